@@ -1,0 +1,66 @@
+import type { Io } from "./cli/io.js";
+import { outputOf, print } from "./cli/output.js";
+import { UsageError } from "./errors.js";
+import { type AppDefinition, failed, Runtime } from "./runtime.js";
+import { readSettings, type Setting } from "./settings.js";
+import { serveOverStdio } from "./stdio.js";
+
+export interface App<Context = object> {
+  readonly definition: AppDefinition<Context>;
+  /** Runs a command line against the given streams and returns the exit code. */
+  run(argv: string[], io: Io): Promise<number>;
+  /** Runs this process's command line and sets its exit code. */
+  main(argv?: string[]): Promise<void>;
+}
+
+/** The app's own settings, then those that the toolkit gives every app. */
+export function settingsOf<Context>(definition: AppDefinition<Context>): Setting[] {
+  const prefix = definition.envPrefix ?? definition.name.toUpperCase().replace(/\W/g, "_");
+  return [
+    ...(definition.settings ?? []),
+    { flag: "--read-only", env: `${prefix}_READ_ONLY`, description: "Hide and refuse every write" },
+  ];
+}
+
+/**
+ * Makes one program of a list of tools. `<name> mcp`, or settings with no command, serves MCP;
+ * `<name> <command>` runs a tool; the bare name lists the commands.
+ */
+export function createApp<Context = object>(definition: AppDefinition<Context>): App<Context> {
+  const run = async (argv: string[], io: Io): Promise<number> => {
+    try {
+      return await dispatch(definition, argv, io);
+    } catch (error) {
+      return print(failed(error), outputOf(argv).output, io);
+    }
+  };
+  return {
+    definition,
+    run,
+    async main(argv: string[] = process.argv.slice(2)): Promise<void> {
+      // A reader that has seen enough, such as `head`, closes the pipe.
+      process.stdout.on("error", () => {});
+      process.exitCode = await run(argv, process);
+    },
+  };
+}
+
+async function dispatch<Context>(definition: AppDefinition<Context>, argv: string[], io: Io): Promise<number> {
+  const declared = settingsOf(definition);
+  const { settings, rest } = readSettings(declared, argv, io.env, (word) => word === "mcp");
+  const runtime = new Runtime(definition, settings, io.env, (text) => io.stderr.write(text));
+  const serves = rest[0] === "mcp" || (rest.length === 0 && argv.length > 0);
+  if (serves && !rest.includes("--help") && !rest.includes("-h")) {
+    if (rest.length > 1) {
+      throw new UsageError(`unknown option '${rest[1]}'`, { hint: `Run \`${definition.name} mcp --help\`.` });
+    }
+    await serveOverStdio(runtime, io.stdin, io.stdout).closed;
+    return 0;
+  }
+  try {
+    const { runCommand } = await import("./cli/run.js");
+    return await runCommand(runtime, declared, rest, io);
+  } finally {
+    await runtime.close();
+  }
+}

@@ -1,0 +1,25 @@
+import type { Outcome } from "../runtime.js";
+import type { Io } from "./io.js";
+
+export type Output = "text" | "json" | "compact";
+
+/** Takes the output flags out of a command line. They hold even when the rest does not parse. */
+export function outputOf(argv: string[]): { output: Output; rest: string[] } {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const flags = argv.slice(0, end);
+  const output = flags.includes("--compact") ? "compact" : flags.includes("--json") ? "json" : "text";
+  return { output, rest: argv.filter((word, index) => index >= end || !["--json", "--compact"].includes(word)) };
+}
+
+/** Writes an outcome and returns its exit code. An error always goes to stderr, as one line of JSON. */
+export function print({ data, text, error, exitCode }: Outcome, output: Output, io: Io): number {
+  if (error) {
+    const { message, ...rest } = error.toJSON();
+    io.stderr.write(`${JSON.stringify({ error: message, ...rest })}\n`);
+    if (output === "text") return exitCode;
+  }
+  const body =
+    output === "text" && text !== undefined ? text : JSON.stringify(data, null, output === "compact" ? 0 : 2);
+  io.stdout.write(body.endsWith("\n") ? body : `${body}\n`);
+  return exitCode;
+}

@@ -1,0 +1,15 @@
+export * as z from "zod";
+export { type App, createApp } from "./app.js";
+export {
+  ApiError,
+  AuthError,
+  httpError,
+  NotConfiguredError,
+  NotFoundError,
+  RateLimitError,
+  ToolError,
+  UsageError,
+} from "./errors.js";
+export type { AppDefinition } from "./runtime.js";
+export type { Setting, Settings } from "./settings.js";
+export { type CallContext, defineTool, type Risk, type Tool, type ToolDefinition, toolkit } from "./tool.js";

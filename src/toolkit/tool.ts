@@ -1,0 +1,84 @@
+import type * as z from "zod";
+import type { ToolError } from "./errors.js";
+import type { JsonSchema } from "./schema.js";
+
+/** `write` is easy to undo; `destructive` is public, irreversible or both. */
+export type Risk = "read" | "write" | "destructive";
+
+export type Env = Record<string, string | undefined>;
+
+/** What the toolkit adds to the app's own context on every call. */
+export interface CallContext {
+  signal: AbortSignal;
+  surface: "mcp" | "cli";
+  env: Env;
+  /** The MCP client's own name for itself, which nothing verifies; `cli` in a terminal. */
+  clientName: string;
+  readOnly: boolean;
+  /** Writes one structured line to stderr. */
+  log(message: string, fields?: Record<string, unknown>): void;
+}
+
+export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result = unknown, Context = object> {
+  /** snake_case: the MCP tool's name. */
+  name: string;
+  /** The CLI command. Defaults to the name with dashes. */
+  command?: string;
+  /** Further names for the CLI command. */
+  aliases?: string[];
+  /** Set to offer the tool on one surface only. */
+  only?: "mcp" | "cli";
+  title: string;
+  description: string;
+  /** Unknown keys are always refused. */
+  input: Input;
+  /** Rewrites the schema that MCP clients see. Validation still uses `input`. */
+  advertise?(schema: JsonSchema): JsonSchema | Promise<JsonSchema>;
+  risk: Risk;
+  /** A write tool that stays on in read-only mode, because its handler honours `ctx.readOnly`. */
+  honoursReadOnly?: boolean;
+  /** Defaults to true for reads. */
+  idempotent?: boolean;
+  /** Defaults to true. Set false when the tool reaches only the app's own data. */
+  openWorld?: boolean;
+  /** Inputs that may be typed as bare words, in order. */
+  positional?: (keyof z.input<Input> & string)[];
+  examples?: { description: string; args: z.input<Input> }[];
+  /** Text for a result that JSON does not suit. Return undefined to keep the JSON. */
+  render?(result: Result, surface: "mcp" | "cli"): string | undefined;
+  /** The structured result of a failed call. Defaults to `{error}`. */
+  failure?(error: ToolError): Record<string, unknown>;
+  /** The CLI's exit code for a call that succeeded. Defaults to 0. */
+  exitCode?(result: Result): number;
+  handler(args: z.output<Input>, ctx: Context & CallContext): Result | Promise<Result>;
+}
+
+export type Tool<Context = object> = ToolDefinition<z.ZodObject, unknown, Context> & { command: string };
+
+/**
+ * Describes a tool once; an app serves it as an MCP tool and as a CLI command.
+ *
+ * @example
+ * const getNote = defineTool({
+ *   name: "get_note", title: "Get a note", description: "Read one note by its id.",
+ *   input: z.object({ id: z.number().int() }), risk: "read", positional: ["id"],
+ *   handler: ({ id }) => ({ id, body: notes.get(id) }),
+ * });
+ */
+export function defineTool<Input extends z.ZodObject, Result, Context = object>(
+  definition: ToolDefinition<Input, Result, Context>,
+): Tool<Context> {
+  if (!/^[a-z][a-z0-9_]{0,63}$/.test(definition.name)) {
+    throw new TypeError(`Tool name ${JSON.stringify(definition.name)} must be snake_case, at most 64 characters.`);
+  }
+  const command = definition.command ?? definition.name.replaceAll("_", "-");
+  const input = definition.input.def.catchall ? definition.input : definition.input.strict();
+  return { ...definition, command, input } as Tool<Context>;
+}
+
+/** Binds the context type once, so that every handler's `ctx` is typed. */
+export function toolkit<Context>(): {
+  defineTool<Input extends z.ZodObject, Result>(definition: ToolDefinition<Input, Result, Context>): Tool<Context>;
+} {
+  return { defineTool };
+}
