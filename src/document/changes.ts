@@ -1,0 +1,62 @@
+import type { Json } from "./json.js";
+import type { Block, PageKey, Reader } from "./model.js";
+
+/** Where a block stood among its siblings. */
+export interface Place {
+  prev: string | null;
+  next: string | null;
+  index: number;
+  depth: number;
+}
+
+/** Consecutive character identities in a room: client, first clock, length. */
+export type CharRun = [number, number, number];
+
+/** The identities of a block's characters, by field name. */
+export type BlockChars = Record<string, CharRun[]>;
+
+export interface BlockState {
+  block: Block;
+  /** Kept when the block was added, removed or moved. */
+  place?: Place;
+  /** Kept in a room. */
+  chars?: BlockChars;
+}
+
+export interface BlockChange {
+  id: string;
+  before: BlockState | null;
+  after: BlockState | null;
+  moved?: boolean;
+}
+
+export interface PageChange {
+  key: PageKey;
+  before?: Json;
+  after?: Json;
+}
+
+/** What one batch or outside edit did: before and after, for the touched blocks only. */
+export interface Changes {
+  blocks: BlockChange[];
+  page: PageChange[];
+}
+
+export function isEmpty(changes: Changes): boolean {
+  return changes.blocks.length === 0 && changes.page.length === 0;
+}
+
+/** Looks up places in a document that does not change meanwhile. Many look-ups cost one pass over each parent. */
+export function placeFinder(doc: Reader): (block: Block) => Place {
+  const indexes = new Map<string | null, Map<string, number> | "seen once">();
+  return (block: Block): Place => {
+    const siblings = doc.children(block.parent);
+    let known = indexes.get(block.parent);
+    if (known === "seen once") known = new Map(siblings.map((id, index) => [id, index]));
+    indexes.set(block.parent, known ?? "seen once");
+    const index = known?.get(block.id) ?? siblings.indexOf(block.id);
+    let depth = 0;
+    for (let id = block.parent; id !== null; id = doc.get(id)?.parent ?? null) depth++;
+    return { prev: siblings[index - 1] ?? null, next: siblings[index + 1] ?? null, index, depth };
+  };
+}

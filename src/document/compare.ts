@@ -1,0 +1,54 @@
+import { type BlockChange, type Changes, placeFinder } from "./changes.js";
+import { equal } from "./json.js";
+import { outOfOrder } from "./merge/align.js";
+import { PAGE_KEYS, type Reader, sameContent } from "./model.js";
+
+/**
+ * The changes that lead from one document to another. `unchanged` may vouch for a block's content,
+ * which saves reading it.
+ */
+export function compare(old: Reader, now: Reader, unchanged: (id: string) => boolean = (): boolean => false): Changes {
+  const blocks: BlockChange[] = [];
+  const [oldPlace, newPlace] = [placeFinder(old), placeFinder(now)];
+  const seen = new Set<string>();
+
+  const visit = (parent: string | null): void => {
+    const children = now.children(parent);
+    const oldChildren = old.children(parent);
+    const moved = equal(children, oldChildren) ? undefined : movedAmong(oldChildren, children);
+    for (const id of children) {
+      seen.add(id);
+      if (moved?.has(id) || !unchanged(id)) note(id, moved?.has(id) ?? false);
+      if (now.children(id).length > 0) visit(id);
+    }
+  };
+  const note = (id: string, moved: boolean): void => {
+    const [before, after] = [old.get(id), now.get(id)];
+    if (!after) return;
+    if (!before) blocks.push({ id, before: null, after: { block: after, place: newPlace(after) } });
+    else if (moved) {
+      const [from, to] = [oldPlace(before), newPlace(after)];
+      blocks.push({ id, before: { block: before, place: from }, after: { block: after, place: to }, moved });
+    } else if (!sameContent(before, after)) blocks.push({ id, before: { block: before }, after: { block: after } });
+  };
+  const findRemoved = (parent: string | null): void => {
+    for (const id of old.children(parent)) {
+      const block = seen.has(id) ? undefined : old.get(id);
+      if (block) blocks.push({ id, before: { block, place: oldPlace(block) }, after: null });
+      findRemoved(id);
+    }
+  };
+  visit(null);
+  findRemoved(null);
+
+  const page = PAGE_KEYS.map((key) => ({ key, before: old.page()[key], after: now.page()[key] }));
+  return { blocks, page: page.filter(({ before, after }) => !equal(before, after)) };
+}
+
+/** The children that came from elsewhere, and the fewest others whose moving explains the new order. */
+function movedAmong(before: readonly string[], after: readonly string[]): Set<string> {
+  const oldIndex = new Map(before.map((id, index) => [id, index]));
+  const stayed = after.filter((id) => oldIndex.has(id));
+  const displaced = outOfOrder(stayed.map((id) => oldIndex.get(id) ?? 0));
+  return new Set([...after.filter((id) => !oldIndex.has(id)), ...stayed.filter((_, index) => displaced.has(index))]);
+}

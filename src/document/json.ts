@@ -1,0 +1,71 @@
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json | undefined };
+export type Path = (string | number)[];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key without reaching the prototype, since documents may use keys such as `constructor`. */
+export function own(object: JsonObject, key: string): Json | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+export function keysOf(object: JsonObject): string[] {
+  return Object.keys(object).filter((key) => object[key] !== undefined);
+}
+
+/** Deep equality, blind to key order and to keys that hold `undefined`. */
+export function equal(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  const keys = keysOf(a);
+  return keys.length === keysOf(b).length && keys.every((key) => equal(a[key], own(b, key)));
+}
+
+export function getAt(root: Json | undefined, path: Path): Json | undefined {
+  let value = root;
+  for (const key of path) {
+    if (Array.isArray(value)) value = value[Number(key)];
+    else value = isObject(value) ? own(value, String(key)) : undefined;
+  }
+  return value;
+}
+
+/** A copy of `root` with `value` at `path`; `undefined` removes a key. What is not on the path is shared. */
+export function setAt(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
+  const [key, ...rest] = path;
+  if (key === undefined) return value;
+  const inner = setAt(getAt(root, [key]), rest, value);
+  if (Array.isArray(root)) return root.with(Number(key), inner ?? null);
+  const copy = { ...(isObject(root) && root), [key]: inner };
+  if (inner === undefined) delete copy[key];
+  return copy;
+}
+
+/** A copy of `root` with the value at each path replaced, in one pass however many paths there are. */
+export function mapAt(root: JsonObject, paths: Path[], change: (value: Json, path: Path) => Json): JsonObject {
+  const copy = { ...root };
+  const copied = new Set<unknown>([copy]);
+  for (const path of paths) {
+    let holder = copy as Record<string | number, unknown>;
+    for (const key of path.slice(0, -1)) {
+      const inner = holder[key] as object;
+      if (!copied.has(inner)) holder[key] = Array.isArray(inner) ? [...inner] : { ...inner };
+      holder = holder[key] as typeof holder;
+      copied.add(holder);
+    }
+    const last = path.at(-1) ?? "";
+    holder[last] = change(holder[last] as Json, path);
+  }
+  return copy;
+}
+
+/** Compact JSON with sorted keys: equal values give equal text. */
+export function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value ?? null);
+  const keys = keysOf(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join()}}`;
+}

@@ -1,0 +1,73 @@
+import { canonical, isObject, type Json } from "../json.js";
+import { offsetMap, sequenceHunks } from "../rich/diff.js";
+
+/** The indexes to take out of `values` so that the rest ascends, as few as possible. */
+export function outOfOrder(values: number[]): Set<number> {
+  const tails: number[] = [];
+  const previous: number[] = [];
+  values.forEach((value, index) => {
+    let [low, high] = [0, tails.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((values[tails[middle] ?? 0] ?? 0) < value) low = middle + 1;
+      else high = middle;
+    }
+    previous[index] = tails[low - 1] ?? -1;
+    tails[low] = index;
+  });
+  const rest = new Set(values.keys());
+  for (let index = tails.at(-1) ?? -1; index >= 0; index = previous[index] ?? -1) rest.delete(index);
+  return rest;
+}
+
+/** The identities of a list's items, if all have their own: an `id`, or the `rowId` that a table row's cells share. */
+export function keysOfList(list: Json[]): string[] | undefined {
+  const keys = list.map((item) => {
+    if (!Array.isArray(item)) return isObject(item) ? item.id : undefined;
+    const ids = new Set(item.map((cell) => (isObject(cell) ? cell.rowId : undefined)));
+    return ids.size === 1 ? [...ids][0] : undefined;
+  });
+  const distinct = keys.every((key) => typeof key === "string" && key !== "") && new Set(keys).size === keys.length;
+  return distinct ? (keys as string[]) : undefined;
+}
+
+// Pairing by likeness compares every item with every other.
+const MAX_COMPARISONS = 10_000;
+
+/** For each item of `a`, the index of the same item in `b`, edited or not, or -1 where it is gone. */
+export function alignLists(a: Json[], b: Json[]): Int32Array {
+  const [aKeys, bKeys] = [keysOfList(a), keysOfList(b)];
+  if (aKeys && bKeys) {
+    const indexes = new Map(bKeys.map((key, index) => [key, index]));
+    return Int32Array.from(aKeys, (key) => indexes.get(key) ?? -1);
+  }
+  const [aTexts, bTexts] = [a.map(canonical), b.map(canonical)];
+  const hunks = sequenceHunks(aTexts, bTexts, () => 1);
+  const map = offsetMap(a.length, hunks);
+  const editable = (item: Json | undefined): boolean => typeof item === "object" && item !== null;
+  for (const { aStart, aEnd, bStart, bEnd } of hunks) {
+    const spare = bEnd - bStart - (aEnd - aStart);
+    const window = Math.abs(spare) * Math.min(aEnd - aStart, bEnd - bStart) > MAX_COMPARISONS ? 0 : Math.abs(spare);
+    // Each item of the shorter side takes the likest item of the longer that still leaves one for each of the rest.
+    let skipped = 0;
+    for (let step = 0; step < Math.min(aEnd - aStart, bEnd - bStart); step++) {
+      const pair = (skip: number): [number, number] =>
+        spare > 0 ? [aStart + step, bStart + step + skip] : [aStart + step + skip, bStart + step];
+      const score = (skip: number): number => likeness(aTexts[pair(skip)[0]], bTexts[pair(skip)[1]]);
+      for (let skip = skipped + 1; skip <= window; skip++) if (score(skip) > score(skipped)) skipped = skip;
+      const [from, to] = pair(skipped);
+      if (editable(a[from]) && editable(b[to])) map[from] = to;
+    }
+  }
+  return map;
+}
+
+/** How much two texts share at their ends. */
+function likeness(a = "", b = ""): number {
+  const most = Math.min(a.length, b.length);
+  let head = 0;
+  while (head < most && a[head] === b[head]) head++;
+  let tail = 0;
+  while (head + tail < most && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  return head + tail;
+}

@@ -1,0 +1,130 @@
+import { didYouMean } from "../../toolkit/nearest.js";
+import { beyondDialect, CoscribeError, type Warn } from "../errors.js";
+import { canonical, equal, isObject, type Json, type JsonObject } from "../json.js";
+import type { Dialect } from "../model.js";
+import { storedColor } from "./colors.js";
+import { fromHtml } from "./html-read.js";
+import { isSafeUrl, SAFE_SCHEMES, unsafeHtml } from "./safety.js";
+import type { RichInput } from "./schema.js";
+import { type Embed, FLAGS, type Marks, type Rich, shorten, tidy } from "./text.js";
+
+export const MARK_NAMES: string[] = [...FLAGS, "color", "background", "link", "annotation"];
+
+/** Where an agent's rich text is going. */
+export interface Destination {
+  dialect: Dialect;
+  warn: Warn;
+  /** JSON pointer to the argument, for errors. */
+  path: string;
+  /** The text that is there already. Its marks and embeds may be sent back as they are. */
+  existing?: Rich;
+}
+
+const LOOKS_LIKE_MARKDOWN = /\*\*[^*\s][^*]{0,200}\*\*|^#{1,6} \S|\[[^\][]{1,200}\]\(https?:\S{1,500}\)|^```/m;
+
+export function warnOfMarkdown(text: string, warn: Warn): void {
+  if (!LOOKS_LIKE_MARKDOWN.test(text)) return;
+  warn("LOOKS_LIKE_MARKDOWN", "The string was kept as literal text. Use marks or markdown.insert to format it.");
+}
+
+export function unixLines(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+/** An agent's rich text as it will be stored. A string is literal text. */
+export function acceptRich(input: RichInput, to: Destination): Rich {
+  if (typeof input === "string") {
+    warnOfMarkdown(input, to.warn);
+    return tidy([{ text: unixLines(input) }]);
+  }
+  const held = heldValues(to.existing);
+  return tidy(
+    input.map((segment, index) => {
+      const here = { ...to, path: `${to.path}/${index}` };
+      const marks = acceptMarks((segment.marks ?? {}) as Marks, { ...here, path: `${here.path}/marks` }, held);
+      if ("text" in segment) return { text: unixLines(segment.text), marks };
+      if (!held.has(canonical(segment.embed))) checkEmbed(segment.embed, here);
+      return { embed: segment.embed, marks: "page" in segment.embed ? { ...marks, link: null } : marks };
+    }),
+  );
+}
+
+function heldValues(existing: Rich = []): Set<string> {
+  const values = existing.flatMap(({ embed, marks }): unknown[] => [embed, ...Object.entries(marks ?? {})]);
+  return new Set(values.map(canonical));
+}
+
+function checkEmbed(embed: Embed, { dialect, path }: Destination): void {
+  if (embed.html === undefined) {
+    if (dialect === "editorjs") throw beyondDialect("an equation or a page mention", path);
+    return;
+  }
+  const problem = unsafeHtml(embed.html);
+  if (problem) throw new CoscribeError("DATA_REJECTED", `The html embed is unsafe: it has ${problem}.`, { path });
+  // Inside an HTML string, anything else would be read back as ordinary text or swallow what follows.
+  if (dialect !== "blok2" && !equal(fromHtml(`${embed.html}.`), [{ embed }, { text: "." }])) {
+    throw new CoscribeError("DATA_REJECTED", "Here an html embed must be one whole element, such as <img>.", { path });
+  }
+}
+
+/** An agent's marks as they will be stored. `null` stands for a mark to remove. */
+export function acceptMarks(input: Marks, to: Destination, held = heldValues(to.existing)): Marks {
+  const marks: Marks = {};
+  for (const [key, value] of Object.entries(input)) {
+    if (value === false || value === null || value === undefined) marks[key] = null;
+    else if (held.has(canonical([key, value]))) marks[key] = value;
+    else Object.assign(marks, acceptMark(key, value, input, { ...to, path: `${to.path}/${key}` }));
+  }
+  if (marks.sup) marks.sub = null;
+  else if (marks.sub) marks.sup = null;
+  return marks;
+}
+
+function acceptMark(key: string, value: Json, all: Marks, { dialect, path, warn }: Destination): Marks {
+  const invalid = (expected: string): CoscribeError =>
+    new CoscribeError("INVALID_ARGS", `The mark ${key} takes ${expected}.`, { path });
+  if ((FLAGS as readonly string[]).includes(key)) {
+    if (value !== true) throw invalid("true");
+    if (key !== "highlight" || dialect === "editorjs") return { [key]: true };
+    return all.background ? {} : { background: "yellow" };
+  }
+  if (key === "color" || key === "background") {
+    if (typeof value !== "string") throw invalid('a colour, such as "red"');
+    const color = storedColor(value, key);
+    if (dialect === "editorjs") {
+      if (key === "background" && color === "yellow") return { highlight: true };
+      throw beyondDialect("coloured text (highlight works)", path);
+    }
+    if (color === undefined) warn("SANITIZED", `The ${key} ${JSON.stringify(shorten(value, 40))} was dropped.`);
+    return color === undefined ? {} : { [key]: color };
+  }
+  if (key === "link") {
+    const link = typeof value === "string" ? { href: value } : value;
+    if (!hasStrings(link, "href", ["target", "rel"])) throw invalid("{href, target?, rel?}");
+    const href = String(link.href);
+    if (!isSafeUrl(href)) {
+      const message = `The link ${JSON.stringify(shorten(href, 60))} has an unsafe scheme.`;
+      throw new CoscribeError("DATA_REJECTED", message, { path, hint: `Use ${SAFE_SCHEMES.join(", ")} or a path.` });
+    }
+    const target = link.target || (href.startsWith("#") ? "_self" : "_blank");
+    return { link: { href, target, rel: link.rel || "nofollow" } };
+  }
+  if (key === "annotation") {
+    if (!hasStrings(value, "text", ["subtitle"])) throw invalid("{text, subtitle?}");
+    if (dialect === "editorjs") throw beyondDialect("an annotation", path);
+    return { annotation: { text: value.text, ...(value.subtitle && { subtitle: value.subtitle }) } };
+  }
+  warn(
+    "UNKNOWN_MARK_DROPPED",
+    `The mark ${JSON.stringify(key)} is unknown and was dropped.${didYouMean(key, MARK_NAMES)}`,
+  );
+  return {};
+}
+
+function hasStrings(value: Json, required: string, optional: string[]): value is JsonObject {
+  return (
+    isObject(value) &&
+    Boolean(value[required]) &&
+    Object.entries(value).every(([key, text]) => typeof text === "string" && [required, ...optional].includes(key))
+  );
+}

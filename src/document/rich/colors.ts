@@ -1,0 +1,44 @@
+import { colord } from "colord";
+
+/** Each preset's light-theme text and background colour. */
+export const PRESETS = {
+  gray: ["#787774", "#f1f1ef"],
+  brown: ["#9f6b53", "#f4eeee"],
+  orange: ["#d9730d", "#fbecdd"],
+  yellow: ["#cb9b00", "#fbf3db"],
+  green: ["#448361", "#edf3ec"],
+  blue: ["#337ea9", "#e7f3f8"],
+  purple: ["#9065b0", "#f6f3f9"],
+  pink: ["#c14c8a", "#f9f0f5"],
+  red: ["#d44c47", "#fdebec"],
+} as const;
+
+export type Preset = keyof typeof PRESETS;
+export const PRESET_NAMES = Object.keys(PRESETS) as [Preset, ...Preset[]];
+
+export function isPreset(value: unknown): value is Preset {
+  return typeof value === "string" && Object.hasOwn(PRESETS, value);
+}
+
+/** The colour that an agent's value is stored as, or undefined when it is dropped. */
+export function storedColor(value: string, kind: "color" | "background"): string | undefined {
+  if (/^var\(--[\w-]+\)$/.test(value)) return value;
+  const name = value.trim().toLowerCase();
+  if (name === "transparent" || (kind === "background" && (name === "white" || name === "black"))) return undefined;
+  if (/^[a-z]+$/.test(name)) return name === "grey" ? "gray" : name;
+
+  const color = colord(name);
+  if (!color.isValid() || color.alpha() === 0) return undefined;
+  const exact = PRESET_NAMES.find((preset) => PRESETS[preset].some((hex) => color.isEqual(hex)));
+  if (exact) return exact;
+  const { h, s, l } = color.toHsl();
+  // White and near-black backgrounds are the page's own, copied along with the text.
+  if (kind === "background" && (l >= 98 || l <= 15)) return undefined;
+  if (s < 12) return "gray";
+  // Hue decides, because a pale and a strong blue are both "blue". Saturation tells brown from orange.
+  const gap = (preset: Preset): number => {
+    const other = colord(PRESETS[preset][0]).toHsl();
+    return Math.min(Math.abs(h - other.h), 360 - Math.abs(h - other.h)) + Math.abs(s - other.s) / 4;
+  };
+  return PRESET_NAMES.filter((preset) => preset !== "gray").sort((a, b) => gap(a) - gap(b))[0];
+}

@@ -1,0 +1,96 @@
+import { distance } from "fastest-levenshtein";
+import { excerpt } from "./text.js";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface FindOptions {
+  matchCase?: boolean;
+  wholeWord?: boolean;
+}
+
+/** Curly quotes and no-break spaces as their plain forms, offset for offset. */
+export function plainForms(text: string): string {
+  return text
+    .replace(/[‘’‚‛]/g, "'")
+    .replace(/[“”„‟]/g, '"')
+    .replace(/[\u00a0\u2007\u202f]/g, " ");
+}
+
+// Accents only: the combining marks of Indic scripts, kana and emoji change what a character is.
+const ACCENTS = /[\u0300-\u036f]/g;
+const NEEDS_FOLDING = /[^\n -~]| {2}/;
+
+/** The text as searches compare it, and where in the original each of its units starts. */
+function fold(original: string, matchCase: boolean): { text: string; origin?: number[] } {
+  const plain = plainForms(original);
+  if (matchCase) return { text: plain };
+  if (!NEEDS_FOLDING.test(plain)) return { text: plain.toLowerCase() };
+  const pieces: string[] = [];
+  const origin: number[] = [];
+  let at = 0;
+  for (const char of plain) {
+    let piece = char.toLowerCase();
+    if (char > "~") piece = piece.normalize("NFD").replace(ACCENTS, "").replace("ς", "σ");
+    if (char === " " || char === "\t") piece = pieces.at(-1) === " " ? "" : " ";
+    if (piece) pieces.push(piece);
+    for (let unit = 0; unit < piece.length; unit++) origin.push(unit === 0 ? at : -1);
+    at += char.length;
+  }
+  origin.push(at);
+  return { text: pieces.join(""), origin };
+}
+
+const WORD = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}_]/u;
+const EMOJI_PART = /[\u200d\ufe0f\u20e3\p{RI}\p{Emoji_Modifier}]/u;
+let graphemes: Intl.Segmenter | undefined;
+
+/** Whether `offset` lies between two characters as a reader sees them, and not inside a flag or a family. */
+function isBoundary(text: string, offset: number): boolean {
+  if (offset < 0) return false;
+  if (offset === 0 || offset >= text.length || !EMOJI_PART.test(excerpt(text, offset - 1, offset + 1))) return true;
+  graphemes ??= new Intl.Segmenter();
+  const start = Math.max(0, offset - 256);
+  return graphemes.segment(text.slice(start, offset + 16)).containing(offset - start)?.index === offset - start;
+}
+
+function joinsWords(text: string, offset: number): boolean {
+  return offset > 0 && WORD.test(excerpt(text, offset - 1, offset)) && WORD.test(text.slice(offset, offset + 2));
+}
+
+/** Prepares a search that can run over many texts. Matches do not overlap. */
+export function finder(needle: string, { matchCase = false, wholeWord }: FindOptions = {}): (text: string) => Span[] {
+  const wanted = fold(needle, matchCase).text;
+  return (original: string): Span[] => {
+    const { text, origin } = fold(original, matchCase);
+    const spans: Span[] = [];
+    for (let at = wanted ? text.indexOf(wanted) : -1; at >= 0; ) {
+      const [start = -1, end = -1] = [at, at + wanted.length].map((offset) => (origin ? origin[offset] : offset));
+      const whole = isBoundary(original, start) && isBoundary(original, end);
+      const fits = whole && !(wholeWord && (joinsWords(original, start) || joinsWords(original, end)));
+      if (fits) spans.push({ start, end });
+      at = text.indexOf(wanted, at + (fits ? wanted.length : 1));
+    }
+    return spans;
+  };
+}
+
+/** The passage of `texts` most like `needle`, for the message of a search that found nothing. */
+export function nearestText(needle: string, texts: string[]): string | undefined {
+  const wanted = needle.slice(0, 200).toLowerCase();
+  let best: { text: string; edits: number } | undefined;
+  let budget = 20_000;
+  for (const text of texts) {
+    for (const { index } of text.matchAll(/(?<![\p{L}\p{N}])\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu)) {
+      if (budget-- <= 0) return best?.text;
+      const candidate = excerpt(text, index, index + wanted.length);
+      const edits = distance(wanted, candidate.toLowerCase());
+      if (best && edits >= best.edits) continue;
+      const restOfWord = /^[\p{sc=Latin}\p{sc=Cyrillic}\p{N}]{0,20}/u.exec(text.slice(index + candidate.length));
+      best = { text: candidate + (restOfWord?.[0] ?? ""), edits };
+    }
+  }
+  return best?.text;
+}

@@ -1,0 +1,157 @@
+import { Parser } from "htmlparser2";
+import { isPreset } from "./colors.js";
+import { runsCode } from "./safety.js";
+import { type Embed, type Marks, type Rich, type Segment, tidy } from "./text.js";
+
+/** An element as it was spelt, and the marks it gives. */
+export interface Tag {
+  open: string;
+  close: string;
+  marks: Marks;
+}
+
+/** A piece of an HTML string. One with empty text shows nothing: a comment, an empty element, the last break. */
+export interface Piece {
+  segment: Segment;
+  source: string;
+  tags: Tag[];
+}
+
+const FLAG_TAGS = new Map(
+  Object.entries({
+    b: "bold",
+    strong: "bold",
+    i: "italic",
+    em: "italic",
+    u: "underline",
+    s: "strikethrough",
+    del: "strikethrough",
+    strike: "strikethrough",
+    code: "code",
+    sup: "sup",
+    sub: "sub",
+  }),
+);
+
+const EMBED_TAGS = new Set(
+  "img p ul ol li div table hr input video audio iframe svg math canvas object embed picture wbr source track".split(
+    " ",
+  ),
+);
+
+// Each piece lists its open tags, so deeper nesting would cost quadratic memory. It is kept as one embed.
+const MAX_OPEN_TAGS = 64;
+
+type Attributes = Record<string, string>;
+
+/** Reads a Blok 1 or Editor.js string. */
+export function fromHtml(html: string): Rich {
+  if (!/[<&\n\r]/.test(html)) return html === "" ? [] : [{ text: html }];
+  return tidy(htmlPieces(html).map((piece) => piece.segment));
+}
+
+export function htmlPieces(html: string): Piece[] {
+  const pieces: Piece[] = [];
+  let tags: Tag[] = [];
+  let embed: { start: number; depth: number; value: Embed | undefined } | undefined;
+  let piecesAtOpen = -1;
+  let end = 0;
+
+  const push = (content: Segment, source: string): void => {
+    const marks = tags.length > 0 ? Object.assign({}, ...tags.map((tag) => tag.marks)) : undefined;
+    pieces.push({ segment: { ...content, marks }, source, tags });
+  };
+  /** The source of the current event, and of nothing that an earlier one covered. */
+  const consume = (): string => {
+    const source = html.slice(Math.max(end, parser.startIndex), parser.endIndex + 1);
+    end = Math.max(end, parser.endIndex + 1);
+    return source;
+  };
+  const parser = new Parser({
+    onopentag(name: string, attributes: Attributes, implied: boolean): void {
+      const start = Math.max(end, parser.startIndex);
+      const open = consume();
+      const value = embedOf(name, attributes);
+      if (embed) embed.depth++;
+      else if (name === "br") push({ text: "\n" }, open);
+      else if (value || EMBED_TAGS.has(name) || tags.length >= MAX_OPEN_TAGS) embed = { start, depth: 1, value };
+      else {
+        tags = [...tags, { open: implied ? `<${name}>` : open, close: `</${name}>`, marks: marksOf(name, attributes) }];
+        piecesAtOpen = pieces.length;
+      }
+    },
+    onclosetag(name: string, implied: boolean): void {
+      // The parser's position stops short of a `>` that follows white space.
+      if (!implied) end = Math.max(end, html.indexOf(">", parser.endIndex) + 1);
+      if (embed) {
+        if (--embed.depth > 0) return;
+        const source = html.slice(embed.start, end);
+        push({ embed: embed.value ?? { html: source } }, source);
+        embed = undefined;
+      } else if (name !== "br") {
+        if (pieces.length === piecesAtOpen) push({ text: "" }, "");
+        tags = tags.slice(0, -1);
+      }
+    },
+    ontext(text: string): void {
+      const source = consume();
+      if (embed) return;
+      if (source !== text) push({ text }, source.startsWith("&") ? source : escapeText(text));
+      else {
+        for (const run of text.split(/([ \t\n\r\f]{2,}|[\n\r])/)) {
+          if (run) push({ text: /[\n\r]/.test(run) ? " " : run }, run.replaceAll("<", "&lt;"));
+        }
+      }
+    },
+    oncomment(text: string): void {
+      consume();
+      if (!embed) push({ text: "" }, `<!--${text}-->`);
+    },
+  });
+  parser.end(html);
+
+  const last = pieces.findLast((piece) => piece.segment.text !== "");
+  if (last?.segment.text === "\n" && last.source.startsWith("<")) last.segment = { text: "" };
+  return pieces;
+}
+
+export function escapeText(text: string): string {
+  return text.replace(/[&<>\u00a0\r\n]/g, (char) => ESCAPES[char] ?? char);
+}
+
+const ESCAPES: Record<string, string> = {
+  "&": "&amp;",
+  "<": "&lt;",
+  ">": "&gt;",
+  "\u00a0": "&nbsp;",
+  "\r": "&#13;",
+  "\n": "<br>",
+};
+
+function embedOf(name: string, attributes: Attributes): Embed | undefined {
+  const [id, expression] = [attributes["data-blok-page-id"], attributes["data-latex"]];
+  if (name === "a" && id !== undefined) return { page: { id } };
+  return name === "span" && expression !== undefined ? { equation: { expression } } : undefined;
+}
+
+function marksOf(name: string, attributes: Attributes): Marks {
+  const flag = FLAG_TAGS.get(name);
+  if (flag) return { [flag]: true };
+  if (name === "a") {
+    const { href, target, rel } = attributes;
+    return !href || runsCode(href) ? {} : { link: { href, ...(target && { target }), ...(rel && { rel }) } };
+  }
+  if (name === "mark") {
+    const [color, background] = [styleColor(attributes, "color"), styleColor(attributes, "background-color")];
+    return color || background ? { ...(color && { color }), ...(background && { background }) } : { highlight: true };
+  }
+  const [text, subtitle] = [attributes["data-blok-annotation"], attributes["data-blok-annotation-subtitle"]];
+  if (name === "span" && text !== undefined) return { annotation: { text, ...(subtitle && { subtitle }) } };
+  return { [`tag:${name}`]: Object.fromEntries(Object.entries(attributes).sort(([a], [b]) => (a < b ? -1 : 1))) };
+}
+
+function styleColor({ style = "" }: Attributes, property: string): string | undefined {
+  const value = new RegExp(`(?:^|;)\\s*${property}\\s*:([^;]+)`, "i").exec(style)?.[1]?.trim();
+  const preset = /^var\(--blok-color-([a-z]+)-(?:text|bg)\)$/.exec(value ?? "")?.[1];
+  return isPreset(preset) ? preset : value;
+}

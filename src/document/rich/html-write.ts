@@ -1,0 +1,147 @@
+import { escapeAttribute } from "entities/escape";
+import { canonical, equal, isObject, type Json } from "../json.js";
+import type { Dialect } from "../model.js";
+import { isPreset } from "./colors.js";
+import { offsetMap, textHunks } from "./diff.js";
+import { escapeText, fromHtml, htmlPieces, type Piece, type Tag } from "./html-read.js";
+import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsByUnit } from "./text.js";
+
+/**
+ * Writes rich text as HTML. What it shares with `original` keeps its spelling there: tags with their
+ * attributes, entities, white space and comments.
+ */
+export function toHtml(rich: Rich, dialect: Dialect, original = ""): string {
+  const kept = write(rich, dialect, htmlPieces(original));
+  // Old spelling can change meaning beside new text, as a bare `&` does before `amp;`.
+  return original === "" || equal(fromHtml(kept), rich) ? kept : write(rich, dialect, []);
+}
+
+function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
+  const { units: old, hidden } = splitIntoUnits(pieces);
+  const [text, oldText] = [plainText(rich), old.map((unit) => unit.segment.text ?? EMBED).join("")];
+  const origin = offsetMap(text.length, textHunks(text, oldText));
+  const segments = segmentsByUnit(rich);
+  const spellings = new Map(old.flatMap((unit) => unit.tags).map((tag) => [canonical(tag.marks), tag]));
+  const html: string[] = [];
+  let open: Tag[] = [];
+  let oldAt = 0;
+
+  const emit = (source: string, tags: Tag[]): void => {
+    let shared = 0;
+    while (shared < open.length && open[shared] === tags[shared]) shared++;
+    for (const tag of open.slice(shared).reverse()) html.push(tag.close);
+    for (const tag of tags.slice(shared)) html.push(tag.open);
+    html.push(source);
+    open = tags;
+  };
+  const emitHiddenUpTo = (offset: number): void => {
+    for (; oldAt <= offset; oldAt++) for (const piece of hidden.get(oldAt) ?? []) emit(piece.source, piece.tags);
+  };
+
+  let previous: { segment: unknown; near: Tag[]; tags: Tag[] } | undefined;
+  segments.forEach((segment, at) => {
+    const from = origin[at] ?? -1;
+    const kept = old[from] && equal(old[from].segment.embed, segment.embed) ? old[from] : undefined;
+    if (kept) emitHiddenUpTo(from);
+    // New text goes inside the tags of what it replaces, or else of what it follows, as far as its marks allow.
+    const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
+    const near = kept?.tags ?? (previous?.segment === segment ? previous.near : (replaced ?? open));
+    const same = previous?.segment === segment && previous.near === near;
+    const tags = same && previous ? previous.tags : tagsFor(segment.marks, near, dialect, spellings);
+    previous = { segment, near, tags };
+    emit(kept?.source ?? (segment.embed ? embedHtml(segment.embed) : escapeText(text[at] ?? "")), tags);
+  });
+  // Readers drop one trailing break.
+  const lastBreak = hidden.get(old.length)?.some((piece) => /^<br/i.test(piece.source));
+  if (text.endsWith("\n") && !lastBreak) emit("<br>", open);
+  emitHiddenUpTo(old.length);
+  emit("", []);
+  return html.join("");
+}
+
+/** One piece for each UTF-16 unit, and the pieces that show nothing by the offset they stand at. */
+function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, Piece[]> } {
+  const units: Piece[] = [];
+  const hidden = new Map<number, Piece[]>();
+  for (const piece of pieces) {
+    const { text } = piece.segment;
+    if (text === "") hidden.set(units.length, [...(hidden.get(units.length) ?? []), piece]);
+    else if (text === undefined || text.length === 1) units.push(piece);
+    else {
+      for (const unit of text.split("")) {
+        const source = piece.source === text ? unit : escapeText(unit);
+        units.push({ segment: { text: unit, marks: piece.segment.marks }, source, tags: piece.tags });
+      }
+    }
+  }
+  return { units, hidden };
+}
+
+/** The tags of `near` that still hold, then one for each mark that they do not give. */
+function tagsFor(marks: Marks | undefined, near: Tag[], dialect: Dialect, spellings: Map<string, Tag>): Tag[] {
+  const tags = near.filter((tag) => Object.keys(tag.marks).every((key) => equal(tag.marks[key], markOf(marks, key))));
+  const missing = Object.entries(marks ?? {}).filter(([key]) => !tags.some((tag) => Object.hasOwn(tag.marks, key)));
+  const colors = missing.filter(([key]) => key === "color" || key === "background");
+  for (const entry of missing) {
+    if (colors.indexOf(entry) > 0) continue;
+    const given = Object.fromEntries(colors.includes(entry) ? colors : [entry]);
+    const tag = spellings.get(canonical(given)) ?? newTag(given, dialect);
+    if (tag) {
+      spellings.set(canonical(given), tag);
+      tags.push(tag);
+    }
+  }
+  return tags;
+}
+
+const FLAG_TAGS: Record<string, string> = {
+  bold: "b",
+  italic: "i",
+  underline: "u",
+  strikethrough: "s",
+  code: "code",
+  sup: "sup",
+  sub: "sub",
+  highlight: "mark",
+};
+
+// Editor.js's inline tools recognise their tags by these classes.
+const EDITORJS_CLASSES: Record<string, string> = { u: "cdx-underline", code: "inline-code", mark: "cdx-marker" };
+
+function newTag(marks: Marks, dialect: Dialect): Tag | undefined {
+  const [key = "", value] = Object.entries(marks)[0] ?? [];
+  const tag = (name: string, attributes: Record<string, Json | undefined>): Tag => ({
+    open: `<${name}${attributesHtml(attributes)}>`,
+    close: `</${name}>`,
+    marks,
+  });
+  const flag = Object.hasOwn(FLAG_TAGS, key) ? FLAG_TAGS[key] : undefined;
+  if (flag) return tag(flag, { class: dialect === "editorjs" ? EDITORJS_CLASSES[flag] : undefined });
+  if (key === "color" || key === "background") {
+    const css = (property: string, color: Json | undefined, suffix: string): string[] =>
+      color ? [`${property}: ${isPreset(color) ? `var(--blok-color-${color}-${suffix})` : color};`] : [];
+    const style = [...css("color", marks.color, "text"), ...css("background-color", marks.background, "bg")];
+    return tag("mark", { style: style.join(" ") });
+  }
+  if (!isObject(value)) return undefined;
+  if (key === "link") return tag("a", { href: value.href, target: value.target, rel: value.rel });
+  if (key === "annotation") {
+    return tag("span", { "data-blok-annotation": value.text, "data-blok-annotation-subtitle": value.subtitle });
+  }
+  return /^tag:[a-z][a-z\d-]*$/.test(key) ? tag(key.slice(4), value) : undefined;
+}
+
+function attributesHtml(attributes: Record<string, Json | undefined>): string {
+  return Object.entries(attributes)
+    .filter(([name, value]) => typeof value === "string" && /^[^\s"'<>/=]+$/.test(name))
+    .map(([name, value]) => ` ${name}="${escapeAttribute(String(value))}"`)
+    .join("");
+}
+
+function embedHtml({ equation, page, html = "" }: Embed): string {
+  if (equation) {
+    const { expression } = equation;
+    return `<span${attributesHtml({ "data-latex": expression })}>${escapeText(expression)}</span>`;
+  }
+  return page ? `<a${attributesHtml({ "data-blok-page-id": page.id })}>Page</a>` : html;
+}

@@ -1,0 +1,73 @@
+import { type Hunk, isRetouch, narrow, wordHunks } from "./diff.js";
+import { plainForms } from "./find.js";
+import { Cursor, plainText, type Rich, segmentsByUnit, tidy } from "./text.js";
+
+export interface Rewording {
+  /** Whether new words take the marks of those they replace. A retouched word always keeps its marks. */
+  inherit: boolean;
+  /** The text that the agent searched for. A curly quote that it spelt out there is one it means to change. */
+  searched?: string;
+}
+
+/** `old` reworded as `text`. What stays the same keeps its own characters and marks. */
+export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewording): Rich {
+  const before = plainText(old);
+  const [a, b] = [plainForms(before), plainForms(text)];
+  // A replacement that differs in nothing but such characters can only be about them.
+  const literal = searched === "" && a === b;
+  const units = segmentsByUnit(old);
+  const cursor = new Cursor(old);
+  const result: Rich = [];
+  let [aAt, bAt] = [0, 0];
+
+  const keep = (length: number): void => {
+    for (const segment of cursor.take(length)) {
+      const start = bAt;
+      bAt += segment.text?.length ?? 1;
+      if (segment.text === undefined || text.startsWith(segment.text, start)) result.push(segment);
+      else {
+        const chars = segment.text.split("").map((had, index) => {
+          const wanted = text[start + index] ?? had;
+          return !literal && plainForms(wanted) === wanted && !searched.includes(had) ? had : wanted;
+        });
+        result.push({ ...segment, text: chars.join("") });
+      }
+    }
+  };
+  for (const hunk of joinAcrossSpaces(a, wordHunks(a, b))) {
+    keep(hunk.aStart - aAt);
+    const replaced = cursor.take(hunk.aEnd - hunk.aStart);
+    const inserted = text.slice(hunk.bStart, hunk.bEnd);
+    if (replaced.length > 0 && inserted !== "" && isRetouch(a, b, hunk)) result.push(...retouch(replaced, inserted));
+    else {
+      const neighbour = units[replaced.length > 0 ? hunk.aStart : Math.max(0, hunk.aStart - 1)];
+      const inside = replaced.length === 0 && neighbour === units[hunk.aStart] && hunk.aStart > 0;
+      result.push({ text: inserted, marks: inherit || inside ? neighbour?.marks : undefined });
+    }
+    [aAt, bAt] = [hunk.aEnd, hunk.bEnd];
+  }
+  keep(before.length - aAt);
+  return tidy(result);
+}
+
+/** Words with a few letters changed: the new letters look like those they replace or follow. */
+function retouch(old: Rich, text: string): Rich {
+  const before = plainText(old);
+  const inner = narrow(before, text, { aStart: 0, aEnd: before.length, bStart: 0, bEnd: text.length });
+  const cursor = new Cursor(old);
+  const kept = cursor.take(inner.aStart);
+  const replaced = cursor.take(inner.aEnd - inner.aStart);
+  const marks = (replaced[0] ?? kept.at(-1) ?? old[0])?.marks;
+  return [...kept, { text: text.slice(inner.bStart, inner.bEnd), marks }, ...cursor.take(before.length)];
+}
+
+/** Several new words in a row are one phrase, although the spaces between them happen to match. */
+function joinAcrossSpaces(a: string, hunks: Hunk[]): Hunk[] {
+  const joined: Hunk[] = [];
+  for (const hunk of hunks) {
+    const last = joined.at(-1);
+    if (last && a.slice(last.aEnd, hunk.aStart) === " ") Object.assign(last, { aEnd: hunk.aEnd, bEnd: hunk.bEnd });
+    else joined.push({ ...hunk });
+  }
+  return joined;
+}

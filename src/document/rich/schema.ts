@@ -1,0 +1,27 @@
+import * as z from "zod";
+
+export const marksInput = z.record(z.string(), z.unknown());
+
+const embed = z.union(
+  [
+    z.strictObject({ equation: z.strictObject({ expression: z.string() }) }),
+    z.strictObject({ page: z.strictObject({ id: z.string().min(1) }) }),
+    z.strictObject({ html: z.string().min(1) }),
+  ],
+  "expected {equation:{expression}}, {page:{id}} or {html}",
+);
+
+const segment = z.union(
+  [
+    z.strictObject({ text: z.string(), marks: marksInput.nullish() }),
+    z.strictObject({ embed, marks: marksInput.nullish() }),
+  ],
+  "expected a segment: {text, marks?} or {embed, marks?}",
+);
+
+/** Rich text as an agent sends it. */
+export const richInput = z
+  .union([z.string(), z.array(segment)], "expected a string, or segments such as [{text, marks?}]")
+  .meta({ title: "Rich" });
+
+export type RichInput = z.output<typeof richInput>;
