@@ -1,8 +1,10 @@
 import type { Warn } from "../errors.js";
 import { isObject, type Json, type JsonObject } from "../json.js";
 import type { BlockNode, Reader } from "../model.js";
+import { isSafeUrl } from "../rich/safety.js";
 import { isRich, type Rich, type Segment, tidy, toRich } from "../rich/text.js";
 import { type Item, type ListShape, listShape, writeList } from "./editorjs-lists.js";
+import { shownBy } from "./html-embeds.js";
 
 /** Blok types that only hold other blocks, with the key of the text that they show above them. */
 const CONTAINERS = new Map([
@@ -132,6 +134,7 @@ class Converter {
     const left = new Map((children ?? []).map((child, index): [Json, BlockNode] => [child?.id ?? index, child]));
     const cell = (value: Json): Json => {
       if (!isObject(value) || !Array.isArray(value.blocks)) return value;
+      if (value.placement) this.#lose("the alignment of a table column", "it was dropped");
       const lines: Json[] = [];
       for (const id of value.blocks) {
         const child = left.get(id);
@@ -199,12 +202,24 @@ class Converter {
   #rich(value: Json): Json {
     if (!this.#degrade || !isRich(value)) return value;
     return tidy(
-      value.map((segment): Segment => {
+      value.flatMap((segment): Segment | Rich => {
         const { color, background, annotation, ...marks } = segment.marks ?? {};
         if (color || (background && background !== "yellow")) this.#lose("coloured text", "the colour was dropped");
         if (annotation) this.#lose("an annotation", "it was dropped");
         if (background) marks.highlight = true;
-        const { equation, page } = segment.embed ?? {};
+        const { equation, page, html } = segment.embed ?? {};
+        if (html !== undefined) {
+          // The editor's sanitiser would remove the element the next time that a person saves.
+          this.#lose("a picture inside text", "it became a link");
+          return shownBy(html).map((part) =>
+            typeof part === "string"
+              ? { text: part, marks }
+              : {
+                  text: part.alt || part.url,
+                  marks: { ...(isSafeUrl(part.url) && { link: { href: part.url } }), ...marks },
+                },
+          );
+        }
         if (!equation && !page) return { ...segment, marks };
         this.#lose(equation ? "an equation" : "a page mention", "it was kept as text");
         return { text: equation ? `$${equation.expression}$` : page?.id, marks };

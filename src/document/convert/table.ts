@@ -1,0 +1,25 @@
+import type { JsonObject } from "../json.js";
+import type { BlockNode } from "../model.js";
+import type { Rich } from "../rich/text.js";
+
+/** A Blok table with a paragraph for each cell that has text. `styles` holds each column's extra cell keys. */
+export function tableNode(
+  rows: Rich[][],
+  data: JsonObject,
+  nextId: () => string,
+  styles: JsonObject[] = [],
+): BlockNode {
+  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const columns = Array.from({ length: width }, () => nextId());
+  const children: BlockNode[] = [];
+  const content = rows.map((row) => {
+    const rowId = nextId();
+    return columns.map((id, column) => {
+      const text = row[column] ?? [];
+      const blocks = text.length > 0 ? [nextId()] : [];
+      if (text.length > 0) children.push({ id: blocks[0], type: "paragraph", data: { text } });
+      return { blocks, id, rowId, ...styles[column] };
+    });
+  });
+  return { type: "table", data: { withHeadings: false, withHeadingColumn: false, ...data, content }, children };
+}

@@ -1,0 +1,109 @@
+import type { Token } from "markdown-it";
+import { pictureHtml } from "../convert/html-embeds.js";
+import type { BlockNode } from "../model.js";
+import { isSafeMediaUrl, isSafeUrl } from "../rich/safety.js";
+import { type Marks, plainText, type Rich, type Segment, shorten, tidy } from "../rich/text.js";
+
+/** Reports something that the blocks do not keep. */
+export type Lose = (message: string) => void;
+
+/** A piece of inline Markdown, and the block that it becomes where it may stand alone. */
+interface Part {
+  segment: Segment;
+  block?: BlockNode;
+  endsLine?: boolean;
+}
+
+const FLAGS: Record<string, string> = { strong: "bold", em: "italic", s: "strikethrough" };
+
+export function quoted(text: string): string {
+  return JSON.stringify(shorten(text, 60));
+}
+
+/** Inline Markdown as one text: formulas and pictures are embeds. */
+export function inlineRich(tokens: Token[], lose: Lose): Rich {
+  return tidy(parts(tokens, lose).map((part) => part.segment));
+}
+
+/** An ordinary paragraph, split where it has a formula or a picture on a line of its own. */
+export function paragraphNodes(tokens: Token[], lose: Lose): BlockNode[] {
+  const all = parts(tokens, lose);
+  const nodes: BlockNode[] = [];
+  let run: Part[] = [];
+  const flush = (beforeBlock: boolean): void => {
+    const text = tidy(run.map((part) => part.segment));
+    const [first, last] = [text[0], text.at(-1)];
+    if (first?.text && nodes.length > 0) first.text = first.text.trimStart();
+    if (last?.text && beforeBlock) last.text = last.text.trimEnd();
+    if (plainText(text)) nodes.push({ type: "paragraph", data: { text: tidy(text) } });
+    run = [];
+  };
+  for (const [index, part] of all.entries()) {
+    const alone = [all[index - 1], all[index + 1]].every((neighbour) => !neighbour || neighbour.endsLine);
+    if (part.block && (alone || part.block.type === "code")) {
+      flush(true);
+      nodes.push(part.block);
+    } else run.push(part);
+  }
+  flush(false);
+  return nodes;
+}
+
+function parts(tokens: Token[], lose: Lose): Part[] {
+  const found: Part[] = [];
+  // Emphasis can nest in itself, so each mark is counted.
+  const depths: Record<string, number> = {};
+  const marks: Marks = {};
+  const add = (segment: Segment, extra: Omit<Part, "segment"> = {}): void => {
+    const block = marks.link ? undefined : extra.block;
+    found.push({ ...extra, block, segment: { ...segment, marks: { ...marks, ...segment.marks } } });
+  };
+  let link = { href: "", start: 0, refused: false };
+
+  for (const token of tokens) {
+    const { type, content } = token;
+    const flag = FLAGS[token.tag];
+    if (flag) {
+      depths[flag] = (depths[flag] ?? 0) + token.nesting;
+      marks[flag] = depths[flag] > 0;
+    } else if (type === "link_open") {
+      const [href, title] = [attribute(token, "href"), attribute(token, "title")];
+      link = { href, start: found.length, refused: !isSafeUrl(href) };
+      if (link.refused) lose(`The link to ${quoted(href)} has an unsafe scheme and became plain text.`);
+      else if (href) marks.link = { href };
+      if (title) lose(`The link title ${quoted(title)} was dropped.`);
+      if (link.refused && token.markup === "autolink") add({ text: "<" });
+    } else if (type === "link_close") {
+      if (found.length === link.start) add({ text: link.href });
+      if (link.refused && token.markup === "autolink") add({ text: ">" });
+      marks.link = null;
+    } else if (type === "image") {
+      const [url, title, alt] = [attribute(token, "src"), attribute(token, "title"), altText(token)];
+      if (url && isSafeMediaUrl(url)) {
+        const block = { type: "image", data: { url, ...(alt && { alt }), ...(title && { caption: title }) } };
+        add({ embed: { html: pictureHtml({ url, alt, title }) } }, { block });
+      } else {
+        lose(`The image at ${quoted(url)} has no safe address and became plain text.`);
+        add({ text: [alt, title].filter(Boolean).join(" ") || url });
+      }
+    } else if (type === "math") {
+      const block = { type: "code", data: { code: content, language: "latex" } };
+      add({ embed: { equation: { expression: content } } }, { block });
+    } else if (type === "softbreak") add({ text: " " }, { endsLine: true });
+    else if (type === "hardbreak") add({ text: "\n" }, { endsLine: true });
+    else if (content) add({ text: content, marks: { code: type === "code_inline" } });
+  }
+  return found;
+}
+
+function attribute(token: Token, name: string): string {
+  return String(token.attrGet(name) ?? "");
+}
+
+function altText({ children }: Token): string {
+  const text = (token: Token): string => {
+    if (token.type === "image") return altText(token);
+    return token.type.endsWith("break") ? " " : token.content;
+  };
+  return (children ?? []).map(text).join("");
+}

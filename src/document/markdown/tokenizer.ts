@@ -1,0 +1,74 @@
+import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
+
+// markdown-it drops whatever is nested past its own limit, and documents have a depth limit too.
+const MAX_LEVEL = 60;
+
+/** GFM with maths. Addresses come through as typed, safe or not: the reader of the tokens judges them. */
+export const tokenizer = markdownIt({ html: false, linkify: true });
+tokenizer.validateLink = (): boolean => true;
+tokenizer.normalizeLink = (url: string): string => url;
+tokenizer.normalizeLinkText = (url: string): string => url;
+// The inline rule still links `https://…`. This one would also guess, and take `README.md` for an address.
+tokenizer.core.ruler.disable("linkify");
+tokenizer.core.ruler.disable("strip_references");
+tokenizer.core.ruler.after("block", "tasks", tasks);
+tokenizer.block.ruler.before("table", "too_deep", tooDeep);
+tokenizer.block.ruler.before("fence", "math_block", mathBlock, { alt: ["paragraph"] });
+tokenizer.inline.ruler.after("escape", "math", math);
+
+function lineAt(state: StateBlock, line: number): string {
+  return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]).trimEnd();
+}
+
+function tooDeep(state: StateBlock, line: number): boolean {
+  if (state.level < MAX_LEVEL) return false;
+  state.push("too_deep", "", 0).content = lineAt(state, line);
+  state.line = line + 1;
+  return true;
+}
+
+/** Lines between two `$$` lines, which may look like lists or headings. */
+function mathBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
+  if (lineAt(state, start) !== "$$") return false;
+  for (let line = start + 1; line < end; line++) {
+    if (!state.isEmpty(line) && (state.sCount[line] ?? 0) < state.blkIndent) return false;
+    if (!lineAt(state, line).includes("$$")) continue;
+    if (lineAt(state, line) !== "$$") return false;
+    if (silent) return true;
+    const content = state.getLines(start + 1, line, state.blkIndent, true);
+    Object.assign(state.push("fence", "code", 0), { info: "latex", content });
+    state.line = line + 1;
+    return true;
+  }
+  return false;
+}
+
+// Only the next dollar sign can close. It must hug the formula and not begin a price or a variable.
+const FORMULA = String.raw`((?:[^$\x60\\]|\\.){1,10000})`;
+const MATH = new RegExp(
+  String.raw`(?<![A-Za-z\d])(?:\$\$${FORMULA}\$\$|\$(?!\s)${FORMULA}(?<!\s)\$(?![A-Za-z\d]))`,
+  "sy",
+);
+
+function math(state: StateInline, silent: boolean): boolean {
+  if (state.src[state.pos] !== "$") return false;
+  MATH.lastIndex = state.pos;
+  const match = MATH.exec(state.src);
+  const expression = (match?.[1] ?? match?.[2])?.trim();
+  if (!expression || MATH.lastIndex > state.posMax || /\]\(|^[\d.,]+\s+\p{L}{2}/u.test(expression)) return false;
+  if (!silent) state.push("math", "", 0).content = expression;
+  state.pos = MATH.lastIndex;
+  return true;
+}
+
+/** Moves a task's box from its text to the item's `meta`, before a link definition can claim `[x]`. */
+function tasks({ tokens }: StateCore): void {
+  for (const [index, item] of tokens.entries()) {
+    const inline = tokens[index + 2];
+    if (item.type !== "list_item_open" || tokens[index + 1]?.type !== "paragraph_open" || !inline) continue;
+    const box = /^\[([ xX])\](?:[ \t\n]+|$)/.exec(inline.content);
+    if (!box) continue;
+    item.meta = { checked: box[1] !== " " };
+    inline.content = inline.content.slice(box[0].length);
+  }
+}
