@@ -1,3 +1,4 @@
+import type { BlockChars } from "./chars.js";
 import type { Json } from "./json.js";
 import type { Block, PageKey, Reader } from "./model.js";
 
@@ -8,12 +9,6 @@ export interface Place {
   index: number;
   depth: number;
 }
-
-/** Consecutive character identities in a room: client, first clock, length. */
-export type CharRun = [number, number, number];
-
-/** The identities of a block's characters, by field name. */
-export type BlockChars = Record<string, CharRun[]>;
 
 export interface BlockState {
   block: Block;

@@ -75,9 +75,10 @@ export interface Warning {
   commandIndex?: number;
   blockId?: string;
   field?: string;
+  count?: number;
 }
 
-export type Warn = (code: string, message: string, where?: { blockId?: string; field?: string }) => void;
+export type Warn = (code: string, message: string, where?: Pick<Warning, "blockId" | "field" | "count">) => void;
 
 /** The refusal for something that an Editor.js document has no way to store. */
 export function beyondDialect(what: string, path?: string): CoscribeError {

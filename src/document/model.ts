@@ -1,4 +1,5 @@
 import { nanoid } from "nanoid";
+import type { BlockChars } from "./chars.js";
 import { equal, type JsonObject } from "./json.js";
 
 export const DIALECTS = ["blok2", "blok1", "editorjs"] as const;
@@ -38,6 +39,8 @@ export interface Reader {
   /** Child ids in order; `null` is the top level. */
   children(parent: string | null): readonly string[];
   page(): Partial<Page>;
+  /** Only a room knows who typed which character. */
+  chars?(id: string): BlockChars;
 }
 
 export function newId(): string {

@@ -1,4 +1,4 @@
-import type { CharRun } from "../changes.js";
+import { type CharRun, charIds } from "../chars.js";
 import { equal } from "../json.js";
 import { type Hunk, isRetouch, narrow, offsetMap, textHunks, wordHunks } from "../rich/diff.js";
 import {
@@ -88,10 +88,6 @@ export function mergeText(from: TextState, to: TextState, now: TextState): Delta
 /** Someone else's edit, as far as a diff can tell: a replaced word is theirs whole, whatever letters it shares. */
 function outsideHunks(from: string, now: string): Hunk[] {
   return wordHunks(from, now).map((hunk) => (isRetouch(from, now, hunk) ? narrow(from, now, hunk) : hunk));
-}
-
-export function charIds(runs: CharRun[] = []): string[] {
-  return runs.flatMap(([client, clock, length]) => Array.from({ length }, (_, step) => `${client}:${clock + step}`));
 }
 
 function identityMap(a: TextState, b: TextState): Int32Array {

@@ -21,7 +21,8 @@ type Shaped = { type: string; data: JsonObject };
 const blokTypes = [...textTypes, ...layoutTypes, ...mediaTypes, ...databaseTypes];
 
 // In an unknown type, strings under such keys are addresses or code, which escaping would break.
-const NOT_HTML = /(url|href|link|src|source|embed|photo|id)$|^code$/i;
+export const URL_KEY = /(url|href|link|src|source|embed|photo)$/i;
+const CODE_KEY = /^(code|id)$|[a-z]Id$/;
 
 /** The block types of one dialect, the host's own included. */
 export class Catalog {
@@ -67,7 +68,7 @@ export class Catalog {
 
   #strings(value: Json | undefined, path: Path): Field[] {
     if (typeof value === "string") {
-      const html = this.dialect !== "blok2" && !NOT_HTML.test(String(path.at(-1)));
+      const html = this.dialect !== "blok2" && ![URL_KEY, CODE_KEY].some((key) => key.test(String(path.at(-1))));
       return [field(path, html ? "html" : "plain")];
     }
     if (this.dialect === "blok2" && looksLikeSegments(value)) return [field(path, "rich")];

@@ -1,0 +1,59 @@
+import { nanoid } from "nanoid";
+import { commands as builtIn } from "../commands/index.js";
+import { openSource } from "../sources/index.js";
+import { catalogs as catalogsOf } from "../src/document/types/catalog.js";
+import { type Caller, cleanClientName } from "../src/handles/access.js";
+import { Handles } from "../src/handles/handles.js";
+import { statePrefix } from "../src/state/location.js";
+import { NotConfiguredError } from "../src/toolkit/errors.js";
+import type { CallContext, Env } from "../src/toolkit/tool.js";
+import type { Engine } from "../src/tools/context.js";
+import type { ServerOptions } from "./options.js";
+
+/** Plugs the commands and the chosen source into the handle manager. */
+export function createEngine(options: ServerOptions, env: Env): Engine {
+  const commands = new Map(builtIn.map((command) => [command.name, command]));
+  const catalogs = catalogsOf();
+  const session = nanoid(10);
+  let handles: Promise<Handles> | undefined;
+
+  const open = async (): Promise<Handles> => {
+    if (!options.source) {
+      throw new NotConfiguredError("No source of documents is set.", {
+        hint: "Pass --source files:<folder>, or set COSCRIBE_SOURCE.",
+      });
+    }
+    const source = await openSource(options.source);
+    const { SqliteState } = await import("../src/state/sqlite.js");
+    const state = new SqliteState(statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key));
+    return new Handles({
+      store: { source, state, catalogs, dialect: options.dialect },
+      commands,
+      authorize: options.authorize,
+      agentActor: options.agentActor,
+      idleMs: options.handleIdleMs ?? 600_000,
+      maxHandles: options.maxHandlesPerPrincipal ?? 8,
+    });
+  };
+
+  return {
+    commands,
+    catalogs,
+    handles(): Promise<Handles> {
+      handles ??= open().catch((error: unknown) => {
+        // The folder may be there by the next call.
+        handles = undefined;
+        throw error;
+      });
+      return handles;
+    },
+    caller: ({ surface, clientName, readOnly, signal }: CallContext): Caller => ({
+      principal: options.principal ?? "local",
+      clientName: cleanClientName(clientName),
+      mayWrite: !readOnly,
+      session: surface === "mcp" ? session : null,
+      signal,
+    }),
+    close: async (): Promise<void> => (await handles?.catch(() => undefined))?.shutDown(),
+  };
+}

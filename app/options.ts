@@ -1,0 +1,33 @@
+import type { SourceOptions } from "../sources/index.js";
+import type { Dialect } from "../src/document/model.js";
+import type { AgentActor, Authorize } from "../src/handles/access.js";
+import type { SchemaMode } from "../src/tools/context.js";
+
+/** Everything that can be chosen about a server. The binary's flags and variables map onto this. */
+export interface ServerOptions {
+  /** Default: stdio. */
+  transport?: { kind: "stdio" };
+  /** Default: none. */
+  auth?: { kind: "none" };
+  /** Where stored documents live. */
+  source?: SourceOptions;
+  /** Asked on every call, for every document that the call reads, writes or names. Only `true` allows it. */
+  authorize?: Authorize;
+  /** Names the agent in author stamps. Default: `agent:<principal>:<clientName>`, on behalf of the principal. */
+  agentActor?: AgentActor;
+  /** Who the caller is over stdio. Default: `local`. */
+  principal?: string;
+  /** How the execute tool describes its commands. Default: `mixed`. */
+  schema?: SchemaMode;
+  /** Default: `doc`, as in `doc_read`. */
+  toolPrefix?: string;
+  /** The dialect of new documents, and of those whose shapes do not tell. */
+  dialect?: Dialect;
+  readOnly?: boolean;
+  /** Where history and handles are kept. Default: `COSCRIBE_DATA_DIR`, else the system's data folder. */
+  dataDir?: string;
+  /** Default: 600,000. */
+  handleIdleMs?: number;
+  /** Default: 8. */
+  maxHandlesPerPrincipal?: number;
+}

@@ -1,0 +1,98 @@
+import { toEditorJs } from "../src/document/convert/to-editorjs.js";
+import { CoscribeError } from "../src/document/errors.js";
+import type { JsonObject } from "../src/document/json.js";
+import { type Block, type BlockNode, newId } from "../src/document/model.js";
+import { plainText, type Rich, toRich } from "../src/document/rich/text.js";
+import { textOf } from "../src/document/types/catalog.js";
+import { deleteBlock, liftChildren } from "../src/interpreter/arrange.js";
+import { cellOf } from "../src/interpreter/cells.js";
+import { newData } from "../src/interpreter/data.js";
+import type { Draft } from "../src/interpreter/draft.js";
+import { requireType, setListDepth } from "../src/interpreter/insert.js";
+import { checkFits } from "../src/interpreter/place.js";
+
+const CONVERTIBLE = "paragraph, header, list, toggle, callout, quote and code";
+
+/** Changes a block's type in place. Its text, and the keys that the new type shares, carry over. */
+export function convertBlock(draft: Draft, block: Block, name: string, given: JsonObject): void {
+  const wanted = requireType(draft, name, "/type");
+  const isList = draft.dialect === "editorjs" && /list$/i.test(name);
+  if (!wanted.convert && name !== "callout" && !isList) throw unsupported(`Nothing converts to a ${name}.`, "/type");
+  if (name !== block.type)
+    checkFits(draft, name, { parent: block.parent, after: null, cell: cellOf(draft, block) }, "/type");
+
+  const lead = block.type === "callout" && name !== "callout" ? leadingParagraph(draft, block) : undefined;
+  const text = lead ? (lead.data.text as Rich) : carriedText(draft, block);
+  const node = converted(draft, block, name, text, given);
+  const type = requireType(draft, node.type, "/type");
+  const existing = draft.catalog.fields(block).flatMap((field) => textOf(block, field));
+  const data = newData(draft, type, node.data ?? {}, { path: "/data", existing: [...existing, ...text] });
+  // Keys of plugins stay when only the variant changes, such as a heading's level.
+  const foreign = Object.entries(block.data).filter(([key]) => type.name === block.type && !(key in type.data.shape));
+  draft.update(block.id, { type: type.name, data: { ...Object.fromEntries(foreign), ...data } });
+
+  if (lead) deleteBlock(draft, lead);
+  if (name === "callout" && block.type !== "callout") {
+    draft.add({ id: newId(), type: "paragraph", parent: block.id, data: { text }, tunes: {}, meta: {} }, null);
+  }
+  const folded = block.type === "header" && block.data.isToggleable === true;
+  if (name === "header" && data.isToggleable === true && !folded) adoptSection(draft, draft.block(block.id));
+  else if (name === "header" && folded && data.isToggleable !== true) liftChildren(draft, draft.block(block.id));
+  if ((name === "list") !== (block.type === "list")) {
+    for (const id of [block.id, ...draft.children(block.id)]) setListDepth(draft, id);
+  }
+}
+
+function unsupported(problem: string, path: string): CoscribeError {
+  return new CoscribeError("CONVERSION_UNSUPPORTED", problem, { path, hint: `block.convert covers ${CONVERTIBLE}.` });
+}
+
+function leadingParagraph(draft: Draft, callout: Block): Block | undefined {
+  const first = draft.get(draft.children(callout.id)[0] ?? "");
+  return first?.type === "paragraph" ? first : undefined;
+}
+
+function carriedText(draft: Draft, block: Block): Rich {
+  const type = draft.catalog.of(block);
+  if (type?.name === "callout") return [];
+  if (!type?.convert && !(type && Array.isArray(block.data.items))) {
+    throw unsupported(`A ${block.type} block cannot be converted.`, "/id");
+  }
+  // An Editor.js list's items, or a quote and its caption, become lines.
+  const lines = draft.catalog.fields(block).map((field) => textOf(block, field));
+  return lines
+    .filter((line) => line.length > 0)
+    .flatMap((line, index) => (index > 0 ? [...toRich("\n"), ...line] : line));
+}
+
+function converted(draft: Draft, block: Block, name: string, text: Rich, given: JsonObject): BlockNode {
+  const type = requireType(draft, name, "/type");
+  const fits = ([key, value]: [string, unknown]): boolean => type.data.shape[key]?.safeParse(value).success === true;
+  const shared = Object.fromEntries(Object.entries(block.data).filter(fits));
+  if (name === block.type) return { type: name, data: { ...shared, ...given } };
+  if (name === "code") {
+    if (text.some((segment) => segment.embed))
+      throw unsupported("Code cannot hold this block's equation, mention or HTML.", "/id");
+    if (text.some((segment) => segment.marks))
+      draft.warn("SANITIZED", "Code holds no marks; they were dropped.", { blockId: block.id });
+    return { type: name, data: { code: plainText(text), ...given } };
+  }
+  if (name === "callout") return { type: name, data: { ...shared, ...given } };
+  if (type.convert) return { type: name, data: { ...shared, [type.convert]: text, ...given } };
+  const style = name === "checklist" ? "checklist" : "unordered";
+  const items = Array.isArray(block.data.items)
+    ? draft.catalog.fields(block).map((field) => textOf(block, field))
+    : [text];
+  const nodes = items.map((item) => ({ type: "list", data: { text: item, style, ...given } }));
+  return toEditorJs(nodes, draft)[0] ?? { type: name };
+}
+
+/** Moves what follows a heading, up to the next heading of its rank, into it. */
+function adoptSection(draft: Draft, heading: Block): void {
+  const siblings = draft.children(heading.parent);
+  for (const id of siblings.slice(siblings.indexOf(heading.id) + 1)) {
+    const { type, data } = draft.block(id);
+    if (type === "header" && Number(data.level ?? 2) <= Number(heading.data.level)) return;
+    draft.move(id, heading.id, draft.children(heading.id).at(-1) ?? null);
+  }
+}

@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { beyondDialect, CoscribeError } from "../src/document/errors.js";
+import type { Json } from "../src/document/json.js";
+import type { PageKey } from "../src/document/model.js";
+import { finder, nearestText, type Span } from "../src/document/rich/find.js";
+import { excerpt, plainText, shorten } from "../src/document/rich/text.js";
+import { textOf } from "../src/document/types/catalog.js";
+import { cover, icon } from "../src/document/types/values.js";
+import { type Command, defineCommand } from "../src/interpreter/command.js";
+import type { Draft } from "../src/interpreter/draft.js";
+import { readArgs } from "../src/interpreter/read-args.js";
+import { blockId } from "../src/interpreter/refs.js";
+import { blockText } from "../src/interpreter/rows.js";
+import { onward, readView } from "../src/interpreter/view.js";
+
+const CONTEXT = 20;
+
+function hit(text: string, { start, end }: Span): Span & { snippet: string } {
+  return { start, end, snippet: excerpt(text, start - CONTEXT, end + CONTEXT) };
+}
+
+const read = defineCommand({
+  name: "doc.read",
+  summary: "Read the document as the batch has left it so far.",
+  args: readArgs,
+  result: "{revision, rootId, page?, blocks, next?}",
+  example: { depth: 0 },
+  readOnly: true,
+  run: (draft, args) => readView(draft, draft.catalog, draft.revision, args),
+});
+
+const find = defineCommand({
+  name: "doc.find",
+  summary: "Find text, blocks of a type, or both.",
+  guidance: "Ignores case, accents and repeated spaces unless matchCase. Curly and straight quotes match each other.",
+  args: z.object({
+    text: z.string().min(1).optional(),
+    type: z.string().optional(),
+    rootId: blockId.optional(),
+    matchCase: z.boolean().optional(),
+    wholeWord: z.boolean().optional(),
+    limit: z.number().int().min(1).max(1000).optional(),
+  }),
+  result: "{count, matches: [{id?, type?, field?, start?, end?, snippet?, edit?}], nearest?}",
+  example: { text: "peas" },
+  readOnly: true,
+  everyday: true,
+  run(draft, { text: wanted, type, rootId, limit = 20, ...options }) {
+    if (wanted === undefined && type === undefined) throw new CoscribeError("INVALID_ARGS", "Give text, type or both.");
+    const search = finder(wanted ?? "", options);
+    const matches: object[] = [];
+    const searched: string[] = [];
+    let count = 0;
+    const note = (match: () => object): unknown => count++ < limit && matches.push(match());
+
+    const title = rootId === undefined && type === undefined ? String(draft.page().title ?? "") : "";
+    for (const span of search(title)) note(() => ({ field: "title", ...hit(title, span), edit: "doc.setTitle" }));
+    const root = rootId === undefined ? null : draft.block(rootId, "/rootId").id;
+    for (const [block] of onward(draft, root, Number.POSITIVE_INFINITY)) {
+      if (type !== undefined && block.type !== type) continue;
+      const named = { id: block.id, type: block.type };
+      if (wanted === undefined) {
+        note(() => ({ ...named, snippet: shorten(blockText(block, draft.catalog) ?? "", 2 * CONTEXT) || undefined }));
+        continue;
+      }
+      for (const field of draft.catalog.fields(block)) {
+        const text = plainText(textOf(block, field));
+        const edit =
+          field.kind === "rich" ? undefined : (draft.catalog.of(block)?.guarded?.[field.name] ?? "text.replace");
+        for (const span of search(text)) note(() => ({ ...named, field: field.name, ...hit(text, span), edit }));
+        if (count === 0) searched.push(text);
+      }
+    }
+    return { count, matches, nearest: count === 0 && wanted ? nearestText(wanted, searched) : undefined };
+  },
+});
+
+function setPage(draft: Draft, key: PageKey, value: Json): object {
+  if (draft.dialect === "editorjs" && value) throw beyondDialect(`a page ${key}`, `/${key}`);
+  draft.setPage(key, value || undefined);
+  return {};
+}
+
+const setTitle = defineCommand({
+  name: "doc.setTitle",
+  summary: 'Set the page title; "" clears it.',
+  args: z.object({ title: z.string() }),
+  example: { title: "Kitchen garden" },
+  everyday: true,
+  run: (draft, { title }) => setPage(draft, "title", title),
+});
+
+const setIcon = defineCommand({
+  name: "doc.setIcon",
+  summary: "Set the page icon; null clears it.",
+  args: z.object({ icon: icon.nullable() }),
+  example: { icon: { type: "emoji", value: "🥕" } },
+  everyday: true,
+  run: (draft, args) => setPage(draft, "icon", args.icon),
+});
+
+const setCover = defineCommand({
+  name: "doc.setCover",
+  summary: "Set the page cover; null clears it.",
+  args: z.object({ cover: cover.nullable() }),
+  example: { cover: { type: "gallery", id: "green" } },
+  run: (draft, args) => setPage(draft, "cover", args.cover),
+});
+
+export const docCommands: Command[] = [read, find, setTitle, setIcon, setCover];

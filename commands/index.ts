@@ -1,0 +1,7 @@
+import type { Command } from "../src/interpreter/command.js";
+import { blockCommands } from "./block.js";
+import { docCommands } from "./doc.js";
+import { historyCommands } from "./history.js";
+import { textCommands } from "./text.js";
+
+export const commands: Command[] = [...docCommands, ...blockCommands, ...textCommands, ...historyCommands];

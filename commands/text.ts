@@ -1,0 +1,212 @@
+import * as z from "zod";
+import { CoscribeError } from "../src/document/errors.js";
+import { equal } from "../src/document/json.js";
+import { deltaBetween } from "../src/document/merge/text.js";
+import { acceptMarks, acceptRich, type Destination, MARK_NAMES } from "../src/document/rich/accept.js";
+import type { Span } from "../src/document/rich/find.js";
+import { reword } from "../src/document/rich/replace.js";
+import { marksInput, type RichInput, richInput } from "../src/document/rich/schema.js";
+import {
+  Cursor,
+  type Delta,
+  lengthOf,
+  type Marks,
+  markOf,
+  plainText,
+  type Rich,
+  slice,
+  tidy,
+  toRich,
+} from "../src/document/rich/text.js";
+import { type Command, defineCommand } from "../src/interpreter/command.js";
+import type { Draft } from "../src/interpreter/draft.js";
+import { blockId } from "../src/interpreter/refs.js";
+import { findTargets, type Range, range, type Target, writeText } from "../src/interpreter/text.js";
+import { didYouMean } from "../src/toolkit/nearest.js";
+
+const address = { id: blockId, field: z.string().optional() };
+
+function destination(draft: Draft, { block, field, rich }: Target, path: string): Destination {
+  return {
+    dialect: draft.catalog.dialectOf(block),
+    warn: (code, message) => draft.warn(code, message, { blockId: block.id, field: field.name }),
+    path,
+    existing: rich,
+  };
+}
+
+function accept(draft: Draft, target: Target, input: RichInput, path: string): Rich {
+  const isCode = target.field.kind === "plain" && typeof input === "string";
+  return isCode ? toRich(input) : acceptRich(input, destination(draft, target, path));
+}
+
+/** Rewrites each span of a target by the delta that `change` gives for its text. Returns the field's new length. */
+export function editSpans(draft: Draft, target: Target, change: (old: Rich) => Delta): number {
+  const cursor = new Cursor(target.rich);
+  const delta: Delta = [];
+  let [at, read, growth] = [0, 0, 0];
+  for (const { start, end } of target.spans) {
+    cursor.take(start - read);
+    read = end;
+    if (start > at) delta.push({ retain: start - at });
+    at = start;
+    const shifted = start + growth;
+    for (const step of change(cursor.take(end - start))) {
+      delta.push(step);
+      if ("insert" in step) growth += lengthOf([step.insert]);
+      else at += "delete" in step ? step.delete : step.retain;
+      if ("delete" in step) growth -= step.delete;
+    }
+    draft.lastRange = { blockId: target.block.id, field: target.field.name, start: shifted, end: end + growth };
+  }
+  return writeText(draft, target, delta);
+}
+
+const insert = defineCommand({
+  name: "text.insert",
+  summary: "Insert text at an offset, or after some text.",
+  guidance: "Inside a formatted run, a string without marks takes the marks of that run.",
+  args: z.object({
+    ...address,
+    at: z.union(
+      [z.number().int().min(0), z.strictObject({ after: z.string().min(1) })],
+      "expected an offset or {after: text}",
+    ),
+    text: richInput,
+    marks: marksInput.optional(),
+  }),
+  result: "{length}",
+  example: { id: "intro", at: { after: "peas" }, text: " and beans" },
+  everyday: true,
+  run(draft, { id, field, at, text, marks }) {
+    const where: Range = typeof at === "number" ? { start: at, end: at } : { find: at.after };
+    const [found] = findTargets(draft, id, field, where, "/at") as [Target];
+    const { end } = found.spans[0] as Span;
+    const target = { ...found, spans: [{ start: end, end }] };
+    const inherits = typeof text === "string" && end > 0 ? sharedMarks(slice(target.rich, end - 1, end + 1)) : {};
+    const base = marks ? acceptMarks(marks as Marks, destination(draft, target, "/marks")) : inherits;
+    const segments = accept(draft, target, text, "/text");
+    const steps = toInserts(segments.map((segment) => ({ ...segment, marks: { ...base, ...segment.marks } })));
+    return { length: editSpans(draft, target, () => steps) };
+  },
+});
+
+/** The marks that the characters on both sides of a gap have. */
+function sharedMarks(around: Rich): Marks {
+  const [left, right = left] = around;
+  if (lengthOf(around) < 2) return {};
+  return Object.fromEntries(
+    Object.entries(left?.marks ?? {}).filter(([key, value]) => equal(markOf(right?.marks, key), value)),
+  );
+}
+
+function toInserts(rich: Rich): Delta {
+  return deltaBetween([], tidy(rich));
+}
+
+const remove = defineCommand({
+  name: "text.delete",
+  summary: "Delete a range of text.",
+  args: z.object({ ...address, range }),
+  result: "{removed}",
+  example: { id: "intro", range: { find: " early" } },
+  everyday: true,
+  run(draft, { id, field, range: where }) {
+    const removed: string[] = [];
+    for (const target of findTargets(draft, id, field, where)) {
+      editSpans(draft, target, (old) => {
+        removed.push(plainText(old));
+        return old.length > 0 ? [{ delete: lengthOf(old) }] : [];
+      });
+    }
+    return { removed: removed.join("") };
+  },
+});
+
+/** Replaces the spans of a target. `searched` is the text they were found by. */
+export function replaceSpans(
+  draft: Draft,
+  target: Target,
+  input: RichInput,
+  inherit: boolean,
+  searched?: string,
+): number {
+  const rich = accept(draft, target, input, "/with");
+  return editSpans(draft, target, (old) =>
+    deltaBetween(old, typeof input === "string" ? reword(old, plainText(rich), { inherit, searched }) : rich),
+  );
+}
+
+const replace = defineCommand({
+  name: "text.replace",
+  summary: "Replace a range of text, by default all of it.",
+  guidance:
+    "Only the difference is written. With a string, unchanged words keep their marks and new words take those of the words they replace. Segments set the marks exactly.",
+  args: z.object({ ...address, range: range.optional(), with: richInput }),
+  result: "{length, count?}",
+  example: { id: "intro", range: { find: "peas" }, with: "beans" },
+  everyday: true,
+  run(draft, { id, field, range: where = "all", with: input }) {
+    const targets = findTargets(draft, id, field, where);
+    const search = where !== "all" && "find" in where ? where : undefined;
+    const lengths = targets.map((target) => replaceSpans(draft, target, input, where !== "all", search?.find));
+    const count = targets.reduce((sum, target) => sum + target.spans.length, 0);
+    return { length: lengths[0], ...(search?.all && { count }) };
+  },
+});
+
+const format = defineCommand({
+  name: "text.format",
+  summary: 'Set and unset marks on a range. unset takes names, "*" or "tag:*".',
+  args: z.object({
+    ...address,
+    range,
+    set: marksInput.optional(),
+    unset: z
+      .union([z.array(z.string()), z.string()])
+      .meta({ title: "[name]" })
+      .optional(),
+  }),
+  example: { id: "intro", range: { find: "peas" }, set: { bold: true } },
+  everyday: true,
+  run(draft, { id, field, range: where, set, unset = [] }) {
+    const names = [unset].flat();
+    if (!set && names.length === 0) throw new CoscribeError("INVALID_ARGS", "Give set, unset or both.");
+    for (const target of findTargets(draft, id, field, where)) {
+      if (target.field.kind === "plain") {
+        throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${target.field.name} is plain text, which takes no marks.`);
+      }
+      const added = acceptMarks((set ?? {}) as Marks, destination(draft, target, "/set"));
+      const cleared = clearing(target.rich, [...names, ...Object.keys(added).filter((key) => added[key] === null)]);
+      const marked = (old: Rich): Rich =>
+        old.map((segment) => {
+          const marks = { ...segment.marks, ...cleared(segment.marks), ...added };
+          return { ...segment, marks: segment.embed?.page ? { ...marks, link: null } : marks };
+        });
+      editSpans(draft, target, (old) => deltaBetween(old, tidy(marked(old))));
+    }
+    return {};
+  },
+});
+
+/** For a segment's marks, the ones that `names` removes. */
+function clearing(rich: Rich, names: string[]): (marks: Marks | undefined) => Marks {
+  const known = [...MARK_NAMES, "*", ...rich.flatMap((segment) => Object.keys(segment.marks ?? {}))];
+  const stranger = names.find((name) => !known.includes(name) && !name.startsWith("tag:"));
+  if (stranger !== undefined) {
+    const message = `There is no mark ${JSON.stringify(stranger)}.${didYouMean(stranger, known)}`;
+    throw new CoscribeError("INVALID_ARGS", message, { path: "/unset" });
+  }
+  // A highlight is stored as a yellow background.
+  const matches = ([key, value]: [string, unknown]): boolean =>
+    names.some((name) => name === key || name === "*" || (name === "tag:*" && key.startsWith("tag:"))) ||
+    (key === "background" && value === "yellow" && names.includes("highlight"));
+  return (marks = {}): Marks =>
+    Object.fromEntries(
+      Object.entries(marks)
+        .filter(matches)
+        .map(([key]) => [key, null]),
+    );
+}
+
+export const textCommands: Command[] = [insert, remove, replace, format];

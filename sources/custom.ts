@@ -1,0 +1,70 @@
+import { CoscribeError } from "../src/document/errors.js";
+import { canonical } from "../src/document/json.js";
+import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
+import { shortHash } from "../src/state/location.js";
+import type { Intent, SaveOutcome } from "../src/state/state.js";
+import { messageOf, ToolError } from "../src/toolkit/errors.js";
+
+type Version = string | number | null;
+type MaybePromise<T> = T | Promise<T>;
+
+/** A host's own store of documents. */
+export interface CustomSource {
+  /** Null for a document that was never saved. */
+  load(id: string): MaybePromise<{ data: unknown; version?: Version } | null>;
+  /** `version` is the one that `load` or the last `save` gave, or null for a new document. */
+  // biome-ignore lint/suspicious/noExplicitAny: hosts type their own documents and versions.
+  save(id: string, data: any, version: any): MaybePromise<{ version?: Version } | "stale">;
+  list?(request: ListRequest): MaybePromise<Pick<Listing, "documents" | "nextCursor">>;
+}
+
+/** `given` is the version as the host spelt it, which is how it gets it back. */
+type Loaded = Stored & { given?: Version };
+
+function stored(bytes: Buffer, given: Version = null): Loaded {
+  return { bytes, version: given === null ? null : String(given), given };
+}
+
+function contentHash(bytes: Buffer | undefined): string {
+  return shortHash(canonical(bytes && JSON.parse(bytes.toString())));
+}
+
+async function asking<T>(action: string, call: () => MaybePromise<T>, details?: Record<string, unknown>): Promise<T> {
+  try {
+    return await call();
+  } catch (cause) {
+    if (cause instanceof ToolError) throw cause;
+    const hint = details && "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.";
+    throw new CoscribeError("SOURCE_UNAVAILABLE", `The source failed to ${action}: ${messageOf(cause)}`, { cause, hint, details });
+  }
+}
+
+/** `key` names the store, so that its history is found again after a restart. */
+export function customSource(host: CustomSource, key: string): Source {
+  const load = async (id: string, known?: Loaded): Promise<Loaded | null> => {
+    const found = await asking("load the document", () => host.load(id));
+    if (found?.data === null || found?.data === undefined) return null;
+    if (known && known.version !== null && known.given === found.version) return known;
+    return stored(Buffer.from(typeof found.data === "string" ? found.data : JSON.stringify(found.data)), found.version);
+  };
+  return {
+    key,
+    load,
+    async save(id: string, { bytes, base, intend }: Save): Promise<Loaded | "stale"> {
+      // The host may store keys in another order, so the proof is about content.
+      const proof = { version: base?.version ?? null, before: contentHash(base?.bytes), after: contentHash(bytes) };
+      if (!(await intend(JSON.stringify(proof)))) return "stale";
+      const version = (base as Loaded | null)?.given ?? null;
+      const answer = await asking("save the document", () => host.save(id, JSON.parse(bytes.toString()), version), { outcome: "unknown" });
+      return answer === "stale" ? answer : stored(bytes, answer?.version);
+    },
+    async settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void> {
+      const { version, before, after } = JSON.parse(intent.proof);
+      const now = await load(id);
+      const content = contentHash(now?.bytes);
+      if (content === before && (now?.version ?? null) === version) return record("aborted");
+      return content === after ? record("applied", now?.version) : record("unknown");
+    },
+    list: host.list && ((request: ListRequest): Promise<Listing> => asking("list documents", () => host.list?.(request) ?? { documents: [] })),
+  };
+}

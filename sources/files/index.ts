@@ -1,0 +1,138 @@
+import { type BigIntStats, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { nanoid } from "nanoid";
+import type { Dialect } from "../../src/document/model.js";
+import { digestOf, type Listing, type ListRequest, type Save, type Source, type Stored } from "../../src/handles/source.js";
+import { errorCode, withFileLock } from "../../src/state/file-lock.js";
+import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
+import { NotConfiguredError } from "../../src/toolkit/errors.js";
+import { FolderListing, findFiles } from "./list.js";
+import { beside, diskError, locate } from "./paths.js";
+import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";
+import { flushFolder, writeTemp } from "./write.js";
+
+/** `trusted` is set when any later change to the file is sure to change its stamp. */
+type StoredFile = Stored & { stats?: BigIntStats; trusted?: boolean };
+
+const ABORTED = ".aborted";
+
+/** A folder of JSON documents. A document's version is the SHA-256 of its bytes. */
+export class FilesSource implements Source {
+  readonly key: string;
+  readonly root: string;
+  readonly #listing: FolderListing;
+
+  constructor(folder: string) {
+    // MCP clients start a server without a shell, so nothing has expanded a leading ~.
+    const path = folder.replace(/^~(?=$|[/\\])/, homedir());
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new NotConfiguredError(`The source folder ${JSON.stringify(folder)} does not exist or is not a folder.`, {
+        hint: "Create it, or correct --source files:<folder>. An MCP client needs an absolute path.",
+      });
+    }
+    this.root = realpathSync.native(path);
+    this.key = `files:${this.root}`;
+    this.#listing = new FolderListing(this.root);
+  }
+
+  async load(id: string, known?: StoredFile, certain?: boolean): Promise<StoredFile | null> {
+    try {
+      const path = locate(this.root, id);
+      const stats = known?.trusted && !certain ? statIfAny(path) : undefined;
+      if (stats && known?.stats && stampOf(stats) === stampOf(known.stats)) return known;
+      const file = readDocument(path, known?.bytes);
+      if (!file) return null;
+      const seen = { stats: file.stats, trusted: hasSettled(file.stats) };
+      return file.bytes === known?.bytes ? Object.assign(known, seen) : { bytes: file.bytes, version: digestOf(file.bytes), ...seen };
+    } catch (error) {
+      throw diskError(error, "read");
+    }
+  }
+
+  async lock<T>(id: string, work: () => Promise<T>): Promise<T> {
+    try {
+      const path = locate(this.root, id);
+      // A new document's folder is made only by its first save. Until then the lock lies in the nearest one there is.
+      let lock = beside(path, "lock");
+      while (!existsSync(dirname(lock)) && dirname(lock) !== this.root) lock = join(dirname(dirname(lock)), basename(lock));
+      return await withFileLock(lock, (takenOver) => (takenOver ? work().finally(() => sweep(path)) : work()));
+    } catch (error) {
+      throw diskError(error, "saved");
+    }
+  }
+
+  async save(id: string, { bytes, base, intend }: Save): Promise<Stored | "stale"> {
+    const path = locate(this.root, id);
+    const stats = (base as StoredFile | null)?.stats;
+    const temp = beside(path, `${nanoid(8)}.tmp`);
+    if (!base) mkdirSync(dirname(path), { recursive: true });
+    let announced = false;
+    try {
+      await writeTemp(temp, bytes, stats && { path, stats }, () => digestOf(bytes));
+      announced = await intend(temp);
+      // Other programs take no lock, so look once more, as late as can be.
+      if (announced && isUnchanged(path, base)) renameSync(temp, path);
+      else {
+        rmSync(temp, { force: true });
+        return "stale";
+      }
+    } catch (error) {
+      // Whoever took the lock from us has removed the temp file.
+      if (announced && errorCode(error) === "ENOENT") return "stale";
+      if (!announced) rmSync(temp, { force: true });
+      throw error;
+    }
+    flushFolder(dirname(path));
+    return { bytes, version: digestOf(bytes) };
+  }
+
+  async settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void> {
+    const aborted = intent.proof + ABORTED;
+    try {
+      // Moving it aside makes a paused owner's rename fail, and keeps the proof should we die before recording.
+      renameSync(intent.proof, aborted);
+    } catch (error) {
+      if (errorCode(error) !== "ENOENT") throw error;
+    }
+    if (existsSync(aborted)) {
+      await record("aborted");
+      rmSync(aborted, { force: true });
+      return;
+    }
+    // The temp file is gone: it was renamed, unless someone cleaned the folder. The content must agree.
+    const now = await this.load(id);
+    if (now?.version !== intent.head.digest) return record("unknown");
+    flushFolder(dirname(intent.proof));
+    return record("applied", now.version);
+  }
+
+  list(request: ListRequest, state: State): Promise<Listing> {
+    return this.#listing.page(request, state).catch((error: unknown) => Promise.reject(diskError(error, "listed")));
+  }
+
+  async ids(): Promise<string[]> {
+    return findFiles(this.root).flatMap(({ id, problem }) => (problem ? [] : [id]));
+  }
+
+  usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
+    return this.#listing.usualDialect(state, ambiguous);
+  }
+}
+
+/** The hash check. The bytes were compared under the lock, so a stamp that has not moved since is enough. */
+function isUnchanged(path: string, base: StoredFile | null): boolean {
+  const stats = statIfAny(path);
+  if (!stats || !base?.stats) return !stats && !base;
+  return stampOf(stats) === stampOf(base.stats) || readDocument(path, base.bytes)?.bytes === base.bytes;
+}
+
+/** Removes the temp files of writers that died before they announced their save. */
+function sweep(path: string): void {
+  const start = basename(beside(path, ""));
+  if (!existsSync(dirname(path))) return;
+  for (const name of readdirSync(dirname(path))) {
+    const leftOver = name.startsWith(start) && /^[\w-]{8}\.tmp(\.aborted)?$/.test(name.slice(start.length));
+    if (leftOver) rmSync(join(dirname(path), name), { force: true });
+  }
+}

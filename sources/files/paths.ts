@@ -1,0 +1,86 @@
+import { lstatSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { CoscribeError } from "../../src/document/errors.js";
+import { errorCode } from "../../src/state/file-lock.js";
+
+// File names have at most 255 bytes, and the temp file's is 29 longer than the id.
+const MAX_NAME_BYTES = 220;
+
+/** Why a path cannot be a document id, or undefined when it can. */
+export function idProblem(id: string): string | undefined {
+  if (/[\\\p{Cc}]/u.test(id) || !id.isWellFormed()) return "it holds a backslash or a control character";
+  const segments = id.split("/");
+  if (segments.includes("")) return "it has an empty part; an id is a path under the folder, without .json";
+  if (segments.some((segment) => segment.startsWith("."))) return 'a part of it starts with "."';
+  if (segments.slice(0, -1).some((segment) => segment.toLowerCase() === "node_modules")) return "it lies in node_modules";
+  if (process.platform === "win32" && /[<>:"|?*]/.test(id)) return "Windows allows no such file name";
+  return segments.some((segment) => Buffer.byteLength(segment) > MAX_NAME_BYTES) ? "a part of it is over 220 bytes long" : undefined;
+}
+
+function refuse(id: string, problem: string, hint?: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be opened: ${problem}.`, { path: "/documentId", hint });
+}
+
+function realpathIfAny(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** The file that holds a document, or would: the link's target for a linked document. `root` is a real path. */
+export function locate(root: string, id: string): string {
+  const problem = idProblem(id);
+  if (problem) throw refuse(id, problem);
+  const path = join(root, `${id}.json`);
+  const real = realpathIfAny(path);
+  if (real === path) return path;
+
+  // Either it is missing, or a link or the disk's own spelling led elsewhere. Only the folders can tell which.
+  let folder = root;
+  const names = `${id}.json`.split("/");
+  for (const [index, name] of names.entries()) {
+    const listed = readdirSync(folder);
+    if (!listed.includes(name)) {
+      const twin = listed.find((other) => fold(other) === fold(name));
+      if (twin === undefined) return path;
+      const stored = [...names.slice(0, index), twin, ...names.slice(index + 1)].join("/").slice(0, -".json".length);
+      throw refuse(id, `it differs only in case or accent encoding from ${JSON.stringify(twin)}`, `Use the id ${JSON.stringify(stored)}.`);
+    }
+    folder = join(folder, name);
+    if (index < names.length - 1 && !lstatSync(folder).isDirectory()) {
+      throw refuse(id, `${JSON.stringify(name)} is a link or a file, and linked folders are not entered`);
+    }
+  }
+  if (!real) throw refuse(id, "it is a link to a missing file");
+  return real;
+}
+
+function fold(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}
+
+/** A hidden file beside `path`, named after it in lower case as Blok names its lock. */
+export function beside(path: string, suffix: string): string {
+  return join(dirname(path), `.${basename(path).toLowerCase()}.${suffix}`);
+}
+
+const CAUSES: Record<string, string> = {
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would pass the size that the system allows",
+  EROFS: "the folder is on a read-only file system",
+  EACCES: "permission denied; the file or its folder is read-only or not yours",
+  EPERM: "permission denied; the file or its folder is read-only or not yours",
+  ENOENT: "its folder is gone",
+};
+
+/** A file system failure as an error that names the cause. */
+export function diskError(error: unknown, action: string): unknown {
+  const code = errorCode(error);
+  if (error instanceof CoscribeError || !code) return error;
+  const message = `The document could not be ${action}: ${CAUSES[code] ?? "the file system failed"} (${code}).`;
+  return new CoscribeError("SOURCE_UNAVAILABLE", message, { cause: error, details: { reason: code } });
+}

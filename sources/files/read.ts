@@ -1,0 +1,50 @@
+import { type BigIntStats, closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { badDocument, checkSize } from "../../src/document/file/parse.js";
+import { errorCode } from "../../src/state/file-lock.js";
+
+/** Changes whenever a file is written or replaced, as far as its time stamps can show. */
+export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
+}
+
+export function statIfAny(path: string): BigIntStats | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false });
+}
+
+/** Time stamps can be as coarse as two seconds, so a younger file may change again and keep its stamp. */
+export function hasSettled(stats: BigIntStats): boolean {
+  return Date.now() - Number(stats.ctimeMs) > 2500;
+}
+
+const chunk = Buffer.allocUnsafe(256 * 1024);
+
+/** Reads a regular file. Returns `known` itself when the file still holds those bytes, which needs no new memory. */
+export function readDocument(path: string, known?: Buffer): { bytes: Buffer; stats: BigIntStats } | undefined {
+  let fd: number;
+  try {
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
+  try {
+    const stats = fstatSync(fd, { bigint: true });
+    if (!stats.isFile()) throw badDocument("is not a regular file", { reason: "not-a-file" });
+    const size = Number(stats.size);
+    checkSize(size);
+    if (known?.length === size && holds(fd, known)) return { bytes: known, stats };
+    return { bytes: readFileSync(fd), stats };
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function holds(fd: number, bytes: Buffer): boolean {
+  for (let at = 0; at < bytes.length; ) {
+    const length = readSync(fd, chunk, 0, Math.min(chunk.length, bytes.length - at), at);
+    if (length === 0 || chunk.compare(bytes, at, at + length, 0, length) !== 0) return false;
+    at += length;
+  }
+  return true;
+}

@@ -1,0 +1,44 @@
+/** Where a document's blocks lie in its bytes. */
+export interface Spans {
+  /** Just after the `[` of `blocks`, and at its `]`. */
+  open: number;
+  close: number;
+  starts: number[];
+  ends: number[];
+  /** The deepest nesting of objects and arrays anywhere in the file. */
+  depth: number;
+}
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_OBJECT = 0x7b;
+const OPEN_ARRAY = 0x5b;
+const CLOSE_OBJECT = 0x7d;
+const CLOSE_ARRAY = 0x5d;
+
+/** Scans valid JSON. A general parser with positions takes seven times as long. */
+export function scan(bytes: Buffer): Spans {
+  const spans: Spans = { open: -1, close: -1, starts: [], ends: [], depth: 0 };
+  let [depth, keyStart, keyEnd, inBlocks] = [0, 0, 0, false];
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      const start = at++;
+      while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
+      if (depth === 1) [keyStart, keyEnd] = [start, at + 1];
+    } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      if (inBlocks && depth === 2) spans.starts.push(at);
+      if (depth === 1 && byte === OPEN_ARRAY && JSON.parse(bytes.toString("utf8", keyStart, keyEnd)) === "blocks") {
+        // As in JSON.parse, the last of a repeated key counts.
+        Object.assign(spans, { open: at + 1, starts: [], ends: [] });
+        inBlocks = true;
+      }
+      if (++depth > spans.depth) spans.depth = depth;
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
+      depth--;
+      if (inBlocks && depth === 2) spans.ends.push(at + 1);
+      if (inBlocks && depth === 1) [spans.close, inBlocks] = [at, false];
+    }
+  }
+  return spans;
+}

@@ -1,0 +1,79 @@
+import { isEmpty } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import type { PageKey } from "../document/model.js";
+import { shorten } from "../document/rich/text.js";
+import { Draft } from "../interpreter/draft.js";
+import { type Plan, planBatch } from "../interpreter/plan.js";
+import { report } from "../interpreter/report.js";
+import { blockText } from "../interpreter/rows.js";
+import type { State } from "../state/state.js";
+import type { OwnEntry } from "./history.js";
+import { type BatchRequest, type Executed, type Snapshot, UNDELIVERED } from "./target.js";
+
+/** Tells what has changed since the caller's `baseRevision`. */
+export interface Since {
+  block(id: string): boolean;
+  page(key: PageKey): boolean;
+}
+
+/**
+ * Plans a batch under the caller's conditions. `since` is undefined when `baseRevision` is unknown.
+ * It does not await, so the plan still fits the document when it returns.
+ */
+export function planChecked(now: Snapshot, request: BatchRequest, prepared: unknown[], since: Since | undefined): Plan {
+  const { batch, author, expectRevision, baseRevision, signal } = request;
+  if (signal.aborted) throw new CoscribeError("CANCELLED", "The call was cancelled before anything was changed.");
+  const named = new Set<string>();
+  const checkBase = (ids: Iterable<string>, keys: PageKey[] = []): void => {
+    if (baseRevision === undefined) return;
+    if (!since) throw stale(now, "baseRevision is not a revision that is still known.", "/baseRevision", [...ids]);
+    const changed = [...ids].filter((id) => since.block(id));
+    const names = [...changed.slice(0, 5).map((id) => `block "${id}"`), ...keys.filter((key) => since.page(key)).map((key) => `the ${key}`)];
+    if (names.length > 0) throw stale(now, `Since baseRevision, ${names.join(", ")} changed.`, "/baseRevision", changed);
+  };
+  const checkWhole = (): void => {
+    if (expectRevision === undefined || expectRevision === now.revision) return;
+    throw stale(now, "The document has changed since expectRevision.", "/expectRevision", [...named]);
+  };
+
+  let plan: Plan;
+  try {
+    plan = planBatch(new Draft(now.doc, now.catalog, now.revision, { ...author, now: Date.now() }), batch, prepared, named);
+  } catch (error) {
+    // Text that cannot be found because someone changed it is staleness, not a mistake.
+    checkWhole();
+    checkBase(named);
+    throw error;
+  }
+  checkWhole();
+  const touched = plan.changes.blocks.filter((change) => change.before).map((change) => change.id);
+  checkBase(new Set([...named, ...touched]), plan.changes.page.map((change) => change.key));
+  return plan;
+}
+
+function stale({ doc, catalog }: Snapshot, message: string, path: string, ids: string[]): CoscribeError {
+  const blocks = ids.slice(0, 20).flatMap((id) => doc.get(id) ?? []);
+  const current = blocks.map((block) => {
+    const text = blockText(block, catalog);
+    return { id: block.id, type: block.type, ...(text !== undefined && { text: shorten(text, 2000) }) };
+  });
+  return new CoscribeError("STALE", message, { path, hint: "Check the current text, then send the batch with the new revision.", details: { current } });
+}
+
+/** The result of a batch that has nothing to apply: a read, a dry run, or a write that changes nothing. */
+export async function unapplied(state: State, request: BatchRequest, plan: Plan, reverts?: OwnEntry): Promise<Executed | undefined> {
+  const { batch, dryRun, retry } = request;
+  const unchanged = batch.writes && isEmpty(plan.changes);
+  if (batch.writes && !dryRun && !unchanged) return undefined;
+  if (unchanged) {
+    const why = reverts ? "Others have changed or removed all that the batch wrote." : "The document is like that already.";
+    plan.draft.warn("NO_CHANGE", `Nothing changed, and nothing was saved. ${why}`);
+  }
+  const flags = { ...(unchanged && { unchanged }), ...(dryRun && { dryRun }) };
+  const result: Executed = { ok: true, revision: plan.draft.revision, ...flags, ...report(plan), delivery: UNDELIVERED };
+  if (unchanged && !dryRun) {
+    if (reverts) await state.markReverted(reverts.batch.id);
+    if (retry) await state.putRetry({ ...retry, result });
+  }
+  return result;
+}

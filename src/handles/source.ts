@@ -1,0 +1,64 @@
+import { createHash } from "node:crypto";
+import type { Dialect } from "../document/model.js";
+import type { Intent, SaveOutcome, State } from "../state/state.js";
+
+/** A document's bytes, and the version that a save must name. */
+export interface Stored {
+  bytes: Buffer;
+  version: string | null;
+}
+
+export interface Save {
+  bytes: Buffer;
+  /** What the bytes were made from; null for a new document. */
+  base: Stored | null;
+  /**
+   * Records the save, durably. Call it once, just before the step that cannot be taken back, with whatever `settle`
+   * would need to tell whether that step happened. False means that another save came first.
+   */
+  intend(proof: string): Promise<boolean>;
+}
+
+export interface ListRequest {
+  query?: string;
+  cursor?: string;
+  limit: number;
+}
+
+export interface Listing {
+  documents: { id: string; title?: string | null }[];
+  nextCursor?: string | null;
+  skipped?: { id: string; reason: string }[];
+}
+
+/** Where stored documents live. */
+export interface Source {
+  /** Names the place, so that every process that uses it finds the same state. */
+  readonly key: string;
+  /**
+   * Null when there is no such document. Returns `known` itself when nothing has changed since, which a
+   * source may judge by time stamps unless the answer must be `certain`.
+   */
+  load(id: string, known?: Stored, certain?: boolean): Promise<Stored | null>;
+  /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */
+  lock?<T>(id: string, work: () => Promise<T>): Promise<T>;
+  /** An error after `intend` leaves the outcome to `settle`. */
+  save(id: string, save: Save): Promise<Stored | "stale">;
+  /** Decides an intent that was left open and makes sure that it can no longer happen, then calls `record`. */
+  settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void>;
+  list?(request: ListRequest, state: State): Promise<Listing>;
+  /** Every id, where that is cheaper than listing. */
+  ids?(): Promise<string[]>;
+  /** The dialect that most documents here have, if any does. */
+  usualDialect?(state: State, ambiguous: Dialect): Promise<Dialect | undefined>;
+  close?(): Promise<void>;
+}
+
+const digests = new WeakMap<Buffer, string>();
+
+/** SHA-256, computed once for each buffer. */
+export function digestOf(bytes: Buffer): string {
+  const digest = digests.get(bytes) ?? createHash("sha256").update(bytes).digest("hex");
+  digests.set(bytes, digest);
+  return digest;
+}

@@ -1,0 +1,149 @@
+import type { BlockState } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import { parseFile } from "../document/file/parse.js";
+import { StoredDocument } from "../document/file/stored.js";
+import { equal, type Json } from "../document/json.js";
+import { sameContent } from "../document/model.js";
+import type { Host } from "../interpreter/command.js";
+import { prepareBatch } from "../interpreter/plan.js";
+import { report } from "../interpreter/report.js";
+import type { Entry } from "../state/state.js";
+import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
+import { planChecked, type Since, unapplied } from "./planning.js";
+import { Queue } from "./queue.js";
+import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
+import { type BatchRequest, type Executed, type Snapshot, type Target, UNDELIVERED } from "./target.js";
+
+/** How often a batch is planned again when the document changes between reading and saving. */
+const ATTEMPTS = 5;
+
+/** A stored document: every batch is planned against what is stored now, and saved before it is answered. */
+export class StoredTarget implements Target {
+  readonly mode = "stored";
+  readonly durability = "saved-on-execute";
+  readonly #store: Store;
+  readonly #file: StoredFile;
+  readonly #queue = new Queue();
+
+  constructor(store: Store, id: string) {
+    this.#store = store;
+    this.#file = new StoredFile(store, id);
+  }
+
+  get weight(): number {
+    return 3 * (this.#file.loaded?.doc.bytes.length ?? 0);
+  }
+
+  get busy(): boolean {
+    return this.#queue.size > 0;
+  }
+
+  read<T>(look: (snapshot: Snapshot) => T): Promise<T> {
+    return this.#queue.run(async () => look(this.#snapshot(await this.#file.refresh(false))));
+  }
+
+  execute(request: BatchRequest): Promise<Executed> {
+    const saves = request.batch.writes && !request.dryRun;
+    return this.#retrying(saves, async (loaded) => {
+      try {
+        return await this.#attempt(loaded, request);
+      } catch (error) {
+        if (error instanceof CoscribeError) error.revision = this.#file.revisionOf(loaded.head);
+        throw error;
+      }
+    });
+  }
+
+  /** Saves the document as the Blok 2 bytes that `rewrite` makes of it. Earlier batches can then no longer be undone. */
+  convert(rewrite: (doc: StoredDocument) => Buffer): Promise<{ revision: string; savedVersion: string | null }> {
+    return this.#retrying(true, async (loaded) => {
+      const bytes = rewrite(loaded.doc);
+      const entry: Entry = { kind: "outside", time: Date.now(), dialect: "blok2", changes: null };
+      const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs.blok2);
+      const saved = bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
+      return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
+    });
+  }
+
+  async close(): Promise<{ unsavedBatches: number; hostRecordLags: boolean }> {
+    return { unsavedBatches: 0, hostRecordLags: false };
+  }
+
+  #retrying<T>(locks: boolean, attempt: (loaded: Loaded) => Promise<T | undefined>): Promise<T> {
+    const once = async (): Promise<T | undefined> => attempt(await this.#file.refresh(locks));
+    return this.#queue.run(async () => {
+      for (let count = 0; count < ATTEMPTS; count++) {
+        const result = await (locks ? this.#file.lock(once) : once());
+        if (result) return result;
+      }
+      throw documentChanged();
+    });
+  }
+
+  #snapshot({ doc, head, stored }: Loaded): Snapshot {
+    return { doc, catalog: doc.catalog, revision: this.#file.revisionOf(head), exists: stored !== null };
+  }
+
+  async #attempt(loaded: Loaded, request: BatchRequest): Promise<Executed | undefined> {
+    const { state } = this.#store;
+    const { doc } = loaded;
+    const replayed = await replay(state, request);
+    if (replayed) return replayed;
+    if (!loaded.stored && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
+
+    let reverts: OwnEntry | undefined;
+    const host: Host = {
+      documentId: request.documentId,
+      async takeBack(step, batchId) {
+        reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
+        return { changes: reverts.changes };
+      },
+    };
+    const prepared = await prepareBatch(request.batch, host);
+    const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
+    const plan = planChecked(this.#snapshot(loaded), request, prepared, since);
+    const early = await unapplied(state, request, plan, reverts);
+    if (early) return early;
+
+    const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
+    const entry = newEntry(request, doc.dialect, changes, reverts);
+    const told = report(plan);
+    const result = (revision: string, savedVersion: string | null = null): Executed => ({
+      ok: true,
+      revision,
+      batchId: entry.batch.id,
+      ...told,
+      delivery: { ...UNDELIVERED, durable: true, savedVersion },
+    });
+    const key = request.retry;
+    const retry = key && ((revision: string) => ({ ...key, result: result(revision) }));
+    const saved = await this.#file.save(loaded, { bytes, patch, entry, retry }, () => {
+      commit();
+      return doc;
+    });
+    return saved && result(this.#file.revisionOf(saved.head), saved.stored?.version);
+  }
+
+  /** Compares content, so a block that was changed and changed back is not stale. */
+  async #since({ doc, head }: Loaded, revision: string): Promise<Since | undefined> {
+    if (revision === this.#file.revisionOf(head)) return { block: () => false, page: () => false };
+    const counter = Number(revision.split(".")[1]);
+    const [base, ...later] = Number.isInteger(counter) ? await this.#store.state.entriesFrom(this.#file.id, counter) : [];
+    if (!base || this.#file.revisionOf({ counter: base.counter ?? -1, tag: base.tag ?? "" }) !== revision) return undefined;
+    const blocks = new Map<string, BlockState | null>();
+    const page = new Map<string, Json | undefined>();
+    for (const { changes } of later.toReversed()) {
+      if (!changes) return undefined;
+      for (const { id, before } of changes.blocks) blocks.set(id, before);
+      for (const { key, before } of changes.page) page.set(key, before);
+    }
+    return {
+      block(id) {
+        if (!blocks.has(id)) return false;
+        const [then, now] = [blocks.get(id)?.block, doc.get(id)];
+        return then && now ? !sameContent(then, now) || then.parent !== now.parent : then !== now;
+      },
+      page: (key) => page.has(key) && !equal(page.get(key), doc.page()[key]),
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import type { Reader } from "../document/model.js";
+import type { Catalog } from "../document/types/catalog.js";
+import type { Batch } from "../interpreter/batch.js";
+import type { Report } from "../interpreter/report.js";
+import type { Author } from "../interpreter/stamps.js";
+import type { Owner, Retry } from "../state/state.js";
+
+/** What became of a batch. `durable` is true only when it would survive a crash of every process involved. */
+export interface Delivery {
+  durable: boolean;
+  pending: boolean;
+  serverSequence: string | null;
+  savedVersion: string | null;
+}
+
+export const UNDELIVERED: Delivery = { durable: false, pending: false, serverSequence: null, savedVersion: null };
+
+export interface Executed extends Report {
+  ok: true;
+  revision: string;
+  batchId?: string;
+  /** The batch was valid and changed nothing, so nothing was saved. */
+  unchanged?: true;
+  dryRun?: true;
+  replayed?: true;
+  delivery: Delivery;
+}
+
+/** A document at one moment. It is valid only until the next `await`. */
+export interface Snapshot {
+  doc: Reader;
+  catalog: Catalog;
+  revision: string;
+  exists: boolean;
+}
+
+export interface BatchRequest {
+  documentId: string;
+  batch: Batch;
+  author: Omit<Author, "now">;
+  owner: Owner;
+  /** Whether a bare undo is limited to what this process wrote. */
+  ownSession: boolean;
+  signal: AbortSignal;
+  create: boolean;
+  dryRun?: boolean;
+  expectRevision?: string;
+  baseRevision?: string;
+  retry?: Omit<Retry, "result">;
+}
+
+/** An open document, stored or live. */
+export interface Target {
+  readonly mode: "stored" | "live";
+  readonly durability: "saved-on-execute" | "acknowledged" | "best-effort";
+  /** Roughly the bytes of memory that it holds. */
+  readonly weight: number;
+  /** Whether it has work under way or undelivered, and so must stay. */
+  readonly busy: boolean;
+  read<T>(look: (snapshot: Snapshot) => T): Promise<T>;
+  execute(request: BatchRequest): Promise<Executed>;
+  close(): Promise<{ unsavedBatches: number; hostRecordLags: boolean }>;
+}

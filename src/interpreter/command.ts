@@ -1,0 +1,51 @@
+import type * as z from "zod";
+import type { Draft } from "./draft.js";
+import type { Revertible } from "./revert.js";
+
+/** What a command may ask of the world outside the draft, before the batch is planned. */
+export interface Host {
+  documentId: string;
+  /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
+  takeBack(step: "undo" | "redo", batchId?: string): Promise<Revertible>;
+}
+
+/** One thing that agents can do. Validation, `describe`, the tool schema and the reference all come from this. */
+export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unknown> {
+  /** `family.verb`. */
+  name: string;
+  summary: string;
+  guidance?: string;
+  args: Args;
+  /** The result's shape, for readers: `{id, childIds}`. */
+  result?: string;
+  example?: z.input<Args>;
+  readOnly?: boolean;
+  /** Spelt out in the tool definition under `--schema mixed`, which costs every client tokens. */
+  everyday?: boolean;
+  /** Must be the only command of its batch. */
+  alone?: boolean;
+  /** The result's `id` is a new block, so the command may carry a `ref`. */
+  creates?: boolean;
+  /** Does all that must be awaited. It runs again when a batch is planned again. */
+  prepare?(args: z.output<Args>, host: Host): Promise<Prepared>;
+  /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
+  run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;
+}
+
+/**
+ * Describes a command. Unknown arguments are always refused.
+ *
+ * @example
+ * const clear = defineCommand({
+ *   name: "rating.clear", summary: "Set a rating to no stars.", args: z.object({ id: blockId }),
+ *   run(draft, { id }) {
+ *     draft.update(id, { data: { ...draft.block(id).data, stars: 0 } });
+ *     return {};
+ *   },
+ * });
+ */
+export function defineCommand<Args extends z.ZodObject, Prepared = undefined>(
+  command: Command<Args, Prepared>,
+): Command {
+  return { ...command, args: command.args.def.catchall ? command.args : command.args.strict() } as Command;
+}

@@ -1,0 +1,130 @@
+import * as z from "zod";
+import { CoscribeError } from "../document/errors.js";
+import { equal, getAt, type JsonObject, keysOf, mapAt, own } from "../document/json.js";
+import type { Block } from "../document/model.js";
+import { acceptRich } from "../document/rich/accept.js";
+import { reword } from "../document/rich/replace.js";
+import { isSafeMediaUrl } from "../document/rich/safety.js";
+import type { RichInput } from "../document/rich/schema.js";
+import { isRich, type Rich } from "../document/rich/text.js";
+import { type Field, textOf, URL_KEY } from "../document/types/catalog.js";
+import type { BlockType } from "../document/types/type.js";
+import { check, pointer } from "../toolkit/schema.js";
+import type { Draft } from "./draft.js";
+
+export interface DataOptions {
+  /** JSON pointer to the data argument. */
+  path: string;
+  /** Lets a command write the keys that are guarded from agents. */
+  trusted?: boolean;
+  /** Text whose marks and embeds are in the document already. */
+  existing?: Rich;
+}
+
+/** An agent's data for a new block: validated, with defaults filled in and rich text as segments. */
+export function newData(draft: Draft, type: BlockType, input: JsonObject, options: DataOptions): JsonObject {
+  const given = withoutNulls(input);
+  for (const key of keysOf(given)) if (key !== "isToggleable" && key !== "pageId") checkWritable(type, key, options);
+  const data = { ...type.defaults, ...given };
+  validate(type, type.data, data, options.path);
+  const accepted = withSegments(draft, type, data, keysOf(data), options);
+  return type.settle?.(accepted) ?? accepted;
+}
+
+/** A block's data with an agent's patch merged in; `null` removes a key. Only what the patch changes is validated. */
+export function patchedData(
+  draft: Draft,
+  block: Block,
+  type: BlockType,
+  patch: JsonObject,
+  options: DataOptions,
+): JsonObject {
+  const keys = keysOf(patch).filter((key) => !equal(patch[key] ?? null, own(block.data, key) ?? null));
+  for (const key of keys) checkWritable(type, key, options);
+  const changed = Object.fromEntries(keys.map((key) => [key, patch[key] ?? type.defaults?.[key]]));
+
+  // Editor.js plugins add keys of their own, such as `size`. One that is there may change, within its kind.
+  const pluginKey = (key: string): boolean =>
+    !(key in type.data.shape) &&
+    (changed[key] === undefined || (draft.dialect === "editorjs" && isPlainOption(own(block.data, key), changed[key])));
+  const checked = keys.filter((key) => !pluginKey(key));
+  const schema = type.data.safeExtend(
+    Object.fromEntries(
+      Object.keys(type.data.shape)
+        .filter((key) => !checked.includes(key))
+        .map((key) => [key, z.unknown().optional()]),
+    ),
+  );
+  validate(type, schema, Object.fromEntries(checked.map((key) => [key, changed[key]])), options.path);
+
+  const existing = draft.catalog.fields(block).flatMap((field) => textOf(block, field));
+  const merged = withSegments(draft, type, { ...block.data, ...changed }, keys, { ...options, existing }, block);
+  const settles = keys.some((key) => !draft.catalog.richPaths(block).some(([first]) => first === key));
+  const settled = settles ? (type.settle?.(merged) ?? merged) : merged;
+  const ignored = keys.find((key) => merged[key] !== undefined && settled[key] === undefined);
+  if (ignored)
+    draft.warn("CORRECTED", `${ignored} has no effect on this block, and was left out.`, { blockId: block.id });
+  return settled;
+}
+
+/** Holds a plain field to the rules of its key, which a text edit would otherwise get around. */
+export function checkEditedText(draft: Draft, block: Block, field: Field, text: string): void {
+  const type = draft.catalog.of(block);
+  const key = String(field.path[0]);
+  if (type) {
+    checkWritable(type, key, { path: "/field" });
+    const schema = field.path.length === 1 && type.data.shape[key];
+    if (schema) validate(type, schema, text, "");
+  } else if (URL_KEY.test(String(field.path.at(-1))) && !isSafeMediaUrl(text)) {
+    throw new CoscribeError("DATA_REJECTED", `${field.name} would become a URL with an unsafe scheme.`);
+  }
+}
+
+function isPlainOption(old: unknown, value: unknown): boolean {
+  return typeof old === typeof value && typeof value !== "object" && /^[\w .%#-]*$/.test(String(value));
+}
+
+/** A shallow merge in which `null` removes a key. */
+export function withoutNulls(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null && value !== undefined));
+}
+
+function checkWritable(type: BlockType, key: string, { path, trusted }: DataOptions): void {
+  const command = trusted ? undefined : type.guarded && own(type.guarded, key);
+  if (!command && key !== "isOpen") return;
+  const message = command
+    ? `${key} of a ${type.name} cannot be written directly; use ${command}.`
+    : "isOpen is each reader's own view, and is not stored.";
+  const details = command ? { reason: "guarded", use: command } : { reason: "view-state" };
+  throw new CoscribeError("FIELD_NOT_WRITABLE", message, { path: path + pointer([key]), details });
+}
+
+function validate(type: BlockType, schema: z.ZodType, data: unknown, path: string): void {
+  const checked = check(schema, data);
+  if (!("problems" in checked)) return;
+  const messages = checked.problems.slice(0, 3).map((problem) => problem.message);
+  throw new CoscribeError("DATA_REJECTED", `Invalid ${type.name} data: ${messages.join("; ")}`, {
+    path: path + checked.problems[0].path,
+  });
+}
+
+function withSegments(
+  draft: Draft,
+  type: BlockType,
+  data: JsonObject,
+  keys: string[],
+  { path, existing }: DataOptions,
+  old?: Block,
+): JsonObject {
+  const shaped = { type: type.name, data };
+  const dialect = draft.catalog.dialectOf(shaped);
+  const paths = draft.catalog
+    .richPaths(shaped, type)
+    .filter((at) => keys.includes(String(at[0])) && getAt(data, at) !== undefined);
+  return mapAt(data, paths, (value, at) => {
+    const rich = acceptRich(value as RichInput, { dialect, warn: draft.warn, path: path + pointer(at), existing });
+    const had = old && at.length === 1 ? getAt(old.data, at) : undefined;
+    // A string says nothing about marks, so the words that it leaves alone keep theirs.
+    return typeof value === "string" && isRich(had) ? reword(had, rich[0]?.text ?? "", { inherit: false }) : rich;
+  });
+}

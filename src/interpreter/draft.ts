@@ -1,0 +1,222 @@
+import { type BlockChange, type Changes, placeFinder } from "../document/changes.js";
+import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
+import { equal, type Json, type JsonObject, keysOf, own } from "../document/json.js";
+import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
+import { mergeBlock } from "../document/merge/block.js";
+import {
+  ancestors,
+  type Block,
+  type Dialect,
+  PAGE_KEYS,
+  type Page,
+  type PageKey,
+  type Reader,
+  sameContent,
+} from "../document/model.js";
+import { applyEdit, type Edit, type Op } from "../document/ops.js";
+import type { Catalog } from "../document/types/catalog.js";
+import { requireBlock } from "./lookup.js";
+import { type Author, stamps } from "./stamps.js";
+
+export interface TextRange {
+  blockId: string;
+  field: string;
+  start: number;
+  end: number;
+}
+
+const MAX_WARNINGS = 20;
+
+/** A copy-on-write overlay over a document. Commands change it, and it records the ops that do the same for real. */
+export class Draft implements Reader {
+  readonly base: Reader;
+  readonly catalog: Catalog;
+  readonly dialect: Dialect;
+  /** The revision of `base`. */
+  readonly revision: string;
+  readonly author: Author | undefined;
+  readonly warnings: Warning[] = [];
+  size: number;
+  commandIndex: number | undefined;
+  lastRange: TextRange | undefined;
+
+  #ops: Op[] = [];
+  #page: Partial<Page>;
+  /** `undefined` marks a removed block. */
+  readonly #blocks = new Map<string, Block | undefined>();
+  readonly #children = new Map<string | null, string[]>();
+  readonly #placed = new Set<string>();
+  readonly #unstamped = new Set<string>();
+  #lastIndex = 0;
+
+  constructor(base: Reader, catalog: Catalog, revision = "", author?: Author) {
+    this.base = base;
+    this.catalog = catalog;
+    this.dialect = base.dialect;
+    this.revision = revision;
+    this.author = author;
+    this.size = base.size;
+    this.#page = base.page();
+  }
+
+  get(id: string): Block | undefined {
+    return this.#blocks.has(id) ? this.#blocks.get(id) : this.base.get(id);
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.#children.get(parent) ?? this.base.children(parent);
+  }
+
+  page(): Partial<Page> {
+    return this.#page;
+  }
+
+  /** The block, or `BLOCK_NOT_FOUND` pointing at the argument `path`. */
+  block(id: string, path = "/id"): Block {
+    return requireBlock(this, id, path);
+  }
+
+  /** The sibling just before a block. */
+  previous({ id, parent }: Block): string | null {
+    const siblings = this.children(parent);
+    return siblings[this.#indexIn(siblings, id) - 1] ?? null;
+  }
+
+  readonly warn: Warn = (code, message, where = {}): void => {
+    const repeated = this.warnings.some((warning) => warning.message === message && warning.blockId === where.blockId);
+    if (repeated || this.warnings.length >= MAX_WARNINGS) return;
+    this.warnings.push({ code, message, commandIndex: this.commandIndex, ...where });
+  };
+
+  add(block: Block, after: string | null): void {
+    if (++this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
+    this.#blocks.set(block.id, block);
+    this.#children.set(block.id, []);
+    this.#link(block, after);
+    this.#ops.push({ op: "add", block, after });
+  }
+
+  /** Removes a block and everything in it, and returns their ids in reading order. */
+  remove(id: string): string[] {
+    const inner = [...this.children(id)].reverse().map((child) => this.remove(child));
+    this.#unlink(this.block(id));
+    this.#blocks.set(id, undefined);
+    this.size--;
+    this.#ops.push({ op: "remove", id });
+    return [id, ...inner.reverse().flat()];
+  }
+
+  move(id: string, parent: string | null, after: string | null): void {
+    const block = this.block(id);
+    if (after === id || (block.parent === parent && this.previous(block) === after)) return;
+    const moved = { ...block, parent };
+    this.#unlink(block);
+    this.#blocks.set(id, moved);
+    this.#link(moved, after);
+    this.#ops.push({ op: "move", id, parent, after });
+  }
+
+  edit(id: string, edit: Edit): void {
+    this.#blocks.set(id, applyEdit(this.block(id), edit));
+    this.#ops.push({ op: "edit", id, edit });
+  }
+
+  /** Gives a block a new type, data or tunes, by the smallest edits that get there. */
+  update(id: string, next: Partial<Pick<Block, "type" | "data" | "tunes">>): void {
+    const now = { block: this.block(id) };
+    const { edits } = mergeBlock(this.catalog, { from: now, to: { block: { ...now.block, ...next } }, now });
+    for (const edit of edits) this.edit(id, edit);
+  }
+
+  setPage(key: PageKey, value: Json | undefined): void {
+    const { [key]: _old, ...rest } = this.#page;
+    this.#page = value === undefined ? rest : { ...rest, [key]: value };
+  }
+
+  /** Gives a block the stamps and the spelling of `earlier`, in place of a new stamp. */
+  keepRecord(earlier: Block): void {
+    this.#setMeta(this.block(earlier.id), earlier.meta);
+    const block = this.block(earlier.id);
+    this.#blocks.set(block.id, { ...block, source: earlier.source ?? block.source });
+    this.#unstamped.add(block.id);
+  }
+
+  /** Stamps what changed, and returns the ops with what they amount to. */
+  finish(): { ops: Op[]; changes: Changes } {
+    const reordered = new Set(
+      [...this.#children].filter(([parent, ids]) => !equal(ids, this.base.children(parent))).map(([parent]) => parent),
+    );
+    const [oldPlace, newPlace] = [placeFinder(this.base), placeFinder(this)];
+    const blocks: BlockChange[] = [];
+    for (const [id, current] of [...this.#blocks]) {
+      const before = this.base.get(id);
+      const placed = this.#placed.has(id) && (!current || reordered.has(current.parent));
+      if (before && current ? !placed && sameContent(before, current) : !before && !current) continue;
+      if (current && placed) this.#checkDepth(current);
+      if (current && this.author && this.dialect !== "editorjs" && !this.#unstamped.has(id)) {
+        this.#setMeta(current, stamps(this, current, this.author, !before));
+      }
+      const after = this.get(id);
+      blocks.push({
+        id,
+        before: before ? { block: before, ...(placed && { place: oldPlace(before) }) } : null,
+        after: after ? { block: after, ...(placed && { place: newPlace(after) }) } : null,
+        ...(placed && before && after && { moved: true }),
+      });
+    }
+    const page = PAGE_KEYS.map((key) => ({ key, before: this.base.page()[key], after: this.#page[key] })).filter(
+      ({ before, after }) => !equal(before, after),
+    );
+    // Edits that cancel out would still replace people's characters in a room.
+    const changed = new Set(blocks.map((change) => change.id));
+    const needed = (op: Op): boolean => op.op !== "edit" || changed.has(op.id) || this.#placed.has(op.id);
+    const pageOps = page.map(({ key, after }): Op => ({ op: "page", key, value: after }));
+    return { ops: [...(blocks.length > 0 ? this.#ops.filter(needed) : []), ...pageOps], changes: { blocks, page } };
+  }
+
+  #setMeta(block: Block, meta: JsonObject): void {
+    for (const key of new Set([...keysOf(meta), ...keysOf(block.meta)])) {
+      const value = own(meta, key);
+      if (!equal(own(block.meta, key), value)) this.edit(block.id, { op: "set", path: ["meta", key], value });
+    }
+  }
+
+  #checkDepth(block: Block): void {
+    let level: readonly string[] = [block.id];
+    for (let depth = ancestors(this, block.id).length + 1; level.length > 0; depth++) {
+      if (depth > MAX_BLOCK_DEPTH) throw pastLimit("64 levels of nested blocks");
+      level = level.flatMap((id) => this.children(id));
+    }
+  }
+
+  #ownChildren(parent: string | null): string[] {
+    const ids = this.#children.get(parent) ?? [...this.base.children(parent)];
+    this.#children.set(parent, ids);
+    return ids;
+  }
+
+  #link({ id, parent }: Block, after: string | null): void {
+    const siblings = this.#ownChildren(parent);
+    this.#lastIndex = after === null ? 0 : this.#indexIn(siblings, after) + 1;
+    siblings.splice(this.#lastIndex, 0, id);
+    this.#placed.add(id);
+  }
+
+  #unlink({ id, parent }: Block): void {
+    const siblings = this.#ownChildren(parent);
+    siblings.splice(this.#indexIn(siblings, id), 1);
+    this.#placed.add(id);
+  }
+
+  /** Batches mostly work along a run of neighbours, so the last place is tried before a search. */
+  #indexIn(siblings: readonly string[], id: string): number {
+    const near = [this.#lastIndex, this.#lastIndex - 1, 0].find((index) => siblings[index] === id);
+    return near ?? siblings.lastIndexOf(id);
+  }
+}
+
+function pastLimit(limit: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", `The batch would take the document past the limit of ${limit}.`, {
+    details: { reason: "limit" },
+  });
+}

@@ -1,0 +1,36 @@
+import { isObject, type Json, type JsonObject } from "../document/json.js";
+import { type Block, newId, walk } from "../document/model.js";
+import type { Draft } from "./draft.js";
+import { joinCell, type Spot } from "./place.js";
+
+/** Copies a block and all it holds under new ids, and returns the copy's id. Comments stay with the original. */
+export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
+  const inner = [...walk(draft, root.id)].map(([block]) => block).filter((block) => block.type !== "database-comment");
+  const ids = new Map([root, ...inner].map((block) => [block.id, newId()]));
+  const idOf = (id: string | null): string => ids.get(id ?? "") ?? "";
+
+  for (const block of [root, ...inner]) {
+    const parent = block === root ? spot.parent : idOf(block.parent);
+    const after = block === root ? spot.after : (draft.children(parent).at(-1) ?? null);
+    const indent = block.meta.indent === undefined ? {} : { indent: block.meta.indent };
+    const copy = { id: idOf(block.id), type: block.type, parent, data: block.data, tunes: block.tunes, meta: indent };
+    if (block.type === "page") {
+      draft.warn("CORRECTED", "A sub-page has one home, so its copy is a link to it.", { blockId: copy.id });
+      draft.add({ ...copy, type: "page-link", data: { pageId: block.data.pageId } }, after);
+    } else if (block.type === "table" || block.type === "database") {
+      draft.add({ ...copy, data: renamed(block.data, ids) as JsonObject }, after);
+    } else draft.add({ ...copy, source: block.source }, after);
+  }
+  joinCell(draft, idOf(root.id), spot);
+  return idOf(root.id);
+}
+
+/** Cells list blocks by id, and views order rows by id. */
+function renamed(value: Json | undefined, ids: Map<string, string>, key = ""): Json | undefined {
+  if (Array.isArray(value)) {
+    return value.map((item) => (key === "blocks" && ids.get(item as string)) || (renamed(item, ids) ?? null));
+  }
+  if (!isObject(value)) return value;
+  const name = (inner: string): string => (key === "rowOrder" && ids.get(inner)) || inner;
+  return Object.fromEntries(Object.entries(value).map(([inner, item]) => [name(inner), renamed(item, ids, inner)]));
+}

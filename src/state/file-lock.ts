@@ -1,0 +1,75 @@
+import { lstatSync, readFileSync, rmSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { nanoid } from "nanoid";
+import { CoscribeError } from "../document/errors.js";
+
+/** Blok's rule: a lock this old was left by a crashed process. */
+const STALE_MS = 30_000;
+const WAIT_MS = STALE_MS + 5000;
+const HOST = hostname();
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/**
+ * Runs `work` while holding a lock file. The file is Blok's kind, so the two exclude each other, and it names its
+ * owner, so a killed process's lock is taken at once. `work` is told when the lock was taken from someone.
+ * That owner may only be paused: the lock keeps writers from colliding, and intents keep them from losing edits.
+ */
+export async function withFileLock<T>(path: string, work: (takenOver: boolean) => Promise<T>): Promise<T> {
+  const mine = JSON.stringify({ pid: process.pid, host: HOST, token: nanoid(10) });
+  const deadline = Date.now() + WAIT_MS;
+  let takenOver = false;
+  for (let tries = 0; !tryCreate(path, mine); tries++) {
+    if (clearIfStale(path)) takenOver = true;
+    else if (Date.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
+    else throw new CoscribeError("SOURCE_UNAVAILABLE", "Another process has kept the document locked for 35 seconds.");
+  }
+  const refresh = setInterval(() => ignoringLoss(() => utimesSync(path, new Date(), new Date())), STALE_MS / 3).unref();
+  try {
+    return await work(takenOver);
+  } finally {
+    clearInterval(refresh);
+    ignoringLoss(() => readFileSync(path, "utf8") === mine && unlinkSync(path));
+  }
+}
+
+function tryCreate(path: string, owner: string): boolean {
+  try {
+    writeFileSync(path, owner, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    // A full disk leaves the file behind, empty.
+    if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT") rmSync(path, { force: true });
+    throw error;
+  }
+}
+
+function clearIfStale(path: string): boolean {
+  const seen = lstatSync(path, { throwIfNoEntry: false });
+  if (!seen || (Math.abs(Date.now() - seen.mtimeMs) < STALE_MS && !ownerIsDead(path))) return false;
+  // Another waiter may have replaced it meanwhile.
+  const now = lstatSync(path, { throwIfNoEntry: false });
+  if (now?.ino !== seen.ino || now.mtimeMs !== seen.mtimeMs) return false;
+  rmSync(path, { force: true, recursive: true });
+  return true;
+}
+
+function ownerIsDead(path: string): boolean {
+  try {
+    const { pid, host } = JSON.parse(readFileSync(path, "utf8"));
+    return host === HOST && !process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
+  }
+}
+
+/** A lock that was taken from us is no longer ours to keep up or remove. */
+function ignoringLoss(action: () => unknown): void {
+  try {
+    action();
+  } catch {}
+}

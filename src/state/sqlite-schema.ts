@@ -1,0 +1,26 @@
+/** Migration n takes the file from version n to n + 1. Released ones never change. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  INSERT INTO settings VALUES ('epoch', lower(hex(randomblob(3))));
+
+  CREATE TABLE documents (id TEXT PRIMARY KEY, head TEXT NOT NULL, intent TEXT, touched_at INTEGER NOT NULL);
+  CREATE TABLE snapshots (document TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+
+  CREATE TABLE entries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, document TEXT NOT NULL, counter INTEGER, tag TEXT,
+    kind TEXT NOT NULL, time INTEGER NOT NULL, batch TEXT, root TEXT,
+    principal TEXT, client TEXT, handle TEXT, session TEXT,
+    reverted INTEGER NOT NULL DEFAULT 0, size INTEGER NOT NULL, patch TEXT, body TEXT NOT NULL
+  );
+  CREATE INDEX entries_by_document ON entries (document, seq);
+  CREATE INDEX entries_by_batch ON entries (batch);
+
+  CREATE TABLE retries (
+    principal TEXT NOT NULL, document TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (principal, document, key)
+  );
+  CREATE TABLE handles (id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE summaries (document TEXT PRIMARY KEY, body TEXT NOT NULL);
+  `,
+];

@@ -1,0 +1,156 @@
+import type { Changes } from "../document/changes.js";
+import type { Evidence } from "../document/file/dialect.js";
+import type { BytePatch } from "../document/file/patch.js";
+import type { Dialect } from "../document/model.js";
+
+export const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** What the state keeps, and for how long. */
+export const RETENTION = {
+  handleMs: 7 * DAY_MS,
+  retryMs: DAY_MS,
+  historyMs: 30 * DAY_MS,
+  entriesPerDocument: 1000,
+  bytesPerDocument: 64 * 1024 * 1024,
+} as const;
+
+/** The last known state of a stored document. */
+export interface Head {
+  /** Counts changes of content. */
+  counter: number;
+  /** Tells this revision from another with the same counter. */
+  tag: string;
+  /** SHA-256 of the bytes. */
+  digest: string;
+  dialect: Dialect;
+  /** The counter of the full copy that later patches build on. */
+  snapshotAt: number;
+}
+
+/** Whose batch an entry is. `session` names the stdio process that wrote it. */
+export interface Owner {
+  principal: string;
+  client: string;
+  handle: string | null;
+  session: string | null;
+}
+
+/** One step of a document's history. An `outside` entry is a change that someone else made. */
+export interface Entry {
+  kind: "edit" | "undo" | "redo" | "outside";
+  time: number;
+  dialect: Dialect;
+  /** Null where the change is not known in detail, as before a document was first seen. */
+  changes: Changes | null;
+  batch?: {
+    id: string;
+    /** The edit that this undoes or redoes; its own id for an edit. */
+    root: string;
+    /** The batch that this takes back. */
+    reverts?: string;
+    owner: Owner;
+  };
+}
+
+export interface LoggedEntry extends Entry {
+  documentId: string;
+  /** The stored revision that it led to. */
+  counter: number | null;
+  tag: string | null;
+  reverted: boolean;
+}
+
+export interface RetryKey {
+  principal: string;
+  documentId: string;
+  key: string;
+}
+
+export interface Retry extends RetryKey {
+  /** Of the commands, so that a key cannot be reused for others. */
+  hash: string;
+  /** Null when it cannot be told whether the batch was applied. */
+  result: object | null;
+}
+
+/** A save about to happen, with all that is recorded if it does. */
+export interface Intent {
+  token: string;
+  /** What the source needs to tell later whether the save happened. */
+  proof: string;
+  head: Omit<Head, "snapshotAt">;
+  entry: Entry;
+  patch: BytePatch;
+  retry?: Retry;
+}
+
+export type SaveOutcome = "applied" | "aborted" | "unknown";
+
+export interface HandleRecord {
+  id: string;
+  principal: string;
+  client: string;
+  documentId: string;
+  mode: "auto" | "live" | "stored";
+  write: boolean;
+  /** The document did not exist when it was opened, so the first save may create it. */
+  creates: boolean;
+}
+
+/** What a listing shows of a file. `stamp` changes when the file does. */
+export interface Summary {
+  stamp: string;
+  digest?: string;
+  title: string | null;
+  evidence?: Evidence;
+  problem?: string;
+}
+
+/** Narrows a look-up to one owner; a key that is left out matches all. */
+export type Scope = Pick<Owner, "principal" | "client"> & { handle?: string; session?: string };
+
+/** What outlives a process, for one source. Each method is atomic, also across processes. */
+export interface State {
+  /** Changes when the state is lost, so that old revisions are not taken for new ones. */
+  readonly epoch: string;
+
+  /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
+  lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;
+
+  document(id: string): Promise<{ head?: Head; intent?: Intent }>;
+  /** The bytes of the head revision, if they can be rebuilt. */
+  lastBytes(id: string): Promise<Buffer | undefined>;
+  /**
+   * Records the bytes that the document now has, with the entry that led there if its content changed, and drops
+   * history past the limits. False when the head is no longer `expected`, or a save is under way.
+   */
+  observe(id: string, expected: Head | undefined, head: Head, bytes: Buffer, entry?: Entry): Promise<boolean>;
+  /** Durably announces a save. False when the head is no longer `expected`, or another save is under way. */
+  beginSave(id: string, expected: Head, intent: Intent): Promise<boolean>;
+  /** Closes an intent. Does nothing when someone else has closed it already. */
+  endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void>;
+
+  /** The entries from the one that led to `counter` onward, oldest first. */
+  entriesFrom(id: string, counter: number): Promise<LoggedEntry[]>;
+  /** The latest undo or redo of a batch, or the batch itself. */
+  latestOf(batchId: string): Promise<LoggedEntry | undefined>;
+  /** The entry that a bare undo or redo takes back. */
+  nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined>;
+  /** Marks a batch as taken back. False when it was already. */
+  markReverted(batchId: string): Promise<boolean>;
+
+  retry(key: RetryKey): Promise<Retry | undefined>;
+  putRetry(retry: Retry): Promise<void>;
+
+  /** Finds a handle that has been used within the last seven days. */
+  handle(id: string): Promise<HandleRecord | undefined>;
+  /** Stores a handle, and counts that as a use. */
+  putHandle(handle: HandleRecord): Promise<void>;
+  deleteHandle(id: string): Promise<void>;
+
+  summaries(): Promise<Map<string, Summary>>;
+  /** `undefined` forgets a file. */
+  putSummaries(summaries: Map<string, Summary | undefined>): Promise<void>;
+
+  close(): Promise<void>;
+}

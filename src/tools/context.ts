@@ -1,0 +1,34 @@
+import * as z from "zod";
+import type { Catalogs } from "../document/types/catalog.js";
+import type { Caller } from "../handles/access.js";
+import type { Handles } from "../handles/handles.js";
+import type { Command } from "../interpreter/command.js";
+import { type CallContext, toolkit } from "../toolkit/tool.js";
+
+/** What the tools work with. `handles` needs a source; the rest does not. */
+export interface Engine {
+  commands: Map<string, Command>;
+  catalogs: Catalogs;
+  handles(): Promise<Handles>;
+  caller(call: CallContext): Caller;
+  close(): Promise<void>;
+}
+
+export type SchemaMode = "mixed" | "envelope" | "full";
+
+/** What decides how the tools look to a client. */
+export interface Surface {
+  prefix: string;
+  schema: SchemaMode;
+  /** Loaded only when a client lists the tools. `everyday` may leave out the rest. */
+  commands(which: "everyday" | "all"): Promise<Command[]>;
+}
+
+export const { defineTool } = toolkit<Engine>();
+
+export const documentId = z.string().min(1).max(512);
+
+export const address = {
+  documentId: documentId.optional(),
+  handle: z.string().optional().meta({ "x-mcp-header": "Blok-Handle" }),
+};

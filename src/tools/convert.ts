@@ -1,0 +1,21 @@
+import * as z from "zod";
+import { defineTool, documentId } from "./context.js";
+
+export const convertTool = defineTool({
+  name: "convert",
+  only: "cli",
+  title: "Convert a document to Blok 2",
+  description: "Print an Editor.js or Blok 1 document as Blok 2, or save it that way with --write. Saving cannot be undone, and ends the undo of earlier batches. What is lost is reported on stderr.",
+  input: z.object({ documentId, write: z.boolean().optional().describe("Save in place of printing") }),
+  risk: "write",
+  honoursReadOnly: true,
+  idempotent: true,
+  openWorld: false,
+  positional: ["documentId"],
+  examples: [{ description: "See it first", args: { documentId: "post" } }],
+  async handler({ documentId: id, write = false }, ctx) {
+    const { from, bytes, warnings } = await (await ctx.handles()).convert(ctx.caller(ctx), id, write);
+    for (const { message, ...fields } of warnings) ctx.log(message, fields);
+    return write ? { documentId: id, from, dialect: "blok2", warnings } : JSON.parse(new TextDecoder().decode(bytes));
+  },
+});

@@ -1,0 +1,101 @@
+import { CoscribeError } from "../document/errors.js";
+import { canonical } from "../document/json.js";
+import type { Catalog } from "../document/types/catalog.js";
+import type { BlockType } from "../document/types/type.js";
+import type { Command } from "../interpreter/command.js";
+import { shortHash } from "../state/location.js";
+import { didYouMean } from "../toolkit/nearest.js";
+import { toJsonSchema } from "../toolkit/schema.js";
+
+/** The commands and block types that one caller can use on one kind of document. */
+export interface Contract {
+  commands: Map<string, Command>;
+  catalog: Catalog;
+  mayWrite: boolean;
+}
+
+const GUIDANCE = {
+  blok: "Blocks form a tree. A list is one block per item. Only `text` fields are rich; captions, titles and code are plain.",
+  editorjs:
+    "An Editor.js document: blocks are flat, and a list or table is one block whose fields are paths such as items.2.content or content.1.0. It has no title, colours or equations.",
+};
+
+function unavailable({ mayWrite }: Contract, command: Command): string | undefined {
+  return command.readOnly || mayWrite ? undefined : "read-only";
+}
+
+export function describeIndex(contract: Contract): object {
+  const { catalog, commands } = contract;
+  return {
+    dialect: catalog.dialect,
+    tools: [...catalog.types.values()].map(({ name, summary }) => ({ name, summary })),
+    commands: [...commands.values()].map((command) => {
+      const reason = unavailable(contract, command);
+      return { name: command.name, summary: command.summary, ...(reason && { available: false, reason }) };
+    }),
+    guidance: GUIDANCE[catalog.dialect === "editorjs" ? "editorjs" : "blok"],
+  };
+}
+
+export function describeCommand(contract: Contract, name: string): object {
+  const command = contract.commands.get(name);
+  if (!command) {
+    const message = `There is no command ${JSON.stringify(name)}.${didYouMean(name, contract.commands.keys())}`;
+    throw new CoscribeError("UNKNOWN_COMMAND", message, { path: "/command" });
+  }
+  const { summary, guidance, result = "{}", example, readOnly = false, alone } = command;
+  const reason = unavailable(contract, command);
+  return {
+    name,
+    summary,
+    guidance,
+    args: toJsonSchema(command.args),
+    result,
+    example: example && { name, args: example },
+    readOnly,
+    runtime: "any",
+    source: contract.catalog.types.has(name.split(".")[0] ?? "") ? "tool" : "core",
+    available: reason === undefined,
+    unavailableReason: reason,
+    preconditions: alone ? ["Must be the only command of its batch."] : undefined,
+  };
+}
+
+export function describeType(contract: Contract, name: string): object {
+  const { catalog, commands } = contract;
+  const type = catalog.types.get(name);
+  if (!type) {
+    const message = `There is no block type ${JSON.stringify(name)}.${didYouMean(name, catalog.types.keys())}`;
+    throw new CoscribeError("UNKNOWN_TOOL", message, { path: "/tool" });
+  }
+  const converts = (other: BlockType): boolean => other.convert !== undefined || other.name === "callout";
+  const data = toJsonSchema(type.data);
+  const tool = {
+    name,
+    title: type.title ?? name,
+    summary: type.summary,
+    guidance: type.guidance,
+    data: { ...data, required: data.required?.filter((key) => type.defaults?.[key] === undefined) },
+    defaultData: type.defaults,
+    variants: [],
+    richTextFields: Array.isArray(type.rich) ? type.rich : [],
+    plainTextFields: type.plain ?? [],
+    guardedFields: type.guarded ?? {},
+    children: { accepts: type.children !== false, ...type.children, deletedWithParent: type.deletesChildren ?? false },
+    insertable: type.insertWith === undefined && name !== "page",
+    insertWith: type.insertWith,
+    insertUnavailableReason: name === "page" ? "host" : undefined,
+    convertsTo: converts(type) ? [...catalog.types.values()].filter((other) => other !== type && converts(other)).map((other) => other.name) : [],
+  };
+  const own = [...commands.values()].filter((command) => command.name.startsWith(`${name}.`));
+  return { tool, commands: own.map((command) => ({ name: command.name, summary: command.summary })) };
+}
+
+const revisions = new WeakMap<object, string>();
+
+/** Changes when a command or its arguments do, so that a client knows to describe them again. */
+export function contractRevision(commands: Map<string, Command>): string {
+  const revision = revisions.get(commands) ?? shortHash(canonical([...commands].map(([name, { args }]) => [name, Object.keys(args.shape)]))).slice(0, 8);
+  revisions.set(commands, revision);
+  return revision;
+}

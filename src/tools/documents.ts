@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { readArgs } from "../interpreter/read-args.js";
+import { UsageError } from "../toolkit/errors.js";
+import type { Tool } from "../toolkit/tool.js";
+import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
+
+const reading = { risk: "read", openWorld: false } as const;
+const query = z.string().max(200).optional();
+
+export function documentTools({ prefix }: Surface): Tool<Engine>[] {
+  const list = defineTool({
+    name: `${prefix}_list_documents`,
+    command: "list-documents",
+    aliases: ["list"],
+    title: "List documents",
+    description: "List the documents you may read, with their ids and titles.",
+    input: z.object({
+      query: query.describe("Part of an id or title"),
+      cursor: z.string().optional(),
+      limit: z.number().int().min(1).max(100).default(25),
+    }),
+    positional: ["query"],
+    examples: [{ description: "Documents about the garden", args: { query: "garden" } }],
+    ...reading,
+    handler: async (args, ctx) => (await ctx.handles()).list(ctx.caller(ctx), args),
+  });
+
+  const open = defineTool({
+    name: `${prefix}_open`,
+    command: "open",
+    title: "Open a document",
+    description: "Get a handle with its own undo history. Optional: every tool also takes documentId. Without an id, opens the one document that query fits, or lists the candidates.",
+    input: z.object({
+      documentId: documentId.optional(),
+      query,
+      mode: z.enum(["auto", "live", "stored"]).optional(),
+      write: z.boolean().optional(),
+      view: readArgs.optional(),
+    }),
+    advertise: (schema) => ({
+      ...schema,
+      properties: { ...schema.properties, view: { type: "object", description: `Also read, with ${prefix}_read's arguments` } },
+    }),
+    positional: ["documentId"],
+    examples: [{ description: "Open for writing", args: { documentId: "notes", write: true } }],
+    ...reading,
+    async handler({ documentId: id, query: wanted, ...args }, ctx) {
+      const [handles, caller, { contractRevision }] = [await ctx.handles(), ctx.caller(ctx), await import("./describe.js")];
+      const opened = async (chosen: string): Promise<object> => ({
+        ...(await handles.open(caller, { ...args, documentId: chosen })),
+        contractRevision: contractRevision(ctx.commands),
+      });
+      if (id !== undefined) return opened(id);
+      const found = await handles.list(caller, { query: wanted, limit: wanted ? 100 : 25 });
+      const same = (text: string | null): boolean => text?.toLowerCase() === wanted?.toLowerCase();
+      const exact = wanted ? found.documents.filter((document) => same(document.id) || same(document.title)) : [];
+      const [only, another] = exact.length > 0 ? exact : found.queryMatched === false ? [] : found.documents;
+      return only && !another ? { ...(await opened(only.id)), documentId: only.id, title: only.title } : found;
+    },
+  });
+
+  const read = defineTool({
+    name: `${prefix}_read`,
+    command: "read",
+    title: "Read a document",
+    description: "Read a document's blocks in order, with their ids. While the result has next, pass it as cursor.",
+    input: z.object({ ...address, ...readArgs.shape }),
+    positional: ["documentId"],
+    examples: [
+      { description: "The outline", args: { documentId: "notes" } },
+      { description: "One block, with its marks", args: { documentId: "notes", ids: ["intro"] } },
+    ],
+    ...reading,
+    handler: async ({ handle, documentId: id, ...args }, ctx) => (await ctx.handles()).read(ctx.caller(ctx), { handle, documentId: id }, args),
+  });
+
+  const describe = defineTool({
+    name: `${prefix}_describe`,
+    command: "describe",
+    title: "Describe commands and block types",
+    description: "List every command and block type, or give one's arguments and an example. With a document, answers for its dialect.",
+    input: z.object({ ...address, tool: z.string().optional().describe("A block type"), command: z.string().optional() }),
+    positional: ["documentId"],
+    examples: [{ description: "One command", args: { command: "text.replace" } }],
+    ...reading,
+    async handler({ tool, command, ...where }, ctx) {
+      if (tool !== undefined && command !== undefined) throw new UsageError("Give tool or command, not both.");
+      const { describeCommand, describeIndex, describeType } = await import("./describe.js");
+      const caller = ctx.caller(ctx);
+      const named = where.handle !== undefined || where.documentId !== undefined;
+      const catalog = named ? await (await ctx.handles()).look(caller, where, (now) => now.catalog) : ctx.catalogs.blok2;
+      const contract = { commands: ctx.commands, catalog, mayWrite: caller.mayWrite };
+      if (command !== undefined) return { command: describeCommand(contract, command) };
+      return tool === undefined ? { index: describeIndex(contract) } : describeType(contract, tool);
+    },
+  });
+
+  const close = defineTool({
+    name: `${prefix}_close`,
+    command: "close",
+    title: "Close a handle",
+    description: "End a handle, and leave its room if it is live. Stored edits are saved already.",
+    input: z.object(address),
+    positional: ["documentId"],
+    examples: [{ description: "Let go of a document", args: { documentId: "notes" } }],
+    ...reading,
+    handler: async (args, ctx) => (await ctx.handles()).close(ctx.caller(ctx), args),
+  });
+  return [list, open, read, describe, close];
+}

@@ -1,0 +1,121 @@
+import * as z from "zod";
+import type { Executed } from "../handles/target.js";
+import type { Command } from "../interpreter/command.js";
+import { EXIT, type ToolError } from "../toolkit/errors.js";
+import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
+import type { Tool } from "../toolkit/tool.js";
+import { address, defineTool, type Engine, type Surface } from "./context.js";
+import { signature } from "./signature.js";
+
+const UNDELIVERED = { durable: false, pending: false, serverSequence: null, savedVersion: null };
+
+/** Some clients send an array argument as a JSON string. */
+function parsedIfString(value: unknown, context: z.RefinementCtx): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch (error) {
+    context.addIssue(`a string that is not valid JSON (${(error as Error).message})`);
+    return z.NEVER;
+  }
+}
+
+const retrying = { dryRun: z.boolean().optional().describe("Report the changes without making them"), idempotencyKey: z.string().min(1).max(200).optional().describe("A retry with the same key returns the first result") };
+
+const writing = {
+  risk: "write",
+  openWorld: false,
+  positional: ["documentId"] as "documentId"[],
+  exitCode: ({ delivery }: Executed): number => (delivery.pending ? EXIT.pending : EXIT.ok),
+  failure(error: ToolError): Record<string, unknown> {
+    const { revision } = error as { revision?: string };
+    return { ok: false, ...(revision && { revision }), error: error.toJSON(), delivery: UNDELIVERED };
+  },
+} as const;
+
+/** The everyday commands' arguments, in shorthand, with each named shape given once. */
+function cheatSheet(commands: Command[]): string {
+  const shapes = new Map<string, string>([["Rich", "string or segments"]]);
+  const lines = commands.filter((command) => command.everyday).map((command) => {
+    const schema = toJsonSchema(command.args);
+    for (const member of Object.values(schema.properties ?? {})) {
+      const title = String(member.title);
+      if (/^[A-Z]/.test(title) && !shapes.has(title)) shapes.set(title, signature(member));
+    }
+    return `${command.name} ${signature(schema)}`;
+  });
+  return [
+    ...lines,
+    ...[...shapes].map(([title, shape]) => `${title} = ${shape}`),
+    "data of common types: paragraph, quote, toggle {text:Rich}; header {text, level}; list {text, style:unordered|ordered|checklist, checked?}; code {code, language}; image {url, caption?}; divider {}",
+  ].join("\n");
+}
+
+async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
+  const envelope = (name: JsonSchema, args: JsonSchema): JsonSchema => ({
+    type: "object",
+    properties: { name, args, ref: { type: "string" } },
+    required: ["name"],
+  });
+  if (surface.schema === "full") {
+    const anyOf = (await surface.commands("all")).map((command) => ({
+      description: command.summary,
+      ...envelope({ const: command.name }, toJsonSchema(command.args)),
+    }));
+    return { type: "array", items: { anyOf } };
+  }
+  const items = envelope({ type: "string" }, { type: "object" });
+  if (surface.schema === "envelope") return { type: "array", items };
+  return { type: "array", items, description: cheatSheet(await surface.commands("everyday")) };
+}
+
+export function executeTools(surface: Surface): Tool<Engine>[] {
+  const execute = defineTool({
+    name: `${surface.prefix}_execute`,
+    command: "execute",
+    title: "Edit a document",
+    description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every command and block type. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.`,
+    input: z.object({
+      ...address,
+      commands: z.preprocess(parsedIfString, z.array(z.unknown())).describe("[{name, args, ref?}]"),
+      create: z.boolean().optional().describe("Make the document if it is missing"),
+      ...retrying,
+      baseRevision: z.string().optional().describe("STALE if a touched block changed since"),
+      expectRevision: z.string().optional().describe("STALE if anything changed since"),
+    }),
+    advertise: async (schema) => ({ ...schema, properties: { ...schema.properties, commands: await advertisedCommands(surface) } }),
+    honoursReadOnly: true,
+    examples: [
+      {
+        description: "Replace a word",
+        args: { documentId: "notes", commands: [{ name: "text.replace", args: { id: "intro", range: { find: "peas" }, with: "beans" } }] },
+      },
+      { description: "Find text", args: { documentId: "notes", commands: [{ name: "doc.find", args: { text: "peas" } }] } },
+    ],
+    ...writing,
+    handler: async (args, ctx) => (await ctx.handles()).execute(ctx.caller(ctx), args),
+  });
+
+  const undo = defineTool({
+    name: "undo",
+    only: "cli",
+    title: "Take back a batch",
+    description: "Take back the last batch written from the command line, or the one that --batch-id names. What others wrote stays.",
+    input: z.object({ ...address, batchId: z.string().optional().describe("From the result of the batch"), ...retrying }),
+    examples: [{ description: "Undo the last batch", args: { documentId: "notes" } }],
+    ...writing,
+    handler: async ({ batchId, ...args }, ctx) =>
+      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.undo", args: { batchId } }] }),
+  });
+
+  const redo = defineTool({
+    name: "redo",
+    only: "cli",
+    title: "Apply an undone batch again",
+    description: "Apply again the batch that was last taken back from the command line.",
+    input: z.object({ ...address, ...retrying }),
+    examples: [{ description: "Redo", args: { documentId: "notes" } }],
+    ...writing,
+    handler: async (args, ctx) => (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.redo" }] }),
+  });
+  return [execute, undo, redo];
+}

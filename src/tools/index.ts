@@ -1,0 +1,9 @@
+import type { Tool } from "../toolkit/tool.js";
+import type { Engine, Surface } from "./context.js";
+import { convertTool } from "./convert.js";
+import { documentTools } from "./documents.js";
+import { executeTools } from "./execute.js";
+
+export function tools(surface: Surface): Tool<Engine>[] {
+  return [...documentTools(surface), ...executeTools(surface), convertTool];
+}
