@@ -27,7 +27,12 @@ export function createServer(options: ServerOptions): Server {
     throw new UsageError('transport.kind must be "stdio" and auth.kind "none".');
   }
   const settings = new Settings(new Map(options.readOnly ? [["read-only", ["1"]]] : []));
-  const runtime = new Runtime(definition(() => options), settings, process.env, (text) => process.stderr.write(text));
+  const runtime = new Runtime(
+    definition(() => options),
+    settings,
+    process.env,
+    (text) => process.stderr.write(text),
+  );
   let serving: Serving | undefined;
   return {
     async start(): Promise<void> {

@@ -5,9 +5,17 @@ import type { ServerOptions } from "./options.js";
 export const settings: Setting[] = [
   { flag: "--source <spec>", env: "COSCRIBE_SOURCE", description: "Where documents live: files:<folder>" },
   { flag: "--principal <name>", description: "Who the caller is over stdio and in a terminal (default local)" },
-  { flag: "--schema <mode>", choices: ["mixed", "envelope", "full"], description: "How much the execute tool spells out (default mixed)" },
+  {
+    flag: "--schema <mode>",
+    choices: ["mixed", "envelope", "full"],
+    description: "How much the execute tool spells out (default mixed)",
+  },
   { flag: "--tool-prefix <word>", description: "The start of each tool's name (default doc)" },
-  { flag: "--dialect <name>", choices: ["blok2", "blok1", "editorjs"], description: "The dialect of new and ambiguous documents" },
+  {
+    flag: "--dialect <name>",
+    choices: ["blok2", "blok1", "editorjs"],
+    description: "The dialect of new and ambiguous documents",
+  },
   { flag: "--handle-idle-ms <ms>", description: "Idle time before a handle's memory is freed (default 600000)" },
   { flag: "--max-handles <n>", description: "Open handles in memory per principal (default 8)" },
   { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },

@@ -16,6 +16,8 @@ await build({
   external: ["libsql", "markdown-it"],
   minifyWhitespace: true,
   minifySyntax: true,
-  banner: { js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
   logLevel: "warning",
 });

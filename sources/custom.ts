@@ -34,8 +34,13 @@ async function asking<T>(action: string, call: () => MaybePromise<T>, details?: 
     return await call();
   } catch (cause) {
     if (cause instanceof ToolError) throw cause;
-    const hint = details && "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.";
-    throw new CoscribeError("SOURCE_UNAVAILABLE", `The source failed to ${action}: ${messageOf(cause)}`, { cause, hint, details });
+    const hint =
+      details && "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.";
+    throw new CoscribeError("SOURCE_UNAVAILABLE", `The source failed to ${action}: ${messageOf(cause)}`, {
+      cause,
+      hint,
+      details,
+    });
   }
 }
 
@@ -55,16 +60,25 @@ export function customSource(host: CustomSource, key: string): Source {
       const proof = { version: base?.version ?? null, before: contentHash(base?.bytes), after: contentHash(bytes) };
       if (!(await intend(JSON.stringify(proof)))) return "stale";
       const version = (base as Loaded | null)?.given ?? null;
-      const answer = await asking("save the document", () => host.save(id, JSON.parse(bytes.toString()), version), { outcome: "unknown" });
+      const answer = await asking("save the document", () => host.save(id, JSON.parse(bytes.toString()), version), {
+        outcome: "unknown",
+      });
       return answer === "stale" ? answer : stored(bytes, answer?.version);
     },
-    async settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void> {
+    async settle(
+      id: string,
+      intent: Intent,
+      record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
+    ): Promise<void> {
       const { version, before, after } = JSON.parse(intent.proof);
       const now = await load(id);
       const content = contentHash(now?.bytes);
       if (content === before && (now?.version ?? null) === version) return record("aborted");
       return content === after ? record("applied", now?.version) : record("unknown");
     },
-    list: host.list && ((request: ListRequest): Promise<Listing> => asking("list documents", () => host.list?.(request) ?? { documents: [] })),
+    list:
+      host.list &&
+      ((request: ListRequest): Promise<Listing> =>
+        asking("list documents", () => host.list?.(request) ?? { documents: [] })),
   };
 }

@@ -1,9 +1,25 @@
-import { type BigIntStats, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  type BigIntStats,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { nanoid } from "nanoid";
 import type { Dialect } from "../../src/document/model.js";
-import { digestOf, type Listing, type ListRequest, type Save, type Source, type Stored } from "../../src/handles/source.js";
+import {
+  digestOf,
+  type Listing,
+  type ListRequest,
+  type Save,
+  type Source,
+  type Stored,
+} from "../../src/handles/source.js";
 import { errorCode, withFileLock } from "../../src/state/file-lock.js";
 import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
@@ -44,7 +60,9 @@ export class FilesSource implements Source {
       const file = readDocument(path, known?.bytes);
       if (!file) return null;
       const seen = { stats: file.stats, trusted: hasSettled(file.stats) };
-      return file.bytes === known?.bytes ? Object.assign(known, seen) : { bytes: file.bytes, version: digestOf(file.bytes), ...seen };
+      return file.bytes === known?.bytes
+        ? Object.assign(known, seen)
+        : { bytes: file.bytes, version: digestOf(file.bytes), ...seen };
     } catch (error) {
       throw diskError(error, "read");
     }
@@ -55,7 +73,8 @@ export class FilesSource implements Source {
       const path = locate(this.root, id);
       // A new document's folder is made only by its first save. Until then the lock lies in the nearest one there is.
       let lock = beside(path, "lock");
-      while (!existsSync(dirname(lock)) && dirname(lock) !== this.root) lock = join(dirname(dirname(lock)), basename(lock));
+      while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
+        lock = join(dirname(dirname(lock)), basename(lock));
       return await withFileLock(lock, (takenOver) => (takenOver ? work().finally(() => sweep(path)) : work()));
     } catch (error) {
       throw diskError(error, "saved");
@@ -87,7 +106,11 @@ export class FilesSource implements Source {
     return { bytes, version: digestOf(bytes) };
   }
 
-  async settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void> {
+  async settle(
+    id: string,
+    intent: Intent,
+    record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
+  ): Promise<void> {
     const aborted = intent.proof + ABORTED;
     try {
       // Moving it aside makes a paused owner's rename fail, and keeps the proof should we die before recording.

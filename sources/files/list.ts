@@ -26,7 +26,8 @@ export function findFiles(root: string, prefix = ""): Found[] {
     if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
     try {
       if (entry.isDirectory()) return findFiles(root, `${name}/`);
-      if (entry.isSymbolicLink() && statIfAny(join(root, name))?.isDirectory()) return [{ id: `${name}/`, problem: "Linked folders are not entered." }];
+      if (entry.isSymbolicLink() && statIfAny(join(root, name))?.isDirectory())
+        return [{ id: `${name}/`, problem: "Linked folders are not entered." }];
     } catch (error) {
       return [{ id: name, problem: messageOf(diskError(error, "read")) }];
     }
@@ -80,12 +81,18 @@ export class FolderListing {
     return first?.[1] === second?.[1] ? undefined : first?.[0];
   }
 
-  async #each(state: State, after: string | undefined, visit: (id: string, summary: Summary) => boolean): Promise<void> {
+  async #each(
+    state: State,
+    after: string | undefined,
+    visit: (id: string, summary: Summary) => boolean,
+  ): Promise<void> {
     this.#summaries ??= await state.summaries();
     const known = this.#summaries;
     const files = findFiles(this.#root);
     const present = new Set(files.map((file) => file.id));
-    const updates = new Map<string, Summary | undefined>([...known.keys()].filter((id) => !present.has(id)).map((id) => [id, undefined]));
+    const updates = new Map<string, Summary | undefined>(
+      [...known.keys()].filter((id) => !present.has(id)).map((id) => [id, undefined]),
+    );
     for (const { id, problem } of files) {
       if (after !== undefined && id <= after) continue;
       const summary = problem ? { stamp: "", title: null, problem } : this.#summarise(id, known.get(id));
@@ -112,8 +119,14 @@ export class FolderListing {
       indexBlocks(parsed);
       const heading = parsed.blocks.find((block) => block.type === "header" || block.type === "heading");
       const text = heading && decodeData("header", heading.data, this.#catalog).text;
-      const title = (typeof parsed.root.title === "string" && parsed.root.title) || (isRich(text) && plainText(text).trim());
-      return { stamp, digest: content, title: title ? shorten(title, 200).toWellFormed() : null, evidence: detectDialect(parsed.root, parsed.blocks) };
+      const title =
+        (typeof parsed.root.title === "string" && parsed.root.title) || (isRich(text) && plainText(text).trim());
+      return {
+        stamp,
+        digest: content,
+        title: title ? shorten(title, 200).toWellFormed() : null,
+        evidence: detectDialect(parsed.root, parsed.blocks),
+      };
     } catch (error) {
       return { stamp, title: null, problem: messageOf(diskError(error, "read")) };
     }

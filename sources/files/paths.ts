@@ -12,13 +12,19 @@ export function idProblem(id: string): string | undefined {
   const segments = id.split("/");
   if (segments.includes("")) return "it has an empty part; an id is a path under the folder, without .json";
   if (segments.some((segment) => segment.startsWith("."))) return 'a part of it starts with "."';
-  if (segments.slice(0, -1).some((segment) => segment.toLowerCase() === "node_modules")) return "it lies in node_modules";
+  if (segments.slice(0, -1).some((segment) => segment.toLowerCase() === "node_modules"))
+    return "it lies in node_modules";
   if (process.platform === "win32" && /[<>:"|?*]/.test(id)) return "Windows allows no such file name";
-  return segments.some((segment) => Buffer.byteLength(segment) > MAX_NAME_BYTES) ? "a part of it is over 220 bytes long" : undefined;
+  return segments.some((segment) => Buffer.byteLength(segment) > MAX_NAME_BYTES)
+    ? "a part of it is over 220 bytes long"
+    : undefined;
 }
 
 function refuse(id: string, problem: string, hint?: string): CoscribeError {
-  return new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be opened: ${problem}.`, { path: "/documentId", hint });
+  return new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be opened: ${problem}.`, {
+    path: "/documentId",
+    hint,
+  });
 }
 
 function realpathIfAny(path: string): string | undefined {
@@ -47,7 +53,11 @@ export function locate(root: string, id: string): string {
       const twin = listed.find((other) => fold(other) === fold(name));
       if (twin === undefined) return path;
       const stored = [...names.slice(0, index), twin, ...names.slice(index + 1)].join("/").slice(0, -".json".length);
-      throw refuse(id, `it differs only in case or accent encoding from ${JSON.stringify(twin)}`, `Use the id ${JSON.stringify(stored)}.`);
+      throw refuse(
+        id,
+        `it differs only in case or accent encoding from ${JSON.stringify(twin)}`,
+        `Use the id ${JSON.stringify(stored)}.`,
+      );
     }
     folder = join(folder, name);
     if (index < names.length - 1 && !lstatSync(folder).isDirectory()) {

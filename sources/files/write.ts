@@ -1,11 +1,27 @@
-import { accessSync, type BigIntStats, closeSync, constants, fchmodSync, fchownSync, fsync, fsyncSync, openSync, writeFile } from "node:fs";
+import {
+  accessSync,
+  type BigIntStats,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
+  fsync,
+  fsyncSync,
+  openSync,
+  writeFile,
+} from "node:fs";
 import { promisify } from "node:util";
 import { errorCode } from "../../src/state/file-lock.js";
 
 const [write, flush] = [promisify(writeFile), promisify(fsync)];
 
 /** Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the write. */
-export async function writeTemp(temp: string, bytes: Buffer, old: { path: string; stats: BigIntStats } | undefined, meanwhile: () => void): Promise<void> {
+export async function writeTemp(
+  temp: string,
+  bytes: Buffer,
+  old: { path: string; stats: BigIntStats } | undefined,
+  meanwhile: () => void,
+): Promise<void> {
   // A rename needs only the folder's permission, but a file marked read-only is meant to stay as it is.
   if (old) accessSync(old.path, constants.W_OK);
   const fd = openSync(temp, "wx", old ? 0o600 : 0o666);

@@ -7,4 +7,3 @@ export type BlockChars = Record<string, CharRun[]>;
 export function charIds(runs: CharRun[] = []): string[] {
   return runs.flatMap(([client, clock, length]) => Array.from({ length }, (_, step) => `${client}:${clock + step}`));
 }
-

@@ -32,7 +32,12 @@ export function defaultActor(principal: string, clientName: string): Actor {
 }
 
 /** Fails closed: a check that throws says no. */
-export async function isAllowed(authorize: Authorize | undefined, caller: Caller, id: string, write: boolean): Promise<boolean> {
+export async function isAllowed(
+  authorize: Authorize | undefined,
+  caller: Caller,
+  id: string,
+  write: boolean,
+): Promise<boolean> {
   try {
     return !authorize || (await authorize(caller.principal, id, write)) === true;
   } catch {
@@ -40,7 +45,12 @@ export async function isAllowed(authorize: Authorize | undefined, caller: Caller
   }
 }
 
-export async function checkAccess(authorize: Authorize | undefined, caller: Caller, id: string, write: boolean): Promise<void> {
+export async function checkAccess(
+  authorize: Authorize | undefined,
+  caller: Caller,
+  id: string,
+  write: boolean,
+): Promise<void> {
   if (write && !caller.mayWrite) throw new CoscribeError("READ_ONLY", "This connection may only read.");
   if (await isAllowed(authorize, caller, id, write)) return;
   throw new CoscribeError("FORBIDDEN", `You may not ${write ? "change" : "read"} this document.`);

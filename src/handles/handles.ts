@@ -119,7 +119,10 @@ export class Handles {
         dryRun,
         expectRevision,
         baseRevision,
-        retry: key === undefined || !batch.writes ? undefined : { principal, documentId, key, hash: shortHash(canonical(commands)) },
+        retry:
+          key === undefined || !batch.writes
+            ? undefined
+            : { principal, documentId, key, hash: shortHash(canonical(commands)) },
       }),
     );
     const edited = result.batchId && !result.replayed && !batch.steps[0]?.command.name.startsWith("history.");
@@ -127,14 +130,21 @@ export class Handles {
     return result;
   }
 
-  async close(caller: Caller, address: Address): Promise<{ closed: true; unsavedBatches: number; hostRecordLags: boolean }> {
+  async close(
+    caller: Caller,
+    address: Address,
+  ): Promise<{ closed: true; unsavedBatches: number; hostRecordLags: boolean }> {
     const handle = await this.#find(caller, address);
     if (handle.id !== null) await this.#registry.remove(handle.id);
     return { closed: true, unsavedBatches: 0, hostRecordLags: false };
   }
 
   /** The document as Blok 2; with `write`, saved that way. */
-  async convert(caller: Caller, documentId: string, write: boolean): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
+  async convert(
+    caller: Caller,
+    documentId: string,
+    write: boolean,
+  ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
     const { asBlok2 } = await import("./convert.js");
     const handle = await this.#resolve(caller, { documentId }, write);
     const from = await this.look(caller, { documentId }, ({ doc }) => doc.dialect);
@@ -142,7 +152,9 @@ export class Handles {
     let bytes: Buffer = Buffer.alloc(0);
     const rewrite = (doc: StoredDocument): Buffer => {
       warnings = [];
-      bytes = asBlok2(doc, this.#options.store.catalogs.blok2, (code, message, where) => warnings.push({ code, message, ...where }));
+      bytes = asBlok2(doc, this.#options.store.catalogs.blok2, (code, message, where) =>
+        warnings.push({ code, message, ...where }),
+      );
       return bytes;
     };
     const target = this.#stored(handle.documentId);
@@ -160,22 +172,39 @@ export class Handles {
     if (handle !== undefined) {
       const record = await this.#registry.get(caller, handle);
       if (documentId === undefined || documentId === record.documentId) return record;
-      throw new CoscribeError("INVALID_ARGS", "The handle is for another document than documentId. Give one of the two.");
+      throw new CoscribeError(
+        "INVALID_ARGS",
+        "The handle is for another document than documentId. Give one of the two.",
+      );
     }
-    if (documentId === undefined) throw new CoscribeError("INVALID_ARGS", "Give documentId or handle.", { path: "/documentId" });
-    return { id: null, principal: caller.principal, client: caller.clientName, documentId, mode: "auto", write: true, creates: false };
+    if (documentId === undefined)
+      throw new CoscribeError("INVALID_ARGS", "Give documentId or handle.", { path: "/documentId" });
+    return {
+      id: null,
+      principal: caller.principal,
+      client: caller.clientName,
+      documentId,
+      mode: "auto",
+      write: true,
+      creates: false,
+    };
   }
 
   async #resolve(caller: Caller, address: Address, write: boolean): Promise<Handle> {
     const handle = await this.#find(caller, address);
     await checkAccess(this.#options.authorize, caller, handle.documentId, write);
     if (!write || handle.write) return handle;
-    throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", { hint: "Open it with write: true, or pass documentId." });
+    throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", {
+      hint: "Open it with write: true, or pass documentId.",
+    });
   }
 
   #target({ documentId, mode }: Handle): Target {
     if (mode === "live") {
-      throw new CoscribeError("INVALID_ARGS", "This server has no rooms to join.", { path: "/mode", hint: 'Use mode "auto" or "stored".' });
+      throw new CoscribeError("INVALID_ARGS", "This server has no rooms to join.", {
+        path: "/mode",
+        hint: 'Use mode "auto" or "stored".',
+      });
     }
     return this.#stored(documentId);
   }
@@ -191,9 +220,12 @@ export class Handles {
     } catch (error) {
       if (!(error instanceof CoscribeError) || error.code !== "DOCUMENT_NOT_FOUND") throw error;
       const { source } = this.#options.store;
-      const ids = await (source.ids?.() ?? this.list(caller, { limit: 100 }).then((list) => list.documents.map(({ id }) => id))).catch(() => []);
+      const ids = await (
+        source.ids?.() ?? this.list(caller, { limit: 100 }).then((list) => list.documents.map(({ id }) => id))
+      ).catch(() => []);
       const near: string[] = [];
-      for (const id of nearest(documentId, ids, 5)) if (await isAllowed(this.#options.authorize, caller, id, false)) near.push(id);
+      for (const id of nearest(documentId, ids, 5))
+        if (await isAllowed(this.#options.authorize, caller, id, false)) near.push(id);
       const guess = near.length > 0 ? ` Nearest: ${near.map((id) => JSON.stringify(id)).join(", ")}.` : "";
       throw new CoscribeError("DOCUMENT_NOT_FOUND", `There is no document ${JSON.stringify(documentId)}.${guess}`, {
         path: "/documentId",

@@ -22,8 +22,10 @@ export async function entryToRevert(
   const path = batchId === undefined ? undefined : "/batchId";
   if (!entry?.batch || !entry.changes) {
     if (step === "redo") throw new CoscribeError("NOTHING_TO_REDO", "You have no undone batch to redo here.");
-    const message = batchId === undefined ? "You have no batch to undo here." : `No batch "${batchId}" is in the history.`;
-    const hint = batchId === undefined ? "A batch of another handle, client or process is undone by its batchId." : undefined;
+    const message =
+      batchId === undefined ? "You have no batch to undo here." : `No batch "${batchId}" is in the history.`;
+    const hint =
+      batchId === undefined ? "A batch of another handle, client or process is undone by its batchId." : undefined;
     throw new CoscribeError("NOTHING_TO_UNDO", message, { path, hint });
   }
   if (entry.batch.owner.principal !== owner.principal) {
@@ -37,17 +39,26 @@ export async function entryToRevert(
   }
   if (entry.dialect !== dialect) {
     const blockIds = entry.changes.blocks.slice(0, 50).map(({ id }) => id);
-    throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, { details: { blockIds } });
+    throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, {
+      details: { blockIds },
+    });
   }
   return entry as OwnEntry;
 }
 
 /** The history entry for a batch that is about to be applied. */
-export function newEntry(request: BatchRequest, dialect: Dialect, changes: Changes, reverts?: OwnEntry): Entry & Pick<OwnEntry, "batch"> {
+export function newEntry(
+  request: BatchRequest,
+  dialect: Dialect,
+  changes: Changes,
+  reverts?: OwnEntry,
+): Entry & Pick<OwnEntry, "batch"> {
   const id = `b${nanoid(12)}`;
   // An undo restores `before`, spelling included. The spelling of `after` is never needed.
   const blocks = changes.blocks.map((change) =>
-    change.after ? { ...change, after: { ...change.after, block: { ...change.after.block, source: undefined } } } : change,
+    change.after
+      ? { ...change, after: { ...change.after, block: { ...change.after.block, source: undefined } } }
+      : change,
   );
   return {
     kind: reverts ? (reverts.kind === "undo" ? "redo" : "undo") : "edit",
@@ -69,7 +80,11 @@ export async function replay(state: State, { retry, dryRun }: BatchRequest): Pro
     });
   }
   if (first.result) return { ...(first.result as Executed), replayed: true };
-  throw new CoscribeError("OUTCOME_UNKNOWN", "The first call with this key was cut off, and whether it was applied cannot be told.", {
-    hint: "Read the document. If the edit is missing, send it with a new key.",
-  });
+  throw new CoscribeError(
+    "OUTCOME_UNKNOWN",
+    "The first call with this key was cut off, and whether it was applied cannot be told.",
+    {
+      hint: "Read the document. If the edit is missing, send it with a new key.",
+    },
+  );
 }

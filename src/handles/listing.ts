@@ -1,5 +1,5 @@
-import type { Store } from "./stored-file.js";
 import type { ListRequest } from "./source.js";
+import type { Store } from "./stored-file.js";
 
 export interface DocumentList {
   documents: { id: string; title: string | null; live: boolean }[];
@@ -16,7 +16,11 @@ const MAX_SKIPPED = 20;
 const UNMATCHED = "*";
 
 /** One page of the documents that `allowed` lets through. A query with no match lists everything. */
-export async function listDocuments(store: Store, request: ListRequest, allowed: (id: string) => Promise<boolean>): Promise<DocumentList> {
+export async function listDocuments(
+  store: Store,
+  request: ListRequest,
+  allowed: (id: string) => Promise<boolean>,
+): Promise<DocumentList> {
   if (!store.source.list) return { documents: [], nextCursor: null, supported: false };
   const { query, cursor, limit } = request;
   if (!query) return page(store, { cursor, limit }, allowed);
@@ -28,7 +32,11 @@ export async function listDocuments(store: Store, request: ListRequest, allowed:
   return { ...all, nextCursor: all.nextCursor && UNMATCHED + all.nextCursor, queryMatched: false };
 }
 
-async function page({ source, state }: Store, request: ListRequest, allowed: (id: string) => Promise<boolean>): Promise<DocumentList> {
+async function page(
+  { source, state }: Store,
+  request: ListRequest,
+  allowed: (id: string) => Promise<boolean>,
+): Promise<DocumentList> {
   const visible = async <T extends { id: string }>(items: T[]): Promise<T[]> => {
     const answers = await Promise.all(items.map(({ id }) => allowed(id)));
     return items.filter((_, index) => answers[index]);
@@ -40,7 +48,8 @@ async function page({ source, state }: Store, request: ListRequest, allowed: (id
   do {
     cursors.add(cursor);
     const listing = await source.list?.({ ...request, cursor, limit: request.limit - documents.length }, state);
-    for (const { id, title } of await visible(listing?.documents ?? [])) documents.push({ id, title: title ?? null, live: false });
+    for (const { id, title } of await visible(listing?.documents ?? []))
+      documents.push({ id, title: title ?? null, live: false });
     skipped.push(...(await visible(listing?.skipped ?? [])));
     cursor = listing?.nextCursor ?? undefined;
   } while (cursor && !cursors.has(cursor) && documents.length < request.limit);

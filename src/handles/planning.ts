@@ -28,8 +28,12 @@ export function planChecked(now: Snapshot, request: BatchRequest, prepared: unkn
     if (baseRevision === undefined) return;
     if (!since) throw stale(now, "baseRevision is not a revision that is still known.", "/baseRevision", [...ids]);
     const changed = [...ids].filter((id) => since.block(id));
-    const names = [...changed.slice(0, 5).map((id) => `block "${id}"`), ...keys.filter((key) => since.page(key)).map((key) => `the ${key}`)];
-    if (names.length > 0) throw stale(now, `Since baseRevision, ${names.join(", ")} changed.`, "/baseRevision", changed);
+    const names = [
+      ...changed.slice(0, 5).map((id) => `block "${id}"`),
+      ...keys.filter((key) => since.page(key)).map((key) => `the ${key}`),
+    ];
+    if (names.length > 0)
+      throw stale(now, `Since baseRevision, ${names.join(", ")} changed.`, "/baseRevision", changed);
   };
   const checkWhole = (): void => {
     if (expectRevision === undefined || expectRevision === now.revision) return;
@@ -38,7 +42,12 @@ export function planChecked(now: Snapshot, request: BatchRequest, prepared: unkn
 
   let plan: Plan;
   try {
-    plan = planBatch(new Draft(now.doc, now.catalog, now.revision, { ...author, now: Date.now() }), batch, prepared, named);
+    plan = planBatch(
+      new Draft(now.doc, now.catalog, now.revision, { ...author, now: Date.now() }),
+      batch,
+      prepared,
+      named,
+    );
   } catch (error) {
     // Text that cannot be found because someone changed it is staleness, not a mistake.
     checkWhole();
@@ -47,7 +56,10 @@ export function planChecked(now: Snapshot, request: BatchRequest, prepared: unkn
   }
   checkWhole();
   const touched = plan.changes.blocks.filter((change) => change.before).map((change) => change.id);
-  checkBase(new Set([...named, ...touched]), plan.changes.page.map((change) => change.key));
+  checkBase(
+    new Set([...named, ...touched]),
+    plan.changes.page.map((change) => change.key),
+  );
   return plan;
 }
 
@@ -57,20 +69,37 @@ function stale({ doc, catalog }: Snapshot, message: string, path: string, ids: s
     const text = blockText(block, catalog);
     return { id: block.id, type: block.type, ...(text !== undefined && { text: shorten(text, 2000) }) };
   });
-  return new CoscribeError("STALE", message, { path, hint: "Check the current text, then send the batch with the new revision.", details: { current } });
+  return new CoscribeError("STALE", message, {
+    path,
+    hint: "Check the current text, then send the batch with the new revision.",
+    details: { current },
+  });
 }
 
 /** The result of a batch that has nothing to apply: a read, a dry run, or a write that changes nothing. */
-export async function unapplied(state: State, request: BatchRequest, plan: Plan, reverts?: OwnEntry): Promise<Executed | undefined> {
+export async function unapplied(
+  state: State,
+  request: BatchRequest,
+  plan: Plan,
+  reverts?: OwnEntry,
+): Promise<Executed | undefined> {
   const { batch, dryRun, retry } = request;
   const unchanged = batch.writes && isEmpty(plan.changes);
   if (batch.writes && !dryRun && !unchanged) return undefined;
   if (unchanged) {
-    const why = reverts ? "Others have changed or removed all that the batch wrote." : "The document is like that already.";
+    const why = reverts
+      ? "Others have changed or removed all that the batch wrote."
+      : "The document is like that already.";
     plan.draft.warn("NO_CHANGE", `Nothing changed, and nothing was saved. ${why}`);
   }
   const flags = { ...(unchanged && { unchanged }), ...(dryRun && { dryRun }) };
-  const result: Executed = { ok: true, revision: plan.draft.revision, ...flags, ...report(plan), delivery: UNDELIVERED };
+  const result: Executed = {
+    ok: true,
+    revision: plan.draft.revision,
+    ...flags,
+    ...report(plan),
+    delivery: UNDELIVERED,
+  };
   if (unchanged && !dryRun) {
     if (reverts) await state.markReverted(reverts.batch.id);
     if (retry) await state.putRetry({ ...retry, result });

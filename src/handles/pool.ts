@@ -14,7 +14,10 @@ export class TargetPool {
 
   /** The target under `key`, made if need be. Use it before the next `await`. */
   use<T extends Target>(key: string, create: () => T): T {
-    const held = this.#open.get(key) ?? { target: create(), timer: setTimeout(() => this.#expire(key), this.#idleMs).unref() };
+    const held = this.#open.get(key) ?? {
+      target: create(),
+      timer: setTimeout(() => this.#expire(key), this.#idleMs).unref(),
+    };
     held.timer.refresh();
     // A Map keeps insertion order, so the first key is the least recently used.
     this.#open.delete(key);

@@ -39,10 +39,14 @@ export class HandleRegistry {
   async get(caller: Caller, id: string): Promise<HandleRecord> {
     const record = await this.#state.handle(id);
     if (record?.principal !== caller.principal) {
-      throw new CoscribeError("UNKNOWN_HANDLE", "There is no such handle. It may have been closed, or unused for 7 days.", {
-        path: "/handle",
-        hint: "Open the document again, or pass documentId.",
-      });
+      throw new CoscribeError(
+        "UNKNOWN_HANDLE",
+        "There is no such handle. It may have been closed, or unused for 7 days.",
+        {
+          path: "/handle",
+          hint: "Open the document again, or pass documentId.",
+        },
+      );
     }
     await this.#use(record);
     return record;

@@ -45,7 +45,11 @@ export interface Source {
   /** An error after `intend` leaves the outcome to `settle`. */
   save(id: string, save: Save): Promise<Stored | "stale">;
   /** Decides an intent that was left open and makes sure that it can no longer happen, then calls `record`. */
-  settle(id: string, intent: Intent, record: (outcome: SaveOutcome, version?: string | null) => Promise<void>): Promise<void>;
+  settle(
+    id: string,
+    intent: Intent,
+    record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
+  ): Promise<void>;
   list?(request: ListRequest, state: State): Promise<Listing>;
   /** Every id, where that is cheaper than listing. */
   ids?(): Promise<string[]>;

@@ -84,7 +84,11 @@ export class StoredFile {
   }
 
   /** Saves under the lock. Returns undefined when the document changed first, and nothing was written. */
-  async save(base: Loaded, { bytes, patch, entry, retry }: Commit, commit: () => StoredDocument): Promise<Loaded | undefined> {
+  async save(
+    base: Loaded,
+    { bytes, patch, entry, retry }: Commit,
+    commit: () => StoredDocument,
+  ): Promise<Loaded | undefined> {
     const { source, state } = this.#store;
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
@@ -136,7 +140,9 @@ export class StoredFile {
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
     const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter };
     const changes = found && found.blocks.length <= MAX_OUTSIDE_BLOCKS ? found : null;
-    const entry: Entry | undefined = unchanged ? undefined : { kind: "outside", time: Date.now(), dialect: doc.dialect, changes };
+    const entry: Entry | undefined = unchanged
+      ? undefined
+      : { kind: "outside", time: Date.now(), dialect: doc.dialect, changes };
     return (await this.#store.state.observe(this.id, known, head, bytes, entry)) ? { doc, stored, head } : undefined;
   }
 
@@ -150,13 +156,17 @@ export class StoredFile {
   /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */
   async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<StoredDocument> {
     const file = parseFile(bytes);
-    const dialect = await this.#dialectOf(detectDialect(file.root, file.blocks), bytes === EMPTY_FILE ? undefined : recorded);
+    const dialect = await this.#dialectOf(
+      detectDialect(file.root, file.blocks),
+      bytes === EMPTY_FILE ? undefined : recorded,
+    );
     return new StoredDocument(file, this.#store.catalogs[dialect]);
   }
 
   async #dialectOf(evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
     const { source, state, dialect: chosen } = this.#store;
-    if (evidence !== undefined && evidence !== "html") return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
+    if (evidence !== undefined && evidence !== "html")
+      return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
     const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
     if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
     return chosen ?? recorded ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
@@ -167,9 +177,14 @@ export class StoredFile {
 function withVersion(intent: Intent, savedVersion: string | null): Intent {
   const result = intent.retry?.result as Executed | undefined;
   if (!intent.retry || !result) return intent;
-  return { ...intent, retry: { ...intent.retry, result: { ...result, delivery: { ...result.delivery, savedVersion } } } };
+  return {
+    ...intent,
+    retry: { ...intent.retry, result: { ...result, delivery: { ...result.delivery, savedVersion } } },
+  };
 }
 
 export function documentChanged(): CoscribeError {
-  return new CoscribeError("DOCUMENT_CHANGED", "The document kept changing, so nothing was saved.", { hint: "Send the batch again." });
+  return new CoscribeError("DOCUMENT_CHANGED", "The document kept changing, so nothing was saved.", {
+    hint: "Send the batch again.",
+  });
 }

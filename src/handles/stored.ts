@@ -60,7 +60,8 @@ export class StoredTarget implements Target {
       const bytes = rewrite(loaded.doc);
       const entry: Entry = { kind: "outside", time: Date.now(), dialect: "blok2", changes: null };
       const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs.blok2);
-      const saved = bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
+      const saved =
+        bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
       return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
     });
   }
@@ -128,8 +129,11 @@ export class StoredTarget implements Target {
   async #since({ doc, head }: Loaded, revision: string): Promise<Since | undefined> {
     if (revision === this.#file.revisionOf(head)) return { block: () => false, page: () => false };
     const counter = Number(revision.split(".")[1]);
-    const [base, ...later] = Number.isInteger(counter) ? await this.#store.state.entriesFrom(this.#file.id, counter) : [];
-    if (!base || this.#file.revisionOf({ counter: base.counter ?? -1, tag: base.tag ?? "" }) !== revision) return undefined;
+    const [base, ...later] = Number.isInteger(counter)
+      ? await this.#store.state.entriesFrom(this.#file.id, counter)
+      : [];
+    if (!base || this.#file.revisionOf({ counter: base.counter ?? -1, tag: base.tag ?? "" }) !== revision)
+      return undefined;
     const blocks = new Map<string, BlockState | null>();
     const page = new Map<string, Json | undefined>();
     for (const { changes } of later.toReversed()) {

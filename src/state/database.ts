@@ -70,7 +70,9 @@ export class Database {
     const version = this.#version();
     if (version > MIGRATIONS.length) {
       const message = `The state file ${this.#path} has version ${version}, and this release knows ${MIGRATIONS.length}.`;
-      throw new CoscribeError("VERSION_SKEW", message, { hint: "Upgrade Coscribe, or set COSCRIBE_DATA_DIR to another folder." });
+      throw new CoscribeError("VERSION_SKEW", message, {
+        hint: "Upgrade Coscribe, or set COSCRIBE_DATA_DIR to another folder.",
+      });
     }
     for (const migration of MIGRATIONS.slice(version)) this.#db.exec(migration);
     this.#db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
@@ -87,10 +89,14 @@ export class Database {
       return work();
     } catch (cause) {
       if (cause instanceof CoscribeError) throw cause;
-      throw new CoscribeError("SOURCE_UNAVAILABLE", `The state file ${this.#path} cannot be used: ${messageOf(cause)}.`, {
-        cause,
-        hint: "COSCRIBE_DATA_DIR must be a writable folder with free space. Deleting a damaged state file loses only history.",
-      });
+      throw new CoscribeError(
+        "SOURCE_UNAVAILABLE",
+        `The state file ${this.#path} cannot be used: ${messageOf(cause)}.`,
+        {
+          cause,
+          hint: "COSCRIBE_DATA_DIR must be a writable folder with free space. Deleting a damaged state file loses only history.",
+        },
+      );
     }
   }
 }

@@ -68,7 +68,8 @@ export class SqliteState implements State {
 
   async beginSave(id: string, expected: Head, intent: Intent): Promise<boolean> {
     const announce = (): boolean =>
-      this.#isIdleAt(id, expected) && this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify(intent), id) > 0;
+      this.#isIdleAt(id, expected) &&
+      this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify(intent), id) > 0;
     return this.#db.transaction(announce, true);
   }
 
@@ -96,7 +97,10 @@ export class SqliteState implements State {
 
   async nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined> {
     // A new edit ends what could be redone.
-    const kinds = step === "undo" ? "kind IN ('edit', 'redo') AND NOT reverted" : "(kind = 'edit' OR (kind = 'undo' AND NOT reverted))";
+    const kinds =
+      step === "undo"
+        ? "kind IN ('edit', 'redo') AND NOT reverted"
+        : "(kind = 'edit' OR (kind = 'undo' AND NOT reverted))";
     const { principal, client, handle = null, session = null } = scope;
     const sql = `${ENTRY} WHERE ${IN_SCOPE} AND ${kinds} ORDER BY seq DESC LIMIT 1`;
     const row = this.#db.get<EntryRow>(sql, id, principal, client, handle, session);
@@ -157,7 +161,10 @@ export class SqliteState implements State {
   }
 
   #document(id: string): { head?: Head; intent?: Intent } {
-    const row = this.#db.get<{ head: string; intent: string | null }>("SELECT head, intent FROM documents WHERE id = ?", id);
+    const row = this.#db.get<{ head: string; intent: string | null }>(
+      "SELECT head, intent FROM documents WHERE id = ?",
+      id,
+    );
     return row ? { head: JSON.parse(row.head), intent: row.intent ? JSON.parse(row.intent) : undefined } : {};
   }
 
@@ -175,12 +182,30 @@ export class SqliteState implements State {
   #append(id: string, entry: Entry, at: Pick<Head, "counter" | "tag">, patch?: BytePatch): void {
     const { kind, time, batch } = entry;
     const [body, patchText] = [JSON.stringify(entry), patch ? JSON.stringify(patch) : null];
-    const owner = [batch?.id, batch?.root, batch?.owner.principal, batch?.owner.client, batch?.owner.handle, batch?.owner.session];
+    const owner = [
+      batch?.id,
+      batch?.root,
+      batch?.owner.principal,
+      batch?.owner.client,
+      batch?.owner.handle,
+      batch?.owner.session,
+    ];
     const sql = `INSERT INTO entries
       (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
     const size = body.length + (patchText?.length ?? 0);
-    this.#db.run(sql, id, at.counter, at.tag, kind, time, ...owner.map((value) => value ?? null), size, patchText, body);
+    this.#db.run(
+      sql,
+      id,
+      at.counter,
+      at.tag,
+      kind,
+      time,
+      ...owner.map((value) => value ?? null),
+      size,
+      patchText,
+      body,
+    );
     if (batch?.reverts) this.#markReverted(batch.reverts);
   }
 
@@ -190,7 +215,14 @@ export class SqliteState implements State {
 
   #putRetry(retry: Retry): void {
     const { principal, documentId, key } = retry;
-    this.#db.run("INSERT OR REPLACE INTO retries VALUES (?, ?, ?, ?, ?)", principal, documentId, key, Date.now(), JSON.stringify(retry));
+    this.#db.run(
+      "INSERT OR REPLACE INTO retries VALUES (?, ?, ?, ?, ?)",
+      principal,
+      documentId,
+      key,
+      Date.now(),
+      JSON.stringify(retry),
+    );
   }
 
   /** Drops a document's oldest entries past the limits. The newest always stays. */

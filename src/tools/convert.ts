@@ -5,7 +5,8 @@ export const convertTool = defineTool({
   name: "convert",
   only: "cli",
   title: "Convert a document to Blok 2",
-  description: "Print an Editor.js or Blok 1 document as Blok 2, or save it that way with --write. Saving cannot be undone, and ends the undo of earlier batches. What is lost is reported on stderr.",
+  description:
+    "Print an Editor.js or Blok 1 document as Blok 2, or save it that way with --write. Saving cannot be undone, and ends the undo of earlier batches. What is lost is reported on stderr.",
   input: z.object({ documentId, write: z.boolean().optional().describe("Save in place of printing") }),
   risk: "write",
   honoursReadOnly: true,

@@ -85,7 +85,9 @@ export function describeType(contract: Contract, name: string): object {
     insertable: type.insertWith === undefined && name !== "page",
     insertWith: type.insertWith,
     insertUnavailableReason: name === "page" ? "host" : undefined,
-    convertsTo: converts(type) ? [...catalog.types.values()].filter((other) => other !== type && converts(other)).map((other) => other.name) : [],
+    convertsTo: converts(type)
+      ? [...catalog.types.values()].filter((other) => other !== type && converts(other)).map((other) => other.name)
+      : [],
   };
   const own = [...commands.values()].filter((command) => command.name.startsWith(`${name}.`));
   return { tool, commands: own.map((command) => ({ name: command.name, summary: command.summary })) };
@@ -95,7 +97,9 @@ const revisions = new WeakMap<object, string>();
 
 /** Changes when a command or its arguments do, so that a client knows to describe them again. */
 export function contractRevision(commands: Map<string, Command>): string {
-  const revision = revisions.get(commands) ?? shortHash(canonical([...commands].map(([name, { args }]) => [name, Object.keys(args.shape)]))).slice(0, 8);
+  const revision =
+    revisions.get(commands) ??
+    shortHash(canonical([...commands].map(([name, { args }]) => [name, Object.keys(args.shape)]))).slice(0, 8);
   revisions.set(commands, revision);
   return revision;
 }

@@ -29,7 +29,8 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     name: `${prefix}_open`,
     command: "open",
     title: "Open a document",
-    description: "Get a handle with its own undo history. Optional: every tool also takes documentId. Without an id, opens the one document that query fits, or lists the candidates.",
+    description:
+      "Get a handle with its own undo history. Optional: every tool also takes documentId. Without an id, opens the one document that query fits, or lists the candidates.",
     input: z.object({
       documentId: documentId.optional(),
       query,
@@ -39,13 +40,20 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     }),
     advertise: (schema) => ({
       ...schema,
-      properties: { ...schema.properties, view: { type: "object", description: `Also read, with ${prefix}_read's arguments` } },
+      properties: {
+        ...schema.properties,
+        view: { type: "object", description: `Also read, with ${prefix}_read's arguments` },
+      },
     }),
     positional: ["documentId"],
     examples: [{ description: "Open for writing", args: { documentId: "notes", write: true } }],
     ...reading,
     async handler({ documentId: id, query: wanted, ...args }, ctx) {
-      const [handles, caller, { contractRevision }] = [await ctx.handles(), ctx.caller(ctx), await import("./describe.js")];
+      const [handles, caller, { contractRevision }] = [
+        await ctx.handles(),
+        ctx.caller(ctx),
+        await import("./describe.js"),
+      ];
       const opened = async (chosen: string): Promise<object> => ({
         ...(await handles.open(caller, { ...args, documentId: chosen })),
         contractRevision: contractRevision(ctx.commands),
@@ -71,15 +79,21 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       { description: "One block, with its marks", args: { documentId: "notes", ids: ["intro"] } },
     ],
     ...reading,
-    handler: async ({ handle, documentId: id, ...args }, ctx) => (await ctx.handles()).read(ctx.caller(ctx), { handle, documentId: id }, args),
+    handler: async ({ handle, documentId: id, ...args }, ctx) =>
+      (await ctx.handles()).read(ctx.caller(ctx), { handle, documentId: id }, args),
   });
 
   const describe = defineTool({
     name: `${prefix}_describe`,
     command: "describe",
     title: "Describe commands and block types",
-    description: "List every command and block type, or give one's arguments and an example. With a document, answers for its dialect.",
-    input: z.object({ ...address, tool: z.string().optional().describe("A block type"), command: z.string().optional() }),
+    description:
+      "List every command and block type, or give one's arguments and an example. With a document, answers for its dialect.",
+    input: z.object({
+      ...address,
+      tool: z.string().optional().describe("A block type"),
+      command: z.string().optional(),
+    }),
     positional: ["documentId"],
     examples: [{ description: "One command", args: { command: "text.replace" } }],
     ...reading,
@@ -88,7 +102,9 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       const { describeCommand, describeIndex, describeType } = await import("./describe.js");
       const caller = ctx.caller(ctx);
       const named = where.handle !== undefined || where.documentId !== undefined;
-      const catalog = named ? await (await ctx.handles()).look(caller, where, (now) => now.catalog) : ctx.catalogs.blok2;
+      const catalog = named
+        ? await (await ctx.handles()).look(caller, where, (now) => now.catalog)
+        : ctx.catalogs.blok2;
       const contract = { commands: ctx.commands, catalog, mayWrite: caller.mayWrite };
       if (command !== undefined) return { command: describeCommand(contract, command) };
       return tool === undefined ? { index: describeIndex(contract) } : describeType(contract, tool);

@@ -19,7 +19,10 @@ function parsedIfString(value: unknown, context: z.RefinementCtx): unknown {
   }
 }
 
-const retrying = { dryRun: z.boolean().optional().describe("Report the changes without making them"), idempotencyKey: z.string().min(1).max(200).optional().describe("A retry with the same key returns the first result") };
+const retrying = {
+  dryRun: z.boolean().optional().describe("Report the changes without making them"),
+  idempotencyKey: z.string().min(1).max(200).optional().describe("A retry with the same key returns the first result"),
+};
 
 const writing = {
   risk: "write",
@@ -35,14 +38,16 @@ const writing = {
 /** The everyday commands' arguments, in shorthand, with each named shape given once. */
 function cheatSheet(commands: Command[]): string {
   const shapes = new Map<string, string>([["Rich", "string or segments"]]);
-  const lines = commands.filter((command) => command.everyday).map((command) => {
-    const schema = toJsonSchema(command.args);
-    for (const member of Object.values(schema.properties ?? {})) {
-      const title = String(member.title);
-      if (/^[A-Z]/.test(title) && !shapes.has(title)) shapes.set(title, signature(member));
-    }
-    return `${command.name} ${signature(schema)}`;
-  });
+  const lines = commands
+    .filter((command) => command.everyday)
+    .map((command) => {
+      const schema = toJsonSchema(command.args);
+      for (const member of Object.values(schema.properties ?? {})) {
+        const title = String(member.title);
+        if (/^[A-Z]/.test(title) && !shapes.has(title)) shapes.set(title, signature(member));
+      }
+      return `${command.name} ${signature(schema)}`;
+    });
   return [
     ...lines,
     ...[...shapes].map(([title, shape]) => `${title} = ${shape}`),
@@ -82,14 +87,23 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       baseRevision: z.string().optional().describe("STALE if a touched block changed since"),
       expectRevision: z.string().optional().describe("STALE if anything changed since"),
     }),
-    advertise: async (schema) => ({ ...schema, properties: { ...schema.properties, commands: await advertisedCommands(surface) } }),
+    advertise: async (schema) => ({
+      ...schema,
+      properties: { ...schema.properties, commands: await advertisedCommands(surface) },
+    }),
     honoursReadOnly: true,
     examples: [
       {
         description: "Replace a word",
-        args: { documentId: "notes", commands: [{ name: "text.replace", args: { id: "intro", range: { find: "peas" }, with: "beans" } }] },
+        args: {
+          documentId: "notes",
+          commands: [{ name: "text.replace", args: { id: "intro", range: { find: "peas" }, with: "beans" } }],
+        },
       },
-      { description: "Find text", args: { documentId: "notes", commands: [{ name: "doc.find", args: { text: "peas" } }] } },
+      {
+        description: "Find text",
+        args: { documentId: "notes", commands: [{ name: "doc.find", args: { text: "peas" } }] },
+      },
     ],
     ...writing,
     handler: async (args, ctx) => (await ctx.handles()).execute(ctx.caller(ctx), args),
@@ -99,12 +113,20 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     name: "undo",
     only: "cli",
     title: "Take back a batch",
-    description: "Take back the last batch written from the command line, or the one that --batch-id names. What others wrote stays.",
-    input: z.object({ ...address, batchId: z.string().optional().describe("From the result of the batch"), ...retrying }),
+    description:
+      "Take back the last batch written from the command line, or the one that --batch-id names. What others wrote stays.",
+    input: z.object({
+      ...address,
+      batchId: z.string().optional().describe("From the result of the batch"),
+      ...retrying,
+    }),
     examples: [{ description: "Undo the last batch", args: { documentId: "notes" } }],
     ...writing,
     handler: async ({ batchId, ...args }, ctx) =>
-      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.undo", args: { batchId } }] }),
+      (await ctx.handles()).execute(ctx.caller(ctx), {
+        ...args,
+        commands: [{ name: "history.undo", args: { batchId } }],
+      }),
   });
 
   const redo = defineTool({
@@ -115,7 +137,8 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     input: z.object({ ...address, ...retrying }),
     examples: [{ description: "Redo", args: { documentId: "notes" } }],
     ...writing,
-    handler: async (args, ctx) => (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.redo" }] }),
+    handler: async (args, ctx) =>
+      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.redo" }] }),
   });
   return [execute, undo, redo];
 }

@@ -16,5 +16,8 @@ export function signature(schema: JsonSchema, top = true): string {
   }
   if (schema.type === "array") return `[${signature(schema.items ?? {}, false)}]`;
   const names: Record<string, string> = { integer: "int", boolean: "bool", object: "{}" };
-  return [schema.type ?? "any"].flat().map((type) => names[type] ?? type).join("|");
+  return [schema.type ?? "any"]
+    .flat()
+    .map((type) => names[type] ?? type)
+    .join("|");
 }

@@ -28,7 +28,15 @@ export function decodeBlock(source: string, id: string, parent: string | null, c
   const listsChildren = Array.isArray(content) && catalog.dialect !== "editorjs";
   if (content !== undefined && content !== null && !listsChildren) meta.content = content;
   const name = String(type);
-  return { id, type: name, parent, data: decodeData(name, data, catalog), tunes: isObject(tunes) ? tunes : {}, meta, source };
+  return {
+    id,
+    type: name,
+    parent,
+    data: decodeData(name, data, catalog),
+    tunes: isObject(tunes) ? tunes : {},
+    meta,
+    source,
+  };
 }
 
 /** A block as its file holds it. Whatever is as `block.source` had it keeps its stored form, a missing id too. */

@@ -3,7 +3,15 @@ import type { Dialect } from "../model.js";
 import { isRich } from "../rich/text.js";
 
 const PROSE = new Set(["paragraph", "header", "list", "toggle", "quote"]);
-const BLOK_ONLY = new Set(["column_list", "column", "tab", "database", "database-row", "page-link", "table_of_contents"]);
+const BLOK_ONLY = new Set([
+  "column_list",
+  "column",
+  "tab",
+  "database",
+  "database-row",
+  "page-link",
+  "table_of_contents",
+]);
 const EDITORJS_ONLY = new Set(["delimiter", "checklist", "linkTool", "attaches", "raw", "warning"]);
 // Blok has these, but so do some Editor.js plugins.
 const BLOK_LIKE = new Set(["toggle", "divider", "spacer", "bookmark", "page"]);

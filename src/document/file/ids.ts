@@ -3,7 +3,9 @@ import { canonical, type JsonObject } from "../json.js";
 
 /** What a block without an id of its own is named after: the same in every process, and blind to layout. */
 export function contentName({ type, data }: JsonObject): string {
-  const digest = createHash("sha256").update(canonical([type, data])).digest("base64url");
+  const digest = createHash("sha256")
+    .update(canonical([type, data]))
+    .digest("base64url");
   return digest.slice(0, 10).replace(/^-/, "_");
 }
 

@@ -34,7 +34,10 @@ export function parseFile(bytes: Buffer): ParsedFile {
     throw badDocument('has no "blocks" array', { reason: "no-blocks" }, hint);
   }
   if (root.blocks.length > MAX_BLOCKS) {
-    throw badDocument(`has ${root.blocks.length} blocks, past the limit of 200,000`, { reason: "limit", limit: MAX_BLOCKS });
+    throw badDocument(`has ${root.blocks.length} blocks, past the limit of 200,000`, {
+      reason: "limit",
+      limit: MAX_BLOCKS,
+    });
   }
   const spans = scan(bytes);
   if (spans.depth > MAX_JSON_DEPTH) {
@@ -63,14 +66,21 @@ function parseJson(text: string): unknown {
     if (text.trim() === "") throw badDocument("is empty", { reason: "json" }, 'An empty document is {"blocks": []}.');
     let depth = 0;
     const enter = (): void => {
-      if (++depth > MAX_JSON_DEPTH) throw badDocument("is not valid JSON, and nests past 256 levels", { reason: "json" });
+      if (++depth > MAX_JSON_DEPTH)
+        throw badDocument("is not valid JSON, and nests past 256 levels", { reason: "json" });
     };
     const leave = (): void => void depth--;
     const onError = (code: number, offset: number, _length: number, row: number, character: number): void => {
       const [line, column] = [row + 1, character + 1];
-      const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+      const words = printParseErrorCode(code)
+        .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+        .toLowerCase();
       const cause = text.startsWith("<<<<<<<", offset) ? "a merge conflict marker" : words;
-      throw badDocument(`is not valid JSON: ${cause} at line ${line}, column ${column}`, { reason: "json", line, column });
+      throw badDocument(`is not valid JSON: ${cause} at line ${line}, column ${column}`, {
+        reason: "json",
+        line,
+        column,
+      });
     };
     const visitor = { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError };
     visit(text, visitor, { disallowComments: true });

@@ -149,7 +149,8 @@ export class StoredDocument implements Reader {
       const name = nameOf(entry);
       if (name === undefined) statedSoFar.add(entry.id);
       const stillRepeats = entry.repeats === undefined || statedSoFar.has(entry.repeats);
-      const block = name === undefined || (stillRepeats && ids.next(name) === entry.id) ? undefined : next.get(entry.id);
+      const block =
+        name === undefined || (stillRepeats && ids.next(name) === entry.id) ? undefined : next.get(entry.id);
       ids.taken.add(entry.id);
       if (!block) continue;
       const { stored } = rewrites.get(entry.id) ?? this.#rewrite(block, next);
@@ -204,7 +205,9 @@ export class StoredDocument implements Reader {
 
 function changedParents({ blocks }: Changes): Set<string | null> {
   const placed = blocks.filter(({ before, after, moved }) => moved || !before || !after);
-  return new Set(placed.flatMap(({ before, after }) => [before, after].flatMap((state) => (state ? [state.block.parent] : []))));
+  return new Set(
+    placed.flatMap(({ before, after }) => [before, after].flatMap((state) => (state ? [state.block.parent] : []))),
+  );
 }
 
 export function pageOf({ title, icon, cover }: JsonObject): Partial<Page> {

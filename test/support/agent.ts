@@ -1,0 +1,58 @@
+import { onTestFinished } from "vitest";
+import { definition } from "../../app/definition.js";
+import type { ServerOptions } from "../../app/options.js";
+import { Runtime } from "../../src/toolkit/runtime.js";
+import { Settings } from "../../src/toolkit/settings.js";
+import { type Folder, folder, type Loose } from "./folder.js";
+
+/** An agent on a folder, through the same call path as MCP and the CLI but in this process. Each has its own engine. */
+export function agent(place: Folder, options: ServerOptions = {}, clientName = "test") {
+  const all: ServerOptions = { source: { kind: "files", dir: place.dir }, dataDir: place.dataDir, ...options };
+  const settings = new Settings(new Map(options.readOnly ? [["read-only", ["1"]]] : []));
+  const runtime = new Runtime(
+    definition(() => all),
+    settings,
+    {},
+    () => {},
+  );
+  onTestFinished(() => runtime.close());
+  const call = async (tool: string, args: object = {}): Promise<Loose> => {
+    const caller = { surface: "mcp", clientName, signal: new AbortController().signal } as const;
+    return JSON.parse(JSON.stringify((await runtime.call(`doc_${tool}`, args, caller)).data));
+  };
+  /** Runs a batch and returns its result, failed or not. */
+  const attempt = (documentId: string, commands: unknown, extra: object = {}) =>
+    call("execute", { documentId, commands, ...extra });
+  /** Runs a batch that must succeed. */
+  const run = async (documentId: string, commands: unknown, extra: object = {}) => {
+    const result = await attempt(documentId, commands, extra);
+    if (!result.ok) throw new Error(JSON.stringify(result.error));
+    return result;
+  };
+  /** Every block in full, without who wrote it. */
+  const content = async (documentId: string) => {
+    const view = await call("read", { documentId, detail: "full", limit: 1000 });
+    if (view.error) throw new Error(JSON.stringify(view.error));
+    return { page: view.page, blocks: view.blocks.map(({ meta: _meta, ...row }: Loose) => row) as Loose[] };
+  };
+  return { call, attempt, run, content, close: () => runtime.close() };
+}
+
+export type Agent = ReturnType<typeof agent>;
+
+/** One document, `doc`, and an agent on it. */
+export function editing(document: unknown, options?: ServerOptions) {
+  const place = folder({ doc: document });
+  const one = agent(place, options);
+  return {
+    place,
+    agent: one,
+    run: (...commands: object[]) => one.run("doc", commands),
+    attempt: (...commands: object[]) => one.attempt("doc", commands),
+    undo: () => one.run("doc", [{ name: "history.undo" }]),
+    redo: () => one.run("doc", [{ name: "history.redo" }]),
+    content: () => one.content("doc"),
+    /** A block as the file holds it. */
+    stored: (id: string): Loose => place.json("doc").blocks.find((block: Loose) => block.id === id),
+  };
+}
