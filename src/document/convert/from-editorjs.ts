@@ -101,7 +101,8 @@ function convert({ type, data }: Shaped, read: (key: string) => Json | undefined
       return level ? node("header", { text, level, isToggleable: true }, children) : node("toggle", { text }, children);
     }
     case "table": {
-      const rows = (read("content") as Json[]).map((row) => [row].flat().map(rich));
+      const texts = (read("content") as Json[]).map((row) => [row].flat().map(rich));
+      const rows = texts.map((row) => row.map((cell) => (cell.length > 0 ? cell : undefined)));
       const stretched = read("stretched") === true && { stretched: true };
       return [tableNode(rows, { withHeadings: read("withHeadings") === true, ...stretched }, to.nextId)];
     }

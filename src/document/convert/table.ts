@@ -2,9 +2,9 @@ import type { JsonObject } from "../json.js";
 import type { BlockNode } from "../model.js";
 import type { Rich } from "../rich/text.js";
 
-/** A Blok table with a paragraph for each cell that has text. `styles` holds each column's extra cell keys. */
+/** A Blok table with a paragraph for each cell that is given. `styles` holds each column's extra cell keys. */
 export function tableNode(
-  rows: Rich[][],
+  rows: (Rich | undefined)[][],
   data: JsonObject,
   nextId: () => string,
   styles: JsonObject[] = [],
@@ -15,9 +15,9 @@ export function tableNode(
   const content = rows.map((row) => {
     const rowId = nextId();
     return columns.map((id, column) => {
-      const text = row[column] ?? [];
-      const blocks = text.length > 0 ? [nextId()] : [];
-      if (text.length > 0) children.push({ id: blocks[0], type: "paragraph", data: { text } });
+      const text = row[column];
+      const blocks = text ? [nextId()] : [];
+      if (text) children.push({ id: blocks[0], type: "paragraph", data: { text } });
       return { blocks, id, rowId, ...styles[column] };
     });
   });
