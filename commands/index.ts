@@ -2,6 +2,13 @@ import type { Command } from "../src/interpreter/command.js";
 import { blockCommands } from "./block.js";
 import { docCommands } from "./doc.js";
 import { historyCommands } from "./history.js";
+import { markdownCommands } from "./markdown.js";
 import { textCommands } from "./text.js";
 
-export const commands: Command[] = [...docCommands, ...blockCommands, ...textCommands, ...historyCommands];
+export const commands: Command[] = [
+  ...docCommands,
+  ...blockCommands,
+  ...textCommands,
+  ...markdownCommands,
+  ...historyCommands,
+];

@@ -3,7 +3,8 @@ import { toBlok } from "../src/document/convert/to-blok.js";
 import { toEditorJs } from "../src/document/convert/to-editorjs.js";
 import { parseMarkdown } from "../src/document/markdown/parse.js";
 import { Catalog } from "../src/document/types/catalog.js";
-import { readerOf } from "./support/nodes.js";
+import { corpus, corpusReaders, textIn } from "./support/corpus-text.js";
+import { lostWords, readerOf } from "./support/nodes.js";
 
 const t = (text) => [{ text }];
 const item = (text, data = {}, children?) => ({ type: "list", data: { text, ...data }, children });
@@ -117,4 +118,28 @@ describe("to Blok", () => {
     );
     expect(blocks[0].data.content).toEqual([[{ blocks: ["l", "l-1"] }]]);
   });
+});
+
+describe.skipIf(!corpus)("the corpus", () => {
+  const blok = new Catalog("blok2");
+
+  test.each(corpusReaders())("%s converts to valid Blok with all its text", (_name, doc) => {
+    const { blocks } = convert(doc);
+    expect(convert(doc).blocks).toEqual(blocks);
+    expect(new Set(blocks.map((block) => block.id)).size).toBe(blocks.length);
+    expect(blocks.filter((block) => doc.get(block.id))).toHaveLength(doc.size);
+
+    const rewritten = blocks.filter((block) => block.data !== doc.get(block.id)?.data);
+    for (const { type, data } of rewritten) expect(blok.types.get(type).data.safeParse(data).error).toBeUndefined();
+    // Blocks that were kept still follow their old dialect's rules.
+    const kept = blocks.filter((block) => !rewritten.includes(block));
+    const after = `${textIn(readerOf(rewritten))}\n${textIn(readerOf(kept, doc.dialect))}`;
+    expect(lostWords(textIn(doc), `${after}\n${movedOptions(doc, rewritten)}`)).toEqual([]);
+  });
+
+  /** A type that is unknown as Editor.js has all its strings taken for text, though Blok keeps them as options. */
+  function movedOptions(doc, rewritten) {
+    const videos = rewritten.filter((block) => block.type === "video" && doc.get(block.id));
+    return videos.map((block) => block.data.url).join("\n");
+  }
 });

@@ -4,7 +4,8 @@ import { parseMarkdown } from "../src/document/markdown/parse.js";
 import { renderMarkdown } from "../src/document/markdown/render.js";
 import { tidy } from "../src/document/rich/text.js";
 import { Catalog } from "../src/document/types/catalog.js";
-import { readerOf } from "./support/nodes.js";
+import { corpus, corpusReaders, textIn } from "./support/corpus-text.js";
+import { lostWords, readerOf } from "./support/nodes.js";
 
 function parse(markdown) {
   const warnings = [];
@@ -157,5 +158,12 @@ describe("rendering", () => {
       "\\*good\\*",
     ]);
     expect(render(nodes, "blok2", "box")).toBe("> 💡 tip\n");
+  });
+});
+
+describe.skipIf(!corpus)("the corpus", () => {
+  test.each(corpusReaders())("%s exports with all its text", (_name, doc) => {
+    const markdown = renderMarkdown(doc, new Catalog(doc.dialect), null);
+    expect(lostWords(textIn(doc), textIn(readerOf(parse(markdown).nodes)))).toEqual([]);
   });
 });

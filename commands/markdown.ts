@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { toEditorJs } from "../src/document/convert/to-editorjs.js";
+import { CoscribeError } from "../src/document/errors.js";
+import { renderMarkdown } from "../src/document/markdown/render.js";
+import { type Command, defineCommand } from "../src/interpreter/command.js";
+import { insertNodes } from "../src/interpreter/insert.js";
+import { findSpot, placement } from "../src/interpreter/place.js";
+import { blockId } from "../src/interpreter/refs.js";
+
+const insert = defineCommand({
+  name: "markdown.insert",
+  summary: "Insert Markdown (GFM) as blocks.",
+  guidance: "HTML stays literal text. $x$ in a paragraph becomes a LaTeX code block. Losses come back as warnings.",
+  args: z.object({ markdown: z.string(), ...placement }),
+  result: "{ids}",
+  example: { markdown: "## Autumn\n\n- [ ] Plant **garlic**\n- [ ] Rake leaves", position: { after: "intro" } },
+  everyday: true,
+  prepare: () => import("../src/document/markdown/parse.js"),
+  run(draft, { markdown, ...where }, { parseMarkdown }) {
+    const spot = findSpot(draft, where);
+    const parsed = parseMarkdown(markdown, draft.warn);
+    if (parsed.length === 0) throw new CoscribeError("INVALID_ARGS", "The Markdown is empty.", { path: "/markdown" });
+    const nodes = draft.dialect === "editorjs" ? toEditorJs(parsed, draft, draft.warn) : parsed;
+    try {
+      return { ids: insertNodes(draft, nodes, spot, { trusted: true, demote: true }) };
+    } catch (error) {
+      // The path would lead into blocks that the caller never wrote.
+      if (error instanceof CoscribeError) error.path = "/markdown";
+      throw error;
+    }
+  },
+});
+
+const exportMarkdown = defineCommand({
+  name: "markdown.export",
+  summary: "The document as Markdown, or the block rootId with all that it holds.",
+  guidance: "Colours, layout and ids are left out, so edit the blocks rather than inserting the export again.",
+  args: z.object({ rootId: blockId.nullish() }),
+  result: "{markdown}",
+  example: { rootId: "intro" },
+  readOnly: true,
+  run(draft, { rootId }) {
+    const root = typeof rootId === "string" ? draft.block(rootId, "/rootId").id : null;
+    return { markdown: renderMarkdown(draft, draft.catalog, root) };
+  },
+});
+
+export const markdownCommands: Command[] = [insert, exportMarkdown];
