@@ -1,0 +1,51 @@
+/** What each folder of src/ may import, besides itself. See docs/architecture.md. */
+const LAYERS = {
+  toolkit: [],
+  document: [],
+  room: ["document"],
+  interpreter: ["document"],
+  state: ["document", "toolkit"],
+  handles: ["interpreter", "state", "room", "document", "toolkit"],
+  tools: ["handles", "interpreter", "state", "room", "document", "toolkit"],
+  relay: ["handles", "interpreter", "state", "room", "document", "toolkit"],
+};
+
+const PURE = "^src/(document|interpreter|room)/";
+const PURE_TOOLKIT = "^src/toolkit/(errors|nearest|schema)\\.ts$";
+const WIRING = "^(index\\.ts$|cli\\.ts$|app/)";
+const OURS = "^(src/|commands/|sources/|app/|web/|index\\.ts$|cli\\.ts$)";
+
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
+
+module.exports = {
+  forbidden: [
+    rule("no-cycles", {}, { circular: true }),
+    rule("no-missing-modules", {}, { couldNotResolve: true }),
+    ...Object.entries(LAYERS).map(([layer, below]) =>
+      rule(
+        `${layer}-imports-one-way`,
+        { path: `^src/${layer}/` },
+        { path: OURS, pathNot: [`^src/(${[layer, ...below].join("|")})/`, PURE_TOOLKIT] },
+      ),
+    ),
+    rule("every-folder-has-a-layer", { pathNot: `^src/(${Object.keys(LAYERS).join("|")})/`, path: "^src/" }, {}),
+    rule("commands-import-src", { path: "^commands/" }, { path: [WIRING, "^(sources|web)/"] }),
+    rule("sources-import-src", { path: "^sources/" }, { path: [WIRING, "^(commands|web)/"] }),
+    rule("product-ships-alone", { path: OURS }, { path: "^(test|bench|scripts|fixtures)/" }),
+    // Hashing and byte buffers are the only parts of Node that do no I/O and are needed here.
+    rule("pure-does-no-io", { path: PURE }, { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|buffer)$" }),
+    rule(
+      "pure-loads-no-driver",
+      { path: PURE },
+      { path: "node_modules/(ws|pg|libsql|env-paths|@modelcontextprotocol)/" },
+    ),
+    rule("web-imports-pure-code", { path: "^web/" }, { path: OURS, pathNot: ["^web/", PURE, PURE_TOOLKIT] }),
+    rule("web-runs-in-a-browser", { path: "^web/" }, { dependencyTypes: ["core"] }),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    // Imports of types count too.
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default", "types"] },
+  },
+};

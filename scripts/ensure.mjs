@@ -1,0 +1,17 @@
+import { execSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+
+// Lets `npm start`, `npm test` and `npm run bench` work on a fresh clone. It can import no package itself.
+const SOURCES = ["index.ts", "cli.ts", "package.json", "scripts/build.mjs", "app", "commands", "sources", "src", "web"];
+
+function changedAt(path) {
+  if (!existsSync(path)) return 0;
+  const stats = statSync(path);
+  const inside = stats.isDirectory() ? readdirSync(path).map((name) => changedAt(`${path}/${name}`)) : [];
+  return Math.max(stats.mtimeMs, ...inside);
+}
+
+const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, process.stderr] });
+
+if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev --no-audit --no-fund");
+if (Math.max(...SOURCES.map(changedAt)) > changedAt("dist/cli.js")) run("node scripts/build.mjs");
