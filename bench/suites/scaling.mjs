@@ -1,0 +1,101 @@
+// Shapes that invite quadratic work, each at two sizes. Ten times the size is 10× the time if linear, and 100× if not.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { blockId, marker, paragraph, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
+import { interleave, timed } from "../lib/sample.mjs";
+import { startCoscribe } from "../lib/stdio.mjs";
+
+const TARGET = 20;
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const replace = (args, find, all) => ({ name: "text.replace", args: { ...args, range: { find, all }, with: "new" } });
+
+function container(type, data, size) {
+  const children = paragraphs(size).map((block) => ({ ...block, parent: "box" }));
+  return [{ id: "box", type, data, content: children.map(({ id }) => id) }, ...children, paragraph("last", "End")];
+}
+
+const toggle = (size) => container("toggle", { text: [{ text: "Box" }] }, size);
+
+function tabs(size) {
+  const [tab, ...rest] = container("tab", { title: "Box" }, size);
+  return [{ id: "tabs", type: "tabs", data: {}, content: ["box"] }, { ...tab, parent: "tabs" }, ...rest];
+}
+
+/** A kilobyte for each `size`, with a word to replace in each. */
+const longParagraph = (word) => (size) => [
+  paragraph("long", times(size, (at) => `${word(at)} ${prose(at, 991)} `).join("")),
+];
+
+const CASES = [
+  {
+    name: "Delete a container of 20,000",
+    size: 20_000,
+    blocks: tabs,
+    commands: () => [{ name: "block.delete", args: { id: "tabs" } }],
+  },
+  {
+    name: "Duplicate a container of 20,000",
+    size: 20_000,
+    blocks: toggle,
+    commands: () => [{ name: "block.duplicate", args: { id: "box" } }],
+  },
+  {
+    name: "Lift 20,000 children",
+    size: 20_000,
+    blocks: toggle,
+    commands: () => [{ name: "block.delete", args: { id: "box" } }],
+  },
+  {
+    name: "Replace 1,000 matches in a 1 MB paragraph",
+    size: 1000,
+    blocks: longParagraph(() => marker(0)),
+    commands: () => [replace({ id: "long" }, marker(0), true)],
+  },
+  {
+    name: "Edit an Editor.js list of 10,000 items",
+    size: 10_000,
+    blocks: (size) => {
+      const items = times(size, (at) => ({ content: `${marker(0)} ${prose(at, 40)}`, meta: {}, items: [] }));
+      return [{ id: "list", type: "list", data: { style: "unordered", meta: {}, items } }];
+    },
+    commands: (size) => [replace({ id: "list", field: `items.${size / 2}.content` }, marker(0))],
+  },
+  {
+    name: "Insert a twin before 100,000 identical blocks without ids",
+    size: 100_000,
+    blocks: (size) => times(size, () => ({ type: "paragraph", data: { text: "Same" } })),
+    commands: () => [{ name: "block.insert", args: { type: "paragraph", data: { text: "Same" }, position: "start" } }],
+  },
+  {
+    name: "Edit 1,000 of 10,000 blocks in one batch",
+    size: 1000,
+    blocks: (size) => paragraphs(size * 10),
+    commands: (size) => times(size, (at) => replace({ id: blockId(at * 10) }, marker(at * 10))),
+  },
+];
+
+export default async function scaling(scratch) {
+  const folder = scratch.folder();
+  const server = await startCoscribe(scratch, folder);
+  const rows = [];
+  for (const [number, { name, size, blocks, commands }] of CASES.entries()) {
+    const side = (count) => async (round) => {
+      const [documentId, original] = [`${number}-${count}-${round}`, blocks(count)];
+      const path = writeDocument(folder, documentId, original);
+      const content = (list) => JSON.stringify(list.map(({ type, data, parent }) => [type, data, parent]));
+      const isOriginal = () => content(JSON.parse(readFileSync(path, "utf8")).blocks) === content(original);
+      const { handle } = await server.call("doc_open", { documentId, write: true });
+      const execute = (batch) => timed(() => server.call("doc_execute", { handle, commands: batch }));
+      const edit = await execute(commands(count));
+      assert(!isOriginal(), `${name}: nothing changed`);
+      const undo = await execute([{ name: "history.undo" }]);
+      assert(isOriginal(), `${name}: undo did not restore the content`);
+      await server.call("doc_close", { handle });
+      return edit + undo;
+    };
+    const { small, large } = await interleave({ small: side(size / 10), large: side(size) }, { rounds: 3 });
+    rows.push({ name, unit: "ms", value: large, baseline: small, against: "a tenth", target: TARGET });
+  }
+  return rows;
+}
