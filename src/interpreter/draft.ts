@@ -47,7 +47,8 @@ export class Draft implements Reader {
   readonly #children = new Map<string | null, string[]>();
   readonly #placed = new Set<string>();
   readonly #unstamped = new Set<string>();
-  #lastIndex = 0;
+  /** For each parent, where a child was last looked up. */
+  readonly #lastIndex = new Map<string | null, number>();
 
   constructor(base: Reader, catalog: Catalog, revision = "", author?: Author) {
     this.base = base;
@@ -78,8 +79,7 @@ export class Draft implements Reader {
 
   /** The sibling just before a block. */
   previous({ id, parent }: Block): string | null {
-    const siblings = this.children(parent);
-    return siblings[this.#indexIn(siblings, id) - 1] ?? null;
+    return this.children(parent)[this.#indexIn(parent, id) - 1] ?? null;
   }
 
   readonly warn: Warn = (code, message, where = {}): void => {
@@ -196,22 +196,21 @@ export class Draft implements Reader {
   }
 
   #link({ id, parent }: Block, after: string | null): void {
-    const siblings = this.#ownChildren(parent);
-    this.#lastIndex = after === null ? 0 : this.#indexIn(siblings, after) + 1;
-    siblings.splice(this.#lastIndex, 0, id);
+    this.#ownChildren(parent).splice(after === null ? 0 : this.#indexIn(parent, after) + 1, 0, id);
     this.#placed.add(id);
   }
 
   #unlink({ id, parent }: Block): void {
-    const siblings = this.#ownChildren(parent);
-    siblings.splice(this.#indexIn(siblings, id), 1);
+    this.#ownChildren(parent).splice(this.#indexIn(parent, id), 1);
     this.#placed.add(id);
   }
 
   /** Batches mostly work along a run of neighbours, so the last place is tried before a search. */
-  #indexIn(siblings: readonly string[], id: string): number {
-    const near = [this.#lastIndex, this.#lastIndex - 1, 0].find((index) => siblings[index] === id);
-    return near ?? siblings.lastIndexOf(id);
+  #indexIn(parent: string | null, id: string): number {
+    const [siblings, last] = [this.children(parent), this.#lastIndex.get(parent) ?? 0];
+    const index = [last, last + 1, last - 1, 0].find((near) => siblings[near] === id) ?? siblings.lastIndexOf(id);
+    this.#lastIndex.set(parent, index);
+    return index;
   }
 }
 
