@@ -75,8 +75,10 @@ export class SqliteState implements State {
 
   async endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void> {
     this.#db.transaction(() => {
-      const { head, intent: open } = this.#document(id);
-      if (!head || open?.token !== intent.token) return;
+      // The stored intent holds the whole batch, and only its token matters here.
+      const sql = "SELECT head AS body FROM documents WHERE id = ? AND intent ->> 'token' = ?";
+      const head = this.#body<Head>(sql, id, intent.token);
+      if (!head) return;
       this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
       if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
       if (intent.retry && outcome !== "aborted") {
