@@ -9,11 +9,15 @@ import {
   fsyncSync,
   openSync,
   writeFile,
+  writeFileSync,
 } from "node:fs";
 import { promisify } from "node:util";
 import { errorCode } from "../../src/state/file-lock.js";
 
 const [write, flush] = [promisify(writeFile), promisify(fsync)];
+
+/** Below this size, two trips through the thread pool take longer than the work that they would overlap. */
+const OVERLAP_BYTES = 512 * 1024;
 
 /** Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the write. */
 export async function writeTemp(
@@ -27,10 +31,16 @@ export async function writeTemp(
   const fd = openSync(temp, "wx", old ? 0o600 : 0o666);
   try {
     if (old) keepOwnerAndMode(fd, old.stats);
-    const written = write(fd, bytes);
-    meanwhile();
-    await written;
-    await flush(fd);
+    if (bytes.length < OVERLAP_BYTES) {
+      writeFileSync(fd, bytes);
+      fsyncSync(fd);
+      meanwhile();
+    } else {
+      const written = write(fd, bytes);
+      meanwhile();
+      await written;
+      await flush(fd);
+    }
   } finally {
     closeSync(fd);
   }
