@@ -1,7 +1,7 @@
 import { type BlockChange, type BlockState, type Changes, type Place, placeFinder } from "../document/changes.js";
 import type { BlockChars } from "../document/chars.js";
 import { CoscribeError } from "../document/errors.js";
-import { equal } from "../document/json.js";
+import { equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { mergeBlock } from "../document/merge/block.js";
 import { ancestors, type Block, sameContent } from "../document/model.js";
 import type { Draft } from "./draft.js";
@@ -56,12 +56,19 @@ export function revert(draft: Draft, { changes, chars }: Revertible): void {
     const { edits, clash } = mergeBlock(draft.catalog, { from: after, to: before, now: nowOf(block) });
     if (clash) conflicts.set(id, "was rewritten in the same place");
     for (const edit of edits) draft.edit(id, edit);
-    if (untouched(change)) draft.keepRecord(before.block);
+    if (untouched(change)) draft.keepRecord({ ...before.block, meta: revertedMeta(before.block, after.block, block) });
   }
   failOnConflicts();
 
   for (const { id, before } of changes.blocks.toReversed()) if (!before && draft.get(id)) draft.remove(id);
   for (const { key, before, after } of changes.page) if (equal(draft.page()[key], after)) draft.setPage(key, before);
+}
+
+/** The stamps and unknown keys from before a batch, except those that others have set since. */
+function revertedMeta(before: Block, after: Block, now: Block): JsonObject {
+  const keys = keysOf({ ...before.meta, ...after.meta, ...now.meta });
+  const holder = (key: string): Block => (equal(own(now.meta, key), own(after.meta, key)) ? before : now);
+  return Object.fromEntries(keys.map((key) => [key, own(holder(key).meta, key)]));
 }
 
 function checkStructure(

@@ -14,6 +14,8 @@ export interface Entry {
   name: string | undefined;
   /** The id that the block states, when an earlier block has it already. */
   repeats: string | undefined;
+  /** The parent that the block states, when the file has no such block. */
+  lostParent: string | undefined;
   block: Block | undefined;
 }
 
@@ -24,7 +26,7 @@ export interface BlockIndex {
 }
 
 export function newEntry(id: string, start = -1, end = -1): Entry {
-  return { id, parent: null, start, end, name: undefined, repeats: undefined, block: undefined };
+  return { id, parent: null, start, end, name: undefined, repeats: undefined, lostParent: undefined, block: undefined };
 }
 
 /** Builds the tree: `parent` decides membership, and `content` only the order. */
@@ -43,6 +45,7 @@ export function indexBlocks({ blocks, spans }: ParsedFile): BlockIndex {
   entries.forEach((entry, index) => {
     const parent = blocks[index]?.parent;
     if (typeof parent === "string" && parent !== entry.id && byId.has(parent)) entry.parent = parent;
+    else if (typeof parent === "string") entry.lostParent = parent;
     const siblings = children.get(entry.parent);
     if (siblings) siblings.push(entry.id);
     else children.set(entry.parent, [entry.id]);

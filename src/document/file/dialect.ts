@@ -15,7 +15,8 @@ const BLOK_ONLY = new Set([
 const EDITORJS_ONLY = new Set(["delimiter", "checklist", "linkTool", "attaches", "raw", "warning"]);
 // Blok has these, but so do some Editor.js plugins.
 const BLOK_LIKE = new Set(["toggle", "divider", "spacer", "bookmark", "page"]);
-const BLOK_MARKUP = /data-blok-|--blok-color-|data-latex=/;
+// Inside a tag only: prose may well mention these.
+const BLOK_MARKUP = /<[a-z][^<>]*(?:data-blok-|--blok-color-|data-latex=)/;
 
 /** `html` means HTML strings and no sign of either editor; undefined means no evidence, as in an empty document. */
 export type Evidence = Dialect | "html" | undefined;

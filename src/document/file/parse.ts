@@ -59,6 +59,15 @@ function shapeProblem(block: unknown): string | undefined {
   return empty || isObject(data) ? undefined : 'whose "data" is not an object';
 }
 
+/** What people often leave in a JSON file, if that is what stands at `offset`. */
+function knownSlip(text: string, offset: number): string | undefined {
+  const ahead = text.slice(offset, offset + 7);
+  if (ahead === "<<<<<<<") return "a merge conflict marker";
+  if (ahead.startsWith("```")) return "a Markdown code fence";
+  if (/^\/[/*]/.test(ahead)) return "a comment";
+  return /^[\]}]/.test(ahead) && text.slice(0, offset).trimEnd().endsWith(",") ? "a trailing comma" : undefined;
+}
+
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -75,7 +84,7 @@ function parseJson(text: string): unknown {
       const words = printParseErrorCode(code)
         .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
         .toLowerCase();
-      const cause = text.startsWith("<<<<<<<", offset) ? "a merge conflict marker" : words;
+      const cause = knownSlip(text, offset) ?? words;
       throw badDocument(`is not valid JSON: ${cause} at line ${line}, column ${column}`, {
         reason: "json",
         line,

@@ -1,5 +1,5 @@
 import type { Changes } from "../changes.js";
-import type { JsonObject } from "../json.js";
+import { equal, type JsonObject } from "../json.js";
 import type { Block, Dialect, Page, Reader } from "../model.js";
 import type { Catalog } from "../types/catalog.js";
 import { type BlockIndex, type Entry, indexBlocks, newEntry } from "./block-index.js";
@@ -83,7 +83,9 @@ export class StoredDocument implements Reader {
   prepare(next: Reader, changes: Changes): PendingSave {
     const parents = changedParents(changes);
     const rewrites = new Map<string, Rewrite>();
-    for (const id of new Set([...changes.blocks.map((change) => change.id), ...parents])) {
+    // A new block must not become the parent of one that happens to name its id.
+    const adopted = parents.size > 0 ? this.#index.entries.filter(({ lostParent: id }) => id && next.get(id)) : [];
+    for (const id of new Set([...[...changes.blocks, ...adopted].map(({ id }) => id), ...parents])) {
       const block = id === null ? undefined : next.get(id);
       if (block) rewrites.set(block.id, this.#rewrite(block, next));
     }
@@ -117,8 +119,9 @@ export class StoredDocument implements Reader {
         entry.end = ends[at] ?? 0;
       });
       for (const [id, { entry, block }] of written) {
-        const { name } = rewrites.get(id) ?? {};
-        index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats: undefined }));
+        const { name, stored } = rewrites.get(id) ?? {};
+        const lostParent = block.parent === null && typeof stored?.parent === "string" ? stored.parent : undefined;
+        index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats: undefined, lostParent }));
       }
       for (const [parent, ids] of children) index.children.set(parent, ids);
       index.entries = order;
@@ -128,7 +131,14 @@ export class StoredDocument implements Reader {
   }
 
   #rewrite(block: Block, next: Reader): Rewrite {
-    const stored = encodeBlock(block, next.children(block.id), this.catalog);
+    const children = next.children(block.id);
+    const stored = encodeBlock(block, children, this.catalog);
+    // Links stay as the file has them while they mean the same, also those to blocks that it lacks.
+    const current = this.get(block.id);
+    const { parent, content }: JsonObject = JSON.parse((current ?? block).source ?? "{}");
+    const lost = typeof parent === "string" && !this.get(parent) && !next.get(parent);
+    if (lost && block.parent === null) stored.parent = parent;
+    if (current && equal(children, this.children(block.id))) stored.content = content;
     return { block, stored, name: statedId(stored) === undefined ? contentName(stored) : undefined };
   }
 

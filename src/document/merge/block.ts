@@ -1,5 +1,5 @@
 import type { BlockState } from "../changes.js";
-import { equal, getAt, isObject, type Json, type JsonObject, keysOf, own, type Path } from "../json.js";
+import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, own, type Path } from "../json.js";
 import { type Edit, partsOf } from "../ops.js";
 import { type Rich, toRich } from "../rich/text.js";
 import type { Catalog, Field } from "../types/catalog.js";
@@ -127,11 +127,15 @@ class Merge {
     const displaced = outOfOrder(kept.map((index) => inTo[index] ?? 0));
     const moved = new Set(kept.filter((_, rank) => displaced.has(rank)).map((index) => inTo[index]));
     const [toKeys, nowKeys] = [keysOfList(to), new Set(keysOfList(now))];
+    const matched = new Set(inNow);
+    const theirs = new Set(now.filter((_, at) => !matched.has(at)).map(canonical));
     let previous = -1;
     to.forEach((item, target) => {
       const at = nowIndexOf.get(target);
       if (at === -1 || (at === undefined && nowKeys.has(toKeys?.[target] ?? ""))) return;
       if (at === undefined) {
+        // Put back by hand already.
+        if (theirs.size > 0 && theirs.delete(canonical(item))) return;
         const index = order.lastIndexOf(previous) + 1;
         order.splice(index, 0, now.length + target);
         this.#splice(path, index, 0, [item]);

@@ -24,14 +24,15 @@ export function deltaBetween(from: Rich, to: Rich): Delta {
 }
 
 /**
- * The delta that repeats the change `from` → `to` on `now`, where others may have written since. It deletes only
- * characters that survive from `from`, and changes a mark only where it still holds its value there.
+ * The delta that repeats the change `base` → `to` on `now`, where others may have written since. It deletes only
+ * characters that survive from `base`, and changes a mark only where it still holds its value there.
  * Returns undefined when characters have no identities and the others rewrote the very words to be replaced.
  */
-export function mergeText(from: TextState, to: TextState, now: TextState): Delta | undefined {
+export function mergeText(base: TextState, to: TextState, now: TextState): Delta | undefined {
+  const known = base.chars && to.chars && now.chars;
+  const from = known ? base : { rich: withSharedEdits(base.rich, to.rich, now.rich) };
   const [fromUnits, toUnits, nowUnits] = [segmentsByUnit(from.rich), segmentsByUnit(to.rich), segmentsByUnit(now.rich)];
   const [fromText, toText, nowText] = [plainText(from.rich), plainText(to.rich), plainText(now.rich)];
-  const known = from.chars && to.chars && now.chars;
   const theirs = known ? [] : outsideHunks(fromText, nowText);
   const inTo = known ? identityMap(from, to) : offsetMap(fromText.length, textHunks(fromText, toText));
   const inNow = known ? identityMap(from, now) : offsetMap(fromText.length, theirs);
@@ -83,6 +84,25 @@ export function mergeText(from: TextState, to: TextState, now: TextState): Delta
     start = end;
   }
   return toDelta(deleted, formats, inserts);
+}
+
+/** `from` with the edits that both `to` and `now` made to it, so that what was done by hand is not done twice. */
+function withSharedEdits(from: Rich, to: Rich, now: Rich): Rich {
+  const [fromText, toText, nowText] = [plainText(from), plainText(to), plainText(now)];
+  if (fromText === nowText) return from;
+  const key = (hunk: Hunk, text: string): string => `${hunk.aStart},${hunk.aEnd},${text.slice(hunk.bStart, hunk.bEnd)}`;
+  const theirs = new Set(wordHunks(fromText, nowText).map((hunk) => key(hunk, nowText)));
+  const shared = wordHunks(fromText, toText).filter((hunk) => theirs.has(key(hunk, toText)));
+  const [old, wanted] = [new Cursor(from), new Cursor(to)];
+  let [fromAt, toAt] = [0, 0];
+  const edited = shared.flatMap(({ aStart, aEnd, bStart, bEnd }) => {
+    const kept = old.take(aStart - fromAt);
+    old.take(aEnd - aStart);
+    wanted.take(bStart - toAt);
+    [fromAt, toAt] = [aEnd, bEnd];
+    return [...kept, ...wanted.take(bEnd - bStart)];
+  });
+  return [...edited, ...old.take(fromText.length - fromAt)];
 }
 
 /** Someone else's edit, as far as a diff can tell: a replaced word is theirs whole, whatever letters it shares. */

@@ -39,6 +39,8 @@ const EMBED_TAGS = new Set(
   ),
 );
 
+const VOID_TAGS = new Set("area base br col embed hr img input link meta param source track wbr".split(" "));
+
 // Each piece lists its open tags, so deeper nesting would cost quadratic memory. It is kept as one embed.
 const MAX_OPEN_TAGS = 64;
 
@@ -56,6 +58,8 @@ export function htmlPieces(html: string): Piece[] {
   let embed: { start: number; depth: number; value: Embed | undefined } | undefined;
   let piecesAtOpen = -1;
   let end = 0;
+  /** The end tags that the source leaves out at offset `at`. */
+  let omitted = { at: -1, tags: "" };
 
   const push = (content: Segment, source: string): void => {
     const marks = tags.length > 0 ? Object.assign({}, ...tags.map((tag) => tag.marks)) : undefined;
@@ -84,8 +88,12 @@ export function htmlPieces(html: string): Piece[] {
       // The parser's position stops short of a `>` that follows white space.
       if (!implied) end = Math.max(end, html.indexOf(">", parser.endIndex) + 1);
       if (embed) {
+        if (omitted.at !== end) omitted = { at: end, tags: "" };
+        const closesItself = /^<(svg|math)/i.test(html.slice(embed.start, embed.start + 5)) && html[end - 2] === "/";
+        if (implied && !VOID_TAGS.has(name) && !closesItself) omitted.tags += `</${name}>`;
         if (--embed.depth > 0) return;
-        const source = html.slice(embed.start, end);
+        // Left open, it would swallow whatever is written after it.
+        const source = html.slice(embed.start, end) + omitted.tags;
         push({ embed: embed.value ?? { html: source } }, source);
         embed = undefined;
       } else if (name !== "br") {

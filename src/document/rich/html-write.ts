@@ -20,6 +20,7 @@ function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
   const { units: old, hidden } = splitIntoUnits(pieces);
   const [text, oldText] = [plainText(rich), old.map((unit) => unit.segment.text ?? EMBED).join("")];
   const origin = offsetMap(text.length, textHunks(text, oldText));
+  const survivors = new Set(hidden.size > 0 ? origin : []);
   const segments = segmentsByUnit(rich);
   const spellings = new Map(old.flatMap((unit) => unit.tags).map((tag) => [canonical(tag.marks), tag]));
   const html: string[] = [];
@@ -34,8 +35,12 @@ function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
     html.push(source);
     open = tags;
   };
+  const emitHiddenAt = (offset: number): void => {
+    for (const piece of hidden.get(offset) ?? []) emit(piece.source, piece.tags);
+    hidden.delete(offset);
+  };
   const emitHiddenUpTo = (offset: number): void => {
-    for (; oldAt <= offset; oldAt++) for (const piece of hidden.get(oldAt) ?? []) emit(piece.source, piece.tags);
+    for (; oldAt <= offset; oldAt++) emitHiddenAt(oldAt);
   };
 
   let previous: { segment: unknown; near: Tag[]; tags: Tag[] } | undefined;
@@ -43,6 +48,7 @@ function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
     const from = origin[at] ?? -1;
     const kept = old[from] && equal(old[from].segment.embed, segment.embed) ? old[from] : undefined;
     if (kept) emitHiddenUpTo(from);
+    else if (oldAt < old.length && !survivors.has(oldAt)) emitHiddenAt(oldAt);
     // New text goes inside the tags of what it replaces, or else of what it follows, as far as its marks allow.
     const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
     const near = kept?.tags ?? (previous?.segment === segment ? previous.near : (replaced ?? open));
