@@ -1,6 +1,6 @@
+import { checkOptions } from "./app/check-options.js";
 import { definition } from "./app/definition.js";
 import type { ServerOptions } from "./app/options.js";
-import { UsageError } from "./src/toolkit/errors.js";
 import { Runtime } from "./src/toolkit/runtime.js";
 import { Settings } from "./src/toolkit/settings.js";
 import { type Serving, serveOverStdio } from "./src/toolkit/stdio.js";
@@ -23,9 +23,7 @@ export interface Server {
  * await server.start();
  */
 export function createServer(options: ServerOptions): Server {
-  if ((options.transport?.kind ?? "stdio") !== "stdio" || (options.auth?.kind ?? "none") !== "none") {
-    throw new UsageError('transport.kind must be "stdio" and auth.kind "none".');
-  }
+  checkOptions(options);
   const settings = new Settings(new Map(options.readOnly ? [["read-only", ["1"]]] : []));
   const runtime = new Runtime(
     definition(() => options),

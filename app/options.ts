@@ -30,4 +30,8 @@ export interface ServerOptions {
   handleIdleMs?: number;
   /** Default: 8. */
   maxHandlesPerPrincipal?: number;
+  /** Blok's option. Coscribe does not look up the titles of linked pages. */
+  pageTitles?: "off";
+  /** Blok's option. Coscribe has no comment commands. */
+  comments?: false;
 }

@@ -1,7 +1,10 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
+import { licences } from "./licences.mjs";
 
-rmSync("dist", { recursive: true, force: true });
+const ENTRIES = ["cli.js", "index.js", "toolkit.js"];
+const KEEP_MS = 24 * 60 * 60 * 1000;
 
 // One bundle starts in half the time of the packages it holds. Native and rarely needed packages stay outside.
 const options = {
@@ -20,10 +23,34 @@ const options = {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
   logLevel: "warning",
+  metafile: true,
+  write: false,
 };
 
 // The toolkit exports all of zod, locales included. Built apart, the binary loads only what it uses.
-await Promise.all([
+const builds = await Promise.all([
   build({ ...options, entryPoints: { cli: "cli.ts" }, chunkNames: "cli-[name]-[hash]" }),
   build({ ...options, entryPoints: { index: "index.ts", toolkit: "src/toolkit/index.ts" } }),
 ]);
+
+function replace(name, contents) {
+  const temp = `dist/.${process.pid}.tmp`;
+  writeFileSync(temp, contents);
+  renameSync(temp, `dist/${name}`);
+}
+
+// A running server loads chunks on demand. So each file appears whole, chunks come before the entries that name
+// them, and the chunks of earlier builds stay for a day, though out of the package.
+const outputFiles = builds.flatMap((result) => result.outputFiles);
+const built = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+const isEntry = (name) => Number(ENTRIES.includes(name));
+mkdirSync("dist", { recursive: true });
+for (const [name, contents] of [...built].sort(([a], [b]) => isEntry(a) - isEntry(b))) replace(name, contents);
+replace("THIRD-PARTY-LICENSES.txt", licences(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+
+const earlier = readdirSync("dist").filter((name) => name.endsWith(".js") && !built.has(name));
+replace(".npmignore", earlier.join("\n"));
+for (const name of earlier) {
+  const writtenAt = statSync(`dist/${name}`, { throwIfNoEntry: false })?.mtimeMs;
+  if (writtenAt < Date.now() - KEEP_MS) rmSync(`dist/${name}`, { force: true });
+}

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 
 // Lets `npm start`, `npm test` and `npm run bench` work on a fresh clone. It can import no package itself.
-const SOURCES = ["index.ts", "cli.ts", "package.json", "scripts/build.mjs", "app", "commands", "sources", "src", "web"];
+const SOURCES = ["index.ts", "cli.ts", "package.json", "scripts", "app", "commands", "sources", "src", "web"];
 
 function changedAt(path) {
   if (!existsSync(path)) return 0;
@@ -13,5 +13,5 @@ function changedAt(path) {
 
 const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, process.stderr] });
 
-if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev --no-audit --no-fund");
+if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
 if (Math.max(...SOURCES.map(changedAt)) > changedAt("dist/cli.js")) run("node scripts/build.mjs");

@@ -31,7 +31,7 @@ export function createApp<Context = object>(definition: AppDefinition<Context>):
     try {
       return await dispatch(definition, argv, io);
     } catch (error) {
-      return print(failed(error), outputOf(argv).output, io);
+      return print(failed(error), outputOf(argv).output, io, definition.name);
     }
   };
   return {

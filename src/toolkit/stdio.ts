@@ -1,6 +1,7 @@
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { divertConsole } from "./console.js";
 import { serverFactory } from "./mcp.js";
 import type { Runtime } from "./runtime.js";
 
@@ -18,6 +19,8 @@ export interface Serving {
 
 /** Serves MCP on a pair of streams until the input ends. */
 export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readable, stdout: Writable): Serving {
+  // One stray console.log would corrupt the protocol.
+  const restoreConsole = stdout === process.stdout ? divertConsole() : undefined;
   // The SDK drops its answers as soon as the input ends, so the end is held back from it.
   const input = new PassThrough();
   stdin.pipe(input, { end: false });
@@ -36,7 +39,7 @@ export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readab
     await setImmediate();
     stdin.unpipe(input).pause();
     await connection.close();
-    await runtime.close();
+    await runtime.close().finally(restoreConsole);
   });
   stdin.once("end", stop).once("close", stop).once("error", stop);
   const sdkClose = transport.onclose;

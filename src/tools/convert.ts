@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { defineTool, documentId } from "./context.js";
 
+/** The text of each printed document. Writing its parsed form again would round long numbers. */
+const printed = new WeakMap<object, string>();
+
 export const convertTool = defineTool({
   name: "convert",
   only: "cli",
@@ -17,6 +20,11 @@ export const convertTool = defineTool({
   async handler({ documentId: id, write = false }, ctx) {
     const { from, bytes, warnings } = await (await ctx.handles()).convert(ctx.caller(ctx), id, write);
     for (const { message, ...fields } of warnings) ctx.log(message, fields);
-    return write ? { documentId: id, from, dialect: "blok2", warnings } : JSON.parse(new TextDecoder().decode(bytes));
+    if (write) return { documentId: id, from, dialect: "blok2", warnings };
+    const text = new TextDecoder().decode(bytes);
+    const document: object = JSON.parse(text);
+    printed.set(document, text);
+    return document;
   },
+  render: (result: object) => printed.get(result),
 });

@@ -12,10 +12,11 @@ export function outputOf(argv: string[]): { output: Output; rest: string[] } {
 }
 
 /** Writes an outcome and returns its exit code. An error always goes to stderr, as one line of JSON. */
-export function print({ data, text, error, exitCode }: Outcome, output: Output, io: Io): number {
+export function print({ data, text, error, exitCode }: Outcome, output: Output, io: Io, command: string): number {
   if (error) {
     const { message, ...rest } = error.toJSON();
-    io.stderr.write(`${JSON.stringify({ error: message, ...rest })}\n`);
+    const hint = error.hint ?? (error.code === "INVALID_ARGS" ? `Run \`${command} --help\`.` : undefined);
+    io.stderr.write(`${JSON.stringify({ error: message, ...rest, hint })}\n`);
     if (output === "text") return exitCode;
   }
   const body =

@@ -24,7 +24,13 @@ export async function runCommand<Context>(
     .exitOverride()
     .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: () => {} })
     .addHelpText("afterAll", () => sharedHelp(settings));
-  program.command("mcp").description("Serve MCP, over stdio unless a setting says otherwise");
+  program
+    .command("mcp")
+    .description("Serve MCP, over stdio unless a setting says otherwise")
+    .action(() => {
+      // Serving starts before this parser runs, so only a line with output flags gets here.
+      throw new UsageError("mcp takes settings only.");
+    });
 
   let outcome: Outcome | undefined;
   for (const tool of tools) {
@@ -43,11 +49,10 @@ export async function runCommand<Context>(
     else await program.parseAsync(chosen ? respell(rest, flagsOf(chosen)) : rest, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    const hint = `Run \`${[name, chosen?.command, "--help"].filter(Boolean).join(" ")}\`.`;
     const usage = error instanceof CommanderError && error.message.replace(/^error: /, "").replace("\n", " ");
-    outcome = failed(usage ? new UsageError(usage, { hint }) : error, chosen);
+    outcome = failed(usage ? new UsageError(usage) : error, chosen);
   }
-  return outcome ? print(outcome, output, io) : 0;
+  return outcome ? print(outcome, output, io, chosen ? `${name} ${chosen.command}` : name) : 0;
 }
 
 function addInputs<Context>(
@@ -80,7 +85,11 @@ function addInputs<Context>(
     .addHelpText("after", examples.length > 0 ? `\nExamples:\n${examples.join("\n")}` : "")
     .action(async () => {
       bare.forEach((flag, index) => {
-        for (const word of [command.processedArgs[index] ?? []].flat()) note(flag, word);
+        const words: string[] = [command.processedArgs[index] ?? []].flat();
+        if (words.length > 0 && typed.has(flag) && flag.kind !== "list") {
+          throw new UsageError(`${flag.key} is given twice, as a word and as ${flag.name}.`);
+        }
+        for (const word of words) note(flag, word);
       });
       const whole: string | undefined = ownsInput ? undefined : command.opts().input;
       const input = whole === undefined ? {} : await readJson("--input", whole, io);

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { UsageError } from "../src/toolkit/errors.js";
+import { check } from "../src/toolkit/schema.js";
+import type { ServerOptions } from "./options.js";
+
+const name = z.string().min(1);
+const count = z.number().int().min(1);
+const callback = z.custom((value) => typeof value === "function", "must be a function");
+const only = (kind: string): z.ZodType =>
+  z.strictObject({ kind: z.literal(kind) }, { error: `must be {kind: "${kind}"}` });
+
+/** An option of Blok's that has no counterpart here. Ignoring it would leave the host believing that it holds. */
+const unsupported = z.never("this option of Blok's is not supported");
+
+const shape = {
+  transport: only("stdio"),
+  auth: only("none"),
+  source: z.discriminatedUnion("kind", [
+    z.strictObject({ kind: z.literal("files"), dir: name }),
+    z.strictObject({
+      kind: z.literal("custom"),
+      source: z.object({ load: callback, save: callback, list: callback.optional() }),
+      name: name.optional(),
+    }),
+  ]),
+  authorize: callback,
+  agentActor: callback,
+  principal: name,
+  schema: z.enum(["mixed", "envelope", "full"]),
+  toolPrefix: name,
+  dialect: z.enum(["blok2", "blok1", "editorjs"]),
+  readOnly: z.boolean(),
+  dataDir: name,
+  handleIdleMs: count,
+  maxHandlesPerPrincipal: count,
+  pageTitles: z.literal("off", 'only "off" is supported'),
+  comments: z.literal(false, "only false is supported"),
+} satisfies Record<keyof ServerOptions, z.ZodType>;
+
+const blokOnly = ["sync", "tickets", "uploads", "manifest", "overrides", "richTextFields"];
+const schema = z.strictObject({ ...Object.fromEntries(blokOnly.map((key) => [key, unsupported])), ...shape }).partial();
+
+/** Throws on an unknown or invalid option: a misspelt `authorize` must not leave every document open. */
+export function checkOptions(options: unknown): void {
+  const checked = check(schema, options);
+  if (!("problems" in checked)) return;
+  const message = checked.problems.map((problem) => problem.message).join("; ");
+  throw new UsageError(`createServer: ${message}`, { path: checked.problems[0].path });
+}

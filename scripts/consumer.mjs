@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+const PROGRAMS = {
+  "server.mts": `import { createServer, type ServerOptions } from "coscribe";
+// @ts-expect-error: the types are real, not any.
+export const wrong: ServerOptions = { schema: "large" };
+await createServer({ transport: { kind: "stdio" }, auth: { kind: "none" }, source: { kind: "files", dir: "docs" } }).start();
+`,
+  "app.mts": `import { createApp, defineTool, z } from "coscribe/toolkit";
+const shout = defineTool({
+  name: "shout", title: "Shout", description: "In capitals.", risk: "read", positional: ["word"],
+  input: z.object({ word: z.string() }), handler: ({ word }) => word.toUpperCase(),
+});
+await createApp({ name: "app", version: "1.0.0", tools: [shout] }).main();
+`,
+};
+
+/** Uses the package that is installed in `project` as a user would: its types, both imports and the binary. */
+export async function checkConsumer(project) {
+  const env = { PATH: process.env.PATH, COSCRIBE_DATA_DIR: join(project, "data") };
+  const run = (command, ...args) => execFileSync(command, args, { cwd: project, env, encoding: "utf8" });
+  for (const [name, text] of Object.entries(PROGRAMS)) writeFileSync(join(project, name), text);
+  const options = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
+  const nodeTypes = ["--typeRoots", here("../node_modules/@types")];
+  run(here("../node_modules/.bin/tsc"), ...options, ...nodeTypes, ...Object.keys(PROGRAMS));
+  assert.equal(run(process.execPath, "app.mjs", "shout", "peas"), "PEAS\n");
+
+  // Markdown and the history each need a package that is not bundled.
+  mkdirSync(join(project, "docs"));
+  const batch = JSON.stringify([{ name: "markdown.insert", args: { markdown: "Sow **peas**" } }]);
+  const binary = join(project, "node_modules/.bin/coscribe");
+  run(binary, "execute", "notes", "--create", "--commands", batch, "--source", "files:docs");
+
+  const client = new Client({ name: "consumer", version: "1.0.0" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: ["server.mjs"], cwd: project, env }),
+  );
+  try {
+    const { structuredContent } = await client.callTool({ name: "doc_read", arguments: { documentId: "notes" } });
+    assert.equal(structuredContent.blocks[0].text, "Sow peas");
+  } finally {
+    await client.close();
+  }
+  const notices = readFileSync(join(project, "node_modules/coscribe/dist/THIRD-PARTY-LICENSES.txt"), "utf8");
+  assert.match(notices, /^zod [\d.]+ \(MIT\)\n\nMIT License/m);
+}

@@ -1,0 +1,33 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { expect, test } from "vitest";
+import { checkConsumer } from "../scripts/consumer.mjs";
+import { folder } from "./support/folder.js";
+
+test("the packed package works outside the checkout, with only its declared dependencies", async () => {
+  const { root } = folder();
+  const project = join(root, "project");
+  const installed = join(project, "node_modules/coscribe");
+  mkdirSync(installed, { recursive: true });
+  const packed = execFileSync("npm", ["pack", "--silent", "--pack-destination", root], { encoding: "utf8" });
+  execFileSync("tar", ["-xzf", join(root, packed.trim()), "-C", installed, "--strip-components=1"]);
+  const link = (name: string, target: string) => {
+    const path = join(project, "node_modules", name);
+    mkdirSync(dirname(path), { recursive: true });
+    symlinkSync(target, path);
+  };
+  const { dependencies, bin } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+  for (const name of Object.keys(dependencies)) link(name, resolve("node_modules", name));
+  link(".bin/coscribe", join(installed, bin.coscribe));
+  await checkConsumer(project);
+}, 180_000);
+
+test("the lock file names no registry host", () => {
+  expect(readFileSync("package-lock.json", "utf8")).not.toContain('"resolved"');
+});
+
+test("the demo shows a read, an edit and an undo", () => {
+  const shown = execFileSync(process.execPath, ["scripts/demo.mjs"], { encoding: "utf8" });
+  expect(shown).toMatch(/intro +paragraph +This year we sow peas.*\+ "text": "This year we sow beans.*byte for byte/s);
+});
