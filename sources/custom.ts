@@ -73,8 +73,10 @@ export function customSource(host: CustomSource, key: string): Source {
       const { version, before, after } = JSON.parse(intent.proof);
       const now = await load(id);
       const content = contentHash(now?.bytes);
-      if (content === before && (now?.version ?? null) === version) return record("aborted");
-      return content === after ? record("applied", now?.version) : record("unknown");
+      const moved = (now?.version ?? null) !== version;
+      if (content === before && !moved) return record("aborted");
+      // Content alone proves nothing: the host must also have counted a save.
+      return content === after && moved ? record("applied", now?.version) : record("unknown");
     },
     list:
       host.list &&

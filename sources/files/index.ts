@@ -75,7 +75,7 @@ export class FilesSource implements Source {
       let lock = beside(path, "lock");
       while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
         lock = join(dirname(dirname(lock)), basename(lock));
-      return await withFileLock(lock, (takenOver) => (takenOver ? work().finally(() => sweep(path)) : work()));
+      return await withFileLock(lock, (takenOver) => (takenOver ? afterTakeover(path, work) : work()));
     } catch (error) {
       throw diskError(error, "saved");
     }
@@ -111,13 +111,7 @@ export class FilesSource implements Source {
     intent: Intent,
     record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
   ): Promise<void> {
-    const aborted = intent.proof + ABORTED;
-    try {
-      // Moving it aside makes a paused owner's rename fail, and keeps the proof should we die before recording.
-      renameSync(intent.proof, aborted);
-    } catch (error) {
-      if (errorCode(error) !== "ENOENT") throw error;
-    }
+    const aborted = moveAside(intent.proof);
     if (existsSync(aborted)) {
       await record("aborted");
       rmSync(aborted, { force: true });
@@ -150,12 +144,26 @@ function isUnchanged(path: string, base: StoredFile | null): boolean {
   return stampOf(stats) === stampOf(base.stats) || readDocument(path, base.bytes)?.bytes === base.bytes;
 }
 
-/** Removes the temp files of writers that died before they announced their save. */
-function sweep(path: string): void {
+/** Makes a paused owner's rename fail, and keeps the proof should we die before recording that. */
+function moveAside(temp: string): string {
+  try {
+    renameSync(temp, temp + ABORTED);
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+  }
+  return temp + ABORTED;
+}
+
+/** The last owner may have announced no save yet, or announced it under another id that links to the same file. */
+async function afterTakeover<T>(path: string, work: () => Promise<T>): Promise<T> {
   const start = basename(beside(path, ""));
-  if (!existsSync(dirname(path))) return;
-  for (const name of readdirSync(dirname(path))) {
-    const leftOver = name.startsWith(start) && /^[\w-]{8}\.tmp(\.aborted)?$/.test(name.slice(start.length));
-    if (leftOver) rmSync(join(dirname(path), name), { force: true });
+  const leftOver = (existsSync(dirname(path)) ? readdirSync(dirname(path)) : [])
+    .filter((name) => name.startsWith(start) && /^[\w-]{8}\.tmp(\.aborted)?$/.test(name.slice(start.length)))
+    .map((name) => join(dirname(path), name))
+    .map((temp) => (temp.endsWith(ABORTED) ? temp : moveAside(temp)));
+  try {
+    return await work();
+  } finally {
+    for (const temp of leftOver) rmSync(temp, { force: true });
   }
 }

@@ -106,13 +106,14 @@ export class FolderListing {
   #summarise(id: string, known: Summary | undefined): Summary {
     const path = join(this.#root, `${id}.json`);
     let stamp = "";
+    let content: string | undefined;
     try {
       const stats = statIfAny(path);
       if (stats && known?.stamp === stampOf(stats)) return known;
       const file = stats && readDocument(path);
       if (!file) return { stamp, title: null, problem: "It is a link to a missing file." };
       // A file that may still change under its stamp is known by its content instead.
-      const content = digestOf(file.bytes);
+      content = digestOf(file.bytes);
       stamp = hasSettled(file.stats) ? stampOf(file.stats) : "";
       if (known?.digest === content) return known.stamp === stamp ? known : { ...known, stamp };
       const parsed = parseFile(file.bytes);
@@ -128,7 +129,7 @@ export class FolderListing {
         evidence: detectDialect(parsed.root, parsed.blocks),
       };
     } catch (error) {
-      return { stamp, title: null, problem: messageOf(diskError(error, "read")) };
+      return { stamp, digest: content, title: null, problem: messageOf(diskError(error, "read")) };
     }
   }
 }

@@ -90,7 +90,7 @@ const CAUSES: Record<string, string> = {
 /** A file system failure as an error that names the cause. */
 export function diskError(error: unknown, action: string): unknown {
   const code = errorCode(error);
-  if (error instanceof CoscribeError || !code) return error;
+  if (!code || !(error as NodeJS.ErrnoException).syscall) return error;
   const message = `The document could not be ${action}: ${CAUSES[code] ?? "the file system failed"} (${code}).`;
   return new CoscribeError("SOURCE_UNAVAILABLE", message, { cause: error, details: { reason: code } });
 }

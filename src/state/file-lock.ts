@@ -43,7 +43,7 @@ function tryCreate(path: string, owner: string): boolean {
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     // A full disk leaves the file behind, empty.
-    if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT") rmSync(path, { force: true });
+    if (["ENOSPC", "EDQUOT", "EFBIG"].includes(errorCode(error) ?? "")) rmSync(path, { force: true });
     throw error;
   }
 }

@@ -23,6 +23,8 @@ const ENTRY = "SELECT document, counter, tag, reverted, body FROM entries";
 const IN_SCOPE = `document = ?1 AND principal = ?2 AND client = ?3
   AND (?4 IS NULL OR handle = ?4) AND (?5 IS NULL OR session = ?5)`;
 const SWEEP_MS = 60 * 60 * 1000;
+// Smaller entries wait for the next snapshot to be counted, which keeps the everyday save cheap.
+const TRIM_AT_ONCE = 16 * 1024;
 
 /** One source's state, in one SQLite file. */
 export class SqliteState implements State {
@@ -121,6 +123,7 @@ export class SqliteState implements State {
 
   async putRetry(retry: Retry): Promise<void> {
     this.#putRetry(retry);
+    this.#sweep();
   }
 
   async handle(id: string): Promise<HandleRecord | undefined> {
@@ -129,6 +132,7 @@ export class SqliteState implements State {
 
   async putHandle(handle: HandleRecord): Promise<void> {
     this.#db.run("INSERT OR REPLACE INTO handles VALUES (?, ?, ?)", handle.id, Date.now(), JSON.stringify(handle));
+    this.#sweep();
   }
 
   async deleteHandle(id: string): Promise<void> {
@@ -195,7 +199,7 @@ export class SqliteState implements State {
     const sql = `INSERT INTO entries
       (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
-    const size = body.length + (patchText?.length ?? 0);
+    const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "");
     this.#db.run(
       sql,
       id,
@@ -209,6 +213,7 @@ export class SqliteState implements State {
       body,
     );
     if (batch?.reverts) this.#markReverted(batch.reverts);
+    if (size > TRIM_AT_ONCE) this.#trim(id);
   }
 
   #markReverted(batchId: string): boolean {
@@ -248,6 +253,8 @@ export class SqliteState implements State {
       const old = now - RETENTION.historyMs;
       // The head stays, so that the counter never starts again.
       const idle = "SELECT id FROM documents WHERE touched_at < ?1 AND intent IS NULL";
+      // Its snapshot now counts as long ago, so the next save takes a new one.
+      this.#db.run(`UPDATE documents SET head = json_set(head, '$.snapshotAt', -1000000) WHERE id IN (${idle})`, old);
       this.#db.run(`DELETE FROM snapshots WHERE document IN (${idle})`, old);
       this.#db.run(`DELETE FROM entries WHERE time < ?1 AND (counter IS NULL OR document IN (${idle}))`, old);
     });
