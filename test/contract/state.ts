@@ -1,0 +1,154 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { type Entry, type Head, type Intent, RETENTION, type State } from "../../src/state/state.js";
+
+const owner = { principal: "ann", client: "test", handle: null, session: "s1" };
+const key = { principal: "ann", documentId: "doc", key: "k" };
+export const headAt = (counter: number): Head => ({
+  counter,
+  tag: `t${counter}`,
+  digest: `d${counter}`,
+  dialect: "blok2",
+  snapshotAt: 1,
+});
+
+/** The save of batch `b<counter>`, which keeps the first byte and appends `text`. */
+export function intentAt(counter: number, text = "x", kind: Entry["kind"] = "edit", reverts?: string): Intent {
+  const batch = { id: `b${counter}`, root: reverts ?? `b${counter}`, reverts, owner };
+  const entry = { kind, time: Date.now(), dialect: "blok2" as const, changes: null, batch };
+  return { token: `i${counter}`, proof: "", head: headAt(counter), entry, patch: [[0, 1], text] };
+}
+
+async function save(state: State, intent: Intent) {
+  expect(await state.beginSave("doc", headAt(intent.head.counter - 1), intent)).toBe(true);
+  await state.endSave("doc", intent, "applied");
+}
+
+function skip(ms: number) {
+  vi.setSystemTime(Date.now() + ms);
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+/** `fresh` makes an empty store, and returns a function that connects to it as another process would. */
+export function stateContract(name: string, fresh: () => Promise<() => Promise<State>>) {
+  const start = async () => {
+    const connect = await fresh();
+    const [one, two] = [await connect(), await connect()];
+    onTestFinished(async () => void (await Promise.all([one.close(), two.close()])));
+    expect(await one.observe("doc", undefined, headAt(1), Buffer.from("A"))).toBe(true);
+    return { one, two };
+  };
+
+  describe(`state contract: ${name}`, () => {
+    it("shares an epoch, and moves a head only from where the caller saw it", async () => {
+      const { one, two } = await start();
+      expect(two.epoch).toBe(one.epoch);
+      expect(await two.observe("doc", undefined, headAt(2), Buffer.from("B"))).toBe(false);
+      expect(await two.beginSave("doc", headAt(7), intentAt(8))).toBe(false);
+      expect((await two.document("doc")).head).toEqual(headAt(1));
+      expect(await two.lastBytes("doc")).toEqual(Buffer.from("A"));
+    });
+
+    it.each([
+      ["applied", 2, { ok: true }],
+      ["aborted", 1, undefined],
+      ["unknown", 1, null],
+    ] as const)("holds one intent, and closes it once as %s", async (outcome, counter, result) => {
+      const { one, two } = await start();
+      const intent = { ...intentAt(2), retry: { ...key, hash: "h", result: { ok: true } } };
+      expect(await one.beginSave("doc", headAt(1), intent)).toBe(true);
+      expect(await two.beginSave("doc", headAt(1), intentAt(2))).toBe(false);
+      expect(await two.observe("doc", headAt(1), headAt(2), Buffer.from("B"))).toBe(false);
+      expect((await two.document("doc")).intent).toEqual(intent);
+      await two.endSave("doc", intent, outcome);
+      await one.endSave("doc", intent, "applied");
+      expect(await one.document("doc")).toEqual({ head: headAt(counter) });
+      expect((await one.retry(key))?.result).toEqual(result);
+      expect(await one.entriesFrom("doc", 2)).toHaveLength(counter - 1);
+      expect(String(await one.lastBytes("doc"))).toBe(counter === 2 ? "Ax" : "A");
+    });
+
+    it("finds what to undo and redo within a scope, and lets one caller claim it", async () => {
+      const { one, two } = await start();
+      const scope = { principal: "ann", client: "test" };
+      for (const intent of [intentAt(2), intentAt(3), intentAt(4, "x", "undo", "b3")]) await save(one, intent);
+      expect((await two.nextToRevert("doc", "undo", scope))?.batch?.id).toBe("b2");
+      expect((await two.nextToRevert("doc", "redo", scope))?.batch?.id).toBe("b4");
+      expect((await two.latestOf("b3"))?.kind).toBe("undo");
+      for (const other of [{ principal: "bob" }, { client: "x" }, { handle: "h" }, { session: "s2" }])
+        expect(await two.nextToRevert("doc", "undo", { ...scope, ...other })).toBeUndefined();
+      expect((await Promise.all([one.markReverted("b2"), two.markReverted("b2")])).sort()).toEqual([false, true]);
+      await save(one, intentAt(5));
+      expect(await two.nextToRevert("doc", "redo", scope)).toBeUndefined();
+    });
+
+    it("keeps retry keys for a day, handles for a week and history for a month", async () => {
+      const { one, two } = await start();
+      const handle = {
+        id: "h",
+        principal: "ann",
+        client: "c",
+        documentId: "doc",
+        mode: "auto",
+        write: true,
+        creates: false,
+      } as const;
+      await one.putHandle(handle);
+      await one.putRetry({ ...key, hash: "h", result: {} });
+      await save(one, intentAt(2));
+      expect(await two.retry(key)).toBeDefined();
+      expect(await two.retry({ ...key, principal: "bob" })).toBeUndefined();
+      skip(RETENTION.retryMs + 1);
+      expect([await two.retry(key), await two.handle("h")]).toEqual([undefined, handle]);
+      skip(RETENTION.handleMs);
+      expect(await two.handle("h")).toBeUndefined();
+      skip(RETENTION.historyMs);
+      await one.observe("other", undefined, headAt(1), Buffer.from("B"));
+      expect([await two.entriesFrom("doc", 0), await two.lastBytes("doc")]).toEqual([[], undefined]);
+      expect((await two.document("doc")).head?.counter).toBe(2);
+    });
+
+    it("drops the oldest entries past the limit in number", async () => {
+      const { one } = await start();
+      const last = RETENTION.entriesPerDocument + 10;
+      for (let at = 2; at <= last; at++)
+        await one.observe("doc", headAt(at - 1), headAt(at), Buffer.from("A"), intentAt(at).entry);
+      const kept = await one.entriesFrom("doc", 0);
+      expect([kept.length, kept.at(-1)?.counter]).toEqual([RETENTION.entriesPerDocument, last]);
+    });
+
+    it("drops the oldest entries past the limit in bytes, as soon as large ones arrive", async () => {
+      const { one } = await start();
+      const limit = vi.spyOn(RETENTION, "bytesPerDocument", "get").mockReturnValue(80_000 as never);
+      onTestFinished(() => limit.mockRestore());
+      const text = "語".repeat(RETENTION.bytesPerDocument / 8);
+      for (const at of [2, 3, 4]) await save(one, intentAt(at, text));
+      expect((await one.entriesFrom("doc", 0)).map((entry) => entry.counter)).toEqual([3, 4]);
+    });
+
+    it("keeps and forgets summaries", async () => {
+      const { one, two } = await start();
+      const summary = { stamp: "s", title: "T" };
+      await one.putSummaries(
+        new Map([
+          ["a", summary],
+          ["b", summary],
+        ]),
+      );
+      await one.putSummaries(new Map([["a", undefined]]));
+      expect([...(await two.summaries())]).toEqual([["b", summary]]);
+    });
+
+    it("lets one holder into a lock at a time, also after a failure", async () => {
+      const { one, two } = await start();
+      await expect(one.lock("doc", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
+      let count = 0;
+      const add = async () => {
+        const seen = count;
+        await new Promise(setImmediate);
+        count = seen + 1;
+      };
+      await Promise.all([one, two, one, two].map((state) => state.lock("doc", add)));
+      expect(count).toBe(4);
+    });
+  });
+}
