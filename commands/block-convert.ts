@@ -1,4 +1,4 @@
-import { toEditorJs } from "../src/document/convert/to-editorjs.js";
+import { listShape, listStyle, readItems, writeList } from "../src/document/convert/editorjs-lists.js";
 import { CoscribeError } from "../src/document/errors.js";
 import type { JsonObject } from "../src/document/json.js";
 import { type Block, type BlockNode, newId } from "../src/document/model.js";
@@ -28,7 +28,9 @@ export function convertBlock(draft: Draft, block: Block, name: string, given: Js
   const existing = draft.catalog.fields(block).flatMap((field) => textOf(block, field));
   const data = newData(draft, type, node.data ?? {}, { path: "/data", existing: [...existing, ...text] });
   // Keys of plugins stay when only the variant changes, such as a heading's level.
-  const foreign = Object.entries(block.data).filter(([key]) => type.name === block.type && !(key in type.data.shape));
+  const foreign = Object.entries(block.data).filter(
+    ([key]) => type === draft.catalog.of(block) && !(key in type.data.shape),
+  );
   draft.update(block.id, { type: type.name, data: { ...Object.fromEntries(foreign), ...data } });
 
   if (lead) deleteBlock(draft, lead);
@@ -67,9 +69,11 @@ function carriedText(draft: Draft, block: Block): Rich {
 
 function converted(draft: Draft, block: Block, name: string, text: Rich, given: JsonObject): BlockNode {
   const type = requireType(draft, name, "/type");
-  const fits = ([key, value]: [string, unknown]): boolean => type.data.shape[key]?.safeParse(value).success === true;
+  const fits = ([key, value]: [string, unknown]): boolean =>
+    Object.hasOwn(type.data.shape, key) && type.data.shape[key].safeParse(value).success;
   const shared = Object.fromEntries(Object.entries(block.data).filter(fits));
-  if (name === block.type) return { type: name, data: { ...shared, ...given } };
+  if (!type.convert && name !== "callout") return editorJsList(draft, block, name, text, given);
+  if (type === draft.catalog.of(block)) return { type: name, data: { ...shared, ...given } };
   if (name === "code") {
     if (text.some((segment) => segment.embed))
       throw unsupported("Code cannot hold this block's equation, mention or HTML.", "/id");
@@ -77,14 +81,22 @@ function converted(draft: Draft, block: Block, name: string, text: Rich, given: 
       draft.warn("SANITIZED", "Code holds no marks; they were dropped.", { blockId: block.id });
     return { type: name, data: { code: plainText(text), ...given } };
   }
-  if (name === "callout") return { type: name, data: { ...shared, ...given } };
-  if (type.convert) return { type: name, data: { ...shared, [type.convert]: text, ...given } };
-  const style = name === "checklist" ? "checklist" : "unordered";
-  const items = Array.isArray(block.data.items)
-    ? draft.catalog.fields(block).map((field) => textOf(block, field))
-    : [text];
-  const nodes = items.map((item) => ({ type: "list", data: { text: item, style, ...given } }));
-  return toEditorJs(nodes, draft)[0] ?? { type: name };
+  return { type: name, data: { ...shared, ...(type.convert && { [type.convert]: text }), ...given } };
+}
+
+/** A list in the document's own shape. Items that exist keep their nesting and their ticks. */
+function editorJsList(draft: Draft, block: Block, name: string, text: Rich, given: JsonObject): BlockNode {
+  const had = name === block.type ? listStyle(block.type, block.data) : { style: "unordered", start: 1 };
+  const { style = name === "checklist" ? name : had.style, start = had.start, ...rest } = given;
+  if (name === block.type && style === had.style && start === had.start) {
+    const { shape } = requireType(draft, name, "/type").data;
+    const own = Object.entries(block.data).filter(([key]) => Object.hasOwn(shape, key));
+    return { type: name, data: { ...Object.fromEntries(own), ...rest } };
+  }
+  const items = readItems(Array.isArray(block.data.items) ? block.data.items : [text]);
+  const shape = listShape(draft);
+  const { type, data } = writeList(items, style, start, name === "checklist" ? { ...shape, items: "flat" } : shape);
+  return { type, data: { ...data, ...rest } };
 }
 
 /** Moves what follows a heading, up to the next heading of its rank, into it. */

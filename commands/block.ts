@@ -8,9 +8,10 @@ import { type Command, defineCommand } from "../src/interpreter/command.js";
 import { patchedData, withoutNulls } from "../src/interpreter/data.js";
 import type { Draft } from "../src/interpreter/draft.js";
 import { copyBlock } from "../src/interpreter/duplicate.js";
+import { checkTunes } from "../src/interpreter/foreign.js";
 import { insertNodes } from "../src/interpreter/insert.js";
 import { requireKnown } from "../src/interpreter/lookup.js";
-import { checkFits, findSpot, placement, position } from "../src/interpreter/place.js";
+import { findSpot, placement, position, refusal } from "../src/interpreter/place.js";
 import { blockId } from "../src/interpreter/refs.js";
 import { capped } from "../src/interpreter/report.js";
 import { convertBlock } from "./block-convert.js";
@@ -66,6 +67,7 @@ const update = defineCommand({
     const block = target(draft, id);
     const type = requireKnown(draft.catalog, block);
     if (!data && !tunes) throw new CoscribeError("INVALID_ARGS", "Give data, tunes or both.");
+    checkTunes((tunes ?? {}) as JsonObject, block.tunes, "/tunes");
     const cleared = Object.fromEntries(keysOf((tunes ?? {}) as JsonObject).map((key) => [key, undefined]));
     draft.update(id, {
       data: data ? patchedData(draft, block, type, data as JsonObject, { path: "/data" }) : block.data,
@@ -122,10 +124,11 @@ const duplicate = defineCommand({
   creates: true,
   run(draft, { id, position = { after: id } }) {
     const block = target(draft, id);
-    const beside = typeof position === "string" && block.parent !== null && draft.block(block.parent).type !== "table";
-    const spot = findSpot(draft, { position, parentId: beside ? block.parent : undefined });
-    checkFits(draft, block.type, spot);
-    const copy = copyBlock(draft, block, spot);
+    requireKnown(draft.catalog, block);
+    if (block.type === "database-row") {
+      throw refusal("SELF_PLACED_PARENT", "A row is copied with database.duplicateRow.", "/id");
+    }
+    const copy = copyBlock(draft, block, findSpot(draft, { position }));
     return { id: copy, childIds: [...draft.children(copy)] };
   },
 });

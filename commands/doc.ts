@@ -85,7 +85,7 @@ const setTitle = defineCommand({
   name: "doc.setTitle",
   summary: 'Set the page title; "" clears it.',
   args: z.object({ title: z.string() }),
-  example: { title: "Kitchen garden" },
+  example: { title: "The allotment" },
   everyday: true,
   run: (draft, { title }) => setPage(draft, "title", title),
 });

@@ -14,6 +14,7 @@ import {
   markOf,
   plainText,
   type Rich,
+  type Segment,
   slice,
   tidy,
   toRich,
@@ -86,10 +87,18 @@ const insert = defineCommand({
     const inherits = typeof text === "string" && end > 0 ? sharedMarks(slice(target.rich, end - 1, end + 1)) : {};
     const base = marks ? acceptMarks(marks as Marks, destination(draft, target, "/marks")) : inherits;
     const segments = accept(draft, target, text, "/text");
-    const steps = toInserts(segments.map((segment) => ({ ...segment, marks: { ...base, ...segment.marks } })));
+    const steps = toInserts(segments.map((segment) => withMarks(segment, { ...base, ...segment.marks })));
     return { length: editSpans(draft, target, () => steps) };
   },
 });
+
+/** A segment with these marks, less those that cannot go together. */
+function withMarks(segment: Segment, marks: Marks): Segment {
+  return {
+    ...segment,
+    marks: { ...marks, ...(marks.sup === true && { sub: null }), ...(segment.embed?.page && { link: null }) },
+  };
+}
 
 /** The marks that the characters on both sides of a gap have. */
 function sharedMarks(around: Rich): Marks {
@@ -174,15 +183,14 @@ const format = defineCommand({
     if (!set && names.length === 0) throw new CoscribeError("INVALID_ARGS", "Give set, unset or both.");
     for (const target of findTargets(draft, id, field, where)) {
       if (target.field.kind === "plain") {
-        throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${target.field.name} is plain text, which takes no marks.`);
+        throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${target.field.name} is plain text, which takes no marks.`, {
+          path: "/field",
+        });
       }
       const added = acceptMarks((set ?? {}) as Marks, destination(draft, target, "/set"));
       const cleared = clearing(target.rich, [...names, ...Object.keys(added).filter((key) => added[key] === null)]);
       const marked = (old: Rich): Rich =>
-        old.map((segment) => {
-          const marks = { ...segment.marks, ...cleared(segment.marks), ...added };
-          return { ...segment, marks: segment.embed?.page ? { ...marks, link: null } : marks };
-        });
+        old.map((segment) => withMarks(segment, { ...segment.marks, ...cleared(segment.marks), ...added }));
       editSpans(draft, target, (old) => deltaBetween(old, tidy(marked(old))));
     }
     return {};

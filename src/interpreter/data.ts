@@ -2,15 +2,15 @@ import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
 import { equal, getAt, type JsonObject, keysOf, mapAt, own } from "../document/json.js";
 import type { Block } from "../document/model.js";
-import { acceptRich } from "../document/rich/accept.js";
+import { acceptRich, checkScripts } from "../document/rich/accept.js";
 import { reword } from "../document/rich/replace.js";
-import { isSafeMediaUrl } from "../document/rich/safety.js";
 import type { RichInput } from "../document/rich/schema.js";
 import { isRich, type Rich } from "../document/rich/text.js";
-import { type Field, textOf, URL_KEY } from "../document/types/catalog.js";
+import { type Field, keyOf, textOf } from "../document/types/catalog.js";
 import type { BlockType } from "../document/types/type.js";
 import { check, pointer } from "../toolkit/schema.js";
 import type { Draft } from "./draft.js";
+import { checkAddress } from "./foreign.js";
 
 export interface DataOptions {
   /** JSON pointer to the data argument. */
@@ -36,16 +36,19 @@ export function patchedData(
   draft: Draft,
   block: Block,
   type: BlockType,
-  patch: JsonObject,
+  given: JsonObject,
   options: DataOptions,
 ): JsonObject {
-  const keys = keysOf(patch).filter((key) => !equal(patch[key] ?? null, own(block.data, key) ?? null));
+  const patch = type.conform?.(given, block.data) ?? given;
+  const stranger = (key: string): boolean => !Object.hasOwn(type.data.shape, key) && !Object.hasOwn(block.data, key);
+  const keys = keysOf(patch).filter((key) => stranger(key) || !equal(patch[key] ?? null, own(block.data, key) ?? null));
   for (const key of keys) checkWritable(type, key, options);
   const changed = Object.fromEntries(keys.map((key) => [key, patch[key] ?? type.defaults?.[key]]));
 
   // Editor.js plugins add keys of their own, such as `size`. One that is there may change, within its kind.
   const pluginKey = (key: string): boolean =>
     !(key in type.data.shape) &&
+    !stranger(key) &&
     (changed[key] === undefined || (draft.dialect === "editorjs" && isPlainOption(own(block.data, key), changed[key])));
   const checked = keys.filter((key) => !pluginKey(key));
   const schema = type.data.safeExtend(
@@ -67,16 +70,22 @@ export function patchedData(
   return settled;
 }
 
-/** Holds a plain field to the rules of its key, which a text edit would otherwise get around. */
+/** Holds a string to the rules of its key, which a text edit would otherwise get around. */
 export function checkEditedText(draft: Draft, block: Block, field: Field, text: string): void {
   const type = draft.catalog.of(block);
   const key = String(field.path[0]);
   if (type) {
-    checkWritable(type, key, { path: "/field" });
+    checkWritable(type, key, { path: "" }, "/field");
     const schema = field.path.length === 1 && type.data.shape[key];
     if (schema) validate(type, schema, text, "");
-  } else if (URL_KEY.test(String(field.path.at(-1))) && !isSafeMediaUrl(text)) {
-    throw new CoscribeError("DATA_REJECTED", `${field.name} would become a URL with an unsafe scheme.`);
+    return;
+  }
+  const old = String(getAt(block.data, field.path));
+  checkAddress(text, field.path, old);
+  // Addresses and ids are stored unescaped, and a plugin may still put them in its HTML.
+  const unescaped = field.kind === "plain" && draft.dialect !== "blok2" && keyOf(field.path) !== "code";
+  if (unescaped && (/[<>]/.test(text) || text.split('"').length > old.split('"').length)) {
+    throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or id, which takes no <, > or ".`);
   }
 }
 
@@ -89,14 +98,14 @@ export function withoutNulls(object: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null && value !== undefined));
 }
 
-function checkWritable(type: BlockType, key: string, { path, trusted }: DataOptions): void {
+function checkWritable(type: BlockType, key: string, { path, trusted }: DataOptions, at = path + pointer([key])): void {
   const command = trusted ? undefined : type.guarded && own(type.guarded, key);
   if (!command && key !== "isOpen") return;
   const message = command
     ? `${key} of a ${type.name} cannot be written directly; use ${command}.`
     : "isOpen is each reader's own view, and is not stored.";
   const details = command ? { reason: "guarded", use: command } : { reason: "view-state" };
-  throw new CoscribeError("FIELD_NOT_WRITABLE", message, { path: path + pointer([key]), details });
+  throw new CoscribeError("FIELD_NOT_WRITABLE", message, { path: at, details });
 }
 
 function validate(type: BlockType, schema: z.ZodType, data: unknown, path: string): void {
@@ -125,6 +134,8 @@ function withSegments(
     const rich = acceptRich(value as RichInput, { dialect, warn: draft.warn, path: path + pointer(at), existing });
     const had = old && at.length === 1 ? getAt(old.data, at) : undefined;
     // A string says nothing about marks, so the words that it leaves alone keep theirs.
-    return typeof value === "string" && isRich(had) ? reword(had, rich[0]?.text ?? "", { inherit: false }) : rich;
+    const next = typeof value === "string" && isRich(had) ? reword(had, rich[0]?.text ?? "", { inherit: false }) : rich;
+    checkScripts(next, existing, path + pointer(at));
+    return next;
   });
 }

@@ -1,11 +1,15 @@
 import { isObject, type Json, type JsonObject } from "../document/json.js";
 import { type Block, newId, walk } from "../document/model.js";
 import type { Draft } from "./draft.js";
-import { joinCell, type Spot } from "./place.js";
+import { setListDepth } from "./insert.js";
+import { cellOfSpot, checkFits, joinCell, type Spot } from "./place.js";
 
 /** Copies a block and all it holds under new ids, and returns the copy's id. Comments stay with the original. */
 export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
   const inner = [...walk(draft, root.id)].map(([block]) => block).filter((block) => block.type !== "database-comment");
+  checkFits(draft, root.type, spot);
+  const restricted = cellOfSpot(draft, spot) && inner.find((block) => draft.catalog.of(block)?.restrictedInCell);
+  if (restricted) checkFits(draft, restricted.type, spot);
   const ids = new Map([root, ...inner].map((block) => [block.id, newId()]));
   const idOf = (id: string | null): string => ids.get(id ?? "") ?? "";
 
@@ -22,6 +26,7 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
     } else draft.add({ ...copy, source: block.source }, after);
   }
   joinCell(draft, idOf(root.id), spot);
+  if (spot.parent !== root.parent) setListDepth(draft, idOf(root.id));
   return idOf(root.id);
 }
 

@@ -6,6 +6,7 @@ import type { BlockType } from "../document/types/type.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { newData, withoutNulls } from "./data.js";
 import type { Draft } from "./draft.js";
+import { checkTunes } from "./foreign.js";
 import { cellOfSpot, checkFits, joinCell, noNesting, type Spot } from "./place.js";
 
 export interface InsertOptions {
@@ -56,8 +57,9 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
     throw new CoscribeError("INVALID_ARGS", `A block with the id "${id}" exists already.`, { path: `${path}/id` });
 
   const { data: input = {}, children: inner } = withCalloutText(node);
-  const data = newData(draft, type, input, { path: `${path}/data`, trusted });
+  const data = newData(draft, type, inHouseShape(draft, type, input), { path: `${path}/data`, trusted });
   const tunes = withoutNulls(node.tunes ?? {});
+  checkTunes(tunes, {}, `${path}/tunes`);
   draft.add({ id, type: type.name, parent: spot.parent, data, tunes, meta: {} }, spot.after);
   joinCell(draft, id, spot);
   if (type.name === "list" && spot.parent !== null && data.depth === undefined) setListDepth(draft, id);
@@ -66,6 +68,12 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   if (children.length > 0 && draft.dialect === "editorjs") throw noNesting(`${path}/children`);
   insertNodes(draft, children, { parent: id, after: null }, { ...options, path: `${path}/children` });
   return id;
+}
+
+/** New data in the shape that the document's first block of that type has. */
+function inHouseShape(draft: Draft, type: BlockType, data: JsonObject): JsonObject {
+  const first = type.conform && draft.children(null).find((id) => draft.get(id)?.type === type.name);
+  return first ? (type.conform?.({ ...type.defaults, ...data }, draft.block(first).data) ?? data) : data;
 }
 
 function checkInsertable(type: BlockType, path: string): void {

@@ -76,11 +76,8 @@ export function checkFits(draft: Draft, name: string, spot: Spot, path = "/posit
     throw refusal("CHILD_NOT_ALLOWED", `A ${name} block belongs in a ${type.parents.join(" or ")}.`, path);
   }
   if (type?.restrictedInCell && cellOfSpot(draft, spot)) {
-    throw refusal(
-      "RESTRICTED_IN_CELL",
-      `A table cell cannot hold a ${name}. With demote: true it becomes a paragraph.`,
-      path,
-    );
+    const way = name === "header" ? " Inserted with demote: true, it becomes a paragraph." : "";
+    throw refusal("RESTRICTED_IN_CELL", `A table cell cannot hold a ${name}.${way}`, path);
   }
 }
 

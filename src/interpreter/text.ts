@@ -2,9 +2,9 @@ import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
 import { getAt } from "../document/json.js";
 import type { Block } from "../document/model.js";
+import { checkScripts } from "../document/rich/accept.js";
 import { finder, nearestText, type Span } from "../document/rich/find.js";
 import { toHtml } from "../document/rich/html-write.js";
-import { unsafeHtml } from "../document/rich/safety.js";
 import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair } from "../document/rich/text.js";
 import { type Field, textOf } from "../document/types/catalog.js";
 import { didYouMean } from "../toolkit/nearest.js";
@@ -51,8 +51,9 @@ function candidates(draft: Draft, block: Block, name: string | undefined): [Fiel
   const [first, ...rest] =
     wanted === undefined ? (type ? fields : []) : fields.filter((field) => field.name === wanted);
   if (first) return [first, ...rest];
-  if (wanted !== undefined && type?.plain?.includes(wanted))
-    return [{ name: wanted, path: wanted.split("."), kind: "plain" }];
+  // An optional field, such as a caption, is written by its first edit.
+  const absent = type?.plain?.find((plain) => plain === (wanted ?? plain));
+  if (absent) return [{ name: absent, path: absent.split("."), kind: "plain" }];
 
   const names = fields.map((field) => field.name);
   const problem =
@@ -148,6 +149,7 @@ function checkedSpan(
 /** Applies a delta to a target's field, and returns the field's new length. */
 export function writeText(draft: Draft, { block, field, rich }: Target, delta: Delta): number {
   const next = applyDelta(rich, delta);
+  checkScripts(next, rich);
   const path = ["data", ...field.path];
   const stored = getAt(block.data, field.path);
   if (field.kind === "plain") {
@@ -157,15 +159,8 @@ export function writeText(draft: Draft, { block, field, rich }: Target, delta: D
     checkEditedText(draft, block, field, plainText(next));
   }
   if (field.kind === "html") {
-    const html = toHtml(next, draft.dialect, String(stored));
-    // Text that is harmless in a paragraph is not so inside a <script> that the string already holds.
-    if (/<(script|style)/i.test(html) && unsafeHtml(html)) {
-      throw new CoscribeError(
-        "DATA_REJECTED",
-        `${field.name} holds a script or style sheet, which agents cannot edit.`,
-      );
-    }
-    draft.edit(block.id, { op: "set", path, value: html });
+    checkEditedText(draft, block, field, plainText(next));
+    draft.edit(block.id, { op: "set", path, value: toHtml(next, draft.dialect, String(stored)) });
   } else if (stored === undefined || stored === null) draft.edit(block.id, { op: "set", path, value: plainText(next) });
   else if (delta.length > 0) draft.edit(block.id, { op: "text", path, delta });
   return plainText(next).length;

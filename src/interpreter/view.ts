@@ -49,7 +49,11 @@ function cursorBlock(doc: Reader, cursor: string): Block {
 function* listed(doc: Reader, ids: string[], from: Block | undefined): Generator<[Block, number]> {
   for (const [index, id] of ids.entries()) {
     if (from && index < ids.indexOf(from.id)) continue;
-    yield [requireBlock(doc, id, `/ids/${index}`), ancestors(doc, id).length];
+    const block = requireBlock(doc, id, `/ids/${index}`);
+    if (block.type === "database-comment") {
+      throw new CoscribeError("ANNOTATION_BLOCK", "A comment is not a row of its own.", { path: `/ids/${index}` });
+    }
+    if (ids.indexOf(id) === index) yield [block, ancestors(doc, id).length];
   }
 }
 

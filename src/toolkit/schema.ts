@@ -52,6 +52,10 @@ function isUnknownKey(issue: z.core.$ZodIssue): boolean {
   return issue.code === "unrecognized_keys";
 }
 
+function isMisspelling(issue: z.core.$ZodIssue): boolean {
+  return isUnknownKey(issue) && issue.message.includes("Did you mean");
+}
+
 function reword(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys") {
     const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
@@ -71,8 +75,11 @@ function explain(issue: z.core.$ZodIssue, base: PropertyKey[]): Problem[] {
     // Speak of the branch that the caller was evidently aiming at.
     const [aimed] = issue.errors
       .filter((branch) => !branch.some((inner) => inner.path.length === 0 && !isUnknownKey(inner)))
-      .sort((a, b) => a.length - b.length);
-    if (aimed) return aimed.flatMap((inner) => explain(inner, path));
+      .sort((a, b) => a.length - b.length || Number(b.some(isMisspelling)) - Number(a.some(isMisspelling)));
+    if (aimed)
+      return aimed
+        .toSorted((a, b) => Number(isUnknownKey(b)) - Number(isUnknownKey(a)))
+        .flatMap((inner) => explain(inner, path));
   }
   const where = path.length > 0 ? `${path.join(".")}: ` : "";
   const at = issue.code === "unrecognized_keys" ? [...path, issue.keys[0] ?? ""] : path;

@@ -38,17 +38,19 @@ export function listStyle(type: string, data: JsonObject): { style: string; star
 
 /** The shape of the document's first list. Without one it is the newest, which holds everything. */
 export function listShape(doc: Reader): ListShape {
+  let hasChecklist = false;
   for (const id of doc.children(null)) {
     const block = doc.get(id);
     if (!block || !LIST_TYPES.includes(block.type) || !Array.isArray(block.data.items)) continue;
-    if (block.type === "checklist") return { type: "list", items: "flat" };
+    hasChecklist ||= block.type === "checklist";
+    if (block.type === "checklist") continue;
     const first = block.data.items[0];
     if (block.data.meta !== undefined || (isObject(first) && first.meta !== undefined)) {
       return { type: block.type, items: "newest" };
     }
     return { type: block.type, items: isObject(first) && first.content !== undefined ? "nested" : "flat" };
   }
-  return { type: "list", items: "newest" };
+  return { type: "list", items: hasChecklist ? "flat" : "newest" };
 }
 
 /** A list in the given shape or, where that cannot hold it, in the oldest one that can. */

@@ -49,6 +49,15 @@ export function acceptRich(input: RichInput, to: Destination): Rich {
   );
 }
 
+/** Refuses new text inside a stored `<script>` or `<style>`, where it would be code. Removing one whole is fine. */
+export function checkScripts(next: Rich, old: Rich = [], path?: string): void {
+  const code = (rich: Rich): string[] =>
+    rich.filter(({ marks }) => marks?.["tag:script"] || marks?.["tag:style"]).map(canonical);
+  const held = new Set(code(old));
+  if (code(next).every((segment) => held.has(segment))) return;
+  throw new CoscribeError("DATA_REJECTED", "That text is a script or style sheet, which agents cannot edit.", { path });
+}
+
 function heldValues(existing: Rich = []): Set<string> {
   const values = existing.flatMap(({ embed, marks }): unknown[] => [embed, ...Object.entries(marks ?? {})]);
   return new Set(values.map(canonical));

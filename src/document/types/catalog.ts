@@ -21,7 +21,7 @@ type Shaped = { type: string; data: JsonObject };
 const blokTypes = [...textTypes, ...layoutTypes, ...mediaTypes, ...databaseTypes];
 
 // In an unknown type, strings under such keys are addresses or code, which escaping would break.
-export const URL_KEY = /(url|href|link|src|source|embed|photo)$/i;
+export const URL_KEY = /(url|href|link|src|source|embed|photo)s?$/i;
 const CODE_KEY = /^(code|id)$|[a-z]Id$/;
 
 /** The block types of one dialect, the host's own included. */
@@ -68,13 +68,18 @@ export class Catalog {
 
   #strings(value: Json | undefined, path: Path): Field[] {
     if (typeof value === "string") {
-      const html = this.dialect !== "blok2" && ![URL_KEY, CODE_KEY].some((key) => key.test(String(path.at(-1))));
+      const html = this.dialect !== "blok2" && ![URL_KEY, CODE_KEY].some((key) => key.test(keyOf(path)));
       return [field(path, html ? "html" : "plain")];
     }
     if (this.dialect === "blok2" && looksLikeSegments(value)) return [field(path, "rich")];
     if (Array.isArray(value)) return value.flatMap((item, index) => this.#strings(item, [...path, index]));
     return isObject(value) ? Object.entries(value).flatMap(([key, item]) => this.#strings(item, [...path, key])) : [];
   }
+}
+
+/** The key that a value is stored under; for an item of a list, the list's. */
+export function keyOf(path: Path): string {
+  return String(path.findLast((key) => !/^\d+$/.test(String(key))) ?? "");
 }
 
 function field(path: Path, kind: Field["kind"]): Field {

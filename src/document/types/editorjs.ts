@@ -30,7 +30,25 @@ const nestedItem = z.strictObject({
   },
 });
 
+/** Bare text among new items takes the shape of the stored ones, which is the only one that the list's plugin reads. */
+function conform(patch: JsonObject, stored: JsonObject): JsonObject {
+  const [model] = Array.isArray(stored.items) ? stored.items : [];
+  if (!isObject(model)) return patch;
+  const meta = isObject(model.meta) && {
+    meta: (patch.style ?? stored.style) === "checklist" ? { checked: false } : {},
+  };
+  const shaped = (item: Json): Json => {
+    if (model.content === undefined) return isObject(item) ? item : { text: item, checked: false };
+    if (!isObject(item)) return { content: item, ...meta, items: [] };
+    if (item.content === undefined) return item;
+    const inner = item.items ?? [];
+    return { content: item.content, ...meta, ...item, items: Array.isArray(inner) ? inner.map(shaped) : inner };
+  };
+  return Array.isArray(patch.items) ? { ...patch, items: patch.items.map(shaped) } : patch;
+}
+
 const items = {
+  conform,
   rich: (data: JsonObject): Path[] => itemPaths(data.items),
   fits: (data: JsonObject): boolean => Array.isArray(data.items),
 };

@@ -35,6 +35,8 @@ export interface BlockType {
   convert?: string;
   /** Settles keys that depend on each other, after an agent's write. */
   settle?(data: JsonObject): JsonObject;
+  /** Puts an update into the shape that the block is stored in, where a type has several. */
+  conform?(patch: JsonObject, stored: JsonObject): JsonObject;
   /** Whether stored data has this type's shape. Plugins reuse names such as `table` for other shapes. */
   fits?(data: JsonObject): boolean;
 }
