@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { blockId, marker, paragraph, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
-import { interleave, timed } from "../lib/sample.mjs";
+import { timed } from "../lib/sample.mjs";
 import { startCoscribe } from "../lib/stdio.mjs";
 
 const TARGET = 20;
@@ -80,7 +80,7 @@ export default async function scaling(scratch) {
   const server = await startCoscribe(scratch, folder);
   const rows = [];
   for (const [number, { name, size, blocks, commands }] of CASES.entries()) {
-    const side = (count) => async (round) => {
+    const sample = async (count, round) => {
       const [documentId, original] = [`${number}-${count}-${round}`, blocks(count)];
       const path = writeDocument(folder, documentId, original);
       const content = (list) => JSON.stringify(list.map(({ type, data, parent }) => [type, data, parent]));
@@ -94,7 +94,9 @@ export default async function scaling(scratch) {
       await server.call("doc_close", { handle });
       return edit + undo;
     };
-    const { small, large } = await interleave({ small: side(size / 10), large: side(size) }, { rounds: 3 });
+    // The first run only warms the code up. One sample is enough to tell 10× from 100×.
+    await sample(size / 10, 0);
+    const [small, large] = [await sample(size / 10, 1), await sample(size, 1)];
     rows.push({ name, unit: "ms", value: large, baseline: small, against: "a tenth", target: TARGET });
   }
   return rows;
