@@ -26,7 +26,7 @@ import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { FolderListing, findFiles } from "./list.js";
 import { beside, diskError, locate } from "./paths.js";
 import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";
-import { flushFolder, writeTemp } from "./write.js";
+import { flushFolder, replaceFile, writeTemp } from "./write.js";
 
 /** `trusted` is set when any later change to the file is sure to change its stamp. */
 type StoredFile = Stored & { stats?: BigIntStats; trusted?: boolean };
@@ -91,7 +91,7 @@ export class FilesSource implements Source {
       await writeTemp(temp, bytes, stats && { path, stats }, () => digestOf(bytes));
       announced = await intend(temp);
       // Other programs take no lock, so look once more, as late as can be.
-      if (announced && isUnchanged(path, base)) renameSync(temp, path);
+      if (announced && isUnchanged(path, base)) replaceFile(temp, path, base?.bytes.length ?? 0);
       else {
         rmSync(temp, { force: true });
         return "stale";

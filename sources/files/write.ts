@@ -1,6 +1,7 @@
 import {
   accessSync,
   type BigIntStats,
+  close,
   closeSync,
   constants,
   fchmodSync,
@@ -8,18 +9,18 @@ import {
   fsync,
   fsyncSync,
   openSync,
-  writeFile,
+  renameSync,
   writeFileSync,
 } from "node:fs";
 import { promisify } from "node:util";
 import { errorCode } from "../../src/state/file-lock.js";
 
-const [write, flush] = [promisify(writeFile), promisify(fsync)];
+const flush = promisify(fsync);
 
-/** Below this size, two trips through the thread pool take longer than the work that they would overlap. */
+/** Below this size, a trip through the thread pool takes longer than the work that it would overlap. */
 const OVERLAP_BYTES = 512 * 1024;
 
-/** Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the write. */
+/** Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the flush. */
 export async function writeTemp(
   temp: string,
   bytes: Buffer,
@@ -31,18 +32,35 @@ export async function writeTemp(
   const fd = openSync(temp, "wx", old ? 0o600 : 0o666);
   try {
     if (old) keepOwnerAndMode(fd, old.stats);
-    if (bytes.length < OVERLAP_BYTES) {
-      writeFileSync(fd, bytes);
-      fsyncSync(fd);
-      meanwhile();
-    } else {
-      const written = write(fd, bytes);
-      meanwhile();
-      await written;
-      await flush(fd);
-    }
+    writeFileSync(fd, bytes);
+    const flushed = bytes.length < OVERLAP_BYTES ? fsyncSync(fd) : flush(fd);
+    meanwhile();
+    await flushed;
   } finally {
     closeSync(fd);
+  }
+}
+
+/**
+ * Renames over a file of `oldSize` bytes. Freeing a large file takes milliseconds, and falls to whoever lets go of it
+ * last, so it is held open and closed in the background. Windows cannot replace an open file.
+ */
+export function replaceFile(temp: string, path: string, oldSize: number): void {
+  const holds = oldSize >= OVERLAP_BYTES && process.platform !== "win32";
+  const old = holds ? openIfAble(path) : undefined;
+  try {
+    renameSync(temp, path);
+  } finally {
+    if (old !== undefined) close(old, () => {});
+  }
+}
+
+function openIfAble(path: string): number | undefined {
+  try {
+    return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch {
+    // Holding the file only saves time, so the rename alone decides the outcome.
+    return undefined;
   }
 }
 
