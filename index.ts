@@ -6,6 +6,7 @@ import { Settings } from "./src/toolkit/settings.js";
 import { type Serving, serveOverStdio } from "./src/toolkit/stdio.js";
 
 export type { CustomSource } from "./sources/custom.js";
+export { signTicket, type TicketOptions } from "./src/room/tickets.js";
 export type { ServerOptions };
 
 export interface Server {
