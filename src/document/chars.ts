@@ -14,3 +14,6 @@ export function pushRun(runs: CharRun[], [client, clock, length]: CharRun): void
   if (last?.[0] === client && last[1] + last[2] === clock) last[2] += length;
   else runs.push([client, clock, length]);
 }
+
+/** Characters that stand for earlier ones: client, first clock and length, then the earlier client and clock. */
+export type Alias = [number, number, number, number, number];

@@ -9,17 +9,26 @@ import { readView, type View } from "../interpreter/view.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord } from "../state/state.js";
 import { nearest } from "../toolkit/nearest.js";
-import { type AgentActor, type Authorize, type Caller, checkAccess, defaultActor, isAllowed } from "./access.js";
+import {
+  type Actor,
+  type AgentActor,
+  type Authorize,
+  type Caller,
+  checkAccess,
+  defaultActor,
+  isAllowed,
+} from "./access.js";
+import type { Rooms } from "./link.js";
 import { type DocumentList, listDocuments } from "./listing.js";
-import { TargetPool } from "./pool.js";
 import { HandleRegistry } from "./registry.js";
 import type { ListRequest } from "./source.js";
-import { StoredTarget } from "./stored.js";
 import type { Store } from "./stored-file.js";
-import type { Executed, Snapshot, Target } from "./target.js";
+import type { Closed, Executed, Snapshot, Target } from "./target.js";
+import { type Opening, Targets } from "./targets.js";
 
 export interface HandlesOptions {
   store: Store;
+  rooms?: Rooms;
   commands: Map<string, Command>;
   authorize?: Authorize;
   agentActor?: AgentActor;
@@ -56,44 +65,57 @@ type Handle = Omit<HandleRecord, "id"> & { id: string | null };
 export class Handles {
   readonly #options: HandlesOptions;
   readonly #registry: HandleRegistry;
-  readonly #pool: TargetPool;
+  readonly #targets: Targets;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
 
   constructor(options: HandlesOptions) {
     this.#options = options;
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
-    this.#pool = new TargetPool(options.idleMs);
+    this.#targets = new Targets(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
   }
 
-  list(caller: Caller, request: ListRequest): Promise<DocumentList> {
-    return listDocuments(this.#options.store, request, (id) => isAllowed(this.#options.authorize, caller, id, false));
+  async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
+    const { store, authorize } = this.#options;
+    const list = await listDocuments(store, request, (id) => isAllowed(authorize, caller, id, false));
+    const live = await this.#targets.liveIds();
+    return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
   }
 
   async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
     await checkAccess(this.#options.authorize, caller, documentId, write);
     this.#registry.checkRoom(caller);
     const fields = { documentId, mode, write, creates: true };
-    const target = this.#target({ ...fields, id: null, principal: caller.principal, client: caller.clientName });
-    const seen = await target.read(({ doc, catalog, revision, exists }) => ({
-      exists,
-      dialect: doc.dialect,
-      ...(view && { view: readView(doc, catalog, revision, view) }),
-    }));
-    const { id } = await this.#registry.add(caller, { ...fields, creates: !seen.exists });
-    const { durability } = target;
-    return { handle: id, mode: target.mode, write, durability, expiresAfterIdleMs: this.#options.idleMs, ...seen };
+    const opening = { ...fields, principal: caller.principal, client: caller.clientName };
+    const opened = await this.#targets.use(opening, write, async (target) => {
+      const seen = await target.read(
+        (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: viewOf(now, view) }) }),
+        write,
+      );
+      // Every command runs in a room as it does on a file.
+      const live = target.mode === "live" ? { unavailableCommands: [] } : {};
+      return {
+        mode: target.mode,
+        write,
+        durability: target.durability,
+        expiresAfterIdleMs: this.#options.idleMs,
+        ...live,
+        ...seen,
+      };
+    });
+    const { id } = await this.#registry.add(caller, { ...fields, creates: !opened.exists });
+    return { handle: id, ...opened };
   }
 
   read(caller: Caller, address: Address, args: ReadArgs): Promise<View> {
-    return this.look(caller, address, ({ doc, catalog, revision }) => readView(doc, catalog, revision, args));
+    return this.look(caller, address, (now) => viewOf(now, args));
   }
 
   /** Runs `look` on the document as it is now. */
   async look<T>(caller: Caller, address: Address, look: (snapshot: Snapshot) => T): Promise<T> {
     const handle = await this.#resolve(caller, address, false);
-    return this.#naming(caller, handle, () =>
-      this.#target(handle).read((snapshot) => {
+    return this.#use(caller, handle, false, (target) =>
+      target.read((snapshot) => {
         if (!snapshot.exists && !handle.creates) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
         return look(snapshot);
       }),
@@ -105,10 +127,10 @@ export class Handles {
     const batch = parseBatch(commands, this.#options.commands);
     const handle = await this.#resolve(caller, args, batch.writes);
     const { documentId, principal, client } = handle;
-    const { id, onBehalfOf } = (this.#options.agentActor ?? defaultActor)(principal, client);
+    const { id, onBehalfOf } = this.#actor(handle);
     const written = `${caller.session}:${documentId}`;
-    const result = await this.#naming(caller, handle, () =>
-      this.#target(handle).execute({
+    const result = await this.#use(caller, handle, batch.writes && !dryRun, (target) =>
+      target.execute({
         documentId,
         batch,
         author: { id, onBehalfOf },
@@ -130,13 +152,8 @@ export class Handles {
     return result;
   }
 
-  async close(
-    caller: Caller,
-    address: Address,
-  ): Promise<{ closed: true; unsavedBatches: number; hostRecordLags: boolean }> {
-    const handle = await this.#find(caller, address);
-    if (handle.id !== null) await this.#registry.remove(handle.id);
-    return { closed: true, unsavedBatches: 0, hostRecordLags: false };
+  async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
+    return { closed: true, ...(await this.#end(await this.#find(caller, address))) };
   }
 
   /** The document as Blok 2; with `write`, saved that way. */
@@ -157,13 +174,13 @@ export class Handles {
       );
       return bytes;
     };
-    const target = this.#stored(handle.documentId);
+    const target = this.#targets.stored(handle.documentId, write);
     await (write ? target.convert(rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
     return { from, bytes, warnings };
   }
 
   async shutDown(): Promise<void> {
-    await this.#pool.close();
+    await this.#targets.close();
     await this.#options.store.source.close?.();
     await this.#options.store.state.close();
   }
@@ -199,25 +216,24 @@ export class Handles {
     });
   }
 
-  #target({ documentId, mode }: Handle): Target {
-    if (mode === "live") {
-      throw new CoscribeError("INVALID_ARGS", "This server has no rooms to join.", {
-        path: "/mode",
-        hint: 'Use mode "auto" or "stored".',
-      });
-    }
-    return this.#stored(documentId);
+  async #end(handle: Handle): Promise<Closed> {
+    if (handle.id !== null) await this.#registry.remove(handle.id);
+    return this.#targets.leave(handle);
   }
 
-  #stored(documentId: string): StoredTarget {
-    return this.#pool.use(`stored:${documentId}`, () => new StoredTarget(this.#options.store, documentId));
+  #actor({ principal, client }: Opening): Actor {
+    return (this.#options.agentActor ?? defaultActor)(principal, client);
   }
 
-  /** Turns a missing document into an answer that names the nearest ones. */
-  async #naming<T>(caller: Caller, { documentId }: Handle, work: () => Promise<T>): Promise<T> {
+  /** Runs `work` on a handle's document. A missing document becomes an answer that names the nearest ones. */
+  async #use<T>(caller: Caller, handle: Handle, write: boolean, work: (target: Target) => Promise<T>): Promise<T> {
+    const { documentId } = handle;
     try {
-      return await work();
+      return await this.#targets.use(handle, write, work);
     } catch (error) {
+      // The room or its ticket route has said no, which ends a live handle.
+      if (error instanceof CoscribeError && error.code === "FORBIDDEN" && error.commandIndex === undefined)
+        await this.#end(handle);
       if (!(error instanceof CoscribeError) || error.code !== "DOCUMENT_NOT_FOUND") throw error;
       const { source } = this.#options.store;
       const ids = await (
@@ -234,4 +250,8 @@ export class Handles {
       });
     }
   }
+}
+
+function viewOf({ doc, catalog, revision, offline }: Snapshot, args: ReadArgs): View & { offline?: true } {
+  return { ...readView(doc, catalog, revision, args), ...(offline && { offline }) };
 }

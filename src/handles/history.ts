@@ -80,11 +80,23 @@ export async function replay(state: State, { retry, dryRun }: BatchRequest): Pro
     });
   }
   if (first.result) return { ...(first.result as Executed), replayed: true };
+  if (first.reset) throw roomReset();
   throw new CoscribeError(
     "OUTCOME_UNKNOWN",
     "The first call with this key was cut off, and whether it was applied cannot be told.",
     {
       hint: "Read the document. If the edit is missing, send it with a new key.",
+    },
+  );
+}
+
+export function roomReset(): CoscribeError {
+  return new CoscribeError(
+    "ROOM_RESET",
+    "The room was reset before it confirmed the batch, which may or may not be in it.",
+    {
+      hint: "Read the document. If the edit is missing, send it again with a new key.",
+      details: { outcome: "unknown" },
     },
   );
 }

@@ -76,16 +76,19 @@ function stale({ doc, catalog }: Snapshot, message: string, path: string, ids: s
   });
 }
 
+export function applies({ batch, dryRun }: BatchRequest, plan: Plan): boolean {
+  return batch.writes && !dryRun && !isEmpty(plan.changes);
+}
+
 /** The result of a batch that has nothing to apply: a read, a dry run, or a write that changes nothing. */
 export async function unapplied(
   state: State,
   request: BatchRequest,
   plan: Plan,
   reverts?: OwnEntry,
-): Promise<Executed | undefined> {
+): Promise<Executed> {
   const { batch, dryRun, retry } = request;
   const unchanged = batch.writes && isEmpty(plan.changes);
-  if (batch.writes && !dryRun && !unchanged) return undefined;
   if (unchanged) {
     const why = reverts
       ? "Others have changed or removed all that the batch wrote."

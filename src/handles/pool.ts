@@ -1,4 +1,4 @@
-import type { Target } from "./target.js";
+import type { Closed, Target } from "./target.js";
 
 const MAX_TARGETS = 256;
 const MAX_WEIGHT = 512 * 1024 * 1024;
@@ -6,9 +6,12 @@ const MAX_WEIGHT = 512 * 1024 * 1024;
 /** The documents in memory. Idle ones are let go, and so are the least recently used when there are too many. */
 export class TargetPool {
   readonly #idleMs: number;
+  readonly #released: (key: string) => void;
+  readonly #closing = new Set<Promise<unknown>>();
   readonly #open = new Map<string, { target: Target; timer: NodeJS.Timeout }>();
 
-  constructor(idleMs: number) {
+  constructor(idleMs: number, released: (key: string) => void) {
+    this.#released = released;
     this.#idleMs = Math.min(idleMs, 2 ** 31 - 1);
   }
 
@@ -30,21 +33,24 @@ export class TargetPool {
     return this.#open.get(key)?.target;
   }
 
-  async release(key: string): Promise<{ unsavedBatches: number; hostRecordLags: boolean }> {
+  async release(key: string): Promise<Closed> {
     const held = this.#open.get(key);
     clearTimeout(held?.timer);
     this.#open.delete(key);
-    return held?.target.close() ?? { unsavedBatches: 0, hostRecordLags: false };
+    this.#released(key);
+    const closed = held?.target.close() ?? Promise.resolve({ unsavedBatches: 0, hostRecordLags: false });
+    this.#closing.add(closed);
+    return closed.finally(() => this.#closing.delete(closed));
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#open.keys()].map((key) => this.release(key)));
+    await Promise.allSettled([...this.#closing, ...[...this.#open.keys()].map((key) => this.release(key))]);
   }
 
   #expire(key: string): void {
     const held = this.#open.get(key);
     if (held?.target.busy) held.timer.refresh();
-    else void this.release(key);
+    else this.release(key).catch(() => {});
   }
 
   #shed(keep: string): void {
@@ -54,7 +60,7 @@ export class TargetPool {
       if (this.#open.size <= MAX_TARGETS && weight <= MAX_WEIGHT) return;
       if (key === keep || target.busy) continue;
       weight -= target.weight;
-      void this.release(key);
+      this.release(key).catch(() => {});
     }
   }
 }

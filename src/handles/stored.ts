@@ -9,10 +9,10 @@ import { prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import type { Entry } from "../state/state.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
-import { planChecked, type Since, unapplied } from "./planning.js";
+import { applies, planChecked, type Since, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
-import { type BatchRequest, type Executed, type Snapshot, type Target, UNDELIVERED } from "./target.js";
+import { type BatchRequest, type Closed, type Executed, type Snapshot, type Target, UNDELIVERED } from "./target.js";
 
 /** How often a batch is planned again when the document changes between reading and saving. */
 const ATTEMPTS = 5;
@@ -66,7 +66,7 @@ export class StoredTarget implements Target {
     });
   }
 
-  async close(): Promise<{ unsavedBatches: number; hostRecordLags: boolean }> {
+  async close(): Promise<Closed> {
     return { unsavedBatches: 0, hostRecordLags: false };
   }
 
@@ -103,8 +103,7 @@ export class StoredTarget implements Target {
     const prepared = await prepareBatch(request.batch, host);
     const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
     const plan = planChecked(this.#snapshot(loaded), request, prepared, since);
-    const early = await unapplied(state, request, plan, reverts);
-    if (early) return early;
+    if (!applies(request, plan)) return unapplied(state, request, plan, reverts);
 
     const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
     const entry = newEntry(request, doc.dialect, changes, reverts);

@@ -32,6 +32,8 @@ export interface Snapshot {
   catalog: Catalog;
   revision: string;
   exists: boolean;
+  /** The connection to the room is down, so this is the last state seen. */
+  offline?: boolean;
 }
 
 export interface BatchRequest {
@@ -49,6 +51,12 @@ export interface BatchRequest {
   retry?: Omit<Retry, "result">;
 }
 
+export interface Closed {
+  unsavedBatches: number;
+  /** Whether the stored document may still lack edits that its room has. */
+  hostRecordLags: boolean;
+}
+
 /** An open document, stored or live. */
 export interface Target {
   readonly mode: "stored" | "live";
@@ -57,7 +65,8 @@ export interface Target {
   readonly weight: number;
   /** Whether it has work under way or undelivered, and so must stay. */
   readonly busy: boolean;
-  read<T>(look: (snapshot: Snapshot) => T): Promise<T>;
+  /** With `write`, a room is joined with write access, so that a refusal comes now. */
+  read<T>(look: (snapshot: Snapshot) => T, write?: boolean): Promise<T>;
   execute(request: BatchRequest): Promise<Executed>;
-  close(): Promise<{ unsavedBatches: number; hostRecordLags: boolean }>;
+  close(): Promise<Closed>;
 }

@@ -16,7 +16,7 @@ import {
 import { applyEdit, type Edit, type Op } from "../document/ops.js";
 import type { Catalog } from "../document/types/catalog.js";
 import { requireBlock } from "./lookup.js";
-import { type Author, stamps } from "./stamps.js";
+import { type Author, STAMP, stamps } from "./stamps.js";
 
 export interface TextRange {
   blockId: string;
@@ -135,7 +135,9 @@ export class Draft implements Reader {
 
   /** Gives a block the stamps and the spelling of `earlier`, in place of a new stamp. */
   keepRecord(earlier: Block): void {
-    this.#setMeta(this.block(earlier.id), earlier.meta);
+    // A room records stamps only, so the other keys stay as they are.
+    const others = Object.entries(this.block(earlier.id).meta).filter(([key]) => !STAMP.test(key));
+    this.#setMeta(this.block(earlier.id), { ...earlier.meta, ...Object.fromEntries(others) });
     const block = this.block(earlier.id);
     this.#blocks.set(block.id, { ...block, source: earlier.source ?? block.source });
     this.#unstamped.add(block.id);

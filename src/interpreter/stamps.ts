@@ -8,6 +8,8 @@ export interface Author {
   now: number;
 }
 
+export const STAMP = /^(created|lastEdited)(At|By|With)$/;
+
 /** A block's `meta` once `author` has written it. The person goes in `…By` and the agent in `…With`. */
 export function stamps(doc: Reader, block: Block, author: Author, created: boolean): JsonObject {
   const anonymous = [block, ...ancestors(doc, block.id)].some(

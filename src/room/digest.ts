@@ -68,6 +68,7 @@ export class RoomDigest {
   readonly #stale: Set<string>;
   #structure: number | undefined;
   #sum = [0, 0];
+  #earlier: Map<string, number | undefined> | undefined;
   #changed = new Map<string, number | null>();
 
   constructor(room: RoomDocument) {
@@ -95,6 +96,12 @@ export class RoomDigest {
     return changed;
   }
 
+  /** Collects, until the next call, the hash that each block had before it changed. */
+  watch(): Map<string, number | undefined> {
+    this.#earlier = new Map();
+    return this.#earlier;
+  }
+
   #order(hash: Hash, parent: string | null): Hash {
     for (const id of this.#room.children(parent)) this.#order(hash.text(id).text("\0"), id);
     return hash.text("\0");
@@ -103,6 +110,7 @@ export class RoomDigest {
   #rehash(id: string): void {
     const [old, now] = [this.hashes.get(id), this.#hashOf(id)];
     if (old === now) return;
+    if (!this.#earlier?.has(id)) this.#earlier?.set(id, old);
     // Exclusive or takes the old hash out again, so the sum needs no pass over the other blocks.
     for (const hash of [old ?? 0, now ?? 0])
       this.#sum = [(this.#sum[0] ?? 0) ^ hash, (this.#sum[1] ?? 0) ^ (hash / 2 ** 32)];

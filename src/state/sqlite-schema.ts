@@ -20,6 +20,14 @@ export const MIGRATIONS = [
     principal TEXT NOT NULL, document TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, body TEXT NOT NULL,
     PRIMARY KEY (principal, document, key)
   );
+  CREATE TABLE outbox (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, document TEXT NOT NULL, actor TEXT NOT NULL,
+    time INTEGER NOT NULL, bytes BLOB NOT NULL, body TEXT NOT NULL
+  );
+  CREATE TABLE revisions (
+    seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL,
+    time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
+  );
   CREATE TABLE handles (id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, body TEXT NOT NULL);
   CREATE TABLE summaries (document TEXT PRIMARY KEY, body TEXT NOT NULL);
   `,

@@ -1,7 +1,9 @@
 import { applyPatch, type BytePatch } from "../document/file/patch.js";
 import { Database } from "./database.js";
 import { withFileLock } from "./file-lock.js";
+import type { LiveState } from "./live.js";
 import { shortHash } from "./location.js";
+import { SqliteLive } from "./sqlite-live.js";
 import {
   type Entry,
   type HandleRecord,
@@ -29,12 +31,19 @@ const TRIM_AT_ONCE = 16 * 1024;
 /** One source's state, in one SQLite file. */
 export class SqliteState implements State {
   readonly epoch: string;
+  readonly live: LiveState;
   readonly #db: Database;
   readonly #prefix: string;
 
   constructor(prefix: string) {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
+    this.live = new SqliteLive(this.#db, {
+      append: (id, entry) => this.#append(id, entry, { counter: null, tag: null }),
+      trim: (id) => this.#trim(id),
+      retry: (key) => this.#retry(key),
+      putRetry: (retry) => this.#putRetry(retry),
+    });
     this.epoch = this.#setting("epoch") ?? "";
     this.#sweep();
   }
@@ -116,7 +125,11 @@ export class SqliteState implements State {
     return this.#markReverted(batchId);
   }
 
-  async retry({ principal, documentId, key }: RetryKey): Promise<Retry | undefined> {
+  async retry(key: RetryKey): Promise<Retry | undefined> {
+    return this.#retry(key);
+  }
+
+  #retry({ principal, documentId, key }: RetryKey): Retry | undefined {
     const sql = "SELECT body FROM retries WHERE principal = ? AND document = ? AND key = ? AND time > ?";
     return this.#body(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
   }
@@ -185,7 +198,7 @@ export class SqliteState implements State {
     this.#db.run(sql, id, JSON.stringify(head), Date.now());
   }
 
-  #append(id: string, entry: Entry, at: Pick<Head, "counter" | "tag">, patch?: BytePatch): void {
+  #append(id: string, entry: Entry, at: Pick<LoggedEntry, "counter" | "tag">, patch?: BytePatch): void {
     const { kind, time, batch } = entry;
     const [body, patchText] = [JSON.stringify(entry), patch ? JSON.stringify(patch) : null];
     const owner = [
@@ -249,6 +262,8 @@ export class SqliteState implements State {
     this.#db.transaction(() => {
       this.#db.run("INSERT OR REPLACE INTO settings VALUES ('swept', ?)", String(now));
       this.#db.run("DELETE FROM retries WHERE time < ?", now - RETENTION.retryMs);
+      this.#db.run("DELETE FROM outbox WHERE time < ?", now - RETENTION.retryMs);
+      this.#db.run("DELETE FROM revisions WHERE time < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
       const old = now - RETENTION.historyMs;
       // The head stays, so that the counter never starts again.

@@ -1,7 +1,9 @@
 import type { Changes } from "../document/changes.js";
+import type { Alias } from "../document/chars.js";
 import type { Evidence } from "../document/file/dialect.js";
 import type { BytePatch } from "../document/file/patch.js";
 import type { Dialect } from "../document/model.js";
+import type { LiveState } from "./live.js";
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -42,6 +44,8 @@ export interface Entry {
   dialect: Dialect;
   /** Null where the change is not known in detail, as before a document was first seen. */
   changes: Changes | null;
+  /** For a batch written in a room: the history that its characters belong to, and those that it typed again. */
+  live?: { lineage: string; aliases?: Alias[] };
   batch?: {
     id: string;
     /** The edit that this undoes or redoes; its own id for an edit. */
@@ -71,6 +75,8 @@ export interface Retry extends RetryKey {
   hash: string;
   /** Null when it cannot be told whether the batch was applied. */
   result: object | null;
+  /** It cannot be told because the room was reset. */
+  reset?: true;
 }
 
 /** A save about to happen, with all that is recorded if it does. */
@@ -113,6 +119,7 @@ export type Scope = Pick<Owner, "principal" | "client"> & { handle?: string; ses
 export interface State {
   /** Changes when the state is lost, so that old revisions are not taken for new ones. */
   readonly epoch: string;
+  readonly live: LiveState;
 
   /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;

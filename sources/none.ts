@@ -1,0 +1,14 @@
+import type { Source } from "../src/handles/source.js";
+import { NotConfiguredError } from "../src/toolkit/errors.js";
+
+export function missingSource(): NotConfiguredError {
+  return new NotConfiguredError("No source of documents is set.", {
+    hint: "Pass --source files:<folder>, or set COSCRIBE_SOURCE.",
+  });
+}
+
+/** Stands in for a source on a server that only joins rooms. Its state is kept by the rooms' address. */
+export function noSource(syncUrl: string): Source {
+  const refuse = (): Promise<never> => Promise.reject(missingSource());
+  return { key: `rooms:${syncUrl}`, load: refuse, save: refuse, settle: refuse };
+}

@@ -1,0 +1,90 @@
+import * as Y from "yjs";
+import type { Changes } from "../document/changes.js";
+import type { Alias } from "../document/chars.js";
+import { CoscribeError } from "../document/errors.js";
+import type { Op } from "../document/ops.js";
+import type { Catalogs } from "../document/types/catalog.js";
+import type { Plan } from "../interpreter/plan.js";
+import type { Revertible } from "../interpreter/revert.js";
+import { Aliases, newAliases } from "../room/aliases.js";
+import { RoomDocument } from "../room/document.js";
+import { applyOps } from "../room/write.js";
+import type { LiveState } from "../state/live.js";
+import type { OwnEntry } from "./history.js";
+import type { RoomLink } from "./link.js";
+
+/** An entry as this room can take it back: by the identities of its characters if they are this room's, else by diff. */
+export async function revertibleIn(
+  room: RoomDocument,
+  link: RoomLink,
+  state: LiveState,
+  entry: OwnEntry,
+): Promise<Revertible> {
+  const { changes, live, documentId } = entry;
+  if (!live || !link.continues(live.lineage)) return { changes };
+  const recorded = await state.aliases(documentId);
+  const aliases = new Aliases(
+    recorded.filter(({ lineage }) => link.continues(lineage)).flatMap((found) => found.aliases),
+  );
+  return { changes: aliases.resolveChanges(changes), chars: (id) => aliases.resolve(room.chars(id)) };
+}
+
+// No Yjs item costs more than this many times the JSON that describes it.
+const WORST_GROWTH = 40;
+
+/** Refuses a batch whose update would not fit in a frame. Only a large batch is tried on a copy of the room to find out. */
+export function checkFrameSize(room: RoomDocument, catalogs: Catalogs, { ops, changes }: Plan, limit: number): void {
+  const described = JSON.stringify([ops, changes.blocks.filter((change) => change.after)], (key, value) =>
+    key === "source" ? undefined : value,
+  );
+  if (described.length * WORST_GROWTH <= limit) return;
+  const size = trialSize(room, catalogs, ops);
+  if (size <= limit) return;
+  throw new CoscribeError(
+    "REJECTED",
+    `The batch needs ${size} bytes, and the room takes ${limit} at once. Nothing was changed.`,
+    {
+      hint: "Send it as several smaller batches.",
+      details: { reason: "oversized-update", size, limit },
+    },
+  );
+}
+
+function trialSize(room: RoomDocument, catalogs: Catalogs, ops: Op[]): number {
+  const copy = new Y.Doc();
+  Y.applyUpdate(copy, Y.encodeStateAsUpdate(room.ydoc));
+  // The client id is written into every item, so its length matters.
+  copy.clientID = room.ydoc.clientID;
+  const { length } = applyOps(new RoomDocument(copy, catalogs), ops);
+  copy.destroy();
+  return length;
+}
+
+/** Applies a plan to the room, and returns its update, its changes with their characters, and an undo's aliases. */
+export function applyPlan(
+  room: RoomDocument,
+  plan: Plan,
+  undone?: Revertible,
+): { update: Uint8Array; changes: Changes; aliases: Alias[] } {
+  const before = plan.changes.blocks.map(({ id, before: state }) => state && { ...state, chars: room.chars(id) });
+  const client = room.ydoc.clientID;
+  const firstClock = Y.getState(room.ydoc.store, client);
+  const update = applyOps(room, plan.ops);
+  const blocks = plan.changes.blocks.map((change, index) => {
+    const block = room.get(change.id);
+    const after = change.after && block ? { ...change.after, block, chars: room.chars(change.id) } : null;
+    return { ...change, before: before[index] ?? null, after };
+  });
+
+  const targets = new Map(undone?.chars ? undone.changes.blocks.map((change) => [change.id, change]) : []);
+  const aliases = blocks.flatMap(({ id, after: result }) => {
+    const { before: wanted, after = null } = targets.get(id) ?? {};
+    if (!wanted || !result) return [];
+    return newAliases(
+      room.catalog,
+      { wanted, undone: after, result },
+      (by, clock) => by === client && clock >= firstClock,
+    );
+  });
+  return { update, changes: { ...plan.changes, blocks }, aliases };
+}

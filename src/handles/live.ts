@@ -1,0 +1,215 @@
+import { randomBytes } from "node:crypto";
+import { CoscribeError } from "../document/errors.js";
+import type { Host } from "../interpreter/command.js";
+import { type Plan, prepareBatch } from "../interpreter/plan.js";
+import { report } from "../interpreter/report.js";
+import type { Revertible } from "../interpreter/revert.js";
+import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
+import type { JoinRequest, Rooms } from "./link.js";
+import { applyPlan, checkFrameSize, revertibleIn } from "./live-batch.js";
+import { copyOf, type InFlight, LiveSession, PENDING } from "./live-session.js";
+import { applies, planChecked, unapplied } from "./planning.js";
+import { Queue } from "./queue.js";
+import type { Store } from "./stored-file.js";
+import type { BatchRequest, Closed, Executed, Snapshot, Target } from "./target.js";
+
+/** How long a call waits for a dropped connection to come back before it goes on with what it last saw. */
+const RECONNECT_MS = 2000;
+const SYNC_MS = 15_000;
+
+/** One agent in one room. A batch is planned against the room as it is, applied in one transaction, and sent. */
+export class LiveTarget implements Target {
+  readonly mode = "live";
+  readonly #store: Store;
+  readonly #rooms: Rooms;
+  readonly #who: Omit<JoinRequest, "write">;
+  readonly #queue = new Queue();
+  #session: LiveSession | undefined;
+  #wrote = false;
+
+  constructor(store: Store, rooms: Rooms, who: Omit<JoinRequest, "write">) {
+    this.#store = store;
+    this.#rooms = rooms;
+    this.#who = who;
+  }
+
+  get durability(): "acknowledged" | "best-effort" {
+    return this.#session?.link.durability ?? "best-effort";
+  }
+
+  get weight(): number {
+    return 3000 * (this.#session?.room.size ?? 0);
+  }
+
+  get busy(): boolean {
+    return this.#queue.size > 0 || [...(this.#session?.inFlight.values() ?? [])].some((flight) => !flight.told);
+  }
+
+  read<T>(look: (snapshot: Snapshot) => T, write = false): Promise<T> {
+    return this.#queue.run(async () => {
+      const session = await this.#enter(write);
+      const exists = await this.#exists(session);
+      const seen = look(this.#snapshot(session, exists));
+      await session.revisions.save();
+      return seen;
+    });
+  }
+
+  async execute(request: BatchRequest): Promise<Executed> {
+    const { batch, dryRun, retry, documentId } = request;
+    const writes = batch.writes && !dryRun;
+    // A key and an undo must each happen once among all processes. Other batches need no lock: Yjs merges them.
+    const exclusive = writes && (retry !== undefined || batch.steps.some(({ command }) => command.alone));
+    const { session, result, flight } = await this.#queue.run(async () => {
+      const entered = await this.#enter(writes, retry !== undefined);
+      const attempt = (): Promise<Attempt> => this.#attempt(entered, request);
+      try {
+        return { session: entered, ...(await (exclusive ? this.#store.state.lock(documentId, attempt) : attempt())) };
+      } catch (error) {
+        if (error instanceof CoscribeError) error.revision = entered.revisions.current();
+        throw error;
+      } finally {
+        await entered.revisions.save();
+      }
+    });
+    return flight ? { ...result, delivery: await session.delivery(flight, request.signal) } : result;
+  }
+
+  async close(): Promise<Closed> {
+    return this.#queue.run(async () => {
+      const { documentId, actor } = this.#who;
+      await this.#leave();
+      const unsavedBatches = (await this.#store.state.live.outbox(documentId, actor.id)).length;
+      const lags = await (this.#rooms.recordLags?.(documentId) ?? this.#wrote);
+      return { unsavedBatches, hostRecordLags: lags || unsavedBatches > 0 };
+    });
+  }
+
+  async #leave(): Promise<void> {
+    const session = this.#session;
+    this.#session = undefined;
+    await session?.close();
+  }
+
+  /** The session to work in, joined again if the last has ended. Batches that were lost meanwhile fail this call. */
+  async #enter(write: boolean, keyed = false): Promise<LiveSession> {
+    const { documentId, actor } = this.#who;
+    let session = this.#session;
+    if (session && !session.link.connected) await session.link.whenConnected(RECONNECT_MS);
+    if (session && (session.link.ended || (write && !session.writes))) {
+      await Promise.all([...session.inFlight.values()].map((flight) => flight.outcome));
+      await this.#leave();
+      reportLost(session);
+      session = undefined;
+    }
+    const fresh = !session;
+    session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
+    this.#session = session;
+    if (write && (fresh || keyed)) await session.resend(documentId, actor.id);
+    reportLost(session);
+    return session;
+  }
+
+  /** A room cannot tell a new document from an empty one; the source can, where there is one. */
+  async #exists({ room }: LiveSession): Promise<boolean> {
+    if (room.size > 0 || this.#wrote || Object.keys(room.page()).length > 0 || this.#rooms.kind === "remote")
+      return true;
+    return (await this.#store.source.load(this.#who.documentId)) !== null;
+  }
+
+  #snapshot({ room, revisions, link }: LiveSession, exists: boolean): Snapshot {
+    return { doc: room, catalog: room.catalog, revision: revisions.current(), exists, offline: !link.connected };
+  }
+
+  async #attempt(session: LiveSession, request: BatchRequest): Promise<Attempt> {
+    const { state, catalogs } = this.#store;
+    const { room, link, revisions } = session;
+    const replayed = await replay(state, request);
+    if (replayed) return { result: replayed, flight: session.inFlight.get(replayed.batchId ?? "") };
+    const exists = await this.#exists(session);
+    if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
+
+    let undone: { entry: OwnEntry; batch: Revertible } | undefined;
+    const host: Host = {
+      documentId: request.documentId,
+      async takeBack(step, batchId) {
+        const entry = await entryToRevert(state, request, room.dialect, step, batchId);
+        undone = { entry, batch: await revertibleIn(room, link, state.live, entry) };
+        return undone.batch;
+      },
+    };
+    const prepared = await prepareBatch(request.batch, host);
+    // These rest on seeing what others wrote, so they cannot go by the last state seen.
+    const mustSee = undone || request.baseRevision !== undefined || request.expectRevision !== undefined;
+    if (mustSee && !link.connected && !(await link.whenConnected(SYNC_MS - RECONNECT_MS)) && !link.ended) {
+      throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The connection to the room is down, so nothing was changed.");
+    }
+    const since = request.baseRevision === undefined ? undefined : await revisions.since(request.baseRevision);
+    if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
+
+    // From here to the transaction nothing is awaited, so no one's update can come between.
+    const plan = planChecked(this.#snapshot(session, exists), request, prepared, since);
+    if (!link.connected) plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
+    if (!applies(request, plan)) return { result: await unapplied(state, request, plan, undone?.entry) };
+    checkFrameSize(room, catalogs, plan, link.maxUpdateBytes);
+    return this.#commit(session, request, plan, undone);
+  }
+
+  async #commit(
+    session: LiveSession,
+    request: BatchRequest,
+    plan: Plan,
+    undone?: { entry: OwnEntry; batch: Revertible },
+  ): Promise<Attempt> {
+    const { room, link, revisions } = session;
+    const { documentId, retry } = request;
+    const told = report(plan);
+    try {
+      const { update, changes, aliases } = applyPlan(room, plan, undone?.batch);
+      const live = { lineage: link.lineage, ...(aliases.length > 0 && { aliases }) };
+      const entry = { ...newEntry(request, room.dialect, changes, undone?.entry), live };
+      const batchId = entry.batch.id;
+      const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
+      const outgoing = {
+        id: randomBytes(16).toString("hex"),
+        update,
+        documentId,
+        actor: this.#who.actor.id,
+        lineage: link.lineage,
+        batchId,
+      };
+      if (!(await this.#store.state.live.claim(outgoing, entry, retry && { ...retry, result }))) {
+        throw new CoscribeError("DOCUMENT_CHANGED", "Another process ran the same batch first.", {
+          hint: "Send it again.",
+        });
+      }
+      session.send(outgoing);
+      this.#wrote = true;
+      const blockId = changes.blocks.findLast((change) => change.after)?.id;
+      const cursor = told.lastRange ?? (blockId === undefined ? undefined : { blockId });
+      if (cursor) link.showCursor(cursor);
+      return { result, flight: session.inFlight.get(batchId) };
+    } catch (error) {
+      // The Y.Doc holds an edit that must never be sent, and every later one would depend on it.
+      await this.#leave();
+      throw error;
+    }
+  }
+}
+
+interface Attempt {
+  result: Executed;
+  flight?: InFlight;
+}
+
+function reportLost({ lost }: LiveSession): void {
+  const [first] = lost;
+  if (!first) return;
+  const lostBatchIds = lost.splice(0).map(({ batchId }) => batchId);
+  const code = first.error instanceof CoscribeError ? first.error.code : "ROOM_RESET";
+  const what = code === "REJECTED" ? "refused them" : "was reset before it confirmed them";
+  throw new CoscribeError(code, `Earlier batches were left pending, and the room ${what}. This call did nothing.`, {
+    hint: "Read the document, and send again what is missing.",
+    details: { lostBatchIds },
+  });
+}

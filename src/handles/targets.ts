@@ -1,0 +1,104 @@
+import { CoscribeError } from "../document/errors.js";
+import type { HandleRecord } from "../state/state.js";
+import type { Actor } from "./access.js";
+import type { Rooms } from "./link.js";
+import { TargetPool } from "./pool.js";
+import { StoredTarget } from "./stored.js";
+import type { Store } from "./stored-file.js";
+import type { Closed, Target } from "./target.js";
+
+/** Whose document, opened how. */
+export type Opening = Pick<HandleRecord, "documentId" | "mode" | "principal" | "client">;
+
+/** Decides for each call whether a document is stored or live, and keeps the open ones. */
+export class Targets {
+  readonly #store: Store;
+  readonly #rooms: Rooms | undefined;
+  readonly #actorOf: (opening: Opening) => Actor;
+  readonly #pool: TargetPool;
+  readonly #joined = new Map<string, string>();
+
+  constructor(store: Store, rooms: Rooms | undefined, actorOf: (opening: Opening) => Actor, idleMs: number) {
+    this.#store = store;
+    this.#rooms = rooms;
+    this.#actorOf = actorOf;
+    this.#pool = new TargetPool(idleMs, (key) => this.#joined.delete(key));
+  }
+
+  /**
+   * Runs `work` on the document. A local room server may start or stop under a call; the call then goes the other
+   * way, but only after a failure that is known to have changed nothing.
+   */
+  async use<T>(opening: Opening, write: boolean, work: (target: Target) => Promise<T>): Promise<T> {
+    const live = this.#isLive(opening);
+    try {
+      return await work(live ? await this.#live(opening) : this.stored(opening.documentId, write));
+    } catch (error) {
+      const codes = live ? ["ROOM_SYNC_TIMEOUT", "SOURCE_UNAVAILABLE"] : ["STORED_WRITE_FORBIDDEN"];
+      const switched = opening.mode === "auto" && error instanceof CoscribeError && codes.includes(error.code);
+      if (!switched || this.#isLive(opening) === live) throw error;
+      return work(live ? this.stored(opening.documentId, write) : await this.#live(opening));
+    }
+  }
+
+  stored(documentId: string, write: boolean): StoredTarget {
+    if (write && this.#rooms?.kind === "remote") {
+      throw new CoscribeError(
+        "STORED_WRITE_FORBIDDEN",
+        "A sync service owns these documents, and a stored write would fight its room.",
+        {
+          hint: 'Open the document with mode "auto" or "live".',
+        },
+      );
+    }
+    return this.#pool.use(`stored:${documentId}`, () => new StoredTarget(this.#store, documentId));
+  }
+
+  /** Leaves the room, if this opening is in one. */
+  async leave(opening: Opening): Promise<Closed> {
+    const key = liveKey(opening);
+    if (this.#pool.peek(key) && opening.mode !== "stored") return this.#pool.release(key);
+    const { documentId } = opening;
+    const unsavedBatches = this.#rooms
+      ? (await this.#store.state.live.outbox(documentId, this.#actorOf(opening).id)).length
+      : 0;
+    return {
+      unsavedBatches,
+      hostRecordLags: unsavedBatches > 0 || ((await this.#rooms?.recordLags?.(documentId)) ?? false),
+    };
+  }
+
+  /** The documents that are known to have a room open. */
+  async liveIds(): Promise<Set<string>> {
+    if (!this.#rooms?.available()) return new Set();
+    return new Set((await this.#rooms.openRooms?.()) ?? this.#joined.values());
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  #isLive(opening: Opening): boolean {
+    if (opening.mode === "stored") return false;
+    if (this.#rooms?.available()) return true;
+    if (this.#pool.peek(liveKey(opening))) this.#pool.release(liveKey(opening)).catch(() => {});
+    if (opening.mode === "auto") return false;
+    throw new CoscribeError("SOURCE_UNAVAILABLE", "There is no room server to join.", {
+      hint: 'Start `coscribe serve` on this source, set --sync-url, or use mode "auto".',
+    });
+  }
+
+  async #live(opening: Opening): Promise<Target> {
+    const { LiveTarget } = await import("./live.js");
+    const { documentId, principal, client: clientName } = opening;
+    const key = liveKey(opening);
+    this.#joined.set(key, documentId);
+    const who = { documentId, principal, clientName, actor: this.#actorOf(opening) };
+    return this.#pool.use(key, () => new LiveTarget(this.#store, this.#rooms as Rooms, who));
+  }
+}
+
+/** A room has one participant for each agent, whatever handles that agent holds. */
+function liveKey({ principal, client, documentId }: Opening): string {
+  return JSON.stringify([principal, client, documentId]);
+}

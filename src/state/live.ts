@@ -1,0 +1,39 @@
+import type { Alias } from "../document/chars.js";
+import type { Entry, Retry } from "./state.js";
+
+/** A live batch that its room has not confirmed. It is kept so that a retry sends the same bytes, never a new plan. */
+export interface Outgoing {
+  id: string;
+  update: Uint8Array;
+  documentId: string;
+  actor: string;
+  lineage: string;
+  batchId: string;
+}
+
+/** How a live batch ended. `delivery` replaces the one in the result that its retry key holds. */
+export type Settlement = { delivery: object } | "rejected" | "reset";
+
+/** The block hashes of a live revision: all of them, or those that differ from `parent`'s. Null marks a removal. */
+export interface RevisionRecord {
+  parent: string | null;
+  hashes: [string, number | null][];
+}
+
+/** The agent's side of live rooms. */
+export interface LiveState {
+  /**
+   * Records a batch before it is sent: its update, its history entry and its retry key. False, with nothing recorded,
+   * when the key is taken or the batch that it takes back is taken back already.
+   */
+  claim(outgoing: Outgoing, entry: Entry, retry?: Retry): Promise<boolean>;
+  /** Oldest first. */
+  outbox(documentId: string, actor: string): Promise<Outgoing[]>;
+  /** A batch that did not land leaves the history. A rejected one frees its key too. Settling twice does nothing. */
+  settle(operationId: string, settlement: Settlement): Promise<void>;
+  aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]>;
+  hasRevision(documentId: string, revision: string): Promise<boolean>;
+  revision(documentId: string, revision: string): Promise<RevisionRecord | undefined>;
+  /** Keeps the first record of a revision. */
+  putRevision(documentId: string, revision: string, record: RevisionRecord): Promise<void>;
+}
