@@ -1,6 +1,6 @@
 import * as Y from "yjs";
 import type { Changes } from "../document/changes.js";
-import type { Alias } from "../document/chars.js";
+import type { Alias, BlockChars } from "../document/chars.js";
 import { CoscribeError } from "../document/errors.js";
 import type { Op } from "../document/ops.js";
 import type { Catalogs } from "../document/types/catalog.js";
@@ -26,7 +26,7 @@ export async function revertibleIn(
   const aliases = new Aliases(
     recorded.filter(({ lineage }) => link.continues(lineage)).flatMap((found) => found.aliases),
   );
-  return { changes: aliases.resolveChanges(changes), chars: (id) => aliases.resolve(room.chars(id)) };
+  return { changes: aliases.resolveChanges(changes), chars: (id): BlockChars => aliases.resolve(room.chars(id)) };
 }
 
 // No Yjs item costs more than this many times the JSON that describes it.

@@ -58,13 +58,13 @@ export class LiveRevisions {
       this.#digest.digest();
       return then(key) !== this.#digest.hashes.get(key);
     };
-    return { block: differs, page: (key) => differs(pageKey(key)) };
+    return { block: differs, page: (key): boolean => differs(pageKey(key)) };
   }
 
   /** The hashes as they are now, without copying them all. */
   #watch(): (key: string) => number | undefined {
     const earlier = this.#digest.watch();
-    return (key) => (earlier.has(key) ? earlier.get(key) : this.#digest.hashes.get(key));
+    return (key): number | undefined => (earlier.has(key) ? earlier.get(key) : this.#digest.hashes.get(key));
   }
 
   async #load(revision: string): Promise<((key: string) => number | undefined) | undefined> {
@@ -79,6 +79,6 @@ export class LiveRevisions {
       for (const [key, hash] of record.hashes) if (!hashes.has(key)) hashes.set(key, hash);
       at = record.parent;
     }
-    return (key) => hashes.get(key) ?? undefined;
+    return (key): number | undefined => hashes.get(key) ?? undefined;
   }
 }

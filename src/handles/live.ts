@@ -132,7 +132,7 @@ export class LiveTarget implements Target {
     let undone: { entry: OwnEntry; batch: Revertible } | undefined;
     const host: Host = {
       documentId: request.documentId,
-      async takeBack(step, batchId) {
+      takeBack: async (step, batchId): Promise<Revertible> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
         undone = { entry, batch: await revertibleIn(room, link, state.live, entry) };
         return undone.batch;

@@ -7,7 +7,8 @@ import { sameContent } from "../document/model.js";
 import type { Host } from "../interpreter/command.js";
 import { prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
-import type { Entry } from "../state/state.js";
+import type { Revertible } from "../interpreter/revert.js";
+import type { Entry, Retry } from "../state/state.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import { applies, planChecked, type Since, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
@@ -95,7 +96,7 @@ export class StoredTarget implements Target {
     let reverts: OwnEntry | undefined;
     const host: Host = {
       documentId: request.documentId,
-      async takeBack(step, batchId) {
+      takeBack: async (step, batchId): Promise<Revertible> => {
         reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
         return { changes: reverts.changes };
       },
@@ -116,7 +117,7 @@ export class StoredTarget implements Target {
       delivery: { ...UNDELIVERED, durable: true, savedVersion },
     });
     const key = request.retry;
-    const retry = key && ((revision: string) => ({ ...key, result: result(revision) }));
+    const retry = key && ((revision: string): Retry => ({ ...key, result: result(revision) }));
     const saved = await this.#file.save(loaded, { bytes, patch, entry, retry }, () => {
       commit();
       return doc;
@@ -126,7 +127,7 @@ export class StoredTarget implements Target {
 
   /** Compares content, so a block that was changed and changed back is not stale. */
   async #since({ doc, head }: Loaded, revision: string): Promise<Since | undefined> {
-    if (revision === this.#file.revisionOf(head)) return { block: () => false, page: () => false };
+    if (revision === this.#file.revisionOf(head)) return { block: (): boolean => false, page: (): boolean => false };
     const counter = Number(revision.split(".")[1]);
     const [base, ...later] = Number.isInteger(counter)
       ? await this.#store.state.entriesFrom(this.#file.id, counter)
@@ -141,12 +142,12 @@ export class StoredTarget implements Target {
       for (const { key, before } of changes.page) page.set(key, before);
     }
     return {
-      block(id) {
+      block(id): boolean {
         if (!blocks.has(id)) return false;
         const [then, now] = [blocks.get(id)?.block, doc.get(id)];
         return then && now ? !sameContent(then, now) || then.parent !== now.parent : then !== now;
       },
-      page: (key) => page.has(key) && !equal(page.get(key), doc.page()[key]),
+      page: (key): boolean => page.has(key) && !equal(page.get(key), doc.page()[key]),
     };
   }
 }

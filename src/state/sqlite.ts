@@ -39,10 +39,10 @@ export class SqliteState implements State {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
     this.live = new SqliteLive(this.#db, {
-      append: (id, entry) => this.#append(id, entry, { counter: null, tag: null }),
-      trim: (id) => this.#trim(id),
-      retry: (key) => this.#retry(key),
-      putRetry: (retry) => this.#putRetry(retry),
+      append: (id, entry): void => this.#append(id, entry, { counter: null, tag: null }),
+      trim: (id): void => this.#trim(id),
+      retry: (key): Retry | undefined => this.#retry(key),
+      putRetry: (retry): void => this.#putRetry(retry),
     });
     this.epoch = this.#setting("epoch") ?? "";
     this.#sweep();
