@@ -1,0 +1,40 @@
+import { CoscribeError } from "../../src/document/errors.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, PROTOCOL_V1, PROTOCOL_V2, ROOM_FORMAT } from "../../src/room/frames.js";
+import type { Greeting, Protocol } from "./protocol.js";
+import { roomReset } from "./refusals.js";
+
+/** `blok-sync.v2` and `v1`, where a control frame names the room's format and history. */
+export class BlokProtocol implements Protocol {
+  lineage = "";
+  readonly maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES;
+  /** The service allows 50. The margin is for frames that the network bunches together. */
+  readonly framesPerSecond = 45;
+  readonly tracksActivity = true;
+
+  subprotocols(ticket: string | undefined): string[] {
+    return [PROTOCOL_V2, PROTOCOL_V1, ...(ticket ? [ticket] : [])];
+  }
+
+  check({ control, answered }: Greeting): void {
+    if (!control) {
+      if (!answered) return;
+      throw new CoscribeError("VERSION_SKEW", "The room server does not speak Blok's protocol.", {
+        hint: "For a stock y-websocket server, pass --sync-protocol y-websocket.",
+      });
+    }
+    if (control.format !== ROOM_FORMAT) {
+      throw new CoscribeError("VERSION_SKEW", `The room has format ${control.format}; Coscribe reads ${ROOM_FORMAT}.`, {
+        hint: `Upgrade ${control.format > ROOM_FORMAT ? "Coscribe" : "the room server"}.`,
+      });
+    }
+    if (this.lineage && control.lineage !== this.lineage) throw roomReset();
+  }
+
+  adopt({ control }: Greeting): void {
+    this.lineage = control?.lineage ?? this.lineage;
+  }
+
+  continues(lineage: string): boolean {
+    return lineage === this.lineage;
+  }
+}

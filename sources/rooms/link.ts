@@ -1,0 +1,315 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import * as Y from "yjs";
+import { CoscribeError } from "../../src/document/errors.js";
+import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/handles/link.js";
+import { CLOSE, type Frame, OPERATION_OVERHEAD } from "../../src/room/frames.js";
+import { asToolError, type ToolError } from "../../src/toolkit/errors.js";
+import { BlokProtocol } from "./blok.js";
+import { Outbox } from "./outbox.js";
+import { Presence } from "./presence.js";
+import type { Clocks, Greeting, Protocol } from "./protocol.js";
+import * as refusals from "./refusals.js";
+import { RoomSocket } from "./socket.js";
+import { YWebsocketProtocol } from "./y-websocket.js";
+
+const PROTOCOLS = {
+  blok: (): Protocol => new BlokProtocol(),
+  "y-websocket": (ydoc: Y.Doc): Protocol => new YWebsocketProtocol(ydoc),
+};
+const TIMING = {
+  syncMs: 15_000,
+  heartbeatMs: 10_000,
+  /** After this long with no answer to an update, it is sent again on a new socket. */
+  receiptMs: 30_000,
+  firstRetryMs: 100,
+  longestRetryMs: 10_000,
+  leaveMs: 2000,
+};
+const JOIN_ATTEMPTS = 4;
+const EMPTY_UPDATE = Uint8Array.of(0, 0);
+
+export interface JoinOptions {
+  /** The server's route, to which the document's id is added. */
+  url: string;
+  origin?: string;
+  protocol: keyof typeof PROTOCOLS;
+  /** `fresh` forbids a ticket that was given before. */
+  ticket?: (fresh: boolean) => Promise<string>;
+  request: JoinRequest;
+  /** For a server known to allow another rate than its protocol's default. */
+  framesPerSecond?: number;
+  timing?: Partial<typeof TIMING>;
+}
+
+/** Resolves once synced. A server that cannot be reached fails the join at once; later drops are retried for good. */
+export async function joinRoom(options: JoinOptions): Promise<RoomLink> {
+  const link = new Link(options, roomUrl(options.url, options.request.documentId));
+  await link.join();
+  return link;
+}
+
+function roomUrl(base: string, documentId: string): URL {
+  if (/^\.{0,2}$/.test(documentId) || !documentId.isWellFormed()) throw refusals.badDocumentId();
+  const url = new URL(base);
+  url.pathname = `${url.pathname.replace(/\/+$/, "")}/${encodeURIComponent(documentId)}`;
+  url.hash = "";
+  return url;
+}
+
+class Link implements RoomLink {
+  readonly ydoc = new Y.Doc();
+  durability: RoomLink["durability"] = "best-effort";
+  maxUpdateBytes = 0;
+  connected = false;
+  ended: Error | undefined;
+  private readonly timing: typeof TIMING;
+  private readonly protocol: Protocol;
+  private readonly presence: Presence;
+  private readonly outbox: Outbox;
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+  private socket: RoomSocket | undefined;
+  /** Ends the present wait: for a socket to sync, or before the next one. */
+  private timer: NodeJS.Timeout | undefined;
+  private syncedAt: number | undefined;
+  private failures = 0;
+  private ticketWasRefused = false;
+  /** Whether a best-effort server has yet to answer a Step1 sent after our last update. */
+  private unanswered = false;
+  private leaving: Promise<void> | undefined;
+  private hungUp: Promise<void> | undefined;
+
+  constructor(
+    private readonly options: JoinOptions,
+    private readonly url: URL,
+  ) {
+    this.timing = { ...TIMING, ...options.timing };
+    this.protocol = PROTOCOLS[options.protocol](this.ydoc);
+    this.presence = new Presence(this.ydoc, options.request, this.protocol.tracksActivity);
+    this.outbox = new Outbox(this.timing.receiptMs, () => {
+      this.failures = 0;
+      this.unanswered = this.durability === "best-effort";
+      this.changes.emit("change");
+    });
+  }
+
+  get lineage(): string {
+    return this.protocol.lineage;
+  }
+
+  async join(): Promise<void> {
+    void this.connect(false);
+    if (await this.whenConnected(this.timing.syncMs)) return;
+    this.end(new CoscribeError("ROOM_SYNC_TIMEOUT", `The room did not sync within ${this.timing.syncMs / 1000} s.`));
+    throw this.ended;
+  }
+
+  continues(lineage: string): boolean {
+    return this.protocol.continues(lineage);
+  }
+
+  async whenConnected(ms: number): Promise<boolean> {
+    await this.until(() => this.connected || this.ended !== undefined, ms);
+    return this.connected;
+  }
+
+  send(operation: Operation): Promise<string | null> {
+    // A best-effort room would drop a reader's update without a word.
+    if (!this.options.request.write) this.end(refusals.rejected("read-only"));
+    if (operation.update.length > this.maxUpdateBytes) this.end(refusals.rejected("oversized-update"));
+    return this.ended ? Promise.reject(this.ended) : this.outbox.add(operation);
+  }
+
+  showCursor(cursor: AgentCursor): void {
+    this.presence.showCursor(cursor);
+  }
+
+  actorOf(clientId: number): { id: string; name?: string } | undefined {
+    return this.presence.actorOf(clientId);
+  }
+
+  close(): Promise<void> {
+    this.leaving ??= this.leave();
+    return this.leaving;
+  }
+
+  private async leave(): Promise<void> {
+    await this.until(() => !this.connected || this.outbox.empty, this.timing.leaveMs);
+    if (this.connected && this.unanswered) {
+      // A proxy can answer pings. Only the room answers a Step1.
+      this.sendStep1();
+      await this.until(() => !this.connected || !this.unanswered, this.timing.leaveMs);
+    }
+    this.end(new CoscribeError("SOURCE_UNAVAILABLE", "The connection to the room is closed."));
+    await this.hungUp;
+  }
+
+  private until(holds: () => boolean, ms: number): Promise<void> {
+    if (holds()) return Promise.resolve();
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        this.changes.off("change", check);
+        resolve();
+      };
+      const check = (): void => (holds() ? finish() : undefined);
+      const timer = setTimeout(finish, ms);
+      this.changes.on("change", check);
+    });
+  }
+
+  private async connect(freshTicket: boolean): Promise<void> {
+    try {
+      const ticket = await this.options.ticket?.(freshTicket);
+      if (!this.ended) this.open(ticket);
+    } catch (thrown) {
+      const error = asToolError(thrown);
+      if (error.retryable && this.syncedAt !== undefined) this.retry(freshTicket);
+      else this.end(error);
+    }
+  }
+
+  private open(ticket: string | undefined): void {
+    const greeting: Greeting = { answered: false, updates: [] };
+    const known = this.outbox.delivered(this.ydoc);
+    this.maxUpdateBytes ||= this.protocol.maxMessageBytes - OPERATION_OVERHEAD;
+    const socket = new RoomSocket({
+      url: this.url,
+      origin: this.options.origin,
+      subprotocols: this.protocol.subprotocols(ticket),
+      framesPerSecond: this.options.framesPerSecond ?? this.protocol.framesPerSecond,
+      heartbeatMs: this.timing.heartbeatMs,
+      onOpen: (): void => this.sendStep1(),
+      onLoss: (loss): void => this.lose(loss),
+      onFrame: (frame): void => {
+        try {
+          this.presence.receive(frame);
+          if (frame.type === "limits") this.maxUpdateBytes = Math.max(1, frame.maxMessageBytes - OPERATION_OVERHEAD);
+          else if (this.connected) this.receive(frame);
+          else this.greet(socket, frame, greeting, known);
+        } catch (error) {
+          // Yjs may have applied half of an update, so this Y.Doc cannot be trusted any more.
+          this.end(error instanceof CoscribeError ? error : refusals.unavailable({ fault: "an unreadable update" }));
+        }
+      },
+    });
+    this.socket = socket;
+    // The first sync is timed by `join`.
+    if (this.syncedAt === undefined) return;
+    this.timer = setTimeout(() => socket.drop({ fault: "no sync" }), this.timing.syncMs);
+  }
+
+  /** A state vector holds no content, so it can go to a room whose history is not known yet. */
+  private sendStep1(): void {
+    this.socket?.send({ type: "step1", stateVector: Y.encodeStateVector(this.ydoc) });
+  }
+
+  private greet(socket: RoomSocket, frame: Frame, greeting: Greeting, known: Clocks): void {
+    if (frame.type === "control") greeting.control = frame;
+    if (frame.type === "step1") greeting.clocks = Y.decodeStateVector(frame.stateVector);
+    if (frame.type === "step2" || frame.type === "update") greeting.updates.push(frame.update);
+    if (frame.type === "step2") greeting.answered = true;
+    this.protocol.check(greeting, known);
+    if (!greeting.answered || !greeting.clocks) return;
+
+    clearTimeout(this.timer);
+    this.protocol.adopt?.(greeting);
+    const repair = this.repairFor(socket, greeting.clocks, known);
+    for (const update of greeting.updates.splice(0)) Y.applyUpdate(this.ydoc, update, this);
+    this.durability = socket.acknowledges ? "acknowledged" : "best-effort";
+    this.connected = true;
+    this.syncedAt = performance.now();
+    this.ticketWasRefused = false;
+    this.presence.attach((frame) => socket.send(frame));
+    if (!socket.acknowledges && this.options.request.write) socket.send({ type: "step2", update: EMPTY_UPDATE });
+    this.outbox.attach(socket, this.lineage, repair && { id: randomBytes(16).toString("hex"), update: repair });
+    this.changes.emit("change");
+  }
+
+  /** What a server has forgotten. Without it, Yjs would park our next updates there for good. */
+  private repairFor(socket: RoomSocket, clocks: Clocks, known: Clocks): Uint8Array | undefined {
+    const behind = [...known].some(([client, clock]) => (clocks.get(client) ?? 0) < clock);
+    // Lost deletions do not show in the clocks, and only a server with no journal loses any.
+    if (known.size === 0 || (!behind && socket.acknowledges)) return undefined;
+    if (!this.options.request.write) {
+      if (behind) throw refusals.roomReset("The room has lost edits, which a reader cannot restore.");
+      return undefined;
+    }
+    const update = Y.encodeStateAsUpdate(this.ydoc, Y.encodeStateVector(clocks));
+    if (update.length <= this.maxUpdateBytes) return update;
+    if (behind) throw refusals.roomReset("The room has lost more edits than one message can restore.");
+    return undefined;
+  }
+
+  private receive(frame: Frame): void {
+    if ("lineage" in frame && frame.lineage !== this.lineage && frame.type !== "control") throw refusals.roomReset();
+    switch (frame.type) {
+      case "step2":
+        Y.applyUpdate(this.ydoc, frame.update, this);
+        this.unanswered = false;
+        this.changes.emit("change");
+        break;
+      case "update":
+        Y.applyUpdate(this.ydoc, frame.update, this);
+        break;
+      case "control":
+        this.protocol.check({ control: frame, answered: true, updates: [] }, new Map());
+        break;
+      case "ack":
+        this.outbox.confirm(frame.operationId, frame.serverSequence);
+        break;
+      case "rejection":
+        if (frame.code === "not-synced") this.socket?.drop({ fault: "not synced" });
+        else if (frame.operationId === this.outbox.inFlight) throw refusals.rejected(frame.code);
+        break;
+      case "denied":
+        if (this.durability === "best-effort" && this.outbox.inFlight) throw refusals.rejected("read-only");
+        break;
+    }
+  }
+
+  private lose(loss: refusals.Loss): void {
+    const wasConnected = this.connected;
+    this.disconnect();
+    // A server that syncs and then hangs up each time must not be redialled at full speed.
+    if (wasConnected && performance.now() - (this.syncedAt ?? 0) > this.timing.longestRetryMs) this.failures = 0;
+    const error = this.errorFor(loss);
+    const ticketRefused = refusals.refusesTicket(loss);
+    this.ticketWasRefused ||= ticketRefused;
+    if (error) this.end(error);
+    else this.retry(wasConnected || ticketRefused);
+    this.changes.emit("change");
+  }
+
+  /** The error with which a lost socket ends the link, if it does. */
+  private errorFor(loss: refusals.Loss): ToolError | undefined {
+    if (refusals.refusesTicket(loss)) return this.ticketWasRefused ? refusals.ticketRefused() : undefined;
+    const final = refusals.finalError(loss);
+    if (final) return final;
+    if (this.syncedAt !== undefined) return loss.code === CLOSE.reset ? refusals.roomReset() : undefined;
+    return refusals.isPassing(loss) && this.failures + 1 < JOIN_ATTEMPTS ? undefined : refusals.unavailable(loss);
+  }
+
+  private retry(freshTicket: boolean): void {
+    if (this.ended) return;
+    const delay = Math.min(this.timing.longestRetryMs, this.timing.firstRetryMs * 2 ** this.failures++);
+    this.timer = setTimeout(() => this.connect(freshTicket), delay * (0.5 + Math.random() / 2));
+  }
+
+  private disconnect(): void {
+    clearTimeout(this.timer);
+    this.connected = false;
+    this.presence.detach();
+    this.outbox.detach();
+  }
+
+  private end(error: Error): void {
+    if (this.ended) return;
+    this.ended = error;
+    this.presence.destroy();
+    this.disconnect();
+    this.outbox.fail(error);
+    this.hungUp = this.socket?.close();
+    this.changes.emit("change");
+  }
+}

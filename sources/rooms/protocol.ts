@@ -1,0 +1,29 @@
+import type { Frame } from "../../src/room/frames.js";
+
+/** How much of each Yjs client's writing a replica has. */
+export type Clocks = Map<number, number>;
+
+/** What a server has said on a new socket. Nothing of it is applied until the protocol has accepted it. */
+export interface Greeting {
+  control?: Extract<Frame, { type: "control" }>;
+  clocks?: Clocks;
+  /** Whether the server has answered our Step1. */
+  answered: boolean;
+  updates: Uint8Array[];
+}
+
+/** What differs between kinds of room server. One instance serves one Y.Doc. */
+export interface Protocol {
+  readonly lineage: string;
+  /** Until the server names its own limit. */
+  readonly maxMessageBytes: number;
+  readonly framesPerSecond: number;
+  /** Whether the server knows the activity frame. */
+  readonly tracksActivity: boolean;
+  subprotocols(ticket: string | undefined): string[];
+  /** Throws if the greeting so far shows a room that cannot be joined, or one that does not continue `known`. */
+  check(greeting: Greeting, known: Clocks): void;
+  /** Takes on the history of a whole, checked greeting. */
+  adopt?(greeting: Greeting): void;
+  continues(lineage: string): boolean;
+}

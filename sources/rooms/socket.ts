@@ -1,0 +1,135 @@
+import type { Socket } from "node:net";
+import WebSocket from "ws";
+import { CLOSE, decodeFrame, encodeFrame, type Frame, PROTOCOL_V1, PROTOCOL_V2 } from "../../src/room/frames.js";
+import type { Loss } from "./refusals.js";
+
+/** A whole room arrives in one frame, and takes more bytes than its JSON. */
+const MAX_INCOMING_BYTES = 512 << 20;
+const BURST_SECONDS = 2;
+const CLOSE_MS = 1000;
+
+export interface SocketOptions {
+  url: URL;
+  origin: string | undefined;
+  subprotocols: string[];
+  framesPerSecond: number;
+  heartbeatMs: number;
+  onOpen(): void;
+  onFrame(frame: Frame): void;
+  /** Called once, and not after `close`. */
+  onLoss(loss: Loss): void;
+}
+
+/** One WebSocket that carries frames, keeps to a rate and notices when the other end has died. */
+export class RoomSocket {
+  private readonly ws: WebSocket;
+  private readonly heartbeat: NodeJS.Timeout;
+  private readonly waiting: { bytes: Uint8Array; onRead?: () => void }[] = [];
+  private readonly receipts = new Map<string, () => void>();
+  private lastReceipt = 0;
+  private tcp: Socket | undefined;
+  private bytesRead = 0;
+  private allowance: number;
+  private allowanceAt = performance.now();
+  private pause: NodeJS.Timeout | undefined;
+  private over = false;
+
+  constructor(private readonly options: SocketOptions) {
+    const { url, subprotocols, origin, heartbeatMs } = options;
+    this.allowance = options.framesPerSecond * BURST_SECONDS;
+    this.ws = new WebSocket(url, subprotocols, { origin, maxPayload: MAX_INCOMING_BYTES, perMessageDeflate: false });
+    this.heartbeat = setInterval(() => this.beat(), heartbeatMs);
+    this.ws.on("upgrade", (response) => {
+      this.tcp = response.socket;
+      // A server that picks no subprotocol counts as v1, where ws would hang up.
+      if (subprotocols.length > 0) response.headers["sec-websocket-protocol"] ??= PROTOCOL_V1;
+    });
+    this.ws.on("open", options.onOpen);
+    this.ws.on("message", (data: Buffer) => this.receive(data));
+    this.ws.on("pong", (data) => {
+      const onRead = this.receipts.get(String(data));
+      this.receipts.delete(String(data));
+      onRead?.();
+    });
+    this.ws.on("unexpected-response", (_request, response) => this.drop({ status: response.statusCode }));
+    this.ws.on("error", (error: NodeJS.ErrnoException) => this.drop({ fault: error.code ?? "no WebSocket handshake" }));
+    this.ws.on("close", (code) => this.drop({ code }));
+  }
+
+  get acknowledges(): boolean {
+    return this.ws.protocol === PROTOCOL_V2;
+  }
+
+  /** `onRead` runs once the other end has answered a ping sent behind the frame, and so has read the frame. */
+  send(frame: Frame, onRead?: () => void): void {
+    if (this.over) return;
+    this.waiting.push({ bytes: encodeFrame(frame), onRead });
+    if (!this.pause) this.flush();
+  }
+
+  /** Hangs up at once and reports the loss. */
+  drop(loss: Loss): void {
+    if (this.over) return;
+    this.stop();
+    this.ws.terminate();
+    this.options.onLoss(loss);
+  }
+
+  async close(): Promise<void> {
+    if (this.over) return;
+    this.stop();
+    const closed = new Promise((resolve) => this.ws.once("close", resolve));
+    const timer = setTimeout(() => this.ws.terminate(), CLOSE_MS);
+    this.ws.close(CLOSE.normal);
+    await closed;
+    clearTimeout(timer);
+  }
+
+  private stop(): void {
+    this.over = true;
+    this.receipts.clear();
+    clearInterval(this.heartbeat);
+    clearTimeout(this.pause);
+  }
+
+  private receive(data: Buffer): void {
+    if (this.over) return;
+    let frame: Frame;
+    try {
+      frame = decodeFrame(data);
+    } catch {
+      // It may have been an update, which only a new sync brings back.
+      this.drop({ fault: "a malformed frame" });
+      return;
+    }
+    this.options.onFrame(frame);
+  }
+
+  private flush(): void {
+    const rate = this.options.framesPerSecond;
+    const now = performance.now();
+    if (Number.isFinite(rate)) {
+      this.allowance = Math.min(rate * BURST_SECONDS, this.allowance + ((now - this.allowanceAt) / 1000) * rate);
+    }
+    this.allowanceAt = now;
+    for (; this.allowance >= 1; this.allowance--) {
+      const next = this.waiting.shift();
+      if (!next) break;
+      this.ws.send(next.bytes);
+      if (!next.onRead) continue;
+      this.receipts.set(String(++this.lastReceipt), next.onRead);
+      this.ws.ping(String(this.lastReceipt));
+    }
+    this.pause = this.waiting.length > 0 ? setTimeout(() => this.flush(), 1000 / rate) : undefined;
+  }
+
+  /** Counts bytes, not frames: a large room may take many beats to arrive. */
+  private beat(): void {
+    if (!this.tcp) return;
+    if (this.tcp.bytesRead === this.bytesRead) this.drop({ fault: "no heartbeat" });
+    else {
+      this.bytesRead = this.tcp.bytesRead;
+      this.ws.ping();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import { CoscribeError } from "../../src/document/errors.js";
+import type { JoinRequest } from "../../src/handles/link.js";
+import { readTicket, signTicket } from "../../src/room/tickets.js";
+
+/** Where room tickets come from: signed here with the room server's secret, or asked from the host. */
+export type TicketSource = { kind: "secret"; secret: string } | { kind: "url"; url: string; hostToken: string };
+
+const TTL_SECONDS = 1800;
+const RENEW_SECONDS = 30;
+const HOST_TIMEOUT_MS = 10_000;
+
+/** Gives the tickets for one link. The host is asked again when a fresh one is wanted or the last is about to expire. */
+export function ticketsFor(
+  source: TicketSource,
+  request: JoinRequest,
+  timeoutMs: number = HOST_TIMEOUT_MS,
+): (fresh: boolean) => Promise<string> {
+  if (source.kind === "secret") {
+    const { actor, documentId: doc, write } = request;
+    return () => signTicket({ secret: source.secret, user: actor.id, doc, write, ttlSeconds: TTL_SECONDS });
+  }
+  let held: { ticket: string; exp: number } | undefined;
+  return async (fresh) => {
+    if (fresh || !held || held.exp - Date.now() / 1000 <= RENEW_SECONDS) {
+      held = undefined;
+      const ticket = await askHost(source, request, timeoutMs);
+      held = { ticket, exp: await checkedExpiry(ticket, request) };
+    }
+    return held.ticket;
+  };
+}
+
+/** Errors quote neither the URL nor the answer, and carry no cause, since any of them may hold a credential. */
+function hostFailed(what: string, hint?: string): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", `The ticket route ${what}.`, { hint });
+}
+
+async function askHost(
+  { url, hostToken }: { url: string; hostToken: string },
+  { documentId: doc, write, principal, clientName, actor }: JoinRequest,
+  timeoutMs: number,
+): Promise<string> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  const failure = (what: string) => (): never => {
+    throw hostFailed(signal.aborted ? `did not answer within ${timeoutMs / 1000} s` : what);
+  };
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { authorization: `Bearer ${hostToken}`, "content-type": "application/json" },
+    body: JSON.stringify({ doc, write, principal, clientName, actorId: actor.id }),
+    redirect: "manual",
+    signal,
+  }).catch(failure("cannot be reached"));
+  if (!response.ok) {
+    await response.body?.cancel().catch(() => {});
+    if (response.status === 403) throw new CoscribeError("FORBIDDEN", "The host denies access to this document.");
+    if (response.status === 401) throw hostFailed("refused the host token", "Check COSCRIBE_HOST_TOKEN.");
+    throw hostFailed(`answered HTTP ${response.status}`);
+  }
+  const body = (await response.json().catch(failure("did not answer with JSON"))) as { ticket?: unknown } | null;
+  if (typeof body?.ticket !== "string") throw hostFailed('did not answer with {"ticket": "..."}');
+  return body.ticket;
+}
+
+async function checkedExpiry(ticket: string, { actor, documentId, write }: JoinRequest): Promise<number> {
+  const claims = await readTicket(ticket);
+  if (!claims) throw hostFailed("gave a ticket that is not a JWT with user, doc and exp");
+  const refuse = (why: string, hint?: string): CoscribeError =>
+    new CoscribeError("FORBIDDEN", `The host's ticket ${why}.`, { hint });
+  if (claims.user !== actor.id) throw refuse("names another user", "Its user must be the actorId of the request.");
+  if (claims.doc !== documentId) throw refuse("is for another document");
+  if (claims.write && !write) throw refuse("grants write access that was not asked for");
+  // A room with no journal would drop the edits and say nothing.
+  if (write && !claims.write) throw refuse("does not grant write access");
+  return claims.exp;
+}
