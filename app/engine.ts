@@ -1,14 +1,12 @@
 import { nanoid } from "nanoid";
 import { commands as builtIn } from "../commands/index.js";
-import { openSource } from "../sources/index.js";
 import { catalogs as catalogsOf } from "../src/document/types/catalog.js";
 import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
-import { statePrefix } from "../src/state/location.js";
-import { NotConfiguredError } from "../src/toolkit/errors.js";
 import type { CallContext, Env } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
+import { openStore } from "./store.js";
 
 /** Plugs the commands and the chosen source into the handle manager. */
 export function createEngine(options: ServerOptions, env: Env): Engine {
@@ -18,16 +16,9 @@ export function createEngine(options: ServerOptions, env: Env): Engine {
   let handles: Promise<Handles> | undefined;
 
   const open = async (): Promise<Handles> => {
-    if (!options.source) {
-      throw new NotConfiguredError("No source of documents is set.", {
-        hint: "Pass --source files:<folder>, or set COSCRIBE_SOURCE.",
-      });
-    }
-    const source = await openSource(options.source);
-    const { SqliteState } = await import("../src/state/sqlite.js");
-    const state = new SqliteState(statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key));
+    const { store } = await openStore(options, env, catalogs);
     return new Handles({
-      store: { source, state, catalogs, dialect: options.dialect },
+      store,
       commands,
       authorize: options.authorize,
       agentActor: options.agentActor,
