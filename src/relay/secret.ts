@@ -1,0 +1,30 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { withFileLock } from "../state/file-lock.js";
+import { NotConfiguredError } from "../toolkit/errors.js";
+
+export function randomSecret(): string {
+  return randomBytes(32).toString("base64url");
+}
+
+/** The source's own secret, made on first use. It outlives the server, and so do the tickets that it signs. */
+export async function keptSecret(prefix: string): Promise<string> {
+  const path = `${prefix}.secret.json`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await withFileLock(`${path}.lock`, async () => {
+    if (existsSync(path)) return;
+    writeFileSync(`${path}.tmp`, JSON.stringify({ version: 1, secret: randomSecret() }), { mode: 0o600, flush: true });
+    renameSync(`${path}.tmp`, path);
+  });
+  const text = readFileSync(path, "utf8");
+  try {
+    const { version, secret } = JSON.parse(text);
+    if (version === 1 && typeof secret === "string" && secret.length >= 32) return secret;
+  } catch {
+    // The parser's own message would quote the secret.
+  }
+  throw new NotConfiguredError(`The secret in ${path} is damaged, or was written by a newer release.`, {
+    hint: "Delete the file to get a new secret. Tickets signed with the old one stop working.",
+  });
+}
