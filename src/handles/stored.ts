@@ -12,6 +12,7 @@ import type { Entry, Retry } from "../state/state.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import { applies, planChecked, type Since, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
+import { isAlive, ownedByRoom } from "./room-owner.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
 import { type BatchRequest, type Closed, type Executed, type Snapshot, type Target, UNDELIVERED } from "./target.js";
 
@@ -40,7 +41,7 @@ export class StoredTarget implements Target {
   }
 
   read<T>(look: (snapshot: Snapshot) => T): Promise<T> {
-    return this.#queue.run(async () => look(this.#snapshot(await this.#file.refresh(false))));
+    return this.#queue.run(async () => look(this.#snapshot(await this.#current(false))));
   }
 
   execute(request: BatchRequest): Promise<Executed> {
@@ -72,7 +73,7 @@ export class StoredTarget implements Target {
   }
 
   #retrying<T>(locks: boolean, attempt: (loaded: Loaded) => Promise<T | undefined>): Promise<T> {
-    const once = async (): Promise<T | undefined> => attempt(await this.#file.refresh(locks));
+    const once = async (): Promise<T | undefined> => attempt(await this.#current(locks));
     return this.#queue.run(async () => {
       for (let count = 0; count < ATTEMPTS; count++) {
         const result = await (locks ? this.#file.lock(once) : once());
@@ -80,6 +81,22 @@ export class StoredTarget implements Target {
       }
       throw documentChanged();
     });
+  }
+
+  /** The document, with all that a dead room server left in its journal. Only a writer holds the lock. */
+  async #current(writes: boolean): Promise<Loaded> {
+    const { id } = this.#file;
+    const found = async (): Promise<"owned" | "abandoned" | undefined> => {
+      const room = await this.#store.state.rooms.status(id);
+      if (isAlive(room?.owner)) return "owned";
+      return room?.owner || room?.lags ? "abandoned" : undefined;
+    };
+    const recover = async (): Promise<void> => (await import("./owned-room.js")).OwnedRoom.recover(this.#store, id);
+    const room = await found();
+    if (room === "owned" && writes) throw ownedByRoom();
+    if (room === "abandoned")
+      await (writes ? recover() : this.#file.lock(async () => ((await found()) === room ? recover() : undefined)));
+    return this.#file.refresh(writes);
   }
 
   #snapshot({ doc, head, stored }: Loaded): Snapshot {

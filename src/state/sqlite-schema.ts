@@ -1,3 +1,5 @@
+import { ROOM_TABLES } from "./sqlite-rooms-schema.js";
+
 /** Migration n takes the file from version n to n + 1. Released ones never change. */
 export const MIGRATIONS = [
   `
@@ -30,5 +32,5 @@ export const MIGRATIONS = [
   );
   CREATE TABLE handles (id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, body TEXT NOT NULL);
   CREATE TABLE summaries (document TEXT PRIMARY KEY, body TEXT NOT NULL);
-  `,
+  ${ROOM_TABLES}`,
 ];

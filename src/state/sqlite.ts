@@ -4,6 +4,7 @@ import { withFileLock } from "./file-lock.js";
 import type { LiveState } from "./live.js";
 import { shortHash } from "./location.js";
 import { SqliteLive } from "./sqlite-live.js";
+import { SqliteRooms } from "./sqlite-rooms.js";
 import {
   type Entry,
   type HandleRecord,
@@ -32,6 +33,7 @@ const TRIM_AT_ONCE = 16 * 1024;
 export class SqliteState implements State {
   readonly epoch: string;
   readonly live: LiveState;
+  readonly rooms: SqliteRooms;
   readonly #db: Database;
   readonly #prefix: string;
 
@@ -44,6 +46,7 @@ export class SqliteState implements State {
       retry: (key): Retry | undefined => this.#retry(key),
       putRetry: (retry): void => this.#putRetry(retry),
     });
+    this.rooms = new SqliteRooms(this.#db);
     this.epoch = this.#setting("epoch") ?? "";
     this.#sweep();
   }
@@ -92,6 +95,8 @@ export class SqliteState implements State {
       if (!head) return;
       this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
       if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
+      // A write-back whose temp file is gone was renamed, although the file may have been edited since.
+      if (outcome !== "aborted" && intent.entry.kind === "outside") this.rooms.saved(id, intent.head.digest);
       if (intent.retry && outcome !== "aborted") {
         this.#putRetry(outcome === "applied" ? intent.retry : { ...intent.retry, result: null });
       }
@@ -265,6 +270,7 @@ export class SqliteState implements State {
       this.#db.run("DELETE FROM outbox WHERE time < ?", now - RETENTION.retryMs);
       this.#db.run("DELETE FROM revisions WHERE time < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
+      this.rooms.sweep(now);
       const old = now - RETENTION.historyMs;
       // The head stays, so that the counter never starts again.
       const idle = "SELECT id FROM documents WHERE touched_at < ?1 AND intent IS NULL";

@@ -4,6 +4,7 @@ import type { Evidence } from "../document/file/dialect.js";
 import type { BytePatch } from "../document/file/patch.js";
 import type { Dialect } from "../document/model.js";
 import type { LiveState } from "./live.js";
+import type { RoomStore } from "./rooms.js";
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -14,6 +15,8 @@ export const RETENTION = {
   historyMs: 30 * DAY_MS,
   entriesPerDocument: 1000,
   bytesPerDocument: 64 * 1024 * 1024,
+  receiptsPerRoom: 100_000,
+  unwrittenBytesPerRoom: 64 * 1024 * 1024,
 } as const;
 
 /** The last known state of a stored document. */
@@ -120,6 +123,7 @@ export interface State {
   /** Changes when the state is lost, so that old revisions are not taken for new ones. */
   readonly epoch: string;
   readonly live: LiveState;
+  readonly rooms: RoomStore;
 
   /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;

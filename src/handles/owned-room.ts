@@ -1,0 +1,254 @@
+import * as Y from "yjs";
+import { isEmpty } from "../document/changes.js";
+import type { Block, Dialect } from "../document/model.js";
+import type { RoomDocument } from "../room/document.js";
+import type { Lease } from "../state/rooms.js";
+import type { Entry } from "../state/state.js";
+import { messageOf } from "../toolkit/errors.js";
+import { outsideUpdate } from "./outside-merge.js";
+import { Queue } from "./queue.js";
+import { type Committed, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
+import { type Log, type Opened, openRoom } from "./room-opening.js";
+import { isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "./room-owner.js";
+import { digestOf, type Stored } from "./source.js";
+import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
+import { rememberRemoved, Touched, WriteBack } from "./write-back.js";
+
+const QUIET_MS = 2000;
+const LONGEST_LAG_MS = 10_000;
+const LOOK_MS = 500;
+const ATTEMPTS = 5;
+const COMPACT_AFTER = { count: 1000, bytes: 4 * 1024 * 1024 };
+const MAX_ENTRY_BLOCKS = 20_000;
+
+/** A room that this process owns: it journals what peers send, and keeps the room and its document in step. */
+export class OwnedRoom {
+  readonly room: RoomDocument;
+  readonly lineage: string;
+  readonly epoch: number;
+  readonly #store: Store;
+  readonly #file: StoredFile;
+  readonly #lease: Lease;
+  readonly #log: Log;
+  readonly #dialect: Dialect;
+  readonly #journal: RoomJournal;
+  readonly #queue = new Queue();
+  readonly #resetListeners: (() => void)[] = [];
+  readonly #timers: Partial<Record<"quiet" | "longest" | "look" | "renew", NodeJS.Timeout>> = {};
+  #touched: Touched;
+  #removed: Block[];
+  /** Of the base's bytes; null while the document has never existed. */
+  #digest: string | null;
+  /** The document at the last look, whether it parsed or not. */
+  #seen: Stored | null = null;
+  #paused: string | undefined;
+  /** Set once the room is given up. */
+  #ended: Promise<void> | undefined;
+
+  private constructor(store: Store, file: StoredFile, lease: Lease, { saved, room, touched }: Opened, log: Log) {
+    [this.#store, this.#file, this.#lease, this.#log] = [store, file, lease, log];
+    [this.room, this.lineage, this.epoch, this.#dialect] = [room, saved.lineage, saved.epoch, saved.dialect];
+    this.#touched = touched;
+    this.#removed = saved.base.removed;
+    this.#digest = saved.base.bytes && digestOf(saved.base.bytes);
+    this.#journal = new RoomJournal(store.state.rooms, lease, room.ydoc, saved, {
+      edited: (): void => this.#schedule(),
+      failed: (error): void => void this.#reset(messageOf(error)),
+    });
+    room.onChange((change) => this.#touched.add(change));
+  }
+
+  /** Takes ownership, and loads or seeds the room. A missing document opens empty, and its first write-back creates it. */
+  static open(store: Store, documentId: string, log: Log): Promise<OwnedRoom> {
+    const file = new StoredFile(store, documentId);
+    return file.lock(async () => {
+      const { owner } = (await store.state.rooms.status(documentId)) ?? {};
+      if (isAlive(owner)) throw roomUnavailable(`Process ${owner?.pid} has this document open in a room already.`);
+      const owned = await OwnedRoom.#take(store, file, log, Date.now());
+      await store.state.rooms.renew(owned.#lease);
+      owned.#timers.look = setInterval(() => void owned.#look(), LOOK_MS).unref();
+      owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
+      return owned;
+    });
+  }
+
+  /** Writes back what a dead owner left in the journal. Call it under the document's lock. */
+  static async recover(store: Store, documentId: string): Promise<void> {
+    // An owner that was never seen counts as dead, so that others wait for the lock instead of looking for a server.
+    const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), () => {}, 0);
+    await owned.#end();
+  }
+
+  static async #take(store: Store, file: StoredFile, log: Log, seenAt: number): Promise<OwnedRoom> {
+    const owner = newOwner(seenAt);
+    const lease = { documentId: file.id, token: owner.token };
+    const named: Log = (message, fields) => log(message, { documentId: file.id, ...fields });
+    try {
+      const owned = new OwnedRoom(store, file, lease, await openRoom(store, file, owner, named), named);
+      await owned.#pausing(() => owned.#reconcile("write"));
+      if (owned.#ended) throw roomUnavailable("The room could not be opened, since its document or journal changed.");
+      return owned;
+    } catch (error) {
+      await store.state.rooms.release(lease);
+      throw error;
+    }
+  }
+
+  /** Why write-back is paused. */
+  get paused(): string | undefined {
+    return this.#paused;
+  }
+
+  /** Integrates an update, and resolves once it is flushed. Throws when the room is closed or the journal fails. */
+  commit(update: Uint8Array, from: Sender): Promise<Committed> {
+    return this.#journal.commit(update, from);
+  }
+
+  /** Every update to relay, once it is flushed. Returns the function that stops the listening. */
+  onUpdate(listener: UpdateListener): () => void {
+    this.#journal.listeners.add(listener);
+    return (): void => void this.#journal.listeners.delete(listener);
+  }
+
+  /** This object can no longer serve the room, and has given it up. Opening it again tells whether the lineage lives on. */
+  onReset(listener: () => void): void {
+    this.#resetListeners.push(listener);
+  }
+
+  /** Merges any outside change and writes back now. What stands in the way is left in `paused`. */
+  flush(): Promise<void> {
+    return this.#sync("write");
+  }
+
+  /** Writes back, compacts and gives up ownership. Edits that cannot be written stay in the journal. */
+  async close(): Promise<void> {
+    await this.#journal.drain();
+    await this.#sync("compact");
+    await this.#end();
+  }
+
+  #schedule(): void {
+    clearTimeout(this.#timers.quiet);
+    this.#timers.quiet = setTimeout(() => void this.flush(), QUIET_MS).unref();
+    this.#timers.longest ??= setTimeout(() => void this.flush(), LONGEST_LAG_MS).unref();
+  }
+
+  async #look(): Promise<void> {
+    if (this.#queue.size > 0) return;
+    const now = await this.#store.source.load(this.#file.id, this.#seen ?? undefined).catch(() => undefined);
+    const same = now === undefined ? this.#paused : now === this.#seen || (now && this.#seen?.bytes.equals(now.bytes));
+    this.#seen = now ?? null;
+    if (!same) await this.#sync(this.#paused ? "write" : "merge");
+  }
+
+  async #renew(): Promise<void> {
+    // A state that fails for now says nothing about who owns the room.
+    const owns = await this.#store.state.rooms.renew(this.#lease).catch(() => true);
+    if (!owns) await this.#reset("Another process has taken the room over.");
+    else if (this.#paused) await this.flush();
+  }
+
+  #sync(goal: "merge" | "write" | "compact"): Promise<void> {
+    return this.#queue.run(() => this.#pausing(() => this.#file.lock(() => this.#reconcile(goal))));
+  }
+
+  async #pausing(work: () => Promise<void>): Promise<void> {
+    if (this.#ended) return;
+    const reason = await work().then(() => undefined, messageOf);
+    if (this.#ended || reason === this.#paused) return;
+    this.#paused = reason;
+    if (reason) this.#log("Write-back is paused. Edits stay in the room's journal.", { reason });
+    else this.#log("Write-back has resumed.");
+  }
+
+  /** Runs under the document's lock. */
+  async #reconcile(goal: "merge" | "write" | "compact"): Promise<void> {
+    if (goal !== "merge") {
+      clearTimeout(this.#timers.quiet);
+      clearTimeout(this.#timers.longest);
+      this.#timers.longest = undefined;
+    }
+    for (let count = 0; count < ATTEMPTS; count++) {
+      const loaded = await this.#file.refresh(true);
+      this.#seen = loaded.stored;
+      if (!loaded.stored && this.#digest) throw new Error("The document was deleted. Put it back to resume.");
+      if (loaded.stored && loaded.doc.dialect !== this.#dialect)
+        return this.#reset("The document changed its dialect.");
+      if (loaded.stored && loaded.head.digest !== this.#digest) await this.#merge(loaded);
+      if (goal === "merge" && this.#journal.lags) return;
+      if (await this.#write(loaded, goal === "compact")) return;
+    }
+    throw documentChanged();
+  }
+
+  async #merge({ doc, head }: Loaded): Promise<void> {
+    const saved = await this.#store.state.rooms.load(this.#file.id);
+    if (saved?.lineage !== this.lineage) return this.#holding(false);
+    const { update, changes } = outsideUpdate(saved, doc, this.#store.catalogs);
+    const removed = rememberRemoved(saved.base.removed, changes);
+    await this.#journal.commitOutside(update, { bytes: doc.bytes, sequence: saved.base.sequence, removed });
+    [this.#digest, this.#removed] = [head.digest, removed];
+  }
+
+  /** False when the document changed first, and nothing was written. */
+  async #write(loaded: Loaded, compacts: boolean): Promise<boolean> {
+    const [{ rooms }, journal, touched] = [this.#store.state, this.#journal, this.#touched];
+    if (this.#ended) return true;
+    // Up to the first await, the room stands at this sequence.
+    const { sequence, lags, tail, edits } = journal;
+    const [made, { count, bytes }] = [edits.made, tail];
+    const due = compacts ? count > 0 : count >= COMPACT_AFTER.count || bytes >= COMPACT_AFTER.bytes;
+    const next = lags && new WriteBack(loaded.doc, this.room, touched, this.#removed, this.#store.catalogs);
+    const changes = next ? next.changes() : undefined;
+    const pending = next && changes && !isEmpty(changes) ? loaded.doc.prepare(next, changes) : undefined;
+    const snapshot = due ? Y.encodeStateAsUpdate(this.room.ydoc) : undefined;
+    this.#touched = new Touched();
+    try {
+      await journal.flushed();
+      if (pending) {
+        const removed = rememberRemoved(this.#removed, pending.changes);
+        const digest = digestOf(pending.bytes);
+        await this.#holding(await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed }, digest));
+        const detail = pending.changes.blocks.length <= MAX_ENTRY_BLOCKS ? pending.changes : null;
+        const entry: Entry = { kind: "outside", time: Date.now(), dialect: loaded.doc.dialect, changes: detail };
+        const saved = await this.#file.save(loaded, { bytes: pending.bytes, patch: pending.patch, entry }, () => {
+          pending.commit();
+          return loaded.doc;
+        });
+        if (!saved) return false;
+        [this.#digest, this.#removed, this.#seen] = [digest, removed, saved.stored];
+      } else if (lags) await this.#holding(await rooms.advance(this.#lease, sequence));
+      edits.written = made;
+    } finally {
+      if (edits.written !== made) this.#touched.add(touched);
+    }
+    if (snapshot) {
+      await this.#holding(await rooms.compact(this.#lease, snapshot, sequence));
+      [tail.count, tail.bytes] = [tail.count - count, tail.bytes - bytes];
+    }
+    return true;
+  }
+
+  /** Stops all work when the state says that the room is no longer ours. */
+  async #holding(owns: boolean): Promise<void> {
+    if (owns) return;
+    const reason = "Another process has taken the room over.";
+    await this.#reset(reason);
+    throw roomUnavailable(reason);
+  }
+
+  async #reset(reason: string): Promise<void> {
+    if (this.#ended) return;
+    this.#log("The room must be opened again.", { reason });
+    // Should that fail, the ownership lapses by itself.
+    await this.#end().catch(() => {});
+    for (const listener of this.#resetListeners) listener();
+  }
+
+  #end(): Promise<void> {
+    this.#journal.stop();
+    for (const timer of Object.values(this.#timers)) clearTimeout(timer);
+    this.#ended ??= this.#store.state.rooms.release(this.#lease);
+    return this.#ended;
+  }
+}

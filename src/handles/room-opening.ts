@@ -1,0 +1,101 @@
+import { randomBytes } from "node:crypto";
+import * as Y from "yjs";
+import { isEmpty } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import type { Op } from "../document/ops.js";
+import { Draft } from "../interpreter/draft.js";
+import { revert } from "../interpreter/revert.js";
+import { RoomDocument } from "../room/document.js";
+import { applyOps, seedRoom } from "../room/write.js";
+import type { RoomOwner, SavedRoom } from "../state/rooms.js";
+import { RETENTION } from "../state/state.js";
+import { forkBase } from "./outside-merge.js";
+import { isUnwritten, replay } from "./room-journal.js";
+import type { Loaded, Store, StoredFile } from "./stored-file.js";
+import { Touched, WriteBack } from "./write-back.js";
+
+export type Log = (message: string, fields?: Record<string, unknown>) => void;
+
+/** A room as its history leaves it, with what its base lacks. */
+export interface Opened {
+  saved: SavedRoom;
+  room: RoomDocument;
+  touched: Touched;
+}
+
+/** Takes a room over and loads it, or starts a lineage from the document. Call it under the document's lock. */
+export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner, log: Log): Promise<Opened> {
+  const { rooms } = store.state;
+  await rooms.claim(file.id, owner);
+  // This comes first, since it settles a write-back that was cut off, and with it the base.
+  const [found] = await Promise.allSettled([file.refresh(true)]);
+  const saved = await rooms.load(file.id);
+  if (saved && (found.status === "rejected" || continues(saved, found.value))) {
+    const room = new RoomDocument(replay(new Y.Doc(), saved, "base"), store.catalogs);
+    return { saved, room, touched: replayUnwritten(room, saved) };
+  }
+  if (found.status === "rejected") throw found.reason;
+
+  const { doc, stored } = found.value;
+  const ydoc = new Y.Doc();
+  seedRoom(ydoc, doc, doc.catalog);
+  const room = new RoomDocument(ydoc, store.catalogs);
+  const snapshot = Y.encodeStateAsUpdate(ydoc);
+  const touched = new Touched();
+  const stop = room.onChange((change) => touched.add(change));
+  const ops = saved && lags(saved) ? carriedOver(saved, room, store, log) : [];
+  const updates = ops.length > 0 ? [{ sequence: 2, bytes: applyOps(room, ops), outside: false }] : [];
+  stop();
+  const fresh = {
+    lineage: randomBytes(16).toString("hex"),
+    epoch: saved ? saved.epoch + 1 : 0,
+    dialect: doc.dialect,
+    sequence: 1 + updates.length,
+    snapshot,
+    updates,
+    base: { bytes: stored?.bytes ?? null, sequence: 1, removed: [] },
+  };
+  await rooms.create(file.id, owner, fresh);
+  return { saved: fresh, room, touched };
+}
+
+function lags(saved: SavedRoom): boolean {
+  return saved.updates.some((update) => isUnwritten(saved, update));
+}
+
+function continues(saved: SavedRoom, { doc, stored }: Loaded): boolean {
+  if (!stored && saved.base.bytes) return lags(saved);
+  if (stored && doc.dialect !== saved.dialect) return false;
+  if (!stored && doc.dialect !== saved.dialect) return lags(saved);
+  return lags(saved) || saved.snapshot.length <= RETENTION.bytesPerDocument + 4 * doc.bytes.length;
+}
+
+function replayUnwritten(room: RoomDocument, saved: SavedRoom): Touched {
+  const touched = new Touched();
+  const stop = room.onChange((change) => touched.add(change));
+  replay(room.ydoc, saved, "unwritten");
+  stop();
+  return touched;
+}
+
+/** The ops that repeat an old lineage's unwritten edits in the new one, where a diff can still place them. */
+function carriedOver(saved: SavedRoom, room: RoomDocument, { catalogs }: Store, log: Log): Op[] {
+  const { base, fork } = forkBase(saved, catalogs);
+  const draft = new Draft(room, room.catalog);
+  try {
+    const edits = new WriteBack(base, fork, replayUnwritten(fork, saved), [], catalogs).changes();
+    if (isEmpty(edits)) return [];
+    // Taking back the opposite of a change repeats it.
+    const opposite = <T extends { before?: unknown; after?: unknown }>(change: T): T => ({
+      ...change,
+      before: change.after,
+      after: change.before,
+    });
+    revert(draft, { changes: { blocks: edits.blocks.map(opposite), page: edits.page.map(opposite) } });
+    return draft.finish().ops;
+  } catch (error) {
+    if (!(error instanceof CoscribeError)) throw error;
+    log("The document changed its dialect, and the room's last edits no longer fit it.", error.details);
+    return [];
+  }
+}

@@ -1,0 +1,35 @@
+import { hostname } from "node:os";
+import { nanoid } from "nanoid";
+import { CoscribeError } from "../document/errors.js";
+import { errorCode } from "../state/file-lock.js";
+import type { RoomOwner } from "../state/rooms.js";
+
+/** An owner that has been silent for this long counts as dead. If it was only paused, its writes are refused. */
+export const OWNER_SILENCE_MS = 30_000;
+
+export function newOwner(seenAt: number): RoomOwner {
+  return { token: nanoid(10), host: hostname(), pid: process.pid, started: performance.timeOrigin, seenAt };
+}
+
+export function isAlive(owner: RoomOwner | null | undefined): boolean {
+  if (!owner || Math.abs(Date.now() - owner.seenAt) > OWNER_SILENCE_MS) return false;
+  if (owner.host !== hostname()) return true;
+  // A restarted container has the same pid again.
+  if (owner.pid === process.pid) return owner.started === performance.timeOrigin;
+  try {
+    return process.kill(owner.pid, 0);
+  } catch (error) {
+    return errorCode(error) !== "ESRCH";
+  }
+}
+
+export function ownedByRoom(): CoscribeError {
+  return new CoscribeError("STORED_WRITE_FORBIDDEN", "The document is open in a room of `coscribe serve`.", {
+    hint: 'Open it with mode "auto" or "live" to edit it there, or stop the server.',
+    details: { reason: "room" },
+  });
+}
+
+export function roomUnavailable(message: string): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", message, { details: { reason: "room" } });
+}
