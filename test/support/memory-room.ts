@@ -8,10 +8,13 @@ import type { Dialect } from "../../src/document/model.js";
 import { catalogs } from "../../src/document/types/catalog.js";
 import { Handles } from "../../src/handles/handles.js";
 import type { RoomLink, Rooms } from "../../src/handles/link.js";
+import { readView } from "../../src/interpreter/view.js";
 import { RoomDocument } from "../../src/room/document.js";
 import { seedRoom } from "../../src/room/write.js";
 import { SqliteState } from "../../src/state/sqlite.js";
-import { folder, type Loose } from "./folder.js";
+import { asToolError } from "../../src/toolkit/errors.js";
+import { command, folder, type Loose } from "./folder.js";
+import { dialectIn } from "./stored.js";
 
 export const CATALOGS = catalogs();
 
@@ -117,9 +120,10 @@ export function memoryRoom(document: object, dialect: Dialect) {
       signal: new AbortController().signal,
     };
     const attempt = (batch: object[], extra: object = {}): Promise<Loose> =>
-      handles
-        .execute(caller, { documentId: "doc", commands: batch, ...extra })
-        .catch((error) => ({ ok: false, error }));
+      joined
+        .then(() => handles.execute(caller, { documentId: "doc", commands: batch, ...extra }))
+        .catch((error) => ({ ok: false, error: asToolError(error) }))
+        .then((result) => JSON.parse(JSON.stringify(result)));
     // Joining for writing at once keeps one replica for the agent's whole stay.
     const joined = handles.open(caller, { documentId: "doc", write: true });
     const read = (): Promise<Loose> =>
@@ -127,4 +131,31 @@ export function memoryRoom(document: object, dialect: Dialect) {
     return { attempt, read, close, wire: () => wire as Wire };
   };
   return { server, wires, person, agent, deliver, drop, reconnect, settle };
+}
+
+/** Like `editing`, in a room. Content is read from a second replica, so it shows what others see. */
+export function editingLive(document: object) {
+  const net = memoryRoom(document, dialectIn(JSON.stringify(document)) ?? "blok2");
+  const agent = net.agent();
+  const { room } = net.person();
+  const attempt = (...batch: object[]) => agent.attempt(batch);
+  const run = async (...batch: object[]) => {
+    const result = await agent.attempt(batch);
+    if (!result.ok) throw new Error(JSON.stringify(result.error));
+    return result;
+  };
+  const content = async () => {
+    net.settle();
+    const view: Loose = JSON.parse(JSON.stringify(readView(room, room.catalog, "", { detail: "full", limit: 1000 })));
+    return { page: view.page, blocks: view.blocks.map(({ meta: _meta, ...row }: Loose) => row) as Loose[] };
+  };
+  return {
+    net,
+    room,
+    run,
+    attempt,
+    content,
+    undo: () => run(command("history.undo")),
+    redo: () => run(command("history.redo")),
+  };
 }
