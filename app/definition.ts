@@ -6,6 +6,7 @@ import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
 import type { ServerOptions } from "./options.js";
+import { serveTools } from "./serve-tools.js";
 import { settings } from "./settings.js";
 
 function surfaceOf({ toolPrefix = "doc", schema = "mixed" }: ServerOptions): Surface {
@@ -25,7 +26,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     description: manifest.description,
     settings,
     instructions: (given) => instructions(surfaceOf(optionsOf(given)).prefix),
-    tools: (given) => tools(surfaceOf(optionsOf(given))),
+    tools: (given) => [...tools(surfaceOf(optionsOf(given))), ...serveTools(optionsOf(given), given)],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
     close: (engine) => engine.close(),
   };

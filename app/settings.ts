@@ -18,6 +18,9 @@ export const settings: Setting[] = [
   },
   { flag: "--handle-idle-ms <ms>", description: "Idle time before a handle's memory is freed (default 600000)" },
   { flag: "--max-handles <n>", description: "Open handles in memory per principal (default 8)" },
+  { flag: "--allow-origin <url>", repeat: true, description: "Let pages from this origin connect (repeatable)" },
+  { flag: "--allow-host <name>", repeat: true, description: "Accept this name in the Host header (repeatable)" },
+  { env: ["COSCRIBE_SECRET", "BLOK_SECRET"], secret: true, description: "Signs room tickets; at least 32 characters" },
   { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },
 ];
 

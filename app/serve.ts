@@ -1,0 +1,78 @@
+import { CoscribeError } from "../src/document/errors.js";
+import { claimSource, runningServer } from "../src/relay/announcement.js";
+import { keptSecret, randomSecret } from "../src/relay/secret.js";
+import { MIN_SECRET_LENGTH, signTicket } from "../src/room/tickets.js";
+import { messageOf, NotConfiguredError, UsageError } from "../src/toolkit/errors.js";
+import type { Settings } from "../src/toolkit/settings.js";
+import type { CallContext } from "../src/toolkit/tool.js";
+import type { Engine } from "../src/tools/context.js";
+import type { ServerOptions } from "./options.js";
+import { openStore } from "./store.js";
+
+function givenSecret(given: Settings): string | undefined {
+  const secret = given.text("COSCRIBE_SECRET");
+  if (secret === undefined || secret.length >= MIN_SECRET_LENGTH) return secret;
+  throw new UsageError(`COSCRIBE_SECRET must have at least ${MIN_SECRET_LENGTH} characters.`);
+}
+
+/** Resolves once the server listens. It then keeps the process alive until SIGTERM or SIGINT. */
+export async function serve(
+  { host, port, page }: { host?: string; port: number; page: boolean },
+  options: ServerOptions,
+  given: Settings,
+  { env, log, catalogs }: Engine & CallContext,
+): Promise<{ url: string; syncUrl: string; port: number; pid: number }> {
+  const secret = givenSecret(given);
+  if (host !== undefined && secret === undefined) {
+    throw new UsageError("--host needs a secret, which whoever signs your team's tickets must share.", {
+      hint: `Set COSCRIBE_SECRET to at least ${MIN_SECRET_LENGTH} random characters.`,
+    });
+  }
+  const { store, prefix } = await openStore(options, env, catalogs);
+  const claim = claimSource(prefix);
+  const key = randomSecret();
+  const { startRelay } = await import("../src/relay/index.js");
+  const [allowOrigins, allowHosts] = [given.list("allow-origin"), given.list("allow-host")];
+  const secrets = [secret ?? (await keptSecret(prefix)), key];
+  const relay = await startRelay({ store, host, port, secret: secrets, allowOrigins, allowHosts, page, log });
+  claim.announce({ pid: process.pid, url: relay.url, key, secretGiven: secret !== undefined });
+
+  let stopping = false;
+  const stop = async (): Promise<void> => {
+    if (stopping) return;
+    stopping = true;
+    try {
+      await relay.close();
+    } catch (error) {
+      log(messageOf(error));
+      process.exitCode = error instanceof CoscribeError ? error.exitCode : 1;
+    }
+    claim.release();
+    await store.source.close?.();
+    await store.state.close();
+  };
+  // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);
+  return { url: relay.url, syncUrl: `${relay.url.replace(/^http/, "ws")}/sync`, port: relay.port, pid: process.pid };
+}
+
+export async function ticket(
+  args: { documentId: string; user?: string; write: boolean; ttl: number },
+  options: ServerOptions,
+  given: Settings,
+  { env, readOnly, catalogs }: Engine & CallContext,
+): Promise<{ ticket: string; documentId: string; user: string; write: boolean }> {
+  const { documentId, user = options.principal ?? "local", write, ttl } = args;
+  if (write && readOnly) throw new CoscribeError("READ_ONLY", "A ticket that writes is not signed in read-only mode.");
+  const sourceSecret = async (): Promise<string> => {
+    const { store, prefix } = await openStore(options, env, catalogs);
+    await store.state.close();
+    if (!runningServer(prefix)?.secretGiven) return keptSecret(prefix);
+    throw new NotConfiguredError("The server on this source was started with COSCRIBE_SECRET.", {
+      hint: "Set the same COSCRIBE_SECRET here.",
+    });
+  };
+  const secret = givenSecret(given) ?? (await sourceSecret());
+  const signed = await signTicket({ secret, user, doc: documentId, write, ttlSeconds: ttl });
+  return { ticket: signed, documentId, user, write };
+}

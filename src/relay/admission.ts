@@ -1,0 +1,65 @@
+import type { IncomingMessage } from "node:http";
+import { CLOSE, PROTOCOL_V1, PROTOCOL_V2 } from "../room/frames.js";
+import { verifyTicket } from "../room/tickets.js";
+import { Budget, Refusal } from "./limits.js";
+import { pathOf, SYNC_PATH } from "./routes.js";
+
+/** In order of preference. */
+const PROTOCOLS = [PROTOCOL_V2, PROTOCOL_V1];
+const MAX_ID_LENGTH = 512;
+/** Each token that might be a ticket costs a signature check. */
+const MAX_TICKETS = 4;
+
+export interface Admitted {
+  documentId: string;
+  user: string;
+  write: boolean;
+}
+
+function offeredBy(request: IncomingMessage): string[] {
+  return (request.headers["sec-websocket-protocol"] ?? "").split(",").map((token) => token.trim());
+}
+
+export function protocolOf(request: IncomingMessage): string | undefined {
+  const offered = offeredBy(request);
+  return PROTOCOLS.find((protocol) => offered.includes(protocol));
+}
+
+/** Who a handshake's ticket lets in. A browser cannot read an HTTP status, so these refusals are close codes. */
+export async function admit(request: IncomingMessage, secrets: string[]): Promise<Admitted | Refusal> {
+  const documentId = documentIdOf(request);
+  if (documentId === undefined) return new Refusal(CLOSE.badDocument, "bad document id");
+  const tickets = offeredBy(request).filter((token) => token.split(".").length === 3);
+  for (const ticket of tickets.slice(0, MAX_TICKETS)) {
+    for (const secret of secrets) {
+      const claims = await verifyTicket(ticket, secret, documentId);
+      if (claims) return { documentId, user: claims.user, write: claims.write };
+    }
+  }
+  return new Refusal(CLOSE.badTicket, "the ticket is missing, expired, invalid or for another document");
+}
+
+function documentIdOf(request: IncomingMessage): string | undefined {
+  try {
+    const id = decodeURIComponent(pathOf(request).slice(SYNC_PATH.length));
+    const sound = id.length <= MAX_ID_LENGTH && id.split("/").every((part) => !["", ".", ".."].includes(part));
+    return sound ? id : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A budget of handshakes for each key. */
+export class Handshakes {
+  readonly #budgets = new Map<string, Budget>();
+
+  take(key: string): boolean {
+    const budget = this.#budgets.get(key) ?? new Budget(100, 20);
+    this.#budgets.set(key, budget);
+    return budget.take();
+  }
+
+  sweep(): void {
+    for (const [key, budget] of this.#budgets) if (budget.full) this.#budgets.delete(key);
+  }
+}

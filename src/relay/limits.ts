@@ -1,0 +1,56 @@
+import { DEFAULT_MAX_MESSAGE_BYTES } from "../room/frames.js";
+
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  messageBytes: DEFAULT_MAX_MESSAGE_BYTES,
+  /** What may wait to be sent to one socket, besides its largest frame. */
+  backlogBytes: 8 * MIB,
+  /** What may wait to be handled for one socket, before the server stops reading from it. */
+  inboxBytes: 4 * MIB,
+  sockets: 1024,
+  socketsPerUserAndDocument: 8,
+  awarenessBytes: 64 * 1024,
+  awarenessIdsPerSocket: 16,
+} as const;
+
+/** Ends one socket with a close code. The message is the close reason, so it must fit in 123 bytes. */
+export class Refusal extends Error {
+  readonly code: number;
+
+  constructor(code: number, reason: string) {
+    super(reason);
+    this.code = code;
+  }
+}
+
+/** A token bucket. */
+export class Budget {
+  readonly #burst: number;
+  readonly #perMs: number;
+  #left: number;
+  #at = performance.now();
+
+  constructor(burst: number, perSecond: number) {
+    this.#burst = burst;
+    this.#perMs = perSecond / 1000;
+    this.#left = burst;
+  }
+
+  get full(): boolean {
+    return this.#refill() === this.#burst;
+  }
+
+  take(): boolean {
+    if (this.#refill() < 1) return false;
+    this.#left--;
+    return true;
+  }
+
+  #refill(): number {
+    const now = performance.now();
+    this.#left = Math.min(this.#burst, this.#left + (now - this.#at) * this.#perMs);
+    this.#at = now;
+    return this.#left;
+  }
+}

@@ -1,0 +1,43 @@
+import type { WebSocket } from "ws";
+import { CLOSE, encodeFrame, type Frame, PROTOCOL_V2 } from "../room/frames.js";
+import { LIMITS } from "./limits.js";
+
+/** One admitted socket: who it is, and the way to write to it. */
+export class Peer {
+  readonly socket: WebSocket;
+  readonly user: string;
+  readonly write: boolean;
+  /** Speaks blok-sync.v2. */
+  readonly acknowledged: boolean;
+  /** The largest frame that may still be waiting. A whole document on its way does not make a slow reader. */
+  #largest = 0;
+
+  constructor(socket: WebSocket, user: string, write: boolean) {
+    this.socket = socket;
+    this.user = user;
+    this.write = write;
+    this.acknowledged = socket.protocol === PROTOCOL_V2;
+  }
+
+  send(frame: Frame): void {
+    this.sendBytes(encodeFrame(frame));
+  }
+
+  sendBytes(bytes: Uint8Array): void {
+    const { socket } = this;
+    if (socket.readyState !== socket.OPEN) return;
+    const waiting = socket.bufferedAmount;
+    if (waiting > LIMITS.backlogBytes + this.#largest) {
+      this.close(CLOSE.policy, "slow reader");
+      return;
+    }
+    this.#largest = Math.max(waiting > 0 ? this.#largest : 0, bytes.length);
+    socket.send(bytes);
+  }
+
+  close(code: number, reason: string): void {
+    this.socket.close(code, reason);
+    // A paused socket would not see the answer.
+    this.socket.resume();
+  }
+}

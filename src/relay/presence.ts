@@ -1,0 +1,118 @@
+import * as decoding from "lib0/decoding";
+import * as encoding from "lib0/encoding";
+import { CLOSE } from "../room/frames.js";
+import { LIMITS, Refusal } from "./limits.js";
+
+/** One entry of a y-protocols awareness update. `state` is JSON, and "null" once the client has left. */
+export interface Entry {
+  clientId: number;
+  clock: number;
+  state: string;
+}
+
+interface Publisher {
+  readonly user: string;
+}
+
+interface Held extends Entry {
+  owner: Publisher;
+  verified: boolean;
+}
+
+const GONE = "null";
+const REMEMBERED = 1024;
+
+export function readEntries(update: Uint8Array): Entry[] {
+  const entries: Entry[] = [];
+  try {
+    // A copy, because lib0 reads past the end of a view into a larger buffer.
+    const decoder = decoding.createDecoder(new Uint8Array(update));
+    for (let left = decoding.readVarUint(decoder); left > 0; left--) {
+      const [clientId, clock] = [decoding.readVarUint(decoder), decoding.readVarUint(decoder)];
+      const bytes = decoding.readVarUint8Array(decoder);
+      if (bytes.length > LIMITS.awarenessBytes) throw new RangeError();
+      const state = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+      const value = JSON.parse(state);
+      if (typeof value !== "object" || !Number.isSafeInteger(clientId + clock)) throw new TypeError();
+      entries.push({ clientId, clock, state: value === null ? GONE : state });
+    }
+    if (!decoding.hasContent(decoder)) return entries;
+  } catch {}
+  throw new Refusal(CLOSE.policy, "malformed or oversized awareness");
+}
+
+export function writeEntries(entries: Entry[]): Uint8Array {
+  return encoding.encode((encoder) => {
+    encoding.writeVarUint(encoder, entries.length);
+    for (const { clientId, clock, state } of entries) {
+      encoding.writeVarUint(encoder, clientId);
+      encoding.writeVarUint(encoder, clock);
+      encoding.writeVarString(encoder, state);
+    }
+  });
+}
+
+/**
+ * Who is in a room. Unlike y-protocols' Awareness it knows which socket each client id belongs to, so that nobody
+ * speaks for another. Stock clients echo every state they receive, so such entries are dropped, not punished.
+ */
+export class Presence {
+  readonly #held = new Map<number, Held>();
+  /** Keeps a late echo from bringing back someone who has left. */
+  readonly #departed = new Map<number, { clock: number; user: string }>();
+
+  get entries(): Entry[] {
+    return [...this.#held.values()];
+  }
+
+  get identities(): { clientId: number; actorId: string }[] {
+    const verified = [...this.#held.values()].filter((held) => held.verified);
+    return verified.map(({ clientId, owner }) => ({ clientId, actorId: owner.user }));
+  }
+
+  /** Whether an entry only repeats what the room has said. */
+  isEcho({ clientId, clock }: Entry): boolean {
+    return clock <= ((this.#held.get(clientId) ?? this.#departed.get(clientId))?.clock ?? -1);
+  }
+
+  /**
+   * Returns the entries to relay, and those to send back to `from` alone. A client that reconnects repeats its last
+   * clock, which its peers would ignore; told that it has left, it publishes again with the next one.
+   */
+  publish(from: Publisher, entries: Entry[]): { relay: Entry[]; reply: Entry[] } {
+    const [relay, reply]: [Entry[], Entry[]] = [[], []];
+    for (const entry of entries) {
+      const { clientId, clock, state } = entry;
+      const [held, departed] = [this.#held.get(clientId), this.#departed.get(clientId)];
+      if ((held?.owner.user ?? departed?.user ?? from.user) !== from.user) continue;
+      if (state === GONE) {
+        if (held?.owner === from && clock >= held.clock) relay.push(this.#remove({ ...held, clock }));
+      } else if (!this.isEcho(entry)) {
+        if (held?.owner !== from && this.#heldBy(from).length >= LIMITS.awarenessIdsPerSocket) {
+          throw new Refusal(CLOSE.policy, "too many awareness clients");
+        }
+        this.#departed.delete(clientId);
+        this.#held.set(clientId, { ...entry, owner: from, verified: held?.verified || entries.length === 1 });
+        relay.push(entry);
+      } else if (clock === departed?.clock) reply.push({ clientId, clock, state: GONE });
+    }
+    return { relay, reply };
+  }
+
+  /** Returns the entries that tell the others. */
+  leave(from: Publisher): Entry[] {
+    return this.#heldBy(from).map((held) => this.#remove(held));
+  }
+
+  #heldBy(owner: Publisher): Held[] {
+    return [...this.#held.values()].filter((held) => held.owner === owner);
+  }
+
+  #remove({ clientId, clock, owner }: Held): Entry {
+    this.#held.delete(clientId);
+    this.#departed.set(clientId, { clock, user: owner.user });
+    const [oldest] = this.#departed.keys();
+    if (oldest !== undefined && this.#departed.size > REMEMBERED) this.#departed.delete(oldest);
+    return { clientId, clock, state: GONE };
+  }
+}

@@ -1,0 +1,62 @@
+import type { OwnedRoom } from "../handles/owned-room.js";
+import { encodeFrame, type Frame } from "../room/frames.js";
+import { ROOM_FORMAT } from "../room/layout.js";
+import { LIMITS } from "./limits.js";
+import type { Peer } from "./peer.js";
+import { type Entry, Presence, writeEntries } from "./presence.js";
+
+/** An open document and the sockets in it. */
+export class Room {
+  readonly owned: OwnedRoom;
+  readonly presence = new Presence();
+  readonly peers = new Set<Peer>();
+
+  constructor(owned: OwnedRoom) {
+    this.owned = owned;
+    owned.onUpdate((update, origin) =>
+      // Version 2 echoes an update to its sender, and version 1 does not.
+      this.#broadcast({ type: "update", update }, (peer) => peer !== origin || peer.acknowledged),
+    );
+  }
+
+  join(peer: Peer): void {
+    peer.send({ type: "control", epoch: this.owned.epoch, format: ROOM_FORMAT, lineage: this.owned.lineage });
+    peer.send({ type: "limits", maxMessageBytes: LIMITS.messageBytes });
+    peer.send({ type: "identities", identities: this.presence.identities });
+    this.#broadcast({ type: "query" });
+    this.peers.add(peer);
+    this.showPresence(peer);
+  }
+
+  leave(peer: Peer): void {
+    if (!this.peers.delete(peer)) return;
+    this.#changePresence(() => this.presence.leave(peer));
+  }
+
+  showPresence(peer: Peer, entries: Entry[] = this.presence.entries): void {
+    if (entries.length > 0) peer.send({ type: "awareness", update: writeEntries(entries) });
+  }
+
+  publish(peer: Peer, entries: Entry[]): void {
+    this.#changePresence(() => {
+      const { relay, reply } = this.presence.publish(peer, entries);
+      this.showPresence(peer, reply);
+      return relay;
+    });
+  }
+
+  #changePresence(change: () => Entry[]): void {
+    const before = JSON.stringify(this.presence.identities);
+    const entries = change();
+    if (entries.length === 0) return;
+    const { identities } = this.presence;
+    if (JSON.stringify(identities) !== before) this.#broadcast({ type: "identities", identities });
+    // The sender gets it too: a stock client that hears nothing for 30 seconds reconnects.
+    this.#broadcast({ type: "awareness", update: writeEntries(entries) });
+  }
+
+  #broadcast(frame: Frame, to: (peer: Peer) => boolean = (): boolean => true): void {
+    const bytes = encodeFrame(frame);
+    for (const peer of this.peers) if (to(peer)) peer.sendBytes(bytes);
+  }
+}

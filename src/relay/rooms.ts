@@ -1,0 +1,107 @@
+import { OwnedRoom } from "../handles/owned-room.js";
+import type { Store } from "../handles/stored-file.js";
+import { CLOSE } from "../room/frames.js";
+import { messageOf } from "../toolkit/errors.js";
+import type { CallContext } from "../toolkit/tool.js";
+import { Refusal } from "./limits.js";
+import { Room } from "./room.js";
+
+export type Log = CallContext["log"];
+
+interface Slot {
+  opening: Promise<Room>;
+  room?: Room;
+  users: number;
+  idle?: NodeJS.Timeout;
+}
+
+/** The open rooms. A document's next room opens only once its last one has closed. */
+export class OpenRooms {
+  readonly #store: Store;
+  readonly #idleMs: number;
+  readonly #log: Log;
+  readonly #slots = new Map<string, Slot>();
+  /** Resolves to whether the room closed cleanly. */
+  readonly #closing = new Map<string, Promise<boolean>>();
+  #stopped = false;
+
+  constructor(store: Store, idleMs: number, log: Log) {
+    this.#store = store;
+    this.#idleMs = idleMs;
+    this.#log = log;
+  }
+
+  get(id: string): Room | undefined {
+    return this.#slots.get(id)?.room;
+  }
+
+  get all(): Room[] {
+    return [...this.#slots.values()].flatMap((slot) => slot.room ?? []);
+  }
+
+  /** Keeps the room open while `work` runs. */
+  async use<T>(id: string, work: (room: Room) => T | Promise<T>): Promise<T> {
+    if (this.#stopped) throw new Refusal(CLOSE.shutdown, "shutting down");
+    const slot = this.#slots.get(id) ?? this.#open(id);
+    clearTimeout(slot.idle);
+    slot.users++;
+    try {
+      return await work(await slot.opening);
+    } finally {
+      if (--slot.users === 0 && this.#slots.get(id) === slot) {
+        slot.idle = setTimeout(() => this.#evict(id, slot), this.#idleMs);
+      }
+    }
+  }
+
+  /** Returns whether every room closed cleanly. */
+  async close(): Promise<boolean> {
+    this.#stopped = true;
+    for (const [id, slot] of this.#slots) this.#evict(id, slot);
+    return (await Promise.all(this.#closing.values())).every(Boolean);
+  }
+
+  #open(id: string): Slot {
+    const open = async (): Promise<Room> => {
+      await this.#closing.get(id);
+      const room = new Room(await OwnedRoom.open(this.#store, id, this.#log));
+      room.owned.onReset(() => void this.#replace(id, slot, room));
+      slot.room = room;
+      return room;
+    };
+    const slot: Slot = { opening: open(), users: 0 };
+    slot.opening.catch(() => this.#slots.get(id) === slot && this.#slots.delete(id));
+    this.#slots.set(id, slot);
+    return slot;
+  }
+
+  /** A client told of a reset drops its unacknowledged edits, so that is said only when the history really is gone. */
+  async #replace(id: string, slot: Slot, old: Room): Promise<void> {
+    this.#evict(id, slot);
+    const reset = await this.use(id, ({ owned }) => owned.lineage !== old.owned.lineage).catch(() => false);
+    for (const peer of old.peers) {
+      if (reset) peer.close(CLOSE.reset, "the room was reset");
+      else peer.close(CLOSE.unavailable, "the room must be opened again");
+    }
+  }
+
+  #evict(id: string, slot: Slot): void {
+    if (this.#slots.get(id) !== slot) return;
+    this.#slots.delete(id);
+    clearTimeout(slot.idle);
+    const close = async (): Promise<boolean> => {
+      const room = await slot.opening.catch(() => undefined);
+      try {
+        await room?.owned.close();
+        return true;
+      } catch (error) {
+        this.#log("A room did not close cleanly", { documentId: id, error: messageOf(error) });
+        return false;
+      } finally {
+        if (this.#closing.get(id) === closing) this.#closing.delete(id);
+      }
+    };
+    const closing = close();
+    this.#closing.set(id, closing);
+  }
+}

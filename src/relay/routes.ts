@@ -1,0 +1,40 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { OpenRooms } from "./rooms.js";
+
+export const SYNC_PATH = "/sync/";
+
+export interface Site {
+  rooms: OpenRooms;
+  /** Whether `/` answers. */
+  page: boolean;
+}
+
+/** The path as it was sent: a URL parser would resolve `..` in a document id. */
+export function pathOf(request: IncomingMessage): string {
+  return request.url?.split("?")[0] ?? "";
+}
+
+export function answer(response: ServerResponse, status: number, body: string | object): void {
+  const isText = typeof body === "string";
+  response.writeHead(status, {
+    "Content-Type": isText ? "text/plain; charset=utf-8" : "application/json",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+  });
+  response.end(`${isText ? body : JSON.stringify(body)}\n`);
+}
+
+/** Answers a plain HTTP request that has passed the Host and Origin checks. */
+export function route(request: IncomingMessage, response: ServerResponse, { rooms, page }: Site): void {
+  const path = pathOf(request);
+  if (request.method !== "GET" && request.method !== "HEAD") {
+    answer(response.setHeader("Allow", "GET, HEAD"), 405, "Only GET and HEAD are served.");
+  } else if (path === "/health") {
+    const { all } = rooms;
+    answer(response, 200, { status: "ok", rooms: all.length, paused: all.filter(({ owned }) => owned.paused).length });
+  } else if (path.startsWith(SYNC_PATH)) {
+    answer(response.setHeader("Upgrade", "websocket"), 426, "Connect with a WebSocket.");
+  } else if (path === "/" && page) {
+    answer(response, 200, "Coscribe's room server. Rooms are at /sync/{doc}; `coscribe ticket <doc>` prints a ticket.");
+  } else answer(response, 404, "Not found.");
+}
