@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync, rmSync } from "node:fs";
 import { get } from "node:http";
 import { describe, expect, test, vi } from "vitest";
 import * as Y from "yjs";
@@ -288,17 +289,16 @@ describe("a bad client costs only its own socket", () => {
   });
 
   test("a slow reader is closed with 1008", async () => {
-    const { server } = await start();
-    const [slow, ada] = [await member(server, "notes", { user: "slow" }), await member(server, "notes")];
-    slow.send(awareness(7, 1, {}));
-    await ada.next("awareness");
+    const { docs, server } = await start();
+    docs.write("big", { blocks: [p("a", "Hello"), { id: "b", type: "blob", data: { blob: "x".repeat(3_000_000) } }] });
+    const [slow, ada] = [await member(server, "big", { user: "slow" }), await member(server, "big")];
     slow.socket.pause();
-    for (let sent = 0; sent < 24; sent++) {
-      expect((await ada.submit(ada.append("a", "x".repeat(1_000_000)))).type).toBe("ack");
-    }
+    times(8, { type: "step1", stateVector: Uint8Array.of(0) })(slow);
+    slow.send(slow.append("a", "!"));
+    await ada.next("update");
     slow.socket.resume();
     expect(await slow.closed).toBe(1008);
-    expect(readEntries((await ada.next("awareness")).update)).toMatchObject([{ clientId: 7, state: "null" }]);
+    expect((await ada.submit(ada.append("a", "?"))).type).toBe("ack");
   });
 
   test("a socket that answers no ping is dropped", async () => {
@@ -354,5 +354,46 @@ describe("a room's life", () => {
     await eventually(() => expect(docs.json("notes").blocks[0]).toEqual(p("a", "Helloabc")));
     const stateVector = await server.withRoom("notes", ({ room }) => Y.encodeStateVector(room.ydoc));
     expect(stateVector).toEqual(Y.encodeStateVector(ada.ydoc));
+  });
+
+  test("stopping acks what has come in, and answers 503 to a handshake under way", async () => {
+    const { docs, server } = await start();
+    const ada = await member(server, "notes");
+    const room = server.room("notes") as OwnedRoom;
+    const commit = room.commit.bind(room);
+    const held = new Promise<() => void>((resolve) => {
+      vi.spyOn(room, "commit").mockImplementationOnce((...args) =>
+        new Promise<void>(resolve).then(() => commit(...args)),
+      );
+    });
+    ada.send(ada.append("a", "!"));
+    const release = await held;
+    const verify = crypto.subtle.verify.bind(crypto.subtle);
+    const verifying = vi.spyOn(crypto.subtle, "verify").mockImplementation((...args) => {
+      void server.close();
+      return verify(...args);
+    });
+    const late = await wire(server, "notes").finally(() => verifying.mockRestore());
+    release();
+    await server.close();
+    expect([late.status, await ada.closed]).toEqual([503, 1001]);
+    await ada.next("ack");
+    expect(docs.json("notes").blocks[0]).toEqual(p("a", "Hello!"));
+  });
+
+  test("a file that a checkout removes or breaks is left alone until it is back", async () => {
+    const { docs, server } = await start();
+    const ada = await member(server, "notes");
+    const room = server.room("notes") as OwnedRoom;
+    await ada.submit(ada.append("a", "!"));
+    rmSync(docs.path("notes"));
+    await room.flush();
+    expect(existsSync(docs.path("notes"))).toBe(false);
+    docs.write("notes", "<<<<<<< HEAD");
+    await room.flush();
+    expect(docs.text("notes")).toBe("<<<<<<< HEAD");
+    expect(await (await fetch(`${server.url}/health`)).json()).toMatchObject({ paused: 1 });
+    docs.write("notes", { blocks: [p("a", "Hello"), p("b", "Branch")] });
+    await eventually(() => expect(docs.json("notes").blocks).toEqual([p("a", "Hello!"), p("b", "Branch")]));
   });
 });

@@ -1,11 +1,16 @@
+import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import * as Y from "yjs";
+import { localRooms } from "../sources/rooms/local.js";
+import { defaultActor } from "../src/handles/access.js";
 import { runningServer } from "../src/relay/announcement.js";
 import { statePrefix } from "../src/state/location.js";
+import { SqliteState } from "../src/state/sqlite.js";
 import { cli } from "./support/binary.js";
 import { type Folder, folder, p } from "./support/folder.js";
-import { eventually, person, plainText, SECRET, serve } from "./support/serve.js";
+import { eventually, person, plainText, SECRET, serve, sharedText } from "./support/serve.js";
 import { member, wire } from "./support/wire.js";
 
 const notes = () => folder({ notes: { blocks: [p("a", "Hello"), p("b", "World")] } });
@@ -55,6 +60,46 @@ test("a server is found while it runs, and not once it is killed, even if its pi
   await server.stop("SIGKILL");
   writeFileSync(`${prefix}.serve.json`, JSON.stringify({ ...announced, pid: process.pid }));
   expect(runningServer(prefix)).toBeUndefined();
+});
+
+test("localRooms joins with no secret, across a restart, and lets go of a server that has moved", async () => {
+  const docs = notes();
+  const state = new SqliteState(prefixOf(docs));
+  onTestFinished(() => state.close());
+  const rooms = localRooms({ prefix: prefixOf(docs), state });
+  const request = {
+    documentId: "notes",
+    actor: defaultActor("me", "t"),
+    principal: "me",
+    clientName: "t",
+    write: true,
+  };
+  await expect(rooms.join(request)).rejects.toMatchObject({ code: "SOURCE_UNAVAILABLE" });
+  const first = await serve(docs);
+  const link = await rooms.join(request);
+  onTestFinished(() => link.close());
+  const type = (text: string) => {
+    const before = Y.encodeStateVector(link.ydoc);
+    sharedText(link.ydoc, "a").insert(0, text);
+    return link.send({ id: randomBytes(16).toString("hex"), update: Y.encodeStateAsUpdate(link.ydoc, before) });
+  };
+  expect([rooms.available(), await rooms.openRooms?.(), await rooms.recordLags?.("notes")]).toEqual([
+    true,
+    ["notes"],
+    false,
+  ]);
+  await type("1");
+  await first.stop("SIGKILL");
+  expect([rooms.available(), await rooms.openRooms?.(), await rooms.recordLags?.("notes")]).toEqual([false, [], true]);
+
+  const sent = type("2");
+  const second = await serve(docs, { port: first.port });
+  await sent;
+  await second.stop();
+  expect(docs.json("notes").blocks[0]).toEqual(p("a", "21Hello"));
+
+  await serve(docs);
+  await eventually(() => expect(link.ended).toMatchObject({ code: "OUTCOME_UNKNOWN" }));
 });
 
 test("with no secret given, `coscribe ticket` signs with the kept one, which outlives the server", async () => {
