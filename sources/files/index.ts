@@ -81,7 +81,7 @@ export class FilesSource implements Source {
     }
   }
 
-  async save(id: string, { bytes, base, intend }: Save): Promise<Stored | "stale"> {
+  async save(id: string, { bytes, base, intend, withdraw }: Save): Promise<Stored | "stale"> {
     const path = locate(this.root, id);
     const stats = (base as StoredFile | null)?.stats;
     const temp = beside(path, `${nanoid(8)}.tmp`);
@@ -93,6 +93,7 @@ export class FilesSource implements Source {
       // Other programs take no lock, so look once more, as late as can be.
       if (announced && isUnchanged(path, base)) replaceFile(temp, path, base?.bytes.length ?? 0);
       else {
+        if (announced) await withdraw?.();
         rmSync(temp, { force: true });
         return "stale";
       }

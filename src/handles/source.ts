@@ -17,6 +17,8 @@ export interface Save {
    * would need to tell whether that step happened. False means that another save came first.
    */
   intend(proof: string): Promise<boolean>;
+  /** Records that an intended save will not happen. Call it before removing the proof, which a crash would misread. */
+  withdraw?(): Promise<void>;
 }
 
 export interface ListRequest {

@@ -98,9 +98,10 @@ export class StoredFile {
       if (await state.beginSave(this.id, base.head, announced)) intent = announced;
       return intent !== undefined;
     };
-    const stored = await source.save(this.id, { bytes, base: base.stored, intend });
+    const withdraw = async (): Promise<void> => intent && state.endSave(this.id, intent, "aborted");
+    const stored = await source.save(this.id, { bytes, base: base.stored, intend, withdraw });
     if (!intent || stored === "stale") {
-      if (intent) await state.endSave(this.id, intent, "aborted");
+      await withdraw();
       return undefined;
     }
 
