@@ -247,6 +247,17 @@ describe("rule 7: outside changes", () => {
     expect([owned.room.get("a")?.parent, owned.room.page().title, place.text("doc")]).toEqual(["b", "New", moved]);
   });
 
+  test.each(["flush", "close"])("to a block without an id keep what was typed into it, on %s", async (step) => {
+    const html = (text) => ({ type: "paragraph", data: { text } });
+    const { owned, type, place, open, file } = await live({ blocks: [html("first"), html("one"), html("last")] });
+    await type(owned.room.children(null)[1], "typed ");
+    place.write("doc", { blocks: [html("first"), html("one outside"), html("last")] });
+    await owned[step]();
+    expect(textsOf(file("editorjs"))).toEqual(["first", "typed one outside", "last"]);
+    await owned.close();
+    expect(contentOf((await open()).room)).toEqual(contentOf(file("editorjs")));
+  });
+
   test("that land during a write-back are not overwritten", async () => {
     const { owned, type, place, store, file } = await live();
     await type("a", "X");

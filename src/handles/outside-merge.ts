@@ -1,8 +1,11 @@
 import * as Y from "yjs";
-import type { Changes } from "../document/changes.js";
+import type { BlockState, Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
+import { statedId } from "../document/file/codec.js";
 import { parseFile } from "../document/file/parse.js";
 import { EMPTY_FILE, StoredDocument } from "../document/file/stored.js";
+import { mergeBlock } from "../document/merge/block.js";
+import { type Block, sameContent } from "../document/model.js";
 import type { Catalogs } from "../document/types/catalog.js";
 import { Draft } from "../interpreter/draft.js";
 import { RoomDocument } from "../room/document.js";
@@ -47,4 +50,34 @@ export function outsideUpdate(
   }
   for (const { key, after } of changes.page) draft.setPage(key, after);
   return { update: applyOps(fork, draft.finish().ops), changes };
+}
+
+/**
+ * A block with no id of its own gets another when it is edited outside, so it reads as replaced. Call this before the
+ * merge: the function that it returns repeats the room's edits of such blocks in the ones that took their places.
+ */
+export function followRenamed(room: RoomDocument, { blocks }: Changes): () => void {
+  const unnamed = ({ source = "{}" }: Block): boolean => statedId(JSON.parse(source)) === undefined;
+  const edited = blocks.flatMap(({ id, before, after }) => {
+    const live = before && !after ? room.get(id) : undefined;
+    return before && live && !sameContent(before.block, live) && unnamed(before.block) ? [{ before, live }] : [];
+  });
+  const added = new Set(blocks.flatMap(({ before, after }) => (after && !before ? [after] : [])));
+  const replaces = (old: BlockState, { block, place }: BlockState): boolean =>
+    block.type === old.block.type &&
+    block.parent === old.block.parent &&
+    (place?.prev === old.place?.prev || place?.next === old.place?.next);
+  return (): void => {
+    const draft = new Draft(room, room.catalog);
+    for (const { before, live } of edited) {
+      const candidates = [...added].filter((state) => replaces(before, state));
+      const successor = candidates.length === 1 ? candidates[0] : undefined;
+      const block = successor && draft.get(successor.block.id);
+      if (!block) continue;
+      added.delete(successor);
+      const { edits } = mergeBlock(room.catalog, { from: before, to: { block: live }, now: { block } });
+      for (const edit of edits) draft.edit(block.id, edit);
+    }
+    applyOps(room, draft.finish().ops);
+  };
 }

@@ -5,7 +5,7 @@ import type { RoomDocument } from "../room/document.js";
 import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
 import { messageOf } from "../toolkit/errors.js";
-import { outsideUpdate } from "./outside-merge.js";
+import { followRenamed, outsideUpdate } from "./outside-merge.js";
 import { Queue } from "./queue.js";
 import { type Committed, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
 import { type Log, type Opened, openRoom } from "./room-opening.js";
@@ -186,8 +186,10 @@ export class OwnedRoom {
     if (saved?.lineage !== this.lineage) return this.#holding(false);
     const { update, changes } = outsideUpdate(saved, doc, this.#store.catalogs);
     const removed = rememberRemoved(saved.base.removed, changes);
+    const follow = followRenamed(this.room, changes);
     await this.#journal.commitOutside(update, { bytes: doc.bytes, sequence: saved.base.sequence, removed });
     [this.#digest, this.#removed] = [head.digest, removed];
+    follow();
   }
 
   /** False when the document changed first, and nothing was written. */

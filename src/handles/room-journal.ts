@@ -55,6 +55,7 @@ export class RoomJournal {
   #flushed: Promise<void> = Promise.resolve();
   #collected: Made[] | undefined;
   #stopped = false;
+  #drained = false;
 
   constructor(
     rooms: RoomStore,
@@ -105,7 +106,9 @@ export class RoomJournal {
 
   /** Lets the commits that have arrived finish, and refuses later ones. */
   drain(): Promise<void> {
-    return this.#queue.run(async () => this.stop());
+    return this.#queue.run(async () => {
+      this.#drained = true;
+    });
   }
 
   stop(): void {
@@ -113,7 +116,7 @@ export class RoomJournal {
   }
 
   async #integrate(update: Uint8Array, { operationId, actor, origin }: Sender): Promise<Committed> {
-    if (this.#stopped) throw roomUnavailable("The room is closed.");
+    if (this.#stopped || this.#drained) throw roomUnavailable("The room is closed.");
     const digest = operationId === undefined ? "" : createHash("sha256").update(update).digest("base64url");
     if (operationId !== undefined) {
       const known =
