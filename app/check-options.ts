@@ -2,6 +2,7 @@ import * as z from "zod";
 import { UsageError } from "../src/toolkit/errors.js";
 import { check } from "../src/toolkit/schema.js";
 import type { ServerOptions } from "./options.js";
+import { checkRooms, SYNC_PROTOCOLS } from "./rooms.js";
 
 const name = z.string().min(1);
 const count = z.number().int().min(1);
@@ -23,6 +24,11 @@ const shape = {
       name: name.optional(),
     }),
   ]),
+  sync: z.strictObject({ url: name, origin: name.optional(), protocol: z.enum(SYNC_PROTOCOLS).optional() }),
+  tickets: z.discriminatedUnion("kind", [
+    z.strictObject({ kind: z.literal("secret"), secret: name }),
+    z.strictObject({ kind: z.literal("url"), url: name, hostToken: name }),
+  ]),
   authorize: callback,
   agentActor: callback,
   principal: name,
@@ -37,13 +43,15 @@ const shape = {
   comments: z.literal(false, "only false is supported"),
 } satisfies Record<keyof ServerOptions, z.ZodType>;
 
-const blokOnly = ["sync", "tickets", "uploads", "manifest", "overrides", "richTextFields"];
+const blokOnly = ["uploads", "manifest", "overrides", "richTextFields"];
 const schema = z.strictObject({ ...Object.fromEntries(blokOnly.map((key) => [key, unsupported])), ...shape }).partial();
 
 /** Throws on an unknown or invalid option: a misspelt `authorize` must not leave every document open. */
 export function checkOptions(options: unknown): void {
   const checked = check(schema, options);
-  if (!("problems" in checked)) return;
-  const message = checked.problems.map((problem) => problem.message).join("; ");
-  throw new UsageError(`createServer: ${message}`, { path: checked.problems[0].path });
+  if ("problems" in checked) {
+    const message = checked.problems.map((problem) => problem.message).join("; ");
+    throw new UsageError(`createServer: ${message}`, { path: checked.problems[0].path });
+  }
+  checkRooms(options as ServerOptions);
 }

@@ -1,4 +1,5 @@
 import type { SourceOptions } from "../sources/index.js";
+import type { TicketSource } from "../sources/rooms/tickets.js";
 import type { Dialect } from "../src/document/model.js";
 import type { AgentActor, Authorize } from "../src/handles/access.js";
 import type { SchemaMode } from "../src/tools/context.js";
@@ -11,6 +12,10 @@ export interface ServerOptions {
   auth?: { kind: "none" };
   /** Where stored documents live. */
   source?: SourceOptions;
+  /** The room server on which documents are edited live. `url` includes its route. Default protocol: `blok`. */
+  sync?: { url: string; origin?: string; protocol?: "blok" | "y-websocket" };
+  /** Where room tickets come from. Required with `sync`. */
+  tickets?: TicketSource;
   /** Asked on every call, for every document that the call reads, writes or names. Only `true` allows it. */
   authorize?: Authorize;
   /** Names the agent in author stamps. Default: `agent:<principal>:<clientName>`, on behalf of the principal. */

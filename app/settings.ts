@@ -1,9 +1,11 @@
 import { parseSource } from "../sources/index.js";
 import type { Setting, Settings } from "../src/toolkit/settings.js";
 import type { ServerOptions } from "./options.js";
+import { roomOptionsOf, roomSettings } from "./rooms.js";
 
 export const settings: Setting[] = [
   { flag: "--source <spec>", env: "COSCRIBE_SOURCE", description: "Where documents live: files:<folder>" },
+  ...roomSettings,
   { flag: "--principal <name>", description: "Who the caller is over stdio and in a terminal (default local)" },
   {
     flag: "--schema <mode>",
@@ -20,7 +22,6 @@ export const settings: Setting[] = [
   { flag: "--max-handles <n>", description: "Open handles in memory per principal (default 8)" },
   { flag: "--allow-origin <url>", repeat: true, description: "Let pages from this origin connect (repeatable)" },
   { flag: "--allow-host <name>", repeat: true, description: "Accept this name in the Host header (repeatable)" },
-  { env: ["COSCRIBE_SECRET", "BLOK_SECRET"], secret: true, description: "Signs room tickets; at least 32 characters" },
   { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },
 ];
 
@@ -28,6 +29,7 @@ export function optionsOf(given: Settings): ServerOptions {
   const source = given.text("source");
   return {
     source: source === undefined ? undefined : parseSource(source),
+    ...roomOptionsOf(given),
     principal: given.text("principal"),
     schema: given.text("schema") as ServerOptions["schema"],
     toolPrefix: given.text("tool-prefix"),

@@ -85,7 +85,8 @@ test.each<[Loose, RegExp]>([
   [{ source: { kind: "custom", source: { load() {} } } }, /source.source.save/],
   [{ handleIdleMs: 0 }, /handleIdleMs/],
   [{ toolPrefix: "My Tools" }, /prefix/],
-  [{ sync: { url: "ws://127.0.0.1" } }, /sync: .*not supported/],
+  [{ uploads: {} }, /uploads: .*not supported/],
+  [{ sync: { url: "ws://127.0.0.1" } }, /needs tickets/],
 ])("refuses the options %j", (options, message) => {
   expect(() => createServer(options)).toThrow(message);
 });
