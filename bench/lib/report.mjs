@@ -1,9 +1,10 @@
 /**
  * A suite returns rows of `{name, unit, value, baseline, against, target}`. `target` is the highest ratio of `value`
  * to `baseline` that passes, and `against` names the baseline. A row with no baseline has the highest value as its target.
+ * `least` in place of `target` is the lowest ratio that passes. A row with neither is only reported.
  */
-export function isMet({ value, baseline = 1, target }) {
-  return value / baseline <= target;
+export function isMet({ value, baseline = 1, target = Number.POSITIVE_INFINITY, least = 0 }) {
+  return value / baseline <= target && value / baseline >= least;
 }
 
 function figure(value, unit) {
@@ -12,12 +13,12 @@ function figure(value, unit) {
 }
 
 function cells(row) {
-  const { suite, name, unit, value, baseline, against, target } = row;
+  const { suite, name, unit, value, baseline, against, target, least } = row;
+  const bound = (limit) => (baseline === undefined ? figure(limit, unit) : `${limit}×`);
+  const goal = target === undefined ? (least === undefined ? "" : `≥ ${bound(least)}`) : `≤ ${bound(target)}`;
   const compared =
-    baseline === undefined
-      ? ["", "", `≤ ${figure(target, unit)}`]
-      : [`${figure(baseline, unit)} (${against})`, `${(value / baseline).toFixed(2)}×`, `≤ ${target}×`];
-  return [suite, name, figure(value, unit), ...compared, isMet(row) ? "met" : "MISSED"];
+    baseline === undefined ? ["", ""] : [`${figure(baseline, unit)} (${against})`, `${(value / baseline).toFixed(2)}×`];
+  return [suite, name, figure(value, unit), ...compared, goal, goal && (isMet(row) ? "met" : "MISSED")];
 }
 
 /** Markdown, so that it can be pasted into docs/performance.md. */

@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
-const BIN = fileURLToPath(new URL("../../bin/coscribe.mjs", import.meta.url));
+export const BIN = fileURLToPath(new URL("../../bin/coscribe.mjs", import.meta.url));
 const PEER = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"));
 
 /**
  * Starts a Node MCP server and shakes hands. The client is bare JSON-RPC, so that its own cost is in no figure.
  * The server gets only `env`: NODE_EXTRA_CA_CERTS or NODE_OPTIONS would add their time to every start.
  */
-async function connect(scratch, args, env = {}) {
+export async function connect(scratch, args, env = {}) {
   const child = spawn(process.execPath, args, { env });
   const waiting = new Map();
   let [lastId, stderr] = [0, ""];
@@ -45,7 +45,7 @@ async function connect(scratch, args, env = {}) {
   const clientInfo = { name: "bench", version: "1.0.0" };
   const { instructions } = await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
   send({ method: "notifications/initialized" });
-  return { pid: child.pid, instructions, request, call, close };
+  return { child, pid: child.pid, instructions, request, call, close };
 }
 
 /** The built binary on a folder of documents, with new state. */
