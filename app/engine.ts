@@ -1,11 +1,13 @@
 import { nanoid } from "nanoid";
 import { commands as builtIn } from "../commands/index.js";
+import { localRooms } from "../sources/rooms/local.js";
 import { catalogs as catalogsOf } from "../src/document/types/catalog.js";
 import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
 import type { CallContext, Env } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
+import { roomsOf } from "./rooms.js";
 import { openStore } from "./store.js";
 
 /** Plugs the commands and the chosen source into the handle manager. */
@@ -16,9 +18,14 @@ export function createEngine(options: ServerOptions, env: Env): Engine {
   let handles: Promise<Handles> | undefined;
 
   const open = async (): Promise<Handles> => {
-    const { store } = await openStore(options, env, catalogs);
+    const { store, prefix } = await openStore(options, env, catalogs);
+    // A server that is told where its rooms are, or who gives their tickets, never joins one that it merely finds.
+    const discovers =
+      !options.sync && options.tickets?.kind !== "url" && (options.transport?.kind ?? "stdio") === "stdio";
+    const rooms = discovers ? localRooms({ prefix, state: store.state }) : await roomsOf(options);
     return new Handles({
       store,
+      rooms,
       commands,
       authorize: options.authorize,
       agentActor: options.agentActor,

@@ -1,8 +1,8 @@
 import { openSource } from "../sources/index.js";
+import { missingSource, noSource } from "../sources/none.js";
 import type { Catalogs } from "../src/document/types/catalog.js";
 import type { Store } from "../src/handles/stored-file.js";
 import { statePrefix } from "../src/state/location.js";
-import { NotConfiguredError } from "../src/toolkit/errors.js";
 import type { Env } from "../src/toolkit/tool.js";
 import type { ServerOptions } from "./options.js";
 
@@ -12,12 +12,8 @@ export async function openStore(
   env: Env,
   catalogs: Catalogs,
 ): Promise<{ store: Store; prefix: string }> {
-  if (!options.source) {
-    throw new NotConfiguredError("No source of documents is set.", {
-      hint: "Pass --source files:<folder>, or set COSCRIBE_SOURCE.",
-    });
-  }
-  const source = await openSource(options.source);
+  const source = options.source ? await openSource(options.source) : options.sync && noSource(options.sync.url);
+  if (!source) throw missingSource();
   const prefix = statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key);
   const { SqliteState } = await import("../src/state/sqlite.js");
   return { store: { source, state: new SqliteState(prefix), catalogs, dialect: options.dialect }, prefix };
