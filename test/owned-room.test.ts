@@ -267,7 +267,7 @@ describe("rule 7: outside changes", () => {
       return begin(...args);
     });
     await owned.flush();
-    expect(textsOf(file())).toEqual(["Xone", "two!"]);
+    for (const doc of [file(), owned.room]) expect(textsOf(doc)).toEqual(["Xone", "two!"]);
   });
 
   test.each([
