@@ -1,5 +1,5 @@
 import type { Alias } from "../document/chars.js";
-import type { Entry, Retry } from "./state.js";
+import type { Entry, Retry } from "./records.js";
 
 /** A live batch that its room has not confirmed. It is kept so that a retry sends the same bytes, never a new plan. */
 export interface Outgoing {

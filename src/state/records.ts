@@ -1,0 +1,53 @@
+import type { Changes } from "../document/changes.js";
+import type { Alias } from "../document/chars.js";
+import type { Dialect } from "../document/model.js";
+
+/** Whose batch an entry is. `session` names the stdio process that wrote it. */
+export interface Owner {
+  principal: string;
+  client: string;
+  handle: string | null;
+  session: string | null;
+}
+
+/** One step of a document's history. An `outside` entry is a change that someone else made. */
+export interface Entry {
+  kind: "edit" | "undo" | "redo" | "outside";
+  time: number;
+  dialect: Dialect;
+  /** Null where the change is not known in detail, as before a document was first seen. */
+  changes: Changes | null;
+  /** For a batch written in a room: the history that its characters belong to, and those that it typed again. */
+  live?: { lineage: string; aliases?: Alias[] };
+  batch?: {
+    id: string;
+    /** The edit that this undoes or redoes; its own id for an edit. */
+    root: string;
+    /** The batch that this takes back. */
+    reverts?: string;
+    owner: Owner;
+  };
+}
+
+export interface LoggedEntry extends Entry {
+  documentId: string;
+  /** The stored revision that it led to. */
+  counter: number | null;
+  tag: string | null;
+  reverted: boolean;
+}
+
+export interface RetryKey {
+  principal: string;
+  documentId: string;
+  key: string;
+}
+
+export interface Retry extends RetryKey {
+  /** Of the commands, so that a key cannot be reused for others. */
+  hash: string;
+  /** Null when it cannot be told whether the batch was applied. */
+  result: object | null;
+  /** It cannot be told because the room was reset. */
+  reset?: true;
+}
