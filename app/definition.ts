@@ -14,7 +14,11 @@ function surfaceOf({ toolPrefix = "doc", schema = "mixed" }: ServerOptions): Sur
   if (!/^[a-z][a-z0-9_]{0,39}$/.test(prefix)) {
     throw new UsageError("The tool prefix must be a short word in lower case, such as doc or blok.");
   }
-  return { prefix, schema, commands: async () => (await import("../commands/index.js")).commands };
+  const commands: Surface["commands"] = async (which) =>
+    which === "all"
+      ? (await import("../commands/index.js")).commands
+      : (await import("../commands/core.js")).coreCommands;
+  return { prefix, schema, commands };
 }
 
 /** Coscribe as a toolkit app. The engine loads with the first call, so that a client gets its tool list at once. */

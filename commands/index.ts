@@ -1,14 +1,17 @@
 import type { Command } from "../src/interpreter/command.js";
-import { blockCommands } from "./block.js";
-import { docCommands } from "./doc.js";
-import { historyCommands } from "./history.js";
-import { markdownCommands } from "./markdown.js";
-import { textCommands } from "./text.js";
+import { coreCommands } from "./core.js";
 
-export const commands: Command[] = [
-  ...docCommands,
-  ...blockCommands,
-  ...textCommands,
-  ...markdownCommands,
-  ...historyCommands,
-];
+/** What the host has set up. A command that needs something missing is still listed, as unavailable. */
+export interface Features {
+  comments?: boolean;
+}
+
+/** Every built-in command, a family a line. */
+export function commandsWith(_features: Features): Command[] {
+  return [
+    // The commands of every document.
+    ...coreCommands,
+  ];
+}
+
+export const commands: Command[] = commandsWith({});

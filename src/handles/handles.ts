@@ -1,9 +1,9 @@
 import { CoscribeError, type Warning } from "../document/errors.js";
 import type { StoredDocument } from "../document/file/stored.js";
 import { canonical } from "../document/json.js";
-import type { Dialect } from "../document/model.js";
-import { parseBatch } from "../interpreter/batch.js";
-import type { Command } from "../interpreter/command.js";
+import type { Dialect, Reader } from "../document/model.js";
+import { type Batch, parseBatch } from "../interpreter/batch.js";
+import type { Command, World } from "../interpreter/command.js";
 import type { ReadArgs } from "../interpreter/read-args.js";
 import { readView, type View } from "../interpreter/view.js";
 import { shortHash } from "../state/location.js";
@@ -18,6 +18,7 @@ import {
   defaultActor,
   isAllowed,
 } from "./access.js";
+import { withEffects } from "./effects.js";
 import type { Rooms } from "./link.js";
 import { type DocumentList, listDocuments } from "./listing.js";
 import { HandleRegistry } from "./registry.js";
@@ -92,8 +93,11 @@ export class Handles {
         (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: viewOf(now, view) }) }),
         write,
       );
-      // Every command runs in a room as it does on a file.
-      const live = target.mode === "live" ? { unavailableCommands: [] } : {};
+      // A room refuses no command that a file takes, so these are the ones that this server lacks.
+      const unavailableCommands = [...this.#options.commands.values()].flatMap(({ name, unavailable }) =>
+        unavailable ? [{ name, reason: unavailable.reason }] : [],
+      );
+      const live = target.mode === "live" ? { unavailableCommands } : {};
       return {
         mode: target.mode,
         write,
@@ -129,24 +133,31 @@ export class Handles {
     const { documentId, principal, client } = handle;
     const { id, onBehalfOf } = this.#actor(handle);
     const written = `${caller.session}:${documentId}`;
-    const result = await this.#use(caller, handle, batch.writes && !dryRun, (target) =>
-      target.execute({
-        documentId,
-        batch,
-        author: { id, onBehalfOf },
-        owner: { principal, client, handle: handle.id, session: caller.session },
-        ownSession: this.#written.has(written),
-        signal: caller.signal,
-        create: handle.creates || args.create === true,
-        dryRun,
-        expectRevision,
-        baseRevision,
-        retry:
-          key === undefined || !batch.writes
-            ? undefined
-            : { principal, documentId, key, hash: shortHash(canonical(commands)) },
-      }),
-    );
+    const retry =
+      key === undefined || !batch.writes
+        ? undefined
+        : { principal, documentId, key, hash: shortHash(canonical(commands)) };
+    const request = {
+      documentId,
+      author: { id, onBehalfOf },
+      owner: { principal, client, handle: handle.id, session: caller.session },
+      ownSession: this.#written.has(written),
+      signal: caller.signal,
+      create: handle.creates || args.create === true,
+      dryRun,
+      expectRevision,
+      baseRevision,
+      retry,
+    };
+    const execute = (ready: Batch): Promise<Executed> =>
+      this.#use(caller, handle, batch.writes && !dryRun, (target) => target.execute({ ...request, batch: ready }));
+    // A retry is answered with its first result, so its side effects must not happen again.
+    const hasEffects =
+      batch.steps.some((step) => step.command.effect) &&
+      !(retry && !dryRun && (await this.#options.store.state.retry(retry)));
+    const result = await (hasEffects
+      ? withEffects(batch, this.#world(caller, handle, dryRun), execute)
+      : execute(batch));
     const edited = result.batchId && !result.replayed && !batch.steps[0]?.command.name.startsWith("history.");
     if (edited && caller.session) this.#written.add(written);
     return result;
@@ -219,6 +230,16 @@ export class Handles {
   async #end(handle: Handle): Promise<Closed> {
     if (handle.id !== null) await this.#registry.remove(handle.id);
     return this.#targets.leave(handle);
+  }
+
+  #world(caller: Caller, handle: Handle, dryRun = false): Omit<World, "orphan"> {
+    return {
+      documentId: handle.documentId,
+      dryRun,
+      signal: caller.signal,
+      look: <T>(read: (doc: Reader) => T): Promise<T> =>
+        this.#use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
+    };
   }
 
   #actor({ principal, client }: Opening): Actor {

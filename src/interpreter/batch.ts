@@ -10,6 +10,8 @@ export interface Step {
   command: Command;
   args: Record<string, unknown>;
   ref: string | undefined;
+  /** What the command's `effect` gave. */
+  effected?: unknown;
 }
 
 /** Commands whose names and arguments are valid. Whether they fit the document shows when they are planned. */
@@ -80,6 +82,13 @@ function parseStep(item: unknown, commands: Map<string, Command>): Step {
   if (!command) {
     const message = `There is no command ${JSON.stringify(name)}.${didYouMean(name, commands.keys())}`;
     throw new CoscribeError("UNKNOWN_COMMAND", message, { path: "/name", hint: "The describe tool lists them all." });
+  }
+  if (command.unavailable) {
+    const { reason, message } = command.unavailable;
+    throw new CoscribeError("COMMAND_UNAVAILABLE", `${name} is unavailable: ${message}`, {
+      path: "/name",
+      details: { reason },
+    });
   }
   return { command, args: valid(command.args, args ?? {}, name, "/args"), ref: ref?.replace(/^\$/, "") };
 }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Reader } from "../document/model.js";
 import type { Draft } from "./draft.js";
 import type { Revertible } from "./revert.js";
 
@@ -7,6 +8,18 @@ export interface Host {
   documentId: string;
   /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
   takeBack(step: "undo" | "redo", batchId?: string): Promise<Revertible>;
+}
+
+/** What a command with a side effect may use. */
+export interface World {
+  documentId: string;
+  /** A dry run must leave nothing behind. */
+  dryRun: boolean;
+  signal: AbortSignal;
+  /** Reads the document as it is now. It may have changed again by the time that the batch is planned. */
+  look<T>(read: (doc: Reader) => T): Promise<T>;
+  /** Names something that was made outside the document, for the caller to clean up should the batch fail. */
+  orphan(thing: object): void;
 }
 
 /** One thing that agents can do. Validation, `describe`, the tool schema and the reference all come from this. */
@@ -26,7 +39,11 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   alone?: boolean;
   /** The result's `id` is a new block, so the command may carry a `ref`. */
   creates?: boolean;
-  /** Does all that must be awaited. It runs again when a batch is planned again. */
+  /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */
+  unavailable?: { reason: string; message: string };
+  /** A side effect, such as an upload. It runs once, before the document is locked, and `run` gets its result. */
+  effect?(args: z.output<Args>, world: World): Promise<Prepared>;
+  /** Does all else that must be awaited. It runs again when a batch is planned again. */
   prepare?(args: z.output<Args>, host: Host): Promise<Prepared>;
   /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
   run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;

@@ -23,9 +23,9 @@ export interface Plan {
 /** Runs each command's `prepare`. Everything awaited happens here, so that planning and applying need no `await`. */
 export async function prepareBatch(batch: Batch, host: Host): Promise<unknown[]> {
   const prepared: unknown[] = [];
-  for (const [index, { command, args }] of batch.steps.entries()) {
+  for (const [index, { command, args, effected }] of batch.steps.entries()) {
     try {
-      prepared.push(command.prepare && (await command.prepare(args, host)));
+      prepared.push(command.prepare ? await command.prepare(args, host) : effected);
     } catch (error) {
       throw located(error, index);
     }

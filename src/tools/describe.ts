@@ -21,7 +21,7 @@ const GUIDANCE = {
 };
 
 function unavailable({ mayWrite }: Contract, command: Command): string | undefined {
-  return command.readOnly || mayWrite ? undefined : "read-only";
+  return command.unavailable?.reason ?? (command.readOnly || mayWrite ? undefined : "read-only");
 }
 
 export function describeIndex(contract: Contract): object {
@@ -57,6 +57,7 @@ export function describeCommand(contract: Contract, name: string): object {
     source: contract.catalog.types.has(name.split(".")[0] ?? "") ? "tool" : "core",
     available: reason === undefined,
     unavailableReason: reason,
+    requires: command.unavailable && [command.unavailable.message],
     preconditions: alone ? ["Must be the only command of its batch."] : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { commands } from "../../commands/index.js";
 import { command as c, p } from "../support/folder.js";
@@ -128,11 +129,15 @@ function docCommands({ open, edit, ask }: Kit) {
     }
   });
 
-  test.each(commands.filter(({ name }) => /^(doc|block|text|markdown)\./.test(name)))(
+  test.each(commands.filter(({ name, unavailable }) => !unavailable && !name.startsWith("history.")))(
     "the example of $name runs on the sample",
     async ({ name, example, readOnly }) => {
-      if (readOnly) expect(await ask(notes, name, example ?? {})).not.toEqual({});
-      else expect((await edit(notes, c(name, example))).warnings).toEqual([]);
+      // A family whose examples need other blocks has a document of its own.
+      const own = new URL(`../../fixtures/examples/${name.split(".")[0]}.json`, import.meta.url);
+      const document = existsSync(own) ? JSON.parse(readFileSync(own, "utf8")) : notes;
+      expect(example).toBeDefined();
+      if (readOnly) expect(await ask(document, name, example ?? {})).not.toEqual({});
+      else expect((await edit(document, c(name, example))).warnings).toEqual([]);
     },
   );
 }
