@@ -37,6 +37,10 @@ export class LiveTarget implements Target {
     return this.#session?.link.durability ?? "best-effort";
   }
 
+  get connected(): boolean {
+    return this.#session?.link.connected ?? false;
+  }
+
   get weight(): number {
     return 3000 * (this.#session?.room.size ?? 0);
   }

@@ -65,6 +65,8 @@ export interface Target {
   readonly weight: number;
   /** Whether it has work under way or undelivered, and so must stay. */
   readonly busy: boolean;
+  /** Whether it is in a room with its socket open. */
+  readonly connected?: boolean;
   /** With `write`, a room is joined with write access, so that a refusal comes now. */
   read<T>(look: (snapshot: Snapshot) => T, write?: boolean): Promise<T>;
   execute(request: BatchRequest): Promise<Executed>;

@@ -16,6 +16,7 @@ export class Targets {
   readonly #rooms: Rooms | undefined;
   readonly #actorOf: (opening: Opening) => Actor;
   readonly #pool: TargetPool;
+  #module: typeof import("./live.js") | undefined;
   readonly #joined = new Map<string, string>();
 
   constructor(store: Store, rooms: Rooms | undefined, actorOf: (opening: Opening) => Actor, idleMs: number) {
@@ -80,7 +81,8 @@ export class Targets {
 
   #isLive(opening: Opening): boolean {
     if (opening.mode === "stored") return false;
-    if (this.#rooms?.available()) return true;
+    // An open socket proves that the server is there, at a fraction of the cost of asking.
+    if (this.#pool.peek(liveKey(opening))?.connected || this.#rooms?.available()) return true;
     if (this.#pool.peek(liveKey(opening))) this.#pool.release(liveKey(opening)).catch(() => {});
     if (opening.mode === "auto") return false;
     throw new CoscribeError("SOURCE_UNAVAILABLE", "There is no room server to join.", {
@@ -89,7 +91,8 @@ export class Targets {
   }
 
   async #live(opening: Opening): Promise<Target> {
-    const { LiveTarget } = await import("./live.js");
+    this.#module ??= await import("./live.js");
+    const { LiveTarget } = this.#module;
     const { documentId, principal, client: clientName } = opening;
     const key = liveKey(opening);
     this.#joined.set(key, documentId);
