@@ -39,6 +39,24 @@ function target(draft: Draft, id: string): Block {
   });
 }
 
+function calloutText(draft: Draft, id: string): CoscribeError {
+  const [first] = draft.children(id);
+  return new CoscribeError("DATA_REJECTED", "A callout has no text of its own; its text is in its children.", {
+    path: "/data/text",
+    hint: first ? `Update its first child, "${first}".` : `Insert a paragraph with parentId "${id}".`,
+  });
+}
+
+/** A ticked list item with no style is a checklist item. */
+function withImpliedStyle(node: BlockNode): BlockNode {
+  const ticked = node.type === "list" && node.data?.checked === true && !node.data.style;
+  return {
+    ...node,
+    ...(ticked && { data: { ...node.data, style: "checklist" } }),
+    ...(node.children && { children: node.children.map(withImpliedStyle) }),
+  };
+}
+
 const insert = defineCommand({
   name: "block.insert",
   summary: "Insert a block, with children if given.",
@@ -49,7 +67,8 @@ const insert = defineCommand({
   everyday: true,
   creates: true,
   run(draft, { parentId, position, demote, ...node }) {
-    const nodes = draft.dialect === "editorjs" ? toEditorJs([node as BlockNode], draft) : [node as BlockNode];
+    const given = [withImpliedStyle(node as BlockNode)];
+    const nodes = draft.dialect === "editorjs" ? toEditorJs(given, draft) : given;
     const [id = ""] = insertNodes(draft, nodes, findSpot(draft, { parentId, position }), { demote });
     return { id, childIds: [...draft.children(id)] };
   },
@@ -67,6 +86,7 @@ const update = defineCommand({
     const block = target(draft, id);
     const type = requireKnown(draft.catalog, block);
     if (!data && !tunes) throw new CoscribeError("INVALID_ARGS", "Give data, tunes or both.");
+    if (block.type === "callout" && data?.text !== undefined) throw calloutText(draft, id);
     checkTunes((tunes ?? {}) as JsonObject, block.tunes, "/tunes");
     const cleared = Object.fromEntries(keysOf((tunes ?? {}) as JsonObject).map((key) => [key, undefined]));
     draft.update(id, {

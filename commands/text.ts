@@ -63,6 +63,17 @@ export function editSpans(draft: Draft, target: Target, change: (old: Rich) => D
   return writeText(draft, target, delta);
 }
 
+/** The matches of one search mostly look alike, so each look is worked out once. */
+function oncePerLook(change: (old: Rich) => Delta): (old: Rich) => Delta {
+  const known = new Map<string, Delta>();
+  return (old: Rich): Delta => {
+    const look = JSON.stringify(old);
+    const delta = known.get(look) ?? change(old);
+    known.set(look, delta);
+    return delta;
+  };
+}
+
 const insert = defineCommand({
   name: "text.insert",
   summary: "Insert text at an offset, or after some text.",
@@ -141,9 +152,9 @@ export function replaceSpans(
   searched?: string,
 ): number {
   const rich = accept(draft, target, input, "/with");
-  return editSpans(draft, target, (old) =>
-    deltaBetween(old, typeof input === "string" ? reword(old, plainText(rich), { inherit, searched }) : rich),
-  );
+  const change = (old: Rich): Delta =>
+    deltaBetween(old, typeof input === "string" ? reword(old, plainText(rich), { inherit, searched }) : rich);
+  return editSpans(draft, target, oncePerLook(change));
 }
 
 const replace = defineCommand({
@@ -191,7 +202,11 @@ const format = defineCommand({
       const cleared = clearing(target.rich, [...names, ...Object.keys(added).filter((key) => added[key] === null)]);
       const marked = (old: Rich): Rich =>
         old.map((segment) => withMarks(segment, { ...segment.marks, ...cleared(segment.marks), ...added }));
-      editSpans(draft, target, (old) => deltaBetween(old, tidy(marked(old))));
+      editSpans(
+        draft,
+        target,
+        oncePerLook((old) => deltaBetween(old, tidy(marked(old)))),
+      );
     }
     return {};
   },

@@ -1,6 +1,6 @@
 import { app } from "../cli.js";
 import { commands } from "../commands/index.js";
-import { ERRORS } from "../src/document/errors.js";
+import { ERRORS, WARNINGS } from "../src/document/errors.js";
 import { type Catalog, catalogs } from "../src/document/types/catalog.js";
 import { settingsOf } from "../src/toolkit/app.js";
 import { NotConfiguredError, ToolError } from "../src/toolkit/errors.js";
@@ -42,11 +42,13 @@ export function commandsPage(): string {
     const sample = example && `\`\`\`json\n${JSON.stringify({ name, args: example })}\n\`\`\``;
     return [`### ${name}`, prose([summary, guidance].filter(Boolean).join(" ")), facts.join("\n"), sample];
   });
-  const general = [new ToolError(""), new NotConfiguredError("")].map(
-    (e) => [e.code, [e.exitCode, e.retryable]] as const,
-  );
-  const errors = [...general, ...Object.entries(ERRORS)].map(([name, [exitCode, retryable]]) => [
+  const general = [
+    new ToolError("Something unexpected went wrong."),
+    new NotConfiguredError("A needed setting, such as the source, is missing or unusable."),
+  ].map((e) => [e.code, [e.exitCode, e.retryable, e.message]] as const);
+  const errors = [...general, ...Object.entries(ERRORS)].map(([name, [exitCode, retryable, meaning]]) => [
     code(name),
+    meaning,
     String(exitCode),
     retryable ? "Yes" : "No",
   ]);
@@ -64,7 +66,12 @@ export function commandsPage(): string {
     "## Editor.js block types",
     typeTable(editorjs),
     "## Error codes",
-    table(["Code", "[Exit code](usage.md#flags-and-output)", "Retryable"], errors),
+    table(["Code", "Meaning", "[Exit code](usage.md#flags-and-output)", "Retryable"], errors),
+    "## Warning codes",
+    table(
+      ["Code", "Meaning"],
+      Object.entries(WARNINGS).map(([name, meaning]) => [code(name), meaning]),
+    ),
   ]);
 }
 

@@ -132,3 +132,45 @@ it("rule 10: a batch is undone once, also when a paused undo lost its lock to an
   expect((await agent(place).attempt("doc", undo(batchId))).error.code).toBe("NOTHING_TO_UNDO");
   expect(texts(place.json("doc"))).toEqual(["one", "two"]);
 });
+
+const failing = (code: string) => Object.assign(new Error(code), { code });
+
+it.each(["once", "for good"])("says that the edit is in the file when the folder's flush fails %s", async (how) => {
+  const place = folder({ doc: twoBlocks() });
+  const { attempt } = agent(place);
+  const { fsyncSync } = fs;
+  const spy = vi.spyOn(fs, "fsyncSync").mockImplementation((fd) => {
+    if (fs.fstatSync(fd).isDirectory()) throw failing("EIO");
+    fsyncSync(fd);
+  });
+  syncBuiltinESMExports();
+  const send = () =>
+    attempt("doc", [{ name: "block.insert", args: { type: "paragraph", data: { text: "new" } } }], key);
+  const unknown = { code: "OUTCOME_UNKNOWN" };
+  expect((await send()).error).toMatchObject({ ...unknown, message: expect.stringContaining("is in the file") });
+  if (how === "once") spy.mockImplementation(fsyncSync);
+  expect(await send()).toMatchObject(how === "once" ? { ok: true, replayed: true } : { error: unknown });
+  expect(texts(place.json("doc")).slice(2)).toEqual(["new"]);
+});
+
+it.each(["", '{"pid":1}'])("a writer killed while signing its lock (%j) holds nobody up", async (left) => {
+  const place = folder({ doc: twoBlocks() });
+  fs.writeFileSync(join(place.dir, ".doc.json.lock.new"), left);
+  const written = vi.spyOn(fs, "writeFileSync");
+  syncBuiltinESMExports();
+  const lock = join(fs.realpathSync(place.dir), ".doc.json.lock");
+  const owner = await new FilesSource(place.dir).lock("doc", async () => JSON.parse(fs.readFileSync(lock, "utf8")));
+  expect(owner.pid).toBe(process.pid);
+  expect(written.mock.calls.map(([path]) => path)).not.toContain(lock);
+  expect(readdirSync(place.dir)).toEqual(["doc.json"]);
+});
+
+it("locks on a file system without links", async () => {
+  const place = folder({ doc: twoBlocks() });
+  vi.spyOn(fs, "linkSync").mockImplementation(() => {
+    throw failing("EPERM");
+  });
+  syncBuiltinESMExports();
+  const names = await new FilesSource(place.dir).lock("doc", async () => readdirSync(place.dir));
+  expect([names, readdirSync(place.dir)]).toEqual([[".doc.json.lock", "doc.json"], ["doc.json"]]);
+});

@@ -1,5 +1,4 @@
-import { readdirSync, statSync, utimesSync, watch } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, watch } from "node:fs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { agent } from "./support/agent.js";
@@ -39,9 +38,6 @@ it("never tears the file under kill -9, and applies each retried key once", asyn
       )
     );
     watcher.close();
-    // A process killed before it has signed its lock leaves one that only age makes stale.
-    const lock = join(place.dir, ".doc.json.lock");
-    if (statSync(lock, { throwIfNoEntry: false })?.size === 0) utimesSync(lock, 0, 0);
     expect([sent, sent.slice(0, -1)]).toContainEqual(texts(place.json("doc")).slice(1));
     const retries = await Promise.all(
       [agent(place), agent(place)].map(({ call }) => call("execute", insert(sent.at(-1) ?? ""))),

@@ -11,6 +11,7 @@ import {
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { nanoid } from "nanoid";
+import { CoscribeError } from "../../src/document/errors.js";
 import type { Dialect } from "../../src/document/model.js";
 import {
   digestOf,
@@ -103,7 +104,8 @@ export class FilesSource implements Source {
       if (!announced) rmSync(temp, { force: true });
       throw error;
     }
-    flushFolder(dirname(path));
+    const failure = flushFolder(dirname(path));
+    if (failure) throw notFlushed(failure);
     return { bytes, version: digestOf(bytes) };
   }
 
@@ -120,8 +122,7 @@ export class FilesSource implements Source {
     }
     // The temp file is gone: it was renamed, unless someone cleaned the folder. The content must agree.
     const now = await this.load(id);
-    if (now?.version !== intent.head.digest) return record("unknown");
-    flushFolder(dirname(intent.proof));
+    if (now?.version !== intent.head.digest || flushFolder(dirname(intent.proof))) return record("unknown");
     return record("applied", now.version);
   }
 
@@ -136,6 +137,15 @@ export class FilesSource implements Source {
   usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
     return this.#listing.usualDialect(state, ambiguous);
   }
+}
+
+function notFlushed(cause: Error): CoscribeError {
+  const why = errorCode(cause) ?? cause.message;
+  const message = `The edit is in the file, but flushing its folder failed (${why}), so a power cut could take it back.`;
+  return new CoscribeError("OUTCOME_UNKNOWN", message, {
+    hint: "Do not send the batch again, except with the same idempotencyKey.",
+    cause,
+  });
 }
 
 /** The hash check. The bytes were compared under the lock, so a stamp that has not moved since is enough. */

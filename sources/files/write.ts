@@ -74,16 +74,22 @@ function keepOwnerAndMode(fd: number, { uid, gid, mode }: BigIntStats): void {
   fchmodSync(fd, Number(mode) & 0o7777);
 }
 
-/** Makes a rename survive a power cut. Windows cannot open a folder, and needs no such step. */
-export function flushFolder(folder: string): void {
-  if (process.platform === "win32") return;
-  const fd = openSync(folder, "r");
+/**
+ * Makes a rename survive a power cut. A failure is returned, not thrown, since the rename has happened all the same.
+ * Windows cannot open a folder, and needs no such step.
+ */
+export function flushFolder(folder: string): Error | undefined {
+  if (process.platform === "win32") return undefined;
   try {
-    fsyncSync(fd);
+    const fd = openSync(folder, "r");
+    try {
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
   } catch (error) {
     // Some network file systems have nothing to flush for a folder.
-    if (errorCode(error) !== "EINVAL" && errorCode(error) !== "ENOTSUP") throw error;
-  } finally {
-    closeSync(fd);
+    if (errorCode(error) !== "EINVAL" && errorCode(error) !== "ENOTSUP") return error as Error;
   }
+  return undefined;
 }

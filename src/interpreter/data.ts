@@ -28,7 +28,13 @@ export function newData(draft: Draft, type: BlockType, input: JsonObject, option
   const data = { ...type.defaults, ...given };
   validate(type, type.data, data, options.path);
   const accepted = withSegments(draft, type, data, keysOf(data), options);
-  return type.settle?.(accepted) ?? accepted;
+  const settled = type.settle?.(accepted) ?? accepted;
+  for (const key of Object.keys(input)) {
+    // `checked: false` and `start: 1` ask for what the block does anyway.
+    const dropped = given[key] && given[key] !== 1 && settled[key] === undefined;
+    if (dropped || (input[key] === null && !Object.hasOwn(type.data.shape, key))) warnLeftOut(draft, type, key);
+  }
+  return settled;
 }
 
 /** A block's data with an agent's patch merged in; `null` removes a key. Only what the patch changes is validated. */
@@ -65,9 +71,13 @@ export function patchedData(
   const settles = keys.some((key) => !draft.catalog.richPaths(block).some(([first]) => first === key));
   const settled = settles ? (type.settle?.(merged) ?? merged) : merged;
   const ignored = keys.find((key) => merged[key] !== undefined && settled[key] === undefined);
-  if (ignored)
-    draft.warn("CORRECTED", `${ignored} has no effect on this block, and was left out.`, { blockId: block.id });
+  if (ignored) warnLeftOut(draft, type, ignored, block.id);
   return settled;
+}
+
+function warnLeftOut(draft: Draft, type: BlockType, key: string, blockId?: string): void {
+  const way = type.name === "list" && key === "checked" ? ' It needs style "checklist".' : "";
+  draft.warn("CORRECTED", `${key} has no effect on this block, and was left out.${way}`, { blockId });
 }
 
 /** Holds a string to the rules of its key, which a text edit would otherwise get around. */

@@ -45,7 +45,8 @@ export class Draft implements Reader {
   /** `undefined` marks a removed block. */
   readonly #blocks = new Map<string, Block | undefined>();
   readonly #children = new Map<string | null, string[]>();
-  readonly #placed = new Set<string>();
+  /** Each block that was added, moved or removed, with the command that last did so. */
+  readonly #placed = new Map<string, number | undefined>();
   readonly #unstamped = new Set<string>();
   /** For each parent, where a child was last looked up. */
   readonly #lastIndex = new Map<string | null, number>();
@@ -186,9 +187,16 @@ export class Draft implements Reader {
   #checkDepth(block: Block): void {
     let level: readonly string[] = [block.id];
     for (let depth = ancestors(this, block.id).length + 1; level.length > 0; depth++) {
-      if (depth > MAX_BLOCK_DEPTH) throw pastLimit("64 levels of nested blocks");
+      if (depth > MAX_BLOCK_DEPTH) throw this.#tooDeep(level[0] ?? block.id);
       level = level.flatMap((id) => this.children(id));
     }
+  }
+
+  /** Depth is checked once the batch is planned, so the blame goes to the last command that built the chain. */
+  #tooDeep(id: string): CoscribeError {
+    const chain = [id, ...ancestors(this, id).map((holder) => holder.id)];
+    const commandIndex = chain.reduce((last, link) => Math.max(last, this.#placed.get(link) ?? 0), 0);
+    return Object.assign(pastLimit("64 levels of nested blocks"), { commandIndex, path: `/commands/${commandIndex}` });
   }
 
   #ownChildren(parent: string | null): string[] {
@@ -199,12 +207,12 @@ export class Draft implements Reader {
 
   #link({ id, parent }: Block, after: string | null): void {
     this.#ownChildren(parent).splice(after === null ? 0 : this.#indexIn(parent, after) + 1, 0, id);
-    this.#placed.add(id);
+    this.#placed.set(id, this.commandIndex);
   }
 
   #unlink({ id, parent }: Block): void {
     this.#ownChildren(parent).splice(this.#indexIn(parent, id), 1);
-    this.#placed.add(id);
+    this.#placed.set(id, this.commandIndex);
   }
 
   /** Batches mostly work along a run of neighbours, so the last place is tried before a search. */

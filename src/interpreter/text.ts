@@ -93,10 +93,11 @@ export function findTargets(
     const rich = textOf(block, field);
     return { block, field, rich, spans: find(plainText(rich)) };
   });
-  const matches = searched.flatMap((target) => target.spans.map((span) => ({ ...target, spans: [span] })));
+  const found = searched.filter((target) => target.spans.length > 0);
+  if (where.all && found.length > 0) return found;
+  const matches = found.flatMap((target) => target.spans.map((span) => ({ ...target, spans: [span] })));
   const chosen = matches[(where.occurrence ?? 1) - 1];
   if (!chosen) throw notFound(block, where.find, matches.length, searched, path);
-  if (where.all) return searched.filter((target) => target.spans.length > 0);
   if (matches.length > 1 && where.occurrence === undefined) {
     const message = `${quoted(where.find)} occurs ${matches.length} times; the first was used. Give occurrence to choose.`;
     draft.warn("AMBIGUOUS_MATCH", message, { blockId: id, field: chosen.field.name, count: matches.length });

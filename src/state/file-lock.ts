@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, rmSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, lstatSync, readFileSync, rmSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { nanoid } from "nanoid";
@@ -22,7 +22,7 @@ export async function withFileLock<T>(path: string, work: (takenOver: boolean) =
   const mine = JSON.stringify({ pid: process.pid, host: HOST, token: nanoid(10) });
   const deadline = Date.now() + WAIT_MS;
   let takenOver = false;
-  for (let tries = 0; !tryCreate(path, mine); tries++) {
+  for (let tries = 0; (tries > 0 && existsSync(path)) || !tryLock(path, mine); tries++) {
     if (clearIfStale(path)) takenOver = true;
     else if (Date.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
     else throw new CoscribeError("SOURCE_UNAVAILABLE", "Another process has kept the document locked for 35 seconds.");
@@ -32,7 +32,34 @@ export async function withFileLock<T>(path: string, work: (takenOver: boolean) =
     return await work(takenOver);
   } finally {
     clearInterval(refresh);
-    ignoringLoss(() => readFileSync(path, "utf8") === mine && unlinkSync(path));
+    ignoringLoss(() => isSignedBy(path, mine) && unlinkSync(path));
+  }
+}
+
+/**
+ * The lock is signed under another name and then linked into place, so that a kill cannot leave it without an owner.
+ * All writers share that name, which lets the next one clear what a killed one left there. One of them may therefore
+ * link another's file: the lock belongs to whoever signed it.
+ */
+function tryLock(path: string, owner: string): boolean {
+  const draft = `${path}.new`;
+  const signed = tryCreate(draft, owner);
+  try {
+    if (signed) linkSync(draft, path);
+  } catch (error) {
+    // Some file systems, such as FAT, have no links.
+    if (errorCode(error) !== "EEXIST" && errorCode(error) !== "ENOENT") tryCreate(path, owner);
+  } finally {
+    ignoringLoss(() => unlinkSync(draft));
+  }
+  return isSignedBy(path, owner);
+}
+
+function isSignedBy(path: string, owner: string): boolean {
+  try {
+    return readFileSync(path, "utf8") === owner;
+  } catch {
+    return false;
   }
 }
 

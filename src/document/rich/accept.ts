@@ -2,7 +2,7 @@ import { didYouMean } from "../../toolkit/nearest.js";
 import { beyondDialect, CoscribeError, type Warn } from "../errors.js";
 import { canonical, equal, isObject, type Json, type JsonObject } from "../json.js";
 import type { Dialect } from "../model.js";
-import { storedColor } from "./colors.js";
+import { PRESET_NAMES, storedColor } from "./colors.js";
 import { fromHtml } from "./html-read.js";
 import { isSafeUrl, SAFE_SCHEMES, unsafeHtml } from "./safety.js";
 import type { RichInput } from "./schema.js";
@@ -104,8 +104,9 @@ function acceptMark(key: string, value: Json, all: Marks, { dialect, path, warn 
       if (key === "background" && color === "yellow") return { highlight: true };
       throw beyondDialect("coloured text (highlight works)", path);
     }
-    if (color === undefined) warn("SANITIZED", `The ${key} ${JSON.stringify(shorten(value, 40))} was dropped.`);
-    return color === undefined ? {} : { [key]: color };
+    if (color !== undefined) return { [key]: color };
+    warn("SANITIZED", `The ${key} ${JSON.stringify(shorten(value, 40))} was dropped. Use ${PRESET_NAMES.join(", ")}.`);
+    return {};
   }
   if (key === "link") {
     const link = typeof value === "string" ? { href: value } : value;

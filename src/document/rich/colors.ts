@@ -1,4 +1,8 @@
-import { colord } from "colord";
+import { colord, extend, type Plugin } from "colord";
+import names from "colord/plugins/names";
+
+// The plugin's types describe its CommonJS build.
+extend([names as unknown as Plugin]);
 
 /** Each preset's light-theme text and background colour. */
 export const PRESETS = {
@@ -25,10 +29,11 @@ export function storedColor(value: string, kind: "color" | "background"): string
   if (/^var\(--[\w-]+\)$/.test(value)) return value;
   const name = value.trim().toLowerCase();
   if (name === "transparent" || (kind === "background" && (name === "white" || name === "black"))) return undefined;
-  if (/^[a-z]+$/.test(name)) return name === "grey" ? "gray" : name;
 
   const color = colord(name);
-  if (!color.isValid() || color.alpha() === 0) return undefined;
+  // colord looks names up in a plain object, where it also finds "constructor".
+  if (!color.isValid() || color.alpha() === 0 || name in {}) return undefined;
+  if (/^[a-z]+$/.test(name)) return name === "grey" ? "gray" : name;
   const exact = PRESET_NAMES.find((preset) => PRESETS[preset].some((hex) => color.isEqual(hex)));
   if (exact) return exact;
   const { h, s, l } = color.toHsl();

@@ -1,7 +1,7 @@
 import { getAt, isObject, type Json, type JsonObject, type Path } from "../json.js";
 import type { Dialect } from "../model.js";
 import { fromHtml } from "../rich/html-read.js";
-import { isRich, type Rich, toRich } from "../rich/text.js";
+import { isRich, type Rich, tidy, toRich } from "../rich/text.js";
 import { databaseTypes } from "./database.js";
 import { editorJsTypes } from "./editorjs.js";
 import { layoutTypes } from "./layout.js";
@@ -86,10 +86,13 @@ function field(path: Path, kind: Field["kind"]): Field {
   return { name: path.join("."), path, kind };
 }
 
-/** Segments and nothing else: a list of objects that merely have a `text` key has other keys too. */
+/**
+ * Segments and nothing else. A list of items that merely have a `text` key has other keys too, or neighbours that
+ * rich text would have joined, as an edit then would.
+ */
 export function looksLikeSegments(value: Json | undefined): value is Rich {
   const plain = (segment: object): boolean => Object.keys(segment).every((key) => /^(text|embed|marks)$/.test(key));
-  return isRich(value) && value.length > 0 && value.every(plain);
+  return isRich(value) && value.length > 0 && value.every(plain) && tidy(value).length === value.length;
 }
 
 export function textOf(block: Shaped, { path, kind }: Field): Rich {

@@ -66,6 +66,17 @@ const list = {
 };
 
 const file = z.looseObject({ url: mediaUrl });
+// Stored unescaped, since it is not HTML, but a renderer may still put it in a page.
+const label = z
+  .string()
+  .refine((value) => !/[<>"]/.test(value), 'takes no <, > or "')
+  .optional();
+const grid = z
+  .array(z.array(richInput))
+  .refine(
+    (rows) => rows.every((row) => row.length === rows[0]?.length),
+    'every row needs the same number of cells; pad with ""',
+  );
 const safeHtml = z.string().superRefine((html, context) => {
   const problem = unsafeHtml(html);
   if (problem) context.addIssue(`unsafe HTML: it has ${problem}`);
@@ -135,7 +146,7 @@ const types: BlockType[] = [
   {
     name: "table",
     summary: "A grid of rich text. Fields are paths such as content.1.0 (row, column).",
-    data: z.object({ withHeadings: flag, stretched: flag, content: z.array(z.array(richInput)) }),
+    data: z.object({ withHeadings: flag, stretched: flag, content: grid }),
     defaults: { withHeadings: false, content: [] },
     rich: cellPaths,
     attrs: ["withHeadings"],
@@ -175,7 +186,7 @@ const types: BlockType[] = [
   {
     name: "attaches",
     summary: "A file to download.",
-    data: z.object({ file, title: richInput }),
+    data: z.object({ file: file.extend({ name: label, title: label, extension: label }), title: richInput }),
     defaults: { title: [] },
     rich: ["title"],
     attrs: ["file.url"],
