@@ -82,15 +82,18 @@ export class FilesSource implements Source {
     }
   }
 
-  async save(id: string, { bytes, base, intend, withdraw }: Save): Promise<Stored | "stale"> {
+  async save(id: string, { bytes, base, intend, withdraw, early }: Save): Promise<Stored | "stale"> {
     const path = locate(this.root, id);
     const stats = (base as StoredFile | null)?.stats;
     const temp = beside(path, `${nanoid(8)}.tmp`);
     if (!base) mkdirSync(dirname(path), { recursive: true });
     let announced = false;
     try {
-      await writeTemp(temp, bytes, stats && { path, stats }, () => digestOf(bytes));
-      announced = await intend(temp);
+      await writeTemp(temp, bytes, stats && { path, stats }, async () => {
+        if (early) announced = await intend(temp);
+        else digestOf(bytes);
+      });
+      if (!early) announced = await intend(temp);
       // Other programs take no lock, so look once more, as late as can be.
       if (announced && isUnchanged(path, base)) replaceFile(temp, path, base?.bytes.length ?? 0);
       else {

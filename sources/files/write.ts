@@ -17,15 +17,18 @@ import { errorCode } from "../../src/state/file-lock.js";
 
 const flush = promisify(fsync);
 
-/** Below this size, a trip through the thread pool takes longer than the work that it would overlap. */
+/** Below this size, freeing a file takes less time than a trip through the thread pool. */
 const OVERLAP_BYTES = 512 * 1024;
 
-/** Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the flush. */
+/**
+ * Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the
+ * flush, so that a flush of its own shares the disk's wait with this one.
+ */
 export async function writeTemp(
   temp: string,
   bytes: Buffer,
   old: { path: string; stats: BigIntStats } | undefined,
-  meanwhile: () => void,
+  meanwhile: () => Promise<void>,
 ): Promise<void> {
   // A rename needs only the folder's permission, but a file marked read-only is meant to stay as it is.
   if (old) accessSync(old.path, constants.W_OK);
@@ -33,9 +36,8 @@ export async function writeTemp(
   try {
     if (old) keepOwnerAndMode(fd, old.stats);
     writeFileSync(fd, bytes);
-    const flushed = bytes.length < OVERLAP_BYTES ? fsyncSync(fd) : flush(fd);
-    meanwhile();
-    await flushed;
+    const outcomes = await Promise.allSettled([flush(fd), meanwhile()]);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   } finally {
     closeSync(fd);
   }

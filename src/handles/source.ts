@@ -17,6 +17,11 @@ export interface Save {
    * would need to tell whether that step happened. False means that another save came first.
    */
   intend(proof: string): Promise<boolean>;
+  /**
+   * Whether `intend` may run while the proof is still being flushed. A power cut may then leave the outcome unknown,
+   * which harms nothing unless a retry key or a room's journal waits for it.
+   */
+  early?: boolean;
   /** Records that an intended save will not happen. Call it before removing the proof, which a crash would misread. */
   withdraw?(): Promise<void>;
 }

@@ -99,7 +99,8 @@ export class StoredFile {
       return intent !== undefined;
     };
     const withdraw = async (): Promise<void> => intent && state.endSave(this.id, intent, "aborted");
-    const stored = await source.save(this.id, { bytes, base: base.stored, intend, withdraw });
+    const early = entry.batch !== undefined && retry === undefined;
+    const stored = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
     if (!intent || stored === "stale") {
       await withdraw();
       return undefined;

@@ -16,8 +16,8 @@ export function agent(place: Folder, options: ServerOptions = {}, clientName = "
     () => {},
   );
   onTestFinished(() => runtime.close());
-  const call = async (tool: string, args: object = {}): Promise<Loose> => {
-    const caller = { surface: "mcp", clientName, signal: new AbortController().signal } as const;
+  const call = async (tool: string, args: object = {}, signal = new AbortController().signal): Promise<Loose> => {
+    const caller = { surface: "mcp", clientName, signal } as const;
     return JSON.parse(JSON.stringify((await runtime.call(`doc_${tool}`, args, caller)).data));
   };
   /** Runs a batch and returns its result, failed or not. */
