@@ -1,23 +1,38 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { checkOptions } from "./app/check-options.js";
 import { definition } from "./app/definition.js";
 import type { ServerOptions } from "./app/options.js";
+import { UsageError } from "./src/toolkit/errors.js";
+import type { Endpoint } from "./src/toolkit/http/endpoint.js";
+import type { NodeHandler } from "./src/toolkit/http/node.js";
 import { Runtime } from "./src/toolkit/runtime.js";
+import { httpOptionsOf } from "./src/toolkit/serving.js";
 import { Settings } from "./src/toolkit/settings.js";
-import { type Serving, serveOverStdio } from "./src/toolkit/stdio.js";
+import { serveOverStdio } from "./src/toolkit/stdio.js";
 
 export type { CustomSource } from "./sources/custom.js";
 export { signTicket, type TicketOptions } from "./src/room/tickets.js";
+export type { AnalyticsAdapter, AnalyticsEvent } from "./src/toolkit/analytics.js";
 export type { ServerOptions };
+
+type Mounted = { endpoint: Endpoint; handle: NodeHandler };
+type Serving = { url?: string; close(): Promise<void> };
 
 export interface Server {
   /** Starts serving. Over stdio the server also stops by itself when its input closes. */
   start(): Promise<void>;
   /** Lets the calls in flight finish, then releases everything. */
   stop(): Promise<void>;
+  /** The endpoint's address, while the server listens on one. */
+  readonly url: string | undefined;
+  /** Answers one request, for mounting in your own server. It needs the HTTP transport, and no `start`. */
+  fetch(request: Request): Promise<Response>;
+  /** The same for `node:http` and Express. With `next`, paths that are not the server's are passed on. */
+  nodeHandler(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void>;
 }
 
 /**
- * Runs Coscribe's MCP server inside your own program.
+ * Runs Coscribe's MCP server inside your own program. Options that are unknown, invalid or unsafe together throw at once.
  *
  * @example
  * const server = createServer({ transport: { kind: "stdio" }, auth: { kind: "none" }, source: { kind: "files", dir: "docs" } });
@@ -32,14 +47,43 @@ export function createServer(options: ServerOptions): Server {
     process.env,
     (text) => process.stderr.write(text),
   );
-  let serving: Serving | undefined;
+  const http = httpOptionsOf(runtime);
+  let mounted: Promise<Mounted> | undefined;
+  let serving: Promise<Serving | undefined> | undefined;
+  let url: string | undefined;
+
+  const mount = (): Promise<Mounted> => {
+    mounted ??= (async (): Promise<Mounted> => {
+      if (!http) throw new UsageError('fetch and nodeHandler need transport: {kind: "http"}.');
+      await runtime.start();
+      const endpoint = await (await import("./src/toolkit/http/endpoint.js")).createEndpoint(runtime, http);
+      return { endpoint, handle: (await import("./src/toolkit/http/node.js")).nodeHandlerOf(endpoint, http) };
+    })();
+    return mounted;
+  };
+  const serve = async (): Promise<Serving | undefined> => {
+    if (!http) return runtime.start().then(() => serveOverStdio(runtime, process.stdin, process.stdout));
+    const { endpoint } = await mount();
+    if (http.listen === undefined) return undefined;
+    return (await import("./src/toolkit/http/node.js")).listen(endpoint, { ...http, listen: http.listen });
+  };
+
   return {
     async start(): Promise<void> {
-      serving ??= serveOverStdio(runtime, process.stdin, process.stdout);
+      serving ??= serve();
+      url = (await serving)?.url;
     },
     async stop(): Promise<void> {
-      await serving?.close();
-      serving = undefined;
+      const running = (await serving?.catch(() => undefined)) ?? (await mounted?.catch(() => undefined))?.endpoint;
+      await running?.close();
+      await runtime.close();
+      [serving, mounted, url] = [undefined, undefined, undefined];
     },
+    get url(): string | undefined {
+      return url;
+    },
+    fetch: async (request: Request): Promise<Response> => (await mount()).endpoint.fetch(request),
+    nodeHandler: async (request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> =>
+      (await mount()).handle(request, response, next),
   };
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { EXTRAS } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { check } from "../src/toolkit/schema.js";
 import type { ServerOptions } from "./options.js";
@@ -7,17 +8,41 @@ import { checkRooms, SYNC_PROTOCOLS } from "./rooms.js";
 const name = z.string().min(1);
 const count = z.number().int().min(1);
 const callback = z.custom((value) => typeof value === "function", "must be a function");
-const only = (kind: string): z.ZodType =>
-  z.strictObject({ kind: z.literal(kind) }, { error: `must be {kind: "${kind}"}` });
+const names = z.array(name).optional();
+const limit = count.optional();
 
 /** An option of Blok's that has no counterpart here. Ignoring it would leave the host believing that it holds. */
 const unsupported = z.never("this option of Blok's is not supported");
 
 const shape = {
-  transport: only("stdio"),
-  auth: only("none"),
+  transport: z.discriminatedUnion("kind", [
+    z.strictObject({ kind: z.literal("stdio") }),
+    z.strictObject({
+      kind: z.literal("http"),
+      listen: name.optional(),
+      public: z.boolean().optional(),
+      path: name.optional(),
+      allowHosts: names,
+      allowOrigins: names,
+      limits: z
+        .strictObject({ bodyBytes: limit, concurrentCalls: limit, requestsPerMinute: limit, callTimeoutMs: limit })
+        .optional(),
+    }),
+  ]),
+  auth: z.discriminatedUnion("kind", [
+    z.strictObject({ kind: z.literal("none") }),
+    z.strictObject({ kind: z.literal("oauth"), issuer: name, audience: name, jwksUrl: name, typ: names }),
+    z.strictObject({ kind: z.literal("custom"), authenticate: callback }),
+  ]),
   source: z.discriminatedUnion("kind", [
     z.strictObject({ kind: z.literal("files"), dir: name }),
+    z.strictObject({
+      kind: z.literal("endpoint"),
+      url: name,
+      endpointAuth: z.string().optional(),
+      list: name.optional(),
+      timeoutMs: limit,
+    }),
     z.strictObject({
       kind: z.literal("custom"),
       source: z.object({ load: callback, save: callback, list: callback.optional() }),
@@ -29,7 +54,13 @@ const shape = {
     z.strictObject({ kind: z.literal("secret"), secret: name }),
     z.strictObject({ kind: z.literal("url"), url: name, hostToken: name }),
   ]),
-  authorize: callback,
+  authorize: z.union([callback, name], "must be a function, a URL or the path of a module"),
+  allowAll: z.boolean(),
+  analytics: z.strictObject({
+    adapter: z.union([name, z.object({ capture: callback })], "must have capture(event), or be the path of a module"),
+    include: z.array(z.enum(EXTRAS)).optional(),
+    consentHeader: name.optional(),
+  }),
   agentActor: callback,
   principal: name,
   schema: z.enum(["mixed", "envelope", "full"]),

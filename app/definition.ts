@@ -5,6 +5,7 @@ import type { Settings } from "../src/toolkit/settings.js";
 import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
+import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
 import { settings } from "./settings.js";
@@ -32,6 +33,10 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     instructions: (given) => instructions(surfaceOf(optionsOf(given)).prefix),
     tools: (given) => [...tools(surfaceOf(optionsOf(given))), ...serveTools(optionsOf(given), given)],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
+    http: (given) => hostingOf(optionsOf(given)),
+    analytics: (given) => optionsOf(given).analytics,
+    // A check that cannot be loaded must stop the server, not its first call.
+    start: async (runtime, given) => void (typeof optionsOf(given).authorize === "string" && (await runtime.context())),
     close: (engine) => engine.close(),
   };
 }

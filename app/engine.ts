@@ -6,12 +6,14 @@ import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
 import type { CallContext, Env } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
+import { loadAuthorize } from "./authorize.js";
 import type { ServerOptions } from "./options.js";
 import { roomsOf } from "./rooms.js";
 import { openStore } from "./store.js";
 
 /** Plugs the commands and the chosen source into the handle manager. */
-export function createEngine(options: ServerOptions, env: Env): Engine {
+export async function createEngine(options: ServerOptions, env: Env): Promise<Engine> {
+  const authorize = await loadAuthorize(options.authorize);
   const commands = new Map(builtIn.map((command) => [command.name, command]));
   const catalogs = catalogsOf();
   const session = nanoid(10);
@@ -27,7 +29,7 @@ export function createEngine(options: ServerOptions, env: Env): Engine {
       store,
       rooms,
       commands,
-      authorize: options.authorize,
+      authorize,
       agentActor: options.agentActor,
       idleMs: options.handleIdleMs ?? 600_000,
       maxHandles: options.maxHandlesPerPrincipal ?? 8,
@@ -45,12 +47,14 @@ export function createEngine(options: ServerOptions, env: Env): Engine {
       });
       return handles;
     },
-    caller: ({ surface, clientName, readOnly, signal }: CallContext): Caller => ({
-      principal: options.principal ?? "local",
-      clientName: cleanClientName(clientName),
+    caller: ({ transport, identity, clientName, readOnly, signal, approve, about }: CallContext): Caller => ({
+      principal: identity?.principal ?? options.principal ?? "local",
+      clientName: cleanClientName(identity?.clientId ?? clientName),
       mayWrite: !readOnly,
-      session: surface === "mcp" ? session : null,
+      session: transport === "stdio" ? session : null,
       signal,
+      approve,
+      about,
     }),
     close: async (): Promise<void> => (await handles?.catch(() => undefined))?.shutDown(),
   };

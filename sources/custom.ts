@@ -1,9 +1,8 @@
-import { CoscribeError } from "../src/document/errors.js";
-import { canonical } from "../src/document/json.js";
+import { CoscribeError, type ErrorExtras } from "../src/document/errors.js";
 import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
-import { shortHash } from "../src/state/location.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
+import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
 type Version = string | number | null;
 type MaybePromise<T> = T | Promise<T>;
@@ -25,21 +24,14 @@ function stored(bytes: Buffer, given: Version = null): Loaded {
   return { bytes, version: given === null ? null : String(given), given };
 }
 
-function contentHash(bytes: Buffer | undefined): string {
-  return shortHash(canonical(bytes && JSON.parse(bytes.toString())));
-}
-
-async function asking<T>(action: string, call: () => MaybePromise<T>, details?: Record<string, unknown>): Promise<T> {
+async function asking<T>(action: string, call: () => MaybePromise<T>, extras?: ErrorExtras): Promise<T> {
   try {
     return await call();
   } catch (cause) {
     if (cause instanceof ToolError) throw cause;
-    const hint =
-      details && "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.";
     throw new CoscribeError("SOURCE_UNAVAILABLE", `The source failed to ${action}: ${messageOf(cause)}`, {
       cause,
-      hint,
-      details,
+      ...extras,
     });
   }
 }
@@ -54,15 +46,16 @@ export function customSource(host: CustomSource, key: string): Source {
   };
   return {
     key,
+    pollMs: POLL_MS,
     load,
     async save(id: string, { bytes, base, intend }: Save): Promise<Loaded | "stale"> {
-      // The host may store keys in another order, so the proof is about content.
-      const proof = { version: base?.version ?? null, before: contentHash(base?.bytes), after: contentHash(bytes) };
-      if (!(await intend(JSON.stringify(proof)))) return "stale";
+      if (!(await intend(proofOf(base, bytes)))) return "stale";
       const version = (base as Loaded | null)?.given ?? null;
-      const answer = await asking("save the document", () => host.save(id, JSON.parse(bytes.toString()), version), {
-        outcome: "unknown",
-      });
+      const answer = await asking(
+        "save the document",
+        () => host.save(id, JSON.parse(bytes.toString()), version),
+        UNCERTAIN,
+      );
       return answer === "stale" ? answer : stored(bytes, answer?.version);
     },
     async settle(
@@ -70,13 +63,8 @@ export function customSource(host: CustomSource, key: string): Source {
       intent: Intent,
       record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
     ): Promise<void> {
-      const { version, before, after } = JSON.parse(intent.proof);
       const now = await load(id);
-      const content = contentHash(now?.bytes);
-      const moved = (now?.version ?? null) !== version;
-      if (content === before && !moved) return record("aborted");
-      // Content alone proves nothing: the host must also have counted a save.
-      return content === after && moved ? record("applied", now?.version) : record("unknown");
+      return record(outcomeOf(intent.proof, now), now?.version);
     },
     list:
       host.list &&

@@ -1,23 +1,35 @@
 import type { Source } from "../src/handles/source.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import type { CustomSource } from "./custom.js";
+import type { EndpointOptions } from "./endpoint.js";
+import { checkServiceUrl } from "./http.js";
 
 export type SourceOptions =
   | { kind: "files"; dir: string }
+  | ({ kind: "endpoint" } & EndpointOptions)
   /** `name` keeps the histories of several custom sources apart when they share a data folder. */
   | { kind: "custom"; source: CustomSource; name?: string };
 
-/** Reads `--source`. */
-export function parseSource(spec: string): SourceOptions {
+/** Reads `--source`, with the settings that only an endpoint takes. */
+export function parseSource(spec: string, endpoint: Omit<EndpointOptions, "url"> = {}): SourceOptions {
   const [, kind, rest] = /^([a-z]+):(.+)$/s.exec(spec) ?? [];
+  if (kind === "endpoint" && rest) {
+    checkServiceUrl("--source endpoint:", rest);
+    return { kind, url: rest, ...endpoint };
+  }
+  if (endpoint.list !== undefined) throw new UsageError("--source-list needs --source endpoint:<url>.");
   if (kind === "files" && rest) return { kind, dir: rest };
-  throw new UsageError("--source must be files:<folder>.", { hint: "For example: --source files:./docs" });
+  throw new UsageError("--source must be files:<folder> or endpoint:<url>.", {
+    hint: "For example: --source files:./docs",
+  });
 }
 
 export async function openSource(options: SourceOptions): Promise<Source> {
   switch (options.kind) {
     case "files":
       return new (await import("./files/index.js")).FilesSource(options.dir);
+    case "endpoint":
+      return new (await import("./endpoint.js")).EndpointSource(options);
     case "custom":
       return (await import("./custom.js")).customSource(options.source, `custom:${options.name ?? process.cwd()}`);
     default:

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { type CustomSource, customSource } from "../sources/custom.js";
+import { EndpointSource } from "../sources/endpoint.js";
 import { FilesSource } from "../sources/files/index.js";
 import { SqliteState } from "../src/state/sqlite.js";
 import { sourceContract } from "./contract/source.js";
 import { stateContract } from "./contract/state.js";
+import { endpointHost } from "./support/endpoint.js";
 import { folder } from "./support/folder.js";
 
 function scratchState() {
@@ -40,4 +42,9 @@ sourceContract("custom", async () => {
     },
   };
   return { source: customSource(host, "test"), state: scratchState(), put };
+});
+
+sourceContract("endpoint", async () => {
+  const host = await endpointHost();
+  return { source: new EndpointSource(host.options), state: scratchState(), put: host.put };
 });

@@ -1,4 +1,7 @@
 import { CoscribeError } from "../document/errors.js";
+import type { Answer, Question } from "../toolkit/tool.js";
+
+export const AUTHORIZE_MS = 5000;
 
 /** Who is calling, and what the transport allows them. */
 export interface Caller {
@@ -9,6 +12,9 @@ export interface Caller {
   /** Names the process, when it serves one client. */
   session: string | null;
   signal: AbortSignal;
+  approve?(question: Question): Promise<Answer>;
+  /** Is told each document that the call was allowed. */
+  about?(documentId: string): void;
 }
 
 /** The agent, as author stamps and rooms name it. */
@@ -31,17 +37,24 @@ export function defaultActor(principal: string, clientName: string): Actor {
   return { id: `agent:${principal}:${clientName}`, name: clientName, kind: "agent", onBehalfOf: principal };
 }
 
-/** Fails closed: a check that throws says no. */
+/** Fails closed: a check that throws or takes too long says no. */
 export async function isAllowed(
   authorize: Authorize | undefined,
-  caller: Caller,
+  { principal }: Pick<Caller, "principal">,
   id: string,
   write: boolean,
 ): Promise<boolean> {
+  if (!authorize) return true;
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<false>((resolve) => {
+    timer = setTimeout(resolve, AUTHORIZE_MS, false);
+  });
   try {
-    return !authorize || (await authorize(caller.principal, id, write)) === true;
+    return (await Promise.race([authorize(principal, id, write), late])) === true;
   } catch {
     return false;
+  } finally {
+    clearTimeout(timer);
   }
 }
 
@@ -52,6 +65,6 @@ export async function checkAccess(
   write: boolean,
 ): Promise<void> {
   if (write && !caller.mayWrite) throw new CoscribeError("READ_ONLY", "This connection may only read.");
-  if (await isAllowed(authorize, caller, id, write)) return;
+  if (await isAllowed(authorize, caller, id, write)) return caller.about?.(id);
   throw new CoscribeError("FORBIDDEN", `You may not ${write ? "change" : "read"} this document.`);
 }

@@ -62,11 +62,14 @@ export interface OpenArgs {
 /** A handle from `doc_open`, or the caller's standing one, which has no id. */
 type Handle = Omit<HandleRecord, "id"> & { id: string | null };
 
+const RECHECK_MS = 60_000;
+
 /** The handle manager. Every call on a document comes through here, and is authorized here. */
 export class Handles {
   readonly #options: HandlesOptions;
   readonly #registry: HandleRegistry;
   readonly #targets: Targets;
+  readonly #recheck: NodeJS.Timeout | undefined;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
 
@@ -74,11 +77,17 @@ export class Handles {
     this.#options = options;
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
     this.#targets = new Targets(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
+    const recheck = (): Promise<void> => this.#leaveForbiddenRooms().catch(() => {});
+    this.#recheck = options.authorize && options.rooms && setInterval(recheck, RECHECK_MS).unref();
   }
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
     const { store, authorize } = this.#options;
-    const list = await listDocuments(store, request, (id) => isAllowed(authorize, caller, id, false));
+    const list = await listDocuments(
+      store,
+      request,
+      authorize && ((id): Promise<boolean> => isAllowed(authorize, caller, id, false)),
+    );
     const live = await this.#targets.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
   }
@@ -191,6 +200,7 @@ export class Handles {
   }
 
   async shutDown(): Promise<void> {
+    clearInterval(this.#recheck);
     await this.#targets.close();
     await this.#options.store.source.close?.();
     await this.#options.store.state.close();
@@ -220,11 +230,24 @@ export class Handles {
 
   async #resolve(caller: Caller, address: Address, write: boolean): Promise<Handle> {
     const handle = await this.#find(caller, address);
-    await checkAccess(this.#options.authorize, caller, handle.documentId, write);
+    await checkAccess(this.#options.authorize, caller, handle.documentId, write).catch(async (error: unknown) => {
+      if (this.#targets.isInRoom(handle) && !(write && (await this.#mayRead(handle)))) await this.#end(handle);
+      throw error;
+    });
     if (!write || handle.write) return handle;
     throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", {
       hint: "Open it with write: true, or pass documentId.",
     });
+  }
+
+  #mayRead(opening: Opening): Promise<boolean> {
+    return isAllowed(this.#options.authorize, opening, opening.documentId, false);
+  }
+
+  /** An agent that makes no call would otherwise go on hearing a room that it may no longer read. */
+  async #leaveForbiddenRooms(): Promise<void> {
+    for (const opening of this.#targets.inRooms())
+      if (!(await this.#mayRead(opening))) await this.#targets.leave(opening);
   }
 
   async #end(handle: Handle): Promise<Closed> {

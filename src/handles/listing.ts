@@ -1,4 +1,4 @@
-import type { ListRequest } from "./source.js";
+import type { Listing, ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
 
 export interface DocumentList {
@@ -11,6 +11,11 @@ export interface DocumentList {
   moreSkipped?: number;
 }
 
+type Allowed = (id: string) => Promise<boolean>;
+
+/** How many documents are fetched at once, and how many checked at once, while hidden ones are passed over. */
+const SCAN = 100;
+const CHECKS = 10;
 const MAX_SKIPPED = 20;
 // Marks the pages of a listing whose query matched nothing, so that paging goes on through everything.
 const UNMATCHED = "*";
@@ -19,7 +24,7 @@ const UNMATCHED = "*";
 export async function listDocuments(
   store: Store,
   request: ListRequest,
-  allowed: (id: string) => Promise<boolean>,
+  allowed: Allowed | undefined,
 ): Promise<DocumentList> {
   if (!store.source.list) return { documents: [], nextCursor: null, supported: false };
   const { query, cursor, limit } = request;
@@ -32,26 +37,42 @@ export async function listDocuments(
   return { ...all, nextCursor: all.nextCursor && UNMATCHED + all.nextCursor, queryMatched: false };
 }
 
+/** The indexes of the first `wanted` items that are allowed. */
+async function firstAllowed(items: { id: string }[], wanted: number, allowed: Allowed | undefined): Promise<number[]> {
+  if (!allowed) return [...items.keys()];
+  const found: number[] = [];
+  for (let start = 0; start < items.length && found.length < wanted; start += CHECKS) {
+    const answers = await Promise.all(items.slice(start, start + CHECKS).map(({ id }) => allowed(id)));
+    found.push(...answers.flatMap((answer, index) => (answer ? [start + index] : [])));
+  }
+  return found.slice(0, wanted);
+}
+
 async function page(
   { source, state }: Store,
   request: ListRequest,
-  allowed: (id: string) => Promise<boolean>,
+  allowed: Allowed | undefined,
 ): Promise<DocumentList> {
-  const visible = async <T extends { id: string }>(items: T[]): Promise<T[]> => {
-    const answers = await Promise.all(items.map(({ id }) => allowed(id)));
-    return items.filter((_, index) => answers[index]);
-  };
   const documents: DocumentList["documents"] = [];
   const skipped: NonNullable<DocumentList["skipped"]> = [];
   const cursors = new Set<string | undefined>();
   let { cursor } = request;
   do {
     cursors.add(cursor);
-    const listing = await source.list?.({ ...request, cursor, limit: request.limit - documents.length }, state);
-    for (const { id, title } of await visible(listing?.documents ?? []))
-      documents.push({ id, title: title ?? null, live: false });
-    skipped.push(...(await visible(listing?.skipped ?? [])));
-    cursor = listing?.nextCursor ?? undefined;
+    const fetch = async (limit: number): Promise<Listing> =>
+      (await source.list?.({ ...request, cursor, limit }, state)) ?? { documents: [] };
+    const wanted = request.limit - documents.length;
+    let listing = await fetch(allowed ? SCAN : wanted);
+    const visible = await firstAllowed(listing.documents, wanted, allowed);
+    const shown = new Set(visible.map((index) => listing.documents[index]?.id));
+    const end = (visible[wanted - 1] ?? Number.POSITIVE_INFINITY) + 1;
+    // A source's cursor may name the last document of its page, so the page is made to end at a visible one.
+    if (allowed && end < listing.documents.length) listing = await fetch(end);
+    for (const { id, title } of listing.documents)
+      if (shown.has(id)) documents.push({ id, title: title ?? null, live: false });
+    const broken = listing.skipped ?? [];
+    skipped.push(...(await firstAllowed(broken, broken.length, allowed)).flatMap((index) => broken[index] ?? []));
+    cursor = listing.nextCursor ?? undefined;
   } while (cursor && !cursors.has(cursor) && documents.length < request.limit);
   return {
     documents,

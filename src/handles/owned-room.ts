@@ -66,7 +66,7 @@ export class OwnedRoom {
       if (isAlive(owner)) throw roomUnavailable(`Process ${owner?.pid} has this document open in a room already.`);
       const owned = await OwnedRoom.#take(store, file, log, Date.now());
       await store.state.rooms.renew(owned.#lease);
-      owned.#timers.look = setInterval(() => void owned.#look(), LOOK_MS).unref();
+      owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
       owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
       return owned;
     });

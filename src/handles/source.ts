@@ -42,6 +42,8 @@ export interface Listing {
 export interface Source {
   /** Names the place, so that every process that uses it finds the same state. */
   readonly key: string;
+  /** How often an open room should look for outside changes, where looking is not cheap. */
+  readonly pollMs?: number;
   /**
    * Null when there is no such document. Returns `known` itself when nothing has changed since, which a
    * source may judge by time stamps unless the answer must be `certain`.

@@ -17,7 +17,7 @@ export class Targets {
   readonly #actorOf: (opening: Opening) => Actor;
   readonly #pool: TargetPool;
   #module: typeof import("./live.js") | undefined;
-  readonly #joined = new Map<string, string>();
+  readonly #joined = new Map<string, Opening>();
 
   constructor(store: Store, rooms: Rooms | undefined, actorOf: (opening: Opening) => Actor, idleMs: number) {
     this.#store = store;
@@ -69,10 +69,18 @@ export class Targets {
     };
   }
 
+  inRooms(): Opening[] {
+    return [...this.#joined.values()];
+  }
+
+  isInRoom(opening: Opening): boolean {
+    return opening.mode !== "stored" && this.#joined.has(liveKey(opening));
+  }
+
   /** The documents that are known to have a room open. */
   async liveIds(): Promise<Set<string>> {
     if (!this.#rooms?.available()) return new Set();
-    return new Set((await this.#rooms.openRooms?.()) ?? this.#joined.values());
+    return new Set((await this.#rooms.openRooms?.()) ?? this.inRooms().map(({ documentId }) => documentId));
   }
 
   close(): Promise<void> {
@@ -95,7 +103,7 @@ export class Targets {
     const { LiveTarget } = this.#module;
     const { documentId, principal, client: clientName } = opening;
     const key = liveKey(opening);
-    this.#joined.set(key, documentId);
+    this.#joined.set(key, opening);
     const who = { documentId, principal, clientName, actor: this.#actorOf(opening) };
     return this.#pool.use(key, () => new LiveTarget(this.#store, this.#rooms as Rooms, who));
   }

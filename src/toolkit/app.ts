@@ -1,9 +1,11 @@
+import { analyticsSettings } from "./analytics.js";
 import type { Io } from "./cli/io.js";
 import { outputOf, print } from "./cli/output.js";
 import { UsageError } from "./errors.js";
+import { httpSettings } from "./http/options.js";
 import { type AppDefinition, failed, Runtime } from "./runtime.js";
+import { envPrefixOf, serveUntilStopped } from "./serving.js";
 import { readSettings, type Setting } from "./settings.js";
-import { serveOverStdio } from "./stdio.js";
 
 export interface App<Context = object> {
   readonly definition: AppDefinition<Context>;
@@ -15,11 +17,15 @@ export interface App<Context = object> {
 
 /** The app's own settings, then those that the toolkit gives every app. */
 export function settingsOf<Context>(definition: AppDefinition<Context>): Setting[] {
-  const prefix = definition.envPrefix ?? definition.name.toUpperCase().replace(/\W/g, "_");
-  return [
-    ...(definition.settings ?? []),
+  const prefix = envPrefixOf(definition);
+  const own = definition.settings ?? [];
+  const given = [
     { flag: "--read-only", env: `${prefix}_READ_ONLY`, description: "Hide and refuse every write" },
+    ...httpSettings(prefix),
+    ...analyticsSettings,
   ];
+  // An app may declare one of the toolkit's settings itself, to give it further variables.
+  return [...own, ...given.filter(({ flag }) => !own.some((setting) => setting.flag === flag))];
 }
 
 /**
@@ -54,7 +60,7 @@ async function dispatch<Context>(definition: AppDefinition<Context>, argv: strin
     if (rest.length > 1) {
       throw new UsageError(`unknown option '${rest[1]}'`, { hint: `Run \`${definition.name} mcp --help\`.` });
     }
-    await serveOverStdio(runtime, io.stdin, io.stdout).closed;
+    await serveUntilStopped(runtime, io.stdin, io.stdout);
     return 0;
   }
   try {

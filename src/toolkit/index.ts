@@ -1,4 +1,5 @@
 export * as z from "zod";
+export type { AnalyticsAdapter, AnalyticsEvent } from "./analytics.js";
 export { type App, createApp } from "./app.js";
 export {
   ApiError,

@@ -1,5 +1,12 @@
-import { CLIENT_INFO_META_KEY, type Tool as McpTool, Server } from "@modelcontextprotocol/server";
-import type { Runtime } from "./runtime.js";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  type ClientCapabilities,
+  type Tool as McpTool,
+  Server,
+} from "@modelcontextprotocol/server";
+import { Approvals } from "./approval.js";
+import type { Caller, Runtime } from "./runtime.js";
 import { toJsonSchema } from "./schema.js";
 import type { Tool } from "./tool.js";
 
@@ -20,11 +27,34 @@ export async function describeTool<Context>(tool: Tool<Context>, readOnly: boole
   };
 }
 
+/** What the HTTP endpoint knows of a request, passed through the SDK's `authInfo`. */
+interface OverHttp {
+  caller: Partial<Caller>;
+  cancelled: AbortSignal;
+  clientName?: string;
+}
+
+interface Envelope {
+  [CLIENT_INFO_META_KEY]?: { name?: string };
+  [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
+}
+
+/** Both signals last one request. `AbortSignal.any` would keep a little memory for each on Node 20. */
+function either(...signals: AbortSignal[]): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of signals) {
+    if (signal.aborted) controller.abort();
+    else signal.addEventListener("abort", () => controller.abort(), { once: true });
+  }
+  return controller.signal;
+}
+
 /** The factory that the SDK calls for each connection. Schemas are compiled once, outside it. */
-export function serverFactory<Context>(runtime: Runtime<Context>): () => Server {
+export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: Headers) => Server {
   const { name, title, version } = runtime.app;
   let tools: McpTool[] | undefined;
-  return (): Server => {
+  const approvals = new Approvals();
+  return (headers?: Headers): Server => {
     const server = new Server(
       { name, title, version },
       { capabilities: { tools: {} }, instructions: runtime.instructions },
@@ -34,18 +64,37 @@ export function serverFactory<Context>(runtime: Runtime<Context>): () => Server 
       tools ??= await Promise.all(offered.map((tool) => describeTool(tool, runtime.readOnly)));
       return { tools };
     });
-    server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-      // A 2026 client names itself on every request; a 2025 client did so once, when it connected.
-      const envelope = mcpReq.envelope as Record<string, { name?: string } | undefined> | undefined;
-      const clientName = (envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion())?.name ?? "";
-      const caller = { surface: "mcp", clientName, signal: mcpReq.signal } as const;
+    server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }) => {
+      const over = http?.authInfo?.extra as OverHttp | undefined;
+      // A 2026 client describes itself on every request; a 2025 client did so once, when it connected.
+      const envelope = mcpReq.envelope as Envelope | undefined;
+      const clientName =
+        (envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion())?.name ?? over?.clientName ?? "";
+      const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+      const round = approvals.forCall({
+        call: [over?.caller.identity?.principal, params.name, params.arguments],
+        canAsk: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
+        state: mcpReq.requestState(),
+        responses: mcpReq.inputResponses,
+      });
+      const signal = over ? either(mcpReq.signal, over.cancelled) : mcpReq.signal;
+      const caller: Caller = {
+        surface: "mcp",
+        clientName,
+        signal,
+        approve: round.approve,
+        meta: mcpReq._meta,
+        ...over?.caller,
+      };
       const { data, text, error } = await runtime.call(params.name, params.arguments, caller);
+      if (round.asked) return round.asked;
       return {
         content: [{ type: "text", text: text ?? JSON.stringify(data) }],
         structuredContent: data,
         isError: error !== undefined,
       };
     });
+    runtime.analytics?.instrument(server, headers);
     return server;
   };
 }

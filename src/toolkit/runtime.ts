@@ -1,8 +1,11 @@
+import { Analytics, type AnalyticsOptions, analyticsChoices } from "./analytics.js";
+import { withDeadline } from "./deadline.js";
 import { asToolError, type ToolError, UsageError } from "./errors.js";
+import type { HttpOptions } from "./http/options.js";
 import { didYouMean } from "./nearest.js";
 import { check } from "./schema.js";
 import type { Setting, Settings } from "./settings.js";
-import type { CallContext, Env, Tool } from "./tool.js";
+import type { Answer, CallContext, Env, Tool } from "./tool.js";
 
 type Derived<T> = T | ((settings: Settings) => T);
 
@@ -20,11 +23,26 @@ export interface AppDefinition<Context = object> {
   settings?: Setting[];
   /** Built on the first call that needs it, so that the app starts with nothing configured. */
   context?(env: Env, settings: Settings): Context | Promise<Context>;
+  /** Replaces the toolkit's own reading of the HTTP settings, and may refuse them. Undefined means stdio. */
+  http?(settings: Settings): HttpOptions | undefined;
+  /** Replaces the toolkit's own reading of the analytics settings. */
+  analytics?(settings: Settings): AnalyticsOptions | undefined;
+  /** Runs before a server starts serving. A throw stops it. */
+  start?(runtime: { context(): Promise<Context> }, settings: Settings): void | Promise<void>;
   /** Releases what `context` opened. */
   close?(context: Context): void | Promise<void>;
 }
 
-export type Caller = Pick<CallContext, "surface" | "clientName" | "signal">;
+export interface Caller
+  extends Pick<CallContext, "surface" | "clientName" | "signal">,
+    Partial<Pick<CallContext, "transport" | "identity" | "approve">> {
+  /** False without the write scope. */
+  mayWrite?: boolean;
+  timeoutMs?: number;
+  /** For analytics alone; handlers never see these. */
+  headers?: Headers;
+  meta?: Record<string, unknown>;
+}
 
 /** How a call ended. `data` is the structured result either way; `text` is set when the tool rendered its own. */
 export interface Outcome {
@@ -41,6 +59,7 @@ export class Runtime<Context = object> {
   readonly env: Env;
   readonly readOnly: boolean;
   readonly instructions: string | undefined;
+  analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
   readonly #running = new Set<Promise<unknown>>();
   readonly #stderr: (text: string) => void;
@@ -61,8 +80,22 @@ export class Runtime<Context = object> {
     return this.#tools.filter((tool) => (tool.only ?? surface) === surface);
   }
 
-  offers(tool: Tool<Context>): boolean {
-    return !this.readOnly || tool.risk === "read" || tool.honoursReadOnly === true;
+  /** Loads what a server needs before its first request, so that a wrong setting stops it now. */
+  async start(): Promise<void> {
+    const options = (this.app.analytics ?? analyticsChoices)(this.settings);
+    this.analytics ??= options && (await Analytics.load(options, this.app.version, this.log));
+    await this.app.start?.(this, this.settings);
+  }
+
+  /** Whether a call, not yet validated, needs the write scope. */
+  async writes(name: string, input: unknown): Promise<boolean> {
+    const tool = this.all("mcp").find((candidate) => candidate.name === name);
+    if (!tool?.writes) return tool !== undefined && tool.risk !== "read";
+    return tool.writes({ ...(input as object) }, await this.context());
+  }
+
+  offers(tool: Tool<Context>, readOnly = this.readOnly): boolean {
+    return !readOnly || tool.risk === "read" || tool.honoursReadOnly === true;
   }
 
   readonly log = (message: string, fields: Record<string, unknown> = {}): void => {
@@ -73,24 +106,42 @@ export class Runtime<Context = object> {
   async call(name: string, input: unknown, caller: Caller): Promise<Outcome> {
     const tools = this.all(caller.surface);
     const tool = tools.find((candidate) => candidate.name === name);
-    const names = tools.map((known) => known.name);
-    const running = tool
-      ? this.#run(tool, input, caller)
-      : Promise.reject(
-          new UsageError(`There is no tool "${name}".${didYouMean(name, names)}`, { code: "UNKNOWN_TOOL" }),
-        );
-    this.#running.add(running);
-    try {
-      return await running;
-    } catch (error) {
-      return failed(error, tool);
-    } finally {
-      this.#running.delete(running);
+    const startedAt = performance.now();
+    let subject: string | undefined;
+    const about = (id: string): void => {
+      subject = id;
+    };
+    const outcome = await withDeadline(caller.signal, caller.timeoutMs, (signal) => {
+      if (tool) return this.#track(this.#run(tool, input, { ...caller, signal }, about));
+      const guess = didYouMean(
+        name,
+        tools.map((known) => known.name),
+      );
+      throw new UsageError(`There is no tool "${name}".${guess}`, { code: "UNKNOWN_TOOL" });
+    }).catch((error: unknown) => failed(error, tool));
+    // An unexpected error's message may quote the caller's text, so only its class is logged.
+    if (outcome.error?.code === "INTERNAL" && caller.surface === "mcp") {
+      this.log("call failed", { tool: tool?.name, error: (outcome.error.cause as Error | undefined)?.name });
     }
+    this.analytics?.record({
+      ...caller,
+      tool,
+      subject,
+      durationMs: performance.now() - startedAt,
+      errorCode: outcome.error?.code,
+    });
+    return outcome;
   }
 
-  async #run(tool: Tool<Context>, input: unknown, caller: Caller): Promise<Outcome> {
-    if (!this.offers(tool)) {
+  #track<T>(running: Promise<T>): Promise<T> {
+    this.#running.add(running);
+    return running.finally(() => this.#running.delete(running));
+  }
+
+  async #run(tool: Tool<Context>, input: unknown, caller: Caller, about: (id: string) => void): Promise<Outcome> {
+    const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
+    const readOnly = this.readOnly || caller.mayWrite === false;
+    if (!this.offers(tool, readOnly)) {
       const hint = "Whoever runs the server can turn read-only mode off.";
       throw new UsageError(`${tool.name} writes, and the server is read-only.`, { code: "READ_ONLY", hint });
     }
@@ -99,7 +150,9 @@ export class Runtime<Context = object> {
       const message = checked.problems.slice(0, 5).map((problem) => problem.message);
       throw new UsageError(message.join("; "), { path: checked.problems[0].path });
     }
-    const context = { ...(await this.context()), ...caller, env: this.env, readOnly: this.readOnly, log: this.log };
+    const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
+    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about };
+    const context = { ...(await this.context()), ...call, env: this.env, log: this.log };
     const result = await tool.handler(checked.value, context);
     const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
     const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
@@ -124,6 +177,7 @@ export class Runtime<Context = object> {
 
   async close(): Promise<void> {
     await this.idle();
+    await this.analytics?.flush();
     const context = await this.#context?.catch(() => undefined);
     this.#context = undefined;
     if (context) await this.app.close?.(context);

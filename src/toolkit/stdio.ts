@@ -25,7 +25,8 @@ export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readab
   const input = new PassThrough();
   stdin.pipe(input, { end: false });
   const transport = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const connection = serveStdio(serverFactory(runtime), {
+  const factory = serverFactory(runtime);
+  const connection = serveStdio(() => factory(), {
     transport,
     onerror: (error): void => runtime.log("stdio error", { error: error.name }),
   });

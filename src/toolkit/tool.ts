@@ -7,6 +7,26 @@ export type Risk = "read" | "write" | "destructive";
 
 export type Env = Record<string, string | undefined>;
 
+/** Who a signed-in HTTP caller is. */
+export interface Identity {
+  principal: string;
+  scopes: string[];
+  /** The OAuth client that holds the token. */
+  clientId?: string;
+}
+
+/** Something that only a person may allow. An approval holds for this exact question and call, once. */
+export interface Question {
+  message: string;
+  /** Beside the box to tick: "Unlock". */
+  label: string;
+  /** Anything else that must not change between the question and the answer. */
+  binding?: unknown;
+}
+
+/** `unavailable` means that there is nobody to ask, or that the approval which came back does not hold. */
+export type Answer = "approved" | "declined" | "unavailable";
+
 /** What the toolkit adds to the app's own context on every call. */
 export interface CallContext {
   signal: AbortSignal;
@@ -14,7 +34,14 @@ export interface CallContext {
   env: Env;
   /** The MCP client's own name for itself, which nothing verifies; `cli` in a terminal. */
   clientName: string;
+  transport: "stdio" | "http" | "cli";
+  identity?: Identity;
+  /** True in read-only mode, and for a caller without the write scope. */
   readOnly: boolean;
+  /** Asks a person, at most once a call. Ask before any side effect: over MCP the call runs again with the answer. */
+  approve(question: Question): Promise<Answer>;
+  /** Names the document or record that the call is about, for analytics that opt in to it. */
+  about(id: string): void;
   /** Writes one structured line to stderr. */
   log(message: string, fields?: Record<string, unknown>): void;
 }
@@ -37,6 +64,8 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   risk: Risk;
   /** A write tool that stays on in read-only mode, because its handler honours `ctx.readOnly`. */
   honoursReadOnly?: boolean;
+  /** Whether these unvalidated arguments need the write scope. Defaults to whether `risk` is not `read`. */
+  writes?(args: Record<string, unknown>, context: Context): boolean;
   /** Defaults to true for reads. */
   idempotent?: boolean;
   /** Defaults to true. Set false when the tool reaches only the app's own data. */

@@ -48,6 +48,7 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     positional: ["documentId"],
     examples: [{ description: "Open for writing", args: { documentId: "notes", write: true } }],
     ...reading,
+    writes: ({ write }): boolean => write === true,
     async handler({ documentId: id, query: wanted, ...args }, ctx) {
       const [handles, caller, { contractRevision }] = [
         await ctx.handles(),

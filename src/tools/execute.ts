@@ -19,6 +19,8 @@ function parsedIfString(value: unknown, context: z.RefinementCtx): unknown {
   }
 }
 
+const namedCommands = z.preprocess(parsedIfString, z.array(z.object({ name: z.string() })));
+
 const retrying = {
   dryRun: z.boolean().optional().describe("Report the changes without making them"),
   idempotencyKey: z.string().min(1).max(200).optional().describe("A retry with the same key returns the first result"),
@@ -92,6 +94,10 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       properties: { ...schema.properties, commands: await advertisedCommands(surface) },
     }),
     honoursReadOnly: true,
+    writes({ commands }, engine): boolean {
+      const named = namedCommands.safeParse(commands).data ?? [];
+      return named.some(({ name }) => engine.commands.has(name) && !engine.commands.get(name)?.readOnly);
+    },
     examples: [
       {
         description: "Replace a word",

@@ -2,7 +2,8 @@ import { Command, CommanderError, Option } from "commander";
 import { UsageError } from "../errors.js";
 import { failed, type Outcome, type Runtime } from "../runtime.js";
 import { type Setting, variablesOf } from "../settings.js";
-import type { Tool } from "../tool.js";
+import type { Answer, Tool } from "../tool.js";
+import { askAtTerminal } from "./ask.js";
 import { commandLine, type Flag, flagsOf, readFlag, respell } from "./flags.js";
 import { type Io, readJson } from "./io.js";
 import { outputOf, print } from "./output.js";
@@ -40,7 +41,10 @@ export async function runCommand<Context>(
       .summary(tool.risk === "read" ? tool.title : `${tool.title} [${tool.risk}]`);
     addInputs(command, tool, io, async (input) => {
       const caller = { surface: "cli", clientName: "cli", signal: new AbortController().signal } as const;
-      outcome = await runtime.call(tool.name, input, caller);
+      outcome = await runtime.call(tool.name, input, {
+        ...caller,
+        approve: (question): Promise<Answer> => askAtTerminal(question, io),
+      });
     });
   }
 

@@ -1,0 +1,39 @@
+import { UsageError } from "../src/toolkit/errors.js";
+import { checkHttp, type HttpOptions } from "../src/toolkit/http/options.js";
+import type { ServerOptions } from "./options.js";
+
+const SCOPES = { read: ["doc.read", "blok.read"], write: ["doc.write", "blok.write"] };
+
+/** The options of a server that speaks HTTP, once every start-up refusal has had its say. */
+export function hostingOf(options: ServerOptions): HttpOptions | undefined {
+  const { transport, auth = { kind: "none" }, authorize, allowAll, readOnly, sync, tickets, source } = options;
+  if (transport?.kind !== "http") {
+    if (auth.kind !== "none")
+      throw new UsageError("Signing in needs the HTTP transport. Over stdio the caller is --principal.");
+    return undefined;
+  }
+  // The one exception to signing in and to checking each document: documentation that anyone may read.
+  const documentation = readOnly === true && !sync;
+  const http = { ...transport, auth, scopes: SCOPES, anonymous: documentation };
+  checkHttp(http);
+  if (allowAll && (authorize || !documentation)) {
+    throw new UsageError(
+      "--allow-all is for public documentation: it needs --read-only, and neither --sync-url nor --authorize.",
+    );
+  }
+  if (sync && tickets?.kind === "secret" && !authorize) {
+    throw new UsageError(
+      "A local secret over --http needs --authorize, or any caller could get a ticket for any document.",
+    );
+  }
+  const hostDecides = sync && tickets?.kind === "url" && !source;
+  if (!authorize && !allowAll && !hostDecides) {
+    throw new UsageError(
+      "--http needs a check for each document. Signing in says who is calling, not what they may open.",
+      {
+        hint: "Pass --authorize; or serve live rooms only, with --ticket-url and no --source; or --read-only --allow-all.",
+      },
+    );
+  }
+  return http;
+}

@@ -1,0 +1,167 @@
+import { CoscribeError } from "../src/document/errors.js";
+import { isObject } from "../src/document/json.js";
+import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
+import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
+import type { Intent, SaveOutcome } from "../src/state/state.js";
+import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
+import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
+
+export interface EndpointOptions {
+  url: string;
+  /** Sent as the `Authorization` header. It opens every document. */
+  endpointAuth?: string;
+  /** The URL of the list route. */
+  list?: string;
+  /** Default: 15,000. */
+  timeoutMs?: number;
+}
+
+const SMALL_REPLY = 1024 * 1024;
+/** Failures that come before a request has left. */
+const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** A host's document endpoint: `GET` and `PUT <url>/<id>`, with versions in `Blok-Doc-Version`. */
+export class EndpointSource implements Source {
+  readonly key: string;
+  readonly pollMs = POLL_MS;
+  readonly list: Source["list"];
+  readonly #url: URL;
+  readonly #options: EndpointOptions;
+  /** The documents whose last PUT failed with an answer, so that it cannot still be on its way. */
+  readonly #answered = new Set<string>();
+
+  constructor(options: EndpointOptions) {
+    this.#options = options;
+    this.#url = checkServiceUrl("--source endpoint:", options.url);
+    this.key = `endpoint:${this.#url.href.replace(/\/$/, "")}`;
+    const route = options.list === undefined ? undefined : checkServiceUrl("--source-list", options.list);
+    this.list = route && ((request: ListRequest): Promise<Listing> => this.#list(route, request));
+  }
+
+  async load(id: string, known?: Stored): Promise<Stored | null> {
+    const { status, bytes, json } = await this.#ask("load the document", this.#address(id), {
+      maxBytes: MAX_DOCUMENT_BYTES + SMALL_REPLY,
+    });
+    if (status !== 200) {
+      throw failure(
+        "load the document",
+        `it answered ${status}`,
+        status === 404 ? "A document that was never saved is answered with 200 and null." : undefined,
+      );
+    }
+    const enveloped = isObject(json) && "data" in json && !("blocks" in json);
+    if (json === null || (enveloped && json.data === null)) return null;
+    // What is not a document goes on as it is, for the parser to say why.
+    const found = enveloped
+      ? { bytes: Buffer.from(JSON.stringify(json.data)), version: versionIn(json) }
+      : { bytes, version: null };
+    return known?.version === found.version && (found.version !== null || known.bytes.equals(found.bytes))
+      ? known
+      : found;
+  }
+
+  async save(id: string, { bytes, base, intend, withdraw }: Save): Promise<Stored | "stale"> {
+    const address = this.#address(id);
+    if (!(await intend(proofOf(base, bytes)))) return "stale";
+    this.#answered.delete(id);
+    const reply = await this.#put(address, bytes, base?.version ?? null).catch(async (error: CoscribeError) => {
+      if (!NEVER_SENT.test(String(error.details?.reason))) throw uncertain(error.message);
+      await withdraw?.();
+      throw error;
+    });
+    const { status, json } = reply;
+    if (status === 409) return "stale";
+    if (status >= 200 && status < 300) return { bytes, version: versionIn(json) };
+    const refusal = failure("save the document", `it answered ${status}`);
+    if (status < 500) await withdraw?.();
+    // A gateway that gives up says nothing of the server behind it.
+    else if (status !== 502 && status !== 504) this.#answered.add(id);
+    throw status < 500 ? refusal : uncertain(refusal.message);
+  }
+
+  async settle(
+    id: string,
+    intent: Intent,
+    record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
+  ): Promise<void> {
+    let now = await this.load(id);
+    let outcome = outcomeOf(intent.proof, now);
+    if (outcome === "aborted" && !this.#answered.delete(id)) {
+      // The lost PUT may still arrive. Saving the same content moves the version on, so that it would be stale.
+      const version = now?.version ?? null;
+      if (now && version !== null) await this.#put(this.#address(id), now.bytes, version);
+      now = await this.load(id);
+      outcome = (now?.version ?? null) === version ? "unknown" : outcomeOf(intent.proof, now, { fenced: true });
+    }
+    return record(outcome, now?.version);
+  }
+
+  async #list(route: URL, { query = "", cursor = "", limit }: ListRequest): Promise<Listing> {
+    const url = new URL(route);
+    for (const [name, value] of Object.entries({ query, cursor, limit })) url.searchParams.set(name, String(value));
+    const { status, json } = await this.#ask("list documents", url, { maxBytes: SMALL_REPLY });
+    const { documents, nextCursor } = isObject(json) ? json : {};
+    if (status !== 200 || !Array.isArray(documents)) {
+      throw failure("list documents", status === 200 ? 'its reply has no "documents" array' : `it answered ${status}`);
+    }
+    const listed = documents.filter(isObject).filter(({ id }) => typeof id === "string" || typeof id === "number");
+    return {
+      documents: listed.map(({ id, title }) => ({ id: String(id), title: typeof title === "string" ? title : null })),
+      nextCursor: typeof nextCursor === "string" || typeof nextCursor === "number" ? String(nextCursor) : null,
+    };
+  }
+
+  #address(id: string): URL {
+    // A URL resolves these two even when they are percent-encoded.
+    if (id === "." || id === ".." || !id.isWellFormed()) {
+      throw new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be a document id.`, {
+        path: "/documentId",
+      });
+    }
+    const url = new URL(this.#url);
+    url.pathname = `${url.pathname.replace(/\/$/, "")}/${encodeURIComponent(id)}`;
+    return url;
+  }
+
+  #put(url: URL, body: Buffer, version: string | null): ReturnType<typeof askJson> {
+    const headers = version === null ? undefined : { "blok-doc-version": version };
+    return this.#ask("save the document", url, {
+      method: "PUT",
+      body,
+      headers,
+      maxBytes: MAX_DOCUMENT_BYTES + SMALL_REPLY,
+    });
+  }
+
+  async #ask(action: string, url: URL, ask: Omit<Ask, "timeoutMs">): ReturnType<typeof askJson> {
+    const { endpointAuth, timeoutMs = 15_000 } = this.#options;
+    try {
+      return await askJson(url, {
+        ...ask,
+        timeoutMs,
+        headers: { ...ask.headers, ...(endpointAuth && { authorization: endpointAuth }) },
+      });
+    } catch (error) {
+      // The error's own message may quote a header.
+      const reason = ((error as Error).cause as NodeJS.ErrnoException | undefined)?.code ?? (error as Error).name;
+      const slow =
+        reason === "TimeoutError" ? `it did not answer within ${timeoutMs} ms` : `the request failed (${reason})`;
+      throw Object.assign(failure(action, error instanceof ReplyTooLarge ? error.message : slow), {
+        details: { reason },
+      });
+    }
+  }
+}
+
+function versionIn(json: unknown): string | null {
+  const version = isObject(json) && !("blocks" in json) ? json.version : undefined;
+  return typeof version === "string" || typeof version === "number" ? String(version) : null;
+}
+
+function failure(action: string, why: string, hint?: string): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", `The endpoint failed to ${action}: ${why}.`, { hint });
+}
+
+function uncertain(message: string): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", `${message} Whether it was saved is uncertain.`, UNCERTAIN);
+}

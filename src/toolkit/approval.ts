@@ -1,0 +1,85 @@
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import {
+  createRequestStateCodec,
+  type InputRequiredResult,
+  inputRequired,
+  inputResponse,
+} from "@modelcontextprotocol/server";
+import type { Answer, Question } from "./tool.js";
+
+const VALID_SECONDS = 600;
+const KEY = "approval";
+
+/** One MCP call, as far as an approval is concerned. */
+export interface Asking {
+  /** Who calls what with which arguments. An approval holds for nothing else. */
+  call: unknown;
+  canAsk: boolean;
+  /** What the client sent back with this round of the call. */
+  state: unknown;
+  responses: Parameters<typeof inputResponse>[0];
+}
+
+/**
+ * Asks a person through elicitation. The answer comes back from the client as data, so it counts only beside the
+ * state that was signed for this very call and question, and only once.
+ */
+export class Approvals {
+  readonly #codec = createRequestStateCodec<{ hash: string; nonce: string }>({
+    key: randomBytes(32),
+    ttlSeconds: VALID_SECONDS,
+  });
+  readonly #used = new Map<string, number>();
+
+  /** A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. */
+  forCall({ call, canAsk, state, responses }: Asking): {
+    approve(question: Question): Promise<Answer>;
+    asked?: InputRequiredResult;
+  } {
+    const round: ReturnType<Approvals["forCall"]> = {
+      approve: async (question: Question): Promise<Answer> => {
+        const hash = createHash("sha256")
+          .update(JSON.stringify([call, question], sortedKeys))
+          .digest("hex");
+        if (state !== undefined) return (await this.#isFresh(state, hash)) ? answerIn(responses) : "unavailable";
+        if (canAsk) round.asked = await this.#form(question, hash);
+        return "unavailable";
+      },
+    };
+    return round;
+  }
+
+  async #form({ message, label }: Question, hash: string): Promise<InputRequiredResult> {
+    // The box starts unticked, so a client that accepts forms by itself approves nothing.
+    const requestedSchema = {
+      type: "object",
+      properties: { approve: { type: "boolean", title: label, default: false } },
+    } as const;
+    const requestState = await this.#codec.mint({ hash, nonce: randomUUID() });
+    return inputRequired({
+      inputRequests: { [KEY]: inputRequired.elicit({ message, requestedSchema }) },
+      requestState,
+    });
+  }
+
+  async #isFresh(state: unknown, hash: string): Promise<boolean> {
+    const signed = await this.#codec.verify(String(state), undefined as never).catch(() => undefined);
+    if (signed?.hash !== hash || this.#used.has(signed.nonce)) return false;
+    const now = Date.now();
+    for (const [nonce, expiry] of this.#used) if (expiry < now) this.#used.delete(nonce);
+    this.#used.set(signed.nonce, now + (VALID_SECONDS + 1) * 1000);
+    return true;
+  }
+}
+
+function answerIn(responses: Asking["responses"]): Answer {
+  const response = inputResponse(responses, KEY);
+  return response.kind === "elicit" && response.action === "accept" && response.content?.approve === true
+    ? "approved"
+    : "declined";
+}
+
+function sortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,33 @@
+import { ApiError } from "./errors.js";
+
+/** How long a call that is told to stop may take to say how far it got. */
+const GRACE_MS = 1000;
+
+/** Runs `work` with a signal that also aborts after `ms`. Work that ignores it is answered for. */
+export async function withDeadline<T>(
+  signal: AbortSignal,
+  ms: number | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (ms === undefined) return work(signal);
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    const hint = "A write may still take effect. Retry it only in a way that cannot apply it twice.";
+    const giveUp = (): void =>
+      reject(new ApiError(`The call passed its deadline of ${ms} ms.`, { code: "TIMEOUT", retryable: true, hint }));
+    timer = setTimeout(() => {
+      abort();
+      timer = setTimeout(giveUp, GRACE_MS);
+    }, ms);
+  });
+  try {
+    return await Promise.race([work(controller.signal), late]);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", abort);
+  }
+}

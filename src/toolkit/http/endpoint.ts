@@ -1,0 +1,142 @@
+import { createMcpHandler, isLegacyRequest, readRequestBody } from "@modelcontextprotocol/server";
+import { serverFactory } from "../mcp.js";
+import type { Caller, Runtime } from "../runtime.js";
+import type { Identity } from "../tool.js";
+import { type Authenticator, customAuthenticator, type Need, refusal } from "./auth.js";
+import { siteGuard } from "./guard.js";
+import { rpcError, Shares } from "./limits.js";
+import type { HttpOptions } from "./options.js";
+import { clientNameOf, LegacySessions } from "./sessions.js";
+
+export const DEFAULT_BODY_BYTES = 4 * 1024 * 1024;
+
+export interface Endpoint {
+  /** Whether a path is one of the endpoint's. */
+  serves(pathname: string): boolean;
+  /** `parsedBody` is the JSON body, where a framework has read it already. */
+  fetch(request: Request, options?: { parsedBody?: unknown }): Promise<Response>;
+  /** Refuses new requests, and resolves once those in flight are answered. */
+  close(): Promise<void>;
+}
+
+type Message = {
+  id?: unknown;
+  method?: unknown;
+  params?: { name?: unknown; arguments?: unknown; requestId?: unknown };
+} | null;
+
+async function authenticatorOf(options: HttpOptions): Promise<Authenticator | undefined> {
+  const { auth } = options;
+  if (auth.kind === "oauth") return (await import("./oauth.js")).oauthAuthenticator(auth, options);
+  return auth.kind === "custom" ? customAuthenticator(auth, options) : undefined;
+}
+
+/** Streamable HTTP for 2025 and 2026-07-28 clients, behind the site guard, the sign-in and the limits. */
+export async function createEndpoint<Context>(runtime: Runtime<Context>, options: HttpOptions): Promise<Endpoint> {
+  const { path = "/mcp", limits = {}, scopes } = options;
+  const { bodyBytes = DEFAULT_BODY_BYTES, callTimeoutMs = 60_000 } = limits;
+  const [authenticator, guard, shares] = [await authenticatorOf(options), siteGuard(options), new Shares(limits)];
+  const factory = serverFactory(runtime);
+  const modern = createMcpHandler(({ requestInfo }) => factory(requestInfo?.headers), {
+    legacy: "reject",
+    maxRequestBodySize: bodyBytes,
+  });
+  const legacy = new LegacySessions((request) => factory(request.headers));
+  /** A 2025 client cancels a call in a later request. */
+  const cancellable = new Map<string, AbortController>();
+  const answering = new Set<Promise<unknown>>();
+  let closing = false;
+
+  const isEndpoint = (pathname: string): boolean => pathname.replace(/\/$/, "") === path.replace(/\/$/, "");
+  // Whoever may write may read.
+  const grants = (identity: Identity | undefined, need: Need): boolean =>
+    !identity || identity.scopes.some((scope) => scopes.write.includes(scope) || scopes[need].includes(scope));
+
+  const exchange = async (request: Request, identity: Identity | undefined, body: unknown): Promise<Response> => {
+    const messages = [body].flat() as Message[];
+    const calls = messages.filter((message) => message?.method === "tools/call");
+    const mayWrite = grants(identity, "write");
+    for (const call of mayWrite ? [] : calls) {
+      const writes = await runtime.writes(String(call?.params?.name), call?.params?.arguments);
+      if (writes && authenticator) return authenticator.refuseScope(request, "write");
+    }
+    const principal = identity?.principal ?? "";
+    const session = request.headers.get("mcp-session-id");
+    const keyOf = (id: unknown): string => JSON.stringify([principal, session, id]);
+    for (const message of messages) {
+      if (message?.method === "notifications/cancelled") cancellable.get(keyOf(message.params?.requestId))?.abort();
+    }
+    const release = shares.admit(principal, calls.length);
+    if (release instanceof Response) return release;
+
+    const cancel = new AbortController();
+    const key = session !== null && calls.length === 1 ? keyOf(calls[0]?.id) : undefined;
+    if (key) cancellable.set(key, cancel);
+    const done = (): void => {
+      release();
+      if (key) cancellable.delete(key);
+    };
+    request.signal.addEventListener("abort", () => [cancel.abort(), done()], { once: true });
+    const { headers } = request;
+    const caller: Partial<Caller> = { transport: "http", identity, mayWrite, headers, timeoutMs: callTimeoutMs };
+    const extra = { caller, cancelled: cancel.signal, clientName: clientNameOf(request) };
+    const given = { parsedBody: body, authInfo: { token: "", clientId: "", scopes: [], extra } };
+    try {
+      const response = await ((await isLegacyRequest(request, body))
+        ? legacy.handle(request, principal, given)
+        : modern.fetch(request, given));
+      const streams =
+        calls.length > 0 && response.body && response.headers.get("content-type")?.startsWith("text/event-stream");
+      if (streams) return new Response(response.body.pipeThrough(new TransformStream({ flush: done })), response);
+      done();
+      return response;
+    } catch (error) {
+      done();
+      throw error;
+    }
+  };
+
+  const route = async (request: Request, parsedBody: unknown): Promise<Response> => {
+    const { pathname } = new URL(request.url);
+    if (closing) return rpcError(503, "The server is shutting down.", { "retry-after": "1", connection: "close" });
+    if (!isEndpoint(pathname))
+      return authenticator?.route?.(pathname) ?? refusal(404, "not_found", `The MCP endpoint is ${path}.`);
+    const identity = await authenticator?.authenticate(request);
+    if (identity instanceof Response) return identity;
+    if (authenticator && !grants(identity, "read")) return authenticator.refuseScope(request, "read");
+    const body = parsedBody ?? (request.method === "POST" ? await readJson(request, bodyBytes) : undefined);
+    return body instanceof Response ? body : exchange(request, identity, body);
+  };
+
+  return {
+    serves: (pathname: string): boolean =>
+      isEndpoint(pathname) || pathname === "/health" || !!authenticator?.route?.(pathname),
+    fetch(request: Request, { parsedBody }: { parsedBody?: unknown } = {}): Promise<Response> {
+      // A balancer's probe comes under whatever name it likes, and learns nothing.
+      if (request.url.endsWith("/health") && new URL(request.url).pathname === "/health") {
+        return Promise.resolve(Response.json({ status: closing ? "stopping" : "ok" }, { status: closing ? 503 : 200 }));
+      }
+      const answer = guard(request, () => route(request, parsedBody)).finally(() => answering.delete(answer));
+      answering.add(answer);
+      return answer;
+    },
+    async close(): Promise<void> {
+      closing = true;
+      await Promise.allSettled(answering);
+      await runtime.idle();
+      // The last results are still on their way to their streams.
+      await new Promise((resolve) => setImmediate(resolve));
+      await Promise.all([modern.close(), legacy.close()]);
+    },
+  };
+}
+
+async function readJson(request: Request, limit: number): Promise<unknown> {
+  const read = await readRequestBody(request, limit);
+  if (read.tooLarge) return rpcError(413, `The body is past the limit of ${limit} bytes.`);
+  try {
+    return JSON.parse(read.text);
+  } catch {
+    return rpcError(400, "The body is not valid JSON.", {}, -32_700);
+  }
+}

@@ -1,0 +1,137 @@
+import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import type { Identity } from "../tool.js";
+import { type Authenticator, challenge, type Need, refusal } from "./auth.js";
+import type { Auth, HttpOptions } from "./options.js";
+
+const WELL_KNOWN = "/.well-known/oauth-protected-resource";
+const ALGORITHMS = [
+  "RS256",
+  "RS384",
+  "RS512",
+  "PS256",
+  "PS384",
+  "PS512",
+  "ES256",
+  "ES384",
+  "ES512",
+  "EdDSA",
+  "Ed25519",
+];
+
+/** An unknown key id fetches the keys again, at most this often. */
+const KEY_COOLDOWN_MS = 1000;
+/** A signature costs more than a small call, so a verified token is remembered briefly. */
+const REMEMBER_MS = 30_000;
+const MAX_REMEMBERED = 10_000;
+
+class KeysUnavailable extends Error {}
+class Invalid extends Error {}
+
+/** An OAuth resource server for JWT access tokens (RFC 9068), with Protected Resource Metadata (RFC 9728). */
+export function oauthAuthenticator(
+  auth: Extract<Auth, { kind: "oauth" }>,
+  { scopes, path = "/mcp" }: HttpOptions,
+): Authenticator {
+  const { issuer, audience } = auth;
+  const types = ["at+jwt", ...(auth.typ ?? [])].map(mediaType);
+  const remembered = new Map<string, { identity: Identity; until: number }>();
+  const remote = createRemoteJWKSet(new URL(auth.jwksUrl), { cooldownDuration: KEY_COOLDOWN_MS });
+  const keys: JWTVerifyGetKey = (header, token) =>
+    remote(header, token).catch((error: unknown) => {
+      const tokensFault = error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys;
+      throw tokensFault ? error : new KeysUnavailable();
+    });
+
+  const suffix = path.replace(/\/$/, "");
+  const resource = URL.parse(audience);
+  const pointers = (request: Request, scope: string[]): Record<string, string> => {
+    // Behind a proxy only the audience knows the public address; forwarded headers are anyone's to write.
+    const { origin } = resource && /^https?:$/.test(resource.protocol) ? resource : new URL(request.url);
+    return { scope: scope.join(" "), resource_metadata: origin + WELL_KNOWN + suffix };
+  };
+  const supported = [scopes.read[0] ?? "", scopes.write[0] ?? ""];
+
+  const verify = async (token: string): Promise<Identity> => {
+    const options = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp"] };
+    const { payload, protectedHeader } = await jwtVerify(token, keys, options);
+    const { typ } = protectedHeader;
+    if (!types.includes(mediaType(String(typ ?? "none")))) {
+      const found = typ === undefined ? "has no typ header" : "has another typ header";
+      throw new Invalid(
+        `The token ${found}, and an access token's is at+jwt. The server's --oauth-typ can admit others.`,
+      );
+    }
+    const identity = identityOf(payload);
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    remembered.set(token, { identity, until: Math.min(Date.now() + REMEMBER_MS, Number(payload.exp) * 1000) });
+    return identity;
+  };
+
+  return {
+    async authenticate(request: Request): Promise<Identity | Response> {
+      const token = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+      if (!token)
+        return challenge(
+          401,
+          undefined,
+          "Send an access token as Authorization: Bearer.",
+          pointers(request, supported),
+        );
+      const known = remembered.get(token);
+      if (known && known.until > Date.now()) return known.identity;
+      try {
+        return await verify(token);
+      } catch (error) {
+        if (!(error instanceof KeysUnavailable))
+          return challenge(401, "invalid_token", causeOf(error), pointers(request, supported));
+        return refusal(503, "temporarily_unavailable", "The issuer's keys cannot be fetched.", { "retry-after": "5" });
+      }
+    },
+    refuseScope: (request: Request, need: Need): Response =>
+      // A client asks again for exactly the scopes named, so a writer must keep reading.
+      challenge(
+        403,
+        "insufficient_scope",
+        `This needs the scope ${scopes[need][0]}.`,
+        pointers(request, supported.slice(0, need === "write" ? 2 : 1)),
+      ),
+    route(pathname: string): Response | undefined {
+      if (pathname !== WELL_KNOWN && pathname !== WELL_KNOWN + suffix) return undefined;
+      return Response.json({
+        resource: audience,
+        authorization_servers: [issuer],
+        scopes_supported: supported,
+        bearer_methods_supported: ["header"],
+      });
+    },
+  };
+}
+
+function mediaType(typ: string): string {
+  return typ.toLowerCase().replace(/^application\//, "");
+}
+
+function identityOf({ sub, client_id, azp, scope, scp }: JWTPayload): Identity {
+  const clientId = [client_id, azp].find((id): id is string => typeof id === "string" && id !== "");
+  if (sub !== undefined && (typeof sub !== "string" || sub === "" || sub.startsWith("client:"))) {
+    throw new Invalid("The token's sub must be a non-empty string that does not start with client:.");
+  }
+  if (sub === undefined && clientId === undefined) throw new Invalid("The token names no sub, client_id or azp.");
+  const granted = [scope ?? scp].flat().flatMap((names) => (typeof names === "string" ? names.split(" ") : []));
+  return { principal: sub ?? `client:${clientId}`, scopes: granted, clientId };
+}
+
+const CLAIMS: Record<string, string> = { iss: "issuer", aud: "audience", exp: "expiry", nbf: "not-before time" };
+
+/** Names the cause without repeating anything of the token. */
+function causeOf(error: unknown): string {
+  if (error instanceof Invalid) return error.message;
+  if (error instanceof errors.JWTExpired) return "The token has expired.";
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return `The token's ${CLAIMS[error.claim] ?? error.claim} is missing or not the one expected.`;
+  if (error instanceof errors.JOSEAlgNotAllowed) return "The token's alg is not a public-key signature algorithm.";
+  if (error instanceof errors.JWSSignatureVerificationFailed) return "The token's signature is not valid.";
+  return error instanceof errors.JWKSNoMatchingKey
+    ? "The token is signed with no key of the issuer's."
+    : "The token is not a valid JWT.";
+}

@@ -1,0 +1,134 @@
+import { UsageError } from "../errors.js";
+import type { Setting, Settings } from "../settings.js";
+import { allowedName, allowedOrigin, hostnameOf, isLoopback, unbracketed } from "./hosts.js";
+
+export type Auth =
+  | { kind: "none" }
+  /** `typ` admits further token types; `none` among them admits a token that names no type. */
+  | { kind: "oauth"; issuer: string; audience: string; jwksUrl: string; typ?: string[] }
+  /** For a host with its own sign-in. Null, or a throw, refuses the request. */
+  | { kind: "custom"; authenticate(request: Request): Signed | null | Promise<Signed | null> };
+
+type Signed = { principal: string; scopes: string[] };
+
+export interface HttpLimits {
+  /** Default: 4 MiB. */
+  bodyBytes?: number;
+  /** Calls in flight for one principal. Default: 16. */
+  concurrentCalls?: number;
+  /** Requests a minute for one principal, all of which may come at once. Default: 1,200. */
+  requestsPerMinute?: number;
+  /** Default: 60,000. */
+  callTimeoutMs?: number;
+}
+
+export interface HttpTransport {
+  kind: "http";
+  /** `host:port`. Leave it out to mount the server in your own. */
+  listen?: string;
+  /** Allows an address other than loopback. */
+  public?: boolean;
+  /** Default: `/mcp`. */
+  path?: string;
+  allowHosts?: string[];
+  allowOrigins?: string[];
+  limits?: HttpLimits;
+}
+
+export interface HttpOptions extends HttpTransport {
+  auth: Auth;
+  /** Any one of a list grants it; the first is the one asked for. */
+  scopes: Record<"read" | "write", string[]>;
+  /** The app vouches that all it serves is meant for everyone, so a public address needs no sign-in. */
+  anonymous?: boolean;
+}
+
+export const DEFAULT_ADDRESS = "127.0.0.1:8787";
+
+export function httpSettings(prefix: string): Setting[] {
+  return [
+    {
+      flag: "--http [host:port]",
+      env: `${prefix}_HTTP`,
+      description: `Serve Streamable HTTP in place of stdio (default ${DEFAULT_ADDRESS})`,
+    },
+    { flag: "--http-path <path>", description: "Where the endpoint is (default /mcp)" },
+    { flag: "--public", description: "Allow an address other than loopback" },
+    { flag: "--allow-origin <url>", repeat: true, description: "Let pages from this origin connect (repeatable)" },
+    { flag: "--allow-host <name>", repeat: true, description: "Accept this name in the Host header (repeatable)" },
+    { flag: "--auth <kind>", choices: ["none", "oauth"], description: "How HTTP callers sign in (default none)" },
+    { flag: "--oauth-issuer <url>", description: "The issuer that tokens must name" },
+    { flag: "--oauth-audience <url>", description: "This server's resource id, which tokens must name" },
+    { flag: "--oauth-jwks <url>", description: "Where the issuer's keys are" },
+    { flag: "--oauth-typ <typ>", repeat: true, description: "Admit this token type beside at+jwt (repeatable)" },
+    { flag: "--max-body-bytes <n>", description: "The largest HTTP body (default 4194304)" },
+    { flag: "--max-concurrent <n>", description: "HTTP calls in flight for one principal (default 16)" },
+    { flag: "--rate-limit <n>", description: "HTTP requests a minute for one principal (default 1200)" },
+    { flag: "--call-timeout-ms <ms>", description: "The deadline of an HTTP call (default 60000)" },
+  ];
+}
+
+/** The transport and sign-in that the settings ask for; no transport means stdio. */
+export function httpChoices(given: Settings): { transport?: HttpTransport; auth: Auth } {
+  const [issuer = "", audience = "", jwksUrl = ""] = ["issuer", "audience", "jwks"].map((name) =>
+    given.text(`oauth-${name}`),
+  );
+  const oauth = given.text("auth") === "oauth";
+  if (!oauth && (issuer || audience || jwksUrl))
+    throw new UsageError("The --oauth settings do nothing without --auth oauth.");
+  const auth: Auth = oauth
+    ? { kind: "oauth", issuer, audience, jwksUrl, typ: given.list("oauth-typ") }
+    : { kind: "none" };
+  const listen = given.text("http");
+  if (listen === undefined) {
+    if (oauth || given.on("public")) throw new UsageError("--auth oauth and --public need --http.");
+    return { auth };
+  }
+  const limits = {
+    bodyBytes: given.integer("max-body-bytes"),
+    concurrentCalls: given.integer("max-concurrent"),
+    requestsPerMinute: given.integer("rate-limit"),
+    callTimeoutMs: given.integer("call-timeout-ms"),
+  };
+  const widened = {
+    public: given.on("public"),
+    allowHosts: given.list("allow-host"),
+    allowOrigins: given.list("allow-origin"),
+  };
+  return {
+    auth,
+    transport: { kind: "http", listen: listen || DEFAULT_ADDRESS, path: given.text("http-path"), limits, ...widened },
+  };
+}
+
+export function parseAddress(listen: string): { host: string; hostname: string; port: number } {
+  const [, name = "127.0.0.1", port] = /^(?:(.+):)?(\d{1,5})$/.exec(listen) ?? [];
+  const hostname = hostnameOf(name);
+  if (hostname && port !== undefined && Number(port) <= 65_535)
+    return { host: unbracketed(hostname), hostname, port: Number(port) };
+  throw new UsageError(`--http needs host:port, such as ${DEFAULT_ADDRESS}, not ${JSON.stringify(listen)}.`);
+}
+
+/** Refuses at start-up what would be open to more people than was asked for. */
+export function checkHttp(options: HttpOptions): void {
+  const { listen, auth, path, allowHosts = [], allowOrigins = [] } = options;
+  if (listen !== undefined && !isLoopback(parseAddress(listen).hostname) && !options.public) {
+    throw new UsageError(`${listen} is not a loopback address, so it needs --public.`);
+  }
+  if (options.public && auth.kind === "none" && !options.anonymous) {
+    throw new UsageError("--public needs --auth oauth, or anyone who reaches the port could use the server.");
+  }
+  if (path !== undefined && (!/^(\/[\w.~-]+)*\/?$/.test(path) || path === "" || path === "/health")) {
+    throw new UsageError("--http-path must be a plain path such as /api/mcp, and not /health.");
+  }
+  for (const host of allowHosts) allowedName(host);
+  for (const origin of allowOrigins) allowedOrigin(origin);
+  if (auth.kind !== "oauth") return;
+  if (!auth.issuer || !auth.audience || !auth.jwksUrl) {
+    throw new UsageError("--auth oauth needs --oauth-issuer, --oauth-audience and --oauth-jwks.");
+  }
+  const keys = URL.parse(auth.jwksUrl);
+  if (keys?.protocol !== "https:" && !(keys?.protocol === "http:" && isLoopback(keys.hostname))) {
+    throw new UsageError("--oauth-jwks must be an https URL, or an http one on loopback.");
+  }
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from "node:crypto";
+import {
+  type AuthInfo,
+  isInitializeRequest,
+  type Server,
+  WebStandardStreamableHTTPServerTransport as Transport,
+} from "@modelcontextprotocol/server";
+import { rpcError } from "./limits.js";
+
+const IDLE_MS = 30 * 60 * 1000;
+const MAX_SESSIONS = 2000;
+const HEADER = "mcp-session-id";
+
+interface Session {
+  principal: string;
+  transport: Transport;
+  timer: NodeJS.Timeout;
+}
+
+/** The client's name, which a 2025 client gives only once, rides in its session id. So any instance knows it. */
+export function clientNameOf(request: Request): string | undefined {
+  const encoded = request.headers.get(HEADER)?.split(".")[1];
+  return encoded === undefined ? undefined : Buffer.from(encoded, "base64url").toString();
+}
+
+/**
+ * Serves 2025 clients. Only one that can be asked questions gets a session that is kept, since its answer comes in
+ * another request. Where that session is gone or lives in another instance, its calls still run, and cannot ask.
+ */
+export class LegacySessions {
+  readonly #factory: (request: Request) => Server;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(factory: (request: Request) => Server) {
+    this.#factory = factory;
+  }
+
+  async handle(
+    request: Request,
+    principal: string,
+    options: { parsedBody: unknown; authInfo: AuthInfo },
+  ): Promise<Response> {
+    const known = this.#sessions.get(request.headers.get(HEADER) ?? "");
+    if (known?.principal === principal) {
+      known.timer.refresh();
+      return known.transport.handleRequest(request, options);
+    }
+    if (request.method === "DELETE") return new Response(null, { status: 200 });
+    if (request.method !== "POST") return rpcError(405, "Method not allowed.", { allow: "POST, DELETE" });
+
+    const opening = isInitializeRequest(options.parsedBody) ? options.parsedBody.params : undefined;
+    const id = opening && `${randomUUID()}.${Buffer.from(opening.clientInfo.name.slice(0, 64)).toString("base64url")}`;
+    const keeps = id !== undefined && opening?.capabilities.elicitation !== undefined;
+    const transport = new Transport(keeps ? { sessionIdGenerator: (): string => id } : { enableJsonResponse: true });
+    if (keeps) this.#keep(id, principal, transport);
+    const server = this.#factory(request);
+    await server.connect(transport);
+    const response = await transport.handleRequest(request, options);
+    if (id !== undefined && response.ok) response.headers.set(HEADER, id);
+    if (!keeps || !response.ok) await server.close();
+    return response;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sessions.values()].map(({ transport }) => transport.close()));
+  }
+
+  #keep(id: string, principal: string, transport: Transport): void {
+    if (this.#sessions.size >= MAX_SESSIONS) {
+      // The caller's own oldest goes first, so that no one can push others out.
+      const all = [...this.#sessions.values()];
+      void (all.find((session) => session.principal === principal) ?? all[0])?.transport.close();
+    }
+    const timer = setTimeout(() => void transport.close(), IDLE_MS).unref();
+    this.#sessions.set(id, { principal, transport, timer });
+    transport.onclose = (): void => {
+      clearTimeout(timer);
+      this.#sessions.delete(id);
+    };
+  }
+}
