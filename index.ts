@@ -10,7 +10,16 @@ import { httpOptionsOf } from "./src/toolkit/serving.js";
 import { Settings } from "./src/toolkit/settings.js";
 import { serveOverStdio } from "./src/toolkit/stdio.js";
 
+export * as z from "zod";
 export type { CustomSource } from "./sources/custom.js";
+export { richInput as richText } from "./src/document/rich/schema.js";
+export { type BlockType, defineBlockType } from "./src/document/types/type.js";
+export {
+  defineHostCommand as defineCommand,
+  type HostCommand as Command,
+  type HostDraft as Draft,
+} from "./src/interpreter/host-command.js";
+export { blockId } from "./src/interpreter/refs.js";
 export { signTicket, type TicketOptions } from "./src/room/tickets.js";
 export type { AnalyticsAdapter, AnalyticsEvent } from "./src/toolkit/analytics.js";
 export type { ServerOptions };

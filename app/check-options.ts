@@ -11,8 +11,12 @@ const callback = z.custom((value) => typeof value === "function", "must be a fun
 const names = z.array(name).optional();
 const limit = count.optional();
 
-/** An option of Blok's that has no counterpart here. Ignoring it would leave the host believing that it holds. */
-const unsupported = z.never("this option of Blok's is not supported");
+const objectOrPath = z.union([name, z.looseObject({})], "must be an object or the path of a JSON file");
+const uploadLimit = z.strictObject({ types: z.union([name, z.array(name)]).optional(), maxSize: limit });
+const uploading = {
+  root: name.optional(),
+  limits: z.partialRecord(z.enum(["image", "video", "audio", "file"]), uploadLimit).optional(),
+};
 
 const shape = {
   transport: z.discriminatedUnion("kind", [
@@ -70,12 +74,23 @@ const shape = {
   dataDir: name,
   handleIdleMs: count,
   maxHandlesPerPrincipal: count,
-  pageTitles: z.literal("off", 'only "off" is supported'),
-  comments: z.literal(false, "only false is supported"),
+  pageTitles: z.enum(["off", "page-map"]),
+  comments: z.boolean(),
+  uploads: z.union(
+    [
+      z.strictObject({ uploader: z.object({ uploadByFile: callback }), ...uploading }),
+      z.strictObject({ dir: name, url: name, ...uploading }),
+    ],
+    "must have an uploader with uploadByFile, or dir and url",
+  ),
+  manifest: objectOrPath,
+  overrides: objectOrPath,
+  richTextFields: z.record(z.string(), z.array(name)),
+  commands: z.array(z.object({ name, run: callback })),
+  blockTypes: z.array(z.object({ name, summary: z.string() })),
 } satisfies Record<keyof ServerOptions, z.ZodType>;
 
-const blokOnly = ["uploads", "manifest", "overrides", "richTextFields"];
-const schema = z.strictObject({ ...Object.fromEntries(blokOnly.map((key) => [key, unsupported])), ...shape }).partial();
+const schema = z.strictObject(shape).partial();
 
 /** Throws on an unknown or invalid option: a misspelt `authorize` must not leave every document open. */
 export function checkOptions(options: unknown): void {

@@ -5,21 +5,29 @@ import type { Settings } from "../src/toolkit/settings.js";
 import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
+import { prompts } from "../src/tools/prompts.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
 import { settings } from "./settings.js";
 
-function surfaceOf({ toolPrefix = "doc", schema = "mixed" }: ServerOptions): Surface {
+function surfaceOf(options: ServerOptions): Surface {
+  const { toolPrefix = "doc", schema = "mixed" } = options;
   const prefix = toolPrefix.replace(/_$/, "");
   if (!/^[a-z][a-z0-9_]{0,39}$/.test(prefix)) {
     throw new UsageError("The tool prefix must be a short word in lower case, such as doc or blok.");
   }
+  const vocabulary = async (): Promise<Pick<Engine, "commands" | "catalogs">> =>
+    (await import("./vocabulary.js")).vocabularyOf(options);
   const commands: Surface["commands"] = async (which) =>
     which === "all"
-      ? (await import("../commands/index.js")).commands
+      ? [...(await vocabulary()).commands.values()].filter((command) => !command.unavailable)
       : (await import("../commands/core.js")).coreCommands;
-  return { prefix, schema, commands };
+  const marks = async (): Promise<string[]> => {
+    const tools = options.manifest ? (await vocabulary()).catalogs.blok2.inlineTools : [];
+    return tools.flatMap(({ sanitize }) => Object.keys(sanitize).map((tag) => `tag:${tag}`));
+  };
+  return { prefix, schema, commands, marks };
 }
 
 /** Coscribe as a toolkit app. The engine loads with the first call, so that a client gets its tool list at once. */
@@ -30,13 +38,18 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     version: manifest.version,
     description: manifest.description,
     settings,
-    instructions: (given) => instructions(surfaceOf(optionsOf(given)).prefix),
+    instructions: (given) =>
+      instructions(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
+    prompts: (given) => prompts(surfaceOf(optionsOf(given)).prefix),
     tools: (given) => [...tools(surfaceOf(optionsOf(given))), ...serveTools(optionsOf(given), given)],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
     http: (given) => hostingOf(optionsOf(given)),
     analytics: (given) => optionsOf(given).analytics,
-    // A check that cannot be loaded must stop the server, not its first call.
-    start: async (runtime, given) => void (typeof optionsOf(given).authorize === "string" && (await runtime.context())),
+    async start(runtime, given): Promise<void> {
+      // A file that cannot be loaded must stop the server, not its first call.
+      const { authorize, manifest: tools, overrides, richTextFields, commands } = optionsOf(given);
+      if (typeof authorize === "string" || tools || overrides || richTextFields || commands) await runtime.context();
+    },
     close: (engine) => engine.close(),
   };
 }

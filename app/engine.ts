@@ -1,7 +1,5 @@
 import { nanoid } from "nanoid";
-import { commands as builtIn } from "../commands/index.js";
 import { localRooms } from "../sources/rooms/local.js";
-import { catalogs as catalogsOf } from "../src/document/types/catalog.js";
 import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
 import type { CallContext, Env } from "../src/toolkit/tool.js";
@@ -10,12 +8,12 @@ import { loadAuthorize } from "./authorize.js";
 import type { ServerOptions } from "./options.js";
 import { roomsOf } from "./rooms.js";
 import { openStore } from "./store.js";
+import { vocabularyOf } from "./vocabulary.js";
 
 /** Plugs the commands and the chosen source into the handle manager. */
 export async function createEngine(options: ServerOptions, env: Env): Promise<Engine> {
   const authorize = await loadAuthorize(options.authorize);
-  const commands = new Map(builtIn.map((command) => [command.name, command]));
-  const catalogs = catalogsOf();
+  const { commands, catalogs } = vocabularyOf(options);
   const session = nanoid(10);
   let handles: Promise<Handles> | undefined;
 
@@ -28,6 +26,7 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
     return new Handles({
       store,
       rooms,
+      pageTitles: options.pageTitles === "page-map",
       commands,
       authorize,
       agentActor: options.agentActor,

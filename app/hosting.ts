@@ -16,6 +16,8 @@ export function hostingOf(options: ServerOptions): HttpOptions | undefined {
   const documentation = readOnly === true && !sync;
   const http = { ...transport, auth, scopes: SCOPES, anonymous: documentation };
   checkHttp(http);
+  if (options.uploads?.root !== undefined)
+    throw new UsageError("An upload root works over stdio only: an HTTP caller's paths are not this machine's.");
   if (allowAll && (authorize || !documentation)) {
     throw new UsageError(
       "--allow-all is for public documentation: it needs --read-only, and neither --sync-url nor --authorize.",

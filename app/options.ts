@@ -1,7 +1,10 @@
+import type { Uploads } from "../commands/media/upload.js";
 import type { SourceOptions } from "../sources/index.js";
 import type { TicketSource } from "../sources/rooms/tickets.js";
 import type { Dialect } from "../src/document/model.js";
+import type { BlockType } from "../src/document/types/type.js";
 import type { AgentActor, Authorize } from "../src/handles/access.js";
+import type { HostCommand } from "../src/interpreter/host-command.js";
 import type { AnalyticsOptions } from "../src/toolkit/analytics.js";
 import type { Auth, HttpTransport } from "../src/toolkit/http/options.js";
 import type { SchemaMode } from "../src/tools/context.js";
@@ -44,8 +47,20 @@ export interface ServerOptions {
   handleIdleMs?: number;
   /** Default: 8. */
   maxHandlesPerPrincipal?: number;
-  /** Blok's option. Coscribe does not look up the titles of linked pages. */
-  pageTitles?: "off";
-  /** Blok's option. Coscribe has no comment commands. */
-  comments?: false;
+  /** With `page-map`, a page block's title is its document's, and agents can make and rename sub-pages. Default: `off`. */
+  pageTitles?: "off" | "page-map";
+  /** Whether agents may write database comments. Default: true. */
+  comments?: boolean;
+  /** Your own uploader, or a folder that you serve at `url`. */
+  uploads?: Uploads | (Omit<Uploads, "uploader"> & { dir: string; url: string });
+  /** Blok's custom tools file, or its path. */
+  manifest?: object | string;
+  /** Hides tools or actions, or adds guidance. Or the path of such a file. */
+  overrides?: Record<string, { hidden?: boolean; hiddenActions?: string[]; guidance?: string }> | string;
+  /** The rich text fields of block types that nothing else describes. */
+  richTextFields?: Record<string, string[]>;
+  /** From `defineCommand`. */
+  commands?: HostCommand[];
+  /** From `defineBlockType`. */
+  blockTypes?: BlockType[];
 }

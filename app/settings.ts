@@ -1,5 +1,6 @@
 import { parseSource } from "../sources/index.js";
 import { analyticsChoices } from "../src/toolkit/analytics.js";
+import { UsageError } from "../src/toolkit/errors.js";
 import { DEFAULT_ADDRESS, httpChoices } from "../src/toolkit/http/options.js";
 import type { Setting, Settings } from "../src/toolkit/settings.js";
 import type { ServerOptions } from "./options.js";
@@ -40,6 +41,23 @@ export const settings: Setting[] = [
   },
   { flag: "--authorize <module|url>", description: "Decides who may read and write each document" },
   { flag: "--allow-all", description: "With --read-only, let every HTTP caller read every document" },
+  {
+    flag: "--page-titles <mode>",
+    choices: ["off", "page-map"],
+    description: "With page-map, agents can make and rename sub-pages (default off)",
+  },
+  { flag: "--no-comments", description: "Turn off the database comment commands" },
+  { flag: "--comments", description: "Accepted as in Blok; comments are on already" },
+  { flag: "--manifest <file>", description: "Custom block and inline tools, in Blok's format" },
+  { flag: "--manifest-overrides <file>", description: "Hides tools or actions, or adds guidance" },
+  {
+    flag: "--rich-text-fields <json>",
+    env: ["COSCRIBE_RICH_TEXT_FIELDS", "BLOK_RICH_TEXT_FIELDS"],
+    description: 'The rich fields of unknown block types: {"note":["title"]}',
+  },
+  { flag: "--uploads-dir <folder>", description: "Where uploaded files are stored" },
+  { flag: "--uploads-url <url>", description: "Where you serve that folder" },
+  { flag: "--uploads-root <folder>", description: "Let agents upload files from this folder by path" },
   { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },
 ];
 
@@ -64,6 +82,27 @@ export function optionsOf(given: Settings): ServerOptions {
     dialect: given.text("dialect") as ServerOptions["dialect"],
     handleIdleMs: given.integer("handle-idle-ms"),
     maxHandlesPerPrincipal: given.integer("max-handles"),
+    pageTitles: given.text("page-titles") as ServerOptions["pageTitles"],
+    comments: !given.on("no-comments"),
+    manifest: given.text("manifest"),
+    overrides: given.text("manifest-overrides"),
+    richTextFields: richTextFieldsOf(given.text("rich-text-fields")),
+    uploads: uploadsOf(given),
     dataDir: given.text("COSCRIBE_DATA_DIR"),
   };
+}
+
+function richTextFieldsOf(json: string | undefined): ServerOptions["richTextFields"] {
+  try {
+    return json === undefined ? undefined : { ...JSON.parse(json) };
+  } catch {
+    throw new UsageError('--rich-text-fields needs JSON such as {"note":["title"]}.');
+  }
+}
+
+function uploadsOf(given: Settings): ServerOptions["uploads"] {
+  const [dir, url, root] = ["dir", "url", "root"].map((name) => given.text(`uploads-${name}`));
+  if (dir && url) return { dir, url, root };
+  if (dir || url || root) throw new UsageError("Uploads need both --uploads-dir and --uploads-url.");
+  return undefined;
 }

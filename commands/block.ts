@@ -10,6 +10,7 @@ import type { Draft } from "../src/interpreter/draft.js";
 import { copyBlock } from "../src/interpreter/duplicate.js";
 import { checkTunes } from "../src/interpreter/foreign.js";
 import { insertNodes } from "../src/interpreter/insert.js";
+import { checkDeletable } from "../src/interpreter/locks.js";
 import { requireKnown } from "../src/interpreter/lookup.js";
 import { findSpot, placement, position, refusal } from "../src/interpreter/place.js";
 import { blockId } from "../src/interpreter/refs.js";
@@ -104,7 +105,11 @@ const remove = defineCommand({
   result: "{removedIds, liftedIds}",
   example: { id: "intro" },
   everyday: true,
-  run: (draft, { id }) => capped(deleteBlock(draft, target(draft, id))),
+  run(draft, { id }) {
+    const block = target(draft, id);
+    checkDeletable(draft, block);
+    return capped(deleteBlock(draft, block));
+  },
 });
 
 const move = defineCommand({

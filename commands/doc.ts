@@ -26,7 +26,7 @@ const read = defineCommand({
   result: "{revision, rootId, page?, blocks, next?}",
   example: { depth: 0 },
   readOnly: true,
-  run: (draft, args) => readView(draft, draft.catalog, draft.revision, args),
+  run: (draft, args) => readView(draft, draft.catalog, draft.revision, args, draft.author?.id),
 });
 
 const find = defineCommand({

@@ -1,17 +1,32 @@
 import type { Command } from "../src/interpreter/command.js";
 import { coreCommands } from "./core.js";
+import { databaseCommands } from "./database/index.js";
+import { layoutCommands } from "./layout.js";
+import { listCommands } from "./list.js";
+import { imageCommands } from "./media/image.js";
+import { mediaCommands } from "./media/index.js";
+import { type Uploads, uploadCommands } from "./media/upload.js";
+import { insertingPages, pageCommands } from "./page.js";
+import { tableCommands } from "./table/index.js";
 
 /** What the host has set up. A command that needs something missing is still listed, as unavailable. */
 export interface Features {
   comments?: boolean;
+  pages?: boolean;
+  uploads?: Uploads;
 }
 
 /** Every built-in command, a family a line. */
-export function commandsWith(_features: Features): Command[] {
+export function commandsWith({ comments = true, pages = false, uploads }: Features): Command[] {
   return [
-    // The commands of every document.
-    ...coreCommands,
+    ...coreCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
+    ...pageCommands(pages),
+    ...tableCommands,
+    ...layoutCommands,
+    ...listCommands,
+    ...mediaCommands,
+    ...imageCommands,
+    ...uploadCommands(uploads),
+    ...databaseCommands(comments),
   ];
 }
-
-export const commands: Command[] = commandsWith({});

@@ -33,6 +33,7 @@ function destination(draft: Draft, { block, field, rich }: Target, path: string)
     warn: (code, message) => draft.warn(code, message, { blockId: block.id, field: field.name }),
     path,
     existing: rich,
+    inlineTools: draft.catalog.inlineTools,
   };
 }
 

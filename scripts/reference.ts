@@ -1,5 +1,5 @@
 import { app } from "../cli.js";
-import { commands } from "../commands/index.js";
+import { commandsWith } from "../commands/index.js";
 import { ERRORS, WARNINGS } from "../src/document/errors.js";
 import { type Catalog, catalogs } from "../src/document/types/catalog.js";
 import { settingsOf } from "../src/toolkit/app.js";
@@ -8,6 +8,7 @@ import { toJsonSchema } from "../src/toolkit/schema.js";
 import { variablesOf } from "../src/toolkit/settings.js";
 import { signature } from "../src/tools/signature.js";
 
+const commands = commandsWith({});
 const code = (text?: string): string => (text ? `\`${text}\`` : "");
 const prose = (text = ""): string => text.replaceAll("<", "&lt;");
 

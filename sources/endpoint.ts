@@ -1,4 +1,5 @@
 import { CoscribeError } from "../src/document/errors.js";
+import { memberBytes } from "../src/document/file/scan.js";
 import { isObject } from "../src/document/json.js";
 import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
 import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
@@ -33,7 +34,7 @@ export class EndpointSource implements Source {
   constructor(options: EndpointOptions) {
     this.#options = options;
     this.#url = checkServiceUrl("--source endpoint:", options.url);
-    this.key = `endpoint:${this.#url.href.replace(/\/$/, "")}`;
+    this.key = `endpoint:${this.#url.origin}${this.#url.pathname.replace(/\/$/, "")}${this.#url.search}`;
     const route = options.list === undefined ? undefined : checkServiceUrl("--source-list", options.list);
     this.list = route && ((request: ListRequest): Promise<Listing> => this.#list(route, request));
   }
@@ -53,7 +54,7 @@ export class EndpointSource implements Source {
     if (json === null || (enveloped && json.data === null)) return null;
     // What is not a document goes on as it is, for the parser to say why.
     const found = enveloped
-      ? { bytes: Buffer.from(JSON.stringify(json.data)), version: versionIn(json) }
+      ? { bytes: memberBytes(bytes, "data") ?? Buffer.from(JSON.stringify(json.data)), version: versionIn(json) }
       : { bytes, version: null };
     return known?.version === found.version && (found.version !== null || known.bytes.equals(found.bytes))
       ? known
@@ -74,8 +75,8 @@ export class EndpointSource implements Source {
     if (status >= 200 && status < 300) return { bytes, version: versionIn(json) };
     const refusal = failure("save the document", `it answered ${status}`);
     if (status < 500) await withdraw?.();
-    // A gateway that gives up says nothing of the server behind it.
-    else if (status !== 502 && status !== 504) this.#answered.add(id);
+    // Any other may be a gateway's, which says nothing of the server behind it.
+    else if (status === 500) this.#answered.add(id);
     throw status < 500 ? refusal : uncertain(refusal.message);
   }
 

@@ -85,7 +85,7 @@ test.each<[Loose, RegExp]>([
   [{ source: { kind: "custom", source: { load() {} } } }, /source.source.save/],
   [{ handleIdleMs: 0 }, /handleIdleMs/],
   [{ toolPrefix: "My Tools" }, /prefix/],
-  [{ uploads: {} }, /uploads: .*not supported/],
+  [{ uploads: {} }, /uploads.uploader: required/],
   [{ sync: { url: "ws://127.0.0.1" } }, /needs tickets/],
 ])("refuses the options %j", (options, message) => {
   expect(() => createServer(options)).toThrow(message);

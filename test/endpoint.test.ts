@@ -129,3 +129,12 @@ test("coscribe serve seeds a room from the endpoint and writes it back", async (
     ]),
   );
 });
+
+test("an enveloped document keeps the bytes of the blocks that an edit does not touch", async () => {
+  const { host, one } = await start();
+  const untouched = '{"id":"n","type":"counter","data":{"n":9007199254740993}}';
+  host.onGet = (response) =>
+    response.end(`{"version":"1","data":{"blocks":[${JSON.stringify(p("a", "Sow"))},${untouched}]}}`);
+  await one.run("notes", insert);
+  expect(host.lastBody).toContain(untouched);
+});

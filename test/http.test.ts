@@ -269,17 +269,21 @@ describe("embedding", () => {
   });
 });
 
-test.each(["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"])(
-  "the conformance scenario %s passes",
-  async (scenario) => {
-    const place = folder();
-    const { url } = await hosted(place);
-    const suite = join(process.cwd(), "node_modules/@modelcontextprotocol/conformance/dist/index.js");
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      [suite, "server", "--url", url, "--scenario", scenario],
-      { cwd: place.root },
-    );
-    expect(stdout).toMatch(/Passed: [1-9]\d*\/\d+, 0 failed/);
-  },
-);
+test.each([
+  "server-initialize",
+  "ping",
+  "tools-list",
+  "prompts-list",
+  "server-sse-multiple-streams",
+  "dns-rebinding-protection",
+])("the conformance scenario %s passes", async (scenario) => {
+  const place = folder();
+  const { url } = await hosted(place);
+  const suite = join(process.cwd(), "node_modules/@modelcontextprotocol/conformance/dist/index.js");
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    [suite, "server", "--url", url, "--scenario", scenario],
+    { cwd: place.root },
+  );
+  expect(stdout).toMatch(/Passed: [1-9]\d*\/\d+, 0 failed/);
+});

@@ -1,6 +1,6 @@
 import markdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { commands } from "../commands/index.js";
+import { commandsWith } from "../commands/index.js";
 import { DIALECTS } from "../src/document/model.js";
 import { Catalog } from "../src/document/types/catalog.js";
 import { parseBatch } from "../src/interpreter/batch.js";
@@ -12,7 +12,7 @@ import { lostWords, readerOf } from "./support/nodes.js";
 /** Inserts Markdown into a document of these nodes, then exports the whole. */
 async function insert(dialect, args, nodes = []) {
   const steps = [{ name: "markdown.insert", args }, { name: "markdown.export" }];
-  const batch = parseBatch(steps, new Map(commands.map((command) => [command.name, command])));
+  const batch = parseBatch(steps, new Map(commandsWith({}).map((command) => [command.name, command])));
   const draft = new Draft(readerOf(nodes, dialect), new Catalog(dialect));
   const { results } = planBatch(draft, batch, await prepareBatch(batch, undefined));
   return { draft, ...results[0], ...results[1] };

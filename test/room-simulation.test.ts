@@ -1,15 +1,17 @@
 import { expect, test } from "vitest";
 import * as Y from "yjs";
-import { commands } from "../commands/index.js";
+import { commandsWith } from "../commands/index.js";
 import { DIALECTS, type Reader, walk } from "../src/document/model.js";
 import { plainText, splitsPair } from "../src/document/rich/text.js";
 import { textOf } from "../src/document/types/catalog.js";
 import { parseBatch } from "../src/interpreter/batch.js";
 import { Draft } from "../src/interpreter/draft.js";
+import { faultsOf } from "../src/interpreter/integrity.js";
 import { planBatch, prepareBatch } from "../src/interpreter/plan.js";
 import { readView } from "../src/interpreter/view.js";
 import { RoomDocument } from "../src/room/document.js";
 import { applyOps } from "../src/room/write.js";
+import { everything } from "./support/everything.js";
 import { command, type Loose } from "./support/folder.js";
 import { CATALOGS, memoryRoom } from "./support/memory-room.js";
 import { pick, type Random, randomCommand, seeded } from "./support/random-commands.js";
@@ -19,7 +21,7 @@ import { samples } from "./support/samples.js";
 const HISTORIES = Number(process.env.COSCRIBE_HISTORIES ?? 240);
 const PER_TEST = 20;
 const STEPS = 30;
-const COMMANDS = new Map(commands.map((one) => [one.name, one]));
+const COMMANDS = new Map(commandsWith({}).map((one) => [one.name, one]));
 
 /** People type characters that nobody else does, each once. */
 const PERSONAL = /[\u5000-\u7fff]/g;
@@ -28,6 +30,7 @@ const outline = (doc: Reader) =>
   [...walk(doc)].map(([{ id, type, parent, data, tunes }]) =>
     JSON.parse(JSON.stringify({ id, type, parent, data, tunes })),
   );
+const faults = (doc: Reader) => [...walk(doc)].flatMap(([{ id }]) => faultsOf(doc, id));
 const typedByPeople = (rows: Loose[]) => new Set(JSON.stringify(rows.map((row) => row.data)).match(PERSONAL));
 const rowsOf = (room: RoomDocument) => readView(room, room.catalog, "", { detail: "full", limit: 1000 }).blocks;
 
@@ -36,7 +39,7 @@ function commandFor(random: Random, rows: Loose[], dialect: Loose): Loose {
   for (;;) {
     const made: Loose = randomCommand({ random, rows, dialect });
     const typed = JSON.stringify(made).match(PERSONAL) ?? [];
-    if (!/duplicate|fill/i.test(made.name) && new Set(typed).size === typed.length) return made;
+    if (!/duplicate|fill|Template/i.test(made.name) && new Set(typed).size === typed.length) return made;
   }
 }
 
@@ -50,8 +53,10 @@ async function edit(room: RoomDocument, made: object) {
     if ((error as Loose).code === "TOOL_ACTION_FAILED") throw error;
     return;
   }
-  const planned = outline(plan.draft);
+  const [planned, old] = [outline(plan.draft), faults(room)];
   applyOps(room, plan.ops);
+  // Concurrent edits can leave a table ragged or a value without its option. No command adds to that.
+  if (old.length === 0) expect(faults(room), JSON.stringify(made)).toEqual([]);
   expect(outline(room), JSON.stringify(made)).toEqual(planned);
 }
 
@@ -75,7 +80,7 @@ function typing(random: Random, room: RoomDocument, text: string) {
 async function simulate(seed: number) {
   const random = seeded(seed);
   const dialect = DIALECTS[seed % 3] as Loose;
-  const net = memoryRoom(samples[dialect as "blok2"], dialect);
+  const net = memoryRoom(seed % 6 === 0 ? everything : samples[dialect as "blok2"], dialect);
   const people = [net.person(), net.person()];
   const agents = ["one", "two"].map((name) => ({ name, process: net.agent(name), batchIds: [] as string[] }));
   let [typed, undone] = [0x5000, 0];

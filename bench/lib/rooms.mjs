@@ -7,6 +7,10 @@ import * as Y from "yjs";
 import { signTicket } from "../../dist/index.js";
 import { BIN } from "./stdio.mjs";
 
+// A stock client logs each of Blok's own frames as one that it cannot read.
+const { error } = console;
+console.error = (...words) => words[0] !== "Unable to compute message" && error(...words);
+
 export const SECRET = "a secret that only the benchmark uses: 0123456789";
 
 /** Starts a Node program, and waits for the first line that it prints. */

@@ -133,6 +133,10 @@ export class FilesSource implements Source {
     return this.#listing.page(request, state).catch((error: unknown) => Promise.reject(diskError(error, "listed")));
   }
 
+  isSame(a: string, b: string): boolean {
+    return locate(this.root, a) === locate(this.root, b);
+  }
+
   async ids(): Promise<string[]> {
     return findFiles(this.root).flatMap(({ id, problem }) => (problem ? [] : [id]));
   }

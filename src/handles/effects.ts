@@ -1,5 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
-import { type Batch, located } from "../interpreter/batch.js";
+import { type Batch, hasEffect, located } from "../interpreter/batch.js";
 import type { World } from "../interpreter/command.js";
 
 /**
@@ -14,12 +14,12 @@ export async function withEffects<T>(
   const orphaned: object[] = [];
   const orphan = (thing: object): void => void orphaned.push(thing);
   try {
-    const steps: Batch["steps"] = [];
-    for (const [index, step] of batch.steps.entries()) {
-      const effected = await step.command.effect?.(step.args, { ...world, orphan }).catch((error: unknown) => {
+    const steps = batch.steps.map((step) => ({ ...step }));
+    const due = [...steps.entries()].filter(([, step]) => hasEffect(step));
+    for (const [index, step] of due.sort(([, a], [, b]) => Number(!a.command.asks) - Number(!b.command.asks))) {
+      step.effected = await step.command.effect?.(step.args, { ...world, orphan }).catch((error: unknown) => {
         throw located(error, index);
       });
-      steps.push({ ...step, effected });
     }
     return await execute({ ...batch, steps });
   } catch (error) {

@@ -2,7 +2,7 @@ import { CoscribeError, type Warning } from "../document/errors.js";
 import type { StoredDocument } from "../document/file/stored.js";
 import { canonical } from "../document/json.js";
 import type { Dialect, Reader } from "../document/model.js";
-import { type Batch, parseBatch } from "../interpreter/batch.js";
+import { type Batch, hasEffect, parseBatch } from "../interpreter/batch.js";
 import type { Command, World } from "../interpreter/command.js";
 import type { ReadArgs } from "../interpreter/read-args.js";
 import { readView, type View } from "../interpreter/view.js";
@@ -21,6 +21,7 @@ import {
 import { withEffects } from "./effects.js";
 import type { Rooms } from "./link.js";
 import { type DocumentList, listDocuments } from "./listing.js";
+import { ownPage, withPageTitles } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
 import type { ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
@@ -30,6 +31,8 @@ import { type Opening, Targets } from "./targets.js";
 export interface HandlesOptions {
   store: Store;
   rooms?: Rooms;
+  /** Whether a page block's title is its document's. */
+  pageTitles?: boolean;
   commands: Map<string, Command>;
   authorize?: Authorize;
   agentActor?: AgentActor;
@@ -83,11 +86,12 @@ export class Handles {
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
     const { store, authorize } = this.#options;
-    const list = await listDocuments(
-      store,
-      request,
-      authorize && ((id): Promise<boolean> => isAllowed(authorize, caller, id, false)),
-    );
+    const allowed = (id: string): Promise<boolean> => {
+      // Passing over hidden documents can take many checks.
+      if (caller.signal.aborted) throw new CoscribeError("CANCELLED", "The listing was cancelled.");
+      return isAllowed(authorize, caller, id, false);
+    };
+    const list = await listDocuments(store, request, authorize && allowed);
     const live = await this.#targets.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
   }
@@ -120,8 +124,14 @@ export class Handles {
     return { handle: id, ...opened };
   }
 
-  read(caller: Caller, address: Address, args: ReadArgs): Promise<View> {
-    return this.look(caller, address, (now) => viewOf(now, args));
+  async read(caller: Caller, address: Address, args: ReadArgs): Promise<View> {
+    const { id } = this.#actor({ principal: caller.principal, client: caller.clientName });
+    const view = await this.look(caller, address, (now) => viewOf(now, args, id));
+    // Joining a room for each title would cost more than the read, so titles come from the stored documents.
+    const titleOf = async (documentId: string): Promise<unknown> =>
+      (await isAllowed(this.#options.authorize, caller, documentId, false)) &&
+      this.#targets.stored(documentId, false).read(({ doc }) => doc.page().title);
+    return this.#options.pageTitles ? withPageTitles(view, titleOf) : view;
   }
 
   /** Runs `look` on the document as it is now. */
@@ -140,7 +150,7 @@ export class Handles {
     const batch = parseBatch(commands, this.#options.commands);
     const handle = await this.#resolve(caller, args, batch.writes);
     const { documentId, principal, client } = handle;
-    const { id, onBehalfOf } = this.#actor(handle);
+    const { id, name, onBehalfOf } = this.#actor(handle);
     const written = `${caller.session}:${documentId}`;
     const retry =
       key === undefined || !batch.writes
@@ -148,7 +158,7 @@ export class Handles {
         : { principal, documentId, key, hash: shortHash(canonical(commands)) };
     const request = {
       documentId,
-      author: { id, onBehalfOf },
+      author: { id, name, onBehalfOf },
       owner: { principal, client, handle: handle.id, session: caller.session },
       ownSession: this.#written.has(written),
       signal: caller.signal,
@@ -162,12 +172,14 @@ export class Handles {
       this.#use(caller, handle, batch.writes && !dryRun, (target) => target.execute({ ...request, batch: ready }));
     // A retry is answered with its first result, so its side effects must not happen again.
     const hasEffects =
-      batch.steps.some((step) => step.command.effect) &&
-      !(retry && !dryRun && (await this.#options.store.state.retry(retry)));
+      batch.steps.some(hasEffect) && !(retry && !dryRun && (await this.#options.store.state.retry(retry)));
     const result = await (hasEffects
       ? withEffects(batch, this.#world(caller, handle, dryRun), execute)
       : execute(batch));
-    const edited = result.batchId && !result.replayed && !batch.steps[0]?.command.name.startsWith("history.");
+    const edited =
+      result.batchId &&
+      !result.replayed &&
+      !batch.steps.some(({ command }) => command.comment || command.name.startsWith("history."));
     if (edited && caller.session) this.#written.add(written);
     return result;
   }
@@ -260,12 +272,23 @@ export class Handles {
       documentId: handle.documentId,
       dryRun,
       signal: caller.signal,
+      approve: async (question): ReturnType<World["approve"]> => caller.approve?.(question) ?? "unavailable",
+      createDocument: async (documentId): Promise<void> => {
+        await checkAccess(this.#options.authorize, caller, documentId, true);
+        if (!dryRun) await this.#targets.create({ ...handle, documentId });
+      },
+      editOther: async (documentId, commands): Promise<object> => {
+        await checkAccess(this.#options.authorize, caller, documentId, true);
+        if (documentId === handle.documentId || this.#options.store.source.isSame?.(documentId, handle.documentId))
+          throw ownPage();
+        return (await this.execute(caller, { documentId, commands, dryRun })).delivery;
+      },
       look: <T>(read: (doc: Reader) => T): Promise<T> =>
         this.#use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
     };
   }
 
-  #actor({ principal, client }: Opening): Actor {
+  #actor({ principal, client }: Pick<Opening, "principal" | "client">): Actor {
     return (this.#options.agentActor ?? defaultActor)(principal, client);
   }
 
@@ -284,8 +307,8 @@ export class Handles {
         source.ids?.() ?? this.list(caller, { limit: 100 }).then((list) => list.documents.map(({ id }) => id))
       ).catch(() => []);
       const near: string[] = [];
-      for (const id of nearest(documentId, ids, 5))
-        if (await isAllowed(this.#options.authorize, caller, id, false)) near.push(id);
+      for (const id of nearest(documentId, ids, 50))
+        if (near.length < 5 && (await isAllowed(this.#options.authorize, caller, id, false))) near.push(id);
       const guess = near.length > 0 ? ` Nearest: ${near.map((id) => JSON.stringify(id)).join(", ")}.` : "";
       throw new CoscribeError("DOCUMENT_NOT_FOUND", `There is no document ${JSON.stringify(documentId)}.${guess}`, {
         path: "/documentId",
@@ -296,6 +319,10 @@ export class Handles {
   }
 }
 
-function viewOf({ doc, catalog, revision, offline }: Snapshot, args: ReadArgs): View & { offline?: true } {
-  return { ...readView(doc, catalog, revision, args), ...(offline && { offline }) };
+function viewOf(
+  { doc, catalog, revision, offline }: Snapshot,
+  args: ReadArgs,
+  authorId?: string,
+): View & { offline?: true } {
+  return { ...readView(doc, catalog, revision, args, authorId), ...(offline && { offline }) };
 }

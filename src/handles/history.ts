@@ -34,6 +34,8 @@ export async function entryToRevert(
   if (entry.documentId !== documentId) {
     throw new CoscribeError("UNDO_OTHER_DOCUMENT", "That batch was written to another document.", { path });
   }
+  if (entry.kind === "comment")
+    throw new CoscribeError("NOTHING_TO_UNDO", "A comment is no undo step. Use database.deleteComment.", { path });
   if (step === "undo" && (entry.kind === "undo" || entry.reverted)) {
     throw new CoscribeError("NOTHING_TO_UNDO", `Batch "${batchId}" is undone already.`, { path });
   }
@@ -54,6 +56,7 @@ export function newEntry(
   reverts?: OwnEntry,
 ): Entry & Pick<OwnEntry, "batch"> {
   const id = `b${nanoid(12)}`;
+  const comments = request.batch.steps.some(({ command }) => command.comment);
   // An undo restores `before`, spelling included. The spelling of `after` is never needed.
   const blocks = changes.blocks.map((change) =>
     change.after
@@ -61,7 +64,7 @@ export function newEntry(
       : change,
   );
   return {
-    kind: reverts ? (reverts.kind === "undo" ? "redo" : "undo") : "edit",
+    kind: reverts ? (reverts.kind === "undo" ? "redo" : "undo") : comments ? "comment" : "edit",
     time: Date.now(),
     dialect,
     changes: { ...changes, blocks },

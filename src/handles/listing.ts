@@ -1,3 +1,4 @@
+import { CoscribeError } from "../document/errors.js";
 import type { Listing, ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
 
@@ -67,7 +68,11 @@ async function page(
     const shown = new Set(visible.map((index) => listing.documents[index]?.id));
     const end = (visible[wanted - 1] ?? Number.POSITIVE_INFINITY) + 1;
     // A source's cursor may name the last document of its page, so the page is made to end at a visible one.
-    if (allowed && end < listing.documents.length) listing = await fetch(end);
+    if (allowed && end < listing.documents.length) {
+      listing = await fetch(end);
+      if (listing.nextCursor && !shown.has(listing.documents.at(-1)?.id))
+        throw new CoscribeError("DOCUMENT_CHANGED", "The documents changed while they were being listed.");
+    }
     for (const { id, title } of listing.documents)
       if (shown.has(id)) documents.push({ id, title: title ?? null, live: false });
     const broken = listing.skipped ?? [];

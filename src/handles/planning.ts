@@ -8,7 +8,7 @@ import { report } from "../interpreter/report.js";
 import { blockText } from "../interpreter/rows.js";
 import type { State } from "../state/state.js";
 import type { OwnEntry } from "./history.js";
-import { type BatchRequest, type Executed, type Snapshot, UNDELIVERED } from "./target.js";
+import { type BatchRequest, type Delivery, type Executed, type Snapshot, UNDELIVERED } from "./target.js";
 
 /** Tells what has changed since the caller's `baseRevision`. */
 export interface Since {
@@ -88,7 +88,10 @@ export async function unapplied(
   reverts?: OwnEntry,
 ): Promise<Executed> {
   const { batch, dryRun, retry } = request;
-  const unchanged = batch.writes && isEmpty(plan.changes);
+  const elsewhere = batch.steps.find(({ command }) => command.writesElsewhere)?.effected as
+    | { delivery: Delivery }
+    | undefined;
+  const unchanged = batch.writes && isEmpty(plan.changes) && !elsewhere;
   if (unchanged) {
     const why = reverts
       ? "Others have changed or removed all that the batch wrote."
@@ -101,9 +104,9 @@ export async function unapplied(
     revision: plan.draft.revision,
     ...flags,
     ...report(plan),
-    delivery: UNDELIVERED,
+    delivery: elsewhere?.delivery ?? UNDELIVERED,
   };
-  if (unchanged && !dryRun) {
+  if (batch.writes && !dryRun) {
     if (reverts) await state.markReverted(reverts.batch.id);
     if (retry) await state.putRetry({ ...retry, result });
   }

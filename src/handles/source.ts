@@ -60,6 +60,8 @@ export interface Source {
     record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
   ): Promise<void>;
   list?(request: ListRequest, state: State): Promise<Listing>;
+  /** Whether two ids are one document, as through a link. */
+  isSame?(a: string, b: string): boolean;
   /** Every id, where that is cheaper than listing. */
   ids?(): Promise<string[]>;
   /** The dialect that most documents here have, if any does. */

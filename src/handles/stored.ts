@@ -68,6 +68,15 @@ export class StoredTarget implements Target {
     });
   }
 
+  /** Saves the document empty, unless it exists. */
+  async create(): Promise<void> {
+    await this.#retrying(true, async (loaded) => {
+      const { doc } = loaded;
+      const entry: Entry = { kind: "outside", time: Date.now(), dialect: doc.dialect, changes: null };
+      return loaded.stored ? loaded : this.#file.save(loaded, { bytes: doc.bytes, patch: [], entry }, () => doc);
+    });
+  }
+
   async close(): Promise<Closed> {
     return { unsavedBatches: 0, hostRecordLags: false };
   }

@@ -55,6 +55,16 @@ export class Targets {
     return this.#pool.use(`stored:${documentId}`, () => new StoredTarget(this.#store, documentId));
   }
 
+  /** Makes an empty document. A sync service seeds one when its room is first joined. */
+  async create(opening: Opening): Promise<void> {
+    if (this.#rooms?.kind !== "remote") return this.stored(opening.documentId, true).create();
+    try {
+      await (await this.#live(opening)).read(() => undefined, true);
+    } finally {
+      await this.leave({ ...opening, mode: "auto" });
+    }
+  }
+
   /** Leaves the room, if this opening is in one. */
   async leave(opening: Opening): Promise<Closed> {
     const key = liveKey(opening);

@@ -53,6 +53,7 @@ export function parseBatch(input: unknown[], commands: Map<string, Command>): Ba
       return [];
     }
   });
+  if (errors.length === 0) checkMix(steps);
   const [first, ...others] = errors;
   if (!first) return { steps, writes: steps.some((step) => !step.command.readOnly), warnings: warnings.slice(0, 5) };
   if (others.length > 0) {
@@ -100,6 +101,26 @@ function valid<T>(schema: z.ZodType<T>, value: unknown, subject: string, path: s
   throw new CoscribeError("INVALID_ARGS", `${subject}: ${messages.join("; ")}`, {
     path: path + checked.problems[0].path,
   });
+}
+
+/** Refuses what no single command is at fault for, before any side effect. */
+function checkMix(steps: Step[]): void {
+  const counts = new Map<string, number>();
+  const comments = steps.some(({ command }) => command.comment);
+  for (const [index, { command, args }] of steps.entries()) {
+    const refuse = (message: string): never => {
+      throw located(new CoscribeError("INVALID_ARGS", message), index);
+    };
+    if (comments && !command.comment && !command.readOnly) refuse("Comments cannot share a batch with other writes.");
+    const { limit } = command;
+    if (!limit?.counts(args)) continue;
+    counts.set(limit.what, (counts.get(limit.what) ?? 0) + 1);
+    if ((counts.get(limit.what) ?? 0) > limit.most) refuse(`A batch holds at most ${limit.most} ${limit.what}.`);
+  }
+}
+
+export function hasEffect({ command, args }: Step): boolean {
+  return command.effect !== undefined && (command.hasEffect?.(args) ?? true);
 }
 
 function checkCompany({ command, ref }: Step, refs: Set<string>, size: number): void {

@@ -1,3 +1,4 @@
+import { columnsOf, rowsOf } from "../document/grid.js";
 import { getAt, isObject, type JsonObject, setAt } from "../document/json.js";
 import { ancestors, type Block, parentOf, type Reader } from "../document/model.js";
 import type { Draft } from "./draft.js";
@@ -35,6 +36,16 @@ export function enclosingCell(doc: Reader, id: string): string | undefined {
     if (cell) return cellName(holder.parent, cell);
   }
   return undefined;
+}
+
+const columns = new WeakMap<JsonObject, number[][]>();
+
+/** A block's cell as readers see it. In a row that is a cell short, its column is not its place in the row. */
+export function shownCell(doc: Reader, block: Block): CellAddress | undefined {
+  const [cell, table] = [cellOf(doc, block), parentOf(doc, block)];
+  if (!cell || !table) return undefined;
+  if (!columns.has(table.data)) columns.set(table.data, columnsOf(rowsOf(table.data.content)));
+  return { row: cell.row, col: columns.get(table.data)?.[cell.row]?.[cell.col] ?? cell.col };
 }
 
 export function cellName(tableId: string | null, { row, col }: CellAddress): string {

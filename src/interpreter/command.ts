@@ -18,6 +18,16 @@ export interface World {
   signal: AbortSignal;
   /** Reads the document as it is now. It may have changed again by the time that the batch is planned. */
   look<T>(read: (doc: Reader) => T): Promise<T>;
+  /** Asks a person. */
+  approve(question: {
+    message: string;
+    label: string;
+    binding?: unknown;
+  }): Promise<"approved" | "declined" | "unavailable">;
+  /** Makes an empty document, if the caller may write it. */
+  createDocument(id: string): Promise<void>;
+  /** Runs a batch on another document, if the caller may, and returns its delivery. */
+  editOther(id: string, commands: object[]): Promise<object>;
   /** Names something that was made outside the document, for the caller to clean up should the batch fail. */
   orphan(thing: object): void;
 }
@@ -39,6 +49,18 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   alone?: boolean;
   /** The result's `id` is a new block, so the command may carry a `ref`. */
   creates?: boolean;
+  /** Writes a comment: it shares its batch with no other write, and is no undo step. */
+  comment?: boolean;
+  /** At most so many of the batch's uses of this command may count. */
+  limit?: { most: number; what: string; counts(args: z.output<Args>): boolean };
+  /** Left out of `describe`'s index. */
+  hidden?: boolean;
+  /** Its `effect` asks a person, and so runs before any that leaves something behind. */
+  asks?: boolean;
+  /** Its `effect` is the write, to another document, and gives that write's `delivery`. */
+  writesElsewhere?: boolean;
+  /** Whether these arguments need `effect` at all. Default: yes. */
+  hasEffect?(args: z.output<Args>): boolean;
   /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */
   unavailable?: { reason: string; message: string };
   /** A side effect, such as an upload. It runs once, before the document is locked, and `run` gets its result. */
@@ -49,18 +71,7 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;
 }
 
-/**
- * Describes a command. Unknown arguments are always refused.
- *
- * @example
- * const clear = defineCommand({
- *   name: "rating.clear", summary: "Set a rating to no stars.", args: z.object({ id: blockId }),
- *   run(draft, { id }) {
- *     draft.update(id, { data: { ...draft.block(id).data, stars: 0 } });
- *     return {};
- *   },
- * });
- */
+/** Describes a built-in command. Unknown arguments are always refused. */
 export function defineCommand<Args extends z.ZodObject, Prepared = undefined>(
   command: Command<Args, Prepared>,
 ): Command {

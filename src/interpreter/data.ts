@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
-import { equal, getAt, type JsonObject, keysOf, mapAt, own } from "../document/json.js";
+import { equal, getAt, type JsonObject, keysOf, mapAt, own, setAt } from "../document/json.js";
 import type { Block } from "../document/model.js";
 import { acceptRich, checkScripts } from "../document/rich/accept.js";
 import { reword } from "../document/rich/replace.js";
@@ -27,6 +27,7 @@ export function newData(draft: Draft, type: BlockType, input: JsonObject, option
   for (const key of keysOf(given)) if (key !== "isToggleable" && key !== "pageId") checkWritable(type, key, options);
   const data = { ...type.defaults, ...given };
   validate(type, type.data, data, options.path);
+  checkOwnSchema(type, data, options.path);
   const accepted = withSegments(draft, type, data, keysOf(data), options);
   const settled = type.settle?.(accepted) ?? accepted;
   for (const key of Object.keys(input)) {
@@ -68,6 +69,7 @@ export function patchedData(
 
   const existing = draft.catalog.fields(block).flatMap((field) => textOf(block, field));
   const merged = withSegments(draft, type, { ...block.data, ...changed }, keys, { ...options, existing }, block);
+  checkOwnSchema(type, merged, options.path, block.data);
   const settles = keys.some((key) => !draft.catalog.richPaths(block).some(([first]) => first === key));
   const settled = settles ? (type.settle?.(merged) ?? merged) : merged;
   const ignored = keys.find((key) => merged[key] !== undefined && settled[key] === undefined);
@@ -88,6 +90,7 @@ export function checkEditedText(draft: Draft, block: Block, field: Field, text: 
     checkWritable(type, key, { path: "" }, "/field");
     const schema = field.path.length === 1 && type.data.shape[key];
     if (schema) validate(type, schema, text, "");
+    if (field.kind === "plain") checkOwnSchema(type, setAt(block.data, field.path, text) as JsonObject, "", block.data);
     return;
   }
   const old = String(getAt(block.data, field.path));
@@ -127,6 +130,17 @@ function validate(type: BlockType, schema: z.ZodType, data: unknown, path: strin
   });
 }
 
+/** What was wrong with the stored data already does not hold up an edit of something else. */
+function checkOwnSchema(type: BlockType, data: JsonObject, path: string, stored?: JsonObject): void {
+  const old = stored && type.problems?.(stored);
+  const problem = type.problems?.(data).find((found) => !old?.some((other) => equal(other, found)));
+  if (!problem) return;
+  const where = problem.path && `${problem.path.slice(1)}: `;
+  throw new CoscribeError("DATA_REJECTED", `Invalid ${type.name} data: ${where}${problem.message}`, {
+    path: path + problem.path,
+  });
+}
+
 function withSegments(
   draft: Draft,
   type: BlockType,
@@ -141,7 +155,13 @@ function withSegments(
     .richPaths(shaped, type)
     .filter((at) => keys.includes(String(at[0])) && getAt(data, at) !== undefined);
   return mapAt(data, paths, (value, at) => {
-    const rich = acceptRich(value as RichInput, { dialect, warn: draft.warn, path: path + pointer(at), existing });
+    const rich = acceptRich(value as RichInput, {
+      dialect,
+      warn: draft.warn,
+      path: path + pointer(at),
+      existing,
+      inlineTools: draft.catalog.inlineTools,
+    });
     const had = old && at.length === 1 ? getAt(old.data, at) : undefined;
     // A string says nothing about marks, so the words that it leaves alone keep theirs.
     const next = typeof value === "string" && isRich(had) ? reword(had, rich[0]?.text ?? "", { inherit: false }) : rich;

@@ -36,6 +36,8 @@ export class Draft implements Reader {
   readonly revision: string;
   readonly author: Author | undefined;
   readonly warnings: Warning[] = [];
+  /** The databases that a person has agreed to unlock. */
+  readonly unlocked = new Set<string>();
   size: number;
   commandIndex: number | undefined;
   lastRange: TextRange | undefined;

@@ -50,6 +50,11 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   const { path = "", trusted } = options;
   const node = options.demote ? demoted(draft, given, spot) : given;
   const type = requireType(draft, node.type, `${path}/type`);
+  if (type.hidden)
+    throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block cannot be inserted on this server.`, {
+      path: `${path}/type`,
+      details: { reason: "not-insertable" },
+    });
   if (!trusted) checkInsertable(type, `${path}/type`);
   checkFits(draft, type.name, spot, path ? `${path}/type` : "/position");
   const id = node.id ?? newId();

@@ -6,6 +6,7 @@ import { pointer } from "../toolkit/schema.js";
 import { type Batch, located } from "./batch.js";
 import type { Host } from "./command.js";
 import type { Draft } from "./draft.js";
+import { checkLocks } from "./locks.js";
 import { mapBlockIds } from "./refs.js";
 
 /** A batch that is valid from end to end, and has changed nothing yet. */
@@ -53,12 +54,15 @@ export function planBatch(draft: Draft, batch: Batch, prepared: unknown[], named
     };
     try {
       const result = command.run(draft, mapBlockIds(command.args, args, resolve) as typeof args, prepared[index]) ?? {};
-      if (ref !== undefined) refs.set(ref, String((result as { id?: string }).id));
+      const { id, rowId, templateId } = result as Record<string, string | undefined>;
+      if (ref !== undefined) refs.set(ref, String(id ?? rowId ?? templateId));
       return result;
     } catch (error) {
       throw located(error, index);
     }
   });
   draft.commandIndex = undefined;
-  return { draft, ...draft.finish(), results, refs: Object.fromEntries(refs), named };
+  const { ops, changes } = draft.finish();
+  checkLocks(changes, draft.unlocked);
+  return { draft, ops, changes, results, refs: Object.fromEntries(refs), named };
 }

@@ -5,6 +5,7 @@ import { equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { mergeBlock } from "../document/merge/block.js";
 import { ancestors, type Block, sameContent } from "../document/model.js";
 import type { Draft } from "./draft.js";
+import { faultsOf } from "./integrity.js";
 
 /** A batch to take back. `chars` gives today's character identities, where the changes carry comparable ones. */
 export interface Revertible {
@@ -61,6 +62,8 @@ export function revert(draft: Draft, { changes, chars }: Revertible): void {
   failOnConflicts();
 
   for (const { id, before } of changes.blocks.toReversed()) if (!before && draft.get(id)) draft.remove(id);
+  checkIntegrity(draft, changes, untouched, conflicts);
+  failOnConflicts();
   for (const { key, before, after } of changes.page) if (equal(draft.page()[key], after)) draft.setPage(key, before);
 }
 
@@ -69,6 +72,26 @@ function revertedMeta(before: Block, after: Block, now: Block): JsonObject {
   const keys = keysOf({ ...before.meta, ...after.meta, ...now.meta });
   const holder = (key: string): Block => (equal(own(now.meta, key), own(after.meta, key)) ? before : now);
   return Object.fromEntries(keys.map((key) => [key, own(holder(key).meta, key)]));
+}
+
+/** Each merge is right for its own block, yet others may have built on what goes: a row on an option, a cell on a row. */
+function checkIntegrity(
+  draft: Draft,
+  { blocks }: Changes,
+  untouched: (change: BlockChange) => boolean,
+  conflicts: Map<string, string>,
+): void {
+  const holders = blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
+  // A table that nobody has changed goes back to just what it was, whatever that was.
+  const exact = new Set(
+    blocks.filter((change) => change.before?.block.type === "table" && untouched(change)).map(({ id }) => id),
+  );
+  for (const id of new Set(holders)) {
+    const faults = id && !exact.has(id) ? faultsOf(draft, id) : [];
+    const old = new Set(id && faults.length > 0 ? faultsOf(draft.base, id) : []);
+    const fault = faults.find((found) => !old.has(found));
+    if (id && fault) conflicts.set(id, `has changed, and would be left with ${fault}`);
+  }
 }
 
 function checkStructure(

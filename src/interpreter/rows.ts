@@ -2,7 +2,7 @@ import { getAt, type JsonObject, keysOf } from "../document/json.js";
 import type { Block, Reader } from "../document/model.js";
 import { plainText, shorten } from "../document/rich/text.js";
 import { type Catalog, textOf } from "../document/types/catalog.js";
-import { type CellAddress, cellOf } from "./cells.js";
+import { type CellAddress, shownCell } from "./cells.js";
 
 export const TEXT_LIMIT = 120;
 
@@ -18,6 +18,9 @@ export interface Row {
   childCount?: number;
   opaque?: true;
   cell?: CellAddress;
+  pageTitle?: string;
+  commentCount?: number;
+  comments?: object;
   data?: JsonObject;
   tunes?: JsonObject;
   meta?: { lastEditedAt?: string; lastEditedBy?: { id: string } };
@@ -53,7 +56,7 @@ export function rowOf(
       ? []
       : [[name, typeof value === "string" ? shorten(value, 500) : value]];
   });
-  const cell = cellOf(doc, block);
+  const cell = shownCell(doc, block);
   return {
     id: block.id,
     type: block.type,

@@ -4,6 +4,7 @@ import { ancestors, type Block, type Reader } from "../document/model.js";
 /** The agent that writes a batch, and the time it does. */
 export interface Author {
   id: string;
+  name?: string;
   onBehalfOf?: string;
   now: number;
 }

@@ -1,6 +1,7 @@
 import { CoscribeError } from "../document/errors.js";
 import { ancestors, type Block, type Page, type Reader } from "../document/model.js";
 import type { Catalog } from "../document/types/catalog.js";
+import { commentsOf } from "./comments.js";
 import { requireBlock } from "./lookup.js";
 import type { ReadArgs } from "./read-args.js";
 import { type Row, rowOf } from "./rows.js";
@@ -14,8 +15,9 @@ export interface View {
 }
 
 const DEFAULT_ROWS = 200;
+const MAX_COMMENTS = 200;
 
-export function readView(doc: Reader, catalog: Catalog, revision: string, args: ReadArgs): View {
+export function readView(doc: Reader, catalog: Catalog, revision: string, args: ReadArgs, authorId?: string): View {
   const rootId = args.rootId === undefined ? null : requireBlock(doc, args.rootId, "/rootId").id;
   const full = args.ids !== undefined || args.detail === "full";
   const limit = args.limit ?? args.ids?.length ?? DEFAULT_ROWS;
@@ -23,10 +25,11 @@ export function readView(doc: Reader, catalog: Catalog, revision: string, args: 
   const page = rootId === null && !args.ids && !args.cursor ? doc.page() : {};
   const view: View = { revision, rootId, ...(Object.keys(page).length > 0 && { page }), blocks: [] };
 
+  const comments = full ? { left: MAX_COMMENTS, authorId } : undefined;
   const from = args.cursor === undefined ? undefined : cursorBlock(doc, args.cursor);
   for (const [block, depth] of args.ids ? listed(doc, args.ids, from) : onward(doc, rootId, maxDepth, from)) {
     if (view.blocks.length >= limit) return { ...view, next: `c:${block.id}` };
-    const row = rowOf(doc, catalog, block, depth, full, args.textLimit);
+    const row = { ...rowOf(doc, catalog, block, depth, full, args.textLimit), ...commentsOf(doc, block, comments) };
     const hidden = args.ids || depth === maxDepth ? visibleChildren(doc, block.id).length : 0;
     view.blocks.push(hidden > 0 ? { ...row, childCount: hidden } : row);
   }

@@ -12,7 +12,7 @@ export interface Owner {
 
 /** One step of a document's history. An `outside` entry is a change that someone else made. */
 export interface Entry {
-  kind: "edit" | "undo" | "redo" | "outside";
+  kind: "edit" | "undo" | "redo" | "comment" | "outside";
   time: number;
   dialect: Dialect;
   /** Null where the change is not known in detail, as before a document was first seen. */

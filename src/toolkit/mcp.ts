@@ -6,6 +6,7 @@ import {
   Server,
 } from "@modelcontextprotocol/server";
 import { Approvals } from "./approval.js";
+import { servePrompts } from "./prompts.js";
 import type { Caller, Runtime } from "./runtime.js";
 import { toJsonSchema } from "./schema.js";
 import type { Tool } from "./tool.js";
@@ -57,7 +58,10 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
   return (headers?: Headers): Server => {
     const server = new Server(
       { name, title, version },
-      { capabilities: { tools: {} }, instructions: runtime.instructions },
+      {
+        capabilities: { tools: {}, ...(runtime.prompts.length > 0 && { prompts: {} }) },
+        instructions: runtime.instructions,
+      },
     );
     server.setRequestHandler("tools/list", async () => {
       const offered = runtime.all("mcp").filter((tool) => runtime.offers(tool));
@@ -94,6 +98,7 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
         isError: error !== undefined,
       };
     });
+    if (runtime.prompts.length > 0) servePrompts(server, runtime.prompts);
     runtime.analytics?.instrument(server, headers);
     return server;
   };

@@ -3,6 +3,7 @@ import { withDeadline } from "./deadline.js";
 import { asToolError, type ToolError, UsageError } from "./errors.js";
 import type { HttpOptions } from "./http/options.js";
 import { didYouMean } from "./nearest.js";
+import type { Prompt } from "./prompts.js";
 import { check } from "./schema.js";
 import type { Setting, Settings } from "./settings.js";
 import type { Answer, CallContext, Env, Tool } from "./tool.js";
@@ -20,6 +21,7 @@ export interface AppDefinition<Context = object> {
   /** Sent to MCP clients when they connect. */
   instructions?: Derived<string>;
   tools: Derived<Tool<Context>[]>;
+  prompts?: Derived<Prompt[]>;
   settings?: Setting[];
   /** Built on the first call that needs it, so that the app starts with nothing configured. */
   context?(env: Env, settings: Settings): Context | Promise<Context>;
@@ -59,6 +61,7 @@ export class Runtime<Context = object> {
   readonly env: Env;
   readonly readOnly: boolean;
   readonly instructions: string | undefined;
+  readonly prompts: Prompt[];
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
   readonly #running = new Set<Promise<unknown>>();
@@ -72,6 +75,7 @@ export class Runtime<Context = object> {
     this.readOnly = settings.on("read-only");
     this.instructions = typeof app.instructions === "function" ? app.instructions(settings) : app.instructions;
     this.#tools = typeof app.tools === "function" ? app.tools(settings) : app.tools;
+    this.prompts = (typeof app.prompts === "function" ? app.prompts(settings) : app.prompts) ?? [];
     this.#stderr = stderr;
   }
 

@@ -22,6 +22,8 @@ export interface Surface {
   schema: SchemaMode;
   /** Loaded only when a client lists the tools. `everyday` may leave out the rest. */
   commands(which: "everyday" | "all"): Promise<Command[]>;
+  /** The host's own marks, such as `tag:kbd`. */
+  marks(): Promise<string[]>;
 }
 
 export const { defineTool } = toolkit<Engine>();

@@ -5,7 +5,7 @@ import type { BlockType } from "../document/types/type.js";
 import type { Command } from "../interpreter/command.js";
 import { shortHash } from "../state/location.js";
 import { didYouMean } from "../toolkit/nearest.js";
-import { toJsonSchema } from "../toolkit/schema.js";
+import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
 
 /** The commands and block types that one caller can use on one kind of document. */
 export interface Contract {
@@ -20,6 +20,10 @@ const GUIDANCE = {
     "An Editor.js document: blocks are flat, and a list or table is one block whose fields are paths such as items.2.content or content.1.0. It has no title, colours or equations.",
 };
 
+function marksOf(sanitize: object): string[] {
+  return Object.keys(sanitize).map((tag) => `tag:${tag}`);
+}
+
 function unavailable({ mayWrite }: Contract, command: Command): string | undefined {
   return command.unavailable?.reason ?? (command.readOnly || mayWrite ? undefined : "read-only");
 }
@@ -28,11 +32,19 @@ export function describeIndex(contract: Contract): object {
   const { catalog, commands } = contract;
   return {
     dialect: catalog.dialect,
-    tools: [...catalog.types.values()].map(({ name, summary }) => ({ name, summary })),
-    commands: [...commands.values()].map((command) => {
-      const reason = unavailable(contract, command);
-      return { name: command.name, summary: command.summary, ...(reason && { available: false, reason }) };
-    }),
+    tools: [
+      ...[...catalog.types.values()].filter((type) => !type.hidden).map(({ name, summary }) => ({ name, summary })),
+      ...catalog.inlineTools.map(({ name, sanitize }) => ({
+        name,
+        summary: `An inline tool, with the marks ${marksOf(sanitize).join(", ")}.`,
+      })),
+    ],
+    commands: [...commands.values()]
+      .filter((command) => !command.hidden)
+      .map((command) => {
+        const reason = unavailable(contract, command);
+        return { name: command.name, summary: command.summary, ...(reason && { available: false, reason }) };
+      }),
     guidance: GUIDANCE[catalog.dialect === "editorjs" ? "editorjs" : "blok"],
   };
 }
@@ -64,13 +76,19 @@ export function describeCommand(contract: Contract, name: string): object {
 
 export function describeType(contract: Contract, name: string): object {
   const { catalog, commands } = contract;
+  const inline = catalog.inlineTools.find((tool) => tool.name === name);
+  if (inline)
+    return {
+      inlineTool: { name, title: inline.title ?? name, marks: marksOf(inline.sanitize), sanitize: inline.sanitize },
+    };
   const type = catalog.types.get(name);
-  if (!type) {
+  const lacksPages = name === "page" && !commands.get("block.insert")?.effect;
+  if (!type || type.hidden) {
     const message = `There is no block type ${JSON.stringify(name)}.${didYouMean(name, catalog.types.keys())}`;
     throw new CoscribeError("UNKNOWN_TOOL", message, { path: "/tool" });
   }
   const converts = (other: BlockType): boolean => other.convert !== undefined || other.name === "callout";
-  const data = toJsonSchema(type.data);
+  const data: JsonSchema = type.jsonSchema ?? toJsonSchema(type.data);
   const tool = {
     name,
     title: type.title ?? name,
@@ -83,14 +101,14 @@ export function describeType(contract: Contract, name: string): object {
     plainTextFields: type.plain ?? [],
     guardedFields: type.guarded ?? {},
     children: { accepts: type.children !== false, ...type.children, deletedWithParent: type.deletesChildren ?? false },
-    insertable: type.insertWith === undefined && name !== "page",
+    insertable: type.insertWith === undefined && !lacksPages,
     insertWith: type.insertWith,
-    insertUnavailableReason: name === "page" ? "host" : undefined,
+    insertUnavailableReason: lacksPages ? "host" : undefined,
     convertsTo: converts(type)
       ? [...catalog.types.values()].filter((other) => other !== type && converts(other)).map((other) => other.name)
       : [],
   };
-  const own = [...commands.values()].filter((command) => command.name.startsWith(`${name}.`));
+  const own = [...commands.values()].filter((command) => !command.hidden && command.name.startsWith(`${name}.`));
   return { tool, commands: own.map((command) => ({ name: command.name, summary: command.summary })) };
 }
 

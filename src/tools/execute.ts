@@ -72,7 +72,9 @@ async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
   }
   const items = envelope({ type: "string" }, { type: "object" });
   if (surface.schema === "envelope") return { type: "array", items };
-  return { type: "array", items, description: cheatSheet(await surface.commands("everyday")) };
+  const marks = await surface.marks();
+  const further = marks.length > 0 ? `\nFurther marks, each with its attributes as the value: ${marks.join(", ")}` : "";
+  return { type: "array", items, description: cheatSheet(await surface.commands("everyday")) + further };
 }
 
 export function executeTools(surface: Surface): Tool<Engine>[] {
@@ -80,7 +82,7 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     name: `${surface.prefix}_execute`,
     command: "execute",
     title: "Edit a document",
-    description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every command and block type. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.`,
+    description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every block type and command, such as table.*, database.* and image.*. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.`,
     input: z.object({
       ...address,
       commands: z.preprocess(parsedIfString, z.array(z.unknown())).describe("[{name, args, ref?}]"),

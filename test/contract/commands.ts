@@ -1,12 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { commands } from "../../commands/index.js";
+import { commandsWith } from "../../commands/index.js";
+import { everything } from "../support/everything.js";
 import { command as c, p } from "../support/folder.js";
 import { blockCommands } from "./commands-blocks.js";
 import { b, type Kit, kit, type Open, sample } from "./commands-kit.js";
 import { refusals } from "./commands-refusals.js";
 import { richText } from "./commands-rich.js";
 import { textCommands } from "./commands-text.js";
+import { vocabulary } from "./commands-vocabulary.js";
 
 const notes = sample("notes");
 
@@ -19,6 +20,7 @@ export function commandContract(open: Open) {
     textCommands,
     richText,
     refusals,
+    vocabulary,
   })) {
     describe(name, () => part(kit(open)));
   }
@@ -129,14 +131,19 @@ function docCommands({ open, edit, ask }: Kit) {
     }
   });
 
-  test.each(commands.filter(({ name, unavailable }) => !unavailable && !name.startsWith("history.")))(
+  test.each(commandsWith({}).filter(({ name, unavailable }) => !unavailable && !name.startsWith("history.")))(
     "the example of $name runs on the sample",
-    async ({ name, example, readOnly }) => {
-      // A family whose examples need other blocks has a document of its own.
-      const own = new URL(`../../fixtures/examples/${name.split(".")[0]}.json`, import.meta.url);
-      const document = existsSync(own) ? JSON.parse(readFileSync(own, "utf8")) : notes;
+    async ({ name, example, readOnly, comment }) => {
+      const document = /^(doc|block|text|markdown)\./.test(name)
+        ? notes
+        : name.startsWith("list.")
+          ? sample("post")
+          : everything;
       expect(example).toBeDefined();
       if (readOnly) expect(await ask(document, name, example ?? {})).not.toEqual({});
+      // A comment is no undo step, and only a person takes a lock off.
+      else if (comment || name === "database.setLock")
+        expect((await (await open(document)).run(c(name, example))).changed).toBeDefined();
       else expect((await edit(document, c(name, example))).warnings).toEqual([]);
     },
   );

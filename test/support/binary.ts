@@ -5,6 +5,7 @@ import { Client as ModernClient } from "@modelcontextprotocol/client";
 import { StdioClientTransport as ModernTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as LegacyClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as LegacyTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { onTestFinished } from "vitest";
 import type { Loose } from "./folder.js";
 
@@ -21,21 +22,41 @@ export async function cli(args: string[], env: Record<string, string> = {}, stdi
 
 export type Era = "2025" | "2026";
 
+export interface ClientOptions {
+  era?: Era;
+  name?: string;
+  /** Answers elicitation. Without it the client cannot be asked. */
+  elicit?(params: Loose): Loose;
+}
+
+/** One of the two official clients, not yet connected. */
+export function officialClient({ era = "2025", name = "test", elicit }: ClientOptions): Loose {
+  const [info, capabilities] = [{ name, version: "1.0.0" }, elicit ? { elicitation: {} } : {}];
+  const negotiation = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
+  const client: Loose =
+    era === "2025"
+      ? new LegacyClient(info, { capabilities })
+      : new ModernClient(info, { capabilities, ...negotiation });
+  if (elicit)
+    client.setRequestHandler(era === "2025" ? ElicitRequestSchema : "elicitation/create", ({ params }: Loose) =>
+      elicit(params),
+    );
+  onTestFinished(() => client.close());
+  return client;
+}
+
 /** Connects one of the two official clients to the built binary over stdio. */
 export async function connect(
   env: Record<string, string>,
-  { era = "2025" as Era, args = [BIN, "mcp"], name = "test" } = {},
+  { args = [BIN, "mcp"], ...options }: ClientOptions & { args?: string[] } = {},
 ) {
-  const [info, server] = [
-    { name, version: "1.0.0" },
-    { command: process.execPath, args, env },
-  ];
-  const [client, transport]: Loose[] =
-    era === "2025"
-      ? [new LegacyClient(info), new LegacyTransport(server)]
-      : [new ModernClient(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } }), new ModernTransport(server)];
+  const client = officialClient(options);
+  const transport: Loose = new (options.era === "2026" ? ModernTransport : LegacyTransport)({
+    command: process.execPath,
+    args,
+    env,
+  });
   await client.connect(transport);
-  onTestFinished(() => client.close());
   const call = async (tool: string, input: object = {}): Promise<Loose> =>
     (await client.callTool({ name: tool, arguments: input })).structuredContent;
   return { client, transport, call };

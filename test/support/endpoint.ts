@@ -11,6 +11,7 @@ export async function endpointHost(documents: Record<string, object> = {}) {
   const host = {
     rows,
     put,
+    lastBody: "",
     requests: [] as { method?: string; url?: string; authorization?: string }[],
     onPut: undefined as ((store: () => [number, object], response: ServerResponse) => unknown) | undefined,
     onGet: undefined as ((response: ServerResponse) => unknown) | undefined,
@@ -29,6 +30,7 @@ export async function endpointHost(documents: Record<string, object> = {}) {
     }
     const id = decodeURIComponent(pathname.slice("/docs/".length));
     if (method === "GET") return host.onGet ? host.onGet(response) : reply(200, rows.get(id) ?? null);
+    host.lastBody = body.toString();
     const store = (): [number, object] => {
       if (headers["blok-doc-version"] !== rows.get(id)?.version) return [409, {}];
       put(id, JSON.parse(body.toString()));

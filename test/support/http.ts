@@ -4,13 +4,11 @@ import { createServer as createHttpServer, type IncomingMessage, request, type S
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
 import { buffer, text } from "node:stream/consumers";
-import { Client as ModernClient, StreamableHTTPClientTransport as ModernTransport } from "@modelcontextprotocol/client";
-import { Client as LegacyClient } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport as ModernTransport } from "@modelcontextprotocol/client";
 import { StreamableHTTPClientTransport as LegacyTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { onTestFinished } from "vitest";
 import { createServer, type ServerOptions } from "../../index.js";
-import { BIN, type Era } from "./binary.js";
+import { BIN, type ClientOptions, officialClient } from "./binary.js";
 import type { Folder, Loose } from "./folder.js";
 
 /** A loopback server that stands for a host's service. */
@@ -63,32 +61,10 @@ export async function listening(args: string[], env: Record<string, string>) {
 export const hostedBinary = (flags: string[], env: Record<string, string>) =>
   listening([BIN, "--http", "127.0.0.1:0", ...flags], env);
 
-interface ClientOptions {
-  era?: Era;
-  name?: string;
-  headers?: Record<string, string>;
-  authProvider?: Loose;
-  /** Answers elicitation. Without it the client cannot be asked. */
-  elicit?(params: Loose): Loose;
-}
-
-/** One of the two official clients, not yet connected. */
-export function officialClient({ era = "2025", name = "test", elicit }: ClientOptions): Loose {
-  const [info, capabilities] = [{ name, version: "1.0.0" }, elicit ? { elicitation: {} } : {}];
-  const negotiation = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
-  const client: Loose =
-    era === "2025"
-      ? new LegacyClient(info, { capabilities })
-      : new ModernClient(info, { capabilities, ...negotiation });
-  if (elicit)
-    client.setRequestHandler(era === "2025" ? ElicitRequestSchema : "elicitation/create", ({ params }: Loose) =>
-      elicit(params),
-    );
-  onTestFinished(() => client.close());
-  return client;
-}
-
-export async function connectHttp(url: string, options: ClientOptions = {}) {
+export async function connectHttp(
+  url: string,
+  options: ClientOptions & { headers?: Record<string, string>; authProvider?: Loose } = {},
+) {
   const { era = "2025", headers, authProvider } = options;
   const client = officialClient(options);
   await client.connect(

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import * as Y from "yjs";
-import { commands } from "../../commands/index.js";
+import { commandsWith } from "../../commands/index.js";
 import { noSource } from "../../sources/none.js";
 import { parseFile } from "../../src/document/file/parse.js";
 import { StoredDocument } from "../../src/document/file/stored.js";
@@ -102,7 +102,7 @@ export function memoryRoom(document: object, dialect: Dialect) {
     const handles = new Handles({
       store: { source: noSource("memory"), state: new SqliteState(prefix), catalogs: CATALOGS },
       rooms,
-      commands: new Map(commands.map((command) => [command.name, command])),
+      commands: new Map(commandsWith({}).map((command) => [command.name, command])),
       idleMs: 600_000,
       maxHandles: 8,
     });

@@ -42,3 +42,21 @@ export function scan(bytes: Buffer): Spans {
   }
   return spans;
 }
+
+/** The bytes of the object under a top-level key of valid JSON. Parsing and printing it would round large integers. */
+export function memberBytes(bytes: Buffer, key: string): Buffer | undefined {
+  let [depth, lastKey, start] = [0, "", -1];
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      const from = at++;
+      while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
+      if (depth === 1) lastKey = bytes.toString("utf8", from + 1, at);
+    } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      if (depth++ === 1 && lastKey === key) start = at;
+    } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth === 1 && start >= 0) {
+      return bytes.subarray(start, at + 1);
+    }
+  }
+  return undefined;
+}

@@ -10,6 +10,13 @@ import { type Embed, FLAGS, type Marks, type Rich, shorten, tidy } from "./text.
 
 export const MARK_NAMES: string[] = [...FLAGS, "color", "background", "link", "annotation"];
 
+/** A host's own mark. Each tag may have the listed attributes: with any value for `true`, else with the one given. */
+export interface InlineTool {
+  name: string;
+  title?: string;
+  sanitize: Record<string, true | Record<string, boolean | string>>;
+}
+
 /** Where an agent's rich text is going. */
 export interface Destination {
   dialect: Dialect;
@@ -18,6 +25,7 @@ export interface Destination {
   path: string;
   /** The text that is there already. Its marks and embeds may be sent back as they are. */
   existing?: Rich;
+  inlineTools?: InlineTool[];
 }
 
 const LOOKS_LIKE_MARKDOWN = /\*\*[^*\s][^*]{0,200}\*\*|^#{1,6} \S|\[[^\][]{1,200}\]\(https?:\S{1,500}\)|^```/m;
@@ -89,7 +97,8 @@ export function acceptMarks(input: Marks, to: Destination, held = heldValues(to.
   return marks;
 }
 
-function acceptMark(key: string, value: Json, all: Marks, { dialect, path, warn }: Destination): Marks {
+function acceptMark(key: string, value: Json, all: Marks, to: Destination): Marks {
+  const { dialect, path, warn } = to;
   const invalid = (expected: string): CoscribeError =>
     new CoscribeError("INVALID_ARGS", `The mark ${key} takes ${expected}.`, { path });
   if ((FLAGS as readonly string[]).includes(key)) {
@@ -124,6 +133,16 @@ function acceptMark(key: string, value: Json, all: Marks, { dialect, path, warn 
     if (dialect === "editorjs") throw beyondDialect("an annotation", path);
     return { annotation: { text: value.text, ...(value.subtitle && { subtitle: value.subtitle }) } };
   }
+  const rules = (to.inlineTools ?? []).flatMap(({ sanitize }) =>
+    Object.entries(sanitize).filter(([tag]) => key === `tag:${tag}`),
+  );
+  if (rules.length > 0) {
+    if (value !== true && !(isObject(value) && Object.values(value).every((text) => typeof text === "string")))
+      throw invalid("its attributes, as strings");
+    return {
+      [key]: allowedAttributes(value === true ? {} : value, Object.assign({}, ...rules.map(([, rule]) => rule)), to),
+    };
+  }
   warn(
     "UNKNOWN_MARK_DROPPED",
     `The mark ${JSON.stringify(key)} is unknown and was dropped.${didYouMean(key, MARK_NAMES)}`,
@@ -137,4 +156,19 @@ function hasStrings(value: Json, required: string, optional: string[]): value is
     Boolean(value[required]) &&
     Object.entries(value).every(([key, text]) => typeof text === "string" && [required, ...optional].includes(key))
   );
+}
+
+function allowedAttributes(
+  given: JsonObject,
+  rules: Record<string, boolean | string>,
+  { warn, path }: Destination,
+): JsonObject {
+  if (given.href !== undefined && !isSafeUrl(String(given.href)))
+    throw new CoscribeError("DATA_REJECTED", "The href has an unsafe scheme.", { path });
+  const kept = Object.entries(given).filter(([name, value]) => rules[name] === true || rules[name] === value);
+  const dropped = Object.keys(given).filter((name) => !kept.some(([other]) => other === name));
+  if (dropped.length > 0)
+    warn("SANITIZED", `The mark does not allow ${dropped.join(", ")} like that, which was dropped.`);
+  const fixed = Object.entries(rules).filter(([, value]) => typeof value === "string");
+  return Object.fromEntries([...kept, ...fixed].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -1,5 +1,6 @@
 import { getAt, isObject, type Json, type JsonObject, type Path } from "../json.js";
 import type { Dialect } from "../model.js";
+import type { InlineTool } from "../rich/accept.js";
 import { fromHtml } from "../rich/html-read.js";
 import { isRich, type Rich, tidy, toRich } from "../rich/text.js";
 import { databaseTypes } from "./database.js";
@@ -14,6 +15,12 @@ export interface Field {
   name: string;
   path: Path;
   kind: "rich" | "plain" | "html";
+}
+
+interface Customs {
+  inlineTools?: InlineTool[];
+  /** Applies the host's overrides to each type. */
+  adjust?(type: BlockType): BlockType;
 }
 
 type Shaped = { type: string; data: JsonObject };
@@ -31,10 +38,15 @@ export class Catalog {
   /** Blok loads Editor.js blocks too, so its documents may still hold some. */
   readonly #legacy: Map<string, BlockType>;
 
-  constructor(dialect: Dialect, custom: BlockType[] = []) {
+  readonly inlineTools: InlineTool[];
+
+  constructor(dialect: Dialect, custom: BlockType[] = [], { inlineTools = [], adjust }: Customs = {}) {
+    this.inlineTools = inlineTools;
     const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
     this.dialect = dialect;
-    this.types = byName([...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom]);
+    this.types = byName(
+      [...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom].map((type) => adjust?.(type) ?? type),
+    );
     this.#legacy = byName(dialect === "editorjs" ? [] : editorJsTypes);
   }
 
@@ -103,10 +115,10 @@ export function textOf(block: Shaped, { path, kind }: Field): Rich {
 
 export type Catalogs = Record<Dialect, Catalog>;
 
-export function catalogs(custom: BlockType[] = []): Catalogs {
+export function catalogs(custom: BlockType[] = [], customs: Customs = {}): Catalogs {
   return {
-    blok2: new Catalog("blok2", custom),
-    blok1: new Catalog("blok1", custom),
-    editorjs: new Catalog("editorjs", custom),
+    blok2: new Catalog("blok2", custom, customs),
+    blok1: new Catalog("blok1", custom, customs),
+    editorjs: new Catalog("editorjs", custom, customs),
   };
 }

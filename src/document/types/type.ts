@@ -10,6 +10,11 @@ export interface BlockType {
   guidance?: string;
   /** What an agent may write. Stored data is never checked against it. */
   data: z.ZodObject;
+  /** For a type from a manifest: its own JSON Schema, and what that finds wrong with a block's data. */
+  jsonSchema?: Record<string, unknown>;
+  problems?(data: JsonObject): { path: string; message: string }[];
+  /** Neither listed nor insertable. Blocks that are there can still be edited. */
+  hidden?: boolean;
   /** Fills the keys that an insert leaves out. */
   defaults?: JsonObject;
   /** Fields that hold rich text, as dotted names or as a function of the data. */

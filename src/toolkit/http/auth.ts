@@ -1,5 +1,8 @@
+import { withDeadline } from "../deadline.js";
 import type { Identity } from "../tool.js";
 import type { Auth, HttpOptions } from "./options.js";
+
+const SIGN_IN_MS = 5000;
 
 export type Need = "read" | "write";
 
@@ -40,9 +43,8 @@ export function customAuthenticator(auth: Extract<Auth, { kind: "custom" }>, { s
     async authenticate(request: Request): Promise<Identity | Response> {
       try {
         // The host's check gets the headers, and cannot use up the body.
-        const signed = await auth.authenticate(
-          new Request(request.url, { method: request.method, headers: request.headers }),
-        );
+        const bare = new Request(request.url, { method: request.method, headers: request.headers });
+        const signed = await withDeadline(request.signal, SIGN_IN_MS, async () => auth.authenticate(bare));
         const valid = typeof signed?.principal === "string" && signed.principal !== "" && Array.isArray(signed.scopes);
         return valid
           ? { principal: signed.principal, scopes: signed.scopes }

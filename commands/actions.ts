@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { beyondDialect, CoscribeError } from "../src/document/errors.js";
+import type { JsonObject } from "../src/document/json.js";
+import type { Block, BlockNode } from "../src/document/model.js";
+import { patchedData } from "../src/interpreter/data.js";
+import type { Draft } from "../src/interpreter/draft.js";
+import { insertNode } from "../src/interpreter/insert.js";
+import { requireKnown } from "../src/interpreter/lookup.js";
+import { findSpot, type Placement } from "../src/interpreter/place.js";
+
+export const index = z.number().int().min(0);
+
+export function invalid(message: string, path?: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", message, { path });
+}
+
+export function cannot(reason: string, message: string, path?: string): CoscribeError {
+  return new CoscribeError("PRECONDITION_FAILED", message, { path, details: { reason } });
+}
+
+/** The block that an action of one type names. */
+export function blockOf(draft: Draft, id: string, type: string, path = "/id"): Block {
+  const block = draft.block(id, path);
+  if (block.type !== type) throw invalid(`Block "${id}" is a ${block.type}, and this needs a ${type}.`, path);
+  requireKnown(draft.catalog, block);
+  return block;
+}
+
+/** Refuses what only a Blok block can store. */
+export function requireBlok(draft: Draft, block: Block, what: string): Block {
+  if (draft.catalog.dialectOf(block) === "editorjs") throw beyondDialect(what);
+  return block;
+}
+
+export function checkIndex(value: number, last: number, path: string): void {
+  if (value > last) throw invalid(`${value} is past the end; the last possible index is ${last}.`, path);
+}
+
+/** Writes keys of a block's data, guarded ones too, validated by its type. `null` removes a key. */
+export function write(draft: Draft, block: Block, patch: JsonObject): object {
+  const type = requireKnown(draft.catalog, block);
+  draft.update(block.id, { data: patchedData(draft, block, type, patch, { path: "", trusted: true }) });
+  return { id: block.id };
+}
+
+/** The body of a `create` action. */
+export function create(draft: Draft, node: BlockNode, where: Placement): { id: string; childIds: string[] } {
+  const id = insertNode(draft, node, findSpot(draft, where), { trusted: true });
+  return { id, childIds: [...draft.children(id)] };
+}
+
+/** The spot for child number `at` of a block; by default, the last. */
+export function childSpot(
+  draft: Draft,
+  parent: string,
+  at: number | undefined,
+): { parent: string; after: string | null } {
+  const children = draft.children(parent);
+  checkIndex(at ?? 0, children.length, "/at");
+  return { parent, after: children[(at ?? children.length) - 1] ?? null };
+}

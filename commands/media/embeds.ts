@@ -1,0 +1,35 @@
+/** Each service's page address, and the address of its player. Nothing is fetched. */
+const SERVICES: [name: string, page: RegExp, player: string][] = [
+  [
+    "youtube",
+    /^(?:(?:www|m)\.)?(?:youtube\.com\/(?:watch\?(?:.*&)?v=|embed\/|shorts\/|live\/)|youtu\.be\/)([\w-]{6,})/,
+    "https://www.youtube.com/embed/$1",
+  ],
+  ["vimeo", /^(?:www\.|player\.)?vimeo\.com\/(?:video\/)?(\d+)/, "https://player.vimeo.com/video/$1"],
+  ["loom", /^(?:www\.)?loom\.com\/(?:share|embed)\/(\w+)/, "https://www.loom.com/embed/$1"],
+  ["codepen", /^codepen\.io\/([\w-]+)\/(?:pen|embed)\/(\w+)/, "https://codepen.io/$1/embed/$2"],
+  ["codesandbox", /^codesandbox\.io\/(?:s|embed|p\/sandbox)\/([\w-]+)/, "https://codesandbox.io/embed/$1"],
+  [
+    "spotify",
+    /^open\.spotify\.com\/(track|album|playlist|episode|show)\/(\w+)/,
+    "https://open.spotify.com/embed/$1/$2",
+  ],
+  [
+    "figma",
+    /^(?:www\.)?figma\.com\/(design|board|proto|slides)\/(\w+)/,
+    "https://embed.figma.com/$1/$2?embed-host=blok",
+  ],
+  ["miro", /^miro\.com\/app\/board\/([\w=-]+)/, "https://miro.com/app/live-embed/$1"],
+];
+
+export const SERVICE_NAMES = SERVICES.map(([name]) => name);
+
+export function embedOf(source: string): { service: string; source: string; embed: string } | undefined {
+  const url = URL.parse(source);
+  const address = url && /^https?:$/.test(url.protocol) ? url.host + url.pathname + url.search : "";
+  for (const [service, page, player] of SERVICES) {
+    const match = page.exec(address);
+    if (match) return { service, source, embed: match[0].replace(page, player) };
+  }
+  return undefined;
+}
