@@ -130,8 +130,11 @@ async function simulate(seed: number) {
   const fresh = new RoomDocument(copy, CATALOGS);
   for (const { room } of people) expect(outline(room), `seed ${seed}`).toEqual(outline(fresh));
   const newcomer = net.agent();
-  const expected = await newcomer.read();
-  for (const { process } of agents) expect(await process.read(), `seed ${seed}`).toEqual(expected);
+  // Whether a comment is one's own depends on who reads.
+  const seenBy = async (reader: typeof newcomer) =>
+    JSON.parse(JSON.stringify(await reader.read(), (key, value) => (key === "own" ? undefined : value)));
+  const expected = await seenBy(newcomer);
+  for (const { process } of agents) expect(await seenBy(process), `seed ${seed}`).toEqual(expected);
   expect(outline(fresh)).toHaveLength(fresh.size);
   for (const process of [newcomer, ...agents.map((one) => one.process)]) await process.close();
   return undone;
@@ -164,10 +167,23 @@ test.each(DIALECTS)("alone in a %s room, undoing a random history restores it an
       ["undo", states.slice(0, -1).reverse()],
     ] as const) {
       for (const state of expected) {
-        expect(await agent.attempt([command(`history.${name}`)]), `seed ${seed}`).toMatchObject({ ok: true });
+        expect((await agent.attempt([command(`history.${name}`)])).error, `seed ${seed}`).toBeUndefined();
         expect(await content(), `seed ${seed}`).toEqual(state);
       }
     }
     await agent.close();
   }
+});
+
+test("a moved list item keeps its identity through undo and redo, though its neighbour is the one put back", async () => {
+  const blocks = [{ id: "l", type: "list", data: { style: "unordered", items: ["Dig", "Rake", "Dig"] } }];
+  const agent = memoryRoom({ time: 1, version: "2.30.0", blocks }, "editorjs").agent();
+  const steps = [
+    command("list.moveItem", { id: "l", from: 2, to: 1 }),
+    command("block.update", { id: "l", data: { items: ["Dig", "Rake"] } }),
+    ...["undo", "undo", "redo", "redo"].map((name) => command(`history.${name}`)),
+  ];
+  for (const step of steps) expect((await agent.attempt([step])).error).toBeUndefined();
+  expect((await agent.read()).blocks[0].data.items).toEqual([[{ text: "Dig" }], [{ text: "Rake" }]]);
+  await agent.close();
 });

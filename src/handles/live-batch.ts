@@ -6,7 +6,7 @@ import type { Op } from "../document/ops.js";
 import type { Catalogs } from "../document/types/catalog.js";
 import type { Plan } from "../interpreter/plan.js";
 import type { Revertible } from "../interpreter/revert.js";
-import { Aliases, newAliases } from "../room/aliases.js";
+import { Aliases, movedAliases, newAliases } from "../room/aliases.js";
 import { RoomDocument } from "../room/document.js";
 import { applyOps } from "../room/write.js";
 import type { LiveState } from "../state/live.js";
@@ -80,11 +80,9 @@ export function applyPlan(
   const aliases = blocks.flatMap(({ id, after: result }) => {
     const { before: wanted, after = null } = targets.get(id) ?? {};
     if (!wanted || !result) return [];
-    return newAliases(
-      room.catalog,
-      { wanted, undone: after, result },
-      (by, clock) => by === client && clock >= firstClock,
-    );
+    const isNew = (by: number, clock: number): boolean => by === client && clock >= firstClock;
+    const moved = after ? movedAliases(room.catalog, wanted, after) : [];
+    return [...moved, ...newAliases(room.catalog, { wanted, undone: after, result }, isNew)];
   });
   return { update, changes: { ...plan.changes, blocks }, aliases };
 }

@@ -1,5 +1,6 @@
 import type { BlockState, Changes } from "../document/changes.js";
 import { type Alias, type BlockChars, type CharRun, pushRun } from "../document/chars.js";
+import { equal } from "../document/json.js";
 import { sameContent } from "../document/model.js";
 import { plainText } from "../document/rich/text.js";
 import { type Catalog, textOf } from "../document/types/catalog.js";
@@ -19,7 +20,7 @@ export class Aliases {
     }
   }
 
-  /** Aliases always point at first identities, so one step is enough. */
+  /** An alias always points at an older identity, so following them ends. */
   resolve(chars: BlockChars): BlockChars {
     return Object.fromEntries(Object.entries(chars).map(([field, runs]) => [field, this.#runs(runs)]));
   }
@@ -41,11 +42,11 @@ export class Aliases {
       for (let [clock, index] = [start, firstEndingAfter(aliases, start)]; clock < end; ) {
         const [, from = end, span = 0, oldClient = 0, oldClock = 0] = aliases[index] ?? [];
         const until = Math.min(end, clock < from ? from : from + span);
-        pushRun(
-          resolved,
-          clock < from ? [client, clock, until - clock] : [oldClient, oldClock + clock - from, until - clock],
-        );
-        if (clock >= from) index++;
+        if (clock < from) pushRun(resolved, [client, clock, until - clock]);
+        else {
+          for (const run of this.#runs([[oldClient, oldClock + clock - from, until - clock]])) pushRun(resolved, run);
+          index++;
+        }
         clock = until;
       }
     }
@@ -77,6 +78,23 @@ function charsOf({ block, chars = {} }: BlockState, catalog: Catalog): Char[] {
         Array.from({ length }, (_, step) => ({ client, clock: clock + step, unit: text[offset++] ?? "" })),
       );
     });
+}
+
+/**
+ * Moving an item of a Y.Array types its text again. Its undo and redo may each move the neighbour instead, so the
+ * characters that the move typed must stand for the ones that it replaced.
+ */
+export function movedAliases(catalog: Catalog, before: BlockState, after: BlockState): Alias[] {
+  const texts = ({ block }: BlockState): string[] =>
+    catalog
+      .fields(block)
+      .map((field) => plainText(textOf(block, field)))
+      .sort();
+  const [earlier, later] = [texts(before), texts(after)];
+  if (earlier.length < 2 || !equal(earlier, later)) return [];
+  const old = new Set(charsOf(before, catalog).map(({ client, clock }) => `${client}:${clock}`));
+  const isNew = (client: number, clock: number): boolean => !old.has(`${client}:${clock}`);
+  return newAliases(catalog, { wanted: before, undone: after, result: after }, isNew);
 }
 
 /**
