@@ -16,6 +16,8 @@ import { findSpot, placement, position, refusal } from "../src/interpreter/place
 import { blockId } from "../src/interpreter/refs.js";
 import { capped } from "../src/interpreter/report.js";
 import { convertBlock } from "./block-convert.js";
+import { Database } from "./database/model.js";
+import { forget } from "./database/rows.js";
 
 const object = z.record(z.string(), z.unknown());
 const newBlockId = z
@@ -108,6 +110,8 @@ const remove = defineCommand({
   run(draft, { id }) {
     const block = target(draft, id);
     checkDeletable(draft, block);
+    const holder = block.parent === null ? undefined : draft.get(block.parent);
+    if (holder?.type === "database") forget(new Database(draft, holder.id), id);
     return capped(deleteBlock(draft, block));
   },
 });

@@ -162,3 +162,15 @@ describe("sub-pages", () => {
     expect(place.json(pageId)).toEqual({ blocks: [] });
   });
 });
+
+test.each(["stored", "live"])("block.delete of a template leaves no default that names it, %s", async (mode) => {
+  const { one } = await start(mode, { doc: everything }, {});
+  const isNamed = async () => JSON.stringify(await one.content("doc")).includes('"weekly"');
+  await one.run("doc", [c("database.setDefaultTemplate", { id: "tasks", templateId: "weekly" })]);
+  const before = await one.content("doc");
+  expect(await isNamed()).toBe(true);
+  await one.run("doc", [c("block.delete", { id: "weekly" })]);
+  expect(await isNamed()).toBe(false);
+  await one.run("doc", [c("history.undo")]);
+  expect(await one.content("doc")).toEqual(before);
+});

@@ -78,13 +78,13 @@ function applyTemplate(database: Database, template: Block, { id }: Block): void
 }
 
 /** Takes a row out of the views' own orders, and of the default template. */
-function forget(database: Database, rowId: string): void {
+export function forget(database: Database, rowId: string): void {
   for (const view of database.views) {
     if (isObject(view.rowOrder) && rowId in view.rowOrder)
       database.setView(view, { rowOrder: { ...view.rowOrder, [rowId]: undefined } });
   }
-  if (database.title.defaultTemplateId === rowId)
-    database.setProperty(database.title, { defaultTemplateId: undefined });
+  const holder = database.schema.find(({ defaultTemplateId }) => defaultTemplateId === rowId);
+  if (holder) database.setProperty(holder, { defaultTemplateId: undefined });
 }
 
 export function deleteRow(database: Database, row: Block): string[] {

@@ -138,6 +138,47 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect([...(await two.summaries())]).toEqual([["b", summary]]);
     });
 
+    const outgoing = (id: string) => ({
+      id,
+      update: new Uint8Array([1, 2]),
+      documentId: "doc",
+      actor: "agent",
+      lineage: "l1",
+      batchId: "b2",
+    });
+    const keyed = { ...key, hash: "h", result: { ok: true } };
+
+    it("keeps a live batch's bytes until it is settled, and lets one process claim its key", async () => {
+      const { one, two } = await start();
+      expect(await one.live.claim(outgoing("op1"), intentAt(2).entry, keyed)).toBe(true);
+      expect(await two.live.claim(outgoing("op2"), intentAt(3).entry, keyed)).toBe(false);
+      expect(await two.live.outbox("doc", "agent")).toEqual([outgoing("op1")]);
+      expect(await two.live.outbox("doc", "other")).toEqual([]);
+      await two.live.settle("op1", { delivery: { durable: true } });
+      await one.live.settle("op1", "rejected");
+      expect(await one.live.outbox("doc", "agent")).toEqual([]);
+      expect((await one.retry(key))?.result).toEqual({ ok: true, delivery: { durable: true } });
+    });
+
+    it.each([
+      ["rejected", undefined],
+      ["reset", { ...keyed, result: null, reset: true }],
+    ] as const)("takes a %s live batch out of the history, and settles its key", async (how, left) => {
+      const { one, two } = await start();
+      await one.live.claim(outgoing("op1"), intentAt(2).entry, keyed);
+      await one.live.settle("op1", how);
+      expect(await two.retry(key)).toEqual(left);
+      expect(await two.live.claim(outgoing("op2"), intentAt(3, "", "undo", "b2").entry)).toBe(false);
+    });
+
+    it("keeps the first record of a live revision", async () => {
+      const { one, two } = await start();
+      await one.live.putRevision("doc", "r1", { parent: null, hashes: [["a", 1]] });
+      await two.live.putRevision("doc", "r1", { parent: "r0", hashes: [] });
+      expect(await two.live.revision("doc", "r1")).toEqual({ parent: null, hashes: [["a", 1]] });
+      expect(await two.live.hasRevision("other", "r1")).toBe(false);
+    });
+
     it("lets one holder into a lock at a time, also after a failure", async () => {
       const { one, two } = await start();
       await expect(one.lock("doc", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
