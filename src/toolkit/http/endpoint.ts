@@ -82,7 +82,10 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     const extra = { caller, cancelled: cancel.signal, clientName: clientNameOf(request) };
     const given = { parsedBody: body, authInfo: { token: "", clientId: "", scopes: [], extra } };
     try {
-      const response = await ((await isLegacyRequest(request, body))
+      // Classifying shows in the cost of a small call, and the modern handler does it again.
+      const plainlyModern =
+        calls.length === 1 && calls[0] === body && headers.get("mcp-protocol-version") === "2026-07-28";
+      const response = await (!plainlyModern && (await isLegacyRequest(request, body))
         ? legacy.handle(request, principal, given)
         : modern.fetch(request, given));
       const streams =
