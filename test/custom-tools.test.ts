@@ -121,3 +121,14 @@ test("a host's own command and block type run with validation, refs and undo", a
   await undo();
   expect(place.text("doc")).toBe(before);
 });
+
+test.each([
+  ["Blok", {}, [run("Peas")]],
+  ["Editor.js", { time: 1, version: "2.30.0" }, "Peas"],
+])("a server exports a %s document's built-in types as Markdown, overridden or not", async (_, head, text) => {
+  const blocks = [b("h", "header", { text, level: 2 }), b("c", "code", { code: "sow()" })];
+  for (const options of [{}, { overrides: { header: { guidance: "Keep it short." } } }]) {
+    const { results } = await editing({ ...head, blocks }, options).run(c("markdown.export"));
+    expect(results[0].markdown).toBe("## Peas\n\n```\nsow()\n```\n");
+  }
+});

@@ -26,7 +26,7 @@ function shownAs(block: Block, doc: Reader, catalog: Catalog): BlockNode[] {
   if (type === "database-comment") return [];
   const children = childrenOf(doc, id).flatMap((child) => shownAs(child, doc, catalog));
   const converted = fromEditorJs(block, catalog, { nextId: newId, drop: () => {} });
-  if (!converted && builtInTypes.has(catalog.of(block))) return [{ id, type, data, children }];
+  if (!converted && builtInTypes.has(catalog.definitionOf(block))) return [{ id, type, data, children }];
 
   const texts = (): Rich[] => catalog.fields(block).map((field) => textOf(block, field));
   const nodes = converted ?? texts().map(paragraph);

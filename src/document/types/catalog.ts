@@ -37,6 +37,7 @@ export class Catalog {
   readonly types: Map<string, BlockType>;
   /** Blok loads Editor.js blocks too, so its documents may still hold some. */
   readonly #legacy: Map<string, BlockType>;
+  readonly #definitions: Map<BlockType, BlockType>;
 
   readonly inlineTools: InlineTool[];
 
@@ -44,9 +45,9 @@ export class Catalog {
     this.inlineTools = inlineTools;
     const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
     this.dialect = dialect;
-    this.types = byName(
-      [...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom].map((type) => adjust?.(type) ?? type),
-    );
+    const defined = [...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom];
+    this.#definitions = new Map(defined.map((type) => [adjust?.(type) ?? type, type]));
+    this.types = byName([...this.#definitions.keys()]);
     this.#legacy = byName(dialect === "editorjs" ? [] : editorJsTypes);
   }
 
@@ -54,6 +55,12 @@ export class Catalog {
   of({ type, data }: Shaped): BlockType | undefined {
     const fitting = (found?: BlockType): BlockType | undefined => (found?.fits?.(data) === false ? undefined : found);
     return fitting(this.types.get(type)) ?? fitting(this.#legacy.get(type));
+  }
+
+  /** A block's type before the host's overrides, which is the one to compare with a built-in type. */
+  definitionOf(block: Shaped): BlockType | undefined {
+    const type = this.of(block);
+    return type && (this.#definitions.get(type) ?? type);
   }
 
   /** The dialect whose rules a block's text follows. */
