@@ -30,3 +30,8 @@ export function table(rows) {
     .map((line) => `| ${line.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
     .join("\n");
 }
+
+/** A row with a baseline and a target. */
+export function row(name, value, baseline, against, target, unit = "ms") {
+  return { name, unit, value, baseline, against, target };
+}

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { blockId, marker, paragraphs, writeDocument } from "../lib/documents.mjs";
+import { row } from "../lib/report.mjs";
 import { joinAsPerson, nextUpdate, startProgram, startServe } from "../lib/rooms.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
 import { BIN, connect } from "../lib/stdio.mjs";
@@ -22,14 +23,6 @@ export default async function rooms(scratch) {
   const server = await startServe(scratch, folder);
   const { small, large, bare } = await edits(scratch, server);
   const { ours, stock } = await joins(scratch, server);
-  const row = (name, value, baseline, against, target, unit = "ms") => ({
-    name,
-    unit,
-    value,
-    baseline,
-    against,
-    target,
-  });
   return [
     row("One-word batch until a peer sees it, 10,000 blocks", large.seen, small.seen, "100", 2),
     row("The same, acknowledged", large.acked, bare, "relay + fsync", 4),

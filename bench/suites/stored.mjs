@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { countTokens } from "gpt-tokenizer/encoding/cl100k_base";
 import { blockId, marker, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
+import { row } from "../lib/report.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
 import { startCoscribe, startPeer } from "../lib/stdio.mjs";
 
@@ -14,14 +15,6 @@ export default async function stored(scratch) {
   const start = await startUp(scratch);
   const growth = await openAndEdit(scratch);
   const batch = await inserts(scratch);
-  const row = (name, value, baseline, against, target, unit = "ms") => ({
-    name,
-    unit,
-    value,
-    baseline,
-    against,
-    target,
-  });
   return [
     row("One-word edit, 10,000 blocks", large.ours, large.peer, "peer", 0.2),
     row("One-word edit, 10,000 blocks", large.ours, large.floor, "floor", 1.75),

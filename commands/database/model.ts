@@ -1,6 +1,6 @@
 import { generateKeyBetween } from "fractional-indexing";
 import * as z from "zod";
-import type { Json, JsonObject } from "../../src/document/json.js";
+import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import type { Draft } from "../../src/interpreter/draft.js";
 import { isLocked, lockedError } from "../../src/interpreter/locks.js";
@@ -168,5 +168,5 @@ export class Database {
 }
 
 export function valuesOf({ data }: Pick<Block, "data">): JsonObject {
-  return typeof data.properties === "object" && !Array.isArray(data.properties) ? (data.properties ?? {}) : {};
+  return isObject(data.properties) ? data.properties : {};
 }

@@ -3,7 +3,7 @@ import { EventEmitter } from "node:events";
 import * as Y from "yjs";
 import { CoscribeError } from "../../src/document/errors.js";
 import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/handles/link.js";
-import { CLOSE, type Frame, OPERATION_OVERHEAD } from "../../src/room/frames.js";
+import { CLOSE, EMPTY_UPDATE, type Frame, OPERATION_OVERHEAD } from "../../src/room/frames.js";
 import { asToolError, type ToolError } from "../../src/toolkit/errors.js";
 import { BlokProtocol } from "./blok.js";
 import { Outbox } from "./outbox.js";
@@ -27,7 +27,6 @@ const TIMING = {
   leaveMs: 2000,
 };
 const JOIN_ATTEMPTS = 4;
-const EMPTY_UPDATE = Uint8Array.of(0, 0);
 
 export interface JoinOptions {
   /** The server's route, to which the document's id is added. */

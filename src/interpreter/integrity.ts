@@ -1,8 +1,6 @@
 import { mergesOf, rowsOf, withSpans } from "../document/grid.js";
-import { equal, isObject, type JsonObject } from "../document/json.js";
+import { equal, isObject, type JsonObject, objectsIn } from "../document/json.js";
 import type { Block, Reader } from "../document/model.js";
-
-const listed = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
 
 function tableFaults(doc: Reader, table: Block): string[] {
   const rows = rowsOf(table.data.content);
@@ -36,14 +34,14 @@ function tableFaults(doc: Reader, table: Block): string[] {
 }
 
 function databaseFaults(doc: Reader, { id, data }: Block): string[] {
-  const schema = new Map(listed(data.schema).map((property) => [property.id, property]));
+  const schema = new Map(objectsIn(data.schema).map((property) => [property.id, property]));
   const rows = doc.children(id).flatMap((rowId) => doc.get(rowId) ?? []);
   const values = rows.flatMap((row) =>
     Object.entries(isObject(row.data.properties) ? row.data.properties : {}).flatMap(([key, value]) => {
       const property = schema.get(key);
       const options =
         isObject(property?.config) && /select|status/i.test(String(property.type))
-          ? listed(property.config.options)
+          ? objectsIn(property.config.options)
           : undefined;
       const dangles =
         value !== null &&
@@ -52,10 +50,10 @@ function databaseFaults(doc: Reader, { id, data }: Block): string[] {
       return dangles ? [`row "${row.id}" with a value that its property "${key}" cannot have`] : [];
     }),
   );
-  const rules = listed(data.views).flatMap((view) => [
+  const rules = objectsIn(data.views).flatMap((view) => [
     { propertyId: view.groupBy },
-    ...listed(view.sorts),
-    ...listed(view.filters),
+    ...objectsIn(view.sorts),
+    ...objectsIn(view.filters),
   ]);
   return [
     ...values,

@@ -1,7 +1,7 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import type { Committed } from "../handles/room-journal.js";
-import { CLOSE, decodeFrame, type Frame, MalformedFrame } from "../room/frames.js";
+import { CLOSE, decodeFrame, EMPTY_UPDATE, type Frame, MalformedFrame } from "../room/frames.js";
 import { Budget } from "../toolkit/budget.js";
 import { messageOf } from "../toolkit/errors.js";
 import { LIMITS, Refusal } from "./limits.js";
@@ -11,9 +11,6 @@ import type { Room } from "./room.js";
 import type { Log, OpenRooms } from "./rooms.js";
 
 type Operation = Extract<Frame, { type: "operation" }>;
-
-/** An update with no structs and no deletions. */
-const EMPTY_UPDATE = Uint8Array.of(0, 0);
 
 /** One socket's conversation with its room. Its frames are handled one at a time, in the order that they came. */
 export class Session {

@@ -8,6 +8,8 @@ export const ROOM_FORMAT = 2;
 export const DEFAULT_MAX_MESSAGE_BYTES = 1 << 20;
 /** The most that an operation frame adds to its update. */
 export const OPERATION_OVERHEAD = 102;
+/** An update with no structs and no deletions. */
+export const EMPTY_UPDATE = Uint8Array.of(0, 0);
 
 export const CLOSE = {
   normal: 1000,

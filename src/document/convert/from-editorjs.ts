@@ -1,4 +1,4 @@
-import { getAt, isObject, type Json, type JsonObject, keysOf } from "../json.js";
+import { getAt, isObject, type Json, type JsonObject, keysOf, objectsIn } from "../json.js";
 import type { BlockNode } from "../model.js";
 import { fromHtml } from "../rich/html-read.js";
 import { isRich, type Rich, shorten } from "../rich/text.js";
@@ -157,7 +157,7 @@ function listItems(items: Item[], style: string, start: number, depth: number): 
 /** The blocks that a plugin keeps inside its own data. */
 function body(value: Json | undefined, to: Conversion): BlockNode[] {
   const blocks = getAt(value, ["blocks"]);
-  return (Array.isArray(blocks) ? blocks.filter(isObject) : []).flatMap(({ id, type, data, tunes }) => {
+  return objectsIn(blocks).flatMap(({ id, type, data, tunes }) => {
     const block = { type: String(type), data: isObject(data) ? data : {} };
     const [first = block, ...rest] = fromEditorJs(block, editorJs, to) ?? [];
     return [{ ...first, id: text(id), tunes: isObject(tunes) ? tunes : undefined }, ...rest];

@@ -1,14 +1,10 @@
-import { getAt, isObject, type Json, type JsonObject } from "../json.js";
+import { getAt, isObject, type Json, type JsonObject, objectsIn } from "../json.js";
 import type { BlockNode } from "../model.js";
 import { fromHtml } from "../rich/html-read.js";
 import { isRich, type Rich, toRich } from "../rich/text.js";
 import { renderInline } from "./render-inline.js";
 
 const RULES: Record<string, string> = { center: ":-:", right: "--:" };
-
-function objects(value: Json | undefined): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isObject) : [];
-}
 
 /** `rows[0]` is the heading row. */
 function grid(rows: Rich[][], sides: string[] = []): string {
@@ -45,7 +41,7 @@ export function renderTable(table: BlockNode, linesOf: (node: BlockNode) => Rich
 
 /** The stored values of a database's rows, as a table. */
 export function renderDatabase({ data = {} }: BlockNode, rows: BlockNode[]): string {
-  const properties = inOrder(objects(data.schema), (property) => property.position);
+  const properties = inOrder(objectsIn(data.schema), (property) => property.position);
   const values = rows.map((row) =>
     properties.map((property) => {
       const value = getAt(row.data, ["properties", String(property.id)]);
@@ -69,5 +65,5 @@ function valueText(value: Json | undefined, property: JsonObject): string {
     const shown = value.blocks ?? getAt(value, ["data", "text"]) ?? value.name ?? value.address ?? value.state;
     return valueText(shown ?? value.id ?? Object.values(value).map((item) => item ?? null), property);
   }
-  return String(objects(getAt(property, ["config", "options"])).find(({ id }) => id === value)?.label ?? value);
+  return String(objectsIn(getAt(property, ["config", "options"])).find(({ id }) => id === value)?.label ?? value);
 }
