@@ -14,6 +14,11 @@ export function escapeLineStarts(markdown: string): string {
     .replace(/(?<=^|\n)[^\S\n]|\s$/g, entity);
 }
 
+/** Keeps text from reading as a block's id tag or a container's fence. */
+export function escapeStructure(markdown: string): string {
+  return markdown.replaceAll("{#", "{\\#").replace(/(?<=^|\n):::/g, "\\$&");
+}
+
 export function entity(char: string): string {
   return `&#${char.codePointAt(0)};`;
 }

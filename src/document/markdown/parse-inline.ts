@@ -1,11 +1,17 @@
 import type { Token } from "markdown-it";
 import { pictureHtml } from "../convert/html-embeds.js";
 import type { BlockNode } from "../model.js";
+import { defaultLink } from "../rich/accept.js";
 import { isSafeMediaUrl, isSafeUrl } from "../rich/safety.js";
 import { type Marks, plainText, type Rich, type Segment, shorten, tidy } from "../rich/text.js";
+import { embedOf, marksOf, type NotationOption } from "./notation.js";
 
 /** Reports something that the blocks do not keep. */
 export type Lose = (message: string) => void;
+
+export interface InlineContext extends NotationOption {
+  lose: Lose;
+}
 
 /** A piece of inline Markdown, and the block that it becomes where it may stand alone. */
 interface Part {
@@ -16,18 +22,21 @@ interface Part {
 
 const FLAGS: Record<string, string> = { strong: "bold", em: "italic", s: "strikethrough" };
 
+// Each segment lists the marks of all open tags, so deeper nesting would cost quadratic time.
+const MAX_OPEN_TAGS = 100;
+
 export function quoted(text: string): string {
   return JSON.stringify(shorten(text, 60));
 }
 
 /** Inline Markdown as one text: formulas and pictures are embeds. */
-export function inlineRich(tokens: Token[], lose: Lose): Rich {
-  return tidy(parts(tokens, lose).map((part) => part.segment));
+export function inlineRich(tokens: Token[], context: InlineContext): Rich {
+  return tidy(parts(tokens, context).map((part) => part.segment));
 }
 
 /** An ordinary paragraph, split where it has a formula or a picture on a line of its own. */
-export function paragraphNodes(tokens: Token[], lose: Lose): BlockNode[] {
-  const all = parts(tokens, lose);
+export function paragraphNodes(tokens: Token[], context: InlineContext): BlockNode[] {
+  const all = parts(tokens, context);
   const nodes: BlockNode[] = [];
   let run: Part[] = [];
   const flush = (beforeBlock: boolean): void => {
@@ -49,14 +58,18 @@ export function paragraphNodes(tokens: Token[], lose: Lose): BlockNode[] {
   return nodes;
 }
 
-function parts(tokens: Token[], lose: Lose): Part[] {
+function parts(tokens: Token[], { lose, notation }: InlineContext): Part[] {
   const found: Part[] = [];
   // Emphasis can nest in itself, so each mark is counted.
   const depths: Record<string, number> = {};
   const marks: Marks = {};
+  const pairs = pairedTags(tokens);
+  const tags: { end: Token; given: Marks }[] = [];
+  let tagged: Marks = {};
   const add = (segment: Segment, extra: Omit<Part, "segment"> = {}): void => {
-    const block = marks.link ? undefined : extra.block;
-    found.push({ ...extra, block, segment: { ...segment, marks: { ...marks, ...segment.marks } } });
+    const block = marks.link || tags.length > 0 ? undefined : extra.block;
+    const set = Object.entries({ ...marks, ...segment.marks }).filter(([, value]) => value);
+    found.push({ ...extra, block, segment: { ...segment, marks: { ...tagged, ...Object.fromEntries(set) } } });
   };
   let link = { href: "", start: 0, refused: false };
 
@@ -70,7 +83,7 @@ function parts(tokens: Token[], lose: Lose): Part[] {
       const [href, title] = [attribute(token, "href"), attribute(token, "title")];
       link = { href, start: found.length, refused: !isSafeUrl(href) };
       if (link.refused) lose(`The link to ${quoted(href)} has an unsafe scheme and became plain text.`);
-      else if (href) marks.link = { href };
+      else if (href) marks.link = notation ? defaultLink(href) : { href };
       if (title) lose(`The link title ${quoted(title)} was dropped.`);
       if (link.refused && token.markup === "autolink") add({ text: "<" });
     } else if (type === "link_close") {
@@ -88,12 +101,39 @@ function parts(tokens: Token[], lose: Lose): Part[] {
       }
     } else if (type === "math") {
       const block = { type: "code", data: { code: content, language: "latex" } };
-      add({ embed: { equation: { expression: content } } }, { block });
+      add({ embed: { equation: { expression: content } } }, notation && token.markup === "$" ? {} : { block });
+    } else if (type === "tag_open" || type === "tag_close") {
+      const [pair, closed] = [pairs.get(token), tags.findIndex(({ end }) => end === token)];
+      const embed = embedOf(token.info, attributesOf(token));
+      if (pair) tags.push(pair);
+      else if (closed >= 0) tags.splice(closed, 1);
+      else if (embed) add({ embed });
+      else add({ text: /^<br *\/?>$/.test(content) ? "\n" : content });
+      tagged = Object.assign({}, ...tags.map(({ given }) => given));
     } else if (type === "softbreak") add({ text: " " }, { endsLine: true });
     else if (type === "hardbreak") add({ text: "\n" }, { endsLine: true });
     else if (content) add({ text: content, marks: { code: type === "code_inline" } });
   }
   return found;
+}
+
+/** The opening tags that give marks and are closed. Any other tag of a mark is text. */
+function pairedTags(tokens: Token[]): Map<Token, { end: Token; given: Marks }> {
+  const pairs = new Map<Token, { end: Token; given: Marks }>();
+  const open: Token[] = [];
+  for (const token of tokens) {
+    if (token.type === "tag_open" && open.length < MAX_OPEN_TAGS && marksOf(token.info, attributesOf(token)))
+      open.push(token);
+    if (token.type !== "tag_close") continue;
+    const at = open.findLastIndex(({ info }) => info === token.info);
+    for (const start of at < 0 ? [] : open.splice(at, 1))
+      pairs.set(start, { end: token, given: marksOf(start.info, attributesOf(start)) ?? {} });
+  }
+  return pairs;
+}
+
+function attributesOf({ attrs }: Token): Record<string, string> {
+  return Object.fromEntries((attrs ?? []).map(([name, value]) => [name, String(value)]));
 }
 
 function attribute(token: Token, name: string): string {

@@ -5,7 +5,8 @@ import type { JsonObject } from "../json.js";
 import { type BlockNode, newId } from "../model.js";
 import { unixLines } from "../rich/accept.js";
 import { type Rich, tidy, toRich } from "../rich/text.js";
-import { inlineRich, type Lose, paragraphNodes, quoted } from "./parse-inline.js";
+import type { NotationOption } from "./notation.js";
+import { type InlineContext, inlineRich, type Lose, paragraphNodes, quoted } from "./parse-inline.js";
 import { tokenizer } from "./tokenizer.js";
 
 const MAX_WARNINGS = 20;
@@ -16,20 +17,24 @@ interface Element {
   inside: Element[];
 }
 
-interface Context {
-  lose: Lose;
+interface Context extends InlineContext {
   lines: string[];
   /** The labels of link definitions that a link uses and that have not been met yet. */
   used: Set<unknown>;
 }
 
 /** Markdown as Blok-shaped nodes. This module loads markdown-it, so import it only when it is needed. */
-export function parseMarkdown(markdown: string, warn: Warn): BlockNode[] {
+export function parseMarkdown(markdown: string, warn: Warn, { notation }: NotationOption = {}): BlockNode[] {
   const source = unixLines(markdown.replace(/^\uFEFF/, ""));
-  const tokens = tokenizer.parse(source, {});
+  const tokens = tokenizer.parse(source, { notation });
   const losses = new Set<string>();
   const used = new Set(tokens.flatMap(labels));
-  const nodes = blocks(nest(tokens), { lose: (message) => losses.add(message), lines: source.split("\n"), used });
+  const nodes = blocks(nest(tokens), {
+    lose: (message) => losses.add(message),
+    lines: source.split("\n"),
+    used,
+    notation,
+  });
 
   for (const message of [...losses].slice(0, MAX_WARNINGS)) warn("MARKDOWN_DEGRADED", message);
   if (losses.size > MAX_WARNINGS)
@@ -66,9 +71,9 @@ function block(element: Element, context: Context): BlockNode[] {
   const { lose } = context;
   switch (token.type) {
     case "paragraph_open":
-      return paragraphNodes(inlineOf(element), lose);
+      return paragraphNodes(inlineOf(element), context);
     case "heading_open":
-      return [{ type: "header", data: { text: inlineRich(inlineOf(element), lose), level: Number(token.tag[1]) } }];
+      return [{ type: "header", data: { text: inlineRich(inlineOf(element), context), level: Number(token.tag[1]) } }];
     case "bullet_list_open":
     case "ordered_list_open":
       return list(element, context);
@@ -104,7 +109,7 @@ function withText(type: string, data: JsonObject, inside: Element[], most: numbe
   for (const element of inside) {
     const { type: kind } = element.token;
     if (paragraphs.length >= most) break;
-    if (kind === "paragraph_open") paragraphs.push(inlineRich(inlineOf(element), context.lose));
+    if (kind === "paragraph_open") paragraphs.push(inlineRich(inlineOf(element), context));
     else if (kind === "reference_definition") paragraphs.push(...unusedDefinition(element.token, context));
     else break;
     count++;
@@ -142,7 +147,7 @@ function code({ info, content }: Token, lose: Lose): BlockNode {
 function table({ inside }: Element, context: Context): BlockNode {
   const rows = inside.flatMap((section) => section.inside);
   const texts = rows.map((row, index) => {
-    const cells = row.inside.map((cell) => inlineRich(inlineOf(cell), context.lose));
+    const cells = row.inside.map((cell) => inlineRich(inlineOf(cell), context));
     const surplus = index > 0 ? surplusCells(row, context) : [];
     return surplus.length > 0 ? cells.with(-1, tidy([...(cells.at(-1) ?? []), ...surplus])) : cells;
   });

@@ -1,13 +1,16 @@
-import { type Picture, shownBy } from "../convert/html-embeds.js";
-import { getAt } from "../json.js";
-import { isSafeMediaUrl, runsCode } from "../rich/safety.js";
-import { type Marks, type Rich, type Segment, tidy } from "../rich/text.js";
-import { backticks, destination, entity, escapeInline, escapeLineStarts } from "./escape.js";
+import type { Rich, Segment } from "../rich/text.js";
+import { EMPHASES, exactAtoms, plainAtoms } from "./atoms.js";
+import { backticks, destination, entity, escapeInline, escapeLineStarts, escapeStructure } from "./escape.js";
+import { closingTag, markTags, type NotationOption } from "./notation.js";
 
-const DELIMITERS = { bold: "**", italic: "*", strikethrough: "~~" };
-const EMPHASES = Object.keys(DELIMITERS) as (keyof typeof DELIMITERS)[];
-const SPANS = ["link", ...EMPHASES] as const;
-type Span = (typeof SPANS)[number];
+const DELIMITERS: Record<string, string> = { bold: "**", italic: "*", strikethrough: "~~" };
+
+export interface InlineOptions extends NotationOption {
+  /** For headings and table cells: a line break is an entity, or `<br>` with `notation`. */
+  oneLine?: boolean;
+  /** The text is one picture, which is meant to read back as an image block. */
+  asBlock?: boolean;
+}
 
 /** One piece of the output. `text` is not escaped yet; `head` and `tail` ask for its end characters as entities. */
 interface Piece {
@@ -18,9 +21,9 @@ interface Piece {
   tail?: boolean;
 }
 
-/** Rich text as inline Markdown. With `oneLine`, for headings and table cells, line breaks are entities. */
-export function renderInline(rich: Rich, oneLine = false): string {
-  const pieces = layOut(atoms(rich));
+/** Rich text as inline Markdown. */
+export function renderInline(rich: Rich, { oneLine, notation, asBlock }: InlineOptions = {}): string {
+  const pieces = layOut(notation ? exactAtoms(rich, !oneLine && !asBlock) : plainAtoms(rich), notation);
   makeFlanking(pieces);
   const dollars = pieces.reduce((sum, { value }) => sum + value.split("$").length - 1, 0);
   const written = pieces.map((piece, index) => {
@@ -28,85 +31,54 @@ export function renderInline(rich: Rich, oneLine = false): string {
     const text = writeText(piece, dollars > 1);
     return pieces[index + 1]?.value.startsWith("[") ? text.replace(/!$/, "\\!") : text;
   });
-  const markdown = written.join("").replace(/\s$/, entity);
+  let markdown = written.join("");
+  if (notation) markdown = escapeStructure(markdown.replace(oneLine ? /\n/g : /\n$/, "<br>"));
+  markdown = markdown.replace(/\s$/, entity);
   if (oneLine) return markdown.replace(/^\s|\n/g, entity);
   return escapeLineStarts(markdown.replaceAll("\n", "\\\n"));
 }
 
-export function renderPicture({ url, alt, title }: Picture): string {
-  const label = escapeInline(alt)
-    .replaceAll("$", "\\$")
-    .replace(/[\r\n]/g, entity);
-  return `![${label}](${destination(runsCode(url) && !isSafeMediaUrl(url) ? "" : url, title)})`;
-}
-
-/** The text with only the marks that Markdown has, cut so that white space at the edge of a run stands alone. */
-function atoms(rich: Rich): Rich {
-  const cut = tidy(rich.flatMap(simplify)).flatMap((segment): Rich => {
-    const { text, marks } = segment;
-    if (text === undefined) return [segment];
-    if (marks?.code) {
-      const lines = text.split(/([\r\n])/).filter(Boolean);
-      return lines.map((line) => ({ text: line, marks: { ...marks, code: !/[\r\n]/.test(line) } }));
-    }
-    const start = text.length - text.trimStart().length;
-    const core = text.trim();
-    return [text.slice(0, start), core, text.slice(start + core.length)].flatMap((part) =>
-      part ? [{ text: part, marks: { ...marks } }] : [],
-    );
-  });
-  // Emphasis cannot begin or end with white space, where it does not show anyway.
-  for (const order of [cut, cut.toReversed()]) {
-    let before: Marks | undefined;
-    for (const { text, marks } of order) {
-      if (marks && !marks.code && text?.trim() === "") for (const name of EMPHASES) marks[name] &&= before?.[name];
-      before = marks;
-    }
-  }
-  return tidy(cut);
-}
-
-function simplify({ text, embed, marks: given = {} }: Segment): Rich {
-  const href = getAt(given, ["link", "href"]);
-  const link = typeof href === "string" && href !== "" && !runsCode(href) ? href : undefined;
-  const marks = { link, ...Object.fromEntries(EMPHASES.map((name) => [name, Boolean(given[name])])) };
-  if (text !== undefined) return [{ text, marks: { ...marks, code: Boolean(given.code) } }];
-  if (embed?.equation) return embed.equation.expression?.trim() ? [{ embed, marks }] : [];
-  if (embed?.page) return [{ text: embed.page.id, marks: { ...marks, link: pageAddress(embed.page.id) } }];
-  // From here on an `html` embed holds finished Markdown.
-  return shownBy(embed?.html ?? "").map((part) =>
-    typeof part === "string" ? { text: part, marks } : { embed: { html: renderPicture(part) }, marks },
-  );
-}
-
-export function pageAddress(id: string): string {
-  return encodeURIComponent(String(id).toWellFormed());
-}
-
 /** Nests the marks, the longest-lasting outermost, so that each is opened as seldom as it can be. */
-function layOut(rich: Rich): Piece[] {
+function layOut(rich: Rich, notation = false): Piece[] {
   const pieces: Piece[] = [];
-  const open: { name: Span; end: number; at: number; href: string }[] = [];
+  const open: { name: string; end: number; at: number; href: string }[] = [];
   const italics: [number, number][] = [];
   const ends = runEnds(rich);
 
   for (let index = 0; index <= rich.length; index++) {
     const ended = open.findIndex(({ end }) => end <= index);
     for (const { name, at, href } of ended < 0 ? [] : open.splice(ended).reverse()) {
+      const spaced = (piece: Piece | undefined, edge: RegExp): boolean =>
+        piece?.kind === "text" && edge.test(piece.value);
+      let tag = name.startsWith("<") ? name : undefined;
+      // Emphasis cannot begin or end with white space, and a tag reads better than the entity that would let it.
+      if (notation && name in DELIMITERS && (spaced(pieces[at + 1], /^\s/) || spaced(pieces.at(-1), /\s$/))) {
+        [tag] = markTags({ [name]: true });
+      }
+      if (tag) {
+        pieces[at] = { kind: "raw", value: tag };
+        pieces.push({ kind: "raw", value: closingTag(tag) });
+        continue;
+      }
       if (name === "italic") italics.push([at, pieces.length]);
       const only = pieces.length === at + 2 ? pieces[at + 1] : undefined;
-      if (name !== "link") pieces.push({ kind: "close", value: DELIMITERS[name] });
-      else if (only?.kind === "text" && only.value === href && /^https?:[^\s<>\p{Cc}$`]+$/u.test(href)) {
+      if (name !== "link") pieces.push({ kind: "close", value: DELIMITERS[name] ?? "" });
+      else if (
+        only?.kind === "text" &&
+        only.value === href &&
+        /^https?:[^\s<>\p{Cc}$`]+$/u.test(href) &&
+        !(notation && href.includes("{#"))
+      ) {
         pieces.splice(at, 2, { kind: "raw", value: `<${href}>` });
       } else pieces.push({ kind: "raw", value: `](${destination(href)})` });
     }
     const segment = rich[index];
     if (!segment) break;
-    const end = (name: Span): number => ends[name][index] ?? 0;
-    const wanted = SPANS.filter((name) => segment.marks?.[name] && !open.some((span) => span.name === name));
+    const end = (name: string): number => ends[index]?.get(name) ?? 0;
+    const wanted = spansOf(segment).filter((name) => !open.some((span) => span.name === name));
     for (const name of wanted.sort((a, b) => end(b) - end(a))) {
       open.push({ name, end: end(name), at: pieces.length, href: String(segment.marks?.link) });
-      pieces.push(name === "link" ? { kind: "raw", value: "[" } : { kind: "open", value: DELIMITERS[name] });
+      pieces.push(name === "link" ? { kind: "raw", value: "[" } : { kind: "open", value: DELIMITERS[name] ?? "" });
     }
     pieces.push(content(segment));
   }
@@ -119,16 +91,23 @@ function layOut(rich: Rich): Piece[] {
   return pieces;
 }
 
-/** For each mark and segment, the index at which that mark stops or changes. */
-function runEnds(rich: Rich): Record<Span, number[]> {
-  const of = (name: Span): number[] => {
-    const ends = rich.map((_, index) => index + 1);
-    for (let index = rich.length - 2; index >= 0; index--) {
-      if (rich[index]?.marks?.[name] === rich[index + 1]?.marks?.[name]) ends[index] = ends[index + 1] ?? 0;
+/** The marks that are written around a segment. */
+function spansOf({ marks }: Segment): string[] {
+  if (!marks) return [];
+  return ["link", ...Object.keys(marks).filter((name) => name.startsWith("<")), ...EMPHASES].filter(
+    (name) => marks[name],
+  );
+}
+
+/** For each segment and each of its marks, the index at which that mark stops or changes. */
+function runEnds(rich: Rich): Map<string, number>[] {
+  const ends = rich.map((segment, index) => new Map(spansOf(segment).map((name) => [name, index + 1])));
+  for (let index = rich.length - 2; index >= 0; index--) {
+    for (const [name, end] of ends[index + 1] ?? []) {
+      if (rich[index]?.marks?.[name] === rich[index + 1]?.marks?.[name]) ends[index]?.set(name, end);
     }
-    return ends;
-  };
-  return { link: of("link"), bold: of("bold"), italic: of("italic"), strikethrough: of("strikethrough") };
+  }
+  return ends;
 }
 
 function content({ text = "", embed, marks }: Segment): Piece {

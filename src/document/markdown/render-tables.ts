@@ -2,22 +2,29 @@ import { getAt, isObject, type Json, type JsonObject, objectsIn } from "../json.
 import type { BlockNode } from "../model.js";
 import { fromHtml } from "../rich/html-read.js";
 import { isRich, type Rich, toRich } from "../rich/text.js";
+import type { NotationOption } from "./notation.js";
 import { renderInline } from "./render-inline.js";
 
 const RULES: Record<string, string> = { center: ":-:", right: "--:" };
 
 /** `rows[0]` is the heading row. */
-function grid(rows: Rich[][], sides: string[] = []): string {
+function grid(rows: Rich[][], { notation }: NotationOption, sides: string[] = []): string {
   const columns = Array.from({ length: rows.reduce((most, row) => Math.max(most, row.length), 0) }, (_, at) => at);
   if (columns.length === 0) return "";
   const line = (cell: (column: number) => string): string => `| ${columns.map(cell).join(" | ")} |`;
-  const lines = rows.map((row) => line((column) => renderInline(row[column] ?? [], true).replaceAll("|", "\\|")));
+  const lines = rows.map((row) =>
+    line((column) => renderInline(row[column] ?? [], { oneLine: true, notation }).replaceAll("|", "\\|")),
+  );
   const rule = line((column) => RULES[sides[column] ?? ""] ?? "---");
   return lines.toSpliced(1, 0, rule).join("\n");
 }
 
 /** A table, and those of its children that no cell holds. `linesOf` gives what a block shows inside a cell. */
-export function renderTable(table: BlockNode, linesOf: (node: BlockNode) => Rich[]): [string, BlockNode[]] {
+export function renderTable(
+  table: BlockNode,
+  linesOf: (node: BlockNode) => Rich[],
+  options: NotationOption = {},
+): [string, BlockNode[]] {
   const left = new Set(table.children);
   const byId = new Map<Json | undefined, BlockNode[]>();
   for (const child of left) {
@@ -36,11 +43,11 @@ export function renderTable(table: BlockNode, linesOf: (node: BlockNode) => Rich
   const content = (table.data?.content ?? []) as Json[][];
   const rows = content.map((row) => row.map(text));
   const sides = content[0]?.map((cell) => /center|right/.exec(String(getAt(cell, ["placement"])))?.[0] ?? "");
-  return [grid(table.data?.withHeadings ? rows : [[], ...rows], sides), [...left]];
+  return [grid(table.data?.withHeadings ? rows : [[], ...rows], options, sides), [...left]];
 }
 
 /** The stored values of a database's rows, as a table. */
-export function renderDatabase({ data = {} }: BlockNode, rows: BlockNode[]): string {
+export function renderDatabase({ data = {} }: BlockNode, rows: BlockNode[], options: NotationOption = {}): string {
   const properties = inOrder(objectsIn(data.schema), (property) => property.position);
   const values = rows.map((row) =>
     properties.map((property) => {
@@ -48,7 +55,7 @@ export function renderDatabase({ data = {} }: BlockNode, rows: BlockNode[]): str
       return toRich(valueText(value ?? (property.type === "title" ? row.data?.title : null), property));
     }),
   );
-  return grid([properties.map(({ name }) => toRich(String(name ?? ""))), ...values]);
+  return grid([properties.map(({ name }) => toRich(String(name ?? ""))), ...values], options);
 }
 
 /** Sorted by fractional index, which compares by code unit. */

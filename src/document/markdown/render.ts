@@ -3,20 +3,31 @@ import { pictureHtml } from "../convert/html-embeds.js";
 import { childrenOf } from "../convert/to-blok.js";
 import type { Json, JsonObject } from "../json.js";
 import { type Block, type BlockNode, newId, type Reader } from "../model.js";
+import { defaultLink } from "../rich/accept.js";
 import { Cursor, isRich, plainText, type Rich, toRich } from "../rich/text.js";
 import { Catalog, textOf } from "../types/catalog.js";
+import { pageAddress } from "./atoms.js";
 import { backticks, entity } from "./escape.js";
-import { pageAddress, renderInline } from "./render-inline.js";
+import type { NotationOption } from "./notation.js";
+import { renderInline } from "./render-inline.js";
 import { isItem, type Marker, markerOf, nestByDepth, renderItem } from "./render-lists.js";
 import { inOrder, renderDatabase, renderTable } from "./render-tables.js";
 
 const builtInTypes = new Set<unknown>(new Catalog("blok2").types.values());
 
 /** The document as GFM, or the block `rootId` with all that it holds. */
-export function renderMarkdown(doc: Reader, catalog: Catalog, rootId: string | null): string {
+export function renderMarkdown(
+  doc: Reader,
+  catalog: Catalog,
+  rootId: string | null,
+  options: NotationOption = {},
+): string {
   const root = rootId === null ? undefined : doc.get(rootId);
   const blocks = root ? [root] : childrenOf(doc, rootId);
-  const markdown = renderNodes(blocks.flatMap((block) => shownAs(block, doc, catalog)));
+  const markdown = renderNodes(
+    blocks.flatMap((block) => shownAs(block, doc, catalog)),
+    options,
+  );
   return markdown && `${markdown}\n`;
 }
 
@@ -35,15 +46,20 @@ function shownAs(block: Block, doc: Reader, catalog: Catalog): BlockNode[] {
   return [...nodes.map((node) => ({ ...node, id })), ...children];
 }
 
-function renderNodes(siblings: BlockNode[]): string {
+function renderNodes(siblings: BlockNode[], options: NotationOption): string {
   let markdown = "";
   let marker: Marker | undefined;
   for (const node of nestByDepth(siblings)) {
     const previous = marker;
     marker = isItem(node) ? markerOf(node, previous) : undefined;
     const text = marker
-      ? renderItem(node, marker, renderInline(rich(node.data?.text)), renderNodes(node.children ?? []))
-      : renderBlock(node);
+      ? renderItem(
+          node,
+          marker,
+          renderInline(rich(node.data?.text), options),
+          renderNodes(node.children ?? [], options),
+        )
+      : renderBlock(node, options);
     if (text) markdown += (markdown && (marker?.continues ? "\n" : "\n\n")) + text;
     else marker = previous;
   }
@@ -51,19 +67,20 @@ function renderNodes(siblings: BlockNode[]): string {
 }
 
 /** One block that is not a list item, with its children. */
-function renderBlock(node: BlockNode): string {
+function renderBlock(node: BlockNode, options: NotationOption): string {
   const { type, data = {}, children = [] } = node;
-  const inner = (): string => renderNodes(children);
+  const inner = (): string => renderNodes(children, options);
+  const inline = (text: Rich): string => renderInline(text, options);
   switch (type) {
     case "header": {
       const hashes = "#".repeat(Math.min(6, Math.max(1, Number(data.level) || 2)));
-      const text = renderInline(rich(data.text), true).replace(/(?<=^|\s)#+$/, "\\$&");
+      const text = renderInline(rich(data.text), { ...options, oneLine: true }).replace(/(?<=^|\s)#+$/, "\\$&");
       return join(text ? `${hashes} ${text}` : hashes, inner());
     }
     case "quote":
-      return quote(join(...paragraphsOf(rich(data.text)).map((text) => renderInline(text)), inner()));
+      return quote(join(...paragraphsOf(rich(data.text), options).map(inline), inner()));
     case "callout": {
-      const [emoji, body] = [renderInline(rich(data.emoji)), inner()];
+      const [emoji, body] = [inline(rich(data.emoji)), inner()];
       return quote(emoji && body && children[0]?.type === "paragraph" ? `${emoji} ${body}` : join(emoji, body));
     }
     case "code":
@@ -71,23 +88,26 @@ function renderBlock(node: BlockNode): string {
     case "divider":
       return join("---", inner());
     case "table": {
-      const [table, strays] = renderTable(node, cellLines);
-      return join(table, renderNodes(strays));
+      const [table, strays] = renderTable(node, cellLines, options);
+      return join(table, renderNodes(strays, options));
     }
     case "database": {
       const rows = inOrder(children, (row) => row.data?.position);
       const pages = rows.filter((row) => row.children?.length);
-      return join(renderInline(label(data.title)), renderDatabase(node, rows), renderNodes(pages));
+      return join(inline(label(data.title)), renderDatabase(node, rows, options), renderNodes(pages, options));
     }
     default:
-      return join(...ownLines(node).map((line) => renderInline(line)), inner());
+      return join(
+        ...ownLines(node).map((line) => renderInline(line, { ...options, asBlock: type === "image" })),
+        inner(),
+      );
   }
 }
 
 /** What a block shows of itself, as lines of rich text. */
 function ownLines({ type, data = {} }: BlockNode): Rich[] {
   const link = (href: Json | undefined, ...names: (Json | undefined)[]): Rich =>
-    toRich(string(names.find(string) ?? href), { link: { href } });
+    toRich(string(names.find(string) ?? href), { link: defaultLink(string(href)) });
   switch (type) {
     case "image": {
       const picture = { url: string(data.url), alt: string(data.alt), title: string(data.caption) };
@@ -132,8 +152,9 @@ function fence({ code, language, filename }: JsonObject): string {
   return `${ticks}${info.replace(/[`\\&\r\n]/g, entity)}\n${text.replace(/\r\n?/g, "\n")}${text && "\n"}${ticks}`;
 }
 
-/** A text cut at its blank lines. */
-function paragraphsOf(text: Rich): Rich[] {
+/** A text cut at its blank lines. Those would lose their marks, so the notation leaves a text with marked ones whole. */
+function paragraphsOf(text: Rich, { notation }: NotationOption): Rich[] {
+  if (notation && text.some((segment) => segment.marks && segment.text?.includes("\n"))) return [text];
   const cursor = new Cursor(text);
   return plainText(text)
     .split(/(?<=[^\n])\n\n(?=[^\n])/)

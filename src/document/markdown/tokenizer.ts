@@ -1,4 +1,5 @@
 import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
+import { attributesIn, TAG } from "./notation.js";
 
 // markdown-it drops whatever is nested past its own limit, and documents have a depth limit too.
 const MAX_LEVEL = 60;
@@ -15,6 +16,7 @@ tokenizer.core.ruler.after("block", "tasks", tasks);
 tokenizer.block.ruler.before("table", "too_deep", tooDeep);
 tokenizer.block.ruler.before("fence", "math_block", mathBlock, { alt: ["paragraph"] });
 tokenizer.inline.ruler.after("escape", "math", math);
+tokenizer.inline.ruler.before("autolink", "tag", tag);
 
 function lineAt(state: StateBlock, line: number): string {
   return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]).trimEnd();
@@ -56,8 +58,24 @@ function math(state: StateInline, silent: boolean): boolean {
   const match = MATH.exec(state.src);
   const expression = (match?.[1] ?? match?.[2])?.trim();
   if (!expression || MATH.lastIndex > state.posMax || /\]\(|^[\d.,]+\s+\p{L}{2}/u.test(expression)) return false;
-  if (!silent) state.push("math", "", 0).content = expression;
+  if (!silent) Object.assign(state.push("math", "", 0), { content: expression, markup: match?.[1] ? "$$" : "$" });
   state.pos = MATH.lastIndex;
+  return true;
+}
+
+const NOTATION_TAG = new RegExp(TAG, "y");
+
+/** A tag of the inline notation, when the `env` of the parse has `notation`. */
+function tag(state: StateInline, silent: boolean): boolean {
+  if (state.src[state.pos] !== "<" || !state.env.notation) return false;
+  NOTATION_TAG.lastIndex = state.pos;
+  const [content, slash, name, attributes = ""] = NOTATION_TAG.exec(state.src) ?? [];
+  if (!content || state.pos + content.length > state.posMax) return false;
+  if (!silent) {
+    const attrs = attributesIn(attributes).map(([key, value]) => [key, tokenizer.utils.unescapeAll(value)]);
+    Object.assign(state.push(slash ? "tag_close" : "tag_open", "", 0), { content, info: name, attrs });
+  }
+  state.pos += content.length;
   return true;
 }
 

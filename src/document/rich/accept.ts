@@ -125,8 +125,8 @@ function acceptMark(key: string, value: Json, all: Marks, to: Destination): Mark
       const message = `The link ${JSON.stringify(shorten(href, 60))} has an unsafe scheme.`;
       throw new CoscribeError("DATA_REJECTED", message, { path, hint: `Use ${SAFE_SCHEMES.join(", ")} or a path.` });
     }
-    const target = link.target || (href.startsWith("#") ? "_self" : "_blank");
-    return { link: { href, target, rel: link.rel || "nofollow" } };
+    const { target, rel } = defaultLink(href);
+    return { link: { href, target: link.target || target, rel: link.rel || rel } };
   }
   if (key === "annotation") {
     if (!hasStrings(value, "text", ["subtitle"])) throw invalid("{text, subtitle?}");
@@ -148,6 +148,11 @@ function acceptMark(key: string, value: Json, all: Marks, to: Destination): Mark
     `The mark ${JSON.stringify(key)} is unknown and was dropped.${didYouMean(key, MARK_NAMES)}`,
   );
   return {};
+}
+
+/** The link that is stored for a bare address. */
+export function defaultLink(href: string): { href: string; target: string; rel: string } {
+  return { href, target: href.startsWith("#") ? "_self" : "_blank", rel: "nofollow" };
 }
 
 function hasStrings(value: Json, required: string, optional: string[]): value is JsonObject {
