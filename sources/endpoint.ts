@@ -107,7 +107,11 @@ export class EndpointSource implements Source {
     }
     const listed = documents.filter(isObject).filter(({ id }) => typeof id === "string" || typeof id === "number");
     return {
-      documents: listed.map(({ id, title }) => ({ id: String(id), title: typeof title === "string" ? title : null })),
+      documents: listed.map(({ id, title, version }) => ({
+        id: String(id),
+        title: typeof title === "string" ? title : null,
+        ...((typeof version === "string" || typeof version === "number") && { version }),
+      })),
       nextCursor: typeof nextCursor === "string" || typeof nextCursor === "number" ? String(nextCursor) : null,
     };
   }

@@ -19,6 +19,7 @@ import {
   type ListRequest,
   type Save,
   type Source,
+  type Stamped,
   type Stored,
 } from "../../src/handles/source.js";
 import { errorCode, withFileLock } from "../../src/state/file-lock.js";
@@ -27,6 +28,7 @@ import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { FolderListing, findFiles } from "./list.js";
 import { beside, diskError, locate } from "./paths.js";
 import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";
+import { FolderStamps } from "./stamps.js";
 import { flushFolder, replaceFile, writeTemp } from "./write.js";
 
 /** `trusted` is set when any later change to the file is sure to change its stamp. */
@@ -39,6 +41,7 @@ export class FilesSource implements Source {
   readonly key: string;
   readonly root: string;
   readonly #listing: FolderListing;
+  readonly #stamps: FolderStamps;
 
   constructor(folder: string) {
     // MCP clients start a server without a shell, so nothing has expanded a leading ~.
@@ -51,6 +54,7 @@ export class FilesSource implements Source {
     this.root = realpathSync.native(path);
     this.key = `files:${this.root}`;
     this.#listing = new FolderListing(this.root);
+    this.#stamps = new FolderStamps(this.root);
   }
 
   async load(id: string, known?: StoredFile, certain?: boolean): Promise<StoredFile | null> {
@@ -139,6 +143,14 @@ export class FilesSource implements Source {
 
   async ids(): Promise<string[]> {
     return findFiles(this.root).flatMap(({ id, problem }) => (problem ? [] : [id]));
+  }
+
+  async stamps(): Promise<readonly Stamped[]> {
+    try {
+      return this.#stamps.take();
+    } catch (error) {
+      throw diskError(error, "listed");
+    }
   }
 
   usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {

@@ -19,13 +19,14 @@ export interface Found {
   problem?: string;
 }
 
-/** In id order. Hidden files and `node_modules` are passed over in silence. */
-export function findFiles(root: string, prefix = ""): Found[] {
+/** In id order. Hidden files and `node_modules` are passed over in silence. `entering` is told of each folder first. */
+export function findFiles(root: string, entering?: (folder: string) => void, prefix = ""): Found[] {
+  entering?.(join(root, prefix));
   const found = readdirSync(join(root, prefix), { withFileTypes: true }).flatMap((entry): Found[] => {
     const name = prefix + entry.name;
     if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
     try {
-      if (entry.isDirectory()) return findFiles(root, `${name}/`);
+      if (entry.isDirectory()) return findFiles(root, entering, `${name}/`);
       if (entry.isSymbolicLink() && statIfAny(join(root, name))?.isDirectory())
         return [{ id: `${name}/`, problem: "Linked folders are not entered." }];
     } catch (error) {

@@ -12,7 +12,7 @@ export function statIfAny(path: string): BigIntStats | undefined {
 }
 
 /** Time stamps can be as coarse as two seconds, so a younger file may change again and keep its stamp. */
-export function hasSettled(stats: BigIntStats): boolean {
+export function hasSettled(stats: { ctimeMs: number | bigint }): boolean {
   return Date.now() - Number(stats.ctimeMs) > 2500;
 }
 

@@ -20,9 +20,10 @@ import {
 } from "./access.js";
 import { withEffects } from "./effects.js";
 import type { Rooms } from "./link.js";
-import { type DocumentList, listDocuments } from "./listing.js";
+import { type Allowed, type DocumentList, listDocuments } from "./listing.js";
 import { ownPage, withPageTitles } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
+import type { Found, Search } from "./search.js";
 import type { ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
 import type { Closed, Executed, Snapshot, Target } from "./target.js";
@@ -75,6 +76,7 @@ export class Handles {
   readonly #recheck: NodeJS.Timeout | undefined;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
+  #search: Search | undefined;
 
   constructor(options: HandlesOptions) {
     this.#options = options;
@@ -85,15 +87,15 @@ export class Handles {
   }
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
-    const { store, authorize } = this.#options;
-    const allowed = (id: string): Promise<boolean> => {
-      // Passing over hidden documents can take many checks.
-      if (caller.signal.aborted) throw new CoscribeError("CANCELLED", "The listing was cancelled.");
-      return isAllowed(authorize, caller, id, false);
-    };
-    const list = await listDocuments(store, request, authorize && allowed);
+    const list = await listDocuments(this.#options.store, request, this.#readable(caller, "listing"));
     const live = await this.#targets.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
+  }
+
+  async search(caller: Caller, query: string, limit: number): Promise<Found> {
+    const { Search } = await import("./search.js");
+    this.#search ??= new Search(this.#options.store);
+    return this.#search.find(query, limit, this.#readable(caller, "search"), caller.signal);
   }
 
   async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
@@ -250,6 +252,17 @@ export class Handles {
     throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", {
       hint: "Open it with write: true, or pass documentId.",
     });
+  }
+
+  /** The check for a call that ranges over many documents. Undefined when all may be read. */
+  #readable(caller: Caller, call: string): Allowed | undefined {
+    const { authorize } = this.#options;
+    if (!authorize) return undefined;
+    return (id: string): Promise<boolean> => {
+      // Passing over hidden documents can take many checks.
+      if (caller.signal.aborted) throw new CoscribeError("CANCELLED", `The ${call} was cancelled.`);
+      return isAllowed(authorize, caller, id, false);
+    };
   }
 
   #mayRead(opening: Opening): Promise<boolean> {

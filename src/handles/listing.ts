@@ -12,7 +12,7 @@ export interface DocumentList {
   moreSkipped?: number;
 }
 
-type Allowed = (id: string) => Promise<boolean>;
+export type Allowed = (id: string) => Promise<boolean>;
 
 /** How many documents are fetched at once, and how many checked at once, while hidden ones are passed over. */
 const SCAN = 100;
@@ -39,7 +39,11 @@ export async function listDocuments(
 }
 
 /** The indexes of the first `wanted` items that are allowed. */
-async function firstAllowed(items: { id: string }[], wanted: number, allowed: Allowed | undefined): Promise<number[]> {
+export async function firstAllowed(
+  items: { id: string }[],
+  wanted: number,
+  allowed: Allowed | undefined,
+): Promise<number[]> {
   if (!allowed) return [...items.keys()];
   const found: number[] = [];
   for (let start = 0; start < items.length && found.length < wanted; start += CHECKS) {

@@ -33,9 +33,20 @@ export interface ListRequest {
 }
 
 export interface Listing {
-  documents: { id: string; title?: string | null }[];
+  /** With a `version`, search loads a document only when that has changed. */
+  documents: { id: string; title?: string | null; version?: string | number | null }[];
   nextCursor?: string | null;
   skipped?: { id: string; reason: string }[];
+}
+
+/** A document as a survey of the whole source finds it. */
+export interface Stamped {
+  id: string;
+  /** Changes whenever the document does. Empty when only its content can tell. */
+  stamp: string;
+  title?: string | null;
+  /** Why it cannot be loaded. */
+  problem?: string;
 }
 
 /** Where stored documents live. */
@@ -64,6 +75,8 @@ export interface Source {
   isSame?(a: string, b: string): boolean;
   /** Every id, where that is cheaper than listing. */
   ids?(): Promise<string[]>;
+  /** Every document, where that is cheaper than listing. May return its last array when nothing has changed since. */
+  stamps?(): Promise<readonly Stamped[]>;
   /** The dialect that most documents here have, if any does. */
   usualDialect?(state: State, ambiguous: Dialect): Promise<Dialect | undefined>;
   close?(): Promise<void>;

@@ -158,21 +158,23 @@ export class StoredFile {
   /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */
   async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<StoredDocument> {
     const file = parseFile(bytes);
-    const dialect = await this.#dialectOf(
+    const dialect = await dialectOf(
+      this.#store,
       detectDialect(file.root, file.blocks),
       bytes === EMPTY_FILE ? undefined : recorded,
     );
     return new StoredDocument(file, this.#store.catalogs[dialect]);
   }
+}
 
-  async #dialectOf(evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
-    const { source, state, dialect: chosen } = this.#store;
-    if (evidence !== undefined && evidence !== "html")
-      return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
-    const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
-    if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
-    return chosen ?? recorded ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
-  }
+/** The dialect that a document is read in. */
+export async function dialectOf(store: Store, evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
+  const { source, state, dialect: chosen } = store;
+  if (evidence !== undefined && evidence !== "html")
+    return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
+  const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
+  if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
+  return chosen ?? recorded ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
 }
 
 /** Some sources name the new version only once they have saved. */

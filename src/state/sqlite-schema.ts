@@ -33,4 +33,14 @@ export const MIGRATIONS = [
   CREATE TABLE handles (id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, body TEXT NOT NULL);
   CREATE TABLE summaries (document TEXT PRIMARY KEY, body TEXT NOT NULL);
   ${ROOM_TABLES}`,
+  // The search index. Terms come folded, so the tokenizer has only to split at spaces.
+  `
+  INSERT INTO settings VALUES ('search', '0');
+  CREATE TABLE search_documents (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest TEXT NOT NULL, problem TEXT
+  );
+  CREATE TABLE search_texts (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
+  CREATE VIRTUAL TABLE search_terms USING fts5(
+    title, headings, body, tokenize = 'ascii', content = '', contentless_delete = 1
+  );`,
 ];

@@ -3,8 +3,10 @@ import { Database } from "./database.js";
 import { withFileLock } from "./file-lock.js";
 import type { LiveState } from "./live.js";
 import { shortHash } from "./location.js";
+import type { SearchIndex } from "./search.js";
 import { SqliteLive } from "./sqlite-live.js";
 import { SqliteRooms } from "./sqlite-rooms.js";
+import { SqliteSearch } from "./sqlite-search.js";
 import {
   type Entry,
   type HandleRecord,
@@ -34,6 +36,7 @@ export class SqliteState implements State {
   readonly epoch: string;
   readonly live: LiveState;
   readonly rooms: SqliteRooms;
+  readonly search: SearchIndex;
   readonly #db: Database;
   readonly #prefix: string;
 
@@ -47,6 +50,7 @@ export class SqliteState implements State {
       putRetry: (retry): void => this.#putRetry(retry),
     });
     this.rooms = new SqliteRooms(this.#db);
+    this.search = new SqliteSearch(this.#db);
     this.epoch = this.#setting("epoch") ?? "";
     this.#sweep();
   }

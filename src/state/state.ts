@@ -4,6 +4,7 @@ import type { Dialect } from "../document/model.js";
 import type { LiveState } from "./live.js";
 import type { Entry, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
 import type { RoomStore } from "./rooms.js";
+import type { SearchIndex } from "./search.js";
 
 export type { Entry, LoggedEntry, Owner, Retry, RetryKey };
 
@@ -75,6 +76,7 @@ export interface State {
   readonly epoch: string;
   readonly live: LiveState;
   readonly rooms: RoomStore;
+  readonly search: SearchIndex;
 
   /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;

@@ -1,4 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import type { Terms } from "../../src/document/search/passages.js";
+import type { IndexChange } from "../../src/state/search.js";
 import { type Entry, type Head, type Intent, RETENTION, type State } from "../../src/state/state.js";
 
 const owner = { principal: "ann", client: "test", handle: null, session: "s1" };
@@ -177,6 +179,55 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       await two.live.putRevision("doc", "r1", { parent: "r0", hashes: [] });
       expect(await two.live.revision("doc", "r1")).toEqual({ parent: null, hashes: [["a", 1]] });
       expect(await two.live.hasRevision("other", "r1")).toBe(false);
+    });
+
+    describe("the search index", () => {
+      const put = (id: string, terms: Partial<Terms>): IndexChange => ({
+        id,
+        put: { stamp: "s1", digest: "d1" },
+        content: { text: { title: id, passages: [] }, terms: { title: [], headings: [], body: [], ...terms } },
+      });
+
+      it("ranks titles over headings over body, and takes terms as they are", async () => {
+        const { one, two } = await start();
+        await one.search.apply([
+          put("body", { body: ["pea", "or"] }),
+          put("heading", { headings: ["pea"], body: ["豌豆"] }),
+          put("title", { title: ["pea"], body: ["§a·b"] }),
+          put("other", { body: ["peanut", "किताब"] }),
+        ]);
+        const find = (terms: string[], need: "all" | "any" = "all", prefixes?: string[]) =>
+          two.search.find({ terms, need, prefixes }, 10);
+        expect(await find(["pea"])).toEqual(["title", "heading", "body"]);
+        expect(await two.search.find({ terms: ["pea"], need: "all" }, 1)).toEqual(["title"]);
+        expect(await find(["pea", "or"])).toEqual(["body"]);
+        expect((await find(["豌豆", "§a·b", "किताब"], "any")).sort()).toEqual(["heading", "other", "title"]);
+        expect(await find(["a", "b", "豌", "कत"], "any")).toEqual([]);
+        expect(await find(["pean"], "all", ["pean"])).toEqual(["other"]);
+        expect(await find([])).toEqual([]);
+      });
+
+      it("replaces, restamps and removes a document, and tells others that it changed", async () => {
+        const { one, two } = await start();
+        const versions = new Set([await two.search.version()]);
+        const apply = async (...changes: IndexChange[]) => {
+          await one.search.apply(changes);
+          versions.add(await two.search.version());
+        };
+        await apply(put("a", { body: ["old"] }), put("b", { body: ["old"] }), put("c", { body: ["old"] }));
+        const broken = { stamp: "s2", digest: "d2", problem: "No JSON." };
+        await apply(put("a", { body: ["new"] }), { id: "b", put: broken }, { id: "c", remove: true });
+        await apply(
+          { id: "a", restamp: { stamp: "s3", digest: "d1" } },
+          { id: "b", restamp: { stamp: "s3", digest: "d1" } },
+        );
+        expect(versions.size).toBe(4);
+        expect(Object.fromEntries(await two.search.entries())).toEqual({ a: { stamp: "s3", digest: "d1" }, b: broken });
+        expect(await two.search.find({ terms: ["old"], need: "all" }, 9)).toEqual([]);
+        expect(await two.search.find({ terms: ["new"], need: "all" }, 9)).toEqual(["a"]);
+        const texts = await Promise.all(["a", "b", "c"].map((id) => two.search.text(id)));
+        expect(texts).toEqual([{ title: "a", passages: [] }, undefined, undefined]);
+      });
     });
 
     it("lets one holder into a lock at a time, also after a failure", async () => {

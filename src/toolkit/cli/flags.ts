@@ -69,7 +69,7 @@ function toNumber(word: string): number | string {
 }
 
 /** An example's arguments as words that a POSIX shell can run. */
-export function commandLine<Context>(tool: Tool<Context>, args: Record<string, unknown>): string {
+export function commandLine(tool: Pick<Tool, "command" | "positional">, args: Record<string, unknown>): string {
   const positional: string[] = tool.positional ?? [];
   const bare = positional.filter((key) => key in args).map((key) => quote(args[key]));
   const named = Object.entries(args)

@@ -1,0 +1,78 @@
+// What counts as a word is part of the stored index: a change here needs a migration that empties it.
+
+const NOT_ASCII = /[^\0-\x7f]/;
+// Accents, vowel points, variation selectors and invisible joiners. Marks that spell, as in kana or Devanagari, stay.
+const IGNORED = /(?=\p{M})[\p{Script=Hebrew}\p{Script=Inherited}](?<![\u3099\u309a])|[\u00ad\u2060]|\u200d/gu;
+const PLAIN: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
+const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
+/** A character of a script in which spaces do not part the words. */
+const UNSPACED = new RegExp(`[ー${SCRIPTS.map((script) => `\\p{Script=${script}}`).join("")}]`, "u");
+const EACH_UNSPACED = new RegExp(UNSPACED, "gu");
+const MAX_TERM = 100;
+
+/** A text's words, without case or accents, with one space between them. An unspaced character stands alone. */
+export function fold(text: string): string {
+  if (!NOT_ASCII.test(text))
+    return text
+      .toLowerCase()
+      .replace(/[^a-z0-9]{2,}|[^a-z0-9 ]/g, " ")
+      .trim();
+  return (
+    text
+      // Before it is taken apart, or "Acme™" would become one word.
+      .replace(/\p{So}/gu, " ")
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(IGNORED, "")
+      .normalize("NFC")
+      .replace(NOT_PLAIN, (letter) => PLAIN[letter] ?? letter)
+      .replace(EACH_UNSPACED, " $& ")
+      .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ")
+      .trim()
+  );
+}
+
+function isUnspaced(word: string | undefined): boolean {
+  return word !== undefined && word.charCodeAt(0) >= 0xe00 && UNSPACED.test(word);
+}
+
+/** What a query asks for, as folded text: its words, and each pair of neighbours among unspaced characters. */
+export function queryWords(folded: string): string[] {
+  const words = folded.split(" ").filter(Boolean);
+  const wanted = words.flatMap((word, at) => {
+    if (!isUnspaced(word)) return [word];
+    if (isUnspaced(words[at + 1])) return [`${word} ${words[at + 1]}`];
+    return isUnspaced(words[at - 1]) ? [] : [word];
+  });
+  return [...new Set(wanted)];
+}
+
+/** A query's word as the index knows it. */
+export function termOf(word: string): string {
+  const term = word.replace(" ", "");
+  return term.length > MAX_TERM ? term.slice(0, MAX_TERM).toWellFormed() : term;
+}
+
+/** The one term that stands for a whole heading or title. */
+export function wholeTerm(folded: string): string {
+  return termOf(`§${folded.replaceAll(" ", "·")}`);
+}
+
+/** The terms of folded texts. A frequent one is given only a few times, which keeps ranking a common word cheap. */
+export function termsOf(texts: string[]): string[] {
+  const counts = new Map<string, number>();
+  const add = (word: string): unknown => counts.set(word, (counts.get(word) ?? 0) + 1);
+  for (const text of texts) {
+    let before = "";
+    for (const word of text.split(" ")) {
+      if (word) add(word);
+      const unspaced = isUnspaced(word);
+      if (unspaced && before) add(before + word);
+      before = unspaced ? word : "";
+    }
+  }
+  return [...counts].flatMap(([word, count]) =>
+    Array(Math.min(6, 1 + Math.floor(Math.log2(count)))).fill(termOf(word)),
+  );
+}

@@ -1,0 +1,37 @@
+import type { Searchable, Terms } from "../document/search/passages.js";
+
+/** Which state of a document the index holds. */
+export interface IndexEntry {
+  /** The source's stamp for it; empty when there was none to trust. */
+  stamp: string;
+  /** Names its content. */
+  digest: string;
+  /** Why it could not be indexed. */
+  problem?: string;
+}
+
+/** `restamp` does nothing unless the index still holds that digest. */
+export type IndexChange = { id: string } & (
+  | { put: IndexEntry; content?: { text: Searchable; terms: Terms } }
+  | { restamp: IndexEntry }
+  | { remove: true }
+);
+
+/** Terms are folded already and match as they are. Of ASCII they hold only lower-case letters and digits. */
+export interface IndexQuery {
+  terms: string[];
+  /** Terms that also match the start of a longer one. */
+  prefixes?: string[];
+  need: "all" | "any";
+}
+
+/** The full-text index of a source's documents. All of it can be rebuilt from them. */
+export interface SearchIndex {
+  /** Differs after every change, whichever process made it. */
+  version(): Promise<string>;
+  entries(): Promise<Map<string, IndexEntry>>;
+  apply(changes: IndexChange[]): Promise<void>;
+  /** The ids of the documents that match, best first. A term counts for more in a title or heading. */
+  find(query: IndexQuery, limit: number): Promise<string[]>;
+  text(id: string): Promise<Searchable | undefined>;
+}
