@@ -97,6 +97,19 @@ describe("results", () => {
     expect(await where(agent(place), "red fox", { limit: 1 })).toEqual(["z#p"]);
   });
 
+  test("find a heading in a long document among many short ones that hold its words", async () => {
+    const short = { blocks: [h("a", "Fox, red fox, red"), p("b", "red fox")] };
+    const place = folder(Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`d${at}`, short])));
+    place.write("z", { blocks: [h("h", "Red fox"), p("p", Array.from({ length: 500 }, (_, at) => at).join(" "))] });
+    expect(await where(agent(place), "red fox", { limit: 1 })).toEqual(["z#h"]);
+  });
+
+  test("answer the longest query", async () => {
+    const text = String.fromCodePoint(...Array.from({ length: 1000 }, (_, at) => 0x4e00 + at));
+    const one = agent(folder({ all: saying(text), some: saying(text.slice(500)) }));
+    expect(await where(one, text)).toEqual(["all#p", "some#p"]);
+  });
+
   test.each([
     ["Crème BRÛLÉE", "creme brulee", "cream"],
     ["creme", "CRE\u0300ME", "crime"],

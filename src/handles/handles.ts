@@ -76,7 +76,7 @@ export class Handles {
   readonly #recheck: NodeJS.Timeout | undefined;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
-  #search: Search | undefined;
+  #search: Promise<Search> | undefined;
 
   constructor(options: HandlesOptions) {
     this.#options = options;
@@ -93,9 +93,8 @@ export class Handles {
   }
 
   async search(caller: Caller, query: string, limit: number): Promise<Found> {
-    const { Search } = await import("./search.js");
-    this.#search ??= new Search(this.#options.store);
-    return this.#search.find(query, limit, this.#readable(caller, "search"), caller.signal);
+    this.#search ??= import("./search.js").then(({ Search }) => new Search(this.#options.store));
+    return (await this.#search).find(query, limit, this.#readable(caller, "search"), caller.signal);
   }
 
   async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {

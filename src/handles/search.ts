@@ -68,8 +68,9 @@ export class Search {
       return ids.length === most;
     };
     const [terms, prefixes] = [query.words.map(termOf), query.prefixes.map(termOf)];
-    await gather({ terms: [wholeTerm(query.phrase)], need: "all" }, wanted);
     const more = await gather({ terms, prefixes, need: "all" }, wanted);
+    // A long document ranks low, even with a heading that is the very query.
+    if (more) await gather({ terms: [wholeTerm(query.phrase)], need: "all" }, wanted);
     if (more && count(({ complete }) => complete === "passage") < limit)
       await gather({ terms, prefixes, need: "all" }, wanted * DEPTH);
     if (terms.length > 1 && count(({ complete }) => complete) < limit)
