@@ -65,14 +65,7 @@ describe("results", () => {
     });
     const sectionOf = async (query: string) => (await results(one, query))[0].read.arguments.section;
     const queries = ["holly", "net", "diary", "windy", "allotment pick", "overnight daily"];
-    expect(await Promise.all(queries.map(sectionOf))).toEqual([
-      "inner",
-      "sow",
-      undefined,
-      undefined,
-      "pick",
-      undefined,
-    ]);
+    expect(await Promise.all(queries.map(sectionOf))).toEqual(["inner", "sow", undefined, undefined, "pick", "sow"]);
     expect(await where(one, "diary")).toEqual(["garden#null"]);
   });
 
@@ -120,6 +113,8 @@ describe("results", () => {
     ["hy\u00adphen don’t", "hyphen don't", "phen"],
     ["使用Vditor编辑器配置", "编辑", "编器"],
     ["使用Vditor编辑器配置", "vditor 器", "辑编"],
+    ["图片可以上传。真的", "上传 图片", "传真"],
+    ["北京，上\n海", "上海、北京", "京上"],
     ["東京でラーメンを食べる", "ラーメン", "京都"],
     ["がっこう", "か\u3099っ", "かっ"],
     ["학교에서 공부", "학교", "학생"],
@@ -128,7 +123,10 @@ describe("results", () => {
     ["यह किताब है", "किताब", "कताब"],
   ])("%s is found by %s, and not by %s", async (text, query, other) => {
     const one = agent(folder({ doc: saying(text) }));
-    expect(await search(one, query)).toMatchObject({ matchMode: "complete", results: [{ snippet: text }] });
+    expect(await search(one, query)).toMatchObject({
+      matchMode: "complete",
+      results: [{ snippet: text.replace("\n", " ") }],
+    });
     expect(await results(one, other)).toEqual([]);
   });
 

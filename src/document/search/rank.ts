@@ -39,8 +39,7 @@ const SNIPPET_BYTES = 140;
 const PIECES = /.{1,2000}\S{0,100}/gsu;
 
 export function parseQuery(text: string): Query {
-  const phrase = fold(text.toWellFormed());
-  return { phrase, words: queryWords(phrase), prefixes: [] };
+  return { phrase: fold(text), words: queryWords(text), prefixes: [] };
 }
 
 /** The query with its longer words as prefixes, so that "tomato" finds "tomatoes". */
@@ -111,7 +110,7 @@ export function hitOf({ documentId, title, passage, complete }: Match, query: Qu
     if (held.length > best.held.length) best = { line, held };
     if (held.length === needles.length) break;
   }
-  const section = passage.kind === "section" && complete !== "document" ? passage.lines[0]?.[0] : undefined;
+  const section = passage.kind === "section" ? passage.lines[0]?.[0] : undefined;
   return {
     documentId,
     title,

@@ -9,6 +9,9 @@ const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer"
 /** A character of a script in which spaces do not part the words. */
 const UNSPACED = new RegExp(`[ー${SCRIPTS.map((script) => `\\p{Script=${script}}`).join("")}]`, "u");
 const EACH_UNSPACED = new RegExp(UNSPACED, "gu");
+/** Stands for punctuation between two unspaced characters, which makes them no pair. A wrapped line does not. */
+const BREAK = "¦";
+const PUNCTUATED = new RegExp(`(?<=${UNSPACED.source})\\s*\\p{P}[\\p{P}\\s]*(?=${UNSPACED.source})`, "gu");
 const MAX_TERM = 100;
 
 /** A text's words, without case or accents, with one space between them. An unspaced character stands alone. */
@@ -27,8 +30,9 @@ export function fold(text: string): string {
       .replace(IGNORED, "")
       .normalize("NFC")
       .replace(NOT_PLAIN, (letter) => PLAIN[letter] ?? letter)
+      .replace(PUNCTUATED, BREAK)
       .replace(EACH_UNSPACED, " $& ")
-      .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ")
+      .replace(/[^\p{L}\p{N}\p{M}¦]+/gu, " ")
       .trim()
   );
 }
@@ -38,9 +42,10 @@ function isUnspaced(word: string | undefined): boolean {
 }
 
 /** What a query asks for, as folded text: its words, and each pair of neighbours among unspaced characters. */
-export function queryWords(folded: string): string[] {
-  const words = folded.split(" ").filter(Boolean);
+export function queryWords(query: string): string[] {
+  const words = query.split(/\s+/).flatMap((part) => [...fold(part).split(" "), BREAK]);
   const wanted = words.flatMap((word, at) => {
+    if (word === "" || word === BREAK) return [];
     if (!isUnspaced(word)) return [word];
     if (isUnspaced(words[at + 1])) return [`${word} ${words[at + 1]}`];
     return isUnspaced(words[at - 1]) ? [] : [word];
