@@ -10,6 +10,7 @@ import { defaultLink } from "../src/document/rich/accept.js";
 import { tidy } from "../src/document/rich/text.js";
 import { Catalog } from "../src/document/types/catalog.js";
 import { readerOf } from "./support/nodes.js";
+import { awkwardText } from "./support/rich.js";
 
 const options = { notation: true };
 const parse = (markdown) => parseMarkdown(markdown, (_code, message) => expect.fail(message), options);
@@ -42,17 +43,7 @@ test("usesNotation sees tags, but not in code or after a backslash", () => {
   expect(["**a** <div>", "`<u>`", "```\n<u>\n```", "\\<u>"].filter(usesNotation)).toEqual([]);
 });
 
-const bits = [
-  ..."ab1 \n\r\t*_`~[]()<>\\&#!$|\"'-:.語。😀\u00a0",
-  "{#",
-  ":::",
-  "<u>",
-  "&amp;",
-  "http://a.b",
-  "](",
-  "  ",
-];
-const text = fc.array(fc.constantFrom(...bits), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(""));
+const text = awkwardText("\r");
 const yes = fc.constant(true);
 const mark = fc.oneof(
   ...["bold", "italic", "strikethrough", "code", "underline", "sup", "highlight"].map((name) =>

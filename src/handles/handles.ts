@@ -185,6 +185,41 @@ export class Handles {
     return result;
   }
 
+  /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */
+  async create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
+    const handle = await this.#resolve(caller, { documentId }, true);
+    const { principal, client } = handle;
+    const { id, name, onBehalfOf } = this.#actor(handle);
+    const request = {
+      documentId,
+      batch,
+      author: { id, name, onBehalfOf },
+      owner: { principal, client, handle: null, session: caller.session },
+      ownSession: false,
+      signal: caller.signal,
+      create: true,
+      dryRun,
+    };
+    try {
+      return await this.#use(caller, handle, !dryRun, async (target) => {
+        const expectRevision = await target.read(({ doc, exists, revision }) => {
+          // A sync service has a room for any id, so there an empty document stands for none.
+          const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
+          if (exists && !(blank && this.#options.rooms?.kind === "remote")) return undefined;
+          // Documents made one after another get the first one's dialect.
+          this.#options.store.usualDialect ??= doc.dialect;
+          return revision;
+        }, !dryRun);
+        return expectRevision === undefined ? undefined : target.execute({ ...request, expectRevision });
+      });
+    } catch (error) {
+      if (error instanceof CoscribeError && error.code === "STALE") return undefined;
+      throw error;
+    } finally {
+      if (this.#targets.isInRoom(handle)) await this.#end(handle);
+    }
+  }
+
   async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
     return { closed: true, ...(await this.#end(await this.#find(caller, address))) };
   }

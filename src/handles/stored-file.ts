@@ -19,6 +19,8 @@ export interface Store {
   catalogs: Catalogs;
   /** Settles the dialect of a document whose shapes do not. */
   dialect?: Dialect;
+  /** Stands in for the source's answer, which costs a look at every document. */
+  usualDialect?: Dialect;
 }
 
 /** A stored document as it was last seen. */
@@ -169,12 +171,12 @@ export class StoredFile {
 
 /** The dialect that a document is read in. */
 export async function dialectOf(store: Store, evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
-  const { source, state, dialect: chosen } = store;
+  const { source, state, dialect: chosen, usualDialect } = store;
   if (evidence !== undefined && evidence !== "html")
     return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
   const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
   if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
-  return chosen ?? recorded ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
+  return chosen ?? recorded ?? usualDialect ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
 }
 
 /** Some sources name the new version only once they have saved. */

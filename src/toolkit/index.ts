@@ -11,6 +11,7 @@ export {
   ToolError,
   UsageError,
 } from "./errors.js";
+export type { Resource, ResourceTemplate } from "./resources.js";
 export type { AppDefinition } from "./runtime.js";
 export type { Setting, Settings } from "./settings.js";
 export { type CallContext, defineTool, type Risk, type Tool, type ToolDefinition, toolkit } from "./tool.js";

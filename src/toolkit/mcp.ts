@@ -4,9 +4,11 @@ import {
   type ClientCapabilities,
   type Tool as McpTool,
   Server,
+  type ServerContext,
 } from "@modelcontextprotocol/server";
 import { Approvals } from "./approval.js";
 import { servePrompts } from "./prompts.js";
+import { serveResources } from "./resources.js";
 import type { Caller, Runtime } from "./runtime.js";
 import { toJsonSchema } from "./schema.js";
 import type { Tool } from "./tool.js";
@@ -50,16 +52,34 @@ function either(...signals: AbortSignal[]): AbortSignal {
   return controller.signal;
 }
 
+function callerOf(server: Server, { mcpReq, http }: ServerContext): Caller {
+  const over = http?.authInfo?.extra as OverHttp | undefined;
+  // A 2026 client describes itself on every request; a 2025 client did so once, when it connected.
+  const client = (mcpReq.envelope as Envelope | undefined)?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
+  return {
+    surface: "mcp",
+    clientName: client?.name ?? over?.clientName ?? "",
+    signal: over ? either(mcpReq.signal, over.cancelled) : mcpReq.signal,
+    meta: mcpReq._meta,
+    ...over?.caller,
+  };
+}
+
 /** The factory that the SDK calls for each connection. Schemas are compiled once, outside it. */
 export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: Headers) => Server {
   const { name, title, version } = runtime.app;
   let tools: McpTool[] | undefined;
   const approvals = new Approvals();
+  const hasResources = runtime.resources.length + runtime.resourceTemplates.length > 0;
   return (headers?: Headers): Server => {
     const server = new Server(
       { name, title, version },
       {
-        capabilities: { tools: {}, ...(runtime.prompts.length > 0 && { prompts: {} }) },
+        capabilities: {
+          tools: {},
+          ...(runtime.prompts.length > 0 && { prompts: {} }),
+          ...(hasResources && { resources: {} }),
+        },
         instructions: runtime.instructions,
       },
     );
@@ -68,29 +88,21 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
       tools ??= await Promise.all(offered.map((tool) => describeTool(tool, runtime.readOnly)));
       return { tools };
     });
-    server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }) => {
-      const over = http?.authInfo?.extra as OverHttp | undefined;
-      // A 2026 client describes itself on every request; a 2025 client did so once, when it connected.
+    server.setRequestHandler("tools/call", async ({ params }, request) => {
+      const { mcpReq } = request;
+      const caller = callerOf(server, request);
       const envelope = mcpReq.envelope as Envelope | undefined;
-      const clientName =
-        (envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion())?.name ?? over?.clientName ?? "";
       const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
       const round = approvals.forCall({
-        call: [over?.caller.identity?.principal, params.name, params.arguments],
+        call: [caller.identity?.principal, params.name, params.arguments],
         canAsk: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
         state: mcpReq.requestState(),
         responses: mcpReq.inputResponses,
       });
-      const signal = over ? either(mcpReq.signal, over.cancelled) : mcpReq.signal;
-      const caller: Caller = {
-        surface: "mcp",
-        clientName,
-        signal,
+      const { data, text, error } = await runtime.call(params.name, params.arguments, {
         approve: round.approve,
-        meta: mcpReq._meta,
-        ...over?.caller,
-      };
-      const { data, text, error } = await runtime.call(params.name, params.arguments, caller);
+        ...caller,
+      });
       if (round.asked) return round.asked;
       return {
         content: [{ type: "text", text: text ?? JSON.stringify(data) }],
@@ -99,6 +111,11 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
       };
     });
     if (runtime.prompts.length > 0) servePrompts(server, runtime.prompts);
+    if (hasResources) {
+      serveResources(server, runtime.resources, runtime.resourceTemplates, (request, work) =>
+        runtime.serve(callerOf(server, request), work),
+      );
+    }
     runtime.analytics?.instrument(server, headers);
     return server;
   };

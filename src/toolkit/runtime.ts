@@ -4,6 +4,7 @@ import { asToolError, type ToolError, UsageError } from "./errors.js";
 import type { HttpOptions } from "./http/options.js";
 import { didYouMean } from "./nearest.js";
 import type { Prompt } from "./prompts.js";
+import type { Resource, ResourceTemplate } from "./resources.js";
 import { check } from "./schema.js";
 import type { Setting, Settings } from "./settings.js";
 import type { Answer, CallContext, Env, Tool } from "./tool.js";
@@ -22,6 +23,8 @@ export interface AppDefinition<Context = object> {
   instructions?: Derived<string>;
   tools: Derived<Tool<Context>[]>;
   prompts?: Derived<Prompt[]>;
+  resources?: Derived<Resource<Context>[]>;
+  resourceTemplates?: Derived<ResourceTemplate<Context>[]>;
   settings?: Setting[];
   /** Built on the first call that needs it, so that the app starts with nothing configured. */
   context?(env: Env, settings: Settings): Context | Promise<Context>;
@@ -62,6 +65,8 @@ export class Runtime<Context = object> {
   readonly readOnly: boolean;
   readonly instructions: string | undefined;
   readonly prompts: Prompt[];
+  readonly resources: Resource<Context>[];
+  readonly resourceTemplates: ResourceTemplate<Context>[];
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
   readonly #running = new Set<Promise<unknown>>();
@@ -75,7 +80,10 @@ export class Runtime<Context = object> {
     this.readOnly = settings.on("read-only");
     this.instructions = typeof app.instructions === "function" ? app.instructions(settings) : app.instructions;
     this.#tools = typeof app.tools === "function" ? app.tools(settings) : app.tools;
-    this.prompts = (typeof app.prompts === "function" ? app.prompts(settings) : app.prompts) ?? [];
+    const listed = <T>(given: Derived<T[]> = []): T[] => (typeof given === "function" ? given(settings) : given);
+    this.prompts = listed(app.prompts);
+    this.resources = listed(app.resources);
+    this.resourceTemplates = listed(app.resourceTemplates);
     this.#stderr = stderr;
   }
 
@@ -137,13 +145,19 @@ export class Runtime<Context = object> {
     return outcome;
   }
 
+  /** Runs a read that is no tool call, with a call's context and deadline. */
+  serve<T>(caller: Caller, work: (ctx: Context & CallContext) => T | Promise<T>): Promise<T> {
+    return withDeadline(caller.signal, caller.timeoutMs, (signal) =>
+      this.#track(this.#contextFor({ ...caller, signal }, true, () => {}).then(work)),
+    );
+  }
+
   #track<T>(running: Promise<T>): Promise<T> {
     this.#running.add(running);
     return running.finally(() => this.#running.delete(running));
   }
 
   async #run(tool: Tool<Context>, input: unknown, caller: Caller, about: (id: string) => void): Promise<Outcome> {
-    const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
     const readOnly = this.readOnly || caller.mayWrite === false;
     if (!this.offers(tool, readOnly)) {
       const hint = "Whoever runs the server can turn read-only mode off.";
@@ -154,14 +168,18 @@ export class Runtime<Context = object> {
       const message = checked.problems.slice(0, 5).map((problem) => problem.message);
       throw new UsageError(message.join("; "), { path: checked.problems[0].path });
     }
-    const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
-    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about };
-    const context = { ...(await this.context()), ...call, env: this.env, log: this.log };
-    const result = await tool.handler(checked.value, context);
+    const result = await tool.handler(checked.value, await this.#contextFor(caller, readOnly, about));
     const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
     const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
     const text = tool.render?.(result, caller.surface) ?? (typeof result === "string" ? result : undefined);
     return { data, text, exitCode: tool.exitCode?.(result) ?? 0 };
+  }
+
+  async #contextFor(caller: Caller, readOnly: boolean, about: (id: string) => void): Promise<Context & CallContext> {
+    const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
+    const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
+    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about };
+    return { ...(await this.context()), ...call, env: this.env, log: this.log };
   }
 
   context(): Promise<Context> {

@@ -3,8 +3,16 @@ import type { Engine, Surface } from "./context.js";
 import { convertTool } from "./convert.js";
 import { documentTools } from "./documents.js";
 import { executeTools } from "./execute.js";
+import { exportTool, importTool } from "./import-export.js";
 import { searchTool } from "./search.js";
 
 export function tools(surface: Surface): Tool<Engine>[] {
-  return [...documentTools(surface), searchTool(surface), ...executeTools(surface), convertTool];
+  return [
+    ...documentTools(surface),
+    searchTool(surface),
+    ...executeTools(surface),
+    convertTool,
+    importTool,
+    exportTool,
+  ];
 }

@@ -215,7 +215,7 @@ class Converter {
             typeof part === "string"
               ? { text: part, marks }
               : {
-                  text: part.alt || part.url,
+                  text: [...new Set([part.alt, part.title])].filter(Boolean).join(": ") || part.url,
                   marks: { ...(isSafeUrl(part.url) && { link: { href: part.url } }), ...marks },
                 },
           );

@@ -22,6 +22,8 @@ const FLAG_TAGS: Record<(typeof FLAGS)[number], string> = {
 
 /** The marks that are objects, by their tag. A host's or a stored `tag:kbd` is its own tag. */
 const OBJECT_TAGS: Record<string, string> = { a: "link", note: "annotation" };
+/** Their attributes, of which the first is required. */
+const ATTRIBUTES: Record<string, string[]> = { a: ["href", "target", "rel"], note: ["text", "subtitle"] };
 
 const NAME = String.raw`${Object.values(FLAG_TAGS).join("|")}|a|note|span|tag:[a-z][a-z\d-]*|br|page|math|html|embed`;
 const ATTRIBUTE = String.raw`([a-z][\w:.-]*)=(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)')`;
@@ -71,7 +73,9 @@ export function marksOf(name: string, attributes: Attributes): Marks | undefined
   if (flag) return keys.length === 0 ? { [flag]: true } : undefined;
   if (name.startsWith("tag:")) return { [name]: attributes };
   const key = OBJECT_TAGS[name];
-  if (key) return attributes[name === "a" ? "href" : "text"] ? { [key]: attributes } : undefined;
+  const [required = "", ...optional] = ATTRIBUTES[name] ?? [];
+  const fits = attributes[required] && keys.every((given) => given === required || optional.includes(given));
+  if (key) return fits ? { [key]: attributes } : undefined;
   if (name !== "span") return undefined;
   if (attributes.marks !== undefined) return objectFrom(attributes.marks);
   return keys.every((given) => given === "color" || given === "background") ? attributes : undefined;
@@ -112,7 +116,7 @@ function strings(value: Json | undefined): Attributes {
 function written(attributes: Attributes): string {
   const attribute = ([name, value]: [string, string]): string => {
     const quote = value.includes('"') ? "'" : '"';
-    const text = value.replace(/\\|&(?=#?\w+;)/g, "\\$&").replaceAll(quote, `\\${quote}`);
+    const text = value.replace(/\\|&(?=#?\w+;)/g, "\\$&").replaceAll(quote, entity);
     return ` ${name}=${quote}${text.replace(/[\r\n\u2028\u2029]/g, entity)}${quote}`;
   };
   return Object.entries(attributes).map(attribute).join("");

@@ -73,7 +73,11 @@ function tag(state: StateInline, silent: boolean): boolean {
   if (!content || state.pos + content.length > state.posMax) return false;
   if (!silent) {
     const attrs = attributesIn(attributes).map(([key, value]) => [key, tokenizer.utils.unescapeAll(value)]);
-    Object.assign(state.push(slash ? "tag_close" : "tag_open", "", 0), { content, info: name, attrs });
+    Object.assign(state.push(slash ? "tag_close" : "tag_open", "", 0), {
+      content: tokenizer.utils.unescapeAll(content),
+      info: name,
+      attrs,
+    });
   }
   state.pos += content.length;
   return true;

@@ -59,6 +59,8 @@ export async function readFlag(flag: Flag, words: string[], io: Io): Promise<unk
   if (flag.kind === "number") return toNumber(last);
   if (flag.kind === "boolean") return last === "true" || (last === "false" ? false : last);
   if (flag.kind === "string") return last;
+  // A file's name may hold a comma or start with a bracket.
+  if (flag.schema.items?.format === "path") return words;
   if (words.length === 1 && /^(\[|@|-$)/.test(last)) return readJson(flag.name, last, io);
   const items = words.flatMap((word) => word.split(","));
   return kindOf(flag.schema.items ?? {}) === "number" ? items.map(toNumber) : items;
@@ -71,7 +73,7 @@ function toNumber(word: string): number | string {
 /** An example's arguments as words that a POSIX shell can run. */
 export function commandLine(tool: Pick<Tool, "command" | "positional">, args: Record<string, unknown>): string {
   const positional: string[] = tool.positional ?? [];
-  const bare = positional.filter((key) => key in args).map((key) => quote(args[key]));
+  const bare = positional.filter((key) => key in args).flatMap((key) => [args[key]].flat().map(quote));
   const named = Object.entries(args)
     .filter(([key]) => !positional.includes(key))
     .map(([key, value]) => {

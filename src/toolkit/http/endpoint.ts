@@ -10,6 +10,9 @@ import { clientNameOf, LegacySessions } from "./sessions.js";
 
 export const DEFAULT_BODY_BYTES = 4 * 1024 * 1024;
 
+/** The requests that do the app's work, and so count towards the calls in flight. */
+const CALLS = ["tools/call", "resources/list", "resources/read"];
+
 export interface Endpoint {
   /** Whether a path is one of the endpoint's. */
   serves(pathname: string): boolean;
@@ -54,9 +57,9 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
 
   const exchange = async (request: Request, identity: Identity | undefined, body: unknown): Promise<Response> => {
     const messages = [body].flat() as Message[];
-    const calls = messages.filter((message) => message?.method === "tools/call");
+    const calls = messages.filter((message) => CALLS.includes(String(message?.method)));
     const mayWrite = grants(identity, "write");
-    for (const call of mayWrite ? [] : calls) {
+    for (const call of mayWrite ? [] : calls.filter((message) => message?.method === "tools/call")) {
       const writes = await runtime.writes(String(call?.params?.name), call?.params?.arguments);
       if (writes && authenticator) return authenticator.refuseScope(request, "write");
     }

@@ -1,0 +1,114 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, parse } from "node:path";
+import * as z from "zod";
+import type { Warning } from "../document/errors.js";
+import { MAX_DOCUMENT_BYTES } from "../document/limits.js";
+import { importMarkdown } from "../document/markdown/import.js";
+import type { Batch } from "../interpreter/batch.js";
+import { defineCommand } from "../interpreter/command.js";
+import { insertNodes } from "../interpreter/insert.js";
+import { asToolError, EXIT, messageOf, NotFoundError, UsageError } from "../toolkit/errors.js";
+import type { CallContext } from "../toolkit/tool.js";
+import type { Engine } from "./context.js";
+
+interface NoteFile {
+  file: string;
+  documentId: string;
+}
+
+export interface Imported {
+  imported: (NoteFile & { warnings: Warning[] })[];
+  /** The files whose document exists already. */
+  skipped: NoteFile[];
+  failed: (NoteFile & { code: string; message: string; exitCode: number })[];
+  dryRun?: boolean;
+}
+
+const MARKDOWN = /\.(md|markdown|mdown|mkd)$/i;
+
+/** Makes a document of each file. One that fails does not stop the others. */
+export async function importFiles(
+  { paths, into, dryRun }: { paths: string[]; into?: string; dryRun?: boolean },
+  ctx: Engine & CallContext,
+): Promise<Imported> {
+  const prefix = into ? into.replace(/\/*$/, "/") : "";
+  const files = paths.flatMap((path) => filesAt(path, prefix));
+  const [handles, caller] = [await ctx.handles(), ctx.caller(ctx)];
+  const result: Imported = { imported: [], skipped: [], failed: [], ...(dryRun && { dryRun }) };
+  for (const [index, note] of files.entries()) {
+    const progress = { ...note, done: index + 1, total: files.length };
+    try {
+      const executed = await handles.create(caller, note.documentId, batchFor(readText(note.file)), dryRun);
+      const warnings = (executed?.warnings ?? []).map(({ code, message }) => ({ code, message }));
+      if (executed) result.imported.push({ ...note, warnings });
+      else result.skipped.push(note);
+      ctx.log(executed ? (dryRun ? "would import" : "imported") : "skipped: the document exists", progress);
+      for (const { code, message } of warnings) ctx.log(message, { code, file: note.file });
+    } catch (error) {
+      const { code, message, exitCode } = asToolError(error);
+      result.failed.push({ ...note, code, message, exitCode: exitCode || EXIT.unexpected });
+      ctx.log(`failed: ${message}`, { ...progress, code });
+    }
+  }
+  return result;
+}
+
+function filesAt(path: string, prefix: string): NoteFile[] {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new NotFoundError(`There is no file or folder ${JSON.stringify(path)}.`, { path: "/paths" });
+  const found = stats.isDirectory() ? filesIn(path, prefix) : [noteFile(path, prefix)];
+  if (found.length > 0) return found;
+  throw new NotFoundError(`The folder ${JSON.stringify(path)} holds no Markdown files (.md).`, { path: "/paths" });
+}
+
+/** Hidden folders, such as `.git` and `.obsidian`, hold no notes. Linked ones could lead in circles. */
+function filesIn(folder: string, prefix: string): NoteFile[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) return filesIn(path, `${prefix}${entry.name}/`);
+      return MARKDOWN.test(entry.name) ? [noteFile(path, prefix)] : [];
+    });
+}
+
+function noteFile(file: string, prefix: string): NoteFile {
+  // macOS may hand out names with their accents apart, which nobody types.
+  return { file, documentId: (prefix + parse(file).name).normalize("NFC") };
+}
+
+function readText(file: string): string {
+  let text: string;
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw new Error("it is not a regular file");
+    if (stats.size > MAX_DOCUMENT_BYTES) throw new Error("it is past the limit of 64 MiB");
+    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    const why = error instanceof TypeError ? "it is not UTF-8 text; save it as UTF-8" : messageOf(error);
+    throw new UsageError(`The file cannot be read: ${why}.`);
+  }
+  if (text.includes("\0"))
+    throw new UsageError("The file holds zero bytes, so it is not UTF-8 text; save it as UTF-8.");
+  return text;
+}
+
+/** No agent can name this command. It is one so that an import is saved, and undone, like any batch. */
+const fill = defineCommand({
+  name: "markdown.import",
+  summary: "Fill a new document from a Markdown file.",
+  args: z.object({ markdown: z.string() }),
+  run(draft, { markdown }) {
+    const { title, nodes } = importMarkdown(markdown, draft, draft.catalog, draft.warn);
+    if (title) draft.setPage("title", title);
+    // A batch that changes nothing saves nothing, and an empty note should still be there.
+    const blocks = nodes.length > 0 || title ? nodes : [{ type: "paragraph" }];
+    insertNodes(draft, blocks, { parent: null, after: null }, { trusted: true });
+    return {};
+  },
+});
+
+function batchFor(markdown: string): Batch {
+  return { steps: [{ command: fill, args: { markdown }, ref: undefined }], writes: true, warnings: [] };
+}
