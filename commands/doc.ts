@@ -11,7 +11,8 @@ import type { Draft } from "../src/interpreter/draft.js";
 import { readArgs } from "../src/interpreter/read-args.js";
 import { blockId } from "../src/interpreter/refs.js";
 import { blockText } from "../src/interpreter/rows.js";
-import { onward, readView } from "../src/interpreter/view.js";
+import { onward } from "../src/interpreter/scope.js";
+import { readView } from "../src/interpreter/view.js";
 
 const CONTEXT = 20;
 
@@ -23,10 +24,11 @@ const read = defineCommand({
   name: "doc.read",
   summary: "Read the document as the batch has left it so far.",
   args: readArgs,
-  result: "{revision, rootId, page?, blocks, next?}",
+  result: "{revision, page?, blocks | markdown | headings, next?, budget}",
   example: { depth: 0 },
   readOnly: true,
-  run: (draft, args) => readView(draft, draft.catalog, draft.revision, args, draft.author?.id),
+  run: (draft, args) =>
+    readView({ doc: draft, catalog: draft.catalog, revision: draft.revision, authorId: draft.author?.id }, args),
 });
 
 const find = defineCommand({

@@ -31,10 +31,23 @@ const insert = defineCommand({
   },
 });
 
+const replace = defineCommand({
+  name: "markdown.replace",
+  summary: "Write back the edited Markdown of the document, a section or a block. Only the difference is applied.",
+  guidance:
+    "Send all of the scope: blocks that are left out are deleted, except those that Markdown cannot express, which come back as keptIds. {#id} tags are optional. Send baseRevision, or what others wrote since your read is taken for your deletion.",
+  args: z.object({ markdown: z.string(), rootId: blockId.nullish(), section: blockId.optional() }),
+  result: "{keptIds}",
+  example: { markdown: "Sow **beans** in March.", rootId: "intro" },
+  everyday: true,
+  prepare: () => import("./write-back/index.js"),
+  run: (draft, { markdown, ...scope }, { writeBack }) => writeBack(draft, markdown, scope),
+});
+
 const exportMarkdown = defineCommand({
   name: "markdown.export",
   summary: "The document as Markdown, or the block rootId with all that it holds.",
-  guidance: "Colours, layout and ids are left out, so edit the blocks rather than inserting the export again.",
+  guidance: "It is whole, however long, and leaves out colours, layout and ids. doc.read has them, within a budget.",
   args: z.object({ rootId: blockId.nullish() }),
   result: "{markdown}",
   example: { rootId: "intro" },
@@ -45,4 +58,4 @@ const exportMarkdown = defineCommand({
   },
 });
 
-export const markdownCommands: Command[] = [insert, exportMarkdown];
+export const markdownCommands: Command[] = [insert, replace, exportMarkdown];

@@ -5,7 +5,7 @@ import { plainText, type Rich } from "../src/document/rich/text.js";
 import { textOf } from "../src/document/types/catalog.js";
 import { defineCommand } from "../src/interpreter/command.js";
 import { blockId } from "../src/interpreter/refs.js";
-import { onward } from "../src/interpreter/view.js";
+import { onward } from "../src/interpreter/scope.js";
 import { replaceSpans } from "./text.js";
 
 export const replaceEverywhere = defineCommand({

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import * as z from "zod";
 
 export const MAX_TOKENS = 100_000;
@@ -24,19 +25,20 @@ export const BUDGET_TOKENS = 32;
 // Byte-pair encoding takes quadratic time on one unbroken run, so such runs are counted by their bytes.
 const LONG_RUN = /(?<!\p{L})\p{L}{600,}|(?<!\s)\s{600,}|(?<![^\s\p{L}\p{N}])[^\s\p{L}\p{N}]{600,}/gu;
 
-/** Takes about 300 ms the first time. */
-export async function loadCount(): Promise<Count> {
-  const { countTokens } = await import("gpt-tokenizer/encoding/cl100k_base");
-  const asText = { disallowedSpecial: new Set<string>() };
-  return (text) => {
-    let runs = 0;
-    const rest = text.replace(LONG_RUN, (run) => {
-      runs += countBytes(run) + 4;
-      return "\n";
-    });
-    return runs + countTokens(rest, asText);
-  };
-}
+type Tokenizer = typeof import("gpt-tokenizer/encoding/cl100k_base");
+let tokenizer: Tokenizer | undefined;
+const AS_TEXT = { disallowedSpecial: new Set<string>() };
+
+/** Takes about 300 ms the first time. It loads without an `await`, since a snapshot does not outlive one. */
+export const countTokens: Count = (text) => {
+  tokenizer ??= createRequire(import.meta.url)("gpt-tokenizer/encoding/cl100k_base") as Tokenizer;
+  let runs = 0;
+  const rest = text.replace(LONG_RUN, (run) => {
+    runs += countBytes(run) + 4;
+    return "\n";
+  });
+  return runs + tokenizer.countTokens(rest, AS_TEXT);
+};
 
 export function budgetOf(maxTokens: number, tokens: number, truncated: boolean): Budget {
   return { maxTokens, encoding: "cl100k_base", tokens, truncated };
@@ -50,8 +52,7 @@ export async function fitItems<Reply extends object>(
 ): Promise<Reply & { budget: Budget }> {
   const bytes = countBytes(JSON.stringify(reply(total))) + BUDGET_BYTES;
   if (bytes <= most) return { ...reply(total), budget: budgetOf(most, bytes, false) };
-  const count = await loadCount();
-  const cost = (kept: number): number => count(JSON.stringify(reply(kept))) + BUDGET_TOKENS;
+  const cost = (kept: number): number => countTokens(JSON.stringify(reply(kept))) + BUDGET_TOKENS;
   const kept = largest(total, (candidate) => cost(candidate) <= most);
   return { ...reply(kept), budget: budgetOf(most, cost(kept), kept < total) };
 }

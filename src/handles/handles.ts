@@ -21,7 +21,7 @@ import {
 import { withEffects } from "./effects.js";
 import type { Rooms } from "./link.js";
 import { type Allowed, type DocumentList, listDocuments } from "./listing.js";
-import { ownPage, withPageTitles } from "./pages.js";
+import { ownPage, pageTitlesIn } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
 import type { Found, Search } from "./search.js";
 import type { ListRequest } from "./source.js";
@@ -104,7 +104,7 @@ export class Handles {
     const opening = { ...fields, principal: caller.principal, client: caller.clientName };
     const opened = await this.#targets.use(opening, write, async (target) => {
       const seen = await target.read(
-        (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: viewOf(now, view) }) }),
+        (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: readView(now, view) }) }),
         write,
       );
       // A room refuses no command that a file takes, so these are the ones that this server lacks.
@@ -127,12 +127,16 @@ export class Handles {
 
   async read(caller: Caller, address: Address, args: ReadArgs): Promise<View> {
     const { id } = this.#actor({ principal: caller.principal, client: caller.clientName });
-    const view = await this.look(caller, address, (now) => viewOf(now, args, id));
+    const read = (pageTitles?: Map<string, string>): Promise<View> =>
+      this.look(caller, address, (now) => readView({ ...now, authorId: id, pageTitles }, args));
+    const view = await read();
     // Joining a room for each title would cost more than the read, so titles come from the stored documents.
     const titleOf = async (documentId: string): Promise<unknown> =>
       (await isAllowed(this.#options.authorize, caller, documentId, false)) &&
       this.#targets.stored(documentId, false).read(({ doc }) => doc.page().title);
-    return this.#options.pageTitles ? withPageTitles(view, titleOf) : view;
+    const titles = this.#options.pageTitles ? await pageTitlesIn(view, titleOf) : undefined;
+    // The titles count against the budget, so the page is made again with them.
+    return titles?.size ? read(titles) : view;
   }
 
   /** Runs `look` on the document as it is now. */
@@ -364,12 +368,4 @@ export class Handles {
       });
     }
   }
-}
-
-function viewOf(
-  { doc, catalog, revision, offline }: Snapshot,
-  args: ReadArgs,
-  authorId?: string,
-): View & { offline?: true } {
-  return { ...readView(doc, catalog, revision, args, authorId), ...(offline && { offline }) };
 }

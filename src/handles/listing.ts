@@ -1,4 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
+import { shorten } from "../document/rich/text.js";
 import type { Listing, ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
 
@@ -78,7 +79,8 @@ async function page(
         throw new CoscribeError("DOCUMENT_CHANGED", "The documents changed while they were being listed.");
     }
     for (const { id, title } of listing.documents)
-      if (shown.has(id)) documents.push({ id, title: title ?? null, live: false });
+      if (shown.has(id))
+        documents.push({ id, title: typeof title === "string" ? shorten(title, 500) : null, live: false });
     const broken = listing.skipped ?? [];
     skipped.push(...(await firstAllowed(broken, broken.length, allowed)).flatMap((index) => broken[index] ?? []));
     cursor = listing.nextCursor ?? undefined;

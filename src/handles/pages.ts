@@ -1,19 +1,20 @@
 import { CoscribeError } from "../document/errors.js";
-import type { View } from "../interpreter/view.js";
+import { linkedPage, type View } from "../interpreter/view.js";
 
 const MAX_TITLES = 25;
 
-/** Names the sub-pages in a view. `titleOf` authorizes each, and one that cannot be read stays unnamed. */
-export async function withPageTitles<T extends View>(
-  view: T,
+/** The titles of the sub-pages in a view. `titleOf` authorizes each, and one that cannot be read stays unnamed. */
+export async function pageTitlesIn(
+  view: View,
   titleOf: (pageId: string) => Promise<unknown>,
-): Promise<T> {
-  const rows = view.blocks.filter(({ type }) => type === "page" || type === "page-link").slice(0, MAX_TITLES);
-  for (const row of rows) {
-    const title = await titleOf(String(row.attrs?.pageId)).catch(() => undefined);
-    if (typeof title === "string") row.pageTitle = title;
+): Promise<Map<string, string>> {
+  const ids = new Set(("blocks" in view ? view.blocks : []).flatMap((row) => linkedPage(row) ?? []));
+  const titles = new Map<string, string>();
+  for (const id of [...ids].slice(0, MAX_TITLES)) {
+    const title = await titleOf(id).catch(() => undefined);
+    if (typeof title === "string") titles.set(id, title);
   }
-  return view;
+  return titles;
 }
 
 export function ownPage(): CoscribeError {

@@ -85,6 +85,11 @@ export class Draft implements Reader {
     return this.children(parent)[this.#indexIn(parent, id) - 1] ?? null;
   }
 
+  /** The sibling just after a block. */
+  next({ id, parent }: Block): Block | undefined {
+    return this.get(this.children(parent)[this.#indexIn(parent, id) + 1] ?? "");
+  }
+
   readonly warn: Warn = (code, message, where = {}): void => {
     const repeated = this.warnings.some((warning) => warning.message === message && warning.blockId === where.blockId);
     if (repeated || this.warnings.length >= MAX_WARNINGS) return;

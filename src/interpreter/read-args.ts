@@ -1,7 +1,11 @@
 import * as z from "zod";
+import { maxTokens } from "../document/tokens.js";
 import { blockId } from "./refs.js";
 
 export const readArgs = z.strictObject({
+  format: z.enum(["rows", "markdown", "headings"]).optional().describe("Default rows; markdown is cheapest"),
+  section: blockId.optional().describe("A heading's id: only its section"),
+  maxTokens: maxTokens.optional().describe("Default 10000"),
   rootId: blockId.optional().describe("Only this block's descendants"),
   depth: z.number().int().min(0).optional().describe("Levels to go below the top one"),
   ids: z.array(blockId).max(1000).optional().describe("Only these blocks, in full"),

@@ -6,6 +6,8 @@ import type { Plan } from "./plan.js";
 import { type Row, rowOf } from "./rows.js";
 
 const LISTED = 50;
+/** The most that the rows of one report may echo of their blocks' data. */
+const ECHO_BYTES = 24_000;
 
 /** Cuts each list to 50 ids and counts the rest: `removedIds` gets a `moreRemovedIds`. */
 export function capped(lists: Record<string, string[]>): Record<string, string[] | number> {
@@ -45,9 +47,14 @@ export function report({ draft, changes, results, refs }: Plan): Report {
   const present = changes.blocks.flatMap(({ after }) =>
     after && after.block.type !== "database-comment" ? [after.block] : [],
   );
-  const blocks = present
-    .slice(0, LISTED)
-    .map((block) => rowOf(draft, draft.catalog, block, ancestors(draft, block.id).length, true));
+  let room = ECHO_BYTES;
+  const blocks = present.slice(0, LISTED).map((block): Row => {
+    const { data, tunes, ...row } = rowOf(draft, draft.catalog, block, ancestors(draft, block.id).length, true);
+    const size = Buffer.byteLength(JSON.stringify([data, tunes]));
+    if (size > room) return { ...row, dataOmitted: true };
+    room -= size;
+    return { ...row, data, ...(tunes && { tunes }) };
+  });
   return {
     ...(draft.warnings.length > 0 && { warnings: draft.warnings }),
     results,

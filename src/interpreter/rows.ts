@@ -23,6 +23,8 @@ export interface Row {
   comments?: object;
   data?: JsonObject;
   tunes?: JsonObject;
+  /** In the result of a batch: the data was too large to echo. */
+  dataOmitted?: true;
   meta?: { lastEditedAt?: string; lastEditedBy?: { id: string } };
 }
 

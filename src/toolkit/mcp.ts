@@ -105,7 +105,7 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
       });
       if (round.asked) return round.asked;
       return {
-        content: [{ type: "text", text: text ?? JSON.stringify(data) }],
+        content: [text ?? JSON.stringify(data)].flat().map((part) => ({ type: "text" as const, text: part })),
         structuredContent: data,
         isError: error !== undefined,
       };

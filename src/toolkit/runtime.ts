@@ -52,7 +52,7 @@ export interface Caller
 /** How a call ended. `data` is the structured result either way; `text` is set when the tool rendered its own. */
 export interface Outcome {
   data: Record<string, unknown>;
-  text?: string;
+  text?: string | string[];
   error?: ToolError;
   exitCode: number;
 }

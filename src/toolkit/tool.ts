@@ -73,8 +73,8 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   /** Inputs that may be typed as bare words, in order. */
   positional?: (keyof z.input<Input> & string)[];
   examples?: { description: string; args: z.input<Input> }[];
-  /** Text for a result that JSON does not suit. Return undefined to keep the JSON. */
-  render?(result: Result, surface: "mcp" | "cli"): string | undefined;
+  /** Text for a result that JSON does not suit; a list makes several content items. Undefined keeps the JSON. */
+  render?(result: Result, surface: "mcp" | "cli"): string | string[] | undefined;
   /** The structured result of a failed call. Defaults to `{error}`. */
   failure?(error: ToolError): Record<string, unknown>;
   /** The CLI's exit code for a call that succeeded. Defaults to 0. */

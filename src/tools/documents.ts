@@ -3,6 +3,7 @@ import { readArgs } from "../interpreter/read-args.js";
 import { UsageError } from "../toolkit/errors.js";
 import type { Tool } from "../toolkit/tool.js";
 import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
+import { viewContent, viewText } from "./view-text.js";
 
 const reading = { risk: "read", openWorld: false } as const;
 const query = z.string().max(200).optional();
@@ -72,16 +73,19 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     name: `${prefix}_read`,
     command: "read",
     title: "Read a document",
-    description: "Read a document's blocks in order, with their ids. While the result has next, pass it as cursor.",
+    description:
+      "Read a document with its block ids: as markdown ({#id} ends each block), as headings with each section's size, or as rows. While the result has next, pass it as cursor.",
     input: z.object({ ...address, ...readArgs.shape }),
     positional: ["documentId"],
     examples: [
       { description: "The outline", args: { documentId: "notes" } },
+      { description: "One section, as Markdown", args: { documentId: "notes", format: "markdown", section: "spring" } },
       { description: "One block, with its marks", args: { documentId: "notes", ids: ["intro"] } },
     ],
     ...reading,
     handler: async ({ handle, documentId: id, ...args }, ctx) =>
       (await ctx.handles()).read(ctx.caller(ctx), { handle, documentId: id }, args),
+    render: (view, surface) => (surface === "cli" ? viewText(view) : viewContent(view)),
   });
 
   const describe = defineTool({

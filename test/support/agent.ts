@@ -31,7 +31,7 @@ export function agent(place: Folder, options: ServerOptions = {}, clientName = "
   };
   /** Every block in full, without who wrote it. */
   const content = async (documentId: string) => {
-    const view = await call("read", { documentId, detail: "full", limit: 1000 });
+    const view = await call("read", { documentId, detail: "full", limit: 1000, maxTokens: 100_000 });
     if (view.error) throw new Error(JSON.stringify(view.error));
     return { page: view.page, blocks: view.blocks.map(({ meta: _meta, ...row }: Loose) => row) as Loose[] };
   };

@@ -37,9 +37,9 @@ export function listStyle(type: string, data: JsonObject): { style: string; star
 }
 
 /** The shape of the document's first list. Without one it is the newest, which holds everything. */
-export function listShape(doc: Reader): ListShape {
+export function listShape(doc: Reader, ids = doc.children(null)): ListShape {
   let hasChecklist = false;
-  for (const id of doc.children(null)) {
+  for (const id of ids) {
     const block = doc.get(id);
     if (!block || !LIST_TYPES.includes(block.type) || !Array.isArray(block.data.items)) continue;
     hasChecklist ||= block.type === "checklist";

@@ -5,8 +5,10 @@ import type { JsonObject } from "../json.js";
 import { type BlockNode, newId } from "../model.js";
 import { unixLines } from "../rich/accept.js";
 import { type Rich, tidy, toRich } from "../rich/text.js";
+import { FENCED } from "./block-tags.js";
 import type { NotationOption } from "./notation.js";
 import { type InlineContext, inlineRich, type Lose, paragraphNodes, quoted } from "./parse-inline.js";
+import { type TagOptions, tagsIn } from "./tag-rules.js";
 import { tokenizer } from "./tokenizer.js";
 
 const MAX_WARNINGS = 20;
@@ -17,23 +19,34 @@ interface Element {
   inside: Element[];
 }
 
-interface Context extends InlineContext {
+/** `tags` holds the ids that the Markdown of this node was tagged with. */
+export interface Parsed extends BlockNode {
+  tags?: string[];
+  children?: Parsed[];
+}
+
+export interface ParseOptions extends NotationOption, TagOptions {
+  /** A tag ends a quote's own text, so that the paragraphs after it are its children. */
+  tagsEndText?: boolean;
+}
+
+interface Context extends InlineContext, ParseOptions {
   lines: string[];
   /** The labels of link definitions that a link uses and that have not been met yet. */
   used: Set<unknown>;
 }
 
 /** Markdown as Blok-shaped nodes. This module loads markdown-it, so import it only when it is needed. */
-export function parseMarkdown(markdown: string, warn: Warn, { notation }: NotationOption = {}): BlockNode[] {
+export function parseMarkdown(markdown: string, warn: Warn, options: ParseOptions = {}): Parsed[] {
   const source = unixLines(markdown.replace(/^\uFEFF/, ""));
-  const tokens = tokenizer.parse(source, { notation });
+  const tokens = tokenizer.parse(source, { ...options });
   const losses = new Set<string>();
   const used = new Set(tokens.flatMap(labels));
   const nodes = blocks(nest(tokens), {
     lose: (message) => losses.add(message),
     lines: source.split("\n"),
     used,
-    notation,
+    ...options,
   });
 
   for (const message of [...losses].slice(0, MAX_WARNINGS)) warn("MARKDOWN_DEGRADED", message);
@@ -62,11 +75,30 @@ function inlineOf({ inside }: Element): Token[] {
   return inside[0]?.token.children ?? [];
 }
 
-function blocks(elements: Element[], context: Context): BlockNode[] {
-  return elements.flatMap((element) => block(element, context));
+function blocks(elements: Element[], context: Context): Parsed[] {
+  const top: Parsed[] = [];
+  const open = [top];
+  for (const element of elements) {
+    const { type } = element.token;
+    if (type === "container_close") {
+      if (open.length > 1) open.pop();
+      continue;
+    }
+    const tags = tagsOf(element);
+    const nodes = block(element, context);
+    // A tag alone is an empty paragraph.
+    if (tags.length > 0 && nodes.length === 0) nodes.push({ type: "paragraph", data: { text: [] } });
+    for (const node of nodes) open.at(-1)?.push(tags.length > 0 ? { ...node, tags } : node);
+    if (type === "container_open") open.push(nodes[0]?.children ?? []);
+  }
+  return top;
 }
 
-function block(element: Element, context: Context): BlockNode[] {
+function tagsOf(element: Element): string[] {
+  return tagsIn([element.token, ...inlineOf(element)]);
+}
+
+function block(element: Element, context: Context): Parsed[] {
   const { token, inside } = element;
   const { lose } = context;
   switch (token.type) {
@@ -79,6 +111,10 @@ function block(element: Element, context: Context): BlockNode[] {
       return list(element, context);
     case "blockquote_open":
       return [withText("quote", {}, inside, Number.POSITIVE_INFINITY, context)];
+    case "container_open": {
+      const key = FENCED.get(token.info);
+      return [{ type: token.info, data: key && token.content ? { [key]: token.content } : {}, children: [] }];
+    }
     case "hr":
       return [{ type: "divider", data: {} }];
     case "table_open":
@@ -103,23 +139,32 @@ function unusedDefinition({ meta, map }: Token, { used, lines, lose }: Context):
 }
 
 /** A block whose text is the first paragraphs of `inside`, at most `most` of them. The rest are its children. */
-function withText(type: string, data: JsonObject, inside: Element[], most: number, context: Context): BlockNode {
+function withText(type: string, data: JsonObject, inside: Element[], most: number, context: Context): Parsed {
   const paragraphs: Rich[] = [];
+  const tags: string[] = [];
   let count = 0;
   for (const element of inside) {
     const { type: kind } = element.token;
-    if (paragraphs.length >= most) break;
+    if (paragraphs.length >= most || (context.tagsEndText && tags.length > 0)) break;
     if (kind === "paragraph_open") paragraphs.push(inlineRich(inlineOf(element), context));
     else if (kind === "reference_definition") paragraphs.push(...unusedDefinition(element.token, context));
     else break;
+    const own = tagsOf(element);
+    tags.push(...own);
+    if (most > 1 && own.length > 0 && paragraphs.at(-1)?.length === 0) paragraphs.pop();
     count++;
   }
   const text = tidy(paragraphs.flatMap((rich, index) => (index > 0 ? [{ text: "\n\n" }, ...rich] : rich)));
   const children = blocks(inside.slice(count), context);
-  return { type, data: { text, ...data }, ...(children.length > 0 && { children }) };
+  return {
+    type,
+    data: { text, ...data },
+    ...(tags.length > 0 && { tags: [...new Set(tags)] }),
+    ...(children.length > 0 && { children }),
+  };
 }
 
-function list({ token, inside }: Element, context: Context): BlockNode[] {
+function list({ token, inside }: Element, context: Context): Parsed[] {
   const ordered = token.type === "ordered_list_open";
   const first = Number(token.attrGet("start") ?? 1);
   return inside.map((item, index) => {

@@ -6,9 +6,9 @@ export function isItem({ type, data }: BlockNode): boolean {
 }
 
 /** Blok 1 nests list items by `depth` alone. This makes them children of the item above, which it changes. */
-export function nestByDepth(siblings: BlockNode[]): BlockNode[] {
-  const top: BlockNode[] = [];
-  const open: BlockNode[] = [];
+export function nestByDepth<Node extends BlockNode>(siblings: Node[]): Node[] {
+  const top: Node[] = [];
+  const open: Node[] = [];
   const depth = (node: BlockNode | undefined): number => Number(node?.data?.depth) || 0;
   for (const node of siblings) {
     while (open.length > 0 && (node.type !== "list" || depth(open.at(-1)) >= depth(node))) open.pop();

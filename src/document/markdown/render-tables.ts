@@ -20,13 +20,13 @@ function grid(rows: Rich[][], { notation }: NotationOption, sides: string[] = []
 }
 
 /** A table, and those of its children that no cell holds. `linesOf` gives what a block shows inside a cell. */
-export function renderTable(
-  table: BlockNode,
+export function renderTable<Node extends BlockNode>(
+  table: BlockNode & { children?: Node[] },
   linesOf: (node: BlockNode) => Rich[],
-  options: NotationOption = {},
-): [string, BlockNode[]] {
-  const left = new Set(table.children);
-  const byId = new Map<Json | undefined, BlockNode[]>();
+  options: NotationOption,
+): [string, Node[]] {
+  const left = new Set<Node>(table.children);
+  const byId = new Map<Json | undefined, Node[]>();
   for (const child of left) {
     if (!byId.has(child.id)) byId.set(child.id, []);
     byId.get(child.id)?.push(child);

@@ -1,106 +1,126 @@
-import { fromEditorJs } from "../convert/from-editorjs.js";
 import { pictureHtml } from "../convert/html-embeds.js";
 import { childrenOf } from "../convert/to-blok.js";
 import type { Json, JsonObject } from "../json.js";
-import { type Block, type BlockNode, newId, type Reader } from "../model.js";
+import type { BlockNode, Reader } from "../model.js";
 import { defaultLink } from "../rich/accept.js";
 import { Cursor, isRich, plainText, type Rich, toRich } from "../rich/text.js";
-import { Catalog, textOf } from "../types/catalog.js";
+import type { Catalog } from "../types/catalog.js";
 import { pageAddress } from "./atoms.js";
+import { FENCED } from "./block-tags.js";
 import { backticks, entity } from "./escape.js";
 import type { NotationOption } from "./notation.js";
 import { renderInline } from "./render-inline.js";
 import { isItem, type Marker, markerOf, nestByDepth, renderItem } from "./render-lists.js";
 import { inOrder, renderDatabase, renderTable } from "./render-tables.js";
+import { type Shown, shownAs } from "./shown.js";
 
-const builtInTypes = new Set<unknown>(new Catalog("blok2").types.values());
+export interface RenderOptions extends NotationOption {
+  /** The tag of one part of a block, or "" for none. It is asked in reading order. */
+  tag?(node: Shown, empty: boolean): string;
+  /** Writes containers between `:::` lines. */
+  fences?: boolean;
+}
+
+/** Siblings as Markdown, with what the siblings before and after them need to know. */
+export interface Run {
+  markdown: string;
+  /** It goes on with the list before it, so no blank line comes between. */
+  continues: boolean;
+  marker?: Marker;
+}
 
 /** The document as GFM, or the block `rootId` with all that it holds. */
 export function renderMarkdown(
   doc: Reader,
   catalog: Catalog,
   rootId: string | null,
-  options: NotationOption = {},
+  options: RenderOptions = {},
 ): string {
   const root = rootId === null ? undefined : doc.get(rootId);
-  const blocks = root ? [root] : childrenOf(doc, rootId);
-  const markdown = renderNodes(
-    blocks.flatMap((block) => shownAs(block, doc, catalog)),
-    options,
-  );
+  const nodes = (root ? [root] : childrenOf(doc, rootId)).flatMap((block) => shownAs(block, doc, catalog));
+  const { markdown } = renderRun(nodes, options);
   return markdown && `${markdown}\n`;
 }
 
-/** A block of any dialect as built-in Blok nodes, each with the block's id. Other types show their text. */
-function shownAs(block: Block, doc: Reader, catalog: Catalog): BlockNode[] {
-  const { id, type, data } = block;
-  if (type === "database-comment") return [];
-  const children = childrenOf(doc, id).flatMap((child) => shownAs(child, doc, catalog));
-  const converted = fromEditorJs(block, catalog, { nextId: newId, drop: () => {} });
-  if (!converted && builtInTypes.has(catalog.definitionOf(block))) return [{ id, type, data, children }];
-
-  const texts = (): Rich[] => catalog.fields(block).map((field) => textOf(block, field));
-  const nodes = converted ?? texts().map(paragraph);
-  // An Editor.js list is numbered on its own, whatever stands before it.
-  if (nodes[0]?.type === "list") nodes[0].data = { start: 1, ...nodes[0].data };
-  return [...nodes.map((node) => ({ ...node, id })), ...children];
+/** `marker` is that of the sibling before the first, when that is a list item. */
+export function renderRun(siblings: Shown[], options: RenderOptions, marker?: Marker): Run {
+  const run: Run = { markdown: "", continues: false, marker };
+  for (const node of nestByDepth(siblings)) {
+    const own = isItem(node) ? markerOf(node, run.marker) : undefined;
+    const text = own ? item(node, own, options) : renderBlock(node, options);
+    if (!text) continue;
+    if (run.markdown) run.markdown += own?.continues ? "\n" : "\n\n";
+    else run.continues = own?.continues === true;
+    run.markdown += text;
+    run.marker = own;
+  }
+  return run;
 }
 
-function renderNodes(siblings: BlockNode[], options: NotationOption): string {
-  let markdown = "";
-  let marker: Marker | undefined;
-  for (const node of nestByDepth(siblings)) {
-    const previous = marker;
-    marker = isItem(node) ? markerOf(node, previous) : undefined;
-    const text = marker
-      ? renderItem(
-          node,
-          marker,
-          renderInline(rich(node.data?.text), options),
-          renderNodes(node.children ?? [], options),
-        )
-      : renderBlock(node, options);
-    if (text) markdown += (markdown && (marker?.continues ? "\n" : "\n\n")) + text;
-    else marker = previous;
-  }
-  return markdown;
+function tagged(text: string, node: Shown, options: RenderOptions, empty = false): string {
+  return [text, options.tag?.(node, empty)].filter(Boolean).join(" ");
+}
+
+function item(node: Shown, marker: Marker, options: RenderOptions): string {
+  const { data, children = [] } = node;
+  const text = renderInline(rich(data?.text), options);
+  // Plain Markdown takes an empty item's first paragraph for its text, and a tag must not change that.
+  const lends = !text && !options.notation && data?.style !== "checklist" && children[0]?.type === "paragraph";
+  const head = tagged(text, node, options);
+  const body = renderRun(children, options).markdown;
+  return lends && head ? renderItem(node, marker, "", head + body) : renderItem(node, marker, head, body);
 }
 
 /** One block that is not a list item, with its children. */
-function renderBlock(node: BlockNode, options: NotationOption): string {
+function renderBlock(node: Shown, options: RenderOptions): string {
   const { type, data = {}, children = [] } = node;
-  const inner = (): string => renderNodes(children, options);
+  const inner = (nodes = children): string => renderRun(nodes, options).markdown;
   const inline = (text: Rich): string => renderInline(text, options);
+  const tag = (text = "", empty = false): string => tagged(text, node, options, empty);
+  const table = (grid: string): string => {
+    const above = tagged("", { ...node, kind: "table" }, options, !grid);
+    return [above, grid].filter(Boolean).join("\n");
+  };
+  const database = (): string => {
+    const rows = inOrder(children, (row) => row.data?.position);
+    return join(table(renderDatabase(node, rows, options)), inner(rows.filter((row) => row.children?.length)));
+  };
+  const labelKey = options.fences ? FENCED.get(type) : undefined;
+  if (labelKey !== undefined) {
+    const head = `::: ${type} ${string(data[labelKey]).replace(/\s+/g, " ")}`.trimEnd();
+    const opening = tagged(head, { ...node, kind: node.kind === type ? undefined : node.kind }, options);
+    return [opening, type === "database" ? database() : inner(), ":::"].filter(Boolean).join("\n");
+  }
   switch (type) {
     case "header": {
       const hashes = "#".repeat(Math.min(6, Math.max(1, Number(data.level) || 2)));
       const text = renderInline(rich(data.text), { ...options, oneLine: true }).replace(/(?<=^|\s)#+$/, "\\$&");
-      return join(text ? `${hashes} ${text}` : hashes, inner());
+      return join(tag(text ? `${hashes} ${text}` : hashes), inner());
     }
     case "quote":
-      return quote(join(...paragraphsOf(rich(data.text), options).map(inline), inner()));
+      return quote(join(tag(join(...paragraphsOf(rich(data.text), options).map(inline))), inner()));
     case "callout": {
-      const [emoji, body] = [inline(rich(data.emoji)), inner()];
-      return quote(emoji && body && children[0]?.type === "paragraph" ? `${emoji} ${body}` : join(emoji, body));
+      const [own, emoji, body] = [tag(), inline(rich(data.emoji)), inner()];
+      const leads = emoji && body && children[0]?.type === "paragraph";
+      return quote(join(own, leads ? `${emoji} ${body}` : join(emoji, body)));
     }
     case "code":
-      return join(fence(data), inner());
+      return join(fence(data, tag()), inner());
     case "divider":
-      return join("---", inner());
+      return join(tag("---"), inner());
     case "table": {
-      const [table, strays] = renderTable(node, cellLines, options);
-      return join(table, renderNodes(strays, options));
+      const [grid, strays] = renderTable(node, cellLines, options);
+      return join(table(grid), inner(strays));
     }
     case "database": {
-      const rows = inOrder(children, (row) => row.data?.position);
-      const pages = rows.filter((row) => row.children?.length);
-      return join(inline(label(data.title)), renderDatabase(node, rows, options), renderNodes(pages, options));
+      const title = inline(label(data.title));
+      return join(tag(title, !title), database());
     }
-    default:
-      return join(
-        ...ownLines(node).map((line) => renderInline(line, { ...options, asBlock: type === "image" })),
-        inner(),
-      );
+    default: {
+      const lines = ownLines(node).map((line) => renderInline(line, { ...options, asBlock: type === "image" }));
+      const shown = lines.filter(Boolean).map((line) => tag(line));
+      return join(...(shown.length > 0 ? shown : [tag("", true)]), inner());
+    }
   }
 }
 
@@ -144,12 +164,13 @@ function cellLines(node: BlockNode): Rich[] {
   return [...lines, ...(node.children ?? []).flatMap(cellLines)];
 }
 
-function fence({ code, language, filename }: JsonObject): string {
+function fence({ code, language, filename }: JsonObject, tag: string): string {
   const name = language === "plain text" ? "" : string(language).replace(/\s+/g, "-");
   const info = string(filename) ? `${name || "text"} title="${filename}"` : name;
   const text = string(code);
   const ticks = backticks(text, 3);
-  return `${ticks}${info.replace(/[`\\&\r\n]/g, entity)}\n${text.replace(/\r\n?/g, "\n")}${text && "\n"}${ticks}`;
+  const opening = `${ticks}${info.replace(/[`\\&\r\n]/g, entity)}${tag && ` ${tag}`}`;
+  return `${opening}\n${text.replace(/\r\n?/g, "\n")}${text && "\n"}${ticks}`;
 }
 
 /** A text cut at its blank lines. Those would lose their marks, so the notation leaves a text with marked ones whole. */
@@ -172,10 +193,6 @@ function quote(markdown: string): string {
 
 function join(...parts: string[]): string {
   return parts.filter(Boolean).join("\n\n");
-}
-
-function paragraph(text: Rich): BlockNode {
-  return { type: "paragraph", data: { text } };
 }
 
 function label(value: Json | undefined): Rich {

@@ -1,5 +1,6 @@
 import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
 import { attributesIn, TAG } from "./notation.js";
+import { addTagRules } from "./tag-rules.js";
 
 // markdown-it drops whatever is nested past its own limit, and documents have a depth limit too.
 const MAX_LEVEL = 60;
@@ -17,6 +18,7 @@ tokenizer.block.ruler.before("table", "too_deep", tooDeep);
 tokenizer.block.ruler.before("fence", "math_block", mathBlock, { alt: ["paragraph"] });
 tokenizer.inline.ruler.after("escape", "math", math);
 tokenizer.inline.ruler.before("autolink", "tag", tag);
+addTagRules(tokenizer, lineAt);
 
 function lineAt(state: StateBlock, line: number): string {
   return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]).trimEnd();

@@ -20,7 +20,9 @@ export function print({ data, text, error, exitCode }: Outcome, output: Output, 
     if (output === "text") return exitCode;
   }
   const body =
-    output === "text" && text !== undefined ? text : JSON.stringify(data, null, output === "compact" ? 0 : 2);
+    output === "text" && text !== undefined
+      ? [text].flat().join("\n")
+      : JSON.stringify(data, null, output === "compact" ? 0 : 2);
   io.stdout.write(body.endsWith("\n") ? body : `${body}\n`);
   return exitCode;
 }

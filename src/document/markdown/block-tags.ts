@@ -1,0 +1,34 @@
+/** `{#id}`, or `{#id .kind}`. The groups are the id, percent-encoded where it must be, and the kind. */
+export const BLOCK_TAG = String.raw`\{#([^\s{}]{1,2000})(?: \.([^\s{}]{1,200}))?\}`;
+
+/** The containers that are written between `:::` lines, each with the data key that follows its name. */
+export const FENCED = new Map([
+  ["callout", "emoji"],
+  ["column_list", ""],
+  ["column", ""],
+  ["tabs", ""],
+  ["tab", "title"],
+  ["database", "title"],
+]);
+
+/** The line that opens a container. The groups are its type and the rest of the line. */
+export const FENCE = `:{3,} *(${[...FENCED.keys()].join("|")})(?: +(.*))?`;
+
+const UNSAFE = /[\s{}%`\\&<>[\]$*~|]/gu;
+
+function encode(text: string): string {
+  return text.replace(UNSAFE, (char) => `%${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function writeTag(id: string, kind?: string): string {
+  return `{#${encode(id)}${kind ? ` .${encode(kind)}` : ""}}`;
+}
+
+export function tagId(written: string): string {
+  return written.replace(/%([\da-f]{4})/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+/** The ids that look tagged anywhere in a text, code included. */
+export function taggedIds(markdown: string): string[] {
+  return [...markdown.matchAll(new RegExp(BLOCK_TAG, "g"))].map((match) => tagId(match[1] ?? ""));
+}

@@ -1,0 +1,89 @@
+import type { MarkdownIt, StateBlock, StateCore, StateInline, Token } from "markdown-it";
+import { BLOCK_TAG, FENCE, tagId } from "./block-tags.js";
+
+export interface TagOptions {
+  /** The id that a tag stands for, or undefined when it is only text. Without this, nothing is a tag. */
+  readTag?(id: string): string | undefined;
+  /** Reads `:::` lines as containers. */
+  fences?: boolean;
+}
+
+type LineAt = (state: StateBlock, line: number) => string;
+
+const MAX_OPEN_FENCES = 64;
+const INLINE_TAG = new RegExp(BLOCK_TAG, "y");
+const LAST_TAG = new RegExp(`${BLOCK_TAG} *$`);
+const OPENING = new RegExp(`^${FENCE}$`);
+
+/** The ids that these tokens are tagged with. */
+export function tagsIn(tokens: Token[]): string[] {
+  return tokens.flatMap(({ meta }) => (typeof meta?.blockId === "string" ? [meta.blockId] : []));
+}
+
+/** Teaches a tokenizer block tags and containers. Each parse turns them on through its `env`. */
+export function addTagRules(tokenizer: MarkdownIt, lineAt: LineAt): void {
+  const ownLine = (state: StateBlock, line: number, _end: number, silent: boolean): boolean =>
+    (state.sCount[line] ?? 0) - state.blkIndent < 4 && markLine(state, line, lineAt(state, line), silent);
+  tokenizer.block.ruler.before("table", "mark_line", ownLine, { alt: ["paragraph", "blockquote", "list"] });
+  tokenizer.inline.ruler.after("escape", "block_tag", inlineTag);
+  tokenizer.core.ruler.push("attach_tags", attachTags);
+}
+
+/** A line without its closing tag, and that tag as a token's `meta`. */
+function cutTag(line: string, { readTag }: TagOptions): [string, Token["meta"]] {
+  const match = readTag && LAST_TAG.exec(line);
+  const blockId = match ? readTag(tagId(match[1] ?? "")) : undefined;
+  return blockId === undefined ? [line, null] : [line.slice(0, match?.index).trimEnd(), { blockId }];
+}
+
+/** A tagged divider, or a line that opens or closes a container. */
+function markLine(state: StateBlock, line: number, source: string, silent: boolean): boolean {
+  const env = state.env as TagOptions & { openFences?: number };
+  if (!/^(:::|---)/.test(source)) return false;
+  const [text, meta] = cutTag(source, env);
+  const open = env.openFences ?? 0;
+  const opening = env.fences && open < MAX_OPEN_FENCES ? OPENING.exec(text) : null;
+  const closes = open > 0 && /^:{3,}$/.test(text);
+  if (!opening && !closes && !(meta && /^-{3,}$/.test(text))) return false;
+  if (silent) return true;
+  const type = opening ? "container_open" : closes ? "container_close" : "hr";
+  Object.assign(state.push(type, "", 0), { meta, info: opening?.[1] ?? "", content: opening?.[2] ?? "" });
+  env.openFences = open + Number(opening !== null) - Number(closes);
+  state.line = line + 1;
+  return true;
+}
+
+function inlineTag(state: StateInline, silent: boolean): boolean {
+  const { readTag } = state.env as TagOptions;
+  if (state.src[state.pos] !== "{" || !readTag) return false;
+  INLINE_TAG.lastIndex = state.pos;
+  const [written, id = "", kind] = INLINE_TAG.exec(state.src) ?? [];
+  const blockId = written && state.pos + written.length <= state.posMax ? readTag(tagId(id)) : undefined;
+  if (!written || blockId === undefined) return false;
+  const leads = state.pos === 0;
+  state.pos += written.length;
+  // The white space that sets a tag apart is not text.
+  while (leads && /[ \n]/.test(state.src[state.pos] ?? "")) state.pos++;
+  if (silent) return true;
+  const last = state.tokens.at(-1);
+  if (state.pending === "" && last?.type === "softbreak") last.type = "block_tag";
+  state.pending = state.pending.replace(/ +$/, "");
+  state.push("block_tag", "", 0).meta = { blockId, kind };
+  return true;
+}
+
+/** Gives a code fence the tag that ends its first line, and a table the one that stands above it. */
+function attachTags(state: StateCore): void {
+  const { tokens, env } = state;
+  if (!(env as TagOptions).readTag) return;
+  const spent = new Set<Token>();
+  for (const [index, token] of tokens.entries()) {
+    if (token.type === "fence") [token.info, token.meta] = cutTag(token.info, env as TagOptions);
+    if (token.type !== "table_open" || tokens[index - 1]?.type !== "paragraph_close") continue;
+    const [only, more] = tokens[index - 2]?.children ?? [];
+    if (only?.meta?.kind !== "table" || more) continue;
+    token.meta = only.meta;
+    for (const above of tokens.slice(index - 3, index)) spent.add(above);
+  }
+  state.tokens = tokens.filter((token) => !spent.has(token));
+}
