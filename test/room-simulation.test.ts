@@ -32,7 +32,7 @@ const outline = (doc: Reader) =>
   );
 const faults = (doc: Reader) => [...walk(doc)].flatMap(([{ id }]) => faultsOf(doc, id));
 const typedByPeople = (rows: Loose[]) => new Set(JSON.stringify(rows.map((row) => row.data)).match(PERSONAL));
-const rowsOf = (room: RoomDocument) => readView(room, room.catalog, "", { detail: "full", limit: 1000 }).blocks;
+const rowsOf = (room: RoomDocument) => readView({ doc: room, catalog: room.catalog, revision: "" }, { detail: "full", limit: 1000, maxTokens: 100_000 }).blocks;
 
 /** A command that writes no second copy of text, so that each character has one author. */
 function commandFor(random: Random, rows: Loose[], dialect: Loose): Loose {

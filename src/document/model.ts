@@ -1,4 +1,4 @@
-import { nanoid } from "nanoid";
+import { customAlphabet, nanoid } from "nanoid";
 import type { BlockChars } from "./chars.js";
 import { equal, type JsonObject } from "./json.js";
 
@@ -46,6 +46,15 @@ export interface Reader {
 export function newId(): string {
   // A leading dash would read as a flag on a command line.
   return nanoid(10).replace(/^-/, "_");
+}
+
+const letter = customAlphabet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 1);
+const digits = customAlphabet("0123456789", 9);
+
+/** An id that no block of `doc` has. Three digits are one token, so it costs a reader half of what `newId` does. */
+export function newBlockId(doc: Pick<Reader, "get">): string {
+  const id = letter() + digits();
+  return doc.get(id) ? newBlockId(doc) : id;
 }
 
 /** Whether two blocks say the same, wherever they stand and whoever wrote them. */

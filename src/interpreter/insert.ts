@@ -1,6 +1,6 @@
 import { beyondDialect, CoscribeError } from "../document/errors.js";
 import type { JsonObject } from "../document/json.js";
-import { ancestors, type BlockNode, newId } from "../document/model.js";
+import { ancestors, type BlockNode, newBlockId } from "../document/model.js";
 import { Catalog } from "../document/types/catalog.js";
 import type { BlockType } from "../document/types/type.js";
 import { didYouMean } from "../toolkit/nearest.js";
@@ -57,7 +57,7 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
     });
   if (!trusted) checkInsertable(type, `${path}/type`);
   checkFits(draft, type.name, spot, path ? `${path}/type` : "/position");
-  const id = node.id ?? newId();
+  const id = node.id ?? newBlockId(draft);
   if (draft.get(id))
     throw new CoscribeError("INVALID_ARGS", `A block with the id "${id}" exists already.`, { path: `${path}/id` });
 

@@ -79,7 +79,7 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     positional: ["documentId"],
     examples: [
       { description: "The outline", args: { documentId: "notes" } },
-      { description: "One section, as Markdown", args: { documentId: "notes", format: "markdown", section: "spring" } },
+      { description: "One section, as Markdown", args: { documentId: "notes", format: "markdown", section: "jobs" } },
       { description: "One block, with its marks", args: { documentId: "notes", ids: ["intro"] } },
     ],
     ...reading,
