@@ -32,7 +32,9 @@ const outline = (doc: Reader) =>
   );
 const faults = (doc: Reader) => [...walk(doc)].flatMap(([{ id }]) => faultsOf(doc, id));
 const typedByPeople = (rows: Loose[]) => new Set(JSON.stringify(rows.map((row) => row.data)).match(PERSONAL));
-const rowsOf = (room: RoomDocument) => readView({ doc: room, catalog: room.catalog, revision: "" }, { detail: "full", limit: 1000, maxTokens: 100_000 }).blocks;
+const rowsOf = (room: RoomDocument) =>
+  readView({ doc: room, catalog: room.catalog, revision: "" }, { detail: "full", limit: 1000, maxTokens: 100_000 })
+    .blocks;
 
 /** A command that writes no second copy of text, so that each character has one author. */
 function commandFor(random: Random, rows: Loose[], dialect: Loose): Loose {
@@ -130,9 +132,11 @@ async function simulate(seed: number) {
   const fresh = new RoomDocument(copy, CATALOGS);
   for (const { room } of people) expect(outline(room), `seed ${seed}`).toEqual(outline(fresh));
   const newcomer = net.agent();
-  // Whether a comment is one's own depends on who reads.
+  // Whether a comment is one's own depends on who reads, and so does the size of the read.
   const seenBy = async (reader: typeof newcomer) =>
-    JSON.parse(JSON.stringify(await reader.read(), (key, value) => (key === "own" ? undefined : value)));
+    JSON.parse(
+      JSON.stringify(await reader.read(), (key, value) => (key === "own" || key === "budget" ? undefined : value)),
+    );
   const expected = await seenBy(newcomer);
   for (const { process } of agents) expect(await seenBy(process), `seed ${seed}`).toEqual(expected);
   expect(outline(fresh)).toHaveLength(fresh.size);

@@ -31,7 +31,7 @@ export function itemRuns(draft: Draft, match: Match, siblings: Parsed[], taken: 
       continue;
     }
     const adjoins = id !== undefined && readsAsOne(draft, lastList, draft.block(id));
-    if (!open || adjoins || open[0]?.data?.style !== node.data?.style || node.data?.start !== undefined) {
+    if (!open || adjoins || open[0]?.data?.style !== node.data?.style || node.opensList) {
       [open, lastList] = [[], undefined];
       runs.push(open);
     }

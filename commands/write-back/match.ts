@@ -49,6 +49,7 @@ export function readInput(draft: Draft, markdown: string): Input {
   const edited = parseMarkdown(markdown, (_, message) => losses.push(message), {
     notation: true,
     fences,
+    marksLists: true,
     ...(tagged && { tagsEndText: true, readTag: (id: string): string => id }),
   });
   return { edited, tagged, fences, losses, notation: usesNotation(markdown) };

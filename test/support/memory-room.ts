@@ -146,7 +146,14 @@ export function editingLive(document: object) {
   };
   const content = async () => {
     net.settle();
-    const view: Loose = JSON.parse(JSON.stringify(readView({ doc: room, catalog: room.catalog, revision: "" }, { detail: "full", limit: 1000, maxTokens: 100_000 })));
+    const view: Loose = JSON.parse(
+      JSON.stringify(
+        readView(
+          { doc: room, catalog: room.catalog, revision: "" },
+          { detail: "full", limit: 1000, maxTokens: 100_000 },
+        ),
+      ),
+    );
     return { page: view.page, blocks: view.blocks.map(({ meta: _meta, ...row }: Loose) => row) as Loose[] };
   };
   return {

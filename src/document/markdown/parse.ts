@@ -22,12 +22,15 @@ interface Element {
 /** `tags` holds the ids that the Markdown of this node was tagged with. */
 export interface Parsed extends BlockNode {
   tags?: string[];
+  /** The first item of a list, with the option `marksLists`. */
+  opensList?: true;
   children?: Parsed[];
 }
 
 export interface ParseOptions extends NotationOption, TagOptions {
   /** A tag ends a quote's own text, so that the paragraphs after it are its children. */
   tagsEndText?: boolean;
+  marksLists?: boolean;
 }
 
 interface Context extends InlineContext, ParseOptions {
@@ -176,7 +179,8 @@ function list({ token, inside }: Element, context: Context): Parsed[] {
     } else if (ordered && first + index !== 1 && (index === 0 || inside[index - 1]?.token.meta)) {
       data.start = first + index;
     }
-    return withText("list", data, item.inside, 1, context);
+    const node = withText("list", data, item.inside, 1, context);
+    return context.marksLists && index === 0 ? { ...node, opensList: true } : node;
   });
 }
 
