@@ -33,7 +33,8 @@ module.exports = {
     rule("sources-import-src", { path: "^sources/" }, { path: [WIRING, "^(commands|web)/"] }),
     rule("product-ships-alone", { path: OURS }, { path: "^(test|bench|scripts|fixtures)/" }),
     // Hashing and byte buffers are the only parts of Node that do no I/O and are needed here.
-    rule("pure-does-no-io", { path: PURE }, { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|buffer)$" }),
+    // `module` only loads code: the tokenizer, when a reply first needs it.
+    rule("pure-does-no-io", { path: PURE }, { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|buffer|module)$" }),
     rule(
       "pure-loads-no-driver",
       { path: PURE },

@@ -1,0 +1,76 @@
+import type { BlockChange, Changes } from "../document/changes.js";
+import { canonical, equal, type Json, keysOf } from "../document/json.js";
+import { type Block, sameContent } from "../document/model.js";
+import { narrow } from "../document/rich/diff.js";
+import { excerpt, shorten } from "../document/rich/text.js";
+import type { Catalog } from "../document/types/catalog.js";
+import { blockText } from "./rows.js";
+
+/** What happened to one block or page field, in words. `before` and `after` are plain text. */
+export interface ChangeSummary {
+  /** Null for a field of the page, which `type` then names. */
+  blockId: string | null;
+  type: string;
+  change: "added" | "removed" | "changed" | "moved";
+  before?: string;
+  after?: string;
+  /** What changed besides the text: `type`, `formatting`, `tunes`, `position`, or `checked: false → true`. */
+  also?: string[];
+}
+
+/** Each text is cut to about `length` units around the place where it changed. */
+export function summarize({ blocks, page }: Changes, catalog: Catalog, length: number): ChangeSummary[] {
+  const text = (value: Json | undefined): string | undefined =>
+    value === undefined || typeof value === "string" ? value : canonical(value);
+  return [
+    ...page.map(
+      ({ key, before, after }): ChangeSummary => ({
+        blockId: null,
+        type: key,
+        change: "changed",
+        ...around(text(before), text(after), length),
+      }),
+    ),
+    ...blocks.flatMap((change) => summaryOf(change, catalog, length) ?? []),
+  ];
+}
+
+/** Undefined when the block is as it was, its stamps aside. */
+export function summaryOf(change: BlockChange, catalog: Catalog, length: number): ChangeSummary | undefined {
+  const [before, after] = [change.before?.block, change.after?.block];
+  const block = after ?? before;
+  if (!block) return undefined;
+  const named = { blockId: change.id, type: block.type };
+  const [from, to] = [before && blockText(before, catalog), after && blockText(after, catalog)];
+  if (!before || !after) return { ...named, change: after ? "added" : "removed", ...around(from, to, length) };
+  const moved = change.moved === true || before.parent !== after.parent;
+  if (sameContent(before, after))
+    return moved ? { ...named, change: "moved", ...around(undefined, to, length) } : undefined;
+  const also = [...otherChanges(before, after, catalog, from === to), ...(moved ? ["position"] : [])];
+  return { ...named, change: "changed", ...around(from, to, length), ...(also.length > 0 && { also }) };
+}
+
+function otherChanges(before: Block, after: Block, catalog: Catalog, sameText: boolean): string[] {
+  if (before.type !== after.type) return [`type: ${before.type} → ${after.type}`];
+  const texts = new Set([before, after].flatMap((block) => catalog.fields(block).map(({ path }) => path[0])));
+  const keys = keysOf({ ...before.data, ...after.data }).filter((key) => !equal(before.data[key], after.data[key]));
+  const shown = (value: Json | undefined): string => shorten(canonical(value ?? null), 80);
+  const describe = (key: string): string[] => {
+    const [from, to] = [before.data[key], after.data[key]];
+    if (texts.has(key)) return sameText ? [key === "items" ? key : "formatting"] : [];
+    return [
+      [from, to].some((value) => value && typeof value === "object") ? key : `${key}: ${shown(from)} → ${shown(to)}`,
+    ];
+  };
+  return [...keys.slice(0, 10).flatMap(describe), ...(equal(before.tunes, after.tunes) ? [] : ["tunes"])];
+}
+
+function around(before: string | undefined, after: string | undefined, length: number): Partial<ChangeSummary> {
+  const [a = "", b = ""] = [before, after];
+  const differs = before !== undefined && after !== undefined && a !== b;
+  const first = differs ? narrow(a, b, { aStart: 0, aEnd: a.length, bStart: 0, bEnd: b.length }).aStart : 0;
+  const start = Math.max(a.length, b.length) <= length ? 0 : Math.max(0, first - (length >> 2));
+  const cut = (text: string): string =>
+    `${start > 0 ? "…" : ""}${shorten(excerpt(text, start, start + length + 1), length)}`.toWellFormed();
+  return { ...(before !== undefined && { before: cut(before) }), ...(after !== undefined && { after: cut(after) }) };
+}
