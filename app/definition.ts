@@ -6,6 +6,7 @@ import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
 import { prompts } from "../src/tools/prompts.js";
+import { documentResources, guideResource } from "../src/tools/resources.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
@@ -41,6 +42,10 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     instructions: (given) =>
       instructions(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
     prompts: (given) => prompts(surfaceOf(optionsOf(given)).prefix),
+    resources: (given) => [
+      guideResource(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
+    ],
+    resourceTemplates: (given) => [documentResources(surfaceOf(optionsOf(given)).prefix)],
     tools: (given) => [...tools(surfaceOf(optionsOf(given))), ...serveTools(optionsOf(given), given)],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
     http: (given) => hostingOf(optionsOf(given)),

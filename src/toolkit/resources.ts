@@ -101,7 +101,12 @@ function memberAt<Context>(templates: ResourceTemplate<Context>[], uri: string):
     });
     const values = new RegExp(`^${pattern.join("")}$`, "s").exec(uri)?.slice(1);
     if (!values) continue;
-    const variables = Object.fromEntries(values.map((value, index) => [parts[2 * index + 1], unescapeUri(value)]));
+    const variables = Object.fromEntries(
+      values.map((value, index) => [
+        parts[2 * index + 1],
+        value.replace(/(?:%[\da-f]{2})+/gi, (run) => unescapeUri(run)),
+      ]),
+    );
     return { ...template, uri, read: (ctx) => template.read(variables, ctx) };
   }
   return undefined;

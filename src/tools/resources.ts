@@ -1,0 +1,43 @@
+import { NotConfiguredError, NotFoundError } from "../toolkit/errors.js";
+import type { Resource, ResourcePage, ResourceTemplate } from "../toolkit/resources.js";
+import { documentId, type Engine } from "./context.js";
+
+const PAGE = 100;
+
+export function guideResource(prefix: string, makesPages: boolean): Resource<Engine> {
+  return {
+    name: "guide",
+    title: "Using Coscribe",
+    description: "How to find, read and edit documents here.",
+    uri: "coscribe://guide",
+    mimeType: "text/markdown",
+    read: async () => (await import("./guide.js")).guide(prefix, makesPages),
+  };
+}
+
+export function documentResources(prefix: string): ResourceTemplate<Engine> {
+  return {
+    name: "document",
+    title: "Document",
+    description: `A document as Markdown, then its revision as JSON. If that has next, pass it to ${prefix}_read as cursor, with format markdown.`,
+    uriTemplate: "coscribe://documents/{id}",
+    mimeType: "text/markdown",
+    async list(cursor, ctx): Promise<ResourcePage> {
+      try {
+        const { documents, nextCursor } = await (await ctx.handles()).list(ctx.caller(ctx), { cursor, limit: PAGE });
+        const resources = documents.map(({ id, title }) => ({ name: id, ...(title && { title }), variables: { id } }));
+        return { resources, nextCursor };
+      } catch (error) {
+        // Clients list as soon as they connect, and the guide needs no source.
+        if (error instanceof NotConfiguredError) return { resources: [] };
+        throw error;
+      }
+    },
+    async read({ id = "" }, ctx): Promise<{ text: string; mimeType?: string }[]> {
+      if (!documentId.safeParse(id).success) throw new NotFoundError("No document has so long an id.");
+      const view = await (await ctx.handles()).read(ctx.caller(ctx), { documentId: id }, { format: "markdown" });
+      const { markdown, ...rest } = view as typeof view & { markdown: string };
+      return [{ text: markdown }, { text: JSON.stringify(rest), mimeType: "application/json" }];
+    },
+  };
+}
