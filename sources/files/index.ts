@@ -7,6 +7,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  watch,
 } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -70,6 +71,19 @@ export class FilesSource implements Source {
         : { bytes: file.bytes, version: digestOf(file.bytes), ...seen };
     } catch (error) {
       throw diskError(error, "read");
+    }
+  }
+
+  /** Watches the folder, since a save replaces the file. */
+  watch(id: string, listener: () => void): (() => void) | undefined {
+    const path = locate(this.root, id);
+    try {
+      const watcher = watch(dirname(path), (_, name) => (name ?? basename(path)) === basename(path) && listener());
+      watcher.on("error", listener);
+      return (): void => watcher.close();
+    } catch {
+      // The folder is not there yet, or the system has no watches left. A wait also looks by itself.
+      return undefined;
     }
   }
 

@@ -19,14 +19,16 @@ import {
   isAllowed,
 } from "./access.js";
 import { withEffects } from "./effects.js";
+import { Feed, type FeedArgs, type FeedResult } from "./feed.js";
 import type { Rooms } from "./link.js";
 import { type Allowed, type DocumentList, listDocuments } from "./listing.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
+import { Proposals, propose } from "./proposals.js";
 import { HandleRegistry } from "./registry.js";
 import type { Found, Search } from "./search.js";
 import type { ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
-import type { Closed, Executed, Snapshot, Target } from "./target.js";
+import type { BatchRequest, Closed, Executed, Snapshot, Target } from "./target.js";
 import { type Opening, Targets } from "./targets.js";
 
 export interface HandlesOptions {
@@ -54,6 +56,8 @@ export interface ExecuteArgs extends Address {
   idempotencyKey?: string;
   expectRevision?: string;
   baseRevision?: string;
+  /** Keeps a batch that writes for a person to accept. */
+  propose?: { reason?: string };
 }
 
 export interface OpenArgs {
@@ -70,6 +74,8 @@ const RECHECK_MS = 60_000;
 
 /** The handle manager. Every call on a document comes through here, and is authorized here. */
 export class Handles {
+  readonly proposals: Proposals;
+  readonly #feed: Feed;
   readonly #options: HandlesOptions;
   readonly #registry: HandleRegistry;
   readonly #targets: Targets;
@@ -82,6 +88,15 @@ export class Handles {
     this.#options = options;
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
     this.#targets = new Targets(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
+    this.#feed = new Feed(options.store);
+    this.proposals = new Proposals(options.store, {
+      authorize: (caller, documentId, write): Promise<void> =>
+        checkAccess(options.authorize, caller, documentId, write),
+      run: async (caller, documentId, batch, request): Promise<Executed> => {
+        const handle = await this.#resolve(caller, { documentId }, true);
+        return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
+      },
+    });
     const recheck = (): Promise<void> => this.#leaveForbiddenRooms().catch(() => {});
     this.#recheck = options.authorize && options.rooms && setInterval(recheck, RECHECK_MS).unref();
   }
@@ -150,31 +165,33 @@ export class Handles {
     );
   }
 
+  /** What others changed since a cursor, waiting for it if asked. */
+  async changes(caller: Caller, address: Address, args: FeedArgs): Promise<FeedResult> {
+    const { documentId } = await this.#resolve(caller, address, false);
+    return this.#feed.changes(caller, documentId, (look) => this.look(caller, address, look), args);
+  }
+
+  /** Resolves when any process has recorded a batch or a proposal of the document, or when `signal` aborts. */
+  whenChanged(documentId: string, signal: AbortSignal): Promise<void> {
+    return this.#feed.whenChanged(documentId, signal);
+  }
+
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands);
     const handle = await this.#resolve(caller, args, batch.writes);
-    const { documentId, principal, client } = handle;
-    const { id, name, onBehalfOf } = this.#actor(handle);
+    const { documentId, principal } = handle;
     const written = `${caller.session}:${documentId}`;
+    const proposes = batch.writes && !dryRun ? args.propose : undefined;
     const retry =
       key === undefined || !batch.writes
         ? undefined
-        : { principal, documentId, key, hash: shortHash(canonical(commands)) };
-    const request = {
-      documentId,
-      author: { id, name, onBehalfOf },
-      owner: { principal, client, handle: handle.id, session: caller.session },
-      ownSession: this.#written.has(written),
-      signal: caller.signal,
-      create: handle.creates || args.create === true,
-      dryRun,
-      expectRevision,
-      baseRevision,
-      retry,
-    };
-    const execute = (ready: Batch): Promise<Executed> =>
-      this.#use(caller, handle, batch.writes && !dryRun, (target) => target.execute({ ...request, batch: ready }));
+        : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
+    const create = handle.creates || args.create === true;
+    const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
+    if (proposes)
+      return propose(this.#options.store, request, proposes.reason, (dry) => this.#run(caller, handle, dry));
+    const execute = (ready: Batch): Promise<Executed> => this.#run(caller, handle, { ...request, batch: ready });
     // A retry is answered with its first result, so its side effects must not happen again.
     const hasEffects =
       batch.steps.some(hasEffect) && !(retry && !dryRun && (await this.#options.store.state.retry(retry)));
@@ -256,6 +273,24 @@ export class Handles {
     await this.#targets.close();
     await this.#options.store.source.close?.();
     await this.#options.store.state.close();
+  }
+
+  #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {
+    const { documentId, principal, client } = handle;
+    const { id, name, onBehalfOf } = this.#actor(handle);
+    return {
+      documentId,
+      batch,
+      author: { id, name, onBehalfOf },
+      owner: { principal, client, handle: handle.id, session: caller.session },
+      ownSession: this.#written.has(`${caller.session}:${documentId}`),
+      signal: caller.signal,
+      create: false,
+    };
+  }
+
+  #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
+    return this.#use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
   }
 
   async #find(caller: Caller, { handle, documentId }: Address): Promise<Handle> {

@@ -68,7 +68,14 @@ export function newEntry(
     time: Date.now(),
     dialect,
     changes: { ...changes, blocks },
-    batch: { id, root: reverts?.batch.root ?? id, reverts: reverts?.batch.id, owner: request.owner },
+    batch: {
+      id,
+      root: reverts?.batch.root ?? id,
+      reverts: reverts?.batch.id,
+      owner: request.owner,
+      author: { id: request.author.id, name: request.author.name ?? request.author.id },
+      proposal: request.proposal,
+    },
   };
 }
 

@@ -6,7 +6,7 @@ import { roomReset } from "./history.js";
 import type { RoomLink } from "./link.js";
 import { LiveRevisions } from "./live-revisions.js";
 import type { Store } from "./stored-file.js";
-import { type Delivery, UNDELIVERED } from "./target.js";
+import { type Delivery, UNDELIVERED, type Writer } from "./target.js";
 
 export const PENDING: Delivery = { ...UNDELIVERED, pending: true };
 
@@ -28,6 +28,8 @@ export class LiveSession {
   /** Batches that were answered as pending and then did not land, with the reason. */
   readonly lost: { batchId: string; error: Error }[] = [];
   readonly #store: Store;
+  /** The Yjs client that last changed each block. */
+  readonly #writers = new Map<string, number>();
   #closing = false;
 
   constructor(store: Store, documentId: string, link: RoomLink, writes: boolean) {
@@ -36,6 +38,19 @@ export class LiveSession {
     this.writes = writes;
     this.room = new RoomDocument(link.ydoc, store.catalogs);
     this.revisions = new LiveRevisions(store.state.live, documentId, this.room);
+    this.room.onChange(({ ids, transaction: { local, beforeState, afterState } }) => {
+      // Deleting moves no clock, and a catch-up may hold several people's work. Neither names one writer.
+      const [client, another] = [...afterState.keys()].filter((id) => afterState.get(id) !== beforeState.get(id));
+      for (const id of ids) {
+        if (local || client === undefined || another !== undefined) this.#writers.delete(id);
+        else this.#writers.set(id, client);
+      }
+    });
+  }
+
+  writerOf(id: string): Writer | undefined {
+    const client = this.#writers.get(id);
+    return client === undefined ? undefined : this.link.actorOf(client);
   }
 
   /** Sends a claimed batch, and records how it ends. */

@@ -11,7 +11,7 @@ import { copyOf, type InFlight, LiveSession, PENDING } from "./live-session.js";
 import { applies, planChecked, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
 import type { Store } from "./stored-file.js";
-import type { BatchRequest, Closed, Executed, Snapshot, Target } from "./target.js";
+import type { BatchRequest, Closed, Executed, Snapshot, Target, Writer } from "./target.js";
 
 /** How long a call waits for a dropped connection to come back before it goes on with what it last saw. */
 const RECONNECT_MS = 2000;
@@ -121,8 +121,17 @@ export class LiveTarget implements Target {
     return (await this.#store.source.load(this.#who.documentId)) !== null;
   }
 
-  #snapshot({ room, revisions, link }: LiveSession, exists: boolean): Snapshot {
-    return { doc: room, catalog: room.catalog, revision: revisions.current(), exists, offline: !link.connected };
+  #snapshot(session: LiveSession, exists: boolean): Snapshot {
+    const { room, revisions, link } = session;
+    return {
+      doc: room,
+      catalog: room.catalog,
+      revision: revisions.current(),
+      exists,
+      offline: !link.connected,
+      writerOf: (id): Writer | undefined => session.writerOf(id),
+      onChange: (listener): (() => void) => room.onChange(listener),
+    };
   }
 
   async #attempt(session: LiveSession, request: BatchRequest): Promise<Attempt> {

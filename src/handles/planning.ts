@@ -88,6 +88,7 @@ export async function unapplied(
   reverts?: OwnEntry,
 ): Promise<Executed> {
   const { batch, dryRun, retry } = request;
+  request.onPlanned?.(plan);
   const elsewhere = batch.steps.find(({ command }) => command.writesElsewhere)?.effected as
     | { delivery: Delivery }
     | undefined;

@@ -60,6 +60,8 @@ export interface Source {
    * source may judge by time stamps unless the answer must be `certain`.
    */
   load(id: string, known?: Stored, certain?: boolean): Promise<Stored | null>;
+  /** Calls `listener` when the document may have changed. Returns the function that stops that. */
+  watch?(id: string, listener: () => void): (() => void) | undefined;
   /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */
   lock?<T>(id: string, work: () => Promise<T>): Promise<T>;
   /** An error after `intend` leaves the outcome to `settle`. */

@@ -1,9 +1,10 @@
 import type { Reader } from "../document/model.js";
 import type { Catalog } from "../document/types/catalog.js";
 import type { Batch } from "../interpreter/batch.js";
+import type { Plan } from "../interpreter/plan.js";
 import type { Report } from "../interpreter/report.js";
 import type { Author } from "../interpreter/stamps.js";
-import type { Owner, Retry } from "../state/state.js";
+import type { Entry, Owner, Retry } from "../state/state.js";
 
 /** What became of a batch. `durable` is true only when it would survive a crash of every process involved. */
 export interface Delivery {
@@ -19,6 +20,8 @@ export interface Executed extends Report {
   ok: true;
   revision: string;
   batchId?: string;
+  /** The batch was kept for a person to accept, or is one that a person accepted. */
+  proposalId?: string;
   /** The batch was valid and changed nothing, so nothing was saved. */
   unchanged?: true;
   dryRun?: true;
@@ -34,6 +37,15 @@ export interface Snapshot {
   exists: boolean;
   /** The connection to the room is down, so this is the last state seen. */
   offline?: boolean;
+  /** In a room: who last changed a block during this stay, where the room has named them. */
+  writerOf?(id: string): Writer | undefined;
+  /** In a room: calls `listener` on each change. Returns the function that stops that. */
+  onChange?(listener: () => void): () => void;
+}
+
+export interface Writer {
+  id: string;
+  name?: string;
 }
 
 export interface BatchRequest {
@@ -49,6 +61,10 @@ export interface BatchRequest {
   expectRevision?: string;
   baseRevision?: string;
   retry?: Omit<Retry, "result">;
+  /** The proposal that this batch applies. */
+  proposal?: NonNullable<Entry["batch"]>["proposal"];
+  /** Is given the plan of a batch that is not applied. */
+  onPlanned?(plan: Plan): void;
 }
 
 export interface Closed {

@@ -17,7 +17,7 @@ export interface Revertible {
  * Takes back a batch by a three-way merge of its before, its after and the document now. A rollback would
  * erase whatever others did since; this leaves all of that, or throws `CONFLICT`.
  */
-export function revert(draft: Draft, { changes, chars }: Revertible): void {
+export function revert(draft: Draft, { changes, chars }: Revertible, since = "that batch"): void {
   const conflicts = new Map<string, string>();
   const nowOf = (block: Block): BlockState => ({ block, chars: chars?.(block.id) });
   const untouched = ({ id, after }: BlockChange): boolean => {
@@ -25,7 +25,7 @@ export function revert(draft: Draft, { changes, chars }: Revertible): void {
     return !!block && !!after && sameContent(block, after.block) && (!chars || equal(chars(id), after.chars));
   };
   const failOnConflicts = (): void => {
-    if (conflicts.size > 0) throw conflict(conflicts);
+    if (conflicts.size > 0) throw conflict(conflicts, since);
   };
 
   checkStructure(draft, changes, untouched, conflicts);
@@ -133,10 +133,10 @@ function oldNeighbour(draft: Draft, { id, parent }: Block, { prev, next, index }
   return siblings[(next === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
 }
 
-function conflict(conflicts: Map<string, string>): CoscribeError {
+export function conflict(conflicts: Map<string, string>, since: string): CoscribeError {
   const reasons = [...conflicts].slice(0, 5).map(([id, reason]) => `block "${id}" ${reason}`);
-  return new CoscribeError("CONFLICT", `Nothing was changed, because since that batch ${reasons.join(", ")}.`, {
-    hint: "Read those blocks and edit them directly, or undo another batch by its batchId.",
+  return new CoscribeError("CONFLICT", `Nothing was changed, because since ${since} ${reasons.join(", ")}.`, {
+    hint: "Read those blocks and edit them directly.",
     details: { blockIds: [...conflicts.keys()].slice(0, 50) },
   });
 }

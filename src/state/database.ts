@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, utimesSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "libsql";
 import { CoscribeError } from "../document/errors.js";
@@ -14,6 +14,7 @@ export class Database {
   readonly #path: string;
   readonly #db: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  #announces = false;
 
   constructor(path: string) {
     this.#path = path;
@@ -49,6 +50,7 @@ export class Database {
       try {
         const result = work();
         this.#db.exec("COMMIT");
+        if (this.#announces) this.#touch();
         return result;
       } catch (error) {
         if (this.#db.inTransaction) this.#db.exec("ROLLBACK");
@@ -57,9 +59,39 @@ export class Database {
     });
   }
 
+  /** Wakes the watchers in every process, once this transaction has committed. */
+  announce(): void {
+    this.#announces = true;
+  }
+
+  /** The log is written before a commit can be seen, so watchers listen for the file's time being set instead. */
+  watch(listener: () => void): () => void {
+    const watcher = this.#guard(() => watch(this.#path, listener).on("error", listener));
+    return (): void => watcher.close();
+  }
+
+  /** Keeps a document's newest rows of a table, up to a count and a total size. The newest always stays. */
+  trim(table: "revisions" | "sightings", documentId: string, count: number, size: number): void {
+    const sql = `DELETE FROM ${table} WHERE seq IN (
+      SELECT seq FROM (
+        SELECT seq, row_number() OVER newest AS rank, sum(size) OVER newest AS total
+        FROM ${table} WHERE document = ? WINDOW newest AS (ORDER BY seq DESC)
+      ) WHERE rank > 1 AND (rank > ? OR total > ?))`;
+    this.run(sql, documentId, count, size);
+  }
+
   close(): void {
     this.#statements.clear();
     this.#db.close();
+  }
+
+  #touch(): void {
+    this.#announces = false;
+    try {
+      utimesSync(this.#path, new Date(), new Date());
+    } catch {
+      // The commit stands, and watchers also look by themselves now and then.
+    }
   }
 
   #version(): number {

@@ -24,12 +24,12 @@ export interface RevisionRecord {
 export interface LiveState {
   /**
    * Records a batch before it is sent: its update, its history entry and its retry key. False, with nothing recorded,
-   * when the key is taken or the batch that it takes back is taken back already.
+   * when the key is taken, the batch that it takes back is taken back already, or its proposal is decided.
    */
   claim(outgoing: Outgoing, entry: Entry, retry?: Retry): Promise<boolean>;
   /** Oldest first. */
   outbox(documentId: string, actor: string): Promise<Outgoing[]>;
-  /** A batch that did not land leaves the history. A rejected one frees its key too. Settling twice does nothing. */
+  /** A batch that did not land leaves the history, and its proposal is pending again. A rejected one frees its key too. */
   settle(operationId: string, settlement: Settlement): Promise<void>;
   aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]>;
   hasRevision(documentId: string, revision: string): Promise<boolean>;

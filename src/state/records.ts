@@ -26,6 +26,10 @@ export interface Entry {
     /** The batch that this takes back. */
     reverts?: string;
     owner: Owner;
+    /** Who wrote it. Entries of state version 1 have only `owner`. */
+    author?: { id: string; name: string };
+    /** The proposal that it applied. */
+    proposal?: { id: string; proposedBy: string; acceptedBy: string };
   };
 }
 

@@ -33,6 +33,9 @@ export class SqliteLive implements LiveState {
     const record = (): boolean => {
       if (key && this.#shared.retry(key)) return false;
       if (reverts && !this.#db.get("SELECT 1 FROM entries WHERE batch = ? AND NOT reverted", reverts)) return false;
+      const proposal = entry.batch?.proposal?.id;
+      if (proposal && !this.#db.get("SELECT 1 FROM proposals WHERE id = ? AND decision IS NULL", proposal))
+        return false;
       const body: OutboxBody = { ...outgoing, retry: key, reverts };
       const sql = "INSERT INTO outbox (id, document, actor, time, bytes, body) VALUES (?, ?, ?, ?, ?, ?)";
       this.#db.run(sql, id, documentId, actor, Date.now(), Buffer.from(update), JSON.stringify(body));
@@ -68,6 +71,8 @@ export class SqliteLive implements LiveState {
       if (typeof settlement === "string") {
         this.#db.run("DELETE FROM entries WHERE batch = ?", batchId);
         if (reverts) this.#db.run("UPDATE entries SET reverted = 0 WHERE batch = ?", reverts);
+        this.#db.run("UPDATE proposals SET decision = NULL, decided = NULL WHERE decision ->> 'batchId' = ?", batchId);
+        this.#db.announce();
       }
       const retry = key && this.#shared.retry(key);
       if (!retry) return;
@@ -110,21 +115,13 @@ export class SqliteLive implements LiveState {
       const sql = "INSERT OR IGNORE INTO revisions (document, revision, time, size, body) VALUES (?, ?, ?, ?, ?)";
       this.#db.run(sql, documentId, revision, Date.now(), body.length, body);
       // Every chain of revisions starts with a whole one, so trimming then is often enough.
-      if (record.parent === null) this.#trimRevisions(documentId);
+      if (record.parent === null)
+        this.#db.trim("revisions", documentId, 2 * RETENTION.entriesPerDocument, RETENTION.bytesPerDocument / 2);
     });
   }
 
   #isDue(bytes: number): boolean {
     // By chance, because a count would start again in every short-lived process.
     return Math.random() < 1 / TRIM_AFTER_WRITES + bytes / TRIM_AFTER_BYTES;
-  }
-
-  #trimRevisions(documentId: string): void {
-    const sql = `DELETE FROM revisions WHERE seq IN (
-      SELECT seq FROM (
-        SELECT seq, row_number() OVER newest AS rank, sum(size) OVER newest AS total
-        FROM revisions WHERE document = ? WINDOW newest AS (ORDER BY seq DESC)
-      ) WHERE rank > 1 AND (rank > ? OR total > ?))`;
-    this.#db.run(sql, documentId, 2 * RETENTION.entriesPerDocument, RETENTION.bytesPerDocument / 2);
   }
 }

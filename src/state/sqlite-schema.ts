@@ -43,4 +43,15 @@ export const MIGRATIONS = [
   CREATE VIRTUAL TABLE search_terms USING fts5(
     title, headings, body, tokenize = 'ascii', content = '', contentless_delete = 1
   );`,
+  // Proposals, and the revisions that the change feed gave cursors for.
+  `
+  CREATE TABLE proposals (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, document TEXT NOT NULL, time INTEGER NOT NULL,
+    size INTEGER NOT NULL, decided INTEGER, decision TEXT, owner TEXT NOT NULL, body TEXT NOT NULL
+  );
+  CREATE INDEX proposals_by_document ON proposals (document, decided);
+  CREATE TABLE sightings (
+    seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
+    time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
+  );`,
 ];

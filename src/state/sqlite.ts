@@ -1,10 +1,14 @@
 import { applyPatch, type BytePatch } from "../document/file/patch.js";
 import { Database } from "./database.js";
+import type { FeedStore } from "./feed.js";
 import { withFileLock } from "./file-lock.js";
 import type { LiveState } from "./live.js";
 import { shortHash } from "./location.js";
 import type { SearchIndex } from "./search.js";
-import { SqliteLive } from "./sqlite-live.js";
+import { ENTRY, type EntryRow, logged } from "./sqlite-entries.js";
+import { SqliteFeed } from "./sqlite-feed.js";
+import { type SharedWrites, SqliteLive } from "./sqlite-live.js";
+import { SqliteProposals } from "./sqlite-proposals.js";
 import { SqliteRooms } from "./sqlite-rooms.js";
 import { SqliteSearch } from "./sqlite-search.js";
 import {
@@ -22,9 +26,6 @@ import {
   type Summary,
 } from "./state.js";
 
-type EntryRow = { document: string; counter: number | null; tag: string | null; reverted: number; body: string };
-
-const ENTRY = "SELECT document, counter, tag, reverted, body FROM entries";
 const IN_SCOPE = `document = ?1 AND principal = ?2 AND client = ?3
   AND (?4 IS NULL OR handle = ?4) AND (?5 IS NULL OR session = ?5)`;
 const SWEEP_MS = 60 * 60 * 1000;
@@ -37,18 +38,23 @@ export class SqliteState implements State {
   readonly live: LiveState;
   readonly rooms: SqliteRooms;
   readonly search: SearchIndex;
+  readonly proposals: SqliteProposals;
+  readonly feed: FeedStore;
   readonly #db: Database;
   readonly #prefix: string;
 
   constructor(prefix: string) {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
-    this.live = new SqliteLive(this.#db, {
+    const shared: SharedWrites = {
       append: (id, entry): void => this.#append(id, entry, { counter: null, tag: null }),
       trim: (id): void => this.#trim(id),
       retry: (key): Retry | undefined => this.#retry(key),
       putRetry: (retry): void => this.#putRetry(retry),
-    });
+    };
+    this.live = new SqliteLive(this.#db, shared);
+    this.proposals = new SqliteProposals(this.#db, shared);
+    this.feed = new SqliteFeed(this.#db);
     this.rooms = new SqliteRooms(this.#db);
     this.search = new SqliteSearch(this.#db);
     this.epoch = this.#setting("epoch") ?? "";
@@ -235,6 +241,14 @@ export class SqliteState implements State {
       body,
     );
     if (batch?.reverts) this.#markReverted(batch.reverts);
+    if (batch?.proposal) {
+      this.proposals.record(batch.proposal.id, {
+        status: "accepted",
+        by: batch.proposal.acceptedBy,
+        batchId: batch.id,
+      });
+    }
+    this.#db.announce();
     if (size > TRIM_AT_ONCE) this.#trim(id);
   }
 
@@ -274,6 +288,8 @@ export class SqliteState implements State {
       this.#db.run("DELETE FROM outbox WHERE time < ?", now - RETENTION.retryMs);
       this.#db.run("DELETE FROM revisions WHERE time < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
+      this.#db.run("DELETE FROM sightings WHERE time < ?", now - RETENTION.handleMs);
+      this.#db.run("DELETE FROM proposals WHERE time < ?", now - RETENTION.historyMs);
       this.rooms.sweep(now);
       const old = now - RETENTION.historyMs;
       // The head stays, so that the counter never starts again.
@@ -284,8 +300,4 @@ export class SqliteState implements State {
       this.#db.run(`DELETE FROM entries WHERE time < ?1 AND (counter IS NULL OR document IN (${idle}))`, old);
     });
   }
-}
-
-function logged({ document, counter, tag, reverted, body }: EntryRow): LoggedEntry {
-  return { ...JSON.parse(body), documentId: document, counter, tag, reverted: reverted === 1 };
 }

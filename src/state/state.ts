@@ -1,7 +1,9 @@
 import type { Evidence } from "../document/file/dialect.js";
 import type { BytePatch } from "../document/file/patch.js";
 import type { Dialect } from "../document/model.js";
+import type { FeedStore } from "./feed.js";
 import type { LiveState } from "./live.js";
+import type { ProposalStore } from "./proposals.js";
 import type { Entry, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
 import type { RoomStore } from "./rooms.js";
 import type { SearchIndex } from "./search.js";
@@ -17,6 +19,7 @@ export const RETENTION = {
   historyMs: 30 * DAY_MS,
   entriesPerDocument: 1000,
   bytesPerDocument: 64 * 1024 * 1024,
+  proposalsPerDocument: 100,
   receiptsPerRoom: 100_000,
   unwrittenBytesPerRoom: 64 * 1024 * 1024,
 } as const;
@@ -77,6 +80,8 @@ export interface State {
   readonly live: LiveState;
   readonly rooms: RoomStore;
   readonly search: SearchIndex;
+  readonly proposals: ProposalStore;
+  readonly feed: FeedStore;
 
   /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;

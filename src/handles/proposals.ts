@@ -1,0 +1,203 @@
+import { nanoid } from "nanoid";
+import * as z from "zod";
+import type { BlockState } from "../document/changes.js";
+import { CoscribeError, type Warning } from "../document/errors.js";
+import { applyProposed } from "../interpreter/accept.js";
+import { type Batch, hasEffect, located } from "../interpreter/batch.js";
+import { defineCommand } from "../interpreter/command.js";
+import type { Plan } from "../interpreter/plan.js";
+import { type ChangeSummary, summarize } from "../interpreter/summary.js";
+import type { Decision, KeptProposal, Proposal } from "../state/proposals.js";
+import { RETENTION } from "../state/state.js";
+import type { Caller } from "./access.js";
+import { replay } from "./history.js";
+import type { Store } from "./stored-file.js";
+import type { BatchRequest, Executed } from "./target.js";
+
+/** A proposal as people see it. */
+export interface ProposalView {
+  proposalId: string;
+  status: "pending" | Decision["status"];
+  reason?: string;
+  proposedBy: string;
+  onBehalfOf: string;
+  time: string;
+  decidedBy?: string;
+  batchId?: string;
+  note?: string;
+  changes: ChangeSummary[];
+  moreChanges?: number;
+}
+
+/** What proposals need of the handle manager. */
+export interface Desk {
+  authorize(caller: Caller, documentId: string, write: boolean): Promise<void>;
+  /** Runs a batch as the caller, with parts of its request replaced. */
+  run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
+}
+
+/** How much of a proposal a list shows. One that is asked for by its id comes whole. */
+const LISTED = { changes: 50, length: 2000 };
+
+/** Plans a batch through `execute`, and keeps what it would change. */
+export async function propose(
+  { state }: Store,
+  request: BatchRequest,
+  reason: string | undefined,
+  execute: (request: BatchRequest) => Promise<Executed>,
+): Promise<Executed> {
+  const acting = request.batch.steps.findIndex(hasEffect);
+  if (acting >= 0) {
+    const message = `${request.batch.steps[acting]?.command.name} acts outside the document at once, so it cannot be proposed.`;
+    throw located(new CoscribeError("COMMAND_UNAVAILABLE", message, { details: { reason: "proposal" } }), acting);
+  }
+  const replayed = await replay(state, request);
+  if (replayed) return replayed;
+  let plan = undefined as Plan | undefined;
+  const onPlanned = (planned: Plan): void => {
+    plan = planned;
+  };
+  const { dryRun: _, ...planned } = await execute({ ...request, dryRun: true, onPlanned });
+  if (!plan || planned.unchanged) return planned;
+
+  const { documentId, owner, author, retry } = request;
+  // The file may be spelt differently by the time that the proposal is accepted.
+  const bare = (side: BlockState | null): BlockState | null =>
+    side && { ...side, block: { ...side.block, source: undefined } };
+  const blocks = plan.changes.blocks.map((change) => ({
+    ...change,
+    before: bare(change.before),
+    after: bare(change.after),
+  }));
+  const proposal: Proposal = {
+    id: `p${nanoid(10)}`,
+    documentId,
+    time: Date.now(),
+    owner,
+    author: { ...author, name: author.name ?? author.id },
+    reason,
+    dialect: plan.draft.dialect,
+    changes: { ...plan.changes, blocks },
+    creates: request.create && plan.draft.base.size === 0,
+  };
+  const waits: Warning = { code: "PROPOSED", message: "Nothing has changed yet. A person must accept the proposal." };
+  const result = { ...planned, proposalId: proposal.id, warnings: [waits, ...(planned.warnings ?? [])] };
+  const outcome = await state.proposals.add(proposal, retry && { ...retry, result });
+  if (outcome === "kept") return result;
+  const first = outcome === "key taken" && (await replay(state, request));
+  if (first) return first;
+  const limit = `${RETENTION.proposalsPerDocument} proposals or 64 MiB`;
+  throw new CoscribeError("PRECONDITION_FAILED", `The document is at its limit of ${limit} waiting for a person.`, {
+    details: { reason: "limit" },
+  });
+}
+
+/** What people do with proposals. No MCP tool reaches this. */
+export class Proposals {
+  readonly #store: Store;
+  readonly #desk: Desk;
+
+  constructor(store: Store, desk: Desk) {
+    this.#store = store;
+    this.#desk = desk;
+  }
+
+  async list(caller: Caller, documentId: string): Promise<{ proposals: ProposalView[] }> {
+    await this.#desk.authorize(caller, documentId, false);
+    const all = await this.#store.state.proposals.list(documentId);
+    return { proposals: all.map((proposal) => this.#view(proposal, LISTED)) };
+  }
+
+  async show(caller: Caller, documentId: string, id: string): Promise<ProposalView> {
+    await this.#desk.authorize(caller, documentId, false);
+    const all = Number.MAX_SAFE_INTEGER;
+    return this.#view(await this.#find(documentId, id), { changes: all, length: all });
+  }
+
+  /** Applies it as one batch of the caller's, written by the agent that proposed it. */
+  accept(caller: Caller, documentId: string, id: string): Promise<Executed> {
+    return this.#deciding(caller, documentId, id, async ({ author, dialect, changes, creates }) => {
+      const command = defineCommand({
+        name: "proposal.accept",
+        summary: "Apply a proposal.",
+        args: z.object({}),
+        alone: true,
+        // By now a save that was cut off has been settled, and it may have been this proposal's.
+        prepare: async () => void (await this.#pending(documentId, id)),
+        run(draft): object {
+          if (draft.dialect === dialect) applyProposed(draft, changes);
+          else throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`);
+          return {};
+        },
+      });
+      const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
+      const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
+      const result = await this.#desk.run(caller, documentId, batch, { author, proposal, create: creates === true });
+      if (result.unchanged) await this.#store.state.proposals.decide(id, { status: "accepted", by: caller.principal });
+      return { ...result, proposalId: id };
+    });
+  }
+
+  /** `note` goes back to the agent. */
+  reject(
+    caller: Caller,
+    documentId: string,
+    id: string,
+    note?: string,
+  ): Promise<{ proposalId: string; status: "rejected" }> {
+    return this.#deciding(caller, documentId, id, async () => {
+      const decided = await this.#store.state.proposals.decide(id, { status: "rejected", by: caller.principal, note });
+      if (!decided) await this.#pending(documentId, id);
+      return { proposalId: id, status: "rejected" };
+    });
+  }
+
+  /** The lock keeps a rejection from coming between an acceptance's check and its save. */
+  async #deciding<T>(
+    caller: Caller,
+    documentId: string,
+    id: string,
+    decide: (proposal: Proposal) => Promise<T>,
+  ): Promise<T> {
+    await this.#desk.authorize(caller, documentId, true);
+    return this.#store.state.lock(`\\proposal ${id}`, async () => decide(await this.#pending(documentId, id)));
+  }
+
+  async #find(documentId: string, id: string): Promise<KeptProposal> {
+    const proposal = await this.#store.state.proposals.get(documentId, id);
+    if (proposal) return proposal;
+    throw new CoscribeError(
+      "PROPOSAL_NOT_FOUND",
+      `${JSON.stringify(documentId)} has no proposal ${JSON.stringify(id)}.`,
+      {
+        hint: "List the document's proposals. They are kept for 30 days.",
+      },
+    );
+  }
+
+  async #pending(documentId: string, id: string): Promise<Proposal> {
+    const { decision, ...proposal } = await this.#find(documentId, id);
+    if (!decision) return proposal;
+    throw new CoscribeError("CONFLICT", `Proposal "${id}" was ${decision.status} already, by ${decision.by}.`, {
+      details: { status: decision.status },
+    });
+  }
+
+  #view(
+    { id, reason, author, owner, time, dialect, decision, ...rest }: KeptProposal,
+    most: typeof LISTED,
+  ): ProposalView {
+    const changes = summarize(rest.changes, this.#store.catalogs[dialect], most.length);
+    return {
+      proposalId: id,
+      status: decision?.status ?? "pending",
+      reason,
+      proposedBy: author.name,
+      onBehalfOf: owner.principal,
+      time: new Date(time).toISOString(),
+      ...(decision && { decidedBy: decision.by, batchId: decision.batchId, note: decision.note }),
+      changes: changes.slice(0, most.changes),
+      ...(changes.length > most.changes && { moreChanges: changes.length - most.changes }),
+    };
+  }
+}

@@ -1,0 +1,117 @@
+import { equal } from "../document/json.js";
+import { type Block, type Dialect, type Page, type Reader, walk } from "../document/model.js";
+import type { FeedStore } from "../state/feed.js";
+
+/** The stored form, version 1. A null block or child list is one that has gone since the parent sighting. */
+interface Body {
+  version: 1;
+  dialect: Dialect;
+  page: Partial<Page>;
+  blocks: [string, Block | null][];
+  children: [string | null, readonly string[] | null][];
+}
+
+/** How many sightings may build on one another before the document is written out whole again. */
+const MAX_CHAIN = 200;
+const MAX_HELD = 32;
+
+/** A document at one revision. It shares its blocks with the document, since those never change. */
+export class Sighting implements Reader {
+  readonly blocks = new Map<string, Block>();
+  readonly lists = new Map<string | null, readonly string[]>();
+  dialect: Dialect = "blok2";
+  fields: Partial<Page> = {};
+  /** How many sightings its stored form builds on. */
+  chain = 0;
+
+  constructor(readonly revision: string) {}
+
+  static of(doc: Reader, revision: string): Sighting {
+    const sighting = Object.assign(new Sighting(revision), { dialect: doc.dialect, fields: doc.page() });
+    sighting.lists.set(null, [...doc.children(null)]);
+    for (const [block] of walk(doc)) {
+      sighting.blocks.set(block.id, block);
+      if (doc.children(block.id).length > 0) sighting.lists.set(block.id, [...doc.children(block.id)]);
+    }
+    return sighting;
+  }
+
+  get size(): number {
+    return this.blocks.size;
+  }
+
+  get(id: string): Block | undefined {
+    return this.blocks.get(id);
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.lists.get(parent) ?? [];
+  }
+
+  page(): Partial<Page> {
+    return this.fields;
+  }
+}
+
+/** The revisions that cursors were given for: the latest in memory, and all in the state for other processes. */
+export class Sightings {
+  readonly #store: FeedStore;
+  readonly #latest = new Map<string, Sighting>();
+
+  constructor(store: FeedStore) {
+    this.#store = store;
+  }
+
+  held(documentId: string, revision: string): Sighting | undefined {
+    const latest = this.#latest.get(documentId);
+    return latest?.revision === revision ? latest : undefined;
+  }
+
+  /** Undefined once it, or one that it builds on, has been dropped. */
+  async find(documentId: string, revision: string): Promise<Sighting | undefined> {
+    const held = this.held(documentId, revision);
+    if (held) return held;
+    const bodies: Body[] = [];
+    for (let at: string | null = revision; at !== null; ) {
+      const found = bodies.length > 2 * MAX_CHAIN ? undefined : await this.#store.sighting(documentId, at);
+      if (!found) return undefined;
+      bodies.push(JSON.parse(found.body));
+      at = found.parent;
+    }
+    const sighting = Object.assign(new Sighting(revision), { chain: bodies.length - 1 });
+    for (const { dialect, page, blocks, children } of bodies.reverse()) {
+      Object.assign(sighting, { dialect, fields: page });
+      for (const [id, block] of blocks) block ? sighting.blocks.set(id, block) : sighting.blocks.delete(id);
+      for (const [id, list] of children) list ? sighting.lists.set(id, list) : sighting.lists.delete(id);
+    }
+    return sighting;
+  }
+
+  /** Keeps `sighting`, as its difference from `earlier` where there is one. */
+  async keep(documentId: string, sighting: Sighting, earlier = this.#latest.get(documentId)): Promise<void> {
+    const kept = earlier && (await this.#store.hasSighting(documentId, earlier.revision)) ? earlier : undefined;
+    if (kept?.revision !== sighting.revision) {
+      const parent = kept && kept.chain < MAX_CHAIN ? kept : undefined;
+      sighting.chain = parent ? parent.chain + 1 : 0;
+      await this.#store.putSighting(documentId, sighting.revision, parent?.revision ?? null, bodyOf(sighting, parent));
+    }
+    this.#latest.delete(documentId);
+    this.#latest.set(documentId, sighting);
+    for (const id of [...this.#latest.keys()].slice(0, -MAX_HELD)) this.#latest.delete(id);
+  }
+}
+
+function bodyOf({ dialect, fields, blocks, lists }: Sighting, parent: Sighting | undefined): string {
+  const bare = (block: Block | null | undefined): unknown => block && { ...block, source: undefined };
+  const differing = <K, V>(
+    now: Map<K, V>,
+    old: Map<K, V> | undefined,
+    same: (a: V, b?: V) => boolean,
+  ): [K, V | null][] => [
+    ...[...now].filter(([key, value]) => !same(value, old?.get(key))),
+    ...[...(old?.keys() ?? [])].filter((key) => !now.has(key)).map((key): [K, null] => [key, null]),
+  ];
+  const changed = differing(blocks, parent?.blocks, (a, b) => a === b || equal(bare(a), bare(b)));
+  const body = { version: 1, dialect, page: fields, children: differing(lists, parent?.lists, equal) };
+  return JSON.stringify({ ...body, blocks: changed.map(([id, block]) => [id, bare(block)]) });
+}

@@ -1,0 +1,44 @@
+import type { Changes } from "../document/changes.js";
+import type { Dialect } from "../document/model.js";
+import type { Owner, Retry } from "./records.js";
+
+/** A planned batch that waits for a person. What is kept is its effect, which is what the person is shown. */
+export interface Proposal {
+  id: string;
+  documentId: string;
+  time: number;
+  owner: Owner;
+  author: { id: string; name: string; onBehalfOf?: string };
+  reason?: string;
+  dialect: Dialect;
+  changes: Changes;
+  /** The document did not exist. */
+  creates?: boolean;
+}
+
+export interface Decision {
+  status: "accepted" | "rejected";
+  /** The principal who decided. */
+  by: string;
+  batchId?: string;
+  note?: string;
+}
+
+export interface Decided extends Pick<Proposal, "id" | "owner">, Decision {
+  /** Grows with each decision on a document. */
+  order: number;
+}
+
+export type KeptProposal = Proposal & { decision?: Decision };
+
+/** A history entry whose batch names a proposal accepts it, in the transaction that records the entry. */
+export interface ProposalStore {
+  /** Records nothing unless it answers `kept`. `full` means that the document's pending proposals are at their limit. */
+  add(proposal: Proposal, retry?: Retry): Promise<"kept" | "full" | "key taken">;
+  get(documentId: string, id: string): Promise<KeptProposal | undefined>;
+  /** The pending ones, then the latest decided ones; each newest first. */
+  list(documentId: string): Promise<KeptProposal[]>;
+  /** False when it is decided already. */
+  decide(id: string, decision: Decision): Promise<boolean>;
+  decidedAfter(documentId: string, order: number): Promise<Decided[]>;
+}

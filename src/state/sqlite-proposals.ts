@@ -1,0 +1,90 @@
+import type { Database } from "./database.js";
+import type { Decided, Decision, KeptProposal, Proposal, ProposalStore } from "./proposals.js";
+import type { SharedWrites } from "./sqlite-live.js";
+import { RETENTION, type Retry } from "./state.js";
+
+type Row = { body: string; decision: string | null };
+
+const RECENT = "document = ? AND time > ?";
+
+export class SqliteProposals implements ProposalStore {
+  readonly #db: Database;
+  readonly #shared: SharedWrites;
+
+  constructor(db: Database, shared: SharedWrites) {
+    this.#db = db;
+    this.#shared = shared;
+  }
+
+  async add(proposal: Proposal, retry?: Retry): Promise<"kept" | "full" | "key taken"> {
+    const { id, documentId, time, owner } = proposal;
+    const body = JSON.stringify(proposal);
+    const size = Buffer.byteLength(body);
+    return this.#db.transaction(() => {
+      if (retry && this.#shared.retry(retry)) return "key taken";
+      const sql = `SELECT count(*) AS count, total(size) AS bytes FROM proposals WHERE ${RECENT} AND decision IS NULL`;
+      const { count = 0, bytes = 0 } = this.#db.get<Record<string, number>>(sql, documentId, oldest()) ?? {};
+      if (count >= RETENTION.proposalsPerDocument || bytes + size > RETENTION.bytesPerDocument) return "full";
+      const insert = "INSERT INTO proposals (id, document, time, size, owner, body) VALUES (?, ?, ?, ?, ?, ?)";
+      this.#db.run(insert, id, documentId, time, size, JSON.stringify(owner), body);
+      if (retry) this.#shared.putRetry(retry);
+      this.#db.announce();
+      return "kept";
+    }, true);
+  }
+
+  async get(documentId: string, id: string): Promise<KeptProposal | undefined> {
+    const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} AND id = ?`;
+    const row = this.#db.get<Row>(sql, documentId, oldest(), id);
+    return row && kept(row);
+  }
+
+  async list(documentId: string): Promise<KeptProposal[]> {
+    const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
+    return this.#db.all<Row>(sql, documentId, oldest()).map(kept);
+  }
+
+  async decide(id: string, decision: Decision): Promise<boolean> {
+    return this.#db.transaction(() => this.isPending(id) && this.record(id, decision), true);
+  }
+
+  async decidedAfter(documentId: string, order: number): Promise<Decided[]> {
+    const sql =
+      "SELECT id, owner, decision, decided FROM proposals WHERE document = ? AND decided > ? ORDER BY decided";
+    const rows = this.#db.all<{ id: string; owner: string; decision: string; decided: number }>(sql, documentId, order);
+    return rows.map((row) => ({
+      id: row.id,
+      owner: JSON.parse(row.owner),
+      order: row.decided,
+      ...JSON.parse(row.decision),
+    }));
+  }
+
+  isPending(id: string): boolean {
+    return this.#db.get("SELECT 1 FROM proposals WHERE id = ? AND decision IS NULL", id) !== undefined;
+  }
+
+  /** Call it inside a transaction. */
+  record(id: string, decision: Decision): true {
+    const same = "document = (SELECT document FROM proposals WHERE id = ?1)";
+    const order = `max(?3, 1 + (SELECT ifnull(max(decided), 0) FROM proposals WHERE ${same}))`;
+    this.#db.run(
+      `UPDATE proposals SET decision = ?2, decided = ${order} WHERE id = ?1`,
+      id,
+      JSON.stringify(decision),
+      Date.now(),
+    );
+    const surplus = `SELECT seq FROM proposals WHERE ${same} AND decided IS NOT NULL ORDER BY decided DESC LIMIT -1 OFFSET ?2`;
+    this.#db.run(`DELETE FROM proposals WHERE seq IN (${surplus})`, id, RETENTION.proposalsPerDocument);
+    this.#db.announce();
+    return true;
+  }
+}
+
+function oldest(): number {
+  return Date.now() - RETENTION.historyMs;
+}
+
+function kept({ body, decision }: Row): KeptProposal {
+  return { ...JSON.parse(body), ...(decision !== null && { decision: JSON.parse(decision) }) };
+}
