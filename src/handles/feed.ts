@@ -65,7 +65,8 @@ export class Feed {
         if (!from || result.changes.length > 0 || result.proposals || Date.now() >= deadline) return result;
         from = to;
         await bell.wait(Math.min(deadline - Date.now(), source.pollMs ?? LOOK_MS));
-        if (caller.signal.aborted) throw new CoscribeError("CANCELLED", "The wait was cancelled.");
+        // A server's deadline may be shorter than the wait, and "nothing yet" is then the true answer.
+        if (caller.signal.aborted) return result;
       }
     } finally {
       bell.stop();

@@ -73,7 +73,8 @@ export class Sightings {
     if (held) return held;
     const bodies: Body[] = [];
     for (let at: string | null = revision; at !== null; ) {
-      const found = bodies.length > 2 * MAX_CHAIN ? undefined : await this.#store.sighting(documentId, at);
+      const found: Awaited<ReturnType<FeedStore["sighting"]>> =
+        bodies.length > 2 * MAX_CHAIN ? undefined : await this.#store.sighting(documentId, at);
       if (!found) return undefined;
       bodies.push(JSON.parse(found.body));
       at = found.parent;
