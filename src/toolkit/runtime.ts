@@ -40,7 +40,7 @@ export interface AppDefinition<Context = object> {
 
 export interface Caller
   extends Pick<CallContext, "surface" | "clientName" | "signal">,
-    Partial<Pick<CallContext, "transport" | "identity" | "approve">> {
+    Partial<Pick<CallContext, "transport" | "identity" | "approve" | "colour">> {
   /** False without the write scope. */
   mayWrite?: boolean;
   timeoutMs?: number;
@@ -171,7 +171,8 @@ export class Runtime<Context = object> {
     const result = await tool.handler(checked.value, await this.#contextFor(caller, readOnly, about));
     const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
     const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
-    const text = tool.render?.(result, caller.surface) ?? (typeof result === "string" ? result : undefined);
+    const text =
+      tool.render?.(result, caller.surface, caller.colour) ?? (typeof result === "string" ? result : undefined);
     return { data, text, exitCode: tool.exitCode?.(result) ?? 0 };
   }
 
@@ -179,7 +180,7 @@ export class Runtime<Context = object> {
     const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
     const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
     const call = { surface, transport, clientName, signal, identity, readOnly, approve, about };
-    return { ...(await this.context()), ...call, env: this.env, log: this.log };
+    return { ...(await this.context()), ...call, colour: caller.colour, env: this.env, log: this.log };
   }
 
   context(): Promise<Context> {

@@ -38,6 +38,8 @@ export interface CallContext {
   identity?: Identity;
   /** True in read-only mode, and for a caller without the write scope. */
   readOnly: boolean;
+  /** Whether the output goes to a terminal that wants colour. `render` is told the same. */
+  colour?: boolean;
   /** Asks a person, at most once a call. Ask before any side effect: over MCP the call runs again with the answer. */
   approve(question: Question): Promise<Answer>;
   /** Names the document or record that the call is about, for analytics that opt in to it. */
@@ -74,7 +76,7 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   positional?: (keyof z.input<Input> & string)[];
   examples?: { description: string; args: z.input<Input> }[];
   /** Text for a result that JSON does not suit; a list makes several content items. Undefined keeps the JSON. */
-  render?(result: Result, surface: "mcp" | "cli"): string | string[] | undefined;
+  render?(result: Result, surface: "mcp" | "cli", colour?: boolean): string | string[] | undefined;
   /** The structured result of a failed call. Defaults to `{error}`. */
   failure?(error: ToolError): Record<string, unknown>;
   /** The CLI's exit code for a call that succeeded. Defaults to 0. */

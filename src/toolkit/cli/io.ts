@@ -12,6 +12,10 @@ export interface Io {
   stderr: Writable;
 }
 
+export function wantsColour({ stdout, env }: Io): boolean {
+  return "isTTY" in stdout && stdout.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
+}
+
 /** Parses a flag's JSON: inline, from `@file`, or from standard input for `-`. */
 export async function readJson(flag: string, value: string, io: Io): Promise<unknown> {
   try {

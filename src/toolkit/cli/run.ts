@@ -5,7 +5,7 @@ import { type Setting, variablesOf } from "../settings.js";
 import type { Answer, Tool } from "../tool.js";
 import { askAtTerminal } from "./ask.js";
 import { commandLine, type Flag, flagsOf, readFlag, respell } from "./flags.js";
-import { type Io, readJson } from "./io.js";
+import { type Io, readJson, wantsColour } from "./io.js";
 import { outputOf, print } from "./output.js";
 
 /** Runs one command line, its settings already taken out, and returns the exit code. */
@@ -43,6 +43,7 @@ export async function runCommand<Context>(
       const caller = { surface: "cli", clientName: "cli", signal: new AbortController().signal } as const;
       outcome = await runtime.call(tool.name, input, {
         ...caller,
+        colour: wantsColour(io),
         approve: (question): Promise<Answer> => askAtTerminal(question, io),
       });
     });
