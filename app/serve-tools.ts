@@ -17,7 +17,7 @@ export function serveTools(options: ServerOptions, given: Settings): Tool<Engine
     input: z.object({
       port: z.number().int().min(0).max(65535).default(8788).describe("0 picks a free port"),
       host: z.string().min(1).optional().describe("Where to listen (default 127.0.0.1); needs COSCRIBE_SECRET"),
-      page: z.boolean().default(true).describe("Answer at /; --no-page leaves only /sync and /health"),
+      page: z.boolean().default(true).describe("Serve the page at /; --no-page leaves only /sync and /health"),
     }),
     risk: "write",
     openWorld: false,

@@ -7,6 +7,7 @@ import type { Settings } from "../src/toolkit/settings.js";
 import type { CallContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
+import { servedPage } from "./serve-page.js";
 import { openStore } from "./store.js";
 
 function givenSecret(given: Settings): string | undefined {
@@ -20,8 +21,9 @@ export async function serve(
   { host, port, page }: { host?: string; port: number; page: boolean },
   options: ServerOptions,
   given: Settings,
-  { env, log, catalogs }: Engine & CallContext,
-): Promise<{ url: string; syncUrl: string; port: number; pid: number }> {
+  context: Engine & CallContext,
+): Promise<{ url: string; syncUrl: string; port: number; pid: number; pageUrl?: string }> {
+  const { env, log, catalogs } = context;
   const secret = givenSecret(given);
   if (host !== undefined && secret === undefined) {
     throw new UsageError("--host needs a secret, which whoever signs your team's tickets must share.", {
@@ -33,8 +35,10 @@ export async function serve(
   const key = randomSecret();
   const { startRelay } = await import("../src/relay/index.js");
   const [allowOrigins, allowHosts] = [given.list("allow-origin"), given.list("allow-host")];
-  const secrets = [secret ?? (await keptSecret(prefix)), key];
-  const relay = await startRelay({ store, host, port, secret: secrets, allowOrigins, allowHosts, page, log });
+  const lasting = secret ?? (await keptSecret(prefix));
+  const site = page ? await servedPage({ options, context, store, prefix, secret: lasting }) : undefined;
+  const secrets = [lasting, key];
+  const relay = await startRelay({ store, host, port, secret: secrets, allowOrigins, allowHosts, page: site, log });
   claim.announce({ pid: process.pid, url: relay.url, key, secretGiven: secret !== undefined });
 
   let stopping = false;
@@ -42,6 +46,7 @@ export async function serve(
     if (stopping) return;
     stopping = true;
     try {
+      await site?.close();
       await relay.close();
     } catch (error) {
       log(messageOf(error));
@@ -53,7 +58,12 @@ export async function serve(
   };
   // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);
-  return { url: relay.url, syncUrl: `${relay.url.replace(/^http/, "ws")}/sync`, port: relay.port, pid: process.pid };
+  const { url } = relay;
+  // Programs add paths to the line on stdout, so the address with the token is a line of its own.
+  const pageUrl = site && `${url}/#token=${site.token}`;
+  if (pageUrl && process.stderr.isTTY) process.stderr.write(`Open the page: ${pageUrl}\n`);
+  else if (pageUrl) log("Open the page", { pageUrl });
+  return { url, syncUrl: `${url.replace(/^http/, "ws")}/sync`, port: relay.port, pid: process.pid, pageUrl };
 }
 
 export async function ticket(

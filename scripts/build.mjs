@@ -33,6 +33,22 @@ const builds = await Promise.all([
   build({ ...options, entryPoints: { index: "index.ts", toolkit: "src/toolkit/index.ts" } }),
 ]);
 
+// The page's files keep their own folder, which is all that the server hands out.
+const page = await build({
+  entryPoints: { main: "web/main.tsx", index: "web/index.html", icon: "web/icon.svg" },
+  outdir: "dist/page",
+  tsconfig: "web/tsconfig.json",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  target: "es2022",
+  minify: true,
+  loader: { ".html": "copy", ".svg": "copy", ".woff2": "file", ".woff": "empty", ".ttf": "empty" },
+  logLevel: "warning",
+  metafile: true,
+  write: false,
+});
+
 function replace(name, contents) {
   const temp = `dist/.${process.pid}.tmp`;
   writeFileSync(temp, contents);
@@ -44,9 +60,15 @@ function replace(name, contents) {
 const outputFiles = builds.flatMap((result) => result.outputFiles);
 const built = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
 const isEntry = (name) => Number(ENTRIES.includes(name));
-mkdirSync("dist", { recursive: true });
+mkdirSync("dist/page", { recursive: true });
+const pageFiles = new Map(page.outputFiles.map(({ path, contents }) => [basename(path), contents]));
+for (const [name, contents] of pageFiles) replace(`page/${name}`, contents);
+for (const name of readdirSync("dist/page")) if (!pageFiles.has(name)) rmSync(`dist/page/${name}`, { force: true });
 for (const [name, contents] of [...built].sort(([a], [b]) => isEntry(a) - isEntry(b))) replace(name, contents);
-replace("THIRD-PARTY-LICENSES.txt", licences(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+replace(
+  "THIRD-PARTY-LICENSES.txt",
+  licences([...builds, page].flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);
 
 const earlier = readdirSync("dist").filter((name) => name.endsWith(".js") && !built.has(name));
 replace(".npmignore", earlier.join("\n"));

@@ -268,9 +268,14 @@ export class Handles {
     return { from, bytes, warnings };
   }
 
-  async shutDown(): Promise<void> {
+  /** Shuts down but for the store, which someone else still uses. */
+  async leaveRooms(): Promise<void> {
     clearInterval(this.#recheck);
     await this.#targets.close();
+  }
+
+  async shutDown(): Promise<void> {
+    await this.leaveRooms();
     await this.#options.store.source.close?.();
     await this.#options.store.state.close();
   }

@@ -8,6 +8,7 @@ export interface GuardOptions {
   host: string;
   allowOrigins?: string[];
   allowHosts?: string[];
+  servesPage: boolean;
 }
 
 /** Keeps other web sites out. Returns a check that says why a request is refused, or undefined. */
@@ -24,6 +25,8 @@ export function requestGuard(options: GuardOptions): (request: IncomingMessage) 
     const { origin } = headers;
     if (origin === undefined || origins.has(origin)) return undefined;
     if (LOOPBACK.some((own) => origin === new URL(`http://${own}:${socket.localPort}`).origin)) return undefined;
+    // The page's own origin is whichever allowed Host it was loaded from, perhaps through a proxy that adds TLS.
+    if (options.servesPage && ["http", "https"].some((scheme) => origin === `${scheme}://${headers.host}`)) return;
     return "This Origin is not allowed. Start the server with --allow-origin to allow it.";
   };
 }

@@ -14,7 +14,7 @@ import { requestGuard } from "./guard.js";
 import { LIMITS, Refusal } from "./limits.js";
 import { Peer } from "./peer.js";
 import { type Log, OpenRooms } from "./rooms.js";
-import { answer, pathOf, route, SYNC_PATH } from "./routes.js";
+import { answer, type Page, pathOf, route, SYNC_PATH } from "./routes.js";
 import { Session } from "./session.js";
 
 export interface RelayOptions {
@@ -31,8 +31,8 @@ export interface RelayOptions {
   idleMs?: number;
   /** A socket that is silent from one ping to the next is dropped. Default: 30,000. */
   heartbeatMs?: number;
-  /** Whether `/` answers. Default: true. */
-  page?: boolean;
+  /** Answers the paths that the rooms leave free. */
+  page?: Page;
   log: Log;
 }
 
@@ -54,8 +54,8 @@ const WILDCARDS: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" 
 
 /** Starts a room server on a store. */
 export async function startRelay(options: RelayOptions): Promise<Relay> {
-  const { store, host = "127.0.0.1", idleMs = 30_000, heartbeatMs = 30_000, page = true, log } = options;
-  const guard = requestGuard({ ...options, host });
+  const { store, host = "127.0.0.1", idleMs = 30_000, heartbeatMs = 30_000, page, log } = options;
+  const guard = requestGuard({ ...options, host, servesPage: page !== undefined });
   const rooms = new OpenRooms(store, idleMs, log);
   const sessions = new Set<Session>();
   const handshakes = new Handshakes();

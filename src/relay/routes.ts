@@ -3,10 +3,17 @@ import type { OpenRooms } from "./rooms.js";
 
 export const SYNC_PATH = "/sync/";
 
+export const API_PATH = "/api/";
+
+/** Neither method rejects. */
+export interface Page {
+  file(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  api(request: IncomingMessage, response: ServerResponse): Promise<void>;
+}
+
 export interface Site {
   rooms: OpenRooms;
-  /** Whether `/` answers. */
-  page: boolean;
+  page?: Page;
 }
 
 /** The path as it was sent: a URL parser would resolve `..` in a document id. */
@@ -27,14 +34,16 @@ export function answer(response: ServerResponse, status: number, body: string | 
 /** Answers a plain HTTP request that has passed the Host and Origin checks. */
 export function route(request: IncomingMessage, response: ServerResponse, { rooms, page }: Site): void {
   const path = pathOf(request);
-  if (request.method !== "GET" && request.method !== "HEAD") {
+  if (page && path.startsWith(API_PATH)) {
+    void page.api(request, response);
+  } else if (request.method !== "GET" && request.method !== "HEAD") {
     answer(response.setHeader("Allow", "GET, HEAD"), 405, "Only GET and HEAD are served.");
   } else if (path === "/health") {
     const { all } = rooms;
     answer(response, 200, { status: "ok", rooms: all.length, paused: all.filter(({ owned }) => owned.paused).length });
   } else if (path.startsWith(SYNC_PATH)) {
     answer(response.setHeader("Upgrade", "websocket"), 426, "Connect with a WebSocket.");
-  } else if (path === "/" && page) {
-    answer(response, 200, "Coscribe's room server. Rooms are at /sync/{doc}; `coscribe ticket <doc>` prints a ticket.");
+  } else if (page) {
+    void page.file(request, response);
   } else answer(response, 404, "Not found.");
 }

@@ -1,0 +1,46 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
+import * as z from "zod";
+import { CoscribeError } from "../../document/errors.js";
+import { messageOf } from "../../toolkit/errors.js";
+import type { Log } from "../rooms.js";
+import { API_PATH, answer, type Page, pathOf } from "../routes.js";
+
+/** `signal` aborts when the browser has gone. */
+export type Call = (input: unknown, signal: AbortSignal) => Promise<object>;
+
+const MAX_BODY_BYTES = 16 * 1024;
+const STATUS: Record<string, number> = { INVALID_ARGS: 400, FORBIDDEN: 403, READ_ONLY: 403, DOCUMENT_NOT_FOUND: 404 };
+
+const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+
+/** Answers `POST /api/{name}`, JSON in and out, for the bearer of the token. */
+export function pageApi(token: string, calls: Map<string, Call>, log: Log): Page["api"] {
+  const expected = digest(`Bearer ${token}`);
+  return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const refuse = (status: number, code: string, message: string): void =>
+      answer(response, status, { error: { code, message } });
+    if (!timingSafeEqual(digest(request.headers.authorization ?? ""), expected)) {
+      response.setHeader("WWW-Authenticate", "Bearer");
+      return refuse(401, "BAD_TOKEN", "The token is missing or wrong.");
+    }
+    const call = calls.get(pathOf(request).slice(API_PATH.length));
+    if (!call) return refuse(404, "NOT_FOUND", "There is no such call.");
+    if (request.method !== "POST") return answer(response.setHeader("Allow", "POST"), 405, "Only POST is served.");
+    if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES))
+      return refuse(413, "TOO_LARGE", `The body needs a Content-Length of at most ${MAX_BODY_BYTES}.`);
+
+    const gone = new AbortController();
+    response.once("close", () => gone.abort());
+    try {
+      const input = await json(request).catch(() => undefined);
+      answer(response, 200, await call(input, gone.signal));
+    } catch (error) {
+      if (error instanceof z.ZodError) return refuse(400, "INVALID_ARGS", z.prettifyError(error));
+      if (error instanceof CoscribeError) return refuse(STATUS[error.code] ?? 409, error.code, error.message);
+      if (!gone.signal.aborted) log("A call from the page failed", { error: messageOf(error) });
+      refuse(500, "INTERNAL", "The server failed. Its log has the cause.");
+    }
+  };
+}

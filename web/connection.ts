@@ -1,0 +1,131 @@
+import { Awareness } from "y-protocols/awareness";
+import { WebsocketProvider } from "y-websocket";
+import * as Y from "yjs";
+import { catalogs } from "../src/document/types/catalog.js";
+import { RoomDocument } from "../src/room/document.js";
+import { CLOSE, PROTOCOL_V1, ROOM_FORMAT } from "../src/room/frames.js";
+import { type ApiError, call } from "./api.js";
+import { me } from "./person.js";
+import { type Control, roomSocket } from "./room-socket.js";
+
+/** `reset` and `refused` are final: the first needs a new connection, with an empty Y.Doc. */
+export type Status = "connecting" | "live" | "offline" | "reset" | "refused";
+
+const RETRY_MS = 1000;
+const FINAL: Record<number, string> = {
+  [CLOSE.badDocument]: "This is not a document id.",
+  [CLOSE.forbidden]: "You may not open this document.",
+  [CLOSE.tooLarge]: "An edit was larger than the 1 MiB that the server takes at once, and was not saved.",
+};
+
+/** One Y.Doc's stay in a document's room, through every reconnection. */
+export class Connection {
+  readonly room = new RoomDocument(new Y.Doc(), catalogs());
+  readonly awareness = new Awareness(this.room.ydoc);
+  /** The blocks edited here that the room may lack. The empty id is the title. */
+  readonly unsent = new Set<string>();
+  status: Status = "connecting";
+  /** Why it was refused. */
+  reason = "";
+  /** Whether the document has arrived. */
+  loaded = false;
+  write = false;
+  readonly #provider: WebsocketProvider;
+  readonly #changed: () => void;
+  readonly #left = new AbortController();
+  #lineage: string | undefined;
+
+  constructor(
+    readonly documentId: string,
+    changed: () => void,
+  ) {
+    this.#changed = changed;
+    this.introduce();
+    const server = new URL("sync", location.href).href.replace(/^http/, "ws");
+    const provider = new WebsocketProvider(server, encodeURIComponent(documentId), this.room.ydoc, {
+      connect: false,
+      awareness: this.awareness,
+      // Tabs would otherwise sync with each other, past the lineage check.
+      disableBc: true,
+      maxBackoffTime: RETRY_MS,
+      WebSocketPolyfill: roomSocket(this.awareness, (control) => this.#admits(control)),
+      shouldReconnect: (): boolean => false,
+    });
+    this.#provider = provider;
+    provider.on("sync", (synced) => {
+      if (!synced) return;
+      this.loaded = true;
+      this.unsent.clear();
+      this.#become("live");
+    });
+    provider.on("connection-close", (event) => this.#closed(event));
+    this.room.onChange(({ ids, page, transaction }) => {
+      if (transaction.local && this.status !== "live") for (const id of page ? ["", ...ids] : ids) this.unsent.add(id);
+    });
+    void this.#join();
+  }
+
+  /** Tells the room the person's name and colour. */
+  introduce(): void {
+    this.awareness.setLocalStateField("user", { ...me });
+  }
+
+  destroy(): void {
+    this.#left.abort();
+    this.#provider.destroy();
+    this.room.ydoc.destroy();
+  }
+
+  /** Each attempt has a new ticket, so access is checked again. */
+  async #join(): Promise<void> {
+    const { signal } = this.#left;
+    try {
+      const { documentId } = this;
+      const { ticket, write } = await call<{ ticket: string; write: boolean }>("ticket", { documentId }, signal);
+      if (signal.aborted) return;
+      if (this.unsent.size > 0 && !write) return this.#end("refused", "You may no longer change this document.");
+      this.write = write;
+      this.#provider.protocols = [PROTOCOL_V1, ticket];
+      this.#provider.connect();
+    } catch (error) {
+      if ((error as ApiError).passing) this.#retry();
+      else this.#end("refused", (error as ApiError).message);
+    }
+  }
+
+  #retry(): void {
+    if (this.#left.signal.aborted) return;
+    this.#become("offline");
+    setTimeout(() => this.#join(), RETRY_MS * (0.5 + Math.random()));
+  }
+
+  #admits({ lineage, format }: Control): boolean {
+    if (!this.loaded) this.#lineage = lineage;
+    if (format !== ROOM_FORMAT) this.#end("refused", "The server is of another release. Reload the page.");
+    else if (lineage !== this.#lineage) this.#end("reset");
+    return !this.#left.signal.aborted;
+  }
+
+  #closed(event: CloseEvent | null): void {
+    this.#provider.shouldConnect = false;
+    const final = FINAL[event?.code ?? 0];
+    if (event?.code === CLOSE.reset) this.#end("reset");
+    else if (final) this.#end("refused", final);
+    else if (event?.code === CLOSE.unavailable && !this.loaded)
+      this.#end("refused", "The document could not be loaded. The server's log has the cause.");
+    else this.#retry();
+  }
+
+  #end(status: Status, reason = ""): void {
+    if (this.#left.signal.aborted) return;
+    this.#left.abort();
+    this.reason = reason;
+    queueMicrotask(() => this.#provider.disconnect());
+    this.#become(status);
+  }
+
+  #become(status: Status): void {
+    this.status = status;
+    this.#changed();
+  }
+}
