@@ -8,6 +8,7 @@ import { mediaCommands } from "./media/index.js";
 import { type Uploads, uploadCommands } from "./media/upload.js";
 import { insertingPages, pageCommands } from "./page.js";
 import { tableCommands } from "./table/index.js";
+import { versionCommands } from "./versions.js";
 
 /** What the host has set up. A command that needs something missing is still listed, as unavailable. */
 export interface Features {
@@ -20,6 +21,7 @@ export interface Features {
 export function commandsWith({ comments = true, pages = false, uploads }: Features): Command[] {
   return [
     ...coreCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
+    ...versionCommands,
     ...pageCommands(pages),
     ...tableCommands,
     ...layoutCommands,

@@ -26,6 +26,7 @@ export const ERRORS = {
   BLOCK_NOT_FOUND: [EXIT.notFound, false, "No block has that id."],
   RANGE_NOT_FOUND: [EXIT.notFound, false, "The text to find is not in the block."],
   PROPOSAL_NOT_FOUND: [EXIT.notFound, false, "The document has no proposal with that id."],
+  VERSION_NOT_FOUND: [EXIT.notFound, false, "The version is unknown or cannot be rebuilt; `details.reason` says why."],
   UNKNOWN_HANDLE: [EXIT.notFound, false, "The handle is closed, expired or someone else's."],
   FORBIDDEN: [EXIT.auth, false, "Access to the document was denied."],
   SOURCE_UNAVAILABLE: [EXIT.unavailable, true, "The document or the state could not be read or saved."],

@@ -22,6 +22,7 @@ import { withEffects } from "./effects.js";
 import { Feed, type FeedArgs, type FeedResult } from "./feed.js";
 import type { Rooms } from "./link.js";
 import { type Allowed, type DocumentList, listDocuments } from "./listing.js";
+import type { Log } from "./log.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { Proposals, propose } from "./proposals.js";
 import { HandleRegistry } from "./registry.js";
@@ -122,9 +123,12 @@ export class Handles {
         (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: readView(now, view) }) }),
         write,
       );
-      // A room refuses no command that a file takes, so these are the ones that this server lacks.
-      const unavailableCommands = [...this.#options.commands.values()].flatMap(({ name, unavailable }) =>
-        unavailable ? [{ name, reason: unavailable.reason }] : [],
+      const remote = this.#options.rooms?.kind === "remote";
+      const unavailableCommands = [...this.#options.commands.values()].flatMap(
+        ({ name, unavailable, needsVersions }) => {
+          const reason = unavailable?.reason ?? (remote && needsVersions && "service");
+          return reason ? [{ name, reason }] : [];
+        },
       );
       const live = target.mode === "live" ? { unavailableCommands } : {};
       return {
@@ -176,6 +180,21 @@ export class Handles {
     return this.#feed.whenChanged(documentId, signal);
   }
 
+  /** Who changed what, newest first. It joins no room. */
+  async log(caller: Caller, documentId: string, { limit }: { limit?: number } = {}): Promise<Log> {
+    const handle = await this.#resolve(caller, { documentId }, false);
+    const { readLog } = await import("./log.js");
+    const { store, rooms } = this.#options;
+    if (rooms?.kind === "remote") return readLog(store, documentId, true, limit);
+    return this.#use(caller, { ...handle, mode: "stored" }, false, async (target) => {
+      // Reading records what has changed outside.
+      const exists = await target.read((now) => now.exists);
+      const log = await readLog(store, documentId, false, limit);
+      if (exists || log.entries.some((entry) => !entry.unknown)) return log;
+      throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
+    });
+  }
+
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands);
@@ -201,7 +220,7 @@ export class Handles {
     const edited =
       result.batchId &&
       !result.replayed &&
-      !batch.steps.some(({ command }) => command.comment || command.name.startsWith("history."));
+      !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
     if (edited && caller.session) this.#written.add(written);
     return result;
   }

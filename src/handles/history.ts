@@ -73,6 +73,9 @@ export function newEntry(
       root: reverts?.batch.root ?? id,
       reverts: reverts?.batch.id,
       owner: request.owner,
+      restores: request.batch.steps.find(({ command }) => command.name === "history.restore")?.args.version as
+        | string
+        | undefined,
       author: { id: request.author.id, name: request.author.name ?? request.author.id },
       proposal: request.proposal,
     },

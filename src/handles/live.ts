@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { CoscribeError } from "../document/errors.js";
 import type { Host } from "../interpreter/command.js";
+import type { Past } from "../interpreter/past.js";
 import { type Plan, prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import type { Revertible } from "../interpreter/revert.js";
@@ -145,6 +146,8 @@ export class LiveTarget implements Target {
     let undone: { entry: OwnEntry; batch: Revertible } | undefined;
     const host: Host = {
       documentId: request.documentId,
+      past: async (): Promise<Past> =>
+        (await import("./live-versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
       takeBack: async (step, batchId): Promise<Revertible> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
         undone = { entry, batch: await revertibleIn(room, link, state.live, entry) };
@@ -153,7 +156,11 @@ export class LiveTarget implements Target {
     };
     const prepared = await prepareBatch(request.batch, host);
     // These rest on seeing what others wrote, so they cannot go by the last state seen.
-    const mustSee = undone || request.baseRevision !== undefined || request.expectRevision !== undefined;
+    const mustSee =
+      undone ||
+      request.batch.steps.some(({ command }) => command.needsVersions) ||
+      request.baseRevision !== undefined ||
+      request.expectRevision !== undefined;
     if (mustSee && !link.connected && !(await link.whenConnected(SYNC_MS - RECONNECT_MS)) && !link.ended) {
       throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The connection to the room is down, so nothing was changed.");
     }
@@ -179,12 +186,13 @@ export class LiveTarget implements Target {
     const told = report(plan);
     try {
       const { update, changes, aliases } = applyPlan(room, plan, undone?.batch);
-      const live = { lineage: link.lineage, ...(aliases.length > 0 && { aliases }) };
+      const operation = randomBytes(16).toString("hex");
+      const live = { lineage: link.lineage, operation, ...(aliases.length > 0 && { aliases }) };
       const entry = { ...newEntry(request, room.dialect, changes, undone?.entry), live };
       const batchId = entry.batch.id;
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
       const outgoing = {
-        id: randomBytes(16).toString("hex"),
+        id: operation,
         update,
         documentId,
         actor: this.#who.actor.id,

@@ -7,7 +7,7 @@ import type { Entry } from "../state/state.js";
 import { messageOf } from "../toolkit/errors.js";
 import { followRenamed, outsideUpdate } from "./outside-merge.js";
 import { Queue } from "./queue.js";
-import { type Committed, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
+import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
 import { type Log, type Opened, openRoom } from "./room-opening.js";
 import { isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "./room-owner.js";
 import { digestOf, type Stored } from "./source.js";
@@ -55,7 +55,12 @@ export class OwnedRoom {
       edited: (): void => this.#schedule(),
       failed: (error): void => void this.#reset(messageOf(error)),
     });
-    room.onChange((change) => this.#touched.add(change));
+    for (const update of saved.updates)
+      if (update.actor && isUnwritten(saved, update)) touched.writers.recover(update.actor);
+    room.onChange((change) => {
+      this.#touched.add(change);
+      this.#touched.writers.note(this.#journal.sender, change);
+    });
   }
 
   /** Takes ownership, and loads or seeds the room. A missing document opens empty, and its first write-back creates it. */
@@ -212,7 +217,15 @@ export class OwnedRoom {
         const digest = digestOf(pending.bytes);
         await this.#holding(await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed }, digest));
         const detail = pending.changes.blocks.length <= MAX_ENTRY_BLOCKS ? pending.changes : null;
-        const entry: Entry = { kind: "outside", time: Date.now(), dialect: loaded.doc.dialect, changes: detail };
+        const known = touched.writers.list();
+        const writers = known.length > 0 ? known : undefined;
+        const entry: Entry = {
+          kind: "outside",
+          time: Date.now(),
+          dialect: loaded.doc.dialect,
+          changes: detail,
+          writers,
+        };
         const saved = await this.#file.save(loaded, { bytes: pending.bytes, patch: pending.patch, entry }, () => {
           pending.commit();
           return loaded.doc;
@@ -222,7 +235,10 @@ export class OwnedRoom {
       } else if (lags) await this.#holding(await rooms.advance(this.#lease, sequence));
       edits.written = made;
     } finally {
-      if (edits.written !== made) this.#touched.add(touched);
+      if (edits.written !== made) {
+        this.#touched.add(touched);
+        this.#touched.writers.add(touched.writers);
+      }
     }
     if (snapshot) {
       await this.#holding(await rooms.compact(this.#lease, snapshot, sequence));

@@ -9,6 +9,8 @@ import { roomUnavailable } from "./room-owner.js";
 export interface Sender {
   operationId?: string;
   actor?: string;
+  /** What the actor calls themself. */
+  name?: string;
   /** Handed to update listeners. */
   origin?: unknown;
 }
@@ -42,6 +44,8 @@ export function replay(ydoc: Y.Doc, saved: SavedRoom, part: "base" | "unwritten"
 export class RoomJournal {
   readonly listeners = new Set<UpdateListener>();
   sequence: number;
+  /** Whose update is being applied just now. */
+  sender: Sender = {};
   /** The updates since the snapshot, and their size. */
   readonly tail: { count: number; bytes: number };
   /** The size of all edits so far, and of those that the base holds. */
@@ -115,7 +119,8 @@ export class RoomJournal {
     this.#stopped = true;
   }
 
-  async #integrate(update: Uint8Array, { operationId, actor, origin }: Sender): Promise<Committed> {
+  async #integrate(update: Uint8Array, from: Sender): Promise<Committed> {
+    const { operationId, actor, origin } = from;
     if (this.#stopped || this.#drained) throw roomUnavailable("The room is closed.");
     const digest = operationId === undefined ? "" : createHash("sha256").update(update).digest("base64url");
     if (operationId !== undefined) {
@@ -130,6 +135,7 @@ export class RoomJournal {
 
     const made: Made[] = [];
     this.#collected = made;
+    this.sender = from;
     try {
       Y.applyUpdate(this.#ydoc, update, origin);
     } catch (error) {
@@ -138,6 +144,7 @@ export class RoomJournal {
       return { rejected: "invalid-update" };
     } finally {
       this.#collected = undefined;
+      this.sender = {};
     }
     const sequence = this.sequence + Math.min(made.length, 1);
     const receipt = operationId === undefined ? undefined : { operationId, digest, sequence };

@@ -5,6 +5,7 @@ import { StoredDocument } from "../document/file/stored.js";
 import { equal, type Json } from "../document/json.js";
 import { sameContent } from "../document/model.js";
 import type { Host } from "../interpreter/command.js";
+import type { Past } from "../interpreter/past.js";
 import { prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import type { Revertible } from "../interpreter/revert.js";
@@ -122,6 +123,8 @@ export class StoredTarget implements Target {
     let reverts: OwnEntry | undefined;
     const host: Host = {
       documentId: request.documentId,
+      past: async (): Promise<Past> =>
+        (await import("./versions.js")).pastOf(state, request.documentId, { head: loaded.head, doc: () => doc }),
       takeBack: async (step, batchId): Promise<Revertible> => {
         reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
         return { changes: reverts.changes };

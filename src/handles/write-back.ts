@@ -9,6 +9,7 @@ import type { Catalogs } from "../document/types/catalog.js";
 import { RoomDocument } from "../room/document.js";
 import { newBlockMap } from "../room/edit.js";
 import { readPage, STAMPS, setRoomDialect } from "../room/layout.js";
+import { RoomWriters } from "./room-writers.js";
 
 const MAX_REMOVED = 1000;
 const MAX_REMOVED_LENGTH = 1024 * 1024;
@@ -16,6 +17,7 @@ const MAX_REMOVED_LENGTH = 1024 * 1024;
 /** What may have changed in a room since it was last written back. */
 export class Touched {
   readonly ids = new Set<string>();
+  readonly writers = new RoomWriters();
   structure = false;
 
   add({ ids, structure }: { ids: Set<string>; structure: boolean }): void {

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { Reader } from "../document/model.js";
 import type { Draft } from "./draft.js";
+import type { Past } from "./past.js";
 import type { Revertible } from "./revert.js";
 
 /** What a command may ask of the world outside the draft, before the batch is planned. */
@@ -8,6 +9,8 @@ export interface Host {
   documentId: string;
   /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
   takeBack(step: "undo" | "redo", batchId?: string): Promise<Revertible>;
+  /** The document's saved versions. */
+  past(): Promise<Past>;
 }
 
 /** What a command with a side effect may use. */
@@ -53,6 +56,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   comment?: boolean;
   /** At most so many of the batch's uses of this command may count. */
   limit?: { most: number; what: string; counts(args: z.output<Args>): boolean };
+  /** It uses `Host.past`, which a remote room service cannot give. */
+  needsVersions?: boolean;
   /** Left out of `describe`'s index. */
   hidden?: boolean;
   /** Its `effect` asks a person, and so runs before any that leaves something behind. */

@@ -10,6 +10,14 @@ export interface Owner {
   session: string | null;
 }
 
+/** Someone who wrote in a room, with the blocks and operations that were theirs where those are known. */
+export interface RoomWriter {
+  id: string;
+  name?: string;
+  blocks?: string[];
+  operations?: string[];
+}
+
 /** One step of a document's history. An `outside` entry is a change that someone else made. */
 export interface Entry {
   kind: "edit" | "undo" | "redo" | "comment" | "outside";
@@ -18,7 +26,9 @@ export interface Entry {
   /** Null where the change is not known in detail, as before a document was first seen. */
   changes: Changes | null;
   /** For a batch written in a room: the history that its characters belong to, and those that it typed again. */
-  live?: { lineage: string; aliases?: Alias[] };
+  live?: { lineage: string; aliases?: Alias[]; operation?: string };
+  /** For a room's write-back: whose updates it holds. */
+  writers?: RoomWriter[];
   batch?: {
     id: string;
     /** The edit that this undoes or redoes; its own id for an edit. */
@@ -26,6 +36,8 @@ export interface Entry {
     /** The batch that this takes back. */
     reverts?: string;
     owner: Owner;
+    /** The version that it restored. */
+    restores?: string;
     /** Who wrote it. Entries of state version 1 have only `owner`. */
     author?: { id: string; name: string };
     /** The proposal that it applied. */

@@ -4,6 +4,7 @@ import { convertTool } from "./convert.js";
 import { documentTools } from "./documents.js";
 import { executeTools } from "./execute.js";
 import { exportTool, importTool } from "./import-export.js";
+import { logTool } from "./log.js";
 import { searchTool } from "./search.js";
 
 export function tools(surface: Surface): Tool<Engine>[] {
@@ -11,6 +12,7 @@ export function tools(surface: Surface): Tool<Engine>[] {
     ...documentTools(surface),
     searchTool(surface),
     ...executeTools(surface),
+    logTool,
     convertTool,
     importTool,
     exportTool,

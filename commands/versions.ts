@@ -1,0 +1,132 @@
+import * as z from "zod";
+import { type BlockChange, isEmpty } from "../src/document/changes.js";
+import { compare } from "../src/document/compare.js";
+import { CoscribeError } from "../src/document/errors.js";
+import { sameContent } from "../src/document/model.js";
+import { type Command, defineCommand, type Host } from "../src/interpreter/command.js";
+import type { Past, Version } from "../src/interpreter/past.js";
+import { readArgs } from "../src/interpreter/read-args.js";
+import { restore } from "../src/interpreter/restore.js";
+import { summarize } from "../src/interpreter/summary.js";
+import { readView } from "../src/interpreter/view.js";
+
+const MINUTE_MS = 60_000;
+const MAX_SUMMARIES = 20;
+const TEXT_LENGTH = 200;
+const EXAMPLE = "3fa9c1.4.9b20de";
+
+const version = z.string().min(1).max(200);
+const limit = z.number().int().min(1).max(1000).optional();
+const prepare = (_args: unknown, host: Host): Promise<Past> => host.past();
+
+/** The last version of each span of the clock, with everyone who wrote in that span. */
+function grouped(versions: Version[], minutes: number): Version[] {
+  const spanOf = ({ time }: Version): number => Math.floor(time / (minutes * MINUTE_MS));
+  const groups: Version[] = [];
+  for (const one of versions) {
+    const group = groups.at(-1);
+    if (!group || spanOf(group) !== spanOf(one)) groups.push({ ...one, actors: [...one.actors] });
+    else group.actors.push(...one.actors.filter(({ id }) => !group.actors.some((known) => known.id === id)));
+  }
+  return groups;
+}
+
+const versions = defineCommand({
+  name: "history.versions",
+  summary: "List the saved versions, newest first, with who wrote each.",
+  guidance: "group keeps the last version of each 1, 15 or 60 minutes. A room is saved within seconds of an edit.",
+  args: z.object({
+    group: z.literal([1, 15, 60]).optional(),
+    limit: limit.describe("Default 50"),
+    cursor: version.optional().describe("The last result's next"),
+  }),
+  result: "{versions: [{version, savedAt, actors}], next?, older?}",
+  example: { group: 15 },
+  readOnly: true,
+  alone: true,
+  needsVersions: true,
+  prepare,
+  run(_draft, { group, limit: most = 50, cursor }, past) {
+    const { versions: all, older } = past.list();
+    const start = cursor === undefined ? 0 : all.findIndex((one) => one.version === cursor);
+    if (start < 0)
+      throw new CoscribeError("VERSION_NOT_FOUND", "The cursor is no listed version.", { path: "/cursor" });
+    const listed = group ? grouped(all.slice(start), group) : all.slice(start);
+    const next = listed[most]?.version;
+    return {
+      versions: listed
+        .slice(0, most)
+        .map((one) => ({ version: one.version, savedAt: new Date(one.time).toISOString(), actors: one.actors })),
+      ...(next ? { next } : older && { older }),
+    };
+  },
+});
+
+const read = defineCommand({
+  name: "history.read",
+  summary: "Read the document as it was at a version. Takes the arguments of doc.read.",
+  args: z.object({ version, ...readArgs.shape }),
+  result: "{revision, page?, blocks | markdown | headings, next?, budget}",
+  example: { version: EXAMPLE, format: "markdown" },
+  readOnly: true,
+  alone: true,
+  needsVersions: true,
+  prepare,
+  run: ({ catalog, author }, { version: revision, ...args }, past) =>
+    readView({ doc: past.read(revision, "/version"), catalog, revision, authorId: author?.id }, args),
+});
+
+const changes = defineCommand({
+  name: "history.changes",
+  summary: "Name the blocks that differ between two versions, or between one and the document now.",
+  args: z.object({ from: version, to: version.optional(), limit: limit.describe("Ids in each list, default 50") }),
+  result: "{added, removed, changed, moved, moreAdded?, …, page?, summaries}",
+  example: { from: EXAMPLE },
+  readOnly: true,
+  alone: true,
+  needsVersions: true,
+  prepare,
+  run(draft, { from, to, limit: most = 50 }, past) {
+    const old = past.read(from, "/from");
+    const { blocks, page } =
+      to === undefined ? compare(past.comparable(old), draft.base) : compare(old, past.read(to, "/to"));
+    const list = (name: string, more: string, test: (change: BlockChange) => unknown): object => {
+      const ids = blocks.filter(test).map(({ id }) => id);
+      return { [name]: ids.slice(0, most), ...(ids.length > most && { [more]: ids.length - most }) };
+    };
+    return {
+      ...list("added", "moreAdded", ({ before }) => !before),
+      ...list("removed", "moreRemoved", ({ after }) => !after),
+      ...list(
+        "changed",
+        "moreChanged",
+        ({ before, after }) => before && after && !sameContent(before.block, after.block),
+      ),
+      ...list("moved", "moreMoved", ({ moved }) => moved),
+      ...(page.length > 0 && { page: page.map(({ key }) => key) }),
+      summaries: summarize({ page, blocks: blocks.slice(0, MAX_SUMMARIES) }, draft.catalog, TEXT_LENGTH),
+    };
+  },
+});
+
+const restoreVersion = defineCommand({
+  name: "history.restore",
+  summary: "Make the document what it was at a version, as one batch that history.undo takes back.",
+  guidance: "This removes everyone's later edits; history.undo takes back only yours. Comments stay.",
+  args: z.object({ version }),
+  result: "{version, previous?}",
+  example: { version: EXAMPLE },
+  alone: true,
+  needsVersions: true,
+  prepare,
+  run(draft, args, past) {
+    const wanted = past.read(args.version, "/version");
+    restore(draft, past.comparable(wanted), wanted);
+    // A room may hold edits that no version has yet.
+    const saved =
+      draft.revision === past.latest || isEmpty(compare(past.comparable(past.read(past.latest, "")), draft.base));
+    return { version: args.version, ...(saved && { previous: past.latest }) };
+  },
+});
+
+export const versionCommands: Command[] = [versions, read, changes, restoreVersion];

@@ -1,0 +1,76 @@
+import type { BlockState, Changes } from "./changes.js";
+import { equal } from "./json.js";
+import { type Block, type Dialect, type Page, type Reader, sameContent } from "./model.js";
+
+/** A document with its latest changes taken off, one after another. Blocks that they never touched are not read. */
+export class Rewound implements Reader {
+  readonly dialect: Dialect;
+  size: number;
+  readonly #base: Reader;
+  readonly #page: Partial<Page>;
+  readonly #blocks = new Map<string, Block | undefined>();
+  readonly #children = new Map<string | null, string[]>();
+
+  constructor(base: Reader) {
+    this.#base = base;
+    this.dialect = base.dialect;
+    this.size = base.size;
+    this.#page = { ...base.page() };
+  }
+
+  get(id: string): Block | undefined {
+    return this.#blocks.has(id) ? this.#blocks.get(id) : this.#base.get(id);
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.#children.get(parent) ?? this.#base.children(parent);
+  }
+
+  page(): Partial<Page> {
+    return this.#page;
+  }
+
+  /** False when `changes` did not lead to this document, which is then of no further use. */
+  back({ blocks, page }: Changes): boolean {
+    const fits = (now: Block | undefined, after: Block | undefined): boolean =>
+      now && after ? now.parent === after.parent && sameContent(now, after) : now === after;
+    if (!blocks.every(({ id, after }) => fits(this.get(id), after?.block))) return false;
+    if (!page.every(({ key, after }) => equal(this.#page[key], after))) return false;
+
+    const leaving = new Set<string>();
+    const returning = new Map<string | null, BlockState[]>();
+    const returningTo = (parent: string | null): BlockState[] =>
+      returning.get(parent) ?? (returning.set(parent, []).get(parent) as BlockState[]);
+    for (const { id, before, after } of blocks) {
+      if (after?.place) {
+        leaving.add(id);
+        returningTo(after.block.parent);
+      }
+      if (before?.place) returningTo(before.block.parent).push(before);
+      this.#blocks.set(id, before?.block);
+      this.size += Number(!after) - Number(!before);
+    }
+    for (const { key, before } of page) {
+      if (before === undefined) delete this.#page[key];
+      else this.#page[key] = before;
+    }
+    return [...returning].every(([parent, states]) => this.#arrange(parent, leaving, states));
+  }
+
+  /** The blocks that were not placed kept their order, so the others' old indexes settle the whole list. */
+  #arrange(parent: string | null, leaving: Set<string>, states: BlockState[]): boolean {
+    const stayed = this.children(parent).filter((id) => !leaving.has(id));
+    const placed = new Map(states.map(({ block, place }) => [place?.index, block.id]));
+    const ids: string[] = [];
+    for (let next = 0; ids.length < stayed.length + states.length; ) {
+      const id = placed.get(ids.length) ?? stayed[next++];
+      if (id === undefined) return false;
+      ids.push(id);
+    }
+    this.#children.set(parent, ids);
+    return states.every(
+      ({ place }) =>
+        place && (ids[place.index - 1] ?? null) === place.prev && (ids[place.index + 1] ?? null) === place.next,
+    );
+  }
+}

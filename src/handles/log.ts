@@ -1,0 +1,72 @@
+import type { Who } from "../interpreter/past.js";
+import { type ChangeSummary, summarize } from "../interpreter/summary.js";
+import type { Entry, LoggedEntry } from "../state/state.js";
+import { type Deed, deedsOf } from "./attribution.js";
+import type { Store } from "./stored-file.js";
+import { entriesOf, versionOf } from "./versions.js";
+
+export interface LogEntry {
+  /** The first version that holds it. Null until a room is written back, and with a remote room service. */
+  version: string | null;
+  /** ISO 8601. */
+  time: string;
+  /** People's work in a room is an `edit` without a `batchId`. */
+  kind: Entry["kind"];
+  author: Who | null;
+  /** In place of `author`, where several people changed the same blocks between two saves. */
+  authors?: Who[];
+  batchId?: string;
+  undone?: true;
+  restored?: string;
+  proposedBy?: string;
+  acceptedBy?: string;
+  changes: ChangeSummary[];
+  moreChanges?: number;
+  /** What changed was not recorded. */
+  unknown?: true;
+}
+
+export interface Log {
+  entries: LogEntry[];
+  /** How many older entries there are. */
+  more?: number;
+  /** A remote room service holds the document, so only the batches sent from here are known. */
+  partial?: true;
+}
+
+const MAX_LOG_ENTRIES = 200;
+const MAX_CHANGES = 20;
+const TEXT_LENGTH = 400;
+
+/** Who changed what, newest first. */
+export async function readLog(store: Store, documentId: string, remote: boolean, limit = 20): Promise<Log> {
+  const entries = (await entriesOf(store.state, documentId)).filter(({ counter }) => !remote || counter === null);
+  const latest = new Map<string | undefined, LoggedEntry>(entries.map((entry) => [entry.batch?.root, entry]));
+  const describe = ({ entry, saved, time, authors, changes }: Deed): LogEntry => {
+    const { batch } = entry;
+    const last = batch && entry.kind === "edit" ? latest.get(batch.root) : undefined;
+    const shown = { page: changes?.page ?? [], blocks: changes?.blocks.slice(0, MAX_CHANGES) ?? [] };
+    const moreChanges = (changes?.blocks.length ?? 0) - shown.blocks.length;
+    return {
+      version: saved ? versionOf(store.state, saved) : null,
+      time: new Date(time).toISOString(),
+      kind: entry.writers ? "edit" : entry.kind,
+      author: authors.length === 1 ? (authors[0] ?? null) : null,
+      ...(authors.length > 1 && { authors }),
+      ...(batch && { batchId: batch.id }),
+      ...((last?.kind === "undo" || last?.reverted) && { undone: true }),
+      ...(batch?.restores && { restored: batch.restores }),
+      ...(batch?.proposal && { proposedBy: batch.proposal.proposedBy, acceptedBy: batch.proposal.acceptedBy }),
+      changes: summarize(shown, store.catalogs[entry.dialect], TEXT_LENGTH),
+      ...(moreChanges > 0 && { moreChanges }),
+      ...(!changes && { unknown: true }),
+    };
+  };
+  const deeds = deedsOf(entries).reverse();
+  const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
+  return {
+    entries: newest.map(describe),
+    ...(deeds.length > newest.length && { more: deeds.length - newest.length }),
+    ...(remote && { partial: true }),
+  };
+}
