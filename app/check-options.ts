@@ -71,6 +71,7 @@ const shape = {
   toolPrefix: name,
   dialect: z.enum(["blok2", "blok1", "editorjs"]),
   readOnly: z.boolean(),
+  review: z.boolean(),
   dataDir: name,
   handleIdleMs: count,
   maxHandlesPerPrincipal: count,

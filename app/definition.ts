@@ -28,7 +28,7 @@ function surfaceOf(options: ServerOptions): Surface {
     const tools = options.manifest ? (await vocabulary()).catalogs.blok2.inlineTools : [];
     return tools.flatMap(({ sanitize }) => Object.keys(sanitize).map((tag) => `tag:${tag}`));
   };
-  return { prefix, schema, commands, marks };
+  return { prefix, schema, review: options.review === true, commands, marks };
 }
 
 /** Coscribe as a toolkit app. The engine loads with the first call, so that a client gets its tool list at once. */

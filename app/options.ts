@@ -41,6 +41,8 @@ export interface ServerOptions {
   /** The dialect of new documents, and of those whose shapes do not tell. */
   dialect?: Dialect;
   readOnly?: boolean;
+  /** Makes every batch that writes a proposal, for a person to accept. */
+  review?: boolean;
   /** Where history and handles are kept. Default: `COSCRIBE_DATA_DIR`, else the system's data folder. */
   dataDir?: string;
   /** Default: 600,000. */

@@ -20,6 +20,7 @@ export const settings: Setting[] = [
     description: "The Authorization header for an endpoint source",
   },
   ...roomSettings,
+  { flag: "--review", env: "COSCRIBE_REVIEW", description: "Make every edit a proposal, for a person to accept" },
   { flag: "--principal <name>", description: "Who the caller is over stdio and in a terminal (default local)" },
   {
     flag: "--schema <mode>",
@@ -75,6 +76,7 @@ export function optionsOf(given: Settings): ServerOptions {
     authorize: given.text("authorize"),
     allowAll: given.on("allow-all"),
     readOnly: given.on("read-only"),
+    review: given.on("review"),
     ...roomOptionsOf(given),
     principal: given.text("principal"),
     schema: given.text("schema") as ServerOptions["schema"],

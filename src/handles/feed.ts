@@ -7,8 +7,9 @@ import type { Decision } from "../state/proposals.js";
 import type { LoggedEntry, Owner } from "../state/state.js";
 import type { Caller } from "./access.js";
 import { Bell } from "./bell.js";
+import { Eye } from "./eye.js";
 import { byOthers, same } from "./others.js";
-import { Sighting, Sightings } from "./sightings.js";
+import { type Sighting, Sightings } from "./sightings.js";
 import type { Store } from "./stored-file.js";
 import type { Snapshot, Writer } from "./target.js";
 
@@ -54,6 +55,7 @@ export class Feed {
     const { state, source } = this.#store;
     const deadline = Date.now() + waitSeconds * 1000;
     const bell = new Bell(caller.signal);
+    const eye = new Eye(bell);
     try {
       if (since !== undefined && waitSeconds > 0) {
         bell.stops.push(await state.feed.watch(documentId, bell.ring), source.watch?.(documentId, bell.ring));
@@ -61,7 +63,7 @@ export class Feed {
       let from = since === undefined ? undefined : await this.#position(documentId, since);
       for (;;) {
         bell.reset();
-        const { result, to } = await this.#step(caller, documentId, look, from, bell);
+        const { result, to } = await this.#step(caller, documentId, look, from, eye);
         if (!from || result.changes.length > 0 || result.proposals || Date.now() >= deadline) return result;
         from = to;
         await bell.wait(Math.min(deadline - Date.now(), source.pollMs ?? LOOK_MS));
@@ -107,16 +109,14 @@ export class Feed {
     documentId: string,
     look: Look,
     from: Position | undefined,
-    bell: Bell,
+    eye: Eye,
   ): Promise<{ result: FeedResult; to: Position }> {
     const { state, catalogs } = this.#store;
-    const known = (revision: string): Sighting | undefined =>
-      from?.sighting.revision === revision ? from.sighting : this.#sightings.held(documentId, revision);
     const see = (): Promise<Pick<Snapshot, "writerOf"> & { sighting: Sighting }> =>
-      look(({ doc, revision, writerOf, onChange }) => {
-        bell.stops.push(onChange?.(bell.ring));
-        return { sighting: known(revision) ?? Sighting.of(doc, revision), writerOf };
-      });
+      look((now) => ({
+        sighting: eye.see(now, from?.sighting ?? this.#sightings.held(documentId, now.revision)),
+        writerOf: now.writerOf,
+      }));
     // The document and its history must be of one moment, or the caller's own batch could pass for someone else's.
     let clock = await state.feed.clock(documentId);
     let seen = await see();

@@ -1,17 +1,16 @@
 import type { BlockChange, Changes, PageChange } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { equal } from "../document/json.js";
-import { type Block, PAGE_KEYS, type Reader, sameContent } from "../document/model.js";
+import { type Block, PAGE_KEYS, sameContent } from "../document/model.js";
 import type { LoggedEntry } from "../state/state.js";
+import type { Sighting } from "./sightings.js";
 
 /**
  * The changes from `then` to `now`, less the caller's own. `own` holds the caller's batches in between, oldest first.
  * `touched` tells whether anyone else is known to have written a block.
  */
-export function byOthers(then: Reader, now: Reader, own: LoggedEntry[], touched: (id: string) => boolean): Changes {
-  const all = new Map(
-    compare(then, now, (id) => then.get(id) === now.get(id)).blocks.map((change) => [change.id, change]),
-  );
+export function byOthers(then: Sighting, now: Sighting, own: LoggedEntry[], touched: (id: string) => boolean): Changes {
+  const all = new Map(differences(then, now).map((change) => [change.id, change]));
   const steps = new Map<string, BlockChange[]>();
   const reordered = new Set<string | null | undefined>();
   for (const step of own.flatMap(({ changes }) => changes?.blocks ?? [])) {
@@ -34,6 +33,11 @@ export function byOthers(then: Reader, now: Reader, own: LoggedEntry[], touched:
     return equal(before, after) ? [] : [{ key, before, after }];
   });
   return { blocks, page };
+}
+
+function differences(then: Sighting, now: Sighting): Pick<BlockChange, "id" | "moved">[] {
+  const edited = now.editedSince(then)?.filter((id) => !same(then.get(id), now.get(id)));
+  return edited?.map((id) => ({ id })) ?? compare(then, now, (id) => then.get(id) === now.get(id)).blocks;
 }
 
 /** The block after as many of the caller's steps as follow from what the caller knew. */

@@ -17,12 +17,14 @@ const MAX_HELD = 32;
 
 /** A document at one revision. It shares its blocks with the document, since those never change. */
 export class Sighting implements Reader {
-  readonly blocks = new Map<string, Block>();
-  readonly lists = new Map<string | null, readonly string[]>();
+  blocks = new Map<string, Block>();
+  lists = new Map<string | null, readonly string[]>();
   dialect: Dialect = "blok2";
   fields: Partial<Page> = {};
   /** How many sightings its stored form builds on. */
   chain = 0;
+  /** Set when it is known to differ from another revision in no more than the content of these blocks. */
+  edits: { since: string; ids: string[] } | undefined;
 
   constructor(readonly revision: string) {}
 
@@ -34,6 +36,20 @@ export class Sighting implements Reader {
       if (doc.children(block.id).length > 0) sighting.lists.set(block.id, [...doc.children(block.id)]);
     }
     return sighting;
+  }
+
+  /** The document after edits inside the blocks `ids`, without a look at the others. */
+  edited(doc: Reader, revision: string, ids: string[]): Sighting {
+    const { dialect, lists } = this;
+    const blocks = new Map(this.blocks);
+    for (const block of ids.flatMap((id) => doc.get(id) ?? [])) blocks.set(block.id, block);
+    const edits = { since: this.revision, ids };
+    return Object.assign(new Sighting(revision), { dialect, fields: doc.page(), lists, blocks, edits });
+  }
+
+  /** The blocks that may differ from those of `earlier`, where that is known. */
+  editedSince(earlier: Sighting | undefined): string[] | undefined {
+    return earlier && this.edits?.since === earlier.revision ? this.edits.ids : undefined;
   }
 
   get size(): number {
@@ -102,17 +118,24 @@ export class Sightings {
   }
 }
 
-function bodyOf({ dialect, fields, blocks, lists }: Sighting, parent: Sighting | undefined): string {
-  const bare = (block: Block | null | undefined): unknown => block && { ...block, source: undefined };
-  const differing = <K, V>(
-    now: Map<K, V>,
-    old: Map<K, V> | undefined,
-    same: (a: V, b?: V) => boolean,
-  ): [K, V | null][] => [
-    ...[...now].filter(([key, value]) => !same(value, old?.get(key))),
-    ...[...(old?.keys() ?? [])].filter((key) => !now.has(key)).map((key): [K, null] => [key, null]),
+function bodyOf(sighting: Sighting, parent: Sighting | undefined): string {
+  const { dialect, fields, blocks, lists } = sighting;
+  const bare = (block: Block | undefined): Block | null => (block ? { ...block, source: undefined } : null);
+  const keys = <K>(now: Map<K, unknown>, old?: Map<K, unknown>): K[] => [
+    ...new Set([...now.keys(), ...(old?.keys() ?? [])]),
   ];
-  const changed = differing(blocks, parent?.blocks, (a, b) => a === b || equal(bare(a), bare(b)));
-  const body = { version: 1, dialect, page: fields, children: differing(lists, parent?.lists, equal) };
-  return JSON.stringify({ ...body, blocks: changed.map(([id, block]) => [id, bare(block)]) });
+  const edited = sighting.editedSince(parent);
+  const differs = (id: string): boolean =>
+    blocks.get(id) !== parent?.get(id) && !equal(bare(blocks.get(id)), bare(parent?.get(id)));
+  const reordered = edited
+    ? []
+    : keys(lists, parent?.lists).filter((id) => !equal(lists.get(id), parent?.lists.get(id)));
+  const body: Body = {
+    version: 1,
+    dialect,
+    page: fields,
+    blocks: (edited ?? keys(blocks, parent?.blocks).filter(differs)).map((id) => [id, bare(blocks.get(id))]),
+    children: reordered.map((id) => [id, lists.get(id) ?? null]),
+  };
+  return JSON.stringify(body);
 }

@@ -40,7 +40,7 @@ export interface Snapshot {
   /** In a room: who last changed a block during this stay, where the room has named them. */
   writerOf?(id: string): Writer | undefined;
   /** In a room: calls `listener` on each change. Returns the function that stops that. */
-  onChange?(listener: () => void): () => void;
+  onChange?(listener: (change: { ids: Set<string>; structure: boolean }) => void): () => void;
 }
 
 export interface Writer {

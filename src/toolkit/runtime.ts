@@ -44,6 +44,7 @@ export interface Caller
   /** False without the write scope. */
   mayWrite?: boolean;
   timeoutMs?: number;
+  emit?(outcome: Outcome): void;
   /** For analytics alone; handlers never see these. */
   headers?: Headers;
   meta?: Record<string, unknown>;
@@ -70,6 +71,7 @@ export class Runtime<Context = object> {
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
   readonly #running = new Set<Promise<unknown>>();
+  readonly #waits = new Set<() => void>();
   readonly #stderr: (text: string) => void;
   #context: Promise<Context> | undefined;
 
@@ -168,18 +170,25 @@ export class Runtime<Context = object> {
       const message = checked.problems.slice(0, 5).map((problem) => problem.message);
       throw new UsageError(message.join("; "), { path: checked.problems[0].path });
     }
-    const result = await tool.handler(checked.value, await this.#contextFor(caller, readOnly, about));
-    const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
-    const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
-    const text =
-      tool.render?.(result, caller.surface, caller.colour) ?? (typeof result === "string" ? result : undefined);
-    return { data, text, exitCode: tool.exitCode?.(result) ?? 0 };
+    const emit = (result: unknown): void => caller.emit?.(succeeded(result, tool, caller));
+    const context = { ...(await this.#contextFor(caller, readOnly, about)), emit };
+    if (!tool.waits) return succeeded(await tool.handler(checked.value, context), tool, caller);
+    const wait = new AbortController();
+    const end = (): void => wait.abort();
+    if (caller.signal.aborted) end();
+    caller.signal.addEventListener("abort", end, { once: true });
+    this.#waits.add(end);
+    try {
+      return succeeded(await tool.handler(checked.value, { ...context, signal: wait.signal }), tool, caller);
+    } finally {
+      this.#waits.delete(end);
+    }
   }
 
   async #contextFor(caller: Caller, readOnly: boolean, about: (id: string) => void): Promise<Context & CallContext> {
     const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
     const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
-    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about };
+    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about, emit: (): void => {} };
     return { ...(await this.context()), ...call, colour: caller.colour, env: this.env, log: this.log };
   }
 
@@ -193,8 +202,9 @@ export class Runtime<Context = object> {
     return this.#context;
   }
 
-  /** Resolves once no call is in flight. */
+  /** Ends the calls that only wait, and resolves once no call is in flight. */
   async idle(): Promise<void> {
+    for (const end of this.#waits) end();
     while (this.#running.size > 0) await Promise.allSettled(this.#running);
   }
 
@@ -210,4 +220,11 @@ export class Runtime<Context = object> {
 export function failed(thrown: unknown, tool?: Pick<Tool, "failure">): Outcome {
   const error = asToolError(thrown);
   return { data: tool?.failure?.(error) ?? { error: error.toJSON() }, error, exitCode: error.exitCode };
+}
+
+function succeeded<Context>(result: unknown, tool: Tool<Context>, { surface, colour }: Caller): Outcome {
+  const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
+  const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
+  const text = tool.render?.(result, surface, colour) ?? (typeof result === "string" ? result : undefined);
+  return { data, text, exitCode: tool.exitCode?.(result) ?? 0 };
 }

@@ -44,6 +44,8 @@ export interface CallContext {
   approve(question: Question): Promise<Answer>;
   /** Names the document or record that the call is about, for analytics that opt in to it. */
   about(id: string): void;
+  /** In a terminal, prints a result before the call has ended, as a command that follows something does. */
+  emit(result: unknown): void;
   /** Writes one structured line to stderr. */
   log(message: string, fields?: Record<string, unknown>): void;
 }
@@ -68,6 +70,8 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   honoursReadOnly?: boolean;
   /** Whether these unvalidated arguments need the write scope. Defaults to whether `risk` is not `read`. */
   writes?(args: Record<string, unknown>, context: Context): boolean;
+  /** The call only waits, so its signal aborts as soon as the server is told to stop. */
+  waits?: boolean;
   /** Defaults to true for reads. */
   idempotent?: boolean;
   /** Defaults to true. Set false when the tool reaches only the app's own data. */

@@ -20,6 +20,8 @@ export type SchemaMode = "mixed" | "envelope" | "full";
 export interface Surface {
   prefix: string;
   schema: SchemaMode;
+  /** Every write becomes a proposal. */
+  review: boolean;
   /** Loaded only when a client lists the tools. `everyday` may leave out the rest. */
   commands(which: "everyday" | "all"): Promise<Command[]>;
   /** The host's own marks, such as `tag:kbd`. */

@@ -78,11 +78,12 @@ async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
 }
 
 export function executeTools(surface: Surface): Tool<Engine>[] {
+  const reviewed = surface.review ? { propose: {} } : {};
   const execute = defineTool({
     name: `${surface.prefix}_execute`,
     command: "execute",
     title: "Edit a document",
-    description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every block type and command, such as table.*, database.* and image.*. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.`,
+    description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every block type and command, such as table.*, database.* and image.*. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.${surface.review ? " On this server every edit becomes a proposal, and changes nothing until a person accepts it." : ""}`,
     input: z.object({
       ...address,
       commands: z.preprocess(parsedIfString, z.array(z.unknown())).describe("[{name, args, ref?}]"),
@@ -90,6 +91,10 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       ...retrying,
       baseRevision: z.string().optional().describe("STALE if a touched block changed since"),
       expectRevision: z.string().optional().describe("STALE if anything changed since"),
+      propose: z
+        .strictObject({ reason: z.string().max(1000).optional() })
+        .optional()
+        .describe("Keep the batch for a person to accept"),
     }),
     advertise: async (schema) => ({
       ...schema,
@@ -114,7 +119,8 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       },
     ],
     ...writing,
-    handler: async (args, ctx) => (await ctx.handles()).execute(ctx.caller(ctx), args),
+    handler: async (args, ctx) =>
+      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, propose: args.propose ?? reviewed.propose }),
   });
 
   const undo = defineTool({
@@ -133,6 +139,7 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     handler: async ({ batchId, ...args }, ctx) =>
       (await ctx.handles()).execute(ctx.caller(ctx), {
         ...args,
+        ...reviewed,
         commands: [{ name: "history.undo", args: { batchId } }],
       }),
   });
@@ -146,7 +153,7 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     examples: [{ description: "Redo", args: { documentId: "notes" } }],
     ...writing,
     handler: async (args, ctx) =>
-      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, commands: [{ name: "history.redo" }] }),
+      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, ...reviewed, commands: [{ name: "history.redo" }] }),
   });
   return [execute, undo, redo];
 }

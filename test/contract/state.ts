@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Terms } from "../../src/document/search/passages.js";
 import type { IndexChange } from "../../src/state/search.js";
-import { type Entry, type Head, type Intent, RETENTION, type State } from "../../src/state/state.js";
+import { type Entry, type Head, type Intent, RETENTION, type Retry, type State } from "../../src/state/state.js";
 
 const owner = { principal: "ann", client: "test", handle: null, session: "s1" };
 const key = { principal: "ann", documentId: "doc", key: "k" };
@@ -241,6 +241,59 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       };
       await Promise.all([one, two, one, two].map((state) => state.lock("doc", add)));
       expect(count).toBe(4);
+    });
+
+    it("keeps proposals up to a limit, and decides each once, also through the entry that applies it", async () => {
+      const { one, two } = await start();
+      const add = (id: string, retry?: Retry) => {
+        const [author, changes] = [
+          { id: "ai", name: "AI" },
+          { blocks: [], page: [] },
+        ];
+        return one.proposals.add(
+          { id, documentId: "doc", time: Date.now(), owner, author, dialect: "blok2", changes },
+          retry,
+        );
+      };
+      const retry = { ...key, hash: "h", result: {} };
+      expect([await add("p0", retry), await add("again", retry)]).toEqual(["kept", "key taken"]);
+      for (let n = 1; n < RETENTION.proposalsPerDocument; n++) await add(`p${n}`);
+      expect(await add("over")).toBe("full");
+      expect(await two.proposals.get("other", "p0")).toBeUndefined();
+
+      const reject = (state: State) => state.proposals.decide("p0", { status: "rejected", by: "bo" });
+      expect((await Promise.all([reject(one), reject(two)])).sort()).toEqual([false, true]);
+      const { decision } = await one.feed.clock("doc");
+      const intent = intentAt(2);
+      Object.assign(intent.entry.batch ?? {}, { proposal: { id: "p1", proposedBy: "AI", acceptedBy: "bo" } });
+      await save(one, intent);
+      expect(await two.proposals.decidedAfter("doc", decision)).toMatchObject([
+        { id: "p1", owner, status: "accepted", batchId: "b2" },
+      ]);
+      const ids = (await two.proposals.list("doc")).map(({ id }) => id);
+      expect([ids[0], ...ids.slice(-2)]).toEqual(["p99", "p1", "p0"]);
+    });
+
+    it("wakes a watcher in another process once an entry can be read, and keeps sightings", async () => {
+      const { one, two } = await start();
+      const { entry } = await two.feed.clock("doc");
+      const seen: Promise<number>[] = [];
+      onTestFinished(
+        await two.feed.watch("doc", () => void seen.push(two.feed.clock("doc").then((clock) => clock.entry))),
+      );
+      await save(one, intentAt(2));
+      await vi.waitFor(async () => expect(await seen.at(-1)).toBeGreaterThan(entry));
+      const until = (await seen.at(-1)) ?? 0;
+      await save(one, intentAt(3));
+      expect((await two.feed.entriesAfter("doc", entry, until)).map(({ batch }) => batch?.id)).toEqual(["b2"]);
+
+      await one.feed.putSighting("doc", "r1", null, "whole");
+      await one.feed.putSighting("doc", "r1", "r0", "part");
+      expect(await two.feed.sighting("doc", "r1")).toEqual({ parent: null, body: "whole" });
+      expect([await two.feed.hasSighting("doc", "r1"), await two.feed.hasSighting("other", "r1")]).toEqual([
+        true,
+        false,
+      ]);
     });
   });
 }

@@ -44,6 +44,7 @@ export async function runCommand<Context>(
       outcome = await runtime.call(tool.name, input, {
         ...caller,
         colour: wantsColour(io),
+        emit: (early): void => void print(early, output === "text" ? output : "compact", io, name),
         approve: (question): Promise<Answer> => askAtTerminal(question, io),
       });
     });

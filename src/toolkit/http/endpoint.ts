@@ -128,7 +128,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     },
     async close(): Promise<void> {
       closing = true;
-      await Promise.allSettled(answering);
+      await Promise.allSettled([...answering, runtime.idle()]);
       await runtime.idle();
       // The last results are still on their way to their streams.
       await new Promise((resolve) => setImmediate(resolve));

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import type { FeedResult } from "../handles/feed.js";
+import type { Tool } from "../toolkit/tool.js";
+import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
+import { diffText, printable } from "./diff-text.js";
+
+const MAX_WAIT_SECONDS = 50;
+const since = z.string().max(200).optional();
+
+export function changeTools({ prefix }: Surface): Tool<Engine>[] {
+  const changes = defineTool({
+    name: `${prefix}_changes`,
+    command: "changes",
+    title: "See what others changed",
+    description:
+      "What others changed in a document since a cursor, and what became of your proposals. Without since, gives the current cursor.",
+    input: z.object({
+      ...address,
+      since: since.describe("The last result's cursor"),
+      waitSeconds: z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe("Wait this long for a change"),
+    }),
+    positional: ["documentId"],
+    examples: [{ description: "The current cursor", args: { documentId: "notes" } }],
+    risk: "read",
+    openWorld: false,
+    waits: true,
+    handler: async ({ handle, documentId: id, ...args }, ctx) =>
+      (await ctx.handles()).changes(ctx.caller(ctx), { handle, documentId: id }, args),
+  });
+
+  const watch = defineTool({
+    name: "watch",
+    only: "cli",
+    title: "Follow a document's changes",
+    description: "Print each change to a document as it happens, until stopped. With --json, one result to a line.",
+    input: z.object({ documentId, since: since.describe("A cursor to start from (default: now)") }),
+    positional: ["documentId"],
+    risk: "read",
+    openWorld: false,
+    render: (result: FeedResult, _surface, colour = false) => feedText(result, colour),
+    async handler({ documentId: id, since: first }, ctx): Promise<FeedResult> {
+      // A client of its own, so that what other commands write counts as others' work.
+      const [handles, caller] = [await ctx.handles(), { ...ctx.caller(ctx), clientName: "watch" }];
+      const next = (cursor: string | undefined, waitSeconds: number): Promise<FeedResult> =>
+        handles.changes(caller, { documentId: id }, { since: cursor, waitSeconds });
+      let result = await next(first, 0);
+      ctx.log("watching", { documentId: id, cursor: result.cursor });
+      while (!ctx.signal.aborted) {
+        if (result.changes.length > 0) ctx.emit(result);
+        result = await next(result.cursor, MAX_WAIT_SECONDS);
+      }
+      return result;
+    },
+  });
+  return [changes, watch];
+}
+
+function feedText({ changes, moreChanges }: FeedResult, colour: boolean): string {
+  const time = new Date().toTimeString().slice(0, 8);
+  const blocks = changes.map(
+    ({ author, ...change }) =>
+      `${time} ${printable(author?.name ?? author?.id ?? "someone")}\n${diffText([change], colour)}`,
+  );
+  return [...blocks, ...(moreChanges ? [`and ${moreChanges} more`] : [])].join("\n");
+}
