@@ -70,6 +70,12 @@ export class Presence {
     return verified.map(({ clientId, owner }) => ({ clientId, actorId: owner.user }));
   }
 
+  /** What a socket's user calls themself, which nothing verifies. */
+  nameOf(owner: Publisher): string | undefined {
+    const name: unknown = JSON.parse(this.#heldBy(owner)[0]?.state ?? "{}").user?.name;
+    return typeof name === "string" && name ? name.slice(0, 80).toWellFormed() : undefined;
+  }
+
   /** Whether an entry only repeats what the room has said. */
   isEcho({ clientId, clock }: Entry): boolean {
     return clock <= ((this.#held.get(clientId) ?? this.#departed.get(clientId))?.clock ?? -1);

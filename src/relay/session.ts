@@ -148,7 +148,8 @@ export class Session {
 
   async #commit(update: Uint8Array, room: Room, operationId?: string): Promise<Committed> {
     try {
-      return await room.owned.commit(update, { operationId, actor: this.peer.user, origin: this.peer });
+      const name = room.presence.nameOf(this.peer);
+      return await room.owned.commit(update, { operationId, name, actor: this.peer.user, origin: this.peer });
     } catch (error) {
       throw this.#unavailable(error, "the update could not be journalled");
     }

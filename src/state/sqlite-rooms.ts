@@ -16,7 +16,7 @@ import { RETENTION } from "./state.js";
 type StatusRow = { document: string; owner: string | null; lineage: string; lags: number };
 type RoomRow = { lineage: string; epoch: number; dialect: Dialect; sequence: number };
 type BaseRow = { sequence: number; bytes: Buffer | null; removed: string };
-type UpdateRow = { sequence: number; outside: number; bytes: ArrayBuffer };
+type UpdateRow = { actor: string | null; sequence: number; outside: number; bytes: ArrayBuffer };
 type Waiting = { lease: Lease; append: Append; resolve(kept: boolean): void; reject(error: unknown): void };
 
 /** The `awaits` of the base that is in force. Any other base awaits the save of the bytes with that digest. */
@@ -80,8 +80,9 @@ export class SqliteRooms implements RoomStore {
       return {
         ...room,
         snapshot: snapshot.bytes,
-        updates: rows.map(({ sequence, outside, bytes }) => ({
+        updates: rows.map(({ sequence, outside, actor, bytes }) => ({
           sequence,
+          ...(actor !== null && { actor }),
           outside: outside === 1,
           bytes: new Uint8Array(bytes),
         })),
