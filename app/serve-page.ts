@@ -1,7 +1,9 @@
 import { createHmac } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { localRooms } from "../sources/rooms/local.js";
+import type { Actor } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
+import type { Rooms } from "../src/handles/link.js";
 import type { Store } from "../src/handles/stored-file.js";
 import { pageApi } from "../src/relay/page/api.js";
 import { pageCalls } from "../src/relay/page/calls.js";
@@ -31,21 +33,28 @@ export async function servedPage({
 }: Serving): Promise<Page & { token: string; close(): Promise<void> }> {
   const token = createHmac("sha256", secret).update(`page:${store.source.key}`).digest("base64url").slice(0, 32);
   const authorize = await loadAuthorize(options.authorize);
-  const handles = new Handles({
+  const common = {
     store,
-    rooms: localRooms({ prefix, state: store.state }),
     pageTitles: options.pageTitles === "page-map",
     commands: context.commands,
     authorize,
+    agentActor: (principal: string, name: string): Actor => ({
+      id: `person:${principal}:${name}`,
+      name,
+      kind: "agent",
+    }),
     idleMs: 30_000,
     maxHandles: 0,
-  });
+  };
+  const rooms = localRooms({ prefix, state: store.state });
+  const join: Rooms["join"] = (request) => rooms.join({ ...request, unseen: true });
+  const [handles, stored] = [new Handles({ ...common, rooms: { ...rooms, join } }), new Handles(common)];
   const { principal, mayWrite } = context.caller(context);
-  const calls = pageCalls({ handles, authorize, secret, principal, mayWrite });
+  const calls = pageCalls({ handles, stored, commands: context.commands, authorize, secret, principal, mayWrite });
   return {
     token,
     file: pageFiles(fileURLToPath(new URL("page", import.meta.url))),
     api: pageApi(token, calls, context.log),
-    close: (): Promise<void> => handles.leaveRooms(),
+    close: async (): Promise<void> => void (await Promise.all([handles.leaveRooms(), stored.leaveRooms()])),
   };
 }

@@ -66,7 +66,7 @@ describe("the handshake", () => {
   });
 
   test("answers 400 without a Blok subprotocol, and 404 off /sync", async () => {
-    const { server } = await start({ page: false });
+    const { server } = await start();
     expect((await wire(server, "notes", { protocols: [await ticketFor("notes")] })).status).toBe(400);
     expect((await wire(server, "notes", { path: "/notes" })).status).toBe(404);
     expect([await statusOf(server, "/"), await statusOf(server, "/sync/notes")]).toEqual([404, 426]);

@@ -5,6 +5,8 @@ export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** The blocks that stand in the way. */
+    readonly blockIds: string[] = [],
   ) {
     super(message);
   }
@@ -33,6 +35,6 @@ export async function call<T>(name: string, args: object = {}, signal?: AbortSig
         : response.json(),
     )
     .catch(() => ({ error: { code: "UNREACHABLE", message: "The server cannot be reached." } }));
-  if (body.error) throw new ApiError(body.error.code, body.error.message);
+  if (body.error) throw new ApiError(body.error.code, body.error.message, body.error.blockIds);
   return body;
 }

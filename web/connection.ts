@@ -18,6 +18,17 @@ const FINAL: Record<number, string> = {
   [CLOSE.tooLarge]: "An edit was larger than the 1 MiB that the server takes at once, and was not saved.",
 };
 
+/** How long after an edit a lost connection may have swallowed it. y-websocket gets no receipts. */
+const DOUBT_MS = 2000;
+
+/** Also those that are off the screen and still have typing to deliver. */
+const connections = new Map<string, Connection>();
+
+addEventListener("beforeunload", (event) => {
+  if ([...connections.values()].some(({ status, unsent }) => status !== "live" && unsent.size > 0))
+    event.preventDefault();
+});
+
 /** One Y.Doc's stay in a document's room, through every reconnection. */
 export class Connection {
   readonly room = new RoomDocument(new Y.Doc(), catalogs());
@@ -31,15 +42,17 @@ export class Connection {
   loaded = false;
   write = false;
   readonly #provider: WebsocketProvider;
-  readonly #changed: () => void;
+  #changed: (() => void) | undefined;
+  #settling: ReturnType<typeof setTimeout> | undefined;
   readonly #left = new AbortController();
   #lineage: string | undefined;
 
-  constructor(
-    readonly documentId: string,
-    changed: () => void,
-  ) {
-    this.#changed = changed;
+  static open(documentId: string): Connection {
+    return connections.get(documentId) ?? new Connection(documentId);
+  }
+
+  private constructor(readonly documentId: string) {
+    connections.set(documentId, this);
     this.introduce();
     const server = new URL("sync", location.href).href.replace(/^http/, "ws");
     const provider = new WebsocketProvider(server, encodeURIComponent(documentId), this.room.ydoc, {
@@ -55,12 +68,14 @@ export class Connection {
     provider.on("sync", (synced) => {
       if (!synced) return;
       this.loaded = true;
-      this.unsent.clear();
       this.#become("live");
+      this.#settle();
     });
     provider.on("connection-close", (event) => this.#closed(event));
     this.room.onChange(({ ids, page, transaction }) => {
-      if (transaction.local && this.status !== "live") for (const id of page ? ["", ...ids] : ids) this.unsent.add(id);
+      if (!transaction.local) return;
+      for (const id of page ? ["", ...ids] : ids) this.unsent.add(id);
+      this.#settle();
     });
     void this.#join();
   }
@@ -70,18 +85,40 @@ export class Connection {
     this.awareness.setLocalStateField("user", { ...me });
   }
 
+  /** Returns the function that leaves the room, which waits until the person's typing has been delivered. */
+  watch(changed: () => void): () => void {
+    this.#changed = changed;
+    this.introduce();
+    return (): void => {
+      this.#changed = undefined;
+      if (this.unsent.size === 0) this.destroy();
+    };
+  }
+
   destroy(): void {
+    if (connections.get(this.documentId) !== this) return;
+    connections.delete(this.documentId);
+    clearTimeout(this.#settling);
     this.#left.abort();
     this.#provider.destroy();
     this.room.ydoc.destroy();
+  }
+
+  #settle(): void {
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => {
+      if (this.status !== "live") return;
+      this.unsent.clear();
+      if (!this.#changed) this.destroy();
+    }, DOUBT_MS);
   }
 
   /** Each attempt has a new ticket, so access is checked again. */
   async #join(): Promise<void> {
     const { signal } = this.#left;
     try {
-      const { documentId } = this;
-      const { ticket, write } = await call<{ ticket: string; write: boolean }>("ticket", { documentId }, signal);
+      const args = { documentId: this.documentId, again: this.loaded };
+      const { ticket, write } = await call<{ ticket: string; write: boolean }>("ticket", args, signal);
       if (signal.aborted) return;
       if (this.unsent.size > 0 && !write) return this.#end("refused", "You may no longer change this document.");
       this.write = write;
@@ -126,6 +163,6 @@ export class Connection {
 
   #become(status: Status): void {
     this.status = status;
-    this.#changed();
+    this.#changed?.();
   }
 }

@@ -23,7 +23,7 @@ export class Presence {
 
   constructor(
     ydoc: Y.Doc,
-    { actor }: JoinRequest,
+    { actor, unseen }: JoinRequest,
     private readonly tracksActivity: boolean,
   ) {
     this.user = { name: actor.name, color: actor.color ?? colorOf(actor.id), id: actor.id };
@@ -36,6 +36,7 @@ export class Presence {
       agent: { via: "mcp", onBehalfOf: actor.onBehalfOf ?? actor.id },
       agentCursor: null,
     });
+    if (unseen) this.awareness.setLocalState(null);
     this.awareness.on("update", (_changes: unknown, origin: unknown) => {
       if (origin === "local") this.publish();
     });

@@ -12,6 +12,8 @@ export interface Caller {
   /** Names the process, when it serves one client. */
   session: string | null;
   signal: AbortSignal;
+  /** A person at the page, who may undo any batch in a document that they may write. */
+  isPerson?: boolean;
   approve?(question: Question): Promise<Answer>;
   /** Is told each document that the call was allowed. */
   about?(documentId: string): void;

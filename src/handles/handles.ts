@@ -307,6 +307,7 @@ export class Handles {
       batch,
       author: { id, name, onBehalfOf },
       owner: { principal, client, handle: handle.id, session: caller.session },
+      anyOwner: caller.isPerson,
       ownSession: this.#written.has(`${caller.session}:${documentId}`),
       signal: caller.signal,
       create: false,

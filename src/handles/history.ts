@@ -11,7 +11,7 @@ export type OwnEntry = LoggedEntry & { changes: Changes; batch: NonNullable<Entr
 /** The entry that an undo or redo is to take back. */
 export async function entryToRevert(
   state: State,
-  { documentId, owner, ownSession }: BatchRequest,
+  { documentId, owner, ownSession, anyOwner }: BatchRequest,
   dialect: Dialect,
   step: "undo" | "redo",
   batchId?: string,
@@ -28,7 +28,7 @@ export async function entryToRevert(
       batchId === undefined ? "A batch of another handle, client or process is undone by its batchId." : undefined;
     throw new CoscribeError("NOTHING_TO_UNDO", message, { path, hint });
   }
-  if (entry.batch.owner.principal !== owner.principal) {
+  if (!anyOwner && entry.batch.owner.principal !== owner.principal) {
     throw new CoscribeError("UNDO_NOT_OWN", "That batch is someone else's.", { path });
   }
   if (entry.documentId !== documentId) {

@@ -49,6 +49,8 @@ export interface RoomLink {
 }
 
 export interface JoinRequest {
+  /** Shows no presence, for one who is in the room already. */
+  unseen?: boolean;
   documentId: string;
   actor: Actor;
   principal: string;

@@ -55,6 +55,8 @@ export interface BatchRequest {
   owner: Owner;
   /** Whether a bare undo is limited to what this process wrote. */
   ownSession: boolean;
+  /** Whether a named batch may be undone whoever wrote it. */
+  anyOwner?: boolean;
   signal: AbortSignal;
   create: boolean;
   dryRun?: boolean;

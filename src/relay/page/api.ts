@@ -19,8 +19,8 @@ const digest = (text: string): Buffer => createHash("sha256").update(text).diges
 export function pageApi(token: string, calls: Map<string, Call>, log: Log): Page["api"] {
   const expected = digest(`Bearer ${token}`);
   return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const refuse = (status: number, code: string, message: string): void =>
-      answer(response, status, { error: { code, message } });
+    const refuse = (status: number, code: string, message: string, blockIds?: unknown): void =>
+      answer(response, status, { error: { code, message, blockIds } });
     if (!timingSafeEqual(digest(request.headers.authorization ?? ""), expected)) {
       response.setHeader("WWW-Authenticate", "Bearer");
       return refuse(401, "BAD_TOKEN", "The token is missing or wrong.");
@@ -38,7 +38,8 @@ export function pageApi(token: string, calls: Map<string, Call>, log: Log): Page
       answer(response, 200, await call(input, gone.signal));
     } catch (error) {
       if (error instanceof z.ZodError) return refuse(400, "INVALID_ARGS", z.prettifyError(error));
-      if (error instanceof CoscribeError) return refuse(STATUS[error.code] ?? 409, error.code, error.message);
+      if (error instanceof CoscribeError)
+        return refuse(STATUS[error.code] ?? 409, error.code, error.message, error.details?.blockIds);
       if (!gone.signal.aborted) log("A call from the page failed", { error: messageOf(error) });
       refuse(500, "INTERNAL", "The server failed. Its log has the cause.");
     }

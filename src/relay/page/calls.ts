@@ -1,11 +1,19 @@
 import * as z from "zod";
+import { CoscribeError } from "../../document/errors.js";
 import { type Authorize, type Caller, checkAccess, isAllowed } from "../../handles/access.js";
 import type { Handles } from "../../handles/handles.js";
+import { parseBatch } from "../../interpreter/batch.js";
+import type { Command } from "../../interpreter/command.js";
 import { signTicket } from "../../room/tickets.js";
+import { nextActivity } from "./activity.js";
 import type { Call } from "./api.js";
 
 export interface CallOptions {
+  /** Joins the rooms. */
   handles: Handles;
+  /** Joins none: a document that it makes is in the list at once, and one that it looks for is not made. */
+  stored: Handles;
+  commands: Map<string, Command>;
   authorize?: Authorize;
   secret: string;
   principal: string;
@@ -13,19 +21,29 @@ export interface CallOptions {
 }
 
 const documentId = z.string().min(1).max(512);
+const id = z.string().min(1).max(64);
 /** Tells one browser from another. It and the name are the person's own claim. */
 const person = z.object({ id: z.string().regex(/^[\w-]{1,32}$/), name: z.string().trim().min(1).max(40) });
+const MAX_NAMESAKES = 100;
 
 /** What the page can ask of the server. */
-export function pageCalls({ handles, authorize, secret, principal, mayWrite }: CallOptions): Map<string, Call> {
+export function pageCalls(options: CallOptions): Map<string, Call> {
+  const { handles, stored, authorize, secret, principal, mayWrite } = options;
   const call =
     <Shape extends z.ZodRawShape>(
       shape: Shape,
       run: (args: z.infer<z.ZodObject<Shape>>, caller: Caller) => Promise<object>,
     ): Call =>
     (input: unknown, signal: AbortSignal): Promise<object> => {
-      const { name } = z.object({ person }).parse(input).person;
-      return run(z.object(shape).parse(input), { principal, clientName: name, mayWrite, session: null, signal });
+      const clientName = z.object({ person }).parse(input).person.name;
+      return run(z.object(shape).parse(input), {
+        principal,
+        clientName,
+        mayWrite,
+        isPerson: true,
+        session: null,
+        signal,
+      });
     };
 
   return new Map(
@@ -33,11 +51,47 @@ export function pageCalls({ handles, authorize, secret, principal, mayWrite }: C
       list: call({ cursor: z.string().optional() }, ({ cursor }, caller) =>
         handles.list(caller, { limit: 100, cursor }),
       ),
-      ticket: call({ documentId, person }, async ({ documentId: doc, person: { id } }, caller) => {
+      search: call({ query: z.string().min(1).max(200) }, ({ query }, caller) => handles.search(caller, query, 20)),
+      create: call({ title: z.string().trim().min(1).max(200) }, ({ title }, caller) => create(options, caller, title)),
+      ticket: call({ documentId, person, again: z.boolean().optional() }, async (args, caller) => {
+        const doc = args.documentId;
         await checkAccess(authorize, caller, doc, false);
+        // One who comes back may hold typing, which the room takes even while its file is missing or broken.
+        if (!args.again) await stored.look(caller, { documentId: doc }, () => undefined);
         const write = mayWrite && (await isAllowed(authorize, caller, doc, true));
-        return { ticket: await signTicket({ secret, user: `person:${principal}:${id}`, doc, write }), write };
+        return {
+          ticket: await signTicket({ secret, user: `person:${principal}:${args.person.id}`, doc, write }),
+          write,
+        };
       }),
+      activity: call({ documentId, limit: z.number().int().min(1).max(200), seen: id.optional() }, (args, caller) =>
+        nextActivity(handles, caller, args),
+      ),
+      undo: call({ documentId, batchId: id }, ({ documentId, batchId }, caller) =>
+        handles.execute(caller, { documentId, commands: [{ name: "history.undo", args: { batchId } }] }),
+      ),
+      accept: call({ documentId, proposalId: id }, (args, caller) =>
+        handles.proposals.accept(caller, args.documentId, args.proposalId),
+      ),
+      reject: call({ documentId, proposalId: id }, (args, caller) =>
+        handles.proposals.reject(caller, args.documentId, args.proposalId),
+      ),
     }),
   );
+}
+
+/** The id is made of the title's words, with a number if it is taken. */
+async function create({ stored, commands }: CallOptions, caller: Caller, title: string): Promise<object> {
+  const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["untitled"];
+  const stem = [...words.join("-")].slice(0, 50).join("");
+  const steps = [
+    { name: "doc.setTitle", args: { title } },
+    { name: "block.insert", args: { type: "paragraph" } },
+  ];
+  const batch = parseBatch(steps, commands);
+  for (let number = 1; number <= MAX_NAMESAKES; number++) {
+    const documentId = number === 1 ? stem : `${stem}-${number}`;
+    if (await stored.create(caller, documentId, batch)) return { documentId };
+  }
+  throw new CoscribeError("PRECONDITION_FAILED", `${MAX_NAMESAKES} documents have this name. Choose another.`);
 }

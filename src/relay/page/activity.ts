@@ -1,0 +1,37 @@
+import type { Caller } from "../../handles/access.js";
+import type { Handles } from "../../handles/handles.js";
+import { shortHash } from "../../state/location.js";
+
+/** Short of the minute after which proxies end a silent request. */
+const WAIT_MS = 25_000;
+
+/** A document's log and waiting proposals. While they are as `seen` names them, the answer waits for a change. */
+export async function nextActivity(
+  handles: Handles,
+  caller: Caller,
+  { documentId, limit, seen }: { documentId: string; limit: number; seen?: string },
+): Promise<{ tag: string }> {
+  const read = async (): Promise<{ tag: string }> => {
+    const { entries } = await handles.log(caller, documentId, { limit });
+    const { proposals } = await handles.proposals.list(caller, documentId);
+    const activity = { entries, proposals: proposals.filter(({ status }) => status === "pending") };
+    return { ...activity, tag: shortHash(JSON.stringify(activity)) };
+  };
+  if (seen === undefined) return read();
+
+  const done = new AbortController();
+  const stop = (): void => done.abort();
+  const timer = setTimeout(stop, WAIT_MS);
+  caller.signal.addEventListener("abort", stop);
+  // The wait starts before the read, so that nothing falls between them.
+  const changed = handles.whenChanged(documentId, done.signal).catch(() => {});
+  try {
+    const now = await read();
+    if (now.tag !== seen) return now;
+    await changed;
+    return caller.signal.aborted ? now : await read();
+  } finally {
+    clearTimeout(timer);
+    stop();
+  }
+}

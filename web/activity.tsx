@@ -1,0 +1,179 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type ApiError, call } from "./api.js";
+import { Changes } from "./diff.js";
+import { Icon } from "./icon.js";
+import { Avatar } from "./people.js";
+import type { Activity, Entry, Proposal } from "./use-activity.js";
+
+interface Context {
+  documentId: string;
+  readOnly: boolean;
+  offline: boolean;
+  reveal(blockId: string): void;
+}
+
+type Action = "undo" | "accept" | "reject";
+
+const CONFLICTS: Partial<Record<Action, string>> = {
+  undo: "Not undone: it would take someone's later work with it. Nothing has changed.",
+  accept: "Not accepted: what it changes has been edited since it was proposed. Nothing has changed.",
+};
+const VERBS: Record<string, string> = {
+  undo: "undid an edit",
+  redo: "redid an edit",
+  comment: "commented",
+  restore: "restored a version",
+};
+
+export function ActivityPanel({
+  activity,
+  onClose,
+  ...context
+}: Context & { activity: Activity; onClose(): void }): JSX.Element {
+  const { proposals, error, tag, showOlder } = activity;
+  const batches = activity.entries.filter(({ batchId }) => batchId);
+  return (
+    <aside class="activity" aria-label="Activity">
+      <header class="bar">
+        <h2>Activity</h2>
+        <button type="button" class="button plain" aria-label="Close the activity panel" onClick={onClose}>
+          <Icon name="close" />
+        </button>
+      </header>
+      <div class="cards">
+        {error && !context.offline && <p class="problem">{error}</p>}
+        {proposals.length > 0 && <h3>To review</h3>}
+        {proposals.map((proposal) => (
+          <ProposalCard key={proposal.proposalId} proposal={proposal} {...context} />
+        ))}
+        {batches.length > 0 && <h3>Edits</h3>}
+        {batches.map((entry) => (
+          <BatchCard key={entry.batchId} entry={entry} {...context} />
+        ))}
+        {tag && proposals.length + batches.length === 0 && (
+          <p class="hint">When an agent edits this document or proposes a change, you can review it here.</p>
+        )}
+        {showOlder && (
+          <button type="button" class="button" onClick={showOlder}>
+            Show older
+          </button>
+        )}
+      </div>
+    </aside>
+  );
+}
+
+function ProposalCard({ proposal, ...context }: Context & { proposal: Proposal }): JSX.Element {
+  const { proposalId, proposedBy, reason, time } = proposal;
+  const { button, problem } = useActions(context, { proposalId });
+  return (
+    <article class="card proposal" aria-label={`Proposal by ${proposedBy}`}>
+      <Byline name={proposedBy} agent verb="proposes" time={time} />
+      {reason && <p class="reason">{reason}</p>}
+      <Changes {...proposal} reveal={context.reveal} />
+      {problem}
+      <footer>
+        {button("accept", "Accept")}
+        {button("reject", "Reject")}
+      </footer>
+    </article>
+  );
+}
+
+function BatchCard({ entry, ...context }: Context & { entry: Entry }): JSX.Element {
+  const { batchId, kind, undone, acceptedBy, time } = entry;
+  const name = entry.author ?? "Someone";
+  const { button, problem } = useActions(context, { batchId });
+  const undoable = kind !== "undo" && kind !== "comment" && !undone;
+  return (
+    <article class="card" data-undone={undone} aria-label={`${kind === "undo" ? "Undo" : "Edit"} by ${name}`}>
+      <Byline name={name} agent verb={VERBS[kind] ?? "edited"} time={time} />
+      <Changes {...entry} reveal={context.reveal} />
+      {undoable && problem}
+      <footer>
+        {undoable &&
+          button(
+            "undo",
+            <>
+              <Icon name="undo" />
+              Undo
+            </>,
+          )}
+        {undone && <span class="tag">Undone</span>}
+        {acceptedBy && <span class="what">Accepted by {acceptedBy}</span>}
+      </footer>
+    </article>
+  );
+}
+
+function Byline({
+  name,
+  agent,
+  verb,
+  time,
+}: {
+  name: string;
+  agent: boolean;
+  verb: string;
+  time: string;
+}): JSX.Element {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return (
+    <header>
+      <Avatar name={name} agent={agent} />
+      <span class="who">
+        <b>{name}</b> {verb}
+      </span>
+      <time dateTime={date.toISOString()} title={date.toLocaleString()}>
+        {date.toLocaleString([], today ? { timeStyle: "short" } : { month: "short", day: "numeric" })}
+      </time>
+    </header>
+  );
+}
+
+/** A card's buttons, and why the last one pressed was refused. */
+function useActions(
+  { documentId, readOnly, offline, reveal }: Context,
+  target: object,
+): { button(action: Action, label: ComponentChildren): ComponentChildren; problem: ComponentChildren } {
+  const [busy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<JSX.Element>();
+  const run = async (action: Action): Promise<void> => {
+    setBusy(true);
+    setProblem(undefined);
+    try {
+      await call(action, { documentId, ...target });
+    } catch (failure) {
+      const {
+        code,
+        message,
+        blockIds: [blockId],
+      } = failure as ApiError;
+      setProblem(
+        <p class="problem" role="alert">
+          {(code === "CONFLICT" && blockId && CONFLICTS[action]) || message}{" "}
+          {blockId && (
+            <button type="button" class="link" onClick={(): void => reveal(blockId)}>
+              Show where
+            </button>
+          )}
+        </p>,
+      );
+    }
+    setBusy(false);
+  };
+  const button = (action: Action, label: ComponentChildren): ComponentChildren =>
+    !readOnly && (
+      <button
+        type="button"
+        class={action === "accept" ? "button primary" : "button"}
+        disabled={busy || offline}
+        onClick={(): Promise<void> => run(action)}
+      >
+        {label}
+      </button>
+    );
+  return { button, problem };
+}

@@ -1,0 +1,161 @@
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { blockText } from "../src/interpreter/rows.js";
+import { ActivityPanel } from "./activity.js";
+import { openDocument } from "./address.js";
+import { Connection, type Status } from "./connection.js";
+import { mountEditor } from "./editor/index.js";
+import { useEvent, useRedraw } from "./hooks.js";
+import { Icon } from "./icon.js";
+import { People } from "./people.js";
+import type { Listed } from "./sidebar.js";
+import { useActivity } from "./use-activity.js";
+
+interface Props {
+  documentId: string;
+  /** The search hit that led here. */
+  found?: { blockId: string };
+  onMenu(): void;
+  onTitle(document: Listed): void;
+}
+
+const STATUS: Record<Status, string> = {
+  connecting: "Connecting",
+  live: "Live",
+  offline: "Offline",
+  reset: "Connecting",
+  refused: "Disconnected",
+};
+/** From this width on, the activity panel has a column of its own. */
+const WIDE = matchMedia("(min-width: 1100px)");
+
+export function DocumentView({ documentId, found, onMenu, onTitle }: Props): JSX.Element {
+  const redraw = useRedraw();
+  const [attempt, setAttempt] = useState(0);
+  const connection = useMemo(() => Connection.open(documentId), [attempt]);
+  const { room, awareness, status, loaded, write } = connection;
+  const readOnly = !write || status === "refused";
+  const [panel, setPanel] = useState(WIDE.matches);
+  const [lost, setLost] = useState<string>();
+  const activity = useActivity(documentId, status === "live");
+  const element = useRef<HTMLDivElement>(null);
+  const editor = useRef<ReturnType<typeof mountEditor>>();
+  const title = titleOf(connection);
+
+  useLayoutEffect(() => {
+    const stop = connection.watch(redraw);
+    const stopTitle = room.onChange(({ page }) => page && redraw());
+    return (): void => {
+      stop();
+      stopTitle();
+    };
+  }, [connection]);
+  useLayoutEffect(() => {
+    if (!loaded || !element.current) return;
+    const mounted = mountEditor(element.current, { room, awareness, readOnly, openDocument });
+    editor.current = mounted;
+    return (): void => mounted.destroy();
+  }, [connection, loaded, readOnly]);
+  useEffect(() => {
+    if (found && loaded) editor.current?.reveal(found.blockId);
+  }, [found, loaded]);
+  useEffect(() => {
+    document.title = `${title || documentId} · Coscribe`;
+    if (loaded) onTitle({ id: documentId, title });
+  }, [title, loaded]);
+  const again = (): void => {
+    if (status === "reset" || connection.unsent.size > 0) setLost(unsentText(connection));
+    connection.destroy();
+    setAttempt(attempt + 1);
+  };
+  useEffect(() => {
+    if (status === "reset") again();
+  }, [connection, status]);
+  useEvent(WIDE, "change", () => setPanel(WIDE.matches));
+
+  const reveal = (blockId: string): void => {
+    if (!WIDE.matches) setPanel(false);
+    editor.current?.reveal(blockId);
+  };
+  const waiting = activity.proposals.length;
+  return (
+    <>
+      <main class="document">
+        <header class="bar">
+          <button type="button" class="button plain menu" aria-label="Documents" onClick={onMenu}>
+            <Icon name="menu" />
+          </button>
+          <span class="clip name">{title || documentId}</span>
+          {loaded && !write && <span class="tag">Read only</span>}
+          <span class="connection" role="status" data-connection={status}>
+            {STATUS[status]}
+          </span>
+          <People connection={connection} />
+          <button
+            type="button"
+            class="button plain"
+            aria-label={waiting > 0 ? `Activity, ${waiting} to review` : "Activity"}
+            aria-expanded={panel}
+            onClick={(): void => setPanel(!panel)}
+          >
+            <Icon name="activity" />
+            <span class="wide">Activity</span>
+            {waiting > 0 && <span class="count">{waiting}</span>}
+          </button>
+        </header>
+        {status === "offline" && (
+          <p class="banner">
+            The server cannot be reached.{" "}
+            {loaded && write ? "Keep this tab open: what you type is sent when it is back." : "Trying again…"}
+          </p>
+        )}
+        {status === "refused" && (
+          <div class="banner" role="alert">
+            <p>{connection.reason}</p>
+            <button type="button" class="button" onClick={again}>
+              Open again
+            </button>
+          </div>
+        )}
+        {lost !== undefined && (
+          <div class="banner" role="alert">
+            <p>
+              The document was loaded afresh from the server.{lost && " This text of yours may not have been saved:"}
+            </p>
+            <button type="button" class="button" onClick={(): void => setLost(undefined)}>
+              Dismiss
+            </button>
+            {lost && <textarea class="field" readOnly aria-label="Unsaved text" value={lost} />}
+          </div>
+        )}
+        <div class="sheet">
+          <div key={attempt} ref={element} class="paper" />
+        </div>
+      </main>
+      {panel && (
+        <ActivityPanel
+          documentId={documentId}
+          activity={activity}
+          readOnly={readOnly}
+          offline={status !== "live"}
+          reveal={reveal}
+          onClose={(): void => setPanel(false)}
+        />
+      )}
+    </>
+  );
+}
+
+function titleOf({ room }: Connection): string | null {
+  const { title } = room.page();
+  return typeof title === "string" ? title : null;
+}
+
+function unsentText(connection: Connection): string {
+  const { room, unsent } = connection;
+  const textOf = (id: string): string | null | undefined => {
+    const block = room.get(id);
+    return id === "" ? titleOf(connection) : block && blockText(block, room.catalog);
+  };
+  return [...unsent].map(textOf).filter(Boolean).join("\n");
+}
