@@ -1,63 +1,68 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { runScriptedAgent } from "./scripted-agent.mjs";
 
-// `npm start`: an MCP client reads, edits and undoes on a scratch copy of the samples.
+// `npm start`: serves a scratch copy of the samples until it is stopped.
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const quoted = (word) => (/^[\w/.:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+const stop = new AbortController();
+const stopped = once(stop.signal, "abort");
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop.abort());
+process.stdout.on("error", () => stop.abort());
+
 const scratch = mkdtempSync(join(tmpdir(), "coscribe-demo-"));
 const docs = join(scratch, "docs");
-const client = new Client({ name: "demo", version: "1.0.0" });
+cpSync(here("../fixtures/samples"), docs, { recursive: true });
+// No other variable is passed on, so settings meant for real documents do not reach the demo.
+const env = { COSCRIBE_DATA_DIR: join(scratch, "data") };
+const argsOf = (command) => [here("../bin/coscribe.mjs"), command, "--source", `files:${docs}`];
 
-async function call(name, args) {
-  console.log(`\n> ${name} ${JSON.stringify(args)}`);
-  const { structuredContent, isError } = await client.callTool({ name, arguments: args });
-  if (isError) throw new Error(JSON.stringify(structuredContent));
-  return structuredContent;
-}
-
-/** The lines of `text` that `other` lacks. */
-function showLines(sign, text, other) {
-  const known = new Set(other.split("\n"));
-  for (const line of text.split("\n")) if (!known.has(line)) console.log(`  ${sign} ${line.trim()}`);
-}
-
-async function editAndUndo(documentId, id, find, replacement) {
-  const file = () => readFileSync(join(docs, `${documentId}.json`), "utf8");
-  const before = file();
-  const { blocks } = await call("doc_read", { documentId, limit: 4 });
-  for (const row of blocks) console.log(`  ${row.id.padEnd(12)}${row.type.padEnd(11)}${row.text ?? ""}`.trimEnd());
-
-  const commands = [{ name: "text.replace", args: { id, range: { find }, with: replacement } }];
-  const { changed, delivery } = await call("doc_execute", { documentId, commands });
-  console.log(`  updated: ${changed.updated.join(", ")}; durable: ${delivery.durable}. In ${documentId}.json:`);
-  showLines("-", before, file());
-  showLines("+", file(), before);
-
-  await call("doc_execute", { documentId, commands: [{ name: "history.undo" }] });
-  if (file() !== before) throw new Error(`Undo did not restore ${documentId}.json.`);
-  console.log(`  ${documentId}.json is as it was, byte for byte.`);
-}
-
-try {
-  cpSync(here("../fixtures/samples"), docs, { recursive: true });
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: [here("../bin/coscribe.mjs"), "mcp", "--source", `files:${docs}`],
-      env: { COSCRIBE_DATA_DIR: join(scratch, "data") },
-    }),
-  );
-  const { tools } = await client.listTools();
-  console.log(`Connected to Coscribe over stdio. Tools: ${tools.map((tool) => tool.name).join(", ")}`);
-  const { documents } = await call("doc_list_documents", {});
-  for (const { id, title } of documents) console.log(`  ${id.padEnd(12)}${title}`);
-  await editAndUndo("notes", "intro", "peas", "beans");
-  await editAndUndo("post", "lead", "twenty minutes", "thirty minutes");
-  console.log("\nREADME.md shows how to connect your own client.");
-} finally {
-  await client.close();
+const server = spawn(process.execPath, [...argsOf("serve"), "--port", "0"], { env });
+process.on("exit", () => {
+  server.kill();
   rmSync(scratch, { recursive: true, force: true });
+});
+const listening = new Promise((resolve) =>
+  createInterface(server.stderr).on("line", (line) =>
+    line.includes('"pageUrl"') ? resolve(JSON.parse(line).pageUrl) : console.error(line),
+  ),
+);
+const exited = once(server, "close");
+void exited.then(([code]) => {
+  if (code) process.exitCode = code;
+  stop.abort();
+});
+
+const unlessStopped = async (promise) => Promise.race([promise, stopped.then(() => undefined)]);
+const pageUrl = await unlessStopped(listening);
+if (pageUrl) {
+  const connect = ["node", ...argsOf("mcp")].map(quoted).join(" ");
+  console.log(`
+Coscribe is serving a scratch copy of the samples. Ctrl-C stops it and deletes the copy.
+
+Open the page:
+  ${pageUrl}&doc=notes
+
+Connect an MCP client with this stdio command:
+  env COSCRIBE_DATA_DIR=${quoted(env.COSCRIBE_DATA_DIR)} ${connect}
+`);
+  const { isTTY } = process.stdin;
+  const agent = "a scripted agent (fixed MCP calls, no model)";
+  console.log(
+    isTTY ? `Press Enter to watch ${agent} edit the page.` : `With no terminal to ask at, ${agent} starts now.`,
+  );
+  if (isTTY) await unlessStopped(once(process.stdin, "data"));
+  const mcp = { command: process.execPath, args: argsOf("mcp"), env };
+  if (!stop.signal.aborted) await runScriptedAgent(mcp, { pauseMs: isTTY ? 2000 : 0, signal: stop.signal });
 }
+
+await stopped;
+server.kill();
+await exited;
+process.exit();

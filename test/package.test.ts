@@ -26,8 +26,3 @@ test("the packed package works outside the checkout, with only its declared depe
 test("the lock file names no registry host", () => {
   expect(readFileSync("package-lock.json", "utf8")).not.toContain('"resolved"');
 });
-
-test("the demo shows a read, an edit and an undo", () => {
-  const shown = execFileSync(process.execPath, ["scripts/demo.mjs"], { encoding: "utf8" });
-  expect(shown).toMatch(/intro +paragraph +This year we sow peas.*\+ "text": "This year we sow beans.*byte for byte/s);
-});

@@ -23,7 +23,6 @@ const VERBS: Record<string, string> = {
   undo: "undid an edit",
   redo: "redid an edit",
   comment: "commented",
-  restore: "restored a version",
 };
 
 export function ActivityPanel({
@@ -31,8 +30,7 @@ export function ActivityPanel({
   onClose,
   ...context
 }: Context & { activity: Activity; onClose(): void }): JSX.Element {
-  const { proposals, error, tag, showOlder } = activity;
-  const batches = activity.entries.filter(({ batchId }) => batchId);
+  const { entries: batches, proposals, error, tag, showOlder } = activity;
   return (
     <aside class="activity" aria-label="Activity">
       <header class="bar">
@@ -83,12 +81,14 @@ function ProposalCard({ proposal, ...context }: Context & { proposal: Proposal }
 
 function BatchCard({ entry, ...context }: Context & { entry: Entry }): JSX.Element {
   const { batchId, kind, undone, acceptedBy, time } = entry;
-  const name = entry.author ?? "Someone";
+  const { name, kind: authorKind } = entry.author;
+  const verb = entry.restored ? "restored a version" : (VERBS[kind] ?? "edited");
   const { button, problem } = useActions(context, { batchId });
-  const undoable = kind !== "undo" && kind !== "comment" && !undone;
+  // A redo is taken back through the edit that it repeats.
+  const undoable = kind === "edit" && !undone;
   return (
     <article class="card" data-undone={undone} aria-label={`${kind === "undo" ? "Undo" : "Edit"} by ${name}`}>
-      <Byline name={name} agent verb={VERBS[kind] ?? "edited"} time={time} />
+      <Byline name={name} agent={authorKind === "agent"} verb={verb} time={time} />
       <Changes {...entry} reveal={context.reveal} />
       {undoable && problem}
       <footer>

@@ -39,7 +39,7 @@ export function DocumentView({ documentId, found, onMenu, onTitle }: Props): JSX
   const [lost, setLost] = useState<string>();
   const activity = useActivity(documentId, status === "live");
   const element = useRef<HTMLDivElement>(null);
-  const editor = useRef<ReturnType<typeof mountEditor>>();
+  const editor = useRef<ReturnType<typeof mountEditor>>(null);
   const title = titleOf(connection);
 
   useLayoutEffect(() => {

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Who } from "../src/interpreter/past.js";
 import type { ChangeSummary } from "../src/interpreter/summary.js";
 import { type ApiError, call } from "./api.js";
 import { useEvent, useRedraw } from "./hooks.js";
@@ -10,12 +11,11 @@ export interface Changed {
 }
 
 export interface Entry extends Changed {
-  version: number | string;
   kind: string;
-  author: string | null;
-  batchId?: string;
+  author: Who;
+  batchId: string;
+  restored?: string;
   undone?: boolean;
-  proposedBy?: string;
   acceptedBy?: string;
 }
 

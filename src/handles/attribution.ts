@@ -53,7 +53,9 @@ export function deedsOf(entries: LoggedEntry[]): Deed[] {
 function deedOf(entry: LoggedEntry): Deed {
   const { batch, time, changes, counter } = entry;
   const author = batch && (batch.author ?? defaultActor(batch.owner.principal, batch.owner.client));
-  const authors: Who[] = author ? [{ id: author.id, name: author.name, kind: "agent" }] : [];
+  // A person at the page writes a batch by undoing one, or by making a document.
+  const kind = author?.id.startsWith("person:") ? "person" : "agent";
+  const authors: Who[] = author ? [{ id: author.id, name: author.name, kind }] : [];
   return { entry, saved: counter === null ? undefined : entry, time, authors, changes };
 }
 

@@ -181,7 +181,11 @@ export class Handles {
   }
 
   /** Who changed what, newest first. It joins no room. */
-  async log(caller: Caller, documentId: string, { limit }: { limit?: number } = {}): Promise<Log> {
+  async log(
+    caller: Caller,
+    documentId: string,
+    { limit, batchesOnly }: { limit?: number; batchesOnly?: boolean } = {},
+  ): Promise<Log> {
     const handle = await this.#resolve(caller, { documentId }, false);
     const { readLog } = await import("./log.js");
     const { store, rooms } = this.#options;
@@ -189,7 +193,7 @@ export class Handles {
     return this.#use(caller, { ...handle, mode: "stored" }, false, async (target) => {
       // Reading records what has changed outside.
       const exists = await target.read((now) => now.exists);
-      const log = await readLog(store, documentId, false, limit);
+      const log = await readLog(store, documentId, false, limit, batchesOnly);
       if (exists || log.entries.some((entry) => !entry.unknown)) return log;
       throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
     });

@@ -39,7 +39,13 @@ const MAX_CHANGES = 20;
 const TEXT_LENGTH = 400;
 
 /** Who changed what, newest first. */
-export async function readLog(store: Store, documentId: string, remote: boolean, limit = 20): Promise<Log> {
+export async function readLog(
+  store: Store,
+  documentId: string,
+  remote: boolean,
+  limit = 20,
+  batchesOnly = false,
+): Promise<Log> {
   const entries = (await entriesOf(store.state, documentId)).filter(({ counter }) => !remote || counter === null);
   const latest = new Map<string | undefined, LoggedEntry>(entries.map((entry) => [entry.batch?.root, entry]));
   const describe = ({ entry, saved, time, authors, changes }: Deed): LogEntry => {
@@ -62,7 +68,9 @@ export async function readLog(store: Store, documentId: string, remote: boolean,
       ...(!changes && { unknown: true }),
     };
   };
-  const deeds = deedsOf(entries).reverse();
+  const deeds = deedsOf(entries)
+    .filter(({ entry }) => entry.batch || !batchesOnly)
+    .reverse();
   const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
   return {
     entries: newest.map(describe),

@@ -12,7 +12,7 @@ export async function nextActivity(
   { documentId, limit, seen }: { documentId: string; limit: number; seen?: string },
 ): Promise<{ tag: string }> {
   const read = async (): Promise<{ tag: string }> => {
-    const { entries } = await handles.log(caller, documentId, { limit });
+    const { entries } = await handles.log(caller, documentId, { limit, batchesOnly: true });
     const { proposals } = await handles.proposals.list(caller, documentId);
     const activity = { entries, proposals: proposals.filter(({ status }) => status === "pending") };
     return { ...activity, tag: shortHash(JSON.stringify(activity)) };
