@@ -46,12 +46,12 @@ export async function serve(
     if (stopping) return;
     stopping = true;
     try {
-      await site?.close();
       await relay.close();
     } catch (error) {
       log(messageOf(error));
       process.exitCode = error instanceof CoscribeError ? error.exitCode : 1;
     }
+    await site?.close();
     claim.release();
     await store.source.close?.();
     await store.state.close();

@@ -60,7 +60,7 @@ function Locked({ wrong }: { wrong: boolean }): JSX.Element {
   return (
     <main class="notice locked">
       <img src="page/icon.svg" width="44" height="44" alt="" />
-      <h1>{wrong ? "This token is not the server's" : "This address has no token"}</h1>
+      <h1>{wrong ? "The token does not fit" : "This address has no token"}</h1>
       <p>
         Open the whole address that <code>coscribe serve</code> printed after “Open the page”. It has{" "}
         <code>#token=</code> in it.

@@ -63,8 +63,10 @@ function wordDiff(before: string, after: string): (JSX.Element | string)[] {
   const shown: (JSX.Element | string)[] = [];
   let [removed, added] = ["", ""];
   const flush = (): void => {
-    if (removed) shown.push(<del>{removed}</del>);
-    if (added) shown.push(<ins>{added}</ins>);
+    const end = removed.endsWith(" ") && added.endsWith(" ") ? -1 : undefined;
+    if (removed.slice(0, end)) shown.push(<del>{removed.slice(0, end)}</del>);
+    if (added.slice(0, end)) shown.push(<ins>{added.slice(0, end)}</ins>);
+    if (end) shown.push(" ");
     [removed, added] = ["", ""];
   };
   for (const [index, part] of parts.entries()) {

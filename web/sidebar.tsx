@@ -27,6 +27,7 @@ interface Documents {
 
 type Choose = (documentId: string, blockId?: string | null) => void;
 
+const MAX_NAMED = 5;
 const TYPING_MS = 150;
 const RETRY_MS = 2000;
 
@@ -97,7 +98,7 @@ export function Sidebar({
       <NewDocument onCreated={created} />
       <div class="documents">
         {query.trim() ? (
-          <Hits query={query.trim()} onChoose={onChoose} />
+          <Hits query={query.trim()} listed={listing?.documents ?? []} onChoose={onChoose} />
         ) : (
           <>
             <ul>
@@ -135,7 +136,7 @@ export function Sidebar({
   );
 }
 
-function Hits({ query, onChoose }: { query: string; onChoose: Choose }): JSX.Element {
+function Hits({ query, listed, onChoose }: { query: string; listed: Listed[]; onChoose: Choose }): JSX.Element {
   const [{ hits, message }, setFound] = useState<{ hits: Hit[]; message?: string }>({
     hits: [],
     message: "Searching…",
@@ -144,7 +145,7 @@ function Hits({ query, onChoose }: { query: string; onChoose: Choose }): JSX.Ele
     const stale = new AbortController();
     const search = (): Promise<void> =>
       call<{ hits: Hit[] }>("search", { query }, stale.signal).then(
-        ({ hits }) => setFound({ hits, message: hits.length === 0 ? "Nothing matches." : undefined }),
+        ({ hits }) => setFound({ hits }),
         ({ message }: ApiError) => void (stale.signal.aborted || setFound({ hits: [], message })),
       );
     const timer = setTimeout(search, TYPING_MS);
@@ -153,10 +154,16 @@ function Hits({ query, onChoose }: { query: string; onChoose: Choose }): JSX.Ele
       stale.abort();
     };
   }, [query]);
+  // The index matches whole words, and a name should be found from its first letters.
+  const named = listed
+    .filter(({ id, title }) => `${title ?? ""}\n${id}`.toLowerCase().includes(query.toLowerCase()))
+    .filter(({ id }) => !hits.some(({ documentId }) => documentId === id))
+    .map(({ id, title }) => ({ documentId: id, blockId: null, title, snippet: id }));
+  const all = [...named.slice(0, MAX_NAMED), ...hits];
   return (
     <>
       <ul>
-        {hits.map(({ documentId, blockId, title, snippet }) => (
+        {all.map(({ documentId, blockId, title, snippet }) => (
           <li key={`${documentId}#${blockId}`}>
             <a class="row hit" href={addressOf(documentId)} onClick={(): void => onChoose(documentId, blockId)}>
               <span class="clip">{title || documentId}</span>
@@ -166,7 +173,7 @@ function Hits({ query, onChoose }: { query: string; onChoose: Choose }): JSX.Ele
         ))}
       </ul>
       <p class="hint" role="status">
-        {message}
+        {message ?? (all.length === 0 && "Nothing matches.")}
       </p>
     </>
   );
