@@ -98,6 +98,8 @@ test("a new document is named after its title, in the folder's dialect, and repl
   for (const title of ["Crop plan!", "../..", "Огород 2"])
     ids.push((await post(server, "create", { title })).documentId);
   expect(ids).toEqual(["crop-plan-2", "untitled", "огород-2"]);
-  expect(docs.json("crop-plan-2")).toMatchObject({ title: "Crop plan!", blocks: [{ data: { text: "" } }] });
+  expect(docs.json("crop-plan-2")).toMatchObject({
+    blocks: [{ data: { text: "Crop plan!" } }, { data: { text: "" } }],
+  });
   expect(docs.text("crop-plan")).toBe(before);
 });

@@ -19,7 +19,7 @@ function Workspace(): JSX.Element {
   const [found, setFound] = useState<{ documentId: string; blockId: string }>();
   useEvent(window, "keydown", (event) => (event as KeyboardEvent).key === "Escape" && setMenu(false));
   useEffect(() => {
-    if (open) list.retitle(open);
+    if (open?.title) list.retitle(open);
   }, [open]);
   useEffect(() => {
     if (!documentId) document.title = "Coscribe";
@@ -42,6 +42,7 @@ function Workspace(): JSX.Element {
         <DocumentView
           key={documentId}
           documentId={documentId}
+          listedAs={list.listing?.documents.find(({ id }) => id === documentId)?.title || documentId}
           found={found?.documentId === documentId ? found : undefined}
           onMenu={(): void => setMenu(true)}
           onTitle={setOpen}

@@ -147,9 +147,9 @@ export class Connection {
     this.#provider.shouldConnect = false;
     const final = FINAL[event?.code ?? 0];
     if (event?.code === CLOSE.reset) this.#end("reset");
-    // A rejection's reason is one word, and sending the edit again would get the same answer.
-    else if (event?.code === CLOSE.policy && /^[\w-]+$/.test(event.reason))
-      this.#end("refused", `The server rejected an edit (${event.reason}).`);
+    // Sending the edit again would get the same answer.
+    else if (event?.code === CLOSE.policy && event.reason === "invalid-update")
+      this.#end("refused", "The server rejected an edit.");
     else if (final) this.#end("refused", final);
     else if (event?.code === CLOSE.unavailable && !this.loaded)
       this.#end("refused", "The document could not be loaded. The server's log has the cause.");

@@ -13,6 +13,8 @@ import { useActivity } from "./use-activity.js";
 
 interface Props {
   documentId: string;
+  /** The name for a document with no title of its own. */
+  listedAs: string;
   /** The search hit that led here. */
   found?: { blockId: string };
   onMenu(): void;
@@ -29,7 +31,7 @@ const STATUS: Record<Status, string> = {
 /** From this width on, the activity panel has a column of its own. */
 const WIDE = matchMedia("(min-width: 1100px)");
 
-export function DocumentView({ documentId, found, onMenu, onTitle }: Props): JSX.Element {
+export function DocumentView({ documentId, listedAs, found, onMenu, onTitle }: Props): JSX.Element {
   const redraw = useRedraw();
   const [attempt, setAttempt] = useState(0);
   const connection = useMemo(() => Connection.open(documentId), [attempt]);
@@ -60,9 +62,9 @@ export function DocumentView({ documentId, found, onMenu, onTitle }: Props): JSX
     if (found && loaded) editor.current?.reveal(found.blockId);
   }, [found, loaded]);
   useEffect(() => {
-    document.title = `${title || documentId} · Coscribe`;
+    document.title = `${title || listedAs} · Coscribe`;
     if (loaded) onTitle({ id: documentId, title });
-  }, [title, loaded]);
+  }, [title, listedAs, loaded]);
   const again = (): void => {
     if (status === "reset" || connection.unsent.size > 0) setLost(unsentText(connection));
     connection.destroy();
@@ -85,7 +87,7 @@ export function DocumentView({ documentId, found, onMenu, onTitle }: Props): JSX
           <button type="button" class="button plain menu" aria-label="Documents" onClick={onMenu}>
             <Icon name="menu" />
           </button>
-          <span class="clip name">{title || documentId}</span>
+          <span class="clip name">{title || listedAs}</span>
           {loaded && !write && <span class="tag">Read only</span>}
           <span class="connection" role="status" data-connection={status}>
             {STATUS[status]}

@@ -84,14 +84,23 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
 async function create({ stored, commands }: CallOptions, caller: Caller, title: string): Promise<object> {
   const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["untitled"];
   const stem = [...words.join("-")].slice(0, 50).join("");
-  const steps = [
-    { name: "doc.setTitle", args: { title } },
-    { name: "block.insert", args: { type: "paragraph" } },
-  ];
-  const batch = parseBatch(steps, commands);
+  const make = (documentId: string, first: object): Promise<unknown> =>
+    stored.create(
+      caller,
+      documentId,
+      parseBatch([first, { name: "block.insert", args: { type: "paragraph" } }], commands),
+    );
   for (let number = 1; number <= MAX_NAMESAKES; number++) {
     const documentId = number === 1 ? stem : `${stem}-${number}`;
-    if (await stored.create(caller, documentId, batch)) return { documentId };
+    const made = await make(documentId, { name: "doc.setTitle", args: { title } }).catch((error: unknown) => {
+      if (!(error instanceof CoscribeError) || error.details?.reason !== "dialect") throw error;
+      // An Editor.js document has no title, and is listed by its first heading.
+      return make(documentId, {
+        name: "block.insert",
+        args: { type: "header", data: { text: [{ text: title }], level: 1 } },
+      });
+    });
+    if (made) return { documentId };
   }
   throw new CoscribeError("PRECONDITION_FAILED", `${MAX_NAMESAKES} documents have this name. Choose another.`);
 }
