@@ -1,21 +1,87 @@
-import type { Awareness } from "y-protocols/awareness";
-import type { RoomDocument } from "../../src/room/document.js";
+import "./editor.css";
+import "./blocks.css";
+import { copy, paste } from "./clipboard.js";
+import { Editor, type EditorOptions } from "./editor.js";
+import { blockKeys, nameOf, textKeys } from "./keys.js";
+import { click, follow } from "./pointer.js";
 
-export interface EditorOptions {
-  room: RoomDocument;
-  awareness: Awareness;
-  readOnly: boolean;
-  openDocument(id: string): void;
-}
+export type { EditorOptions };
 
-export interface Editor {
+export interface MountedEditor {
+  /** Scrolls to a block and highlights it. */
   reveal(blockId: string): void;
   destroy(): void;
 }
 
-/** Draws the document's title. */
-export function mountEditor(element: HTMLElement, { room }: EditorOptions): Editor {
-  const title = element.appendChild(document.createElement("h1"));
-  title.textContent = String(room.page().title ?? "Untitled");
-  return { reveal: (): void => title.scrollIntoView(), destroy: (): void => title.remove() };
+/** Keyboards on phones and the browser's own menus send these with no key. */
+const INPUT_KEYS: Record<string, string> = {
+  insertParagraph: "Enter",
+  insertLineBreak: "Shift+Enter",
+  deleteContentBackward: "Backspace",
+  historyUndo: "Mod+z",
+  historyRedo: "Mod+y",
+  formatBold: "Mod+b",
+  formatItalic: "Mod+i",
+  formatUnderline: "Mod+u",
+};
+
+function press(editor: Editor, event: Event, key: string): void {
+  const { input, menu, selection, root } = editor;
+  const caret = input.focused ? input.caret : undefined;
+  if (!caret && event.target !== root) return;
+  if (!menu.press(key)) {
+    if (/^(Arrow|Home|End|Page)/.test(key)) menu.close();
+    const result = caret
+      ? textKeys[key] && (textKeys[key](editor, caret) ?? true)
+      : blockKeys[key] && (blockKeys[key](editor, selection.ids) ?? true);
+    if (!result) return;
+  }
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+/** Draws a room's document in `element`, with its icon and title, and lets a person edit it. */
+export function mountEditor(element: HTMLElement, options: EditorOptions): MountedEditor {
+  const life = new AbortController();
+  const editor = new Editor(options, life.signal);
+  const { root, input, menu, selection } = editor;
+  // Capturing, so as to come before Quill.
+  const on = <Name extends keyof DocumentEventMap>(
+    target: EventTarget,
+    name: Name,
+    listener: (event: DocumentEventMap[Name]) => unknown,
+  ): void => target.addEventListener(name, listener as EventListener, { capture: true, signal: life.signal });
+
+  on(root, "click", (event) => follow(editor, event) || options.readOnly || click(editor, event));
+  if (!options.readOnly) {
+    on(root, "keydown", (event) => event.isComposing || event.keyCode === 229 || press(editor, event, nameOf(event)));
+    on(root, "beforeinput", (event) => event.isComposing || press(editor, event, INPUT_KEYS[event.inputType] ?? ""));
+    on(root, "paste", (event) => {
+      if (!input.focused || !input.caret || !event.clipboardData) return;
+      event.preventDefault();
+      paste(editor, input.caret, event.clipboardData);
+    });
+    for (const name of ["copy", "cut"] as const) {
+      on(document, name, (event) => {
+        if (!event.clipboardData || !(input.focused || (selection.ids.length > 0 && document.activeElement === root)))
+          return;
+        event.preventDefault();
+        copy(editor, event.clipboardData, name === "cut");
+      });
+    }
+    on(document, "pointerdown", ({ target }) => {
+      if (menu.element.contains(target as Node)) return;
+      menu.close();
+      selection.clear();
+    });
+    on(document, "scroll", () => editor.toolbar.update());
+  }
+  element.append(root);
+  return {
+    reveal: (blockId): void => editor.reveal(blockId),
+    destroy(): void {
+      life.abort();
+      root.remove();
+    },
+  };
 }

@@ -64,7 +64,7 @@ export function inOrder<T>(items: T[], position: (item: T) => Json | undefined):
   return items.toSorted((a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b)));
 }
 
-function valueText(value: Json | undefined, property: JsonObject): string {
+export function valueText(value: Json | undefined, property: JsonObject): string {
   if (value === null || value === undefined) return "";
   if (isRich(value) && value.length > 0) return value.map((segment) => segment.text ?? "").join("");
   if (Array.isArray(value)) return value.map((item) => valueText(item, property)).join(", ");
