@@ -99,7 +99,11 @@ const drawers: Record<string, Drawer> = {
     if (Array.isArray(data.items)) return items(d);
     const checked = data.style === "checklist" && data.checked === true;
     const sign = marker(d, data.style, checked, "", ["block.update", { id, data: { checked: !checked } }]);
-    return [row(d, sign, d.field("text", "List item", checked ? "ed-done" : "")), d.children()];
+    const line = row(d, sign, d.field("text", "List item", checked ? "ed-done" : ""));
+    // Older documents nest by `depth` alone.
+    if (d.block.parent === null && data.depth)
+      line.style.marginInlineStart = `${Math.min(8, Number(data.depth)) * 26}px`;
+    return [line, d.children()];
   },
   List: items,
   nestedList: items,
@@ -112,7 +116,7 @@ const drawers: Record<string, Drawer> = {
   },
   callout(d): Child[] {
     const { emoji, textColor, backgroundColor } = d.block.data;
-    const box = el("div", "ed-callout", !!emoji && el("span", "ed-emoji", str(emoji)), d.children("ed-fill"));
+    const box = el("div", "ed-callout", !!emoji && el("span", "ed-emoji", str(emoji)), d.children("ed-fill ed-slot"));
     tint(box, textColor, backgroundColor);
     return [box];
   },
@@ -148,7 +152,7 @@ const drawers: Record<string, Drawer> = {
   page: pageLink,
   "page-link": pageLink,
   column_list: (d) => [d.children("ed-columns")],
-  column: (d) => [d.children("")],
+  column: (d) => [d.children("ed-slot")],
   tabs(d): Child[] {
     const ids = d.room.children(d.block.id);
     const chosen = ids.find((id) => id === d.shown) ?? ids[0];
@@ -163,7 +167,7 @@ const drawers: Record<string, Drawer> = {
     const panels = ids.map((id) => el("div", { hidden: id !== chosen }, ...d.blocks([id])));
     return [el("div", "ed-tabs", el("div", "ed-tab-names", ...names), ...panels)];
   },
-  tab: (d) => [d.children("")],
+  tab: (d) => [d.children("ed-slot")],
   "database-row": (d) => [el("div", "ed-placeholder", str(d.block.data.title) || "A database row"), d.children()],
   "database-comment": (d) => [el("div", "ed-placeholder", str(d.block.data.text)), d.children()],
   ...mediaDrawers,

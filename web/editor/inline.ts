@@ -33,9 +33,10 @@ export function dress(span: HTMLElement, marks: Marks): HTMLElement {
 
 export function equation(expression: string, displayMode = false): HTMLElement {
   const span = el("span", "ed-equation", expression);
-  void import("katex").then(({ default: katex }) =>
-    katex.render(expression, span, { output: "mathml", displayMode, throwOnError: false, strict: false }),
-  );
+  // A formula that cannot be read stays as its source.
+  import("katex")
+    .then(({ default: katex }) => katex.render(expression, span, { output: "mathml", displayMode, strict: false }))
+    .catch(() => span.replaceChildren(expression));
   return span;
 }
 

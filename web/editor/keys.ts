@@ -186,7 +186,8 @@ export const blockKeys: Keys<string[]> = {
     const field = editor.view.beside(editor.view.block(id ?? "") ?? editor.view.element, 1);
     if (!id) return field ? editor.focus(endOf(editor.room, placeOf(field))) : editor.writeAtEnd();
     if (field && firstCaret(editor.room, id)) return editor.focus(endOf(editor.room, placeOf(field)));
-    return editor.run((draft) => addText(draft, { position: { after: id } }));
+    const inside = /^(tab|column|callout)$/.test(editor.room.get(id)?.type ?? "");
+    return editor.run((draft) => addText(draft, inside ? { parentId: id } : { position: { after: id } }));
   },
   Backspace: (editor, ids) => editor.remove(ids),
   Delete: (editor, ids) => editor.remove(ids),

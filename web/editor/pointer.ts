@@ -4,6 +4,7 @@ import { el } from "./dom.js";
 import type { Editor } from "./editor.js";
 import { offsetIn, offsetNear } from "./inline.js";
 import { caretAt } from "./place.js";
+import { addText } from "./structure.js";
 import { placeOf } from "./view.js";
 
 function closest(node: EventTarget | null | undefined, selector: string): HTMLElement | undefined {
@@ -40,6 +41,7 @@ export function click(editor: Editor, event: MouseEvent): void {
     // What is selected inside a block without a text, such as an address, is left to be copied.
     if (from !== to || field) editor.select(from, to);
   } else if (field) editor.focus(caretAt(placeOf(field), offsetNear(field, clientX, clientY)));
+  else if (block && closest(target, ".ed-slot:empty")) editor.run((draft) => addText(draft, { parentId: block }));
   else if (block) editor.select(block);
   else if (editor.room.size === 0 || clientY > editor.view.element.getBoundingClientRect().bottom) editor.writeAtEnd();
 }

@@ -35,10 +35,12 @@ export class BlockSelection {
     [this.anchor, this.head] = [first.id, last.id];
     this.ids = siblings.slice(Math.min(...ends), Math.max(...ends) + 1);
     for (const id of this.ids) this.#view.block(id)?.classList.add("ed-selected");
+    this.#view.element.parentElement?.classList.add("ed-selecting");
   }
 
   clear(): void {
     for (const id of this.ids) this.#view.block(id)?.classList.remove("ed-selected");
+    if (this.ids.length > 0) this.#view.element.parentElement?.classList.remove("ed-selecting");
     this.ids = [];
   }
 

@@ -180,7 +180,15 @@ export class PageView {
     const listsChildren = type === "table" || type === "tabs" || type === "database";
     const inner = listsChildren && room.children(id).map((child) => [child, type !== "table" && room.get(child)?.data]);
     const outline = type === "table_of_contents" && this.#headings().map((heading) => [heading.id, heading.data]);
-    return JSON.stringify([type, mapAt(data, paths, () => 0), tunes, inner, outline, this.#shown.get(id)]);
+    return JSON.stringify([
+      type,
+      mapAt(data, paths, () => 0),
+      tunes,
+      block.parent === null,
+      inner,
+      outline,
+      this.#shown.get(id),
+    ]);
   }
 
   #headings(parent: string | null = null): Block[] {
