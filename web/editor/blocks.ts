@@ -1,32 +1,13 @@
 import { listStyle, readItems } from "../../src/document/convert/editorjs-lists.js";
 import { getAt, isObject, type Json } from "../../src/document/json.js";
-import type { Block } from "../../src/document/model.js";
 import { plainText } from "../../src/document/rich/text.js";
-import type { RoomDocument } from "../../src/room/document.js";
 import { command } from "./commands.js";
 import { button, type Child, el, str } from "./dom.js";
+import type { Drawer, Drawing } from "./drawing.js";
 import { equation, tint } from "./inline.js";
 import { mediaDrawers } from "./media.js";
 import { textAt } from "./place.js";
 import { tableDrawers } from "./tables.js";
-import type { ViewHost } from "./view.js";
-
-/** What a block is drawn with. */
-export interface Drawing extends ViewHost {
-  room: RoomDocument;
-  block: Block;
-  /** This reader's own state of the block: "closed" for a folded toggle, or the chosen tab. */
-  shown: string | undefined;
-  show(state: string): void;
-  headings(): Block[];
-  /** An editable text of the block. */
-  field(name: string, label: string, className?: string, placeholder?: string): HTMLElement;
-  /** An element that always holds the block's children. */
-  children(className?: string): HTMLElement;
-  blocks(ids: readonly string[]): HTMLElement[];
-}
-
-export type Drawer = (drawing: Drawing) => Child[];
 
 function row({ block }: Drawing, ...content: Child[]): HTMLElement {
   const element = el("div", "ed-row", ...content);

@@ -2,7 +2,7 @@ import { plainText } from "../../src/document/rich/text.js";
 import type { Draft } from "../../src/interpreter/draft.js";
 import { type CellPlace, cellAt, enterCell } from "./cells.js";
 import { command } from "./commands.js";
-import type { Editor } from "./editor.js";
+import type { Editor } from "./context.js";
 import type { Gesture } from "./edits.js";
 import { addKind, type Kind, kindsOf } from "./kinds.js";
 import type { Choice } from "./menu.js";

@@ -1,35 +1,36 @@
 import { toEditorJs } from "../../src/document/convert/to-editorjs.js";
 import { parseMarkdown } from "../../src/document/markdown/parse.js";
 import { renderMarkdown } from "../../src/document/markdown/render.js";
-import type { BlockNode } from "../../src/document/model.js";
+import { type Block, type BlockNode, type Reader, walk } from "../../src/document/model.js";
 import { unixLines } from "../../src/document/rich/accept.js";
 import { toHtml } from "../../src/document/rich/html-write.js";
 import { plainText, type Rich, slice, toRich } from "../../src/document/rich/text.js";
 import type { Draft } from "../../src/interpreter/draft.js";
-import { insertNodes } from "../../src/interpreter/insert.js";
-import { findSpot } from "../../src/interpreter/place.js";
+import { insertNodes, setListDepth } from "../../src/interpreter/insert.js";
+import { checkFits, findSpot, joinCell } from "../../src/interpreter/place.js";
 import { command } from "./commands.js";
-import type { Editor } from "./editor.js";
+import type { Editor } from "./context.js";
 import { setLink } from "./format.js";
 import { opens } from "./inline.js";
 import { enterItem, isItem } from "./items.js";
 import { blocksOfHtml, joined } from "./pasted-html.js";
-import { appendText, type Caret, cutTail, isPlain, replaceText, TITLE, textAt } from "./place.js";
+import { appendText, type Caret, cutTail, endOf, firstCaret, isPlain, replaceText, TITLE, textAt } from "./place.js";
 import { addText, isProse } from "./structure.js";
 
 const MARKDOWN_BLOCK = /^(#{1,6} |[-*+] |\d+[.)] |> |```|\|.*\|$)/m;
 
-/** The last text copied here, whole. Any site can fill the clipboard, so only this keeps unknown marks and embeds. */
-let copied: { plain: string; rich: Rich } | undefined;
+/** What was last copied here, whole. Any site can fill the clipboard, so only this keeps what the editor does not know. */
+let copied: { plain: string; rich?: Rich; room?: Reader; trees?: Block[][] } | undefined;
 
 export function copy(editor: Editor, data: DataTransfer, cut: boolean): void {
   const { room, input, selection } = editor;
   const caret = input.focused && input.caret;
   if (!caret) {
-    data.setData(
-      "text/plain",
-      selection.ids.map((id) => renderMarkdown(room, room.catalog, id).trimEnd()).join("\n\n"),
-    );
+    const plain = selection.ids.map((id) => renderMarkdown(room, room.catalog, id).trimEnd()).join("\n\n") || " ";
+    const subtree = (id: string): Block[] =>
+      [room.get(id) ?? [], ...[...walk(room, id)].map(([block]) => block)].flat();
+    copied = { plain, room, trees: selection.ids.map(subtree) };
+    data.setData("text/plain", plain);
     if (cut) editor.remove(selection.ids);
   } else if (caret.end > caret.start) {
     const rich = slice(textAt(room, caret), caret.start, caret.end);
@@ -48,17 +49,47 @@ export function copy(editor: Editor, data: DataTransfer, cut: boolean): void {
 
 export function paste(editor: Editor, caret: Caret, data: DataTransfer): void {
   const [text, html] = [unixLines(data.getData("text/plain")), data.getData("text/html")];
-  const put = (rich: Rich): void => editor.run((draft) => replaceText(draft, caret, rich));
+  const put = (pasted: Rich): void => editor.run((draft) => replaceText(draft, caret, pasted));
+  const { rich, room, trees } = copied?.plain === text ? copied : {};
   if (!text && !html) editor.notify("Files cannot be pasted. Add a picture by its address, with /picture.");
   else if (isPlain(editor.room, caret))
     put(toRich(caret.id === TITLE.id ? text.trim().replace(/\s*\n\s*/g, " ") : text));
   else if (caret.end > caret.start && /^https?:\S+$/.test(text) && opens(text)) setLink(editor, caret, { href: text });
-  else if (html && copied?.plain === text) put(copied.rich);
+  else if (html && rich) put(rich);
+  else if (trees && room === editor.room && !isItem(caret)) editor.run((draft) => pasteOwn(draft, caret, trees));
   else if (!html && !text.includes("\n")) put(toRich(text, editor.input.marks));
   else
     editor.run((draft) =>
       pasteBlocks(draft, caret, html ? padded(blocksOfHtml(html), text) : blocksOfText(draft, text)),
     );
+}
+
+/** Puts blocks of this document after the caret's. Those that were cut come back as they were, ids and all. */
+function pasteOwn(draft: Draft, caret: Caret, trees: Block[][]): Caret | undefined {
+  let after = caret.id;
+  for (const [top, ...inner] of trees) {
+    if (!top) continue;
+    const spot = findSpot(draft, { position: { after } });
+    if ([top, ...inner].some(({ id }) => draft.get(id))) {
+      after = command(draft, "block.duplicate", { id: top.id, position: { after } });
+      continue;
+    }
+    checkFits(draft, top.type, spot);
+    draft.add({ ...top, parent: spot.parent }, spot.after);
+    joinCell(draft, top.id, spot);
+    for (const block of inner) draft.add(block, draft.children(block.parent).at(-1) ?? null);
+    setListDepth(draft, top.id);
+    after = top.id;
+  }
+  dropIfSpent(draft, caret);
+  const last = firstCaret(draft, after);
+  return last && endOf(draft, last);
+}
+
+/** An empty paragraph gives way to what was pasted into it. */
+function dropIfSpent(draft: Draft, caret: Caret): void {
+  const spent = draft.block(caret.id).type === "paragraph" && textAt(draft, caret).length === 0;
+  if (spent) command(draft, "block.delete", { id: caret.id });
 }
 
 /** Reading HTML trims a line, but the spaces around a few copied words are wanted. */
@@ -100,7 +131,6 @@ function pasteBlocks(draft: Draft, caret: Caret, nodes: BlockNode[]): Caret {
   const end = isProse(draft, last)
     ? appendText(draft, last, tail)
     : addText(draft, { position: { after: last.id } }, tail);
-  const spent = textAt(draft, caret).length === 0 && draft.block(caret.id).type === "paragraph" && ids.length > 0;
-  if (spent) command(draft, "block.delete", { id: caret.id });
+  if (ids.length > 0) dropIfSpent(draft, caret);
   return end;
 }

@@ -1,7 +1,7 @@
-import type { Awareness } from "y-protocols/awareness";
 import { CoscribeError } from "../../src/document/errors.js";
 import type { RoomChange, RoomDocument } from "../../src/room/document.js";
 import { blockChoices, slashChoices } from "./choices.js";
+import type { Editor, EditorOptions } from "./context.js";
 import { el, str } from "./dom.js";
 import { Edits, type Gesture } from "./edits.js";
 import { applyShortcut } from "./format.js";
@@ -16,15 +16,8 @@ import { addText, deleteBlocks } from "./structure.js";
 import { Toolbar } from "./toolbar.js";
 import { PageView, placeOf } from "./view.js";
 
-export interface EditorOptions {
-  room: RoomDocument;
-  awareness: Awareness;
-  readOnly: boolean;
-  openDocument(id: string): void;
-}
-
 /** Holds the editor's parts, and keeps the caret in place while the room changes under it. */
-export class Editor {
+export class PageEditor implements Editor {
   readonly options: EditorOptions;
   readonly room: RoomDocument;
   readonly root = el("div", { className: "ed", role: "group", ariaLabel: "Document" });
@@ -110,14 +103,12 @@ export class Editor {
     this.#moved();
   }
 
-  /** Deletes blocks, and leaves the caret in the text before them. */
   remove(ids: string[]): void {
     const first = this.view.block(ids[0] ?? "");
     const field = first && this.view.beside(first, -1);
     this.run((draft) => deleteBlocks(draft, ids) ?? (field && endOf(draft, placeOf(field))));
   }
 
-  /** Puts the caret in an empty paragraph at the end of the page. */
   writeAtEnd(): void {
     const last = { id: this.room.children(null).at(-1) ?? "", field: "text" };
     const waits = this.room.get(last.id)?.type === "paragraph" && textAt(this.room, last).length === 0;
@@ -132,7 +123,6 @@ export class Editor {
     this.menu.open(blockChoices(this, id), box);
   }
 
-  /** Asks for an address, and gives it with the caret as it is by then. */
   askAddress(value: string, answer: (url: string, caret: Caret | undefined) => unknown): void {
     const { caret } = this.input;
     const pinned = caret && pin(this.room, caret);

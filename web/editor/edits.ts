@@ -1,13 +1,15 @@
 import type { Changes } from "../../src/document/changes.js";
 import type { Alias, BlockChars } from "../../src/document/chars.js";
 import { CoscribeError } from "../../src/document/errors.js";
+import { narrow } from "../../src/document/rich/diff.js";
+import { plainText } from "../../src/document/rich/text.js";
 import { applyPlan } from "../../src/handles/live-batch.js";
 import { Draft } from "../../src/interpreter/draft.js";
 import { checkLocks } from "../../src/interpreter/locks.js";
 import { type Revertible, revert } from "../../src/interpreter/revert.js";
 import { Aliases } from "../../src/room/aliases.js";
 import type { RoomDocument } from "../../src/room/document.js";
-import type { Caret, Pinned } from "./place.js";
+import { type Caret, caretAt, textAt } from "./place.js";
 
 /** Changes a draft, and says where the caret goes if it moves. */
 export type Gesture = (draft: Draft) => Caret | undefined;
@@ -15,7 +17,7 @@ export type Gesture = (draft: Draft) => Caret | undefined;
 /** What one press of undo takes back. */
 interface Step {
   edits: Changes[];
-  caret: Pinned | undefined;
+  caret: Caret | undefined;
 }
 
 const TYPING_PAUSE_MS = 1000;
@@ -54,6 +56,8 @@ export class Edits {
   takeBack(way: "undo" | "redo", from: Caret | undefined): Caret | undefined {
     const step = this.#stacks[way].pop();
     const opposite: Step = { edits: [], caret: from };
+    const text = (): string => (step?.caret ? plainText(textAt(this.#room, step.caret)) : "");
+    const before = text();
     this.#typing = undefined;
     try {
       for (const edit of step?.edits.toReversed() ?? []) {
@@ -67,11 +71,15 @@ export class Edits {
       }
     } catch (error) {
       if (!(error instanceof CoscribeError) || error.code !== "CONFLICT") throw error;
-      throw new CoscribeError("CONFLICT", `That step stays, because someone else has built on it since.`);
+      throw new CoscribeError("CONFLICT", "That step stays, because someone else has built on it since.");
     } finally {
       if (opposite.edits.length > 0) this.#stacks[way === "undo" ? "redo" : "undo"].push(opposite);
     }
-    return step?.caret;
+    const after = text();
+    if (!step?.caret || before === after) return step?.caret;
+    // Others may have typed before the old caret since, so the change itself says where it is.
+    const { bStart, bEnd } = narrow(before, after, { aStart: 0, aEnd: before.length, bStart: 0, bEnd: after.length });
+    return caretAt(step.caret, step.edits.some(({ blocks }) => blocks.length > 1) ? bStart : bEnd);
   }
 
   #draft(): Draft {

@@ -1,7 +1,8 @@
 import "./editor.css";
 import "./blocks.css";
 import { copy, paste } from "./clipboard.js";
-import { Editor, type EditorOptions } from "./editor.js";
+import type { Editor, EditorOptions } from "./context.js";
+import { PageEditor } from "./editor.js";
 import { blockKeys, nameOf, textKeys } from "./keys.js";
 import { click, follow } from "./pointer.js";
 
@@ -43,7 +44,7 @@ function press(editor: Editor, event: Event, key: string): void {
 /** Draws a room's document in `element`, with its icon and title, and lets a person edit it. */
 export function mountEditor(element: HTMLElement, options: EditorOptions): MountedEditor {
   const life = new AbortController();
-  const editor = new Editor(options, life.signal);
+  const editor = new PageEditor(options, life.signal);
   const { root, input, menu, selection } = editor;
   // Capturing, so as to come before Quill.
   const on = <Name extends keyof DocumentEventMap>(

@@ -32,6 +32,11 @@ export class TextInput {
     this.#events = events;
     this.quill = createQuill(el("div"));
     this.quill.on("text-change", (change, before, source) => source === "user" && this.#typed(change, before));
+    // Quill learns of a moved caret a moment late, and would take the next letter for a replacement of the old selection.
+    this.quill.root.addEventListener(
+      "beforeinput",
+      ({ isComposing }) => isComposing || this.quill.selection.update("silent"),
+    );
     this.quill.on("selection-change", () => events.moved());
     this.quill.on("composition-start", () => this.#host?.classList.add("ed-composing"));
     this.quill.on("composition-end", () => {

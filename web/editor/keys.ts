@@ -1,7 +1,7 @@
 import { toRich } from "../../src/document/rich/text.js";
 import { cellAt, nextCell } from "./cells.js";
 import { command } from "./commands.js";
-import type { Editor } from "./editor.js";
+import type { Editor } from "./context.js";
 import { editLink, toggleMark } from "./format.js";
 import { boxesOf, offsetNear } from "./inline.js";
 import { indexesOf, isItem } from "./items.js";

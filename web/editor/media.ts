@@ -1,7 +1,7 @@
 import { getAt } from "../../src/document/json.js";
 import { isSafeMediaUrl } from "../../src/document/rich/safety.js";
-import type { Drawer, Drawing } from "./blocks.js";
 import { button, type Child, el, str } from "./dom.js";
+import type { Drawer, Drawing } from "./drawing.js";
 import { opens } from "./inline.js";
 
 /** Whether a picture is held in its address, so that showing it requests nothing. */

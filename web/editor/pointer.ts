@@ -1,7 +1,7 @@
 import { cellAt } from "./cells.js";
 import { command } from "./commands.js";
+import type { Editor } from "./context.js";
 import { el } from "./dom.js";
-import type { Editor } from "./editor.js";
 import { offsetIn, offsetNear } from "./inline.js";
 import { caretAt } from "./place.js";
 import { addText } from "./structure.js";

@@ -4,10 +4,10 @@ import { inOrder, valueText } from "../../src/document/markdown/render-tables.js
 import { fromHtml } from "../../src/document/rich/html-read.js";
 import { isRich } from "../../src/document/rich/text.js";
 import { isLocked } from "../../src/interpreter/locks.js";
-import type { Drawer, Drawing } from "./blocks.js";
 import { enterCell } from "./cells.js";
 import { command } from "./commands.js";
 import { button, type Child, el, str } from "./dom.js";
+import type { Drawer, Drawing } from "./drawing.js";
 import { lines, tint } from "./inline.js";
 
 function grid(rows: Child[][]): HTMLElement {

@@ -1,6 +1,6 @@
 import { isSafeUrl } from "../../src/document/rich/safety.js";
+import type { Editor } from "./context.js";
 import { button, el, float } from "./dom.js";
-import type { Editor } from "./editor.js";
 import { editLink, markAt, toggleMark } from "./format.js";
 import { isPlain } from "./place.js";
 

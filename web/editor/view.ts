@@ -1,19 +1,12 @@
 import { getAt, mapAt } from "../../src/document/json.js";
 import { ancestors, type Block } from "../../src/document/model.js";
 import type { RoomDocument } from "../../src/room/document.js";
-import { type Drawing, drawBlock } from "./blocks.js";
+import { drawBlock } from "./blocks.js";
 import { arrange, el, str } from "./dom.js";
-import type { Gesture } from "./edits.js";
+import type { Drawing, ViewHost } from "./drawing.js";
 import { equation, lines } from "./inline.js";
 import { isInlinePicture } from "./media.js";
 import { type Place, TITLE, textAt } from "./place.js";
-
-export interface ViewHost {
-  readOnly: boolean;
-  run(gesture: Gesture): void;
-  openDocument(id: string): void;
-  reveal(id: string): void;
-}
 
 interface BlockView {
   element: HTMLElement;
