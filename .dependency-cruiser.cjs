@@ -13,6 +13,8 @@ const LAYERS = {
 const PURE = "^src/(document|interpreter|room)/";
 const PURE_TOOLKIT = "^src/toolkit/(errors|nearest|schema)\\.ts$";
 const WIRING = "^(index\\.ts$|cli\\.ts$|app/)";
+// The editor plans people's edits with these, so that they obey the same rules as agents' do.
+const PURE_COMMANDS = "^commands/(block\\.ts|list\\.ts|table/|database/)";
 const OURS = "^(src/|commands/|sources/|app/|web/|index\\.ts$|cli\\.ts$)";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -40,7 +42,11 @@ module.exports = {
       { path: PURE },
       { path: "node_modules/(ws|pg|libsql|env-paths|@modelcontextprotocol)/" },
     ),
-    rule("web-imports-pure-code", { path: "^web/" }, { path: OURS, pathNot: ["^web/", PURE, PURE_TOOLKIT] }),
+    rule(
+      "web-imports-pure-code",
+      { path: "^web/" },
+      { path: OURS, pathNot: ["^web/", PURE, PURE_TOOLKIT, PURE_COMMANDS] },
+    ),
     rule("web-runs-in-a-browser", { path: "^web/" }, { dependencyTypes: ["core"] }),
   ],
   options: {

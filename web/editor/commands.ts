@@ -1,16 +1,12 @@
 import { blockCommands } from "../../commands/block.js";
 import { databaseCommands } from "../../commands/database/index.js";
-import { layoutCommands } from "../../commands/layout.js";
 import { listCommands } from "../../commands/list.js";
 import { tableCommands } from "../../commands/table/index.js";
 import type { Command } from "../../src/interpreter/command.js";
 import type { Draft } from "../../src/interpreter/draft.js";
 
 const commands = new Map(
-  [...blockCommands, ...listCommands, ...tableCommands, ...layoutCommands, ...databaseCommands(false)].map((found) => [
-    found.name,
-    found,
-  ]),
+  [...blockCommands, ...listCommands, ...tableCommands, ...databaseCommands(false)].map((found) => [found.name, found]),
 );
 
 /** Runs one of the agents' commands, so that people's edits obey the same rules. Returns the id that it names, if any. */

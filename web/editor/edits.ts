@@ -3,11 +3,11 @@ import type { Alias, BlockChars } from "../../src/document/chars.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { narrow } from "../../src/document/rich/diff.js";
 import { plainText } from "../../src/document/rich/text.js";
-import { applyPlan } from "../../src/handles/live-batch.js";
 import { Draft } from "../../src/interpreter/draft.js";
 import { checkLocks } from "../../src/interpreter/locks.js";
 import { type Revertible, revert } from "../../src/interpreter/revert.js";
 import { Aliases } from "../../src/room/aliases.js";
+import { applyPlan } from "../../src/room/apply.js";
 import type { RoomDocument } from "../../src/room/document.js";
 import { type Caret, caretAt, textAt } from "./place.js";
 
@@ -92,7 +92,7 @@ export class Edits {
     const { ops, changes } = draft.finish();
     if (ops.length === 0) return undefined;
     checkLocks(changes, draft.unlocked);
-    const applied = applyPlan(this.#room, { draft, ops, changes, results: [], refs: {}, named: new Set() }, undone);
+    const applied = applyPlan(this.#room, { ops, changes }, undone);
     this.#aliases.push(...applied.aliases);
     return applied.changes;
   }
