@@ -1,6 +1,6 @@
 import manifest from "../package.json" with { type: "json" };
+import type { AppDefinition } from "../src/toolkit/definition.js";
 import { UsageError } from "../src/toolkit/errors.js";
-import type { AppDefinition } from "../src/toolkit/runtime.js";
 import type { Settings } from "../src/toolkit/settings.js";
 import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";

@@ -15,7 +15,7 @@ const options = {
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
-  external: ["libsql", "markdown-it", "gpt-tokenizer"],
+  external: ["@cfworker/json-schema", "libsql", "markdown-it", "gpt-tokenizer"],
   alias: { "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.mjs" },
   minifyWhitespace: true,
   minifySyntax: true,

@@ -42,6 +42,7 @@ const app = createApp({
       description: "Fails with the status it is given.",
       input: z.object({ status: z.number().optional() }),
       risk: "destructive",
+      requireConfirm: false,
       handler({ status }, ctx) {
         if (status === 0) throw new RangeError("A bug");
         if (status) throw httpError(status, "The shop said no.");

@@ -1,10 +1,15 @@
+import { basename } from "node:path";
 import { analyticsSettings } from "./analytics.js";
+import { catalogSettings } from "./catalog.js";
 import type { Io } from "./cli/io.js";
 import { outputOf, print } from "./cli/output.js";
+import { type AppDefinition, envPrefixOf } from "./definition.js";
 import { UsageError } from "./errors.js";
+import { safetySettings } from "./guard.js";
 import { httpSettings } from "./http/options.js";
-import { type AppDefinition, failed, Runtime } from "./runtime.js";
-import { envPrefixOf, serveUntilStopped } from "./serving.js";
+import { failed } from "./outcome.js";
+import { Runtime } from "./runtime.js";
+import { serveUntilStopped } from "./serving.js";
 import { readSettings, type Setting } from "./settings.js";
 
 export interface App<Context = object> {
@@ -21,11 +26,15 @@ export function settingsOf<Context>(definition: AppDefinition<Context>): Setting
   const own = definition.settings ?? [];
   const given = [
     { flag: "--read-only", env: `${prefix}_READ_ONLY`, description: "Hide and refuse every write" },
+    ...safetySettings(prefix),
+    ...catalogSettings(prefix),
     ...httpSettings(prefix),
     ...analyticsSettings,
   ];
   // An app may declare one of the toolkit's settings itself, to give it further variables.
-  return [...own, ...given.filter(({ flag }) => !own.some((setting) => setting.flag === flag))];
+  const isOwn = ({ flag, env }: Setting): boolean =>
+    own.some((setting) => (flag ? setting.flag === flag : setting.env === env));
+  return [...own, ...given.filter((setting) => !isOwn(setting))];
 }
 
 /**
@@ -46,7 +55,9 @@ export function createApp<Context = object>(definition: AppDefinition<Context>):
     async main(argv: string[] = process.argv.slice(2)): Promise<void> {
       // A reader that has seen enough, such as `head`, closes the pipe.
       process.stdout.on("error", () => {});
-      process.exitCode = await run(argv, process);
+      // Installed as `<name>-mcp` too, it is what a client starts with no arguments.
+      const serves = argv.length === 0 && basename(process.argv[1] ?? "").endsWith("-mcp");
+      process.exitCode = await run(serves ? ["mcp"] : argv, process);
     },
   };
 }

@@ -10,6 +10,10 @@ import type { Answer, Question } from "./tool.js";
 const VALID_SECONDS = 600;
 const KEY = "approval";
 
+export function showsForms(elicitation: { form?: unknown; url?: unknown } | undefined): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
 /** One MCP call, as far as an approval is concerned. */
 export interface Asking {
   /** Who calls what with which arguments. An approval holds for nothing else. */

@@ -1,4 +1,4 @@
-import { ApiError } from "./errors.js";
+import { ApiError, ToolError } from "./errors.js";
 
 /** How long a call that is told to stop may take to say how far it got. */
 const GRACE_MS = 1000;
@@ -15,17 +15,23 @@ export async function withDeadline<T>(
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
+  let passed = false;
+  const timeout = (): ApiError => {
     const hint = "A write may still take effect. Retry it only in a way that cannot apply it twice.";
-    const giveUp = (): void =>
-      reject(new ApiError(`The call passed its deadline of ${ms} ms.`, { code: "TIMEOUT", retryable: true, hint }));
+    return new ApiError(`The call passed its deadline of ${ms} ms.`, { code: "TIMEOUT", retryable: true, hint });
+  };
+  const late = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
+      passed = true;
       abort();
-      timer = setTimeout(giveUp, GRACE_MS);
+      timer = setTimeout(() => reject(timeout()), GRACE_MS);
     }, ms);
   });
   try {
     return await Promise.race([work(controller.signal), late]);
+  } catch (error) {
+    // An aborted fetch says only that it was aborted.
+    throw passed && !(error instanceof ToolError) ? timeout() : error;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", abort);

@@ -1,6 +1,9 @@
 export * as z from "zod";
 export type { AnalyticsAdapter, AnalyticsEvent } from "./analytics.js";
+export { jsonSchema } from "./any-schema.js";
 export { type App, createApp } from "./app.js";
+export { audio, content, file, image, resourceLink } from "./content.js";
+export type { AppDefinition } from "./definition.js";
 export {
   ApiError,
   AuthError,
@@ -11,7 +14,7 @@ export {
   ToolError,
   UsageError,
 } from "./errors.js";
+export type { Prompt } from "./prompts.js";
 export type { Resource, ResourceTemplate } from "./resources.js";
-export type { AppDefinition } from "./runtime.js";
 export type { Setting, Settings } from "./settings.js";
 export { type CallContext, defineTool, type Risk, type Tool, type ToolDefinition, toolkit } from "./tool.js";

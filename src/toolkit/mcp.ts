@@ -6,17 +6,18 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { Approvals } from "./approval.js";
+import { Approvals, showsForms } from "./approval.js";
+import type { Caller } from "./caller.js";
 import { servePrompts } from "./prompts.js";
 import { serveResources } from "./resources.js";
-import type { Caller, Runtime } from "./runtime.js";
-import { toJsonSchema } from "./schema.js";
+import type { Runtime } from "./runtime.js";
+import { inputSchemaOf, outputSchemaOf } from "./signature.js";
 import type { Tool } from "./tool.js";
 
 /** A tool as MCP clients receive it. */
 export async function describeTool<Context>(tool: Tool<Context>, readOnly: boolean): Promise<McpTool> {
   const reads = tool.risk === "read" || readOnly;
-  const schema = toJsonSchema(tool.input);
+  const [schema, outputSchema] = [inputSchemaOf(tool), outputSchemaOf(tool)];
   // The protocol defines the other two hints for writes only.
   const effects = reads
     ? {}
@@ -27,6 +28,8 @@ export async function describeTool<Context>(tool: Tool<Context>, readOnly: boole
     description: tool.description,
     inputSchema: ((await tool.advertise?.(schema)) ?? schema) as McpTool["inputSchema"],
     annotations: { readOnlyHint: reads, ...effects, openWorldHint: tool.openWorld ?? true },
+    ...(outputSchema && { outputSchema: outputSchema as McpTool["outputSchema"] }),
+    ...(tool.maxResultChars !== undefined && { _meta: { "anthropic/maxResultSizeChars": tool.maxResultChars } }),
   };
 }
 
@@ -65,6 +68,18 @@ function callerOf(server: Server, { mcpReq, http }: ServerContext): Caller {
   };
 }
 
+/** Sends progress to a client that asked for it. The protocol wants each value to be above the last. */
+function progressTo({ mcpReq }: ServerContext): Caller["progress"] {
+  const progressToken = mcpReq._meta?.progressToken;
+  let last = Number.NEGATIVE_INFINITY;
+  return (report): void => {
+    if (progressToken === undefined || !(report.progress > last)) return;
+    last = report.progress;
+    // A client that has gone needs no progress.
+    mcpReq.notify({ method: "notifications/progress", params: { progressToken, ...report } }).catch(() => {});
+  };
+}
+
 /** The factory that the SDK calls for each connection. Schemas are compiled once, outside it. */
 export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: Headers) => Server {
   const { name, title, version } = runtime.app;
@@ -84,8 +99,7 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
       },
     );
     server.setRequestHandler("tools/list", async () => {
-      const offered = runtime.all("mcp").filter((tool) => runtime.offers(tool));
-      tools ??= await Promise.all(offered.map((tool) => describeTool(tool, runtime.readOnly)));
+      tools ??= await Promise.all(runtime.listed().map((tool) => describeTool(tool, runtime.readOnly)));
       return { tools };
     });
     server.setRequestHandler("tools/call", async ({ params }, request) => {
@@ -93,20 +107,27 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
       const caller = callerOf(server, request);
       const envelope = mcpReq.envelope as Envelope | undefined;
       const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+      const canAsk = showsForms(elicitation);
       const round = approvals.forCall({
         call: [caller.identity?.principal, params.name, params.arguments],
-        canAsk: elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined),
+        canAsk,
         state: mcpReq.requestState(),
         responses: mcpReq.inputResponses,
       });
-      const { data, text, error } = await runtime.call(params.name, params.arguments, {
+      const { data, text, parts, meta, error } = await runtime.call(params.name, params.arguments, {
         approve: round.approve,
+        canAsk,
+        asked: () => round.asked !== undefined,
+        progress: progressTo(request),
         ...caller,
       });
       if (round.asked) return round.asked;
+      // A client checks structured content against the output schema, also when it is an error's.
+      const typed = error && runtime.listed().some((tool) => tool.name === params.name && outputSchemaOf(tool));
       return {
-        content: [text ?? JSON.stringify(data)].flat().map((part) => ({ type: "text" as const, text: part })),
-        structuredContent: data,
+        content: parts ?? [text ?? JSON.stringify(data)].flat().map((part) => ({ type: "text" as const, text: part })),
+        ...(!typed && { structuredContent: data }),
+        ...(meta && { _meta: meta }),
         isError: error !== undefined,
       };
     });

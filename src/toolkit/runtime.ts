@@ -1,200 +1,221 @@
-import { Analytics, type AnalyticsOptions, analyticsChoices } from "./analytics.js";
+import { Analytics, analyticsChoices } from "./analytics.js";
+import { runCall, type Trace } from "./call.js";
+import type { Caller } from "./caller.js";
+import { searchSurface, unwrapped } from "./catalog.js";
 import { withDeadline } from "./deadline.js";
-import { asToolError, type ToolError, UsageError } from "./errors.js";
-import type { HttpOptions } from "./http/options.js";
+import { type AppDefinition, type Derived, envPrefixOf } from "./definition.js";
+import { messageOf, type ToolError, UsageError } from "./errors.js";
+import { openAudit } from "./guard.js";
+import { BackgroundJobs, progressOf, statusTool } from "./jobs.js";
 import { didYouMean } from "./nearest.js";
+import { failed, type Outcome } from "./outcome.js";
 import type { Prompt } from "./prompts.js";
 import type { Resource, ResourceTemplate } from "./resources.js";
-import { check } from "./schema.js";
-import type { Setting, Settings } from "./settings.js";
+import { Secrets } from "./secrets.js";
+import { type Settings, secretValues } from "./settings.js";
 import type { Answer, CallContext, Env, Tool } from "./tool.js";
-
-type Derived<T> = T | ((settings: Settings) => T);
-
-export interface AppDefinition<Context = object> {
-  /** The binary's name. */
-  name: string;
-  title?: string;
-  version: string;
-  description?: string;
-  /** The prefix of the toolkit's variables. Defaults to the name in capitals. */
-  envPrefix?: string;
-  /** Sent to MCP clients when they connect. */
-  instructions?: Derived<string>;
-  tools: Derived<Tool<Context>[]>;
-  prompts?: Derived<Prompt[]>;
-  resources?: Derived<Resource<Context>[]>;
-  resourceTemplates?: Derived<ResourceTemplate<Context>[]>;
-  settings?: Setting[];
-  /** Built on the first call that needs it, so that the app starts with nothing configured. */
-  context?(env: Env, settings: Settings): Context | Promise<Context>;
-  /** Replaces the toolkit's own reading of the HTTP settings, and may refuse them. Undefined means stdio. */
-  http?(settings: Settings): HttpOptions | undefined;
-  /** Replaces the toolkit's own reading of the analytics settings. */
-  analytics?(settings: Settings): AnalyticsOptions | undefined;
-  /** Runs before a server starts serving. A throw stops it. */
-  start?(runtime: { context(): Promise<Context> }, settings: Settings): void | Promise<void>;
-  /** Releases what `context` opened. */
-  close?(context: Context): void | Promise<void>;
-}
-
-export interface Caller
-  extends Pick<CallContext, "surface" | "clientName" | "signal">,
-    Partial<Pick<CallContext, "transport" | "identity" | "approve" | "colour">> {
-  /** False without the write scope. */
-  mayWrite?: boolean;
-  timeoutMs?: number;
-  emit?(outcome: Outcome): void;
-  /** For analytics alone; handlers never see these. */
-  headers?: Headers;
-  meta?: Record<string, unknown>;
-}
-
-/** How a call ended. `data` is the structured result either way; `text` is set when the tool rendered its own. */
-export interface Outcome {
-  data: Record<string, unknown>;
-  text?: string | string[];
-  error?: ToolError;
-  exitCode: number;
-}
 
 /** An app under one set of settings. Every call, from either surface, goes through `call`. */
 export class Runtime<Context = object> {
   readonly app: AppDefinition<Context>;
   readonly settings: Settings;
   readonly env: Env;
+  readonly prefix: string;
   readonly readOnly: boolean;
+  readonly allowsDestructive: boolean;
+  readonly modelConfirms: boolean;
+  readonly toolTimeoutMs: number | undefined;
+  /** In lower case. Undefined when all are on. */
+  readonly toolsets: string[] | undefined;
   readonly instructions: string | undefined;
   readonly prompts: Prompt[];
   readonly resources: Resource<Context>[];
   readonly resourceTemplates: ResourceTemplate<Context>[];
+  readonly secrets = new Secrets();
+  readonly jobs = new BackgroundJobs();
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
+  /** The tools of the search surface, when that is on. */
+  readonly #finders: Tool<Context>[] | undefined;
   readonly #running = new Set<Promise<unknown>>();
   readonly #waits = new Set<() => void>();
   readonly #stderr: (text: string) => void;
   #context: Promise<Context> | undefined;
 
   constructor(app: AppDefinition<Context>, settings: Settings, env: Env, stderr: (text: string) => void) {
-    this.app = app;
-    this.settings = settings;
-    this.env = env;
-    this.readOnly = settings.on("read-only");
-    this.instructions = typeof app.instructions === "function" ? app.instructions(settings) : app.instructions;
-    this.#tools = typeof app.tools === "function" ? app.tools(settings) : app.tools;
     const listed = <T>(given: Derived<T[]> = []): T[] => (typeof given === "function" ? given(settings) : given);
+    const prefix = envPrefixOf(app);
+    [this.app, this.settings, this.env, this.prefix, this.#stderr] = [app, settings, env, prefix, stderr];
+    this.secrets.add(...secretValues(app.settings ?? [], settings));
+    this.readOnly = settings.on("read-only");
+    this.allowsDestructive = settings.on(`${prefix}_ALLOW_DESTRUCTIVE`, true);
+    this.modelConfirms = settings.text(`${prefix}_CONFIRM`) === "model";
+    this.toolTimeoutMs = settings.integer(`${prefix}_TOOL_TIMEOUT_MS`);
+    const usual = app.defaults?.toolsets ?? "all";
+    const chosen =
+      settings.text(`${prefix}_TOOLSETS`)?.split(",") ?? [typeof usual === "function" ? usual(env) : usual].flat();
+    const toolsets = chosen.map((name) => name.trim().toLowerCase());
+    this.toolsets = toolsets.includes("all") ? undefined : toolsets;
+    this.instructions = typeof app.instructions === "function" ? app.instructions(settings) : app.instructions;
+    this.#tools = listed(app.tools).flatMap((tool) => (tool.job ? [tool, statusTool(tool)] : [tool]));
+    const offered = (readOnly: boolean): Tool<Context>[] =>
+      this.all("mcp").filter((tool) => this.offers(tool, readOnly));
+    this.#finders = settings.text(`${prefix}_SURFACE`) === "search" ? searchSurface(offered) : undefined;
     this.prompts = listed(app.prompts);
     this.resources = listed(app.resources);
     this.resourceTemplates = listed(app.resourceTemplates);
-    this.#stderr = stderr;
   }
 
-  /** Every tool of a surface, those that read-only mode hides included. */
+  /** Every tool of a surface, those that a switch hides included. */
   all(surface: "mcp" | "cli"): Tool<Context>[] {
     return this.#tools.filter((tool) => (tool.only ?? surface) === surface);
+  }
+
+  /** What an MCP client is shown. */
+  listed(): Tool<Context>[] {
+    return this.#finders ?? this.all("mcp").filter((tool) => this.offers(tool));
   }
 
   /** Loads what a server needs before its first request, so that a wrong setting stops it now. */
   async start(): Promise<void> {
     const options = (this.app.analytics ?? analyticsChoices)(this.settings);
     this.analytics ??= options && (await Analytics.load(options, this.app.version, this.log));
+    const known = [...new Set(this.#tools.flatMap(({ tags = [] }) => tags.map((tag) => tag.toLowerCase())))];
+    for (const name of this.toolsets ?? []) {
+      if (!known.includes(name)) this.log(`There is no toolset "${name}".${didYouMean(name, known)}`);
+    }
     await this.app.start?.(this, this.settings);
   }
 
   /** Whether a call, not yet validated, needs the write scope. */
-  async writes(name: string, input: unknown): Promise<boolean> {
+  async writes(called: string, given: unknown): Promise<boolean> {
+    const { name, input } = this.#finders ? unwrapped(called, given) : { name: called, input: given };
     const tool = this.all("mcp").find((candidate) => candidate.name === name);
     if (!tool?.writes) return tool !== undefined && tool.risk !== "read";
     return tool.writes({ ...(input as object) }, await this.context());
   }
 
   offers(tool: Tool<Context>, readOnly = this.readOnly): boolean {
-    return !readOnly || tool.risk === "read" || tool.honoursReadOnly === true;
+    return this.refusalOf(tool, readOnly) === undefined;
+  }
+
+  /** Why a switch keeps this tool off, if one does. */
+  refusalOf({ name, risk, tags = [], honoursReadOnly }: Tool<Context>, readOnly: boolean): ToolError | undefined {
+    if (readOnly && risk !== "read" && !honoursReadOnly) {
+      const hint = "Whoever runs the server can turn read-only mode off.";
+      return new UsageError(`${name} writes, and the server is read-only.`, { code: "READ_ONLY", hint });
+    }
+    if (risk === "destructive" && !this.allowsDestructive) {
+      const hint = `Whoever runs the server can unset ${this.prefix}_ALLOW_DESTRUCTIVE.`;
+      return new UsageError(`${name} is irreversible, and such tools are off.`, { code: "DESTRUCTIVE_OFF", hint });
+    }
+    const { toolsets } = this;
+    if (!toolsets || tags.length === 0 || tags.some((tag) => toolsets.includes(tag.toLowerCase()))) return undefined;
+    const hint = `Whoever runs the server can add ${tags[0]} to ${this.prefix}_TOOLSETS.`;
+    return new UsageError(`${name} is in a toolset that is off.`, { code: "TOOLSET_OFF", hint });
   }
 
   readonly log = (message: string, fields: Record<string, unknown> = {}): void => {
-    this.#stderr(`${JSON.stringify({ time: new Date().toISOString(), message, ...fields })}\n`);
+    this.#stderr(`${JSON.stringify(this.secrets.mask({ time: new Date().toISOString(), message, ...fields }))}\n`);
   };
 
   /** Never throws: a failure is an outcome. */
-  async call(name: string, input: unknown, caller: Caller): Promise<Outcome> {
-    const tools = this.all(caller.surface);
+  async call(called: string, given: unknown, from: Caller): Promise<Outcome> {
+    const finders = (from.surface === "mcp" && this.#finders) || [];
+    const { name, input, confirm } =
+      finders.length > 0 ? unwrapped(called, given) : { name: called, input: given, confirm: false };
+    const caller = confirm ? { ...from, confirm } : from;
+    const tools = [...finders, ...this.all(caller.surface)];
     const tool = tools.find((candidate) => candidate.name === name);
     const startedAt = performance.now();
-    let subject: string | undefined;
-    const about = (id: string): void => {
-      subject = id;
+    const trace: Trace = {};
+    let audit: Awaited<ReturnType<typeof openAudit>> | undefined;
+    const run = async (signal: AbortSignal): Promise<Outcome> => {
+      if (!tool) {
+        const guess = didYouMean(
+          name,
+          tools.map((known) => known.name),
+        );
+        throw new UsageError(`There is no tool "${name}".${guess}`, { code: "UNKNOWN_TOOL" });
+      }
+      const path = tool.risk === "read" ? undefined : this.settings.text(`${this.prefix}_AUDIT_LOG`);
+      if (path && (tool.writes?.({ ...(input as object) }, await this.context()) ?? true))
+        audit = await openAudit(path);
+      return runCall(this, tool, input, { ...caller, signal }, trace);
     };
-    const outcome = await withDeadline(caller.signal, caller.timeoutMs, (signal) => {
-      if (tool) return this.#track(this.#run(tool, input, { ...caller, signal }, about));
-      const guess = didYouMean(
-        name,
-        tools.map((known) => known.name),
-      );
-      throw new UsageError(`There is no tool "${name}".${guess}`, { code: "UNKNOWN_TOOL" });
-    }).catch((error: unknown) => failed(error, tool));
+    const outcome = await withDeadline(caller.signal, caller.timeoutMs, (signal) => this.#track(run(signal))).catch(
+      (error: unknown) => failed(error, tool, this.secrets),
+    );
+    const [durationMs, errorCode] = [performance.now() - startedAt, outcome.error?.code];
     // An unexpected error's message may quote the caller's text, so only its class is logged.
-    if (outcome.error?.code === "INTERNAL" && caller.surface === "mcp") {
-      this.log("call failed", { tool: tool?.name, error: (outcome.error.cause as Error | undefined)?.name });
+    if (errorCode === "INTERNAL" && caller.surface === "mcp") {
+      this.log("call failed", { tool: tool?.name, error: (outcome.error?.cause as Error | undefined)?.name });
     }
-    this.analytics?.record({
-      ...caller,
-      tool,
-      subject,
-      durationMs: performance.now() - startedAt,
-      errorCode: outcome.error?.code,
-    });
+    if (this.settings.on(`${this.prefix}_DEBUG`))
+      this.log("call", { tool: tool?.name, ms: Math.round(durationMs), error: errorCode });
+    if (audit && tool) {
+      const line = auditLine(tool, caller, trace, errorCode);
+      await this.#track(audit(line)).catch((error: unknown) =>
+        this.log("The audit log failed.", { error: messageOf(error), ...line }),
+      );
+    }
+    this.analytics?.record({ ...caller, tool, subject: trace.subject, durationMs, errorCode });
     return outcome;
   }
 
   /** Runs a read that is no tool call, with a call's context and deadline. */
   serve<T>(caller: Caller, work: (ctx: Context & CallContext) => T | Promise<T>): Promise<T> {
     return withDeadline(caller.signal, caller.timeoutMs, (signal) =>
-      this.#track(this.#contextFor({ ...caller, signal }, true, () => {}).then(work)),
+      this.#track(
+        this.context().then((own) => work({ ...own, ...this.callContext({ ...caller, signal, mayWrite: false }) })),
+      ),
     );
   }
 
-  #track<T>(running: Promise<T>): Promise<T> {
-    this.#running.add(running);
-    return running.finally(() => this.#running.delete(running));
-  }
-
-  async #run(tool: Tool<Context>, input: unknown, caller: Caller, about: (id: string) => void): Promise<Outcome> {
-    const readOnly = this.readOnly || caller.mayWrite === false;
-    if (!this.offers(tool, readOnly)) {
-      const hint = "Whoever runs the server can turn read-only mode off.";
-      throw new UsageError(`${tool.name} writes, and the server is read-only.`, { code: "READ_ONLY", hint });
-    }
-    const checked = check(tool.input, input ?? {});
-    if ("problems" in checked) {
-      const message = checked.problems.slice(0, 5).map((problem) => problem.message);
-      throw new UsageError(message.join("; "), { path: checked.problems[0].path });
-    }
-    const emit = (result: unknown): void => caller.emit?.(succeeded(result, tool, caller));
-    const context = { ...(await this.#contextFor(caller, readOnly, about)), emit };
-    if (!tool.waits) return succeeded(await tool.handler(checked.value, context), tool, caller);
+  /** Runs work that only waits, with a signal that also aborts when the server is told to stop. */
+  async waiting<Ctx extends CallContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T> {
     const wait = new AbortController();
     const end = (): void => wait.abort();
-    if (caller.signal.aborted) end();
-    caller.signal.addEventListener("abort", end, { once: true });
+    if (ctx.signal.aborted) end();
+    ctx.signal.addEventListener("abort", end);
     this.#waits.add(end);
     try {
-      return succeeded(await tool.handler(checked.value, { ...context, signal: wait.signal }), tool, caller);
+      return await work({ ...ctx, signal: wait.signal });
     } finally {
       this.#waits.delete(end);
+      ctx.signal.removeEventListener("abort", end);
     }
   }
 
-  async #contextFor(caller: Caller, readOnly: boolean, about: (id: string) => void): Promise<Context & CallContext> {
-    const { surface, clientName, signal, identity, transport = surface === "cli" ? "cli" : "stdio" } = caller;
-    const approve = caller.approve ?? (async (): Promise<Answer> => "unavailable");
-    const call = { surface, transport, clientName, signal, identity, readOnly, approve, about, emit: (): void => {} };
-    return { ...(await this.context()), ...call, colour: caller.colour, env: this.env, log: this.log };
+  callContext(caller: Caller): CallContext {
+    const { surface, clientName, signal, identity, colour, transport = surface === "cli" ? "cli" : "stdio" } = caller;
+    return {
+      ...{
+        surface,
+        transport,
+        clientName,
+        signal,
+        identity,
+        colour,
+        env: this.env,
+        log: this.log,
+        secrets: this.secrets,
+      },
+      readOnly: this.readOnly || caller.mayWrite === false,
+      approve: caller.approve ?? (async (): Promise<Answer> => "unavailable"),
+      progress: (...given): void => caller.progress?.(this.secrets.mask(progressOf(...given))),
+      about: (): void => {},
+      emit: (): void => {},
+    };
   }
 
   context(): Promise<Context> {
     this.#context ??= Promise.resolve()
-      .then(() => this.app.context?.(this.env, this.settings) ?? ({} as Context))
+      .then(async () => {
+        const context = (await this.app.context?.(this.env, this.settings)) ?? ({} as Context);
+        this.secrets.add(...(this.app.secrets?.(context) ?? []));
+        return context;
+      })
       .catch((error: unknown) => {
         this.#context = undefined;
         throw error;
@@ -210,21 +231,30 @@ export class Runtime<Context = object> {
 
   async close(): Promise<void> {
     await this.idle();
+    await this.jobs.close();
     await this.analytics?.flush();
     const context = await this.#context?.catch(() => undefined);
     this.#context = undefined;
     if (context) await this.app.close?.(context);
   }
+
+  #track<T>(running: Promise<T>): Promise<T> {
+    this.#running.add(running);
+    return running.finally(() => this.#running.delete(running));
+  }
 }
 
-export function failed(thrown: unknown, tool?: Pick<Tool, "failure">): Outcome {
-  const error = asToolError(thrown);
-  return { data: tool?.failure?.(error) ?? { error: error.toJSON() }, error, exitCode: error.exitCode };
-}
-
-function succeeded<Context>(result: unknown, tool: Tool<Context>, { surface, colour }: Caller): Outcome {
-  const isObject = typeof result === "object" && result !== null && !Array.isArray(result);
-  const data = isObject ? (result as Record<string, unknown>) : { result: result ?? null };
-  const text = tool.render?.(result, surface, colour) ?? (typeof result === "string" ? result : undefined);
-  return { data, text, exitCode: tool.exitCode?.(result) ?? 0 };
+function auditLine<Context>(tool: Tool<Context>, caller: Caller, trace: Trace, error: string | undefined): object {
+  const refused = /^(READ_ONLY|DESTRUCTIVE_OFF|TOOLSET_OFF|APPROVAL_\w+|FORBIDDEN)$/.test(error ?? "");
+  const ran = error === undefined ? (caller.dryRun ? "dry-run" : "ok") : refused ? "refused" : "failed";
+  return {
+    time: new Date().toISOString(),
+    tool: tool.name,
+    risk: tool.risk,
+    surface: caller.surface,
+    client: caller.clientName,
+    principal: caller.identity?.principal,
+    ...trace,
+    ...(caller.asked?.() ? { outcome: "asked" } : { outcome: ran, error }),
+  };
 }

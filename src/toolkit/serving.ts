@@ -3,10 +3,6 @@ import { checkHttp, type HttpOptions, httpChoices } from "./http/options.js";
 import type { Runtime } from "./runtime.js";
 import { serveOverStdio } from "./stdio.js";
 
-export function envPrefixOf({ name, envPrefix }: { name: string; envPrefix?: string }): string {
-  return envPrefix ?? name.toUpperCase().replace(/\W/g, "_");
-}
-
 /** The checked HTTP options of an app, or undefined when it serves stdio. */
 export function httpOptionsOf<Context>({ app, settings }: Runtime<Context>): HttpOptions | undefined {
   const own = (): HttpOptions | undefined => {

@@ -31,8 +31,8 @@ export class Settings {
     return this.#values.get(name) ?? [];
   }
 
-  on(name: string): boolean {
-    const value = this.text(name)?.toLowerCase() ?? "0";
+  on(name: string, usually = false): boolean {
+    const value = this.text(name)?.toLowerCase() ?? String(usually);
     if (["", "1", "true", "yes", "on"].includes(value)) return true;
     if (["0", "false", "no", "off"].includes(value)) return false;
     throw new UsageError(`${name} is a switch, and ${JSON.stringify(value)} is neither on nor off.`, {
@@ -50,6 +50,10 @@ export class Settings {
 
 export function variablesOf(setting: Setting): string[] {
   return [setting.env ?? []].flat();
+}
+
+export function secretValues(declared: Setting[], given: Settings): string[] {
+  return declared.filter(({ secret }) => secret).flatMap((setting) => given.list(nameOf(setting)));
 }
 
 function nameOf(setting: Setting): string {

@@ -1,6 +1,8 @@
-import type * as z from "zod";
+import * as z from "zod";
+import { type AnySchema, type InputOf, normalized, type OutputOf, type StandardSchema } from "./any-schema.js";
 import type { ToolError } from "./errors.js";
 import type { JsonSchema } from "./schema.js";
+import type { Secrets } from "./secrets.js";
 
 /** `write` is easy to undo; `destructive` is public, irreversible or both. */
 export type Risk = "read" | "write" | "destructive";
@@ -46,11 +48,36 @@ export interface CallContext {
   about(id: string): void;
   /** In a terminal, prints a result before the call has ended, as a command that follows something does. */
   emit(result: unknown): void;
+  /** Tells a client that asked for it, or a terminal, how far the call has come. */
+  progress(progress: number | Progress, total?: number, message?: string): void;
+  /** Masks credentials, and takes further ones to mask. */
+  secrets: Pick<Secrets, "add" | "text" | "mask">;
   /** Writes one structured line to stderr. */
   log(message: string, fields?: Record<string, unknown>): void;
 }
 
-export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result = unknown, Context = object> {
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a service's answers have whatever shape its author knows them to have.
+type ServiceAnswer = any;
+
+/** Work that a service goes on with after the handler has started it. */
+export interface ServiceJob<Context = object> {
+  /** Where the handler's result has the job's id: a dotted path, or a function. */
+  id: string | ((started: ServiceAnswer) => string | number);
+  status(id: string, ctx: Context & CallContext): unknown;
+  done(status: ServiceAnswer): boolean;
+  failed?(status: ServiceAnswer): boolean;
+  progress?(status: ServiceAnswer): Progress | undefined;
+  /** The time between two `status` calls. Default: from 100 ms, growing to 2 s. */
+  pollMs?: number;
+}
+
+export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object> {
   /** snake_case: the MCP tool's name. */
   name: string;
   /** The CLI command. Defaults to the name with dashes. */
@@ -61,11 +88,31 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   only?: "mcp" | "cli";
   title: string;
   description: string;
-  /** Unknown keys are always refused. */
-  input: Input;
+  /** An object's schema: Zod, any Standard Schema, or JSON Schema. A Zod object refuses unknown keys. Default: none. */
+  input?: Input;
+  /** Results are validated against it, and clients are shown it. */
+  output?: AnySchema;
   /** Rewrites the schema that MCP clients see. Validation still uses `input`. */
   advertise?(schema: JsonSchema): JsonSchema | Promise<JsonSchema>;
   risk: Risk;
+  /** Whether a call needs confirming. Defaults to whether it is destructive. */
+  requireConfirm?: boolean;
+  /** What a call would do, in a few words, for the approval, the refusal and the audit log: "delete note 7". */
+  summary?(args: OutputOf<Input>): string;
+  /** What `--dry-run` prints. Defaults to the validated arguments. */
+  preview?(args: OutputOf<Input>, ctx: Context & CallContext): unknown;
+  /** The toolsets that it belongs to. A tool with none is always on. */
+  tags?: string[];
+  /** The tool starts work that outlasts a call: the service's, or with `background` the handler's own. */
+  job?: ServiceJob<Context> | { background: true };
+  /** Aborts the handler after this long. */
+  timeoutMs?: number;
+  /** Asks a client that caps results to allow this many characters. */
+  maxResultChars?: number;
+  /** Its results are content that callers edit and send back, so nothing in them is masked. */
+  verbatim?: boolean;
+  /** The handler uses nothing of the app's context, so it runs with nothing configured. */
+  standalone?: boolean;
   /** A write tool that stays on in read-only mode, because its handler honours `ctx.readOnly`. */
   honoursReadOnly?: boolean;
   /** Whether these unvalidated arguments need the write scope. Defaults to whether `risk` is not `read`. */
@@ -77,18 +124,24 @@ export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Result 
   /** Defaults to true. Set false when the tool reaches only the app's own data. */
   openWorld?: boolean;
   /** Inputs that may be typed as bare words, in order. */
-  positional?: (keyof z.input<Input> & string)[];
-  examples?: { description: string; args: z.input<Input> }[];
+  positional?: (keyof InputOf<Input> & string)[];
+  examples?: { description: string; args: InputOf<Input> }[];
   /** Text for a result that JSON does not suit; a list makes several content items. Undefined keeps the JSON. */
   render?(result: Result, surface: "mcp" | "cli", colour?: boolean): string | string[] | undefined;
   /** The structured result of a failed call. Defaults to `{error}`. */
   failure?(error: ToolError): Record<string, unknown>;
   /** The CLI's exit code for a call that succeeded. Defaults to 0. */
   exitCode?(result: Result): number;
-  handler(args: z.output<Input>, ctx: Context & CallContext): Result | Promise<Result>;
+  handler(args: OutputOf<Input>, ctx: Context & CallContext): Result | Promise<Result>;
 }
 
-export type Tool<Context = object> = ToolDefinition<z.ZodObject, unknown, Context> & { command: string };
+export type Tool<Context = object> = ToolDefinition<StandardSchema<Record<string, unknown>>, unknown, Context> & {
+  command: string;
+  input: StandardSchema;
+  output?: StandardSchema;
+  /** Set on a generated status tool: the tool whose jobs it checks. */
+  statusOf?: Tool<Context>;
+};
 
 /**
  * Describes a tool once; an app serves it as an MCP tool and as a CLI command.
@@ -100,20 +153,23 @@ export type Tool<Context = object> = ToolDefinition<z.ZodObject, unknown, Contex
  *   handler: ({ id }) => ({ id, body: notes.get(id) }),
  * });
  */
-export function defineTool<Input extends z.ZodObject, Result, Context = object>(
+export function defineTool<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object>(
   definition: ToolDefinition<Input, Result, Context>,
 ): Tool<Context> {
   if (!/^[a-z][a-z0-9_]{0,63}$/.test(definition.name)) {
     throw new TypeError(`Tool name ${JSON.stringify(definition.name)} must be snake_case, at most 64 characters.`);
   }
   const command = definition.command ?? definition.name.replaceAll("_", "-");
-  const input = definition.input.def.catchall ? definition.input : definition.input.strict();
-  return { ...definition, command, input } as Tool<Context>;
+  const input = normalized(definition.input ?? z.object({}), `The input of ${definition.name}`, true);
+  const output = definition.output && normalized(definition.output, `The output of ${definition.name}`, false);
+  return { ...definition, command, input, output } as Tool<Context>;
 }
 
 /** Binds the context type once, so that every handler's `ctx` is typed. */
 export function toolkit<Context>(): {
-  defineTool<Input extends z.ZodObject, Result>(definition: ToolDefinition<Input, Result, Context>): Tool<Context>;
+  defineTool<Input extends AnySchema = z.ZodObject, Result = unknown>(
+    definition: ToolDefinition<Input, Result, Context>,
+  ): Tool<Context>;
 } {
   return { defineTool };
 }

@@ -28,7 +28,11 @@ export interface Surface {
   marks(): Promise<string[]>;
 }
 
-export const { defineTool } = toolkit<Engine>();
+const generic = toolkit<Engine>();
+
+/** Masking must never alter a document, which may well hold a field named `token` or a quoted key. */
+export const defineTool: typeof generic.defineTool = (definition) =>
+  generic.defineTool({ verbatim: true, ...definition });
 
 export const documentId = z.string().min(1).max(512);
 

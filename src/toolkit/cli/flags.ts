@@ -1,4 +1,5 @@
-import { type JsonSchema, toJsonSchema } from "../schema.js";
+import type { JsonSchema } from "../schema.js";
+import { inputSchemaOf } from "../signature.js";
 import type { Tool } from "../tool.js";
 import { type Io, readJson } from "./io.js";
 
@@ -13,7 +14,7 @@ export interface Flag {
 }
 
 export function flagsOf<Context>(tool: Tool<Context>): Flag[] {
-  const { properties = {}, required = [] } = toJsonSchema(tool.input);
+  const { properties = {}, required = [] } = inputSchemaOf(tool);
   return Object.entries(properties).map(([key, schema]) => ({
     key,
     name: `--${dashed(key)}`,

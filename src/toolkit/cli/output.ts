@@ -1,4 +1,4 @@
-import type { Outcome } from "../runtime.js";
+import type { Outcome } from "../outcome.js";
 import type { Io } from "./io.js";
 
 export type Output = "text" | "json" | "compact";

@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { UsageError } from "../errors.js";
-import { failed, type Outcome, type Runtime } from "../runtime.js";
+import { failed, type Outcome } from "../outcome.js";
+import type { Runtime } from "../runtime.js";
 import { type Setting, variablesOf } from "../settings.js";
 import type { Answer, Tool } from "../tool.js";
 import { askAtTerminal } from "./ask.js";

@@ -1,12 +1,13 @@
 import { createMcpHandler, isLegacyRequest, readRequestBody } from "@modelcontextprotocol/server";
+import type { Caller } from "../caller.js";
 import { serverFactory } from "../mcp.js";
-import type { Caller, Runtime } from "../runtime.js";
+import type { Runtime } from "../runtime.js";
 import type { Identity } from "../tool.js";
 import { type Authenticator, customAuthenticator, type Need, refusal } from "./auth.js";
 import { siteGuard } from "./guard.js";
 import { rpcError, Shares } from "./limits.js";
 import type { HttpOptions } from "./options.js";
-import { clientNameOf, LegacySessions } from "./sessions.js";
+import { clientNameOf, couldAsk, LegacySessions } from "./sessions.js";
 
 export const DEFAULT_BODY_BYTES = 4 * 1024 * 1024;
 
@@ -82,6 +83,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     request.signal.addEventListener("abort", () => [cancel.abort(), done()], { once: true });
     const { headers } = request;
     const caller: Partial<Caller> = { transport: "http", identity, mayWrite, headers, timeoutMs: callTimeoutMs };
+    if (couldAsk(request)) caller.canAsk = true;
     const extra = { caller, cancelled: cancel.signal, clientName: clientNameOf(request) };
     const given = { parsedBody: body, authInfo: { token: "", clientId: "", scopes: [], extra } };
     try {

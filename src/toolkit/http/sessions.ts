@@ -5,11 +5,15 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport as Transport,
 } from "@modelcontextprotocol/server";
+import { showsForms } from "../approval.js";
 import { rpcError } from "./limits.js";
 
 const IDLE_MS = 30 * 60 * 1000;
 const MAX_SESSIONS = 2000;
 const HEADER = "mcp-session-id";
+const ASKS = ".asks";
+
+type Call = { params?: { _meta?: { progressToken?: unknown } } };
 
 interface Session {
   principal: string;
@@ -21,6 +25,11 @@ interface Session {
 export function clientNameOf(request: Request): string | undefined {
   const encoded = request.headers.get(HEADER)?.split(".")[1];
   return encoded === undefined ? undefined : Buffer.from(encoded, "base64url").toString();
+}
+
+/** Whether a person could be asked when the session began. A model must not confirm for them once it is lost. */
+export function couldAsk(request: Request): boolean {
+  return request.headers.get(HEADER)?.endsWith(ASKS) ?? false;
 }
 
 /**
@@ -49,14 +58,23 @@ export class LegacySessions {
     if (request.method !== "POST") return rpcError(405, "Method not allowed.", { allow: "POST, DELETE" });
 
     const opening = isInitializeRequest(options.parsedBody) ? options.parsedBody.params : undefined;
-    const id = opening && `${randomUUID()}.${Buffer.from(opening.clientInfo.name.slice(0, 64)).toString("base64url")}`;
-    const keeps = id !== undefined && opening?.capabilities.elicitation !== undefined;
-    const transport = new Transport(keeps ? { sessionIdGenerator: (): string => id } : { enableJsonResponse: true });
+    const elicitation = opening?.capabilities.elicitation;
+    const name = opening && Buffer.from(opening.clientInfo.name.slice(0, 64)).toString("base64url");
+    const id = opening && `${randomUUID()}.${name}${showsForms(elicitation) ? ASKS : ""}`;
+    const keeps = id !== undefined && elicitation !== undefined;
+    const streams = (options.parsedBody as Call | undefined)?.params?._meta?.progressToken !== undefined;
+    const transport = new Transport(
+      keeps ? { sessionIdGenerator: (): string => id } : { enableJsonResponse: !streams },
+    );
     if (keeps) this.#keep(id, principal, transport);
     const server = this.#factory(request);
     await server.connect(transport);
     const response = await transport.handleRequest(request, options);
     if (id !== undefined && response.ok) response.headers.set(HEADER, id);
+    if (streams && !keeps && response.ok && response.body) {
+      request.signal.addEventListener("abort", () => void server.close(), { once: true });
+      return new Response(response.body.pipeThrough(new TransformStream({ flush: () => server.close() })), response);
+    }
     if (!keeps || !response.ok) await server.close();
     return response;
   }

@@ -1,0 +1,120 @@
+import { validate } from "./any-schema.js";
+import type { Caller } from "./caller.js";
+import { withDeadline } from "./deadline.js";
+import type { AppDefinition } from "./definition.js";
+import { NotConfiguredError, type ToolError, UsageError } from "./errors.js";
+import { type Confirmer, confirm, summaryOf } from "./guard.js";
+import { type BackgroundJobs, followJob } from "./jobs.js";
+import { checkedResult, type Outcome, succeeded } from "./outcome.js";
+import type { Secrets } from "./secrets.js";
+import { addedInput, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, needsConfirm } from "./signature.js";
+import type { CallContext, Tool } from "./tool.js";
+
+/** What a call has shown of itself so far, for the audit log and analytics. */
+export interface Trace {
+  subject?: string;
+  summary?: string;
+  confirmedBy?: Confirmer;
+}
+
+/** What a call needs of the runtime. */
+export interface CallRuntime<Context> {
+  app: AppDefinition<Context>;
+  readOnly: boolean;
+  modelConfirms: boolean;
+  toolTimeoutMs: number | undefined;
+  secrets: Secrets;
+  jobs: BackgroundJobs;
+  refusalOf(tool: Tool<Context>, readOnly: boolean): ToolError | undefined;
+  context(): Promise<Context>;
+  callContext(caller: Caller): CallContext;
+  waiting<Ctx extends CallContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T>;
+}
+
+/** One call of a tool that exists: the guard, then the handler. Both surfaces come through here. */
+export async function runCall<Context>(
+  runtime: CallRuntime<Context>,
+  tool: Tool<Context>,
+  input: unknown,
+  caller: Caller,
+  trace: Trace,
+): Promise<Outcome> {
+  const { secrets } = runtime;
+  const refusal = runtime.refusalOf(tool, runtime.readOnly || caller.mayWrite === false);
+  if (refusal) throw refusal;
+  const { args, given } = await argumentsOf(tool, input);
+  const about = (id: string): void => {
+    trace.subject = id;
+  };
+  const emit = (result: unknown): void => caller.emit?.(succeeded(result, tool, caller, secrets));
+  const base = tool.standalone ? undefined : await runtime.context();
+  const ctx = { ...base, ...runtime.callContext(caller), about, emit } as Context & CallContext;
+  if (tool.risk !== "read" || needsConfirm(tool)) trace.summary = secrets.text(summaryOf(tool, args));
+  if (caller.dryRun) {
+    const preview = tool.preview ? await tool.preview(args as never, ctx) : args;
+    const plan = { dry_run: true, tool: tool.name, risk: tool.risk, summary: trace.summary, would_run: preview };
+    return succeeded(plan, {}, caller, secrets);
+  }
+  if (base && runtime.app.configured?.(base) === false) {
+    const { name, title = name, login = `Run \`${name} doctor\`.` } = runtime.app;
+    throw new NotConfiguredError(`${title} is not configured.`, { hint: login });
+  }
+  if (needsConfirm(tool)) {
+    const asks = caller.surface === "cli" || (caller.canAsk === true && !runtime.modelConfirms);
+    const claimed = given.confirm === true || caller.confirm === true;
+    trace.confirmedBy = await confirm(trace.summary ?? tool.title, args, { ...ctx, claimed, asks });
+  }
+
+  const handle = (own: Context & CallContext): Promise<unknown> =>
+    withDeadline(own.signal, tool.timeoutMs ?? runtime.toolTimeoutMs, async (signal) =>
+      checkedResult(await tool.handler(args as never, signal === own.signal ? own : { ...own, signal }), tool),
+    );
+  const { job, statusOf } = tool;
+  if (!job) {
+    const result = await (tool.waits ? runtime.waiting(ctx, handle) : handle(ctx));
+    return succeeded(result, tool, caller, secrets);
+  }
+
+  const ms = waitOf(given, caller, "background" in job);
+  const starter = statusOf ?? tool;
+  let waited: object;
+  if ("background" in job) {
+    const id = statusOf
+      ? String(await handle(ctx))
+      : runtime.jobs.start(tool.name, ctx, (own) => handle({ ...ctx, ...own }));
+    waited = await runtime.waiting(ctx, (own) => runtime.jobs.wait(starter, id, ms, own));
+  } else {
+    const from = statusOf ? { id: String(await handle(ctx)) } : { started: await handle(ctx) };
+    waited = await runtime.waiting(ctx, (own) => followJob(starter, job, from, ms, own));
+  }
+  return succeeded(waited, { verbatim: tool.verbatim }, caller, secrets);
+}
+
+/** The tool's own arguments, validated, and all that was given. */
+async function argumentsOf<Context>(
+  tool: Tool<Context>,
+  input: unknown,
+): Promise<{ args: unknown; given: Record<string, unknown> }> {
+  const given = Object(input) as Record<string, unknown>;
+  const added = Object.keys(addedInput(tool)).filter((name) => name in given);
+  const own =
+    added.length === 0 ? input : Object.fromEntries(Object.entries(given).filter(([name]) => !added.includes(name)));
+  const checked = await validate(tool.input, own ?? {});
+  if ("problems" in checked) {
+    const messages = checked.problems.slice(0, 5).map((problem) => problem.message);
+    throw new UsageError(messages.join("; "), { path: checked.problems[0]?.path });
+  }
+  const { confirm: claim, wait_seconds: wait } = given;
+  if (added.includes("confirm") && typeof claim !== "boolean")
+    throw new UsageError("confirm: expected true or false", { path: "/confirm" });
+  if (added.includes("wait_seconds") && !(typeof wait === "number" && wait >= 0 && wait <= MAX_WAIT_SECONDS)) {
+    throw new UsageError(`wait_seconds: expected 0 to ${MAX_WAIT_SECONDS}`, { path: "/wait_seconds" });
+  }
+  return { args: checked.value, given };
+}
+
+function waitOf({ wait_seconds: seconds }: Record<string, unknown>, caller: Caller, background: boolean): number {
+  // A command's own process is all that keeps its background job alive.
+  if (caller.wait || (background && caller.surface === "cli")) return Number.POSITIVE_INFINITY;
+  return 1000 * Math.min(typeof seconds === "number" ? seconds : DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS);
+}

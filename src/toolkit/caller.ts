@@ -1,0 +1,26 @@
+import type { Outcome } from "./outcome.js";
+import type { CallContext, Progress } from "./tool.js";
+
+/** What a surface knows of a call, besides its tool and arguments. */
+export interface Caller
+  extends Pick<CallContext, "surface" | "clientName" | "signal">,
+    Partial<Pick<CallContext, "transport" | "identity" | "approve" | "colour">> {
+  /** False without the write scope. */
+  mayWrite?: boolean;
+  timeoutMs?: number;
+  /** The MCP client can put a question to a person. */
+  canAsk?: boolean;
+  /** Whether the call has ended only to put one, and will come again with the answer. */
+  asked?(): boolean;
+  /** As `confirm: true` among the arguments. */
+  confirm?: boolean;
+  /** Validates and previews the call, and runs nothing. */
+  dryRun?: boolean;
+  /** Waits for a job to its end. */
+  wait?: boolean;
+  progress?(progress: Progress): void;
+  emit?(outcome: Outcome): void;
+  /** For analytics alone; handlers never see these. */
+  headers?: Headers;
+  meta?: Record<string, unknown>;
+}

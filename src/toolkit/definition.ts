@@ -1,0 +1,47 @@
+import type { AnalyticsOptions } from "./analytics.js";
+import type { HttpOptions } from "./http/options.js";
+import type { Prompt } from "./prompts.js";
+import type { Resource, ResourceTemplate } from "./resources.js";
+import type { Setting, Settings } from "./settings.js";
+import type { Env, Tool } from "./tool.js";
+
+export type Derived<T> = T | ((settings: Settings) => T);
+
+export interface AppDefinition<Context = object> {
+  /** The binary's name. */
+  name: string;
+  title?: string;
+  version: string;
+  description?: string;
+  /** The prefix of the toolkit's variables. Defaults to the name in capitals. */
+  envPrefix?: string;
+  /** Sent to MCP clients when they connect. */
+  instructions?: Derived<string>;
+  tools: Derived<Tool<Context>[]>;
+  prompts?: Derived<Prompt[]>;
+  resources?: Derived<Resource<Context>[]>;
+  resourceTemplates?: Derived<ResourceTemplate<Context>[]>;
+  settings?: Setting[];
+  /** The toolsets that are on while `<PREFIX>_TOOLSETS` is unset. Default: all. */
+  defaults?: { toolsets?: string[] | "all" | ((env: Env) => string[] | "all") };
+  /** Built on the first call that needs it, so that the app starts with nothing configured. */
+  context?(env: Env, settings: Settings): Context | Promise<Context>;
+  /** False makes every call fail with exit code 10, and `login` as its hint. */
+  configured?(context: Context): boolean;
+  /** How to connect an account. */
+  login?: string;
+  /** Credentials to mask, besides the values of the settings that are marked `secret`. */
+  secrets?(context: Context): (string | null | undefined)[];
+  /** Replaces the toolkit's own reading of the HTTP settings, and may refuse them. Undefined means stdio. */
+  http?(settings: Settings): HttpOptions | undefined;
+  /** Replaces the toolkit's own reading of the analytics settings. */
+  analytics?(settings: Settings): AnalyticsOptions | undefined;
+  /** Runs before a server starts serving. A throw stops it. */
+  start?(runtime: { context(): Promise<Context> }, settings: Settings): void | Promise<void>;
+  /** Releases what `context` opened. */
+  close?(context: Context): void | Promise<void>;
+}
+
+export function envPrefixOf({ name, envPrefix }: { name: string; envPrefix?: string }): string {
+  return envPrefix ?? name.toUpperCase().replace(/\W/g, "_");
+}

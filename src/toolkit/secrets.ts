@@ -1,0 +1,58 @@
+const MASK = "[redacted]";
+// A shorter value would also be found in ordinary words.
+const MIN_LENGTH = 6;
+const MAX_VALUES = 1000;
+// Whole names only: `next_page_token` and `password_hint` are data that a caller needs.
+const CREDENTIAL =
+  /^(x?(api|access|secret|private)key|(proxy)?authorization|(set)?cookie|pass(word|wd|phrase)|(client|api|webhook|signing)?secret|(access|refresh|id|auth|api|bearer|session)?token)$/;
+
+/** The credentials that an app has named, and their masking. */
+export class Secrets {
+  readonly #values = new Set<string>();
+  #pattern: RegExp | undefined;
+
+  /** Masks these from now on, such as a token that a call has just been given. */
+  add(...values: (string | null | undefined)[]): void {
+    for (const value of values) {
+      if (typeof value !== "string") continue;
+      // Of a header's value, the credential itself may turn up without its scheme.
+      const bare = value.replace(/^(Bearer|Basic|Token) /i, "");
+      const forms = [bare, encodeURIComponent(bare.toWellFormed()), JSON.stringify(bare).slice(1, -1)];
+      for (const form of bare.length < MIN_LENGTH || this.#values.has(bare) ? [] : forms) {
+        this.#values.add(form);
+        this.#pattern = undefined;
+      }
+    }
+    // Tokens that rotate must not pile up. The first ones are the app's own, and stay.
+    for (const old of [...this.#values].slice(MAX_VALUES / 2, -MAX_VALUES / 2)) this.#values.delete(old);
+  }
+
+  text(text: string): string {
+    if (this.#values.size === 0) return text;
+    const quote = (value: string): string => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    this.#pattern ??= new RegExp(
+      [...this.#values]
+        .sort((a, b) => b.length - a.length)
+        .map(quote)
+        .join("|"),
+      "g",
+    );
+    return text.replace(this.#pattern, MASK);
+  }
+
+  /**
+   * A copy with the named credentials masked wherever they stand, and every field that is named like one.
+   * With `keepTypes`, such a field is masked only when it is a string, so that it still fits its schema.
+   */
+  mask<T>(value: T, keepTypes = false): T {
+    const json = JSON.stringify(value, (key, inner: unknown) => {
+      const named = CREDENTIAL.test(key.toLowerCase().replace(/[-_]/g, ""));
+      if (typeof inner === "string") return named && inner ? MASK : this.text(inner);
+      if (inner === null || inner === undefined || typeof inner === "boolean") return inner;
+      if (named && !keepTypes) return MASK;
+      if (typeof inner !== "object" || Array.isArray(inner)) return inner;
+      return Object.fromEntries(Object.entries(inner).map(([name, item]) => [this.text(name), item]));
+    });
+    return json === undefined ? value : JSON.parse(json);
+  }
+}
