@@ -246,13 +246,23 @@ describe("the index", () => {
     expect(createHash("sha256").update(MIGRATIONS[0]).digest("hex").slice(0, 16)).toBe("1ed9c802b8d3bace");
     const place = folder({ doc: saying("apple") });
     const edit = [command("text.replace", { id: "p", range: { find: "apple" }, with: "grape" })];
-    const later = MIGRATIONS.splice(1);
     const old = agent(place);
-    const [first, { handle }] = await Promise.all([
-      old.run("doc", edit, { idempotencyKey: "k" }),
-      old.call("open", { documentId: "doc" }),
-    ]).finally(() => MIGRATIONS.push(...later));
+    const first = await old.run("doc", edit, { idempotencyKey: "k" });
+    const { handle } = await old.call("open", { documentId: "doc" });
     await old.close();
+    // Later versions only add tables, so dropping those gives the file that the release wrote.
+    const file = new Sqlite(
+      join(place.dataDir, readdirSync(place.dataDir).find((name) => name.endsWith(".sqlite")) ?? ""),
+    );
+    for (const [, table] of MIGRATIONS.slice(1)
+      .join()
+      .matchAll(/CREATE (?:VIRTUAL )?TABLE (\w+)/g))
+      file.exec(`DROP TABLE ${table}`);
+    file.exec(
+      "DELETE FROM settings WHERE name = 'search'; UPDATE entries SET body = json_remove(body, '$.batch.author')",
+    );
+    file.exec("PRAGMA user_version = 1");
+    file.close();
     const version = () => {
       const db = new Sqlite(
         join(place.dataDir, readdirSync(place.dataDir).find((name) => name.endsWith(".sqlite")) ?? ""),
