@@ -1,10 +1,11 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { connect } from "./support/binary.js";
 import { command, type Folder, folder, p } from "./support/folder.js";
 import { connection, describeInBrowser, seriousViolations, servePage, visit } from "./support/page.js";
-import { eventually } from "./support/serve.js";
+import { eventually, person } from "./support/serve.js";
 
 const notes = { title: "Garden", blocks: [p("a", "We sow peas early."), p("b", "Water at dawn.")] };
 const replace = (id: string, find: string, text: string) =>
@@ -91,6 +92,7 @@ describeInBrowser("the page", () => {
   test("a restart loses and doubles nothing, and a page of a lost history sends nothing", async () => {
     const { docs, server, execute } = await start({ notes, other: { title: "Other", blocks: [p("c", "Elsewhere")] } });
     const ada = await visit(server, "notes");
+    const saved = ["We sow peas early. Before. Meanwhile.", "Water at dawn."];
     await type(ada, "peas", "End", " Before.");
     await server.stop("SIGKILL");
     await connection(ada, "offline");
@@ -99,20 +101,23 @@ describeInBrowser("the page", () => {
     await ada.getByRole("link", { name: "Other" }).click();
     const second = await servePage(docs, { port: server.port });
     await shows(ada, "Elsewhere");
+    // Once it has been delivered, the page leaves that room.
+    const bob = await person(second, "notes");
+    await eventually(() => expect([bob.text("a"), bob.provider.awareness.getStates().size]).toEqual([saved[0], 1]));
+    bob.leave();
     await ada.getByRole("link", { name: "Garden" }).click();
     await connection(ada, "live");
     await execute(replace("b", "dawn", "dusk"));
     await press(ada, "dusk", "Undo");
     await card(ada, "Undone").waitFor();
     await second.stop();
-    const saved = ["We sow peas early. Before. Meanwhile.", "Water at dawn."];
     expect(stored(docs)).toEqual(saved);
 
     await connection(ada, "offline");
     await type(ada, "dawn", "End", " Orphaned.");
     rmSync(docs.dataDir, { recursive: true });
     const third = await servePage(docs, { port: server.port });
-    expect(await ada.getByLabel("Unsaved text").inputValue()).toContain("Water at dawn. Orphaned.");
+    expect(await ada.getByLabel("Unsaved text").inputValue()).toBe("Water at dawn. Orphaned.");
     await connection(ada, "live");
     await shows(ada, "Water at dawn.");
     await third.stop();
@@ -120,8 +125,10 @@ describeInBrowser("the page", () => {
   });
 
   test("at phone width: no token shows nothing; with one, people search, make documents and rename themselves", async () => {
-    const docs = folder({ notes });
-    const server = await servePage(docs);
+    const docs = folder({ notes, locked: { blocks: [p("c", "Hands off.")] } });
+    const check = join(docs.root, "check.mjs");
+    writeFileSync(check, 'export default (_, id, write) => !write || id !== "locked";');
+    const server = await servePage(docs, { args: ["--authorize", check] });
     const ada = await visit({ pageUrl: server.url }, undefined, { viewport: { width: 360, height: 700 } });
     await ada.getByText("This address has no token").waitFor();
     await ada.goto(`${server.url}/#token=wrong&doc=notes`);
@@ -145,5 +152,10 @@ describeInBrowser("the page", () => {
     await ada.keyboard.press("Enter");
     await shows(ada, "Seed list");
     await eventually(() => expect(docs.json("seed-list").title).toBe("Seed list"));
+
+    await bob.getByRole("link", { name: "locked" }).click();
+    await bob.getByText("Read only").waitFor();
+    await type(bob, "Hands off.", "End", " Or not.");
+    await shows(bob, "Hands off.");
   });
 });

@@ -18,15 +18,14 @@ const FINAL: Record<number, string> = {
   [CLOSE.tooLarge]: "An edit was larger than the 1 MiB that the server takes at once, and was not saved.",
 };
 
-/** How long after an edit a lost connection may have swallowed it. y-websocket gets no receipts. */
-const DOUBT_MS = 2000;
+/** The pause in typing after which the room is asked for a receipt. */
+const SETTLE_MS = 150;
 
 /** Also those that are off the screen and still have typing to deliver. */
 const connections = new Map<string, Connection>();
 
 addEventListener("beforeunload", (event) => {
-  if ([...connections.values()].some(({ status, unsent }) => status !== "live" && unsent.size > 0))
-    event.preventDefault();
+  if ([...connections.values()].some(({ unsent }) => unsent.size > 0)) event.preventDefault();
 });
 
 /** One Y.Doc's stay in a document's room, through every reconnection. */
@@ -45,6 +44,7 @@ export class Connection {
   #changed: (() => void) | undefined;
   #settling: ReturnType<typeof setTimeout> | undefined;
   readonly #left = new AbortController();
+  #receipt = Number.POSITIVE_INFINITY;
   #lineage: string | undefined;
 
   static open(documentId: string): Connection {
@@ -61,7 +61,10 @@ export class Connection {
       // Tabs would otherwise sync with each other, past the lineage check.
       disableBc: true,
       maxBackoffTime: RETRY_MS,
-      WebSocketPolyfill: roomSocket(this.awareness, (control) => this.#admits(control)),
+      WebSocketPolyfill: roomSocket(this.awareness, {
+        admits: (control): boolean => this.#admits(control),
+        echoed: (clock): void => this.#echoed(clock),
+      }),
       shouldReconnect: (): boolean => false,
     });
     this.#provider = provider;
@@ -104,13 +107,21 @@ export class Connection {
     this.room.ydoc.destroy();
   }
 
+  /** y-websocket gets no receipts, so the echo of a presence sent after the edits stands in for one. */
   #settle(): void {
     clearTimeout(this.#settling);
+    this.#receipt = Number.POSITIVE_INFINITY;
     this.#settling = setTimeout(() => {
-      if (this.status !== "live") return;
-      this.unsent.clear();
-      if (!this.#changed) this.destroy();
-    }, DOUBT_MS);
+      if (this.status !== "live" || this.unsent.size === 0) return;
+      this.introduce();
+      this.#receipt = this.awareness.meta.get(this.awareness.clientID)?.clock ?? 0;
+    }, SETTLE_MS);
+  }
+
+  #echoed(clock: number): void {
+    if (this.status !== "live" || clock < this.#receipt) return;
+    this.unsent.clear();
+    if (!this.#changed) this.destroy();
   }
 
   /** Each attempt has a new ticket, so access is checked again. */

@@ -96,13 +96,12 @@ export function DocumentView({ documentId, listedAs, found, onMenu, onTitle }: P
           <button
             type="button"
             class="button plain"
-            aria-label={waiting > 0 ? `Activity, ${waiting} to review` : "Activity"}
+            aria-label={waiting > 0 ? `Activity ${waiting} to review` : "Activity"}
             aria-expanded={panel}
             onClick={(): void => setPanel(!panel)}
           >
             <Icon name="activity" />
-            <span class="wide">Activity</span>
-            {waiting > 0 && <span class="count">{waiting}</span>}
+            <span class="wide">Activity</span> {waiting > 0 && <span class="count">{waiting}</span>}
           </button>
         </header>
         {status === "offline" && (

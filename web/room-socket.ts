@@ -1,3 +1,4 @@
+import * as decoding from "lib0/decoding";
 import { type Awareness, encodeAwarenessUpdate } from "y-protocols/awareness";
 import * as Y from "yjs";
 import { decodeFrame, encodeFrame, type Frame } from "../src/room/frames.js";
@@ -8,11 +9,17 @@ const MAX_MERGED_BYTES = 256 * 1024;
 
 export type Control = Extract<Frame, { type: "control" }>;
 
+interface Listener {
+  admits(control: Control): boolean;
+  /** The room has repeated our presence of this clock, so it has handled all that we sent before it. */
+  echoed(clock: number): void;
+}
+
 /**
  * The socket that y-websocket is given. Nothing passes it, in or out, until `admits` has accepted the room's lineage.
  * It also joins quick edits into one frame, since a held key would otherwise exceed the server's limit.
  */
-export function roomSocket(awareness: Awareness, admits: (control: Control) => boolean): typeof WebSocket {
+export function roomSocket(awareness: Awareness, { admits, echoed }: Listener): typeof WebSocket {
   return class extends WebSocket {
     #admitted = false;
     #frames: Uint8Array[] = [];
@@ -27,8 +34,9 @@ export function roomSocket(awareness: Awareness, admits: (control: Control) => b
         // Types from 100 on are Blok's, which y-websocket does not know.
         const extra = (bytes[0] ?? 0) >= 100;
         if (extra || !this.#admitted) event.stopImmediatePropagation();
-        const frame = extra ? decodeFrame(bytes) : undefined;
-        if (frame?.type !== "control") return;
+        const frame = decodeFrame(bytes);
+        if (frame.type === "awareness" && this.#admitted) echoed(clockOf(awareness.clientID, frame.update));
+        if (frame.type !== "control") return;
         this.#admitted = admits(frame);
         this.#flush();
       });
@@ -65,4 +73,14 @@ export function roomSocket(awareness: Awareness, admits: (control: Control) => b
       if (frames.length > 0) this.#pause = setTimeout(() => this.#flush(), PACE_MS);
     }
   };
+}
+
+/** -1 if the awareness update has no entry of this client. */
+function clockOf(clientId: number, update: Uint8Array): number {
+  const decoder = decoding.createDecoder(update);
+  for (let left = decoding.readVarUint(decoder); left > 0; left--) {
+    const [id, clock] = [decoding.readVarUint(decoder), decoding.readVarUint(decoder)];
+    if (decoding.readVarString(decoder) !== "null" && id === clientId) return clock;
+  }
+  return -1;
 }
