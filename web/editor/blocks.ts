@@ -10,7 +10,9 @@ import { textAt } from "./place.js";
 import { tableDrawers } from "./tables.js";
 
 function row({ block }: Drawing, ...content: Child[]): HTMLElement {
-  const element = el("div", "ed-row", ...content);
+  const element = el("div", { className: "ed-row", dir: "auto" }, ...content);
+  // The row takes its text's direction, so that a marker stands on the right of Arabic.
+  element.querySelector(".ed-text")?.removeAttribute("dir");
   const { data, tunes } = block;
   const tuned = Object.values(tunes).map((tune) => getAt(tune, ["alignment"]));
   const alignment = [data.alignment, ...tuned].map(str).find((side) => /^(center|right|justify)$/.test(side));

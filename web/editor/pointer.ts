@@ -26,7 +26,8 @@ export function follow(editor: Editor, event: MouseEvent): boolean {
 export function click(editor: Editor, event: MouseEvent): void {
   const { target, clientX, clientY } = event;
   const { quill } = editor.input;
-  if (!(target instanceof Node) || !target.isConnected || closest(target, "button, a, input, .ed-menu")) return;
+  if (!(target instanceof Node) || !target.isConnected || closest(target, "button, a, input, .ed-menu, .ed-handle"))
+    return;
   const { anchorNode, anchorOffset = 0, focusNode, focusOffset = 0, isCollapsed } = getSelection() ?? {};
   if (editor.input.focused && quill.root.contains(anchorNode ?? null)) return;
   const [from, to] = [closest(anchorNode, ".ed-block")?.dataset.id, closest(focusNode, ".ed-block")?.dataset.id];
@@ -48,8 +49,8 @@ export function click(editor: Editor, event: MouseEvent): void {
 
 /** The grip beside a block: a click opens its menu, and a drag moves it. */
 export class Handle {
-  readonly element = el("button", {
-    type: "button",
+  readonly element = el("div", {
+    role: "button",
     className: "ed-handle",
     ariaLabel: "Block menu",
     title: "Drag to move, click for the menu",
@@ -76,7 +77,7 @@ export class Handle {
       this.#mark(undefined);
     };
     const options = { signal, capture: true };
-    editor.root.addEventListener("mouseover", ({ target }) => this.#hover(target), options);
+    editor.root.addEventListener("mouseover", ({ target, buttons }) => buttons === 0 && this.#hover(target), options);
     editor.root.addEventListener("dragover", (event) => this.#dragOver(event), options);
     editor.root.addEventListener("drop", (event) => this.#drop(event), options);
   }
