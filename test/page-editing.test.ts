@@ -100,7 +100,15 @@ describeInBrowser("editing in the page", () => {
     await ime.send("Input.insertText", { text: "日本" });
     await keys(page, "!");
     await shows(page, "a", "first of all two日本!");
-    await saved("paragraph first of all two日本!", "paragraph landed");
+
+    // A conversion draws the block anew, which ends the composition but not the typing.
+    await compose("ご");
+    await edit(command("block.convert", { id: "a", type: "quote" }));
+    await page.locator("blockquote").waitFor();
+    await keys(page, "?");
+    await edit(replace("first of all", "1"));
+    await shows(page, "a", "1 two日本!?");
+    await saved("quote 1 two日本!?", "paragraph landed");
   });
 
   test("each gesture reaches a Blok file", async () => {

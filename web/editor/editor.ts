@@ -62,15 +62,22 @@ export class PageEditor implements Editor {
     }
 
     const before = (): void => {
-      const caret = this.input.busy ? undefined : this.input.caret;
+      const { caret } = this.input;
       this.#pinned = caret && pin(room, caret);
     };
     const after = (): void => this.#update();
+    const resizes = new ResizeObserver(() => {
+      this.#presence.redraw();
+      this.#handle?.show();
+      this.toolbar.update();
+    });
+    resizes.observe(this.view.element);
     const stop = room.onChange((change) => this.#changes.push(change));
     room.ydoc.on("beforeAllTransactions", before);
     room.ydoc.on("afterAllTransactions", after);
     signal.addEventListener("abort", () => {
       stop();
+      resizes.disconnect();
       room.ydoc.off("beforeAllTransactions", before);
       room.ydoc.off("afterAllTransactions", after);
     });
@@ -182,7 +189,7 @@ export class PageEditor implements Editor {
     if (touched && !input.open(now, focused)) input.close();
     if (structure && selection.ids.length > 0) selection.set(selection.anchor, selection.head);
     if (held && document.activeElement === document.body) this.root.focus({ preventScroll: true });
-    if (structure) this.#handle?.show(input.place?.id ?? selection.ids[0] ?? "");
+    if (structure) this.#handle?.show();
     this.#presence.redraw(structure ? undefined : ids);
     for (const change of changes) this.#presence.highlight(change);
     if (touched) this.#moved();

@@ -65,7 +65,7 @@ export class TextInput {
   open(caret: Caret, focus = true): boolean {
     const { quill } = this;
     const host = this.#view.field(caret);
-    if (host !== this.#host || !focus) this.close();
+    if (host !== this.#host || !focus || !this.focused) this.close();
     if (!host || !focus) return !!host;
     this.place = { id: caret.id, field: caret.field };
     if (!this.#host) {
@@ -88,7 +88,12 @@ export class TextInput {
   close(): void {
     const { place } = this;
     [this.place, this.#host] = [undefined, undefined];
-    this.quill.container.remove();
+    const { composition, container, scroll, selection } = this.quill;
+    // A composition whose text is taken off the page never ends by itself. What it had not committed is dropped.
+    [composition.isComposing, selection.composing] = [false, false];
+    scroll.batchEnd();
+    container.closest(".ed-composing")?.classList.remove("ed-composing");
+    container.remove();
     if (place) this.#view.paint(place);
   }
 

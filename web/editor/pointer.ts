@@ -82,7 +82,8 @@ export class Handle {
     editor.root.addEventListener("drop", (event) => this.#drop(event), options);
   }
 
-  show(id: string): void {
+  /** Stands beside a block; by default, the one that it had. */
+  show(id = this.#id): void {
     const { room, root, view } = this.#editor;
     this.#id = cellAt(room, { id, field: "" })?.id ?? id;
     const block = view.block(this.#id);

@@ -31,12 +31,9 @@ export class Presence {
     this.#awareness = awareness;
     this.#view = view;
     const read = (): void => this.#read();
-    const resizes = new ResizeObserver(() => this.redraw());
     awareness.on("change", read);
-    resizes.observe(view.element);
     signal.addEventListener("abort", () => {
       awareness.off("change", read);
-      resizes.disconnect();
       this.publish(undefined);
     });
     read();
@@ -100,7 +97,7 @@ export class Presence {
       const [id, field, end] = [str(given.blockId ?? given.id), str(given.field), Math.max(0, Number(given.end) || 0)];
       const start = agent ? end : Number(given.start) || 0;
       const caret = { id, field, start, end, pins: Array.isArray(given.pins) ? given.pins : undefined };
-      const color = /^#[\da-f]{6}$/i.test(str(user?.color)) ? user.color : "#57606a";
+      const color = agent ? "var(--agent)" : /^#[\da-f]{6}$/i.test(str(user?.color)) ? user.color : "#57606a";
       const peer = {
         published,
         caret: agent ? pin(this.#room, caret) : caret,
