@@ -100,7 +100,7 @@ describe("flags", () => {
   });
 
   test.each([
-    ["find-item", /Did you mean find-items/],
+    ["find-item", /Did you mean "find-items"/],
     ["find-items --max-prize 1", /Did you mean --max-price/],
     ["find-items --max-price cheap", /maxPrice.*expected number/],
     ["find-items --sort size", /sort.*"name"\|"price"/],

@@ -77,10 +77,22 @@ export interface ServiceJob<Context = object> {
   pollMs?: number;
 }
 
+/** How a list is read page after page. */
+export interface Paginate {
+  /** The dotted path of a page's items in the result. Of several, the one that the result has. */
+  items: string | string[];
+  /** The input that says which page: a cursor, an offset or a page number. */
+  cursor: string;
+  /** That input's value for the following page: a dotted path in the result, or a function. None ends the list. */
+  next: string | ((result: ServiceAnswer, args: ServiceAnswer) => unknown);
+  /** The input that sets a page's size, if that may change from one page to the next. */
+  limit?: string;
+}
+
 export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object> {
   /** snake_case: the MCP tool's name. */
   name: string;
-  /** The CLI command. Defaults to the name with dashes. */
+  /** The CLI command; two words make a sub-command. Defaults to the name with dashes. */
   command?: string;
   /** Further names for the CLI command. */
   aliases?: string[];
@@ -105,6 +117,8 @@ export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = 
   tags?: string[];
   /** The tool starts work that outlasts a call: the service's, or with `background` the handler's own. */
   job?: ServiceJob<Context> | { background: true };
+  /** Lets `--all` and `--max-items` follow its pages. */
+  paginate?: Paginate;
   /** Aborts the handler after this long. */
   timeoutMs?: number;
   /** Asks a client that caps results to allow this many characters. */

@@ -24,7 +24,7 @@ export function flagsOf<Context>(tool: Tool<Context>): Flag[] {
   }));
 }
 
-function dashed(key: string): string {
+export function dashed(key: string): string {
   return key
     .replace(/([a-z0-9])([A-Z])/g, "$1-$2")
     .replaceAll("_", "-")
