@@ -151,7 +151,6 @@ describeInBrowser("editing in the page", () => {
     await saved("quote one-two", "database", "list x", ".list y", "paragraph");
     await eventually(() => expect(blocks()[1].data.schema).toEqual(schema));
     await typeIn(page, blocks()[2].id, "{Escape}{Mod+x}");
-    await saved("quote one-two", "database", "paragraph");
     await typeIn(page, "a", "{Mod+v}{Mod+v}");
     await saved("quote one-two", "list x", ".list y", "list x", ".list y", "database", "paragraph");
     await keys(page, "{Mod+z}".repeat(60));

@@ -1,6 +1,6 @@
 import QuillEmbed from "quill/blots/embed.js";
 import Inline from "quill/blots/inline.js";
-import Quill, { Delta as QuillDelta } from "quill/core.js";
+import Quill, { Module, Delta as QuillDelta } from "quill/core.js";
 import { canonical } from "../../src/document/json.js";
 import { type Delta, type Marks, type Rich, slice } from "../../src/document/rich/text.js";
 import { dress, embedContent } from "./inline.js";
@@ -43,6 +43,8 @@ class EmbedBlot extends QuillEmbed {
 
 Inline.order.push(MarksBlot.blotName);
 Quill.register({ "formats/marks": MarksBlot, "formats/atom": EmbedBlot });
+// This module serves Quill's own list markers, and throws when the selection is cleared just after Home.
+Quill.register("modules/uiNode", Module, true);
 
 /** A Quill that only types. Undo, the clipboard and the keys between blocks are the editor's. */
 export function createQuill(container: HTMLElement): Quill {
