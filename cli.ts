@@ -1,5 +1,11 @@
 import { definition } from "./app/definition.js";
 import { optionsOf } from "./app/settings.js";
-import { createApp } from "./src/toolkit/app.js";
+import { appWith } from "./src/toolkit/app.js";
 
-export const app = createApp(definition(optionsOf));
+export const app = appWith(definition(optionsOf), [
+  {
+    name: "toolkit",
+    summary: "Check, document and inspect a toolkit app",
+    load: () => import("./app/toolkit-commands.js"),
+  },
+]);

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { build } from "esbuild";
 import { licences } from "./licences.mjs";
 
-const ENTRIES = ["cli.js", "index.js", "toolkit.js"];
+const ENTRIES = ["cli.js", "index.js", "toolkit.js", "testing.js"];
 const KEEP_MS = 24 * 60 * 60 * 1000;
 
 // One bundle starts in half the time of the packages it holds. Native and rarely needed packages stay outside.
@@ -15,7 +15,7 @@ const options = {
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
-  external: ["@cfworker/json-schema", "libsql", "markdown-it", "gpt-tokenizer"],
+  external: ["@modelcontextprotocol/client", "ajv", "@cfworker/json-schema", "libsql", "markdown-it", "gpt-tokenizer"],
   alias: { "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.mjs" },
   minifyWhitespace: true,
   minifySyntax: true,
@@ -31,6 +31,7 @@ const options = {
 const builds = await Promise.all([
   build({ ...options, entryPoints: { cli: "cli.ts" }, chunkNames: "cli-[name]-[hash]" }),
   build({ ...options, entryPoints: { index: "index.ts", toolkit: "src/toolkit/index.ts" } }),
+  build({ ...options, entryPoints: { testing: "src/toolkit/testing/index.ts" }, chunkNames: "testing-[name]-[hash]" }),
 ]);
 
 // The page's files keep their own folder, which is all that the server hands out.

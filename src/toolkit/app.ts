@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { analyticsSettings } from "./analytics.js";
 import { catalogSettings } from "./catalog.js";
+import type { Builtin } from "./cli/builtin.js";
 import type { Io } from "./cli/io.js";
 import { outputOf, print } from "./cli/output.js";
 import { type AppDefinition, envPrefixOf } from "./definition.js";
@@ -12,8 +13,13 @@ import { Runtime } from "./runtime.js";
 import { serveUntilStopped } from "./serving.js";
 import { readSettings, type Setting } from "./settings.js";
 
+/** Set on `globalThis`, which every copy of the toolkit shares, while a check imports an app. */
+export const IMPORTING: unique symbol = Symbol.for("coscribe.toolkit.importing");
+
 export interface App<Context = object> {
   readonly definition: AppDefinition<Context>;
+  /** The built-in commands that only this program has. */
+  readonly builtins?: Builtin[];
   /** Runs a command line against the given streams and returns the exit code. */
   run(argv: string[], io: Io): Promise<number>;
   /** Runs this process's command line and sets its exit code. */
@@ -42,17 +48,24 @@ export function settingsOf<Context>(definition: AppDefinition<Context>): Setting
  * `<name> <command>` runs a tool; the bare name lists the commands.
  */
 export function createApp<Context = object>(definition: AppDefinition<Context>): App<Context> {
+  return appWith(definition, []);
+}
+
+/** An app with built-in commands of its own. */
+export function appWith<Context>(definition: AppDefinition<Context>, builtins: Builtin[]): App<Context> {
   const run = async (argv: string[], io: Io): Promise<number> => {
     try {
-      return await dispatch(definition, argv, io);
+      return await dispatch(definition, builtins, argv, io);
     } catch (error) {
       return print(failed(error), outputOf(argv).output, io, definition.name);
     }
   };
   return {
     definition,
+    builtins,
     run,
     async main(argv: string[] = process.argv.slice(2)): Promise<void> {
+      if (IMPORTING in globalThis) throw new UsageError("it starts the app when it is imported.");
       // A reader that has seen enough, such as `head`, closes the pipe.
       process.stdout.on("error", () => {});
       // Installed as `<name>-mcp` too, it is what a client starts with no arguments.
@@ -62,7 +75,12 @@ export function createApp<Context = object>(definition: AppDefinition<Context>):
   };
 }
 
-async function dispatch<Context>(definition: AppDefinition<Context>, argv: string[], io: Io): Promise<number> {
+async function dispatch<Context>(
+  definition: AppDefinition<Context>,
+  builtins: Builtin[],
+  argv: string[],
+  io: Io,
+): Promise<number> {
   const declared = settingsOf(definition);
   const { settings, rest } = readSettings(declared, argv, io.env, (word) => word === "mcp");
   const runtime = new Runtime(definition, settings, io.env, (text) => io.stderr.write(text));
@@ -76,7 +94,7 @@ async function dispatch<Context>(definition: AppDefinition<Context>, argv: strin
   }
   try {
     const { runCommand } = await import("./cli/run.js");
-    return await runCommand(runtime, declared, rest, io);
+    return await runCommand(runtime, declared, rest, io, builtins);
   } finally {
     await runtime.close();
   }

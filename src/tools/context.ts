@@ -34,9 +34,9 @@ const generic = toolkit<Engine>();
 export const defineTool: typeof generic.defineTool = (definition) =>
   generic.defineTool({ verbatim: true, ...definition });
 
-export const documentId = z.string().min(1).max(512);
+export const documentId = z.string().min(1).max(512).describe("The document");
 
 export const address = {
   documentId: documentId.optional(),
-  handle: z.string().optional().meta({ "x-mcp-header": "Blok-Handle" }),
+  handle: z.string().optional().meta({ description: "Or an open handle", "x-mcp-header": "Blok-Handle" }),
 };

@@ -17,8 +17,8 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     description: "List the documents you may read, with their ids and titles.",
     input: z.object({
       query: query.describe("Part of an id or title"),
-      cursor: z.string().optional(),
-      limit: z.number().int().min(1).max(100).default(25),
+      cursor: z.string().optional().describe("From the last result"),
+      limit: z.number().int().min(1).max(100).default(25).describe("The most to list"),
     }),
     positional: ["query"],
     examples: [{ description: "Documents about the garden", args: { query: "garden" } }],
@@ -34,10 +34,10 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       "Get a handle with its own undo history. Optional: every tool also takes documentId. Without an id, opens the one document that query fits, or lists the candidates.",
     input: z.object({
       documentId: documentId.optional(),
-      query,
-      mode: z.enum(["auto", "live", "stored"]).optional(),
-      write: z.boolean().optional(),
-      view: readArgs.optional(),
+      query: query.describe("Part of an id or title"),
+      mode: z.enum(["auto", "live", "stored"]).optional().describe("live joins its room; default auto"),
+      write: z.boolean().optional().describe("Allow edits"),
+      view: readArgs.optional().describe("Also read, with the arguments of read"),
     }),
     advertise: (schema) => ({
       ...schema,
@@ -97,7 +97,7 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
     input: z.object({
       ...address,
       tool: z.string().optional().describe("A block type"),
-      command: z.string().optional(),
+      command: z.string().optional().describe("A command's name"),
     }),
     positional: ["documentId"],
     examples: [{ description: "One command", args: { command: "text.replace" } }],

@@ -41,7 +41,7 @@ export const exportTool = defineTool({
     "Print a document as Markdown, or as a web page in which nothing can run. Losses are reported on stderr.",
   input: z.object({
     documentId,
-    format: z.enum(["markdown", "html"]).default("markdown"),
+    format: z.enum(["markdown", "html"]).default("markdown").describe("What to print"),
     plain: z.boolean().optional().describe("Markdown without tags for underline, colours and the like"),
   }),
   risk: "read",

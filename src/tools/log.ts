@@ -8,7 +8,7 @@ export const logTool = defineTool({
   only: "cli",
   title: "Show who changed what",
   description: "Show a document's history, newest first: each version, its author, and a word diff.",
-  input: z.object({ documentId, limit: z.number().int().min(1).max(200).default(20) }),
+  input: z.object({ documentId, limit: z.number().int().min(1).max(200).default(20).describe("The most entries") }),
   positional: ["documentId"],
   examples: [{ description: "The last five changes", args: { documentId: "notes", limit: 5 } }],
   risk: "read",

@@ -17,7 +17,7 @@ export const proposalsTool = defineTool({
   input: z.object({
     action: z.enum(["list", "show", "accept", "reject"]).describe("list, show, accept or reject"),
     documentId,
-    proposalId: z.string().max(200).optional(),
+    proposalId: z.string().max(200).optional().describe("From the list"),
     confirm: z.boolean().optional().describe("Accept without being asked"),
     note: z.string().max(1000).optional().describe("With reject: tells the agent why"),
   }),

@@ -36,9 +36,9 @@ export function searchTool({ prefix }: Surface): Tool<Engine> {
     title: "Search documents",
     description: "Find words in all documents, best sections first. Each result's read is the call that opens it.",
     input: z.object({
-      query: z.string().min(1).max(1000),
-      limit: z.number().int().min(1).max(100).default(8),
-      maxTokens: maxTokens.default(4096),
+      query: z.string().min(1).max(1000).describe("The words to find"),
+      limit: z.number().int().min(1).max(100).default(8).describe("The most results"),
+      maxTokens: maxTokens.default(4096).describe("Limits the reply"),
     }),
     positional: ["query"],
     examples: [{ description: "Sections about sowing peas", args: { query: "sow peas" } }],

@@ -5,7 +5,7 @@ import type { Runtime } from "../runtime.js";
 import type { Setting } from "../settings.js";
 import type { Tool } from "../tool.js";
 import { readArguments } from "./arguments.js";
-import type { Cli } from "./builtin.js";
+import type { Builtin, Cli } from "./builtin.js";
 import { BUILTINS } from "./builtins.js";
 import { execute } from "./execute.js";
 import { flagsOf, respell } from "./flags.js";
@@ -22,10 +22,11 @@ export async function runCommand<Context>(
   settings: Setting[],
   argv: string[],
   io: Io,
+  ownBuiltins: Builtin[] = [],
 ): Promise<number> {
   const { name, version } = runtime.app;
   const own = runtime.all("cli");
-  const builtins = BUILTINS.filter((builtin) => !match(own, [builtin.name]));
+  const builtins = [...BUILTINS, ...ownBuiltins].filter((builtin) => !match(own, [builtin.name]));
   const cli = { runtime, settings, io, builtins };
   const say = (text: string): number => {
     io.stdout.write(text);

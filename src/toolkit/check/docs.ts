@@ -1,0 +1,84 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { dashed, flagsOf } from "../cli/flags.js";
+import { SHARED_FLAGS, sharedFlagIn, sharedFlagsOf } from "../cli/options.js";
+import { messageOf } from "../errors.js";
+import { didYouMean } from "../nearest.js";
+import { readSettings } from "../settings.js";
+import type { Tool } from "../tool.js";
+import type { Fault } from "./finding.js";
+import { mentionsIn } from "./mentions.js";
+import { commandsOf, type Subject } from "./subject.js";
+
+/** `<command>`, `[flags]`, `…` or `$NAME`. */
+const PLACEHOLDER = /^([<[{…$]|\.\.\.)/;
+const EVERYWHERE = ["--help", "-h", "--version", "-V"];
+
+/** Checks the command lines in Markdown files, and in those of folders. None is run. */
+export async function docsFaults<Context>(subject: Subject<Context>, paths: string[]): Promise<Fault[]> {
+  const { name } = subject.app.definition;
+  const builtIn = await Promise.all(subject.builtins.map((builtin) => commandsOf(builtin, subject)));
+  const commands = [...subject.runtime.all("cli"), ...builtIn.flat()];
+  const faults: Fault[] = [];
+  for (const path of paths) {
+    try {
+      for (const file of await markdownFiles(path)) {
+        const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+        for (const { line, words } of mentionsIn(text, [name, `${name}-cli`, `${name}-mcp`])) {
+          for (const problem of problemsOf(subject, commands, words)) faults.push([`${file}:${line}`, problem]);
+        }
+      }
+    } catch (error) {
+      faults.push([path, `It could not be read: ${messageOf(error)}`]);
+    }
+  }
+  return faults;
+}
+
+async function markdownFiles(path: string): Promise<string[]> {
+  if (!(await stat(path)).isDirectory()) return [path];
+  const names = (await readdir(path, { recursive: true })).filter(
+    (name) => /\.(md|markdown|mdx)$/i.test(name) && !name.includes("node_modules"),
+  );
+  if (names.length === 0) throw new Error("the folder has no Markdown file.");
+  return names.sort().map((name) => join(path, name));
+}
+
+function problemsOf<Context>(subject: Subject<Context>, commands: Tool<Context>[], typed: string[]): string[] {
+  // Prose names a setting without its value, and examples stand in for one.
+  const settings = subject.settings.map(({ flag }) => ({ flag: flag?.replace(/<.*>/, "[value]"), description: "" }));
+  const { rest } = readSettings(settings, typed, {}, (word) => word === "mcp");
+  let start = 0;
+  for (;;) {
+    const { flag, inline } = sharedFlagIn(rest[start] ?? "", SHARED_FLAGS);
+    if (!flag && rest[start] !== "help") break;
+    start += flag?.value && inline === undefined ? 2 : 1;
+  }
+  const [first = "mcp", second = "--help"] = rest.slice(start);
+  if (PLACEHOLDER.test(first)) return [];
+  const named = (words: string): Tool<Context> | undefined =>
+    commands.find(({ command, aliases }) => command === words || aliases?.includes(words));
+  const family = commands.some(({ command }) => command.startsWith(`${first} `));
+  const tool = named(`${first} ${second}`) ?? named(first);
+  // A parent that takes no bare word, such as `data`, can only be followed by a sub-command.
+  const lost = family && !named(`${first} ${second}`) && !tool?.positional?.length;
+  if (lost && PLACEHOLDER.test(second)) return [];
+  const unknown = family ? lost && !second.startsWith("-") : !tool && first !== "mcp" && !first.startsWith("-");
+  if (unknown) {
+    const [wanted, known] = [family ? `${first} ${second}` : first, commands.map(({ command }) => command)];
+    return [`There is no command "${wanted}".${didYouMean(wanted, known)}`];
+  }
+
+  const own = tool ? flagsOf(tool) : [];
+  const known = [
+    ...EVERYWHERE,
+    ...own.flatMap(({ name, kind }) => (kind === "boolean" ? [name, `--no-${name.slice(2)}`] : name)),
+    ...(tool ? ["--input", ...sharedFlagsOf(tool, own).map(({ name }) => name)] : []),
+  ];
+  const words = rest.slice(tool ? 0 : start, rest.includes("--") ? rest.indexOf("--") : undefined);
+  const guesses = [...known, ...settings.flatMap(({ flag }) => flag?.split(" ")[0] ?? [])];
+  return words
+    .flatMap((word) => /^\[?(--?[a-z][\w-]*)/i.exec(word)?.[1] ?? [])
+    .filter((flag) => !known.includes(flag) && !known.includes(dashed(flag)))
+    .map((flag) => `${tool?.command ?? subject.app.definition.name} has no flag ${flag}.${didYouMean(flag, guesses)}`);
+}
