@@ -18,7 +18,13 @@ const uploading = {
   limits: z.partialRecord(z.enum(["image", "video", "audio", "file"]), uploadLimit).optional(),
 };
 
+const postgres = z.strictObject({
+  kind: z.literal("postgres"),
+  url: z.string().regex(/^postgres(ql)?:\/\//, "must be a postgres:// URL"),
+});
+
 const shape = {
+  state: postgres,
   transport: z.discriminatedUnion("kind", [
     z.strictObject({ kind: z.literal("stdio") }),
     z.strictObject({
@@ -40,6 +46,7 @@ const shape = {
   ]),
   source: z.discriminatedUnion("kind", [
     z.strictObject({ kind: z.literal("files"), dir: name }),
+    postgres,
     z.strictObject({
       kind: z.literal("endpoint"),
       url: name,

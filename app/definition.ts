@@ -55,6 +55,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
       const { authorize, manifest: tools, overrides, richTextFields, commands } = optionsOf(given);
       if (typeof authorize === "string" || tools || overrides || richTextFields || commands) await runtime.context();
     },
+    approvals: (engine) => engine.approvals(),
     close: (engine) => engine.close(),
   };
 }

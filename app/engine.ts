@@ -7,7 +7,7 @@ import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";
 import type { ServerOptions } from "./options.js";
 import { roomsOf } from "./rooms.js";
-import { openStore } from "./store.js";
+import { openStore, sharesState } from "./store.js";
 import { vocabularyOf } from "./vocabulary.js";
 
 /** Plugs the commands and the chosen source into the handle manager. */
@@ -35,9 +35,10 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
     });
   };
 
-  return {
+  const engine: Engine = {
     commands,
     catalogs,
+    approvals: async () => (sharesState(options) ? (await engine.handles()).approvals : undefined),
     handles(): Promise<Handles> {
       handles ??= open().catch((error: unknown) => {
         // The folder may be there by the next call.
@@ -57,4 +58,5 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
     }),
     close: async (): Promise<void> => (await handles?.catch(() => undefined))?.shutDown(),
   };
+  return engine;
 }

@@ -17,6 +17,8 @@ export interface ServerOptions {
   auth?: Auth;
   /** Where stored documents live. */
   source?: SourceOptions;
+  /** Where handles, history and proposals are kept. Default: a Postgres source's database, else a file in `dataDir`. */
+  state?: { kind: "postgres"; url: string };
   /** The room server on which documents are edited live. `url` includes its route. Default protocol: `blok`. */
   sync?: { url: string; origin?: string; protocol?: "blok" | "y-websocket" };
   /** Where room tickets come from. Required with `sync`. */

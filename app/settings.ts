@@ -1,4 +1,4 @@
-import { parseSource } from "../sources/index.js";
+import { parsePostgres, parseSource } from "../sources/index.js";
 import { analyticsChoices } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { DEFAULT_ADDRESS, httpChoices } from "../src/toolkit/http/options.js";
@@ -10,7 +10,12 @@ export const settings: Setting[] = [
   {
     flag: "--source <spec>",
     env: "COSCRIBE_SOURCE",
-    description: "Where documents live: files:<folder> or endpoint:<url>",
+    description: "Where documents live: files:<folder>, postgres:<url> or endpoint:<url>",
+  },
+  {
+    flag: "--state <spec>",
+    env: "COSCRIBE_STATE",
+    description: "postgres:<url>, to share handles and history among machines (default with a Postgres source)",
   },
   { flag: "--source-list <url>", description: "The list route of an endpoint source" },
   { flag: "--source-timeout-ms <ms>", description: "How long an endpoint source may take to answer (default 15000)" },
@@ -63,7 +68,7 @@ export const settings: Setting[] = [
 ];
 
 export function optionsOf(given: Settings): ServerOptions {
-  const source = given.text("source");
+  const [source, state] = [given.text("source"), given.text("state")];
   const endpoint = {
     list: given.text("source-list"),
     endpointAuth: given.text("COSCRIBE_DOC_ENDPOINT_AUTH")?.trim(),
@@ -71,6 +76,7 @@ export function optionsOf(given: Settings): ServerOptions {
   };
   return {
     source: source === undefined ? undefined : parseSource(source, endpoint),
+    state: state === undefined ? undefined : parsePostgres("--state", state),
     ...httpChoices(given),
     analytics: analyticsChoices(given),
     authorize: given.text("authorize"),

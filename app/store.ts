@@ -1,20 +1,56 @@
 import { openSource } from "../sources/index.js";
 import { missingSource, noSource } from "../sources/none.js";
+import type { PostgresSource } from "../sources/postgres.js";
 import type { Catalogs } from "../src/document/types/catalog.js";
+import type { Source } from "../src/handles/source.js";
 import type { Store } from "../src/handles/stored-file.js";
-import { statePrefix } from "../src/state/location.js";
+import { shortHash, statePrefix } from "../src/state/location.js";
 import type { Env } from "../src/toolkit/tool.js";
 import type { ServerOptions } from "./options.js";
 
 /** Opens the chosen source with its state. `prefix` starts the path of every file that is kept for it. */
 export async function openStore(
-  options: ServerOptions,
+  options: Pick<ServerOptions, "source" | "state" | "sync" | "dataDir" | "dialect">,
   env: Env,
   catalogs: Catalogs,
 ): Promise<{ store: Store; prefix: string }> {
   const source = options.source ? await openSource(options.source) : options.sync && noSource(options.sync.url);
   if (!source) throw missingSource();
   const prefix = statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key);
-  const { SqliteState } = await import("../src/state/sqlite.js");
-  return { store: { source, state: new SqliteState(prefix), catalogs, dialect: options.dialect }, prefix };
+  try {
+    return {
+      store: { source, ...(await openState(options, source, prefix)), catalogs, dialect: options.dialect },
+      prefix,
+    };
+  } catch (error) {
+    await source.close?.();
+    throw error;
+  }
+}
+
+/** Whether the state is one that several machines share. */
+export function sharesState({ source, state }: Pick<ServerOptions, "source" | "state">): boolean {
+  return state !== undefined || source?.kind === "postgres";
+}
+
+async function openState(
+  options: Pick<ServerOptions, "source" | "state">,
+  source: Source,
+  prefix: string,
+): Promise<Pick<Store, "state" | "atomically">> {
+  const sourceUrl = options.source?.kind === "postgres" ? options.source.url : undefined;
+  const url = options.state?.url ?? sourceUrl;
+  if (url === undefined) return { state: new (await import("../src/state/sqlite.js")).SqliteState(prefix) };
+  const [{ Postgres }, { PostgresState }] = await Promise.all([
+    import("../src/state/postgres/connection.js"),
+    import("../src/state/postgres/state.js"),
+  ]);
+  const shared = url === sourceUrl ? (source as PostgresSource).db : undefined;
+  // A Postgres source's state has the same name wherever it is, so two spellings of one URL still meet.
+  const db = shared ?? (await Postgres.open(url, sourceUrl ? "coscribe" : `coscribe_${shortHash(source.key)}`));
+  const state = await PostgresState.open(db, source.key).catch(async (error: unknown) => {
+    await db.close();
+    throw error;
+  });
+  return { state, atomically: shared?.transaction.bind(shared) };
 }

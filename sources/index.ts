@@ -6,6 +6,7 @@ import { checkServiceUrl } from "./http.js";
 
 export type SourceOptions =
   | { kind: "files"; dir: string }
+  | { kind: "postgres"; url: string }
   | ({ kind: "endpoint" } & EndpointOptions)
   /** `name` keeps the histories of several custom sources apart when they share a data folder. */
   | { kind: "custom"; source: CustomSource; name?: string };
@@ -19,8 +20,18 @@ export function parseSource(spec: string, endpoint: Omit<EndpointOptions, "url">
   }
   if (endpoint.list !== undefined) throw new UsageError("--source-list needs --source endpoint:<url>.");
   if (kind === "files" && rest) return { kind, dir: rest };
-  throw new UsageError("--source must be files:<folder> or endpoint:<url>.", {
+  if (/^postgres(ql)?:/.test(spec)) return parsePostgres("--source", spec);
+  throw new UsageError("--source must be files:<folder>, postgres:<url> or endpoint:<url>.", {
     hint: "For example: --source files:./docs",
+  });
+}
+
+/** `postgres:<url>`, or the URL alone. */
+export function parsePostgres(flag: string, spec: string): { kind: "postgres"; url: string } {
+  const url = spec.replace(/^postgres:(?!\/\/)/, "");
+  if (/^postgres(ql)?:\/\//.test(url)) return { kind: "postgres", url };
+  throw new UsageError(`${flag} needs a Postgres URL.`, {
+    hint: `For example: ${flag} postgres://user@localhost/database`,
   });
 }
 
@@ -28,6 +39,8 @@ export async function openSource(options: SourceOptions): Promise<Source> {
   switch (options.kind) {
     case "files":
       return new (await import("./files/index.js")).FilesSource(options.dir);
+    case "postgres":
+      return (await import("./postgres.js")).PostgresSource.open(options.url);
     case "endpoint":
       return new (await import("./endpoint.js")).EndpointSource(options);
     case "custom":

@@ -1,12 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { indexBlocks } from "../../src/document/file/block-index.js";
-import { decodeData } from "../../src/document/file/codec.js";
-import { detectDialect } from "../../src/document/file/dialect.js";
-import { parseFile } from "../../src/document/file/parse.js";
+import { describeFile, usualAmong } from "../../src/document/file/describe.js";
+import type { Evidence } from "../../src/document/file/dialect.js";
 import type { Dialect } from "../../src/document/model.js";
-import { isRich, plainText, shorten } from "../../src/document/rich/text.js";
-import { Catalog } from "../../src/document/types/catalog.js";
 import { digestOf, type Listing, type ListRequest } from "../../src/handles/source.js";
 import type { State, Summary } from "../../src/state/state.js";
 import { messageOf } from "../../src/toolkit/errors.js";
@@ -43,7 +39,6 @@ export function findFiles(root: string, entering?: (folder: string) => void, pre
 /** Lists a folder. A file is parsed once, and again only when it has changed, whichever process asks. */
 export class FolderListing {
   readonly #root: string;
-  readonly #catalog = new Catalog("blok2");
   #summaries: Map<string, Summary> | undefined;
 
   constructor(root: string) {
@@ -70,16 +65,10 @@ export class FolderListing {
     return listing;
   }
 
-  /** The dialect of more documents than any other. */
   async usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
-    const counts = new Map<Dialect, number>();
-    await this.#each(state, undefined, (_id, { evidence }) => {
-      const dialect = evidence === "html" ? ambiguous : evidence;
-      if (dialect) counts.set(dialect, (counts.get(dialect) ?? 0) + 1);
-      return true;
-    });
-    const [first, second] = [...counts].sort((a, b) => b[1] - a[1]);
-    return first?.[1] === second?.[1] ? undefined : first?.[0];
+    const all: Evidence[] = [];
+    await this.#each(state, undefined, (_id, { evidence }) => all.push(evidence) > 0);
+    return usualAmong(all, ambiguous);
   }
 
   async #each(
@@ -117,18 +106,7 @@ export class FolderListing {
       content = digestOf(file.bytes);
       stamp = hasSettled(file.stats) ? stampOf(file.stats) : "";
       if (known?.digest === content) return known.stamp === stamp ? known : { ...known, stamp };
-      const parsed = parseFile(file.bytes);
-      indexBlocks(parsed);
-      const heading = parsed.blocks.find((block) => block.type === "header" || block.type === "heading");
-      const text = heading && decodeData("header", heading.data, this.#catalog).text;
-      const title =
-        (typeof parsed.root.title === "string" && parsed.root.title) || (isRich(text) && plainText(text).trim());
-      return {
-        stamp,
-        digest: content,
-        title: title ? shorten(title, 200).toWellFormed() : null,
-        evidence: detectDialect(parsed.root, parsed.blocks),
-      };
+      return { stamp, digest: content, ...describeFile(file.bytes) };
     } catch (error) {
       return { stamp, digest: content, title: null, problem: messageOf(diskError(error, "read")) };
     }

@@ -7,7 +7,7 @@ import type { Command, World } from "../interpreter/command.js";
 import type { ReadArgs } from "../interpreter/read-args.js";
 import { readView, type View } from "../interpreter/view.js";
 import { shortHash } from "../state/location.js";
-import type { HandleRecord } from "../state/state.js";
+import type { HandleRecord, State } from "../state/state.js";
 import { nearest } from "../toolkit/nearest.js";
 import {
   type Actor,
@@ -100,6 +100,10 @@ export class Handles {
     });
     const recheck = (): Promise<void> => this.#leaveForbiddenRooms().catch(() => {});
     this.#recheck = options.authorize && options.rooms && setInterval(recheck, RECHECK_MS).unref();
+  }
+
+  get approvals(): State["approvals"] {
+    return this.#options.store.state.approvals;
   }
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {

@@ -16,6 +16,8 @@ import type { Executed } from "./target.js";
 export interface Store {
   source: Source;
   state: State;
+  /** Runs `work` in one transaction of both, where they are one database. */
+  atomically?<T>(work: () => Promise<T>): Promise<T>;
   catalogs: Catalogs;
   /** Settles the dialect of a document whose shapes do not. */
   dialect?: Dialect;
@@ -91,7 +93,7 @@ export class StoredFile {
     { bytes, patch, entry, retry }: Commit,
     commit: () => StoredDocument,
   ): Promise<Loaded | undefined> {
-    const { source, state } = this.#store;
+    const { source, state, atomically } = this.#store;
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
       const digest = digestOf(bytes);
@@ -102,16 +104,21 @@ export class StoredFile {
     };
     const withdraw = async (): Promise<void> => intent && state.endSave(this.id, intent, "aborted");
     const early = entry.batch !== undefined && retry === undefined;
-    const stored = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
-    if (!intent || stored === "stale") {
-      await withdraw();
-      return undefined;
-    }
+    const close = async ({ version }: Stored): Promise<void> =>
+      intent && state.endSave(this.id, withVersion(intent, version), "applied");
+    const write = async (): Promise<Stored | "stale"> => {
+      const saved = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
+      if (saved === "stale") await withdraw();
+      else if (atomically) await close(saved);
+      return saved;
+    };
+    const stored = await (atomically ? atomically(write) : write());
+    if (!intent || stored === "stale") return undefined;
 
     const loaded = { doc: commit(), stored, head: { ...base.head, ...intent.head } };
     this.loaded = loaded;
     try {
-      await state.endSave(this.id, withVersion(intent, stored.version), "applied");
+      if (!atomically) await close(stored);
       const large = (entry.changes?.blocks.length ?? 0) > LARGE_ENTRY;
       if (large || loaded.head.counter - loaded.head.snapshotAt >= MAX_PATCHES || !entry.changes) {
         await state.observe(this.id, loaded.head, { ...loaded.head, snapshotAt: loaded.head.counter }, bytes);

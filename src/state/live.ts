@@ -37,3 +37,11 @@ export interface LiveState {
   /** Keeps the first record of a revision. */
   putRevision(documentId: string, revision: string, record: RevisionRecord): Promise<void>;
 }
+
+/**
+ * Trimming reads a document's whole history, so it is done about every 64 batches or megabyte. By chance, because a
+ * count would start again in every short-lived process.
+ */
+export function isTrimDue(bytes: number): boolean {
+  return Math.random() < 1 / 64 + bytes / (1024 * 1024);
+}

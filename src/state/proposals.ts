@@ -42,3 +42,9 @@ export interface ProposalStore {
   decide(id: string, decision: Decision): Promise<boolean>;
   decidedAfter(documentId: string, order: number): Promise<Decided[]>;
 }
+
+export type ProposalRow = { body: string; decision: string | null };
+
+export function keptProposal({ body, decision }: ProposalRow): KeptProposal {
+  return { ...JSON.parse(body), ...(decision !== null && { decision: JSON.parse(decision) }) };
+}

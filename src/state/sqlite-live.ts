@@ -1,6 +1,6 @@
 import type { Alias } from "../document/chars.js";
 import type { Database } from "./database.js";
-import type { LiveState, Outgoing, RevisionRecord, Settlement } from "./live.js";
+import { isTrimDue, type LiveState, type Outgoing, type RevisionRecord, type Settlement } from "./live.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "./state.js";
 
 /** The writes that live batches share with stored ones. They run inside this file's transactions. */
@@ -12,10 +12,6 @@ export interface SharedWrites {
 }
 
 type OutboxBody = Omit<Outgoing, "update"> & { retry?: RetryKey; reverts?: string };
-
-// Trimming reads a document's whole history, so it is not done for every batch.
-const TRIM_AFTER_WRITES = 64;
-const TRIM_AFTER_BYTES = 1024 * 1024;
 
 export class SqliteLive implements LiveState {
   readonly #db: Database;
@@ -41,7 +37,7 @@ export class SqliteLive implements LiveState {
       this.#db.run(sql, id, documentId, actor, Date.now(), Buffer.from(update), JSON.stringify(body));
       this.#shared.append(documentId, entry);
       if (retry) this.#shared.putRetry(retry);
-      if (this.#isDue(update.length)) this.#shared.trim(documentId);
+      if (isTrimDue(update.length)) this.#shared.trim(documentId);
       return true;
     };
     // Only a key makes a promise that must outlast a power cut.
@@ -118,10 +114,5 @@ export class SqliteLive implements LiveState {
       if (record.parent === null)
         this.#db.trim("revisions", documentId, 2 * RETENTION.entriesPerDocument, RETENTION.bytesPerDocument / 2);
     });
-  }
-
-  #isDue(bytes: number): boolean {
-    // By chance, because a count would start again in every short-lived process.
-    return Math.random() < 1 / TRIM_AFTER_WRITES + bytes / TRIM_AFTER_BYTES;
   }
 }

@@ -1,9 +1,15 @@
 import type { Database } from "./database.js";
-import type { Decided, Decision, KeptProposal, Proposal, ProposalStore } from "./proposals.js";
+import {
+  type Decided,
+  type Decision,
+  type KeptProposal,
+  keptProposal,
+  type Proposal,
+  type ProposalRow,
+  type ProposalStore,
+} from "./proposals.js";
 import type { SharedWrites } from "./sqlite-live.js";
 import { RETENTION, type Retry } from "./state.js";
-
-type Row = { body: string; decision: string | null };
 
 const RECENT = "document = ? AND time > ?";
 
@@ -35,13 +41,13 @@ export class SqliteProposals implements ProposalStore {
 
   async get(documentId: string, id: string): Promise<KeptProposal | undefined> {
     const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} AND id = ?`;
-    const row = this.#db.get<Row>(sql, documentId, oldest(), id);
-    return row && kept(row);
+    const row = this.#db.get<ProposalRow>(sql, documentId, oldest(), id);
+    return row && keptProposal(row);
   }
 
   async list(documentId: string): Promise<KeptProposal[]> {
     const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
-    return this.#db.all<Row>(sql, documentId, oldest()).map(kept);
+    return this.#db.all<ProposalRow>(sql, documentId, oldest()).map(keptProposal);
   }
 
   async decide(id: string, decision: Decision): Promise<boolean> {
@@ -83,8 +89,4 @@ export class SqliteProposals implements ProposalStore {
 
 function oldest(): number {
   return Date.now() - RETENTION.historyMs;
-}
-
-function kept({ body, decision }: Row): KeptProposal {
-  return { ...JSON.parse(body), ...(decision !== null && { decision: JSON.parse(decision) }) };
 }

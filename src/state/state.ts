@@ -1,6 +1,7 @@
 import type { Evidence } from "../document/file/dialect.js";
 import type { BytePatch } from "../document/file/patch.js";
 import type { Dialect } from "../document/model.js";
+import type { ApprovalStore } from "../toolkit/approval.js";
 import type { FeedStore } from "./feed.js";
 import type { LiveState } from "./live.js";
 import type { ProposalStore } from "./proposals.js";
@@ -82,6 +83,8 @@ export interface State {
   readonly search: SearchIndex;
   readonly proposals: ProposalStore;
   readonly feed: FeedStore;
+  /** Only a state that several instances share needs to keep these. */
+  readonly approvals?: ApprovalStore;
 
   /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;

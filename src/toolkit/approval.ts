@@ -4,6 +4,7 @@ import {
   type InputRequiredResult,
   inputRequired,
   inputResponse,
+  type RequestStateCodec,
 } from "@modelcontextprotocol/server";
 import type { Answer, Question } from "./tool.js";
 
@@ -12,6 +13,14 @@ const KEY = "approval";
 
 export function showsForms(elicitation: { form?: unknown; url?: unknown } | undefined): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+/** What lets one instance honour an approval that another asked for. */
+export interface ApprovalStore {
+  /** Signs the questions. At least 32 bytes. */
+  key: Uint8Array;
+  /** True only the first time, among all instances. A nonce need be kept for ten minutes. */
+  use(nonce: string): Promise<boolean>;
 }
 
 /** One MCP call, as far as an approval is concerned. */
@@ -29,11 +38,12 @@ export interface Asking {
  * state that was signed for this very call and question, and only once.
  */
 export class Approvals {
-  readonly #codec = createRequestStateCodec<{ hash: string; nonce: string }>({
-    key: randomBytes(32),
-    ttlSeconds: VALID_SECONDS,
-  });
-  readonly #used = new Map<string, number>();
+  readonly #shared: () => Promise<ApprovalStore | undefined>;
+  readonly #own = ownStore();
+
+  constructor(shared: () => Promise<ApprovalStore | undefined>) {
+    this.#shared = shared;
+  }
 
   /** A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. */
   forCall({ call, canAsk, state, responses }: Asking): {
@@ -59,7 +69,7 @@ export class Approvals {
       type: "object",
       properties: { approve: { type: "boolean", title: label, default: false } },
     } as const;
-    const requestState = await this.#codec.mint({ hash, nonce: randomUUID() });
+    const requestState = await codecOf(await this.#store()).mint({ hash, nonce: randomUUID() });
     return inputRequired({
       inputRequests: { [KEY]: inputRequired.elicit({ message, requestedSchema }) },
       requestState,
@@ -67,13 +77,34 @@ export class Approvals {
   }
 
   async #isFresh(state: unknown, hash: string): Promise<boolean> {
-    const signed = await this.#codec.verify(String(state), undefined as never).catch(() => undefined);
-    if (signed?.hash !== hash || this.#used.has(signed.nonce)) return false;
-    const now = Date.now();
-    for (const [nonce, expiry] of this.#used) if (expiry < now) this.#used.delete(nonce);
-    this.#used.set(signed.nonce, now + (VALID_SECONDS + 1) * 1000);
-    return true;
+    const store = await this.#store();
+    const signed = await codecOf(store)
+      .verify(String(state), undefined as never)
+      .catch(() => undefined);
+    return signed?.hash === hash && store.use(signed.nonce);
   }
+
+  async #store(): Promise<ApprovalStore> {
+    return (await this.#shared()) ?? this.#own;
+  }
+}
+
+function codecOf({ key }: ApprovalStore): RequestStateCodec<{ hash: string; nonce: string }> {
+  return createRequestStateCodec({ key, ttlSeconds: VALID_SECONDS });
+}
+
+function ownStore(): ApprovalStore {
+  const used = new Map<string, number>();
+  return {
+    key: randomBytes(32),
+    async use(nonce: string): Promise<boolean> {
+      if (used.has(nonce)) return false;
+      const now = Date.now();
+      for (const [old, expiry] of used) if (expiry < now) used.delete(old);
+      used.set(nonce, now + (VALID_SECONDS + 1) * 1000);
+      return true;
+    },
+  };
 }
 
 function answerIn(responses: Asking["responses"]): Answer {

@@ -1,4 +1,5 @@
 import type { AnalyticsOptions } from "./analytics.js";
+import type { ApprovalStore } from "./approval.js";
 import type { HttpOptions } from "./http/options.js";
 import type { Prompt } from "./prompts.js";
 import type { Resource, ResourceTemplate } from "./resources.js";
@@ -36,6 +37,8 @@ export interface AppDefinition<Context = object> {
   http?(settings: Settings): HttpOptions | undefined;
   /** Replaces the toolkit's own reading of the analytics settings. */
   analytics?(settings: Settings): AnalyticsOptions | undefined;
+  /** For an app with several instances. By default an approval holds only in the process that asked for it. */
+  approvals?(context: Context): Promise<ApprovalStore | undefined>;
   /** Runs before a server starts serving. A throw stops it. */
   start?(runtime: { context(): Promise<Context> }, settings: Settings): void | Promise<void>;
   /** Releases what `context` opened. */

@@ -84,7 +84,7 @@ function progressTo({ mcpReq }: ServerContext): Caller["progress"] {
 export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: Headers) => Server {
   const { name, title, version } = runtime.app;
   let tools: McpTool[] | undefined;
-  const approvals = new Approvals();
+  const approvals = new Approvals(async () => runtime.app.approvals?.(await runtime.context()));
   const hasResources = runtime.resources.length + runtime.resourceTemplates.length > 0;
   return (headers?: Headers): Server => {
     const server = new Server(

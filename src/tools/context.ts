@@ -3,6 +3,7 @@ import type { Catalogs } from "../document/types/catalog.js";
 import type { Caller } from "../handles/access.js";
 import type { Handles } from "../handles/handles.js";
 import type { Command } from "../interpreter/command.js";
+import type { ApprovalStore } from "../toolkit/approval.js";
 import { type CallContext, toolkit } from "../toolkit/tool.js";
 
 /** What the tools work with. `handles` needs a source; the rest does not. */
@@ -11,6 +12,8 @@ export interface Engine {
   catalogs: Catalogs;
   handles(): Promise<Handles>;
   caller(call: CallContext): Caller;
+  /** Set where instances share their state. */
+  approvals(): Promise<ApprovalStore | undefined>;
   close(): Promise<void>;
 }
 

@@ -1,0 +1,181 @@
+import { CoscribeError } from "../src/document/errors.js";
+import { type Described, describeFile, usualAmong } from "../src/document/file/describe.js";
+import { checkSize } from "../src/document/file/parse.js";
+import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
+import type { Dialect } from "../src/document/model.js";
+import {
+  digestOf,
+  type Listing,
+  type ListRequest,
+  type Save,
+  type Source,
+  type Stamped,
+  type Stored,
+} from "../src/handles/source.js";
+import { Postgres } from "../src/state/postgres/connection.js";
+import type { Intent, SaveOutcome, State } from "../src/state/state.js";
+import { messageOf } from "../src/toolkit/errors.js";
+import { POLL_MS } from "./versioned.js";
+
+/** What a listing keeps of a document. `folded` is what a query is looked for in. */
+type Summary = Described & { problem?: string; folded: string };
+
+/** Documents in the table `coscribe.documents`. A trigger numbers their versions, so other programs may write it too. */
+export class PostgresSource implements Source {
+  readonly key: string;
+  readonly pollMs = POLL_MS;
+  readonly db: Postgres;
+  #survey: { mark: string; stamps: Stamped[] } | undefined;
+
+  private constructor(db: Postgres, id: string) {
+    this.db = db;
+    // Instances may reach one database by different addresses.
+    this.key = `postgres:${id}`;
+  }
+
+  static async open(url: string): Promise<PostgresSource> {
+    const db = await Postgres.open(url, "coscribe");
+    return new PostgresSource(
+      db,
+      (await db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'id'"))?.value ?? "",
+    );
+  }
+
+  async load(id: string, known?: Stored): Promise<Stored | null> {
+    checkId(id);
+    const sql = `SELECT version::text, octet_length(body) AS size,
+      CASE WHEN version::text IS DISTINCT FROM $2 AND octet_length(body) <= $3 THEN body ELSE '' END AS body
+      FROM documents WHERE id = $1`;
+    const row = await this.db.get<{ version: string; size: number; body: string }>(
+      sql,
+      id,
+      known?.version,
+      MAX_DOCUMENT_BYTES,
+    );
+    if (!row) return null;
+    checkSize(row.size);
+    return known?.version === row.version ? known : { bytes: Buffer.from(row.body), version: row.version };
+  }
+
+  async save(id: string, { bytes, base, intend }: Save): Promise<Stored | "stale"> {
+    if (!(await intend(base?.version ?? ""))) return "stale";
+    const [insert, update] = [
+      "INSERT INTO documents (id, body) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING version::text",
+      "UPDATE documents SET body = $2 WHERE id = $1 AND version = $3 RETURNING version::text",
+    ];
+    const row = await this.db.get<{ version: string }>(
+      base ? update : insert,
+      id,
+      bytes,
+      ...(base ? [base.version] : []),
+    );
+    return row ? { bytes, version: row.version } : "stale";
+  }
+
+  /** Only a state in another database is ever left with an open intent. */
+  async settle(
+    id: string,
+    intent: Intent,
+    record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
+  ): Promise<void> {
+    // Moving the version on makes sure that the save, if it is still on its way, finds it stale.
+    const fence = "UPDATE documents SET version = nextval('versions') WHERE id = $1 AND version::text = $2";
+    if ((await this.db.run(fence, id, intent.proof)) > 0) return record("aborted");
+    const now = await this.load(id);
+    if (!now) return record(intent.proof === "" ? "aborted" : "unknown");
+    return digestOf(now.bytes) === intent.head.digest ? record("applied", now.version) : record("unknown");
+  }
+
+  watch(id: string, listener: () => void): () => void {
+    const watching = this.db.listener.watch(id, listener);
+    return (): void => void watching.then((stop) => stop());
+  }
+
+  async list({ query = "", cursor = "", limit }: ListRequest): Promise<Listing> {
+    await this.#summarise();
+    const sql = `SELECT id, summary FROM documents
+      WHERE id > $1 AND ($2 = '' OR strpos(summary::json ->> 'folded', $2) > 0) ORDER BY id LIMIT $3`;
+    const after = Buffer.from(cursor, "base64url").toString();
+    const rows = await this.db.all<{ id: string; summary: string | null }>(sql, after, fold(query), limit + 1);
+    const page = rows
+      .slice(0, limit)
+      .map(({ id, summary }): Partial<Summary> & { id: string } => ({ id, ...JSON.parse(summary ?? "{}") }));
+    return {
+      documents: page.flatMap(({ id, title, problem }) => (problem ? [] : [{ id, title }])),
+      skipped: page.flatMap(({ id, problem }) => (problem ? [{ id, reason: problem }] : [])),
+      nextCursor: rows.length > limit ? Buffer.from(page.at(-1)?.id ?? "").toString("base64url") : null,
+    };
+  }
+
+  async ids(): Promise<string[]> {
+    return (await this.stamps()).map(({ id }) => id);
+  }
+
+  async stamps(): Promise<readonly Stamped[]> {
+    // Versions only grow, so any write or deletion changes this.
+    const sql = "SELECT count(*) || ' ' || coalesce(sum(version), 0) AS mark FROM documents";
+    const { mark = "" } = (await this.db.get<{ mark: string }>(sql)) ?? {};
+    if (this.#survey?.mark !== mark) {
+      this.#survey = {
+        mark,
+        stamps: await this.db.all("SELECT id, version::text AS stamp FROM documents ORDER BY id"),
+      };
+    }
+    return this.#survey.stamps;
+  }
+
+  async usualDialect(_state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
+    await this.#summarise();
+    // A sample is enough for a majority, and keeps creating a document cheap however many there are.
+    const rows = await this.db.all<{ summary: string }>(
+      "SELECT summary FROM documents WHERE summary IS NOT NULL LIMIT 1000",
+    );
+    return usualAmong(
+      rows.map(({ summary }) => JSON.parse(summary).evidence),
+      ambiguous,
+    );
+  }
+
+  close(): Promise<void> {
+    return this.db.close();
+  }
+
+  /** A write clears a document's summary, and the next listing makes it again, so that saves pay nothing for it. */
+  async #summarise(): Promise<void> {
+    for (const { id } of await this.db.all<{ id: string }>("SELECT id FROM documents WHERE summary IS NULL")) {
+      let version: string | null | undefined;
+      let described: Omit<Summary, "folded">;
+      try {
+        const stored = await this.load(id);
+        if (!stored) continue;
+        version = stored.version;
+        described = describeFile(stored.bytes);
+      } catch (error) {
+        if (error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE" && version === undefined) throw error;
+        described = { title: null, problem: messageOf(error) };
+      }
+      const summary: Summary = { ...described, folded: fold(`${id}\n${described.title ?? ""}`) };
+      // Postgres reads no JSON that holds U+0000.
+      const json = JSON.stringify(summary, (_, value) =>
+        typeof value === "string" ? value.replaceAll("\0", "").toWellFormed() : value,
+      );
+      await this.db.run(
+        "UPDATE documents SET summary = $2 WHERE id = $1 AND ($3::bigint IS NULL OR version = $3)",
+        id,
+        json,
+        version,
+      );
+    }
+  }
+}
+
+function fold(text: string): string {
+  return text.normalize("NFC").toLowerCase();
+}
+
+function checkId(id: string): void {
+  if (id.isWellFormed() && !/[\p{Cc}\\]/u.test(id)) return;
+  throw new CoscribeError("INVALID_ARGS", "A document's id has no control character and no backslash.", {
+    path: "/documentId",
+  });
+}

@@ -1,0 +1,86 @@
+import type { BytePatch } from "../../document/file/patch.js";
+import type { Decision } from "../proposals.js";
+import { type Entry, type LoggedEntry, RETENTION, type Retry, type RetryKey } from "../state.js";
+import type { Postgres } from "./connection.js";
+
+type EntryRow = { document: string; counter: number | null; tag: string | null; reverted: boolean; body: string };
+
+// Smaller entries wait for the next snapshot to be counted, which keeps the everyday save cheap.
+const TRIM_AT_ONCE = 16 * 1024;
+
+/** The entries that `where` picks, which also orders them. */
+export async function entriesWhere(
+  db: Postgres,
+  where: string,
+  ...values: (string | number | null)[]
+): Promise<LoggedEntry[]> {
+  const rows = await db.all<EntryRow>(
+    `SELECT document, counter, tag, reverted, body FROM entries WHERE ${where}`,
+    ...values,
+  );
+  return rows.map(({ document, body, ...rest }) => ({ ...JSON.parse(body), documentId: document, ...rest }));
+}
+
+/** Call it inside a transaction. */
+export async function append(
+  db: Postgres,
+  id: string,
+  entry: Entry,
+  at?: { counter: number; tag: string },
+  patch?: BytePatch,
+): Promise<void> {
+  const { kind, time, batch } = entry;
+  const { principal, client, handle, session } = batch?.owner ?? {};
+  const [body, patchText] = [JSON.stringify(entry), patch && JSON.stringify(patch)];
+  const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "");
+  const sql = `INSERT INTO entries (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING pg_notify($15, $1)`;
+  const owner = [batch?.id, batch?.root, principal, client, handle, session];
+  await db.run(sql, id, at?.counter, at?.tag, kind, time, ...owner, size, patchText, body, db.schema);
+  if (batch?.reverts) await markReverted(db, batch.reverts);
+  if (batch?.proposal)
+    await recordDecision(db, id, batch.proposal.id, {
+      status: "accepted",
+      by: batch.proposal.acceptedBy,
+      batchId: batch.id,
+    });
+  if (size > TRIM_AT_ONCE) await trimEntries(db, id);
+}
+
+export function trimEntries(db: Postgres, id: string): Promise<void> {
+  return db.trim(
+    "entries",
+    id,
+    RETENTION.entriesPerDocument,
+    RETENTION.bytesPerDocument,
+    Date.now() - RETENTION.historyMs,
+  );
+}
+
+export async function markReverted(db: Postgres, batchId: string): Promise<boolean> {
+  return (await db.run("UPDATE entries SET reverted = true WHERE batch = $1 AND NOT reverted", batchId)) > 0;
+}
+
+/** Call it inside a transaction. Decisions on one document take turns, so that their order is that of their commits. */
+export function recordDecision(db: Postgres, documentId: string, id: string, decision: Decision): Promise<void> {
+  return db.serially(documentId, async () => {
+    const order = "greatest($5, (SELECT max(decided) + 1 FROM proposals WHERE document = $1))";
+    const sql = `UPDATE proposals SET decision = $3, batch = $4, decided = ${order} WHERE id = $2`;
+    await db.run(sql, documentId, id, JSON.stringify(decision), decision.batchId, Date.now());
+    const surplus =
+      "SELECT seq FROM proposals WHERE document = $1 AND decided IS NOT NULL ORDER BY decided DESC OFFSET $2";
+    await db.run(`DELETE FROM proposals WHERE seq IN (${surplus})`, documentId, RETENTION.proposalsPerDocument);
+    await db.announce(documentId);
+  });
+}
+
+export function retryOf(db: Postgres, { principal, documentId, key }: RetryKey): Promise<Retry | undefined> {
+  const sql = "SELECT body FROM retries WHERE principal = $1 AND document = $2 AND key = $3 AND time > $4";
+  return db.body(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+}
+
+export async function putRetry(db: Postgres, retry: Retry): Promise<void> {
+  const sql =
+    "INSERT INTO retries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (principal, document, key) DO UPDATE SET time = $4, body = $5";
+  await db.run(sql, retry.principal, retry.documentId, retry.key, Date.now(), JSON.stringify(retry));
+}

@@ -1,0 +1,35 @@
+import { CoscribeError } from "../../document/errors.js";
+import { messageOf, NotConfiguredError, ToolError } from "../../toolkit/errors.js";
+
+const COMMIT_UNKNOWN = {
+  hint: "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.",
+  details: { outcome: "unknown" },
+};
+
+/** A failure of the driver as an answer for the caller. It never quotes the URL, which may hold a password. */
+export function postgresError(cause: unknown, committing = false): ToolError {
+  if (cause instanceof ToolError) return cause;
+  const code = String((cause as { code?: unknown }).code ?? "");
+  // A refused connection to a name with several addresses has no message of its own.
+  const why = messageOf(cause) || code;
+  if (/^(28|3D000|42501)/.test(code)) {
+    return new NotConfiguredError(`Postgres refused: ${why}.`, {
+      cause,
+      hint: "Check the user, password and database in the URL. The user must be allowed to create a schema.",
+    });
+  }
+  if (code === "22021")
+    return new CoscribeError("INVALID_ARGS", "An id or key holds U+0000, which Postgres cannot keep.");
+  if (code === "55P03") {
+    return new CoscribeError("SOURCE_UNAVAILABLE", "Another process has held this document for too long.", {
+      cause,
+      hint: "Try again.",
+    });
+  }
+  return new CoscribeError("SOURCE_UNAVAILABLE", `Postgres is unavailable: ${why}.`, {
+    cause,
+    ...(committing
+      ? COMMIT_UNKNOWN
+      : { hint: "Try again shortly. A write with an idempotencyKey is always safe to retry." }),
+  });
+}

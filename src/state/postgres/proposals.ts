@@ -1,0 +1,85 @@
+import {
+  type Decided,
+  type Decision,
+  type KeptProposal,
+  keptProposal,
+  type Proposal,
+  type ProposalRow,
+  type ProposalStore,
+} from "../proposals.js";
+import { RETENTION, type Retry } from "../state.js";
+import type { Postgres } from "./connection.js";
+import { putRetry, recordDecision, retryOf } from "./entries.js";
+
+const RECENT = "FROM proposals WHERE document = $1 AND time > $2";
+
+export class PostgresProposals implements ProposalStore {
+  readonly #db: Postgres;
+
+  constructor(db: Postgres) {
+    this.#db = db;
+  }
+
+  add(proposal: Proposal, retry?: Retry): Promise<"kept" | "full" | "key taken"> {
+    const [db, { id, documentId, time, owner }, body] = [this.#db, proposal, JSON.stringify(proposal)];
+    const size = Buffer.byteLength(body);
+    return db.serially(documentId, async () => {
+      if (retry && (await retryOf(db, retry))) return "key taken";
+      const sql = `SELECT count(*) AS count, coalesce(sum(size), 0) AS bytes ${RECENT} AND decision IS NULL`;
+      const { count = 0, bytes = 0 } = (await db.get<Record<string, number>>(sql, documentId, oldest())) ?? {};
+      if (count >= RETENTION.proposalsPerDocument || bytes + size > RETENTION.bytesPerDocument) return "full";
+      const insert = "INSERT INTO proposals (id, document, time, size, owner, body) VALUES ($1, $2, $3, $4, $5, $6)";
+      await db.run(insert, id, documentId, time, size, JSON.stringify(owner), body);
+      if (retry) await putRetry(db, retry);
+      await db.announce(documentId);
+      return "kept";
+    });
+  }
+
+  async get(documentId: string, id: string): Promise<KeptProposal | undefined> {
+    const row = await this.#db.get<ProposalRow>(
+      `SELECT body, decision ${RECENT} AND id = $3`,
+      documentId,
+      oldest(),
+      id,
+    );
+    return row && keptProposal(row);
+  }
+
+  async list(documentId: string): Promise<KeptProposal[]> {
+    const sql = `SELECT body, decision ${RECENT} ORDER BY decided DESC NULLS FIRST, seq DESC`;
+    return (await this.#db.all<ProposalRow>(sql, documentId, oldest())).map(keptProposal);
+  }
+
+  async decide(id: string, decision: Decision): Promise<boolean> {
+    const pending = (): Promise<{ document: string } | undefined> =>
+      this.#db.get("SELECT document FROM proposals WHERE id = $1 AND decision IS NULL", id);
+    const { document } = (await pending()) ?? {};
+    if (document === undefined) return false;
+    return this.#db.serially(document, async () => {
+      if (!(await pending())) return false;
+      await recordDecision(this.#db, document, id, decision);
+      return true;
+    });
+  }
+
+  async decidedAfter(documentId: string, order: number): Promise<Decided[]> {
+    const sql =
+      "SELECT id, owner, decision, decided FROM proposals WHERE document = $1 AND decided > $2 ORDER BY decided";
+    const rows = await this.#db.all<{ id: string; owner: string; decision: string; decided: number }>(
+      sql,
+      documentId,
+      order,
+    );
+    return rows.map(({ id, owner, decision, decided }) => ({
+      ...JSON.parse(decision),
+      id,
+      owner: JSON.parse(owner),
+      order: decided,
+    }));
+  }
+}
+
+function oldest(): number {
+  return Date.now() - RETENTION.historyMs;
+}

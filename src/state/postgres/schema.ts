@@ -1,0 +1,83 @@
+/** Migration n takes a schema from version n to n + 1. Released ones never change. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE settings (name text PRIMARY KEY, value text NOT NULL);
+  INSERT INTO settings VALUES ('id', gen_random_uuid()::text), ('swept', '0'), ('search', '0'),
+    ('approvals', gen_random_uuid()::text || gen_random_uuid()::text);
+
+  -- The source. A body is text, since jsonb would reorder keys and respell numbers.
+  CREATE SEQUENCE versions;
+  CREATE TABLE documents (id text COLLATE "C" PRIMARY KEY, body text NOT NULL, version bigint NOT NULL, summary text);
+  -- Whoever writes a body, Coscribe or not, moves its version on and wakes those who wait.
+  CREATE FUNCTION written() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF TG_OP <> 'DELETE' THEN
+      NEW.version := nextval(format('%I.versions', TG_TABLE_SCHEMA));
+      NEW.summary := NULL;
+    END IF;
+    PERFORM pg_notify(TG_TABLE_SCHEMA, coalesce(NEW.id, OLD.id));
+    RETURN coalesce(NEW, OLD);
+  END $$;
+  CREATE TRIGGER written BEFORE INSERT OR DELETE OR UPDATE OF body ON documents FOR EACH ROW EXECUTE FUNCTION written();
+  CREATE INDEX documents_unlisted ON documents (id) WHERE summary IS NULL;
+
+  -- The state. JSON is kept as text, which holds any string that JSON can.
+  CREATE TABLE heads (
+    id text PRIMARY KEY, counter integer NOT NULL, tag text NOT NULL, digest text NOT NULL, dialect text NOT NULL,
+    snapshot_at integer NOT NULL, token text, intent text, touched_at bigint NOT NULL
+  );
+  CREATE TABLE snapshots (document text PRIMARY KEY, bytes bytea NOT NULL);
+  CREATE TABLE entries (
+    seq bigserial PRIMARY KEY, document text NOT NULL, counter integer, tag text, kind text NOT NULL,
+    time bigint NOT NULL, batch text, root text, principal text, client text, handle text, session text,
+    reverted boolean NOT NULL DEFAULT false, size integer NOT NULL, patch text, body text NOT NULL
+  );
+  CREATE INDEX entries_by_document ON entries (document, seq);
+  CREATE INDEX entries_by_batch ON entries (batch);
+  CREATE TABLE retries (
+    principal text NOT NULL, document text NOT NULL, key text NOT NULL, time bigint NOT NULL, body text NOT NULL,
+    PRIMARY KEY (principal, document, key)
+  );
+  CREATE TABLE handles (id text PRIMARY KEY, time bigint NOT NULL, body text NOT NULL);
+  CREATE TABLE nonces (nonce text PRIMARY KEY, time bigint NOT NULL);
+  CREATE TABLE summaries (document text PRIMARY KEY, body text NOT NULL);
+  CREATE TABLE outbox (
+    seq bigserial PRIMARY KEY, id text NOT NULL UNIQUE, document text NOT NULL, actor text NOT NULL,
+    time bigint NOT NULL, bytes bytea NOT NULL, body text NOT NULL
+  );
+  CREATE INDEX outbox_by_document ON outbox (document, actor);
+  CREATE TABLE revisions (
+    seq bigserial PRIMARY KEY, document text NOT NULL, revision text NOT NULL, time bigint NOT NULL,
+    size integer NOT NULL, body text NOT NULL, UNIQUE (document, revision)
+  );
+  CREATE TABLE sightings (
+    seq bigserial PRIMARY KEY, document text NOT NULL, revision text NOT NULL, parent text, time bigint NOT NULL,
+    size integer NOT NULL, body text NOT NULL, UNIQUE (document, revision)
+  );
+  CREATE TABLE proposals (
+    seq bigserial PRIMARY KEY, id text NOT NULL UNIQUE, document text NOT NULL, time bigint NOT NULL,
+    size integer NOT NULL, decided bigint, batch text, decision text, owner text NOT NULL, body text NOT NULL
+  );
+  CREATE INDEX proposals_by_document ON proposals (document, decided);
+
+  CREATE TABLE search_documents (id text PRIMARY KEY, stamp text NOT NULL, digest text NOT NULL, problem text, body text);
+  CREATE TABLE search_terms (id text NOT NULL REFERENCES search_documents ON DELETE CASCADE, terms tsvector NOT NULL);
+  CREATE INDEX search_terms_by_id ON search_terms (id);
+  CREATE INDEX search_terms_by_term ON search_terms USING gin (terms);
+
+  CREATE TABLE rooms (
+    document text PRIMARY KEY, lineage text NOT NULL, epoch integer NOT NULL, dialect text NOT NULL,
+    sequence bigint NOT NULL, token text, owner text, used_at bigint NOT NULL, snapshot bytea NOT NULL
+  );
+  CREATE TABLE room_bases (
+    document text REFERENCES rooms ON DELETE CASCADE, awaits text, sequence bigint NOT NULL, removed text NOT NULL,
+    bytes bytea, PRIMARY KEY (document, awaits)
+  );
+  CREATE TABLE room_updates (
+    document text REFERENCES rooms ON DELETE CASCADE, sequence bigint, outside boolean NOT NULL, actor text,
+    bytes bytea NOT NULL, PRIMARY KEY (document, sequence)
+  );
+  CREATE TABLE room_receipts (
+    document text REFERENCES rooms ON DELETE CASCADE, operation text, digest text NOT NULL, sequence bigint NOT NULL,
+    time bigint NOT NULL, PRIMARY KEY (document, operation)
+  );`,
+];
