@@ -12,6 +12,11 @@ import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
 import { settings } from "./settings.js";
 
+const LOGIN = `Coscribe has no account of its own. It needs to be told where the documents are:
+  A folder       COSCRIBE_SOURCE=files:<folder>
+  Your server    COSCRIBE_SOURCE=endpoint:<url>, with its Authorization header in COSCRIBE_DOC_ENDPOINT_AUTH
+  Live rooms     COSCRIBE_SYNC_URL=<url>, with COSCRIBE_SECRET, or with COSCRIBE_TICKET_URL and COSCRIBE_HOST_TOKEN`;
+
 function surfaceOf(options: ServerOptions): Surface {
   const { toolPrefix = "doc", schema = "mixed" } = options;
   const prefix = toolPrefix.replace(/_$/, "");
@@ -39,6 +44,8 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     version: manifest.version,
     description: manifest.description,
     settings,
+    login: LOGIN,
+    doctor: async ({ settings: given }) => (await import("./doctor.js")).checks(given),
     instructions: (given) =>
       instructions(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
     prompts: (given) => prompts(surfaceOf(optionsOf(given)).prefix),

@@ -67,15 +67,20 @@ export const settings: Setting[] = [
   { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },
 ];
 
-export function optionsOf(given: Settings): ServerOptions {
-  const [source, state] = [given.text("source"), given.text("state")];
+export function sourceOf(given: Settings): ServerOptions["source"] {
+  const source = given.text("source");
   const endpoint = {
     list: given.text("source-list"),
     endpointAuth: given.text("COSCRIBE_DOC_ENDPOINT_AUTH")?.trim(),
     timeoutMs: given.integer("source-timeout-ms"),
   };
+  return source === undefined ? undefined : parseSource(source, endpoint);
+}
+
+export function optionsOf(given: Settings): ServerOptions {
+  const state = given.text("state");
   return {
-    source: source === undefined ? undefined : parseSource(source, endpoint),
+    source: sourceOf(given),
     state: state === undefined ? undefined : parsePostgres("--state", state),
     ...httpChoices(given),
     analytics: analyticsChoices(given),

@@ -110,3 +110,16 @@ test("convert prints the text that --write saves", async () => {
   expect(stdout.trim()).toBe(place.text("post").trim());
   expect(place.json("post").blocks[1].data.text).toEqual([{ text: "Hi", marks: { bold: true } }]);
 });
+
+test("--all joins the pages of a listing and of a read", async () => {
+  const long = "Sow peas early. ".repeat(300);
+  const blocks = [p("a", "One"), p("b", long), p("c", "Three")];
+  const { env } = folder({ a: { blocks }, b: { blocks }, broken: "{", c: { blocks }, d: { blocks } });
+  const json = async (line: string) => (await cli([...line.split(" "), "--json"], env)).json();
+  expect(await json("list --all --limit 1")).toEqual(await json("list"));
+  for (const read of ["read a --format markdown", "read a --detail full"]) {
+    const { budget: _, ...whole } = await json(read);
+    expect(await json(`${read} --all --max-tokens 500`)).toEqual(whole);
+  }
+  expect(await json("read a --max-items 2")).toMatchObject({ blocks: [{ id: "a" }, { id: "b" }], next: "c:c" });
+});

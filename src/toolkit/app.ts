@@ -83,7 +83,16 @@ async function dispatch<Context>(
 ): Promise<number> {
   const declared = settingsOf(definition);
   const { settings, rest } = readSettings(declared, argv, io.env, (word) => word === "mcp");
-  const runtime = new Runtime(definition, settings, io.env, (text) => io.stderr.write(text));
+  const runtimeOf = (app: AppDefinition<Context>): Runtime<Context> =>
+    new Runtime(app, settings, io.env, (text) => io.stderr.write(text));
+  let runtime: Runtime<Context>;
+  try {
+    runtime = runtimeOf(definition);
+  } catch (error) {
+    // Wrong settings are what doctor is for.
+    if (rest.find((word) => !word.startsWith("-")) !== "doctor") throw error;
+    runtime = runtimeOf((await import("./cli/doctor.js")).brokenApp(definition, error));
+  }
   const serves = rest[0] === "mcp" || (rest.length === 0 && argv.length > 0);
   if (serves && !rest.includes("--help") && !rest.includes("-h")) {
     if (rest.length > 1) {

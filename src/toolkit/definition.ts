@@ -1,5 +1,6 @@
 import type { AnalyticsOptions } from "./analytics.js";
 import type { ApprovalStore } from "./approval.js";
+import type { Check, Checking } from "./checks.js";
 import type { HttpOptions } from "./http/options.js";
 import type { Prompt } from "./prompts.js";
 import type { Resource, ResourceTemplate } from "./resources.js";
@@ -31,6 +32,8 @@ export interface AppDefinition<Context = object> {
   configured?(context: Context): boolean;
   /** How to connect an account. */
   login?: string;
+  /** The app's own checks, which `doctor` runs before the toolkit's. */
+  doctor?(checking: Checking<Context>): Check[] | Promise<Check[]>;
   /** Credentials to mask, besides the values of the settings that are marked `secret`. */
   secrets?(context: Context): (string | null | undefined)[];
   /** Replaces the toolkit's own reading of the HTTP settings, and may refuse them. Undefined means stdio. */

@@ -2,6 +2,7 @@ export * as z from "zod";
 export type { AnalyticsAdapter, AnalyticsEvent } from "./analytics.js";
 export { jsonSchema } from "./any-schema.js";
 export { type App, createApp } from "./app.js";
+export type { Check } from "./checks.js";
 export { audio, content, file, image, resourceLink } from "./content.js";
 export type { AppDefinition } from "./definition.js";
 export {

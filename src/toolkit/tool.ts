@@ -87,6 +87,8 @@ export interface Paginate {
   next: string | ((result: ServiceAnswer, args: ServiceAnswer) => unknown);
   /** The input that sets a page's size, if that may change from one page to the next. */
   limit?: string;
+  /** Mends the one result that `--all` makes of the pages: all their items, and each other field's last value. */
+  joined?(whole: ServiceAnswer, pages: ServiceAnswer[]): unknown;
 }
 
 export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object> {

@@ -4,6 +4,7 @@ import { UsageError } from "../toolkit/errors.js";
 import type { Tool } from "../toolkit/tool.js";
 import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
 import { viewContent, viewText } from "./view-text.js";
+import { wholeList, wholeView } from "./whole.js";
 
 const reading = { risk: "read", openWorld: false } as const;
 const query = z.string().max(200).optional();
@@ -21,6 +22,7 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       limit: z.number().int().min(1).max(100).default(25).describe("The most to list"),
     }),
     positional: ["query"],
+    paginate: { items: "documents", cursor: "cursor", next: "nextCursor", limit: "limit", joined: wholeList },
     examples: [{ description: "Documents about the garden", args: { query: "garden" } }],
     ...reading,
     handler: async (args, ctx) => (await ctx.handles()).list(ctx.caller(ctx), args),
@@ -77,6 +79,13 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       "Read a document with its block ids: as markdown ({#id} ends each block), as headings with each section's size, or as rows. While the result has next, pass it as cursor.",
     input: z.object({ ...address, ...readArgs.shape }),
     positional: ["documentId"],
+    paginate: {
+      items: ["blocks", "headings", "markdown"],
+      cursor: "cursor",
+      next: "next",
+      limit: "limit",
+      joined: wholeView,
+    },
     examples: [
       { description: "The outline", args: { documentId: "notes" } },
       { description: "One section, as Markdown", args: { documentId: "notes", format: "markdown", section: "jobs" } },

@@ -22,7 +22,7 @@ export async function readArguments<Context>(
   for (const flag of bare) command.argument(`[${flag.key}${flag.kind === "list" ? "..." : ""}]`, helpOf(flag));
   for (const flag of flags) {
     const name = flag.name.slice(2);
-    const value = flag.kind === "boolean" ? "" : ` <${flag.schema.enum?.join("|") ?? flag.kind}>`;
+    const value = flag.kind === "boolean" ? "" : ` <${flag.choices?.join("|") ?? flag.kind}>`;
     command.addOption(new Option(`${flag.name}${value}`, helpOf(flag)).hideHelp(bare.includes(flag)));
     command.on(`option:${name}`, (word?: string) => note(flag, word ?? "true"));
     if (flag.kind !== "boolean") continue;

@@ -1,10 +1,11 @@
 import { createInterface } from "node:readline/promises";
 import type { Answer, Question } from "../tool.js";
 import type { Io } from "./io.js";
+import { isTerminal } from "./terminal.js";
 
 /** Asks the person at the terminal. Input from a pipe is a program's, and cannot approve. */
 export async function askAtTerminal({ message, label }: Question, { stdin, stderr }: Io): Promise<Answer> {
-  if (![stdin, stderr].every((stream) => "isTTY" in stream && stream.isTTY)) return "unavailable";
+  if (![stdin, stderr].every(isTerminal)) return "unavailable";
   const terminal = createInterface({ input: stdin, output: stderr });
   const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
   // The message may quote a document, whose text must not steer the terminal.

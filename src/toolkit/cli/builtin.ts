@@ -23,3 +23,8 @@ export interface Builtin {
   summary: string;
   load(): Promise<{ commands<Context>(cli: Cli<Context>): Tool<Context>[] }>;
 }
+
+/** The tools of the built-in command of this name, if there is one. */
+export async function builtinTools<Context>(cli: Cli<Context>, name: string | undefined): Promise<Tool<Context>[]> {
+  return (await cli.builtins.find((builtin) => builtin.name === name)?.load())?.commands(cli) ?? [];
+}

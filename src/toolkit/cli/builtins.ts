@@ -2,6 +2,11 @@ import type { Builtin } from "./builtin.js";
 
 /** Each is loaded only when it is run. A tool of the app's with the same command wins. */
 export const BUILTINS: Builtin[] = [
+  { name: "which", summary: "Find the command for a task", load: () => import("./which.js") },
+  { name: "schema", summary: "Print a command's JSON Schema", load: () => import("./schema.js") },
+  { name: "agent-context", summary: "Describe this program as JSON", load: () => import("./agent-context.js") },
+  { name: "doctor", summary: "Check the setup", load: () => import("./doctor.js") },
+  { name: "completion", summary: "Print a shell's tab completion", load: () => import("./completion.js") },
   { name: "login", summary: "Say how to connect an account", load: () => import("./login.js") },
 ];
 

@@ -1,33 +1,82 @@
 import { runCall } from "../call.js";
 import type { Caller } from "../caller.js";
+import { ToolError } from "../errors.js";
+import { failed, type Outcome, succeeded } from "../outcome.js";
 import type { Answer, Tool } from "../tool.js";
+import { allPages, wantedItems } from "./all-pages.js";
 import { askAtTerminal } from "./ask.js";
 import type { Cli } from "./builtin.js";
+import { type Format, formatter } from "./format.js";
 import { wantsColour } from "./io.js";
 import type { Options } from "./options.js";
-import { type Output, print } from "./output.js";
+import { bytesOf, OutFile } from "./out-file.js";
+import { print } from "./output.js";
+import { INTERRUPTED, interruptible, isTerminal, progressLine } from "./terminal.js";
+
+type Args = Record<string, unknown>;
 
 /** Calls a command's tool, prints what comes of it and returns the exit code. */
 export async function execute<Context>(
   { runtime, io }: Cli<Context>,
   tool: Tool<Context>,
-  input: Record<string, unknown>,
+  input: Args,
   options: Options,
-  output: Output,
+  format: Format,
 ): Promise<number> {
-  const command = `${runtime.app.name} ${tool.command}`;
-  const caller: Caller = {
+  const [maxItems, path, agent] = [wantedItems(options), options.get("--out"), options.has("--agent")];
+  const textOf = await formatter(format, tool, runtime.log);
+  const progress = progressLine(io);
+  const file = path === undefined ? undefined : new OutFile(path);
+  const show = (outcome: Outcome, early = false): void => {
+    progress.clear();
+    const text = textOf(outcome, early);
+    const plain = format.output === "text" && !format.byRecord && format.select.length === 0;
+    if (file) file.write((plain && bytesOf(outcome)) || text);
+    // A table holds others' text as it is, which must not steer a terminal.
+    else io.stdout.write(format.byRecord && isTerminal(io.stdout) ? text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD") : text);
+  };
+  const caller: Omit<Caller, "signal"> = {
     surface: "cli",
     clientName: "cli",
-    signal: new AbortController().signal,
-    colour: wantsColour(io),
+    colour: wantsColour(io) && !agent && !file,
     dryRun: options.has("--dry-run"),
     wait: options.has("--wait"),
-    emit: (early): void => void print(early, output === "text" ? output : "compact", io, command),
-    approve: (question): Promise<Answer> => askAtTerminal(question, io),
+    emit: (early): void => show(early, true),
+    progress: agent ? undefined : progress.show,
+    async approve(question): Promise<Answer> {
+      progress.clear();
+      return agent || options.has("--yes") ? "unavailable" : askAtTerminal(question, io);
+    },
   };
-  const outcome = runtime.all("cli").includes(tool)
-    ? await runtime.call(tool.name, input, caller)
-    : await runCall(runtime, tool, input, caller, {});
-  return print(outcome, output, io, command);
+  const run = async (signal: AbortSignal): Promise<Outcome> => {
+    const call = (args: Args): Promise<Outcome> =>
+      runtime.all("cli").includes(tool)
+        ? runtime.call(tool.name, args, { ...caller, signal })
+        : runCall(runtime, tool, args, { ...caller, signal }, {});
+    const whole = async (most: number): Promise<Outcome> =>
+      succeeded(await allPages(tool, input, call, { maxItems: most, signal }), tool, caller, runtime.secrets);
+    const outcome = await (maxItems === undefined || caller.dryRun ? call(input) : whole(maxItems)).catch(
+      (error: unknown) => failed(error, tool, runtime.secrets),
+    );
+    // A tool's own error says how far the call got; what an abort throws says nothing.
+    return signal.aborted && outcome.error?.code === "INTERNAL" ? failed(interrupted(tool), tool) : outcome;
+  };
+  const tidy = (): void => {
+    progress.clear();
+    file?.close();
+  };
+  try {
+    const outcome = await interruptible(io, run, tidy);
+    progress.clear();
+    if (outcome.error) return print(outcome, format.output, io, `${runtime.app.name} ${tool.command}`);
+    show(outcome);
+    return outcome.exitCode;
+  } finally {
+    tidy();
+  }
+}
+
+function interrupted({ risk }: Pick<Tool, "risk">): ToolError {
+  const hint = risk === "read" ? undefined : "The write may have taken effect. Look before you repeat it.";
+  return new ToolError("Ended by Ctrl-C.", { code: "INTERRUPTED", exitCode: INTERRUPTED, hint });
 }

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { JsonSchema } from "../schema.js";
 import { inputSchemaOf } from "../signature.js";
 import type { Tool } from "../tool.js";
@@ -11,7 +12,12 @@ export interface Flag {
   kind: "boolean" | "string" | "number" | "list" | "json";
   schema: JsonSchema;
   required: boolean;
+  /** The values that it takes, where the schema lists them. */
+  choices?: unknown[];
 }
+
+/** A list input that takes each word as typed, as a list of paths does: no commas, JSON or @file. */
+export const typedWords: z.ZodArray<z.ZodString> = z.array(z.string().meta({ format: "path" }));
 
 export function flagsOf<Context>(tool: Tool<Context>): Flag[] {
   const { properties = {}, required = [] } = inputSchemaOf(tool);
@@ -21,6 +27,7 @@ export function flagsOf<Context>(tool: Tool<Context>): Flag[] {
     kind: kindOf(schema),
     schema,
     required: required.includes(key),
+    choices: [schema, schema.items, ...(schema.anyOf ?? [])].find((option) => option?.enum)?.enum,
   }));
 }
 
@@ -84,7 +91,7 @@ export function commandLine(tool: Pick<Tool, "command" | "positional">, args: Re
   return [tool.command, ...bare, ...named].join(" ");
 }
 
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return /^[\w./:=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,8 +1,9 @@
 import { EXIT } from "../errors.js";
 import { type Setting, variablesOf } from "../settings.js";
-import type { Tool } from "../tool.js";
+import type { Risk, Tool } from "../tool.js";
 import type { Cli } from "./builtin.js";
 import { SHARED_FLAGS, type SharedFlag } from "./options.js";
+import { INTERRUPTED, plainLine } from "./terminal.js";
 
 export const EXIT_CODES: Record<number, string> = {
   [EXIT.ok]: "Done",
@@ -15,6 +16,7 @@ export const EXIT_CODES: Record<number, string> = {
   [EXIT.rateLimited]: "Rate limited",
   [EXIT.pending]: "Applied, delivery pending",
   [EXIT.notConfigured]: "Nothing configured",
+  [INTERRUPTED]: "Ended by Ctrl-C",
 };
 
 export const MCP_SUMMARY = "Serve MCP, over stdio unless a setting says otherwise";
@@ -24,10 +26,15 @@ type Row = [string, string];
 export function section(heading: string, rows: Row[]): string {
   if (rows.length === 0) return "";
   const width = Math.min(32, Math.max(...rows.map(([left]) => left.length)));
-  return `\n${heading}:\n${rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}\n`).join("")}`;
+  return `\n${heading}:\n${rows.map(([left, right]) => `  ${left.padEnd(width)}  ${plainLine(right)}\n`).join("")}`;
 }
 
-export function toolRow<Context>({ command, aliases = [], title, risk }: Tool<Context>): Row {
+export function toolRow({
+  command,
+  aliases = [],
+  title,
+  risk = "read",
+}: Pick<Tool, "command" | "aliases" | "title"> & { risk?: Risk }): Row {
   return [[command, ...aliases].join("|"), risk === "read" ? title : `${title} [${risk}]`];
 }
 
@@ -40,7 +47,8 @@ export function commandList<Context>({ runtime, settings, builtins }: Cli<Contex
   for (const tool of offered) {
     const toolset = tool.tags?.find((tag) => runtime.toolsets?.includes(tag.toLowerCase()) ?? true);
     const heading = toolset === undefined ? "Commands" : `Toolset ${toolset}`;
-    groups.set(heading, [...(groups.get(heading) ?? []), toolRow(tool)]);
+    if (!groups.has(heading)) groups.set(heading, []);
+    groups.get(heading)?.push(toolRow(tool));
   }
   const off = all.length - offered.length;
   return [

@@ -12,17 +12,22 @@ export function outputOf(argv: string[]): { output: Output; rest: string[] } {
 }
 
 /** Writes an outcome and returns its exit code. An error always goes to stderr, as one line of JSON. */
-export function print({ data, text, error, exitCode }: Outcome, output: Output, io: Io, command: string): number {
+export function print(outcome: Outcome, output: Output, io: Io, command: string): number {
+  const { error, exitCode } = outcome;
   if (error) {
     const { message, ...rest } = error.toJSON();
     const hint = error.hint ?? (error.code === "INVALID_ARGS" ? `Run \`${command} --help\`.` : undefined);
     io.stderr.write(`${JSON.stringify({ error: message, ...rest, hint })}\n`);
     if (output === "text") return exitCode;
   }
+  io.stdout.write(bodyOf(outcome, output));
+  return exitCode;
+}
+
+export function bodyOf({ data, text }: Pick<Outcome, "data" | "text">, output: Output): string {
   const body =
     output === "text" && text !== undefined
       ? [text].flat().join("\n")
       : JSON.stringify(data, null, output === "compact" ? 0 : 2);
-  io.stdout.write(body.endsWith("\n") ? body : `${body}\n`);
-  return exitCode;
+  return body.endsWith("\n") ? body : `${body}\n`;
 }

@@ -5,12 +5,14 @@ import type { Runtime } from "../runtime.js";
 import type { Setting } from "../settings.js";
 import type { Tool } from "../tool.js";
 import { readArguments } from "./arguments.js";
-import type { Builtin, Cli } from "./builtin.js";
+import { type Builtin, builtinTools, type Cli } from "./builtin.js";
 import { BUILTINS } from "./builtins.js";
 import { execute } from "./execute.js";
 import { flagsOf, respell } from "./flags.js";
+import { formatOf } from "./format.js";
 import { commandList, MCP_SUMMARY, section, sharedHelp, toolRow } from "./help.js";
 import type { Io } from "./io.js";
+import { match } from "./match.js";
 import { SHARED_FLAGS, sharedFlagIn, sharedFlagsOf, takeOptions } from "./options.js";
 import { outputOf, print } from "./output.js";
 
@@ -32,7 +34,7 @@ export async function runCommand<Context>(
     io.stdout.write(text);
     return 0;
   };
-  const { output, rest } = outputOf(argv);
+  let { output, rest } = outputOf(argv);
   let tool: Tool<Context> | undefined;
   try {
     const leading = leadingFlags(rest);
@@ -47,8 +49,7 @@ export async function runCommand<Context>(
       return say(`Usage: ${name} mcp [settings]\n\n${MCP_SUMMARY}\n${sharedHelp([], settings)}`);
     }
 
-    const builtin = match(own, words) ? undefined : builtins.find((candidate) => candidate.name === first);
-    const tools = builtin ? [...own, ...(await builtin.load()).commands(cli)] : own;
+    const tools = match(own, words) ? own : [...own, ...(await builtinTools(cli, first))];
     const found = match(tools, words);
     if (!found) return say(subCommands(cli, tools, words));
     tool = found.tool;
@@ -56,9 +57,11 @@ export async function runCommand<Context>(
     const shared = sharedFlagsOf(tool, flags);
     const taken = takeOptions(respell([...leading, ...found.rest], flags), shared, flags);
     if (taken.options.has("--version")) return say(`${version}\n`);
+    const format = formatOf(taken.options, output);
+    output = format.output;
     const read = await readArguments(runtime.app, tool, taken.rest, io);
     if ("help" in read) return say(read.help + sharedHelp(shared, settings));
-    return await execute(cli, tool, read.input, taken.options, output);
+    return await execute(cli, tool, read.input, taken.options, format);
   } catch (error) {
     return print(failed(error, tool, runtime.secrets), output, io, tool ? `${name} ${tool.command}` : name);
   }
@@ -71,16 +74,6 @@ function leadingFlags(argv: string[]): string[] {
     if (!flag) return argv.slice(0, at);
     at += flag.value && inline === undefined ? 2 : 1;
   }
-}
-
-/** The tool that the first words name, a sub-command before its parent, and the words after them. */
-function match<Context>(tools: Tool<Context>[], words: string[]): { tool: Tool<Context>; rest: string[] } | undefined {
-  for (const length of [2, 1]) {
-    const typed = words.slice(0, length).join(" ");
-    const tool = tools.find(({ command, aliases }) => command === typed || aliases?.includes(typed));
-    if (tool) return { tool, rest: words.slice(length) };
-  }
-  return undefined;
 }
 
 /** The list of a first word's sub-commands. Words that ask for anything else name no command. */
