@@ -14,6 +14,7 @@ import { settings } from "./settings.js";
 
 const LOGIN = `Coscribe has no account of its own. It needs to be told where the documents are:
   A folder       COSCRIBE_SOURCE=files:<folder>
+  Postgres       COSCRIBE_SOURCE=postgres://user@host/database, with its password there or in PGPASSWORD
   Your server    COSCRIBE_SOURCE=endpoint:<url>, with its Authorization header in COSCRIBE_DOC_ENDPOINT_AUTH
   Live rooms     COSCRIBE_SYNC_URL=<url>, with COSCRIBE_SECRET, or with COSCRIBE_TICKET_URL and COSCRIBE_HOST_TOKEN`;
 

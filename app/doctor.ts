@@ -14,8 +14,10 @@ import type { Check, Finding } from "../src/toolkit/checks.js";
 import { ApiError, messageOf } from "../src/toolkit/errors.js";
 import { checkHttp, httpChoices } from "../src/toolkit/http/options.js";
 import type { Settings } from "../src/toolkit/settings.js";
+import { checkDriverAndUrl, type Database, judge, reach } from "./doctor-postgres.js";
 import { roomOptionsOf } from "./rooms.js";
-import { sourceOf } from "./settings.js";
+import { sourceOf, stateOf } from "./settings.js";
+import { stateSchema } from "./store.js";
 
 const ASK = { timeoutMs: 10_000, maxBytes: 1024 * 1024 };
 
@@ -23,11 +25,14 @@ const ASK = { timeoutMs: 10_000, maxBytes: 1024 * 1024 };
 export function checks(given: Settings): Check[] {
   const [syncUrl, ticketUrl] = [given.text("sync-url"), given.text("ticket-url")];
   const endpoint = given.text("source")?.startsWith("endpoint:");
+  const postgres = /^postgres(ql)?:/.test(given.text("source") ?? "");
   const oauth = given.text("auth") === "oauth";
   return [
-    { name: "source", run: () => withSource(given, (source) => checkSource(source, given)) },
+    { name: "source", run: () => checkSource(given) },
+    postgres && { name: "source database", network: true, run: () => checkSourceDatabase(given) },
     endpoint && { name: "endpoint", network: true, run: () => withSource(given, askEndpoint) },
-    { name: "state", run: () => withSource(given, (_, prefix) => checkState(`${prefix}.sqlite`)) },
+    { name: "state", run: () => checkState(given) },
+    given.text("state") && { name: "state database", network: true, run: () => checkStateDatabase(given) },
     { name: "rooms", run: () => checkRoomSettings(given) },
     syncUrl && { name: "room server", network: true, run: () => answers(syncUrl, "--sync-url", given) },
     ticketUrl && { name: "ticket route", network: true, run: () => answers(ticketUrl, "--ticket-url", given) },
@@ -36,10 +41,13 @@ export function checks(given: Settings): Check[] {
   ].flatMap((check) => check || []);
 }
 
-async function withSource(
-  given: Settings,
-  look: (source: Source, prefix: string) => Finding | Promise<Finding>,
-): Promise<Finding> {
+function sourceDatabase(given: Settings): Database | undefined {
+  const source = sourceOf(given);
+  return source?.kind === "postgres" ? { flag: "--source", url: source.url, schema: "coscribe" } : undefined;
+}
+
+/** Not for a Postgres source, which opening would migrate. */
+async function withSource<T>(given: Settings, look: (source: Source, prefix: string) => T | Promise<T>): Promise<T> {
   const [options, syncUrl] = [sourceOf(given), given.text("sync-url")];
   const source = options ? await openSource(options) : syncUrl && noSource(syncUrl);
   if (!source) throw missingSource();
@@ -59,7 +67,12 @@ function isWritable(path: string): boolean {
   }
 }
 
-async function checkSource(source: Source, given: Settings): Promise<Finding> {
+function checkSource(given: Settings): Promise<Finding> {
+  const database = sourceDatabase(given);
+  return database ? checkDriverAndUrl(database) : withSource(given, (source) => checkOpenSource(source, given));
+}
+
+async function checkOpenSource(source: Source, given: Settings): Promise<Finding> {
   const kind = sourceOf(given)?.kind;
   if (!kind) return "None: only documents in live rooms can be opened.";
   if (kind === "endpoint") {
@@ -101,8 +114,40 @@ async function askEndpoint(source: Source, prefix: string): Promise<Finding> {
   }
 }
 
+async function checkSourceDatabase(given: Settings): Promise<Finding> {
+  const database = sourceDatabase(given);
+  if (!database) throw missingSource();
+  const found = await reach(database);
+  const holdsState = given.text("state") === undefined;
+  return judge(database, found, holdsState ? (key): boolean => key === `postgres:${found.settings.id}` : undefined);
+}
+
+function checkState(given: Settings): Finding | Promise<Finding> {
+  const state = stateOf(given);
+  if (state) return checkDriverAndUrl({ flag: "--state", url: state.url });
+  if (sourceDatabase(given)) return "Kept in the source's database.";
+  return withSource(given, (_, prefix) => checkStateFile(`${prefix}.sqlite`));
+}
+
+async function sourceKey(given: Settings): Promise<string> {
+  const database = sourceDatabase(given);
+  return database ? `postgres:${(await reach(database)).settings.id ?? ""}` : withSource(given, ({ key }) => key);
+}
+
+async function checkStateDatabase(given: Settings): Promise<Finding> {
+  // The source's own checks report its faults, which must not hide this database's.
+  const key = await sourceKey(given).catch(() => undefined);
+  const database: Database = { flag: "--state", url: stateOf(given)?.url ?? "", schema: stateSchema(key ?? "") };
+  const found = await reach(database);
+  if (key !== undefined) return judge(database, found, (owner) => owner === key);
+  return {
+    warning: `Postgres ${found.major} answers, but which schema to look at depends on the source.`,
+    fix: "Mend the source, and run doctor again.",
+  };
+}
+
 /** Looks without making or migrating the file. */
-function checkState(path: string): Finding {
+function checkStateFile(path: string): Finding {
   const unusable = (why: string, hint = "Set COSCRIBE_DATA_DIR to a folder that you may write to."): ApiError =>
     new ApiError(`The state file ${path} ${why}.`, { hint });
   let folder = dirname(path);
@@ -143,6 +188,8 @@ function checkRoomSettings(given: Settings): Finding | Promise<Finding> {
     const fix = `Unset it, or give it at least ${MIN_SECRET_LENGTH} characters.`;
     return { warning: "COSCRIBE_SECRET is too short for `coscribe serve` and `coscribe ticket`.", fix };
   }
+  // Only its database could say under which name a server on this source announces itself.
+  if (sourceDatabase(given)) return "No room server is set. `coscribe serve` makes documents live.";
   return withSource(given, (_, prefix) => {
     const server = runningServer(prefix);
     return server

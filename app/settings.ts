@@ -77,11 +77,15 @@ export function sourceOf(given: Settings): ServerOptions["source"] {
   return source === undefined ? undefined : parseSource(source, endpoint);
 }
 
-export function optionsOf(given: Settings): ServerOptions {
+export function stateOf(given: Settings): ServerOptions["state"] {
   const state = given.text("state");
+  return state === undefined ? undefined : parsePostgres("--state", state);
+}
+
+export function optionsOf(given: Settings): ServerOptions {
   return {
     source: sourceOf(given),
-    state: state === undefined ? undefined : parsePostgres("--state", state),
+    state: stateOf(given),
     ...httpChoices(given),
     analytics: analyticsChoices(given),
     authorize: given.text("authorize"),

@@ -33,6 +33,11 @@ export function sharesState({ source, state }: Pick<ServerOptions, "source" | "s
   return state !== undefined || source?.kind === "postgres";
 }
 
+/** A Postgres source's state has the same name wherever it is, so two spellings of one URL still meet. */
+export function stateSchema(sourceKey: string): string {
+  return sourceKey.startsWith("postgres:") ? "coscribe" : `coscribe_${shortHash(sourceKey)}`;
+}
+
 async function openState(
   options: Pick<ServerOptions, "source" | "state">,
   source: Source,
@@ -46,8 +51,7 @@ async function openState(
     import("../src/state/postgres/state.js"),
   ]);
   const shared = url === sourceUrl ? (source as PostgresSource).db : undefined;
-  // A Postgres source's state has the same name wherever it is, so two spellings of one URL still meet.
-  const db = shared ?? (await Postgres.open(url, sourceUrl ? "coscribe" : `coscribe_${shortHash(source.key)}`));
+  const db = shared ?? (await Postgres.open(url, stateSchema(source.key)));
   const state = await PostgresState.open(db, source.key).catch(async (error: unknown) => {
     await db.close();
     throw error;

@@ -26,7 +26,7 @@ const LOCK_WAIT_MS = 15_000;
 /** A process that is silent for this long while it holds a lock loses its connection, and with it the lock. */
 const SILENCE_MS = 30_000;
 
-async function loadDriver(): Promise<Driver> {
+export async function loadDriver(): Promise<Driver> {
   try {
     return (await import("pg")).default;
   } catch (cause) {

@@ -6,6 +6,15 @@ const COMMIT_UNKNOWN = {
   details: { outcome: "unknown" },
 };
 
+/** The first with `idle_session_timeout`, which frees the locks of a process that hangs. */
+export const OLDEST_POSTGRES = 14;
+
+export function tooOld(): NotConfiguredError {
+  return new NotConfiguredError(`This Postgres is too old: Coscribe needs ${OLDEST_POSTGRES} or later.`, {
+    hint: "Upgrade the server, or name a newer one in the URL.",
+  });
+}
+
 /** A failure of the driver as an answer for the caller. It never quotes the URL, which may hold a password. */
 export function postgresError(cause: unknown, committing = false): ToolError {
   if (cause instanceof ToolError) return cause;
@@ -18,6 +27,13 @@ export function postgresError(cause: unknown, committing = false): ToolError {
       hint: "Check the user, password and database in the URL. The user must be allowed to create a schema.",
     });
   }
+  // The driver gives this one no code.
+  if (/^SASL:.*client password/.test(why)) {
+    return new NotConfiguredError("Postgres asks for a password, and none was given.", {
+      hint: "Put it in the URL, or set PGPASSWORD.",
+    });
+  }
+  if (code === "42704" && why.includes("_session_timeout")) return tooOld();
   if (code === "22021")
     return new CoscribeError("INVALID_ARGS", "An id or key holds U+0000, which Postgres cannot keep.");
   if (code === "55P03") {
