@@ -42,6 +42,7 @@ const shape = {
   auth: z.discriminatedUnion("kind", [
     z.strictObject({ kind: z.literal("none") }),
     z.strictObject({ kind: z.literal("oauth"), issuer: name, audience: name, jwksUrl: name, typ: names }),
+    z.strictObject({ kind: z.literal("token"), token: name }),
     z.strictObject({ kind: z.literal("custom"), authenticate: callback }),
   ]),
   source: z.discriminatedUnion("kind", [

@@ -217,7 +217,7 @@ async function answers(url: string, flag: string, given: Settings): Promise<Find
 }
 
 function checkOauth(given: Settings): Finding {
-  const { transport, auth } = httpChoices(given);
+  const { transport, auth } = httpChoices(given, "COSCRIBE");
   if (!transport || auth.kind !== "oauth") return "Off. To check it, give doctor the server's --http and --auth flags.";
   checkHttp({ ...transport, auth, scopes: { read: [], write: [] } });
   if (URL.canParse(auth.issuer) && URL.canParse(auth.audience))

@@ -15,6 +15,9 @@ export function hostingOf(options: ServerOptions): HttpOptions | undefined {
   // The one exception to signing in and to checking each document: documentation that anyone may read.
   const documentation = readOnly === true && !sync;
   const http = { ...transport, auth, scopes: SCOPES, anonymous: documentation };
+  if (auth.kind === "token" && transport.public && !documentation) {
+    throw new UsageError("--public needs --auth oauth. A shared token cannot tell one person's agent from another's.");
+  }
   checkHttp(http);
   if (options.uploads?.root !== undefined)
     throw new UsageError("An upload root works over stdio only: an HTTP caller's paths are not this machine's.");

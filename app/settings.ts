@@ -86,7 +86,7 @@ export function optionsOf(given: Settings): ServerOptions {
   return {
     source: sourceOf(given),
     state: stateOf(given),
-    ...httpChoices(given),
+    ...httpChoices(given, "COSCRIBE"),
     analytics: analyticsChoices(given),
     authorize: given.text("authorize"),
     allowAll: given.on("allow-all"),

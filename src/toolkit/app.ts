@@ -11,7 +11,7 @@ import { httpSettings } from "./http/options.js";
 import { failed } from "./outcome.js";
 import { Runtime } from "./runtime.js";
 import { serveUntilStopped } from "./serving.js";
-import { readSettings, type Setting } from "./settings.js";
+import { flagOf, readSettings, type Setting } from "./settings.js";
 
 /** Set on `globalThis`, which every copy of the toolkit shares, while a check imports an app. */
 export const IMPORTING: unique symbol = Symbol.for("coscribe.toolkit.importing");
@@ -40,7 +40,10 @@ export function settingsOf<Context>(definition: AppDefinition<Context>): Setting
   // An app may declare one of the toolkit's settings itself, to give it further variables.
   const isOwn = ({ flag, env }: Setting): boolean =>
     own.some((setting) => (flag ? setting.flag === flag : setting.env === env));
-  return [...own, ...given.filter((setting) => !isOwn(setting))];
+  const yields = (setting: Setting): boolean =>
+    setting.serving === true && own.some((other) => flagOf(other) === flagOf(setting));
+  const added = given.map((setting) => (yields(setting) ? { ...setting, flag: undefined } : setting));
+  return [...own, ...added.filter((setting) => !isOwn(setting))];
 }
 
 /**

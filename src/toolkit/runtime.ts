@@ -46,7 +46,7 @@ export class Runtime<Context = object> {
     const listed = <T>(given: Derived<T[]> = []): T[] => (typeof given === "function" ? given(settings) : given);
     const prefix = envPrefixOf(app);
     [this.app, this.settings, this.env, this.prefix, this.#stderr] = [app, settings, env, prefix, stderr];
-    this.secrets.add(...secretValues(app.settings ?? [], settings));
+    this.secrets.add(...secretValues(app.settings ?? [], settings), settings.text(`${prefix}_HTTP_TOKEN`)?.trim());
     this.readOnly = settings.on("read-only");
     this.allowsDestructive = settings.on(`${prefix}_ALLOW_DESTRUCTIVE`, true);
     this.modelConfirms = settings.text(`${prefix}_CONFIRM`) === "model";

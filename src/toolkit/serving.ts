@@ -1,13 +1,27 @@
 import type { Readable, Writable } from "node:stream";
-import { checkHttp, type HttpOptions, httpChoices } from "./http/options.js";
+import { UsageError } from "./errors.js";
+import { isLoopback } from "./http/hosts.js";
+import { checkHttp, type HttpOptions, httpChoices, parseAddress } from "./http/options.js";
 import type { Runtime } from "./runtime.js";
 import { serveOverStdio } from "./stdio.js";
 
 /** The checked HTTP options of an app, or undefined when it serves stdio. */
-export function httpOptionsOf<Context>({ app, settings }: Runtime<Context>): HttpOptions | undefined {
+export function httpOptionsOf<Context>({ app, settings, prefix }: Runtime<Context>): HttpOptions | undefined {
   const own = (): HttpOptions | undefined => {
-    const { transport, auth } = httpChoices(settings);
-    return transport && { ...transport, auth, scopes: { read: [`${app.name}.read`], write: [`${app.name}.write`] } };
+    const { transport, auth } = httpChoices(settings, prefix);
+    if (!transport?.listen) return undefined;
+    const leaves = !isLoopback(parseAddress(transport.listen).hostname);
+    if (leaves && auth.kind === "none") {
+      throw new UsageError(`${transport.listen} is not a loopback address, so callers must sign in.`, {
+        hint: `Set ${prefix}_HTTP_TOKEN, or pass --public with --auth oauth.`,
+      });
+    }
+    return {
+      ...transport,
+      public: transport.public || (leaves && auth.kind === "token"),
+      auth,
+      scopes: { read: [`${app.name}.read`], write: [`${app.name}.write`] },
+    };
   };
   const options = app.http ? app.http(settings) : own();
   if (options) checkHttp(options);

@@ -12,14 +12,22 @@ export interface Setting {
   /** Collects every use of the flag; read them with `list`. */
   repeat?: boolean;
   secret?: boolean;
+  /** The flag is read only where the line serves MCP, so commands may have one of the same name. Looked up by variable. */
+  serving?: boolean;
 }
 
 /** The values given, looked up by flag name without dashes (`source`), or by first variable for a setting with no flag. */
 export class Settings {
   readonly #values: Map<string, string[]>;
+  readonly #typed: string[];
 
-  constructor(values: Map<string, string[]> = new Map()) {
-    this.#values = values;
+  constructor(values: Map<string, string[]> = new Map(), typed: string[] = []) {
+    [this.#values, this.#typed] = [values, typed];
+  }
+
+  /** Whether it was given by flag. */
+  typed(name: string): boolean {
+    return this.#typed.includes(name);
   }
 
   /** An optional value that was left out reads as "". */
@@ -56,8 +64,12 @@ export function secretValues(declared: Setting[], given: Settings): string[] {
   return declared.filter(({ secret }) => secret).flatMap((setting) => given.list(nameOf(setting)));
 }
 
-function nameOf(setting: Setting): string {
-  return setting.flag?.split(" ")[0]?.slice(2) ?? variablesOf(setting)[0] ?? "";
+export function flagOf({ flag }: Setting): string | undefined {
+  return flag?.split(" ")[0];
+}
+
+export function nameOf(setting: Setting): string {
+  return (setting.serving ? undefined : flagOf(setting)?.slice(2)) ?? variablesOf(setting)[0] ?? "";
 }
 
 /**
@@ -73,17 +85,23 @@ export function readSettings(
   const values = new Map<string, string[]>();
   const rest: string[] = [];
   const words = [...argv];
+  const serves = (): boolean => [undefined, "mcp", "--help", "-h"].includes(rest[0]);
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (word === "--") rest.push(word, ...words.splice(0));
     else {
-      const [, name, inline] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-      const setting = declared.find((candidate) => candidate.flag && nameOf(candidate) === name);
+      const [, flag = "", inline] = /^(--[^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+      const setting = declared.find((candidate) => flagOf(candidate) === flag && (!candidate.serving || serves()));
+      const name = setting && nameOf(setting);
       if (!setting?.flag || !name) rest.push(word);
       else values.set(name, [...(values.get(name) ?? []), inline ?? takeValue(setting.flag, words, isCommand)]);
     }
   }
+  const typed = [...values.keys()];
   for (const setting of declared) {
     const name = nameOf(setting);
+    if (setting.serving && typed.includes(name) && !serves()) {
+      throw new UsageError(`${flagOf(setting)} before a command is the MCP server's. Put a command's flags after it.`);
+    }
     const variable = variablesOf(setting).find((candidate) => env[candidate]);
     const fromEnv = variable && env[variable];
     if (fromEnv && !values.has(name)) values.set(name, setting.repeat ? fromEnv.split(/\s*,\s*/) : [fromEnv]);
@@ -92,7 +110,7 @@ export function readSettings(
       throw new UsageError(`${name} is one of ${setting.choices.join(", ")}, not ${JSON.stringify(value)}.`);
     }
   }
-  return { settings: new Settings(values), rest };
+  return { settings: new Settings(values, typed), rest };
 }
 
 function takeValue(flag: string, words: string[], isCommand: (word: string) => boolean): string {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import { flagsOf } from "../cli/flags.js";
 import type { JsonSchema } from "../schema.js";
+import { flagOf } from "../settings.js";
 import { needsConfirm } from "../signature.js";
 import { cli } from "../testing/cli.js";
 import type { Tool } from "../tool.js";
@@ -29,7 +30,7 @@ function* unreachable<Context>({ settings }: Subject<Context>, tool: Tool<Contex
   for (const { name, key } of flags) {
     const first = flags.find((flag) => flag.name === name)?.key;
     if (first !== key) yield `${first} and ${key} are both ${name} on the command line.`;
-    if (settings.some(({ flag }) => flag?.split(" ")[0] === name))
+    if (settings.some((setting) => !setting.serving && flagOf(setting) === name))
       yield `${name} is a setting, so the flag never reaches the argument ${key}.`;
   }
 }

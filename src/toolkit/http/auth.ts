@@ -1,3 +1,4 @@
+import { createHash, timingSafeEqual } from "node:crypto";
 import { withDeadline } from "../deadline.js";
 import type { Identity } from "../tool.js";
 import type { Auth, HttpOptions } from "./options.js";
@@ -36,6 +37,17 @@ export function challenge(
   return refusal(status, error ?? "unauthorized", description, {
     "www-authenticate": `Bearer ${header.join(", ")}`.trim(),
   });
+}
+
+export function tokenAuthenticator(token: string, options: HttpOptions): Authenticator {
+  // Digests have one length, so the comparison's time tells nothing of the token.
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  const wanted = digest(token);
+  const authenticate = ({ headers }: Request): Identity | null => {
+    const [, sent = ""] = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "") ?? [];
+    return timingSafeEqual(digest(sent), wanted) ? { principal: "token", scopes: options.scopes.write } : null;
+  };
+  return customAuthenticator({ kind: "custom", authenticate }, options);
 }
 
 export function customAuthenticator(auth: Extract<Auth, { kind: "custom" }>, { scopes }: HttpOptions): Authenticator {

@@ -3,7 +3,7 @@ import type { Caller } from "../caller.js";
 import { serverFactory } from "../mcp.js";
 import type { Runtime } from "../runtime.js";
 import type { Identity } from "../tool.js";
-import { type Authenticator, customAuthenticator, type Need, refusal } from "./auth.js";
+import { type Authenticator, customAuthenticator, type Need, refusal, tokenAuthenticator } from "./auth.js";
 import { siteGuard } from "./guard.js";
 import { rpcError, Shares } from "./limits.js";
 import type { HttpOptions } from "./options.js";
@@ -32,6 +32,7 @@ type Message = {
 async function authenticatorOf(options: HttpOptions): Promise<Authenticator | undefined> {
   const { auth } = options;
   if (auth.kind === "oauth") return (await import("./oauth.js")).oauthAuthenticator(auth, options);
+  if (auth.kind === "token") return tokenAuthenticator(auth.token, options);
   return auth.kind === "custom" ? customAuthenticator(auth, options) : undefined;
 }
 

@@ -1,11 +1,13 @@
 import { UsageError } from "../errors.js";
 import type { Setting, Settings } from "../settings.js";
-import { allowedName, allowedOrigin, hostnameOf, isLoopback, unbracketed } from "./hosts.js";
+import { allowedName, allowedOrigin, bracketed, hostnameOf, isLoopback, unbracketed } from "./hosts.js";
 
 export type Auth =
   | { kind: "none" }
   /** `typ` admits further token types; `none` among them admits a token that names no type. */
   | { kind: "oauth"; issuer: string; audience: string; jwksUrl: string; typ?: string[] }
+  /** One bearer token for every caller, who may all read and write as the principal `token`. */
+  | { kind: "token"; token: string }
   /** For a host with its own sign-in. Null, or a throw, refuses the request. */
   | { kind: "custom"; authenticate(request: Request): Signed | null | Promise<Signed | null> };
 
@@ -43,7 +45,9 @@ export interface HttpOptions extends HttpTransport {
   anonymous?: boolean;
 }
 
-export const DEFAULT_ADDRESS = "127.0.0.1:8787";
+const [DEFAULT_HOST, DEFAULT_PORT] = ["127.0.0.1", 8787];
+export const DEFAULT_ADDRESS = `${DEFAULT_HOST}:${DEFAULT_PORT}`;
+const MIN_PUBLIC_TOKEN = 16;
 
 export function httpSettings(prefix: string): Setting[] {
   return [
@@ -52,6 +56,14 @@ export function httpSettings(prefix: string): Setting[] {
       env: `${prefix}_HTTP`,
       description: `Serve Streamable HTTP in place of stdio (default ${DEFAULT_ADDRESS})`,
     },
+    {
+      flag: "--port <n>",
+      env: `${prefix}_HTTP_PORT`,
+      serving: true,
+      description: `The port for --http (default ${DEFAULT_PORT})`,
+    },
+    { env: `${prefix}_HTTP_HOST`, description: `The address for --http (default ${DEFAULT_HOST})` },
+    { env: `${prefix}_HTTP_TOKEN`, secret: true, description: "A bearer token that every HTTP caller must send" },
     { flag: "--http-path <path>", description: "Where the endpoint is (default /mcp)" },
     { flag: "--public", description: "Allow an address other than loopback" },
     { flag: "--allow-origin <url>", repeat: true, description: "Let pages from this origin connect (repeatable)" },
@@ -69,21 +81,22 @@ export function httpSettings(prefix: string): Setting[] {
 }
 
 /** The transport and sign-in that the settings ask for; no transport means stdio. */
-export function httpChoices(given: Settings): { transport?: HttpTransport; auth: Auth } {
+export function httpChoices(given: Settings, prefix: string): { transport?: HttpTransport; auth: Auth } {
   const [issuer = "", audience = "", jwksUrl = ""] = ["issuer", "audience", "jwks"].map((name) =>
     given.text(`oauth-${name}`),
   );
   const oauth = given.text("auth") === "oauth";
   if (!oauth && (issuer || audience || jwksUrl))
     throw new UsageError("The --oauth settings do nothing without --auth oauth.");
-  const auth: Auth = oauth
-    ? { kind: "oauth", issuer, audience, jwksUrl, typ: given.list("oauth-typ") }
-    : { kind: "none" };
-  const listen = given.text("http");
+  const listen = addressOf(given, prefix);
   if (listen === undefined) {
     if (oauth || given.on("public")) throw new UsageError("--auth oauth and --public need --http.");
-    return { auth };
+    return { auth: { kind: "none" } };
   }
+  const token = given.text(`${prefix}_HTTP_TOKEN`)?.trim();
+  if (oauth && token !== undefined) throw new UsageError(`Choose one of --auth oauth and ${prefix}_HTTP_TOKEN.`);
+  const plain: Auth = token === undefined ? { kind: "none" } : { kind: "token", token };
+  const auth: Auth = oauth ? { kind: "oauth", issuer, audience, jwksUrl, typ: given.list("oauth-typ") } : plain;
   const limits = {
     bodyBytes: given.integer("max-body-bytes"),
     concurrentCalls: given.integer("max-concurrent"),
@@ -97,8 +110,19 @@ export function httpChoices(given: Settings): { transport?: HttpTransport; auth:
   };
   return {
     auth,
-    transport: { kind: "http", listen: listen || DEFAULT_ADDRESS, path: given.text("http-path"), limits, ...widened },
+    transport: { kind: "http", listen, path: given.text("http-path"), limits, ...widened },
   };
+}
+
+/** What `--http` names wins over the variables, and `--port` over both. */
+function addressOf(given: Settings, prefix: string): string | undefined {
+  const [listen, portName] = [given.text("http"), `${prefix}_HTTP_PORT`];
+  if (listen === undefined && given.typed(portName)) throw new UsageError("--port needs --http.");
+  const parts = listen === undefined ? null : /^(?:(?:(.+):)?(\d+))?$/.exec(listen);
+  if (!parts) return listen;
+  const host = parts[1] ?? bracketed(given.text(`${prefix}_HTTP_HOST`)?.trim() ?? DEFAULT_HOST);
+  const port = given.typed(portName) ? undefined : parts[2];
+  return `${host}:${port ?? given.text(portName)?.trim() ?? DEFAULT_PORT}`;
 }
 
 export function parseAddress(listen: string): { host: string; hostname: string; port: number } {
@@ -117,6 +141,12 @@ export function checkHttp(options: HttpOptions): void {
   }
   if (options.public && auth.kind === "none" && !options.anonymous) {
     throw new UsageError("--public needs --auth oauth, or anyone who reaches the port could use the server.");
+  }
+  if (auth.kind === "token" && !/^[!-~]+$/.test(auth.token)) {
+    throw new UsageError("The HTTP token must be one word of ASCII, without `Bearer`.");
+  }
+  if (auth.kind === "token" && options.public && auth.token.length < MIN_PUBLIC_TOKEN) {
+    throw new UsageError(`Off loopback, the HTTP token must have at least ${MIN_PUBLIC_TOKEN} characters.`);
   }
   if (path !== undefined && (!/^(\/[\w.~-]+)*\/?$/.test(path) || path === "" || path === "/health")) {
     throw new UsageError("--http-path must be a plain path such as /api/mcp, and not /health.");
