@@ -10,7 +10,7 @@ import { documentResources, guideResource } from "../src/tools/resources.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
-import { settings } from "./settings.js";
+import { checkInstall, settings } from "./settings.js";
 
 const LOGIN = `Coscribe has no account of its own. It needs to be told where the documents are:
   A folder       COSCRIBE_SOURCE=files:<folder>
@@ -58,6 +58,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
     http: (given) => hostingOf(optionsOf(given)),
     analytics: (given) => optionsOf(given).analytics,
+    checkInstall: (given) => checkInstall(optionsOf(given)),
     async start(runtime, given): Promise<void> {
       // A file that cannot be loaded must stop the server, not its first call.
       const { authorize, manifest: tools, overrides, richTextFields, commands } = optionsOf(given);

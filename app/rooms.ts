@@ -24,7 +24,12 @@ export const roomSettings: Setting[] = [
     env: ["COSCRIBE_ORIGIN", "BLOK_MCP_ORIGIN"],
     description: "The Origin header sent to the room server",
   },
-  { env: ["COSCRIBE_SECRET", "BLOK_SECRET"], secret: true, description: "Signs room tickets; at least 32 characters" },
+  {
+    env: ["COSCRIBE_SECRET", "BLOK_SECRET"],
+    secret: true,
+    optional: true,
+    description: "Signs room tickets; at least 32 characters",
+  },
   {
     flag: "--ticket-url <url>",
     env: ["COSCRIBE_TICKET_URL", "BLOK_TICKET_URL"],
@@ -33,6 +38,7 @@ export const roomSettings: Setting[] = [
   {
     env: ["COSCRIBE_HOST_TOKEN", "BLOK_MCP_HOST_TOKEN"],
     secret: true,
+    optional: true,
     description: "The bearer token for --ticket-url",
   },
 ];

@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { parsePostgres, parseSource } from "../sources/index.js";
 import { analyticsChoices } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
@@ -10,6 +12,7 @@ export const settings: Setting[] = [
   {
     flag: "--source <spec>",
     env: "COSCRIBE_SOURCE",
+    path: (spec) => spec.replace(/(?<=^files:).+/s, (dir) => resolve(dir)),
     description: "Where documents live: files:<folder>, postgres:<url> or endpoint:<url>",
   },
   {
@@ -22,6 +25,7 @@ export const settings: Setting[] = [
   {
     env: ["COSCRIBE_DOC_ENDPOINT_AUTH", "BLOK_DOC_ENDPOINT_AUTH"],
     secret: true,
+    optional: true,
     description: "The Authorization header for an endpoint source",
   },
   ...roomSettings,
@@ -45,7 +49,11 @@ export const settings: Setting[] = [
     env: ["COSCRIBE_HTTP", "BLOK_MCP_HTTP"],
     description: `Serve Streamable HTTP in place of stdio (default ${DEFAULT_ADDRESS})`,
   },
-  { flag: "--authorize <module|url>", description: "Decides who may read and write each document" },
+  {
+    flag: "--authorize <module|url>",
+    path: (given) => (/^(https?|file):/i.test(given) ? given : resolve(given)),
+    description: "Decides who may read and write each document",
+  },
   { flag: "--allow-all", description: "With --read-only, let every HTTP caller read every document" },
   {
     flag: "--page-titles <mode>",
@@ -54,17 +62,17 @@ export const settings: Setting[] = [
   },
   { flag: "--no-comments", description: "Turn off the database comment commands" },
   { flag: "--comments", description: "Accepted as in Blok; comments are on already" },
-  { flag: "--manifest <file>", description: "Custom block and inline tools, in Blok's format" },
-  { flag: "--manifest-overrides <file>", description: "Hides tools or actions, or adds guidance" },
+  { flag: "--manifest <file>", path: true, description: "Custom block and inline tools, in Blok's format" },
+  { flag: "--manifest-overrides <file>", path: true, description: "Hides tools or actions, or adds guidance" },
   {
     flag: "--rich-text-fields <json>",
     env: ["COSCRIBE_RICH_TEXT_FIELDS", "BLOK_RICH_TEXT_FIELDS"],
     description: 'The rich fields of unknown block types: {"note":["title"]}',
   },
-  { flag: "--uploads-dir <folder>", description: "Where uploaded files are stored" },
+  { flag: "--uploads-dir <folder>", path: true, description: "Where uploaded files are stored" },
   { flag: "--uploads-url <url>", description: "Where you serve that folder" },
-  { flag: "--uploads-root <folder>", description: "Let agents upload files from this folder by path" },
-  { env: "COSCRIBE_DATA_DIR", description: "Where history is kept (default: the system's data folder)" },
+  { flag: "--uploads-root <folder>", path: true, description: "Let agents upload files from this folder by path" },
+  { env: "COSCRIBE_DATA_DIR", path: true, description: "Where history is kept (default: the system's data folder)" },
 ];
 
 export function sourceOf(given: Settings): ServerOptions["source"] {
@@ -107,6 +115,16 @@ export function optionsOf(given: Settings): ServerOptions {
     uploads: uploadsOf(given),
     dataDir: given.text("COSCRIBE_DATA_DIR"),
   };
+}
+
+/** A client would start such a server, and every call would then fail. */
+export function checkInstall({ source, sync }: ServerOptions): void {
+  if (!source && !sync) {
+    throw new UsageError("install needs to know where the documents are.", { hint: "Add --source files:<folder>." });
+  }
+  if (source?.kind === "files" && !statSync(source.dir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`There is no folder ${resolve(source.dir)}.`);
+  }
 }
 
 function richTextFieldsOf(json: string | undefined): ServerOptions["richTextFields"] {

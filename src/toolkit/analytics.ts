@@ -40,7 +40,7 @@ export interface CallRecord {
 }
 
 export const analyticsSettings: Setting[] = [
-  { flag: "--analytics <module>", description: "Send one event for each MCP call to this adapter" },
+  { flag: "--analytics <module>", path: true, description: "Send one event for each MCP call to this adapter" },
   {
     flag: "--analytics-include <what>",
     repeat: true,

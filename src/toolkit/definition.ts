@@ -15,6 +15,8 @@ export interface AppDefinition<Context = object> {
   title?: string;
   version: string;
   description?: string;
+  /** The npm package whose binary is `name`. With it, `install` has clients run this version through npx. */
+  package?: string;
   /** The prefix of the toolkit's variables. Defaults to the name in capitals. */
   envPrefix?: string;
   /** Sent to MCP clients when they connect. */
@@ -42,6 +44,8 @@ export interface AppDefinition<Context = object> {
   analytics?(settings: Settings): AnalyticsOptions | undefined;
   /** For an app with several instances. By default an approval holds only in the process that asked for it. */
   approvals?(context: Context): Promise<ApprovalStore | undefined>;
+  /** Runs before `install` writes anything, and may refuse settings that would make a useless entry. */
+  checkInstall?(settings: Settings): void;
   /** Runs before a server starts serving. A throw stops it. */
   start?(runtime: { context(): Promise<Context> }, settings: Settings): void | Promise<void>;
   /** Releases what `context` opened. */

@@ -11,7 +11,7 @@ export function safetySettings(prefix: string): Setting[] {
       choices: ["human", "model"],
       description: "With model, confirm: true confirms and no person is asked (default human)",
     },
-    { env: `${prefix}_AUDIT_LOG`, description: "A file that gets a line for every attempted write" },
+    { env: `${prefix}_AUDIT_LOG`, path: true, description: "A file that gets a line for every attempted write" },
     { env: `${prefix}_TOOL_TIMEOUT_MS`, description: "Give up on any tool after this long" },
     { env: `${prefix}_DEBUG`, description: "1 logs each call on stderr" },
   ];

@@ -12,6 +12,10 @@ export interface Setting {
   /** Collects every use of the flag; read them with `list`. */
   repeat?: boolean;
   secret?: boolean;
+  /** The app can work without this secret, so `install` passes it on only while it is set. */
+  optional?: boolean;
+  /** The value is a path, which `install` makes absolute. A function does so for a value that holds one. */
+  path?: boolean | ((value: string) => string);
   /** The flag is read only where the line serves MCP, so commands may have one of the same name. Looked up by variable. */
   serving?: boolean;
 }

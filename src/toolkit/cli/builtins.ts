@@ -8,6 +8,7 @@ export const BUILTINS: Builtin[] = [
   { name: "doctor", summary: "Check the setup", load: () => import("./doctor.js") },
   { name: "completion", summary: "Print a shell's tab completion", load: () => import("./completion.js") },
   { name: "login", summary: "Say how to connect an account", load: () => import("./login.js") },
+  { name: "install", summary: "Add the MCP server to a client", load: () => import("../install/command.js") },
 ];
 
 /** Every first word that the toolkit answers to. */
