@@ -4,6 +4,7 @@ import { catalogSettings } from "./catalog.js";
 import type { Builtin } from "./cli/builtin.js";
 import type { Io } from "./cli/io.js";
 import { outputOf, print } from "./cli/output.js";
+import { dataSettings, keepsData } from "./data/settings.js";
 import { type AppDefinition, envPrefixOf } from "./definition.js";
 import { UsageError } from "./errors.js";
 import { safetySettings } from "./guard.js";
@@ -34,6 +35,7 @@ export function settingsOf<Context>(definition: AppDefinition<Context>): Setting
     { flag: "--read-only", env: `${prefix}_READ_ONLY`, description: "Hide and refuse every write" },
     ...safetySettings(prefix),
     ...catalogSettings(prefix),
+    ...(Array.isArray(definition.tools) && definition.tools.some(keepsData) ? dataSettings(prefix) : []),
     ...httpSettings(prefix),
     ...analyticsSettings,
   ];

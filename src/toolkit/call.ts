@@ -1,5 +1,6 @@
 import { validate } from "./any-schema.js";
 import type { Caller } from "./caller.js";
+import type { LocalData } from "./data/local-data.js";
 import { withDeadline } from "./deadline.js";
 import type { AppDefinition } from "./definition.js";
 import { NotConfiguredError, type ToolError, UsageError } from "./errors.js";
@@ -25,6 +26,9 @@ export interface CallRuntime<Context> {
   toolTimeoutMs: number | undefined;
   secrets: Secrets;
   jobs: BackgroundJobs;
+  /** Whether a write through this tool makes cached results stale. */
+  outdatesCache(tool: Tool<Context>): boolean;
+  localData(): Promise<LocalData<Context>>;
   refusalOf(tool: Tool<Context>, readOnly: boolean): ToolError | undefined;
   context(): Promise<Context>;
   callContext(caller: Caller): CallContext;
@@ -65,14 +69,22 @@ export async function runCall<Context>(
     trace.confirmedBy = await confirm(trace.summary ?? tool.title, args, { ...ctx, claimed, asks });
   }
 
+  // Asking after a job that writes may be how its end becomes known.
+  const writes = (tool.statusOf ?? tool).risk !== "read" && runtime.outdatesCache(tool);
+  const local = writes || tool.cache ? await runtime.localData() : undefined;
+  const clearing = <T>(work: () => T | Promise<T>): T | Promise<T> => (writes && local ? local.write(work) : work());
   const handle = (own: Context & CallContext): Promise<unknown> =>
     withDeadline(own.signal, tool.timeoutMs ?? runtime.toolTimeoutMs, async (signal) =>
-      checkedResult(await tool.handler(args as never, signal === own.signal ? own : { ...own, signal }), tool),
+      checkedResult(
+        await clearing(() => tool.handler(args as never, signal === own.signal ? own : { ...own, signal })),
+        tool,
+      ),
     );
   const { job, statusOf } = tool;
   if (!job) {
-    const result = await (tool.waits ? runtime.waiting(ctx, handle) : handle(ctx));
-    return succeeded(result, tool, caller, secrets);
+    const run = async (): Promise<Outcome> =>
+      succeeded(await (tool.waits ? runtime.waiting(ctx, handle) : handle(ctx)), tool, caller, secrets);
+    return local ? local.read(tool, input, caller, run) : run();
   }
 
   const ms = waitOf(given, caller, "background" in job);
@@ -85,7 +97,7 @@ export async function runCall<Context>(
     waited = await runtime.waiting(ctx, (own) => runtime.jobs.wait(starter, id, ms, own));
   } else {
     const from = statusOf ? { id: String(await handle(ctx)) } : { started: await handle(ctx) };
-    waited = await runtime.waiting(ctx, (own) => followJob(starter, job, from, ms, own));
+    waited = await clearing(() => runtime.waiting(ctx, (own) => followJob(starter, job, from, ms, own)));
   }
   return succeeded(waited, { verbatim: tool.verbatim }, caller, secrets);
 }

@@ -16,6 +16,8 @@ export interface Caller
   confirm?: boolean;
   /** Validates and previews the call, and runs nothing. */
   dryRun?: boolean;
+  /** Skips the cached result, and replaces it. */
+  refresh?: boolean;
   /** Waits for a job to its end. */
   wait?: boolean;
   progress?(progress: Progress): void;

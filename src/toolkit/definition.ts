@@ -38,6 +38,8 @@ export interface AppDefinition<Context = object> {
   doctor?(checking: Checking<Context>): Check[] | Promise<Check[]>;
   /** Credentials to mask, besides the values of the settings that are marked `secret`. */
   secrets?(context: Context): (string | null | undefined)[];
+  /** The account that local data is kept for, such as its id. Default: the credentials, so a new key starts afresh. */
+  dataScope?(context: Context): string | undefined | Promise<string | undefined>;
   /** Replaces the toolkit's own reading of the HTTP settings, and may refuse them. Undefined means stdio. */
   http?(settings: Settings): HttpOptions | undefined;
   /** Replaces the toolkit's own reading of the analytics settings. */

@@ -2,6 +2,8 @@ import { Analytics, analyticsChoices } from "./analytics.js";
 import { runCall, type Trace } from "./call.js";
 import type { Caller } from "./caller.js";
 import { searchSurface, unwrapped } from "./catalog.js";
+import type { LocalData } from "./data/local-data.js";
+import { Lists, localTools } from "./data/tools.js";
 import { withDeadline } from "./deadline.js";
 import { type AppDefinition, type Derived, envPrefixOf } from "./definition.js";
 import { messageOf, type ToolError, UsageError } from "./errors.js";
@@ -40,6 +42,7 @@ export class Runtime<Context = object> {
   readonly #running = new Set<Promise<unknown>>();
   readonly #waits = new Set<() => void>();
   readonly #stderr: (text: string) => void;
+  #data: Promise<LocalData<Context>> | undefined;
   #context: Promise<Context> | undefined;
 
   constructor(app: AppDefinition<Context>, settings: Settings, env: Env, stderr: (text: string) => void) {
@@ -57,7 +60,11 @@ export class Runtime<Context = object> {
     const toolsets = chosen.map((name) => name.trim().toLowerCase());
     this.toolsets = toolsets.includes("all") ? undefined : toolsets;
     this.instructions = typeof app.instructions === "function" ? app.instructions(settings) : app.instructions;
-    this.#tools = listed(app.tools).flatMap((tool) => (tool.job ? [tool, statusTool(tool)] : [tool]));
+    const own = listed(app.tools);
+    const local = localTools(new Lists(this, () => this.localData(), own)).filter(
+      ({ name }) => !own.some((tool) => tool.name === name),
+    );
+    this.#tools = [...own, ...local].flatMap((tool) => (tool.job ? [tool, statusTool(tool)] : [tool]));
     const offered = (readOnly: boolean): Tool<Context>[] =>
       this.all("mcp").filter((tool) => this.offers(tool, readOnly));
     this.#finders = settings.text(`${prefix}_SURFACE`) === "search" ? searchSurface(offered) : undefined;
@@ -223,6 +230,16 @@ export class Runtime<Context = object> {
     return this.#context;
   }
 
+  /** A built-in command, such as `install`, changes nothing that the app's tools read. */
+  outdatesCache({ name }: Tool<Context>): boolean {
+    return this.#tools.some(({ cache }) => cache) && this.#tools.some((tool) => tool.name === name);
+  }
+
+  localData(): Promise<LocalData<Context>> {
+    this.#data ??= import("./data/local-data.js").then(({ LocalData }) => new LocalData(this));
+    return this.#data;
+  }
+
   /** Ends the calls that only wait, and resolves once no call is in flight. */
   async idle(): Promise<void> {
     for (const end of this.#waits) end();
@@ -232,6 +249,7 @@ export class Runtime<Context = object> {
   async close(): Promise<void> {
     await this.idle();
     await this.jobs.close();
+    (await this.#data?.catch(() => undefined))?.close();
     await this.analytics?.flush();
     const context = await this.#context?.catch(() => undefined);
     this.#context = undefined;

@@ -121,6 +121,10 @@ export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = 
   job?: ServiceJob<Context> | { background: true };
   /** Lets `--all` and `--max-items` follow its pages. */
   paginate?: Paginate;
+  /** Answers a repeated read from this machine for so long, or until a write. */
+  cache?: { ttlSeconds: number };
+  /** The read lists records to copy and search offline. Both are dotted paths; `items` defaults to that of `paginate`. */
+  sync?: { id: string; items?: string };
   /** Aborts the handler after this long. */
   timeoutMs?: number;
   /** Asks a client that caps results to allow this many characters. */
@@ -174,6 +178,15 @@ export function defineTool<Input extends AnySchema = z.ZodObject, Result = unkno
 ): Tool<Context> {
   if (!/^[a-z][a-z0-9_]{0,63}$/.test(definition.name)) {
     throw new TypeError(`Tool name ${JSON.stringify(definition.name)} must be snake_case, at most 64 characters.`);
+  }
+  const { cache, sync, risk, job, verbatim, requireConfirm } = definition;
+  if ((cache || sync) && (risk !== "read" || job || verbatim || requireConfirm)) {
+    throw new TypeError(
+      `${definition.name} cannot cache or sync: only a read that is masked, unconfirmed and no job can.`,
+    );
+  }
+  if (cache && !(cache.ttlSeconds > 0 && Number.isFinite(cache.ttlSeconds))) {
+    throw new TypeError(`The cache of ${definition.name} needs a positive ttlSeconds.`);
   }
   const command = definition.command ?? definition.name.replaceAll("_", "-");
   const input = normalized(definition.input ?? z.object({}), `The input of ${definition.name}`, true);

@@ -1,5 +1,4 @@
 import { validate } from "../any-schema.js";
-import { BUILTIN_NAMES } from "../cli/builtins.js";
 import type { JsonSchema } from "../schema.js";
 import { addedInput, needsConfirm, ownInput } from "../signature.js";
 import type { Fault } from "./finding.js";
@@ -10,7 +9,7 @@ const DESCRIPTION_WORDS = 4;
 const LEAD_CHARS = 512;
 
 export function* nameFaults<Context>({ tools, builtins }: Subject<Context>): Iterable<Fault> {
-  const reserved = [...BUILTIN_NAMES, ...builtins.map(({ name }) => name)];
+  const reserved = ["mcp", "help", ...builtins.map(({ name }) => name)];
   const [names, commands] = [new Set<string>(), new Map<string, string>()];
   for (const { name, command, aliases = [], only } of tools) {
     if (names.has(name)) yield [name, "Two tools have this name."];
@@ -73,6 +72,6 @@ export function instructionFaults<Context>({ runtime: { app, instructions } }: S
 }
 
 export function installFaults<Context>({ app: { definition } }: Subject<Context>): Fault[] {
-  if ("package" in definition && definition.package) return [];
+  if (definition.package) return [];
   return [[definition.name, "It has no `package`, so `install` can point clients only at a copy on disk."]];
 }

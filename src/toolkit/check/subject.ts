@@ -34,7 +34,8 @@ export function subjectOf<Context>(app: App<Context>, given: Env = {}): Subject<
   const settings = settingsOf(definition);
   const runtime = new Runtime(definition, readSettings(settings, [], env).settings, env, () => {});
   const tools = [...new Set([...runtime.all("cli"), ...runtime.all("mcp")])];
-  return { app, env, settings, runtime, tools, builtins: [...BUILTINS, ...(app.builtins ?? [])] };
+  const builtins = [...BUILTINS, ...(app.builtins ?? [])].filter((builtin) => builtin.appliesTo?.(tools) ?? true);
+  return { app, env, settings, runtime, tools, builtins };
 }
 
 /** The commands that a built-in stands for. They are described, and never run. */

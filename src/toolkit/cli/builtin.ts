@@ -21,6 +21,8 @@ export interface Builtin {
   name: string;
   /** Its line in the command list. */
   summary: string;
+  /** Default: every app has it. */
+  appliesTo?(tools: Pick<Tool, "cache" | "sync">[]): boolean;
   load(): Promise<{ commands<Context>(cli: Cli<Context>): Tool<Context>[] }>;
 }
 

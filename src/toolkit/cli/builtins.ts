@@ -1,3 +1,4 @@
+import { keepsData } from "../data/settings.js";
 import type { Builtin } from "./builtin.js";
 
 /** Each is loaded only when it is run. A tool of the app's with the same command wins. */
@@ -9,7 +10,10 @@ export const BUILTINS: Builtin[] = [
   { name: "completion", summary: "Print a shell's tab completion", load: () => import("./completion.js") },
   { name: "login", summary: "Say how to connect an account", load: () => import("./login.js") },
   { name: "install", summary: "Add the MCP server to a client", load: () => import("../install/command.js") },
+  {
+    name: "data",
+    summary: "Show local data; also data sync, search, sql and clear",
+    appliesTo: (tools) => tools.some(keepsData),
+    load: () => import("../data/command.js"),
+  },
 ];
-
-/** Every first word that the toolkit answers to. */
-export const BUILTIN_NAMES: string[] = ["mcp", "help", ...BUILTINS.map(({ name }) => name)];

@@ -40,6 +40,7 @@ export async function execute<Context>(
     clientName: "cli",
     colour: wantsColour(io) && !agent && !file,
     dryRun: options.has("--dry-run"),
+    refresh: options.has("--refresh"),
     wait: options.has("--wait"),
     emit: (early): void => show(early, true),
     progress: agent ? undefined : progress.show,

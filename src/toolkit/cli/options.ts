@@ -9,7 +9,7 @@ export interface SharedFlag {
   value?: string;
   description: string;
   /** Default: every command has it. */
-  appliesTo?(tool: Pick<Tool, "paginate"> & { job?: unknown }): boolean;
+  appliesTo?(tool: Pick<Tool, "paginate" | "cache"> & { job?: unknown }): boolean;
 }
 
 export const SHARED_FLAGS: SharedFlag[] = [
@@ -32,6 +32,11 @@ export const SHARED_FLAGS: SharedFlag[] = [
   { name: "--yes", description: "Never prompt; never confirms" },
   { name: "--dry-run", description: "Check the arguments and show what would run" },
   { name: "--wait", description: "Wait for the job to end", appliesTo: ({ job }) => job !== undefined },
+  {
+    name: "--refresh",
+    description: "Skip the local cache and fetch again",
+    appliesTo: ({ cache }) => cache !== undefined,
+  },
   { name: "--version", description: "Print the version; also -V" },
 ];
 

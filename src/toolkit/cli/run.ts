@@ -28,7 +28,9 @@ export async function runCommand<Context>(
 ): Promise<number> {
   const { name, version } = runtime.app;
   const own = runtime.all("cli");
-  const builtins = [...BUILTINS, ...ownBuiltins].filter((builtin) => !match(own, [builtin.name]));
+  const builtins = [...BUILTINS, ...ownBuiltins].filter(
+    (builtin) => !match(own, [builtin.name]) && (builtin.appliesTo?.(own) ?? true),
+  );
   const cli = { runtime, settings, io, builtins };
   const say = (text: string): number => {
     io.stdout.write(text);
