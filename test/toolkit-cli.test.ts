@@ -96,6 +96,7 @@ describe("output", () => {
       `title,score,by.name\n'=SUM(A1),-5,Ada\n"Peas, ""early""\nand late",0,Bo\n`,
     ],
     ["list-notes --tsv --select id,by --limit 1", 'id\tby\n1\t"{""name"":""Ada""}"\n'],
+    ["list-notes --csv --select id --select score --limit 1", "id,score\n1,-5\n"],
     ["list-notes --csv --after 9", ""],
     ["get-note --quiet", "1\n"],
     ["get-note --out mine --text --csv --compact --select out,text", '{"out":"mine","text":"--csv"}\n'],
@@ -255,28 +256,27 @@ describe("built-in commands", () => {
 });
 
 describe("completion", () => {
-  const shell = (name: string, script: string) => {
+  /** Each script prints what a Tab offers. The program is named by a path with ~, which shells pass on as typed. */
+  test.for([
+    [
+      "bash",
+      `eval "$(coscribe completion bash)"
+      COMP_WORDS=(coscribe --source files : list read --format = m); COMP_CWORD=8; _coscribe_complete "~/coscribe"
+      echo "\${COMPREPLY[@]}"`,
+      /^markdown\n$/,
+    ],
+    [
+      "zsh",
+      `compdef() { :; }; _describe() { print -l $found; }; eval "$(coscribe completion zsh)"
+      words=("~/coscribe" doct); CURRENT=2; _coscribe_complete`,
+      /^doctor:Check the setup\n$/,
+    ],
+    ["fish", "coscribe completion fish | source; complete -C '~/coscribe list --max-i'", /^--max-items\t/],
+  ] as const)("%s", ([name, script, offered], { skip }) => {
+    skip(spawnSync(name, ["--version"]).status !== 0, `${name} is not installed (on Debian: apt-get install ${name})`);
     const { root } = folder();
     writeFileSync(join(root, "coscribe"), `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`, { mode: 0o755 });
     const env = { PATH: `${root}:${process.env.PATH}`, HOME: root };
-    return spawnSync(name, ["-c", script], { env, cwd: root, encoding: "utf8" }).stdout;
-  };
-  const lacks = (name: string) => spawnSync(name, ["--version"]).status !== 0;
-
-  test("bash", () => {
-    const tab = "COMP_WORDS=(coscribe read --format = m); COMP_CWORD=4; _coscribe_complete coscribe";
-    expect(shell("bash", `eval "$(coscribe completion bash)"; ${tab}; echo "\${COMPREPLY[@]}"`)).toBe("markdown\n");
-  });
-
-  test.skipIf(lacks("zsh"))("zsh", () => {
-    const stubs = "compdef() { :; }; _describe() { print -l $found; }";
-    const tab = "words=(coscribe doct); CURRENT=2; _coscribe_complete";
-    expect(shell("zsh", `${stubs}; eval "$(coscribe completion zsh)"; ${tab}`)).toBe("doctor:Check the setup\n");
-  });
-
-  test.skipIf(lacks("fish"))("fish", () => {
-    expect(shell("fish", "coscribe completion fish | source; complete -C 'coscribe list --max-i'")).toMatch(
-      /^--max-items\t/,
-    );
+    expect(spawnSync(name, ["-c", script], { env, cwd: root, encoding: "utf8" }).stdout).toMatch(offered);
   });
 });

@@ -13,7 +13,8 @@ interface Offer {
 }
 
 /** What may complete the last of the typed words: a line each, with a tab before its description. */
-export async function candidates<Context>(cli: Cli<Context>, typed: string[]): Promise<string[]> {
+export async function candidates<Context>(cli: Cli<Context>, words: string[]): Promise<string[]> {
+  const typed = rejoined(words);
   // bash makes a word of the = in --flag=value.
   const current = typed.at(-1) === "=" ? "" : (typed.at(-1) ?? "");
   const offers = await offersAfter(
@@ -25,6 +26,17 @@ export async function candidates<Context>(cli: Cli<Context>, typed: string[]): P
   return [...fitting.values()].map(({ name, description }) =>
     [name, ...(description ? [description.slice(0, 80)] : [])].map(plainLine).join("\t"),
   );
+}
+
+/** bash cuts a value such as files:docs or a URL at each : and @. */
+function rejoined(words: string[]): string[] {
+  const whole: string[] = [];
+  for (const [at, word] of words.entries()) {
+    const inside = at > 0 && (/^[:@]+$/.test(word) || /^[:@]+$/.test(words[at - 1] ?? ""));
+    // A value may start with @, as a file of JSON does.
+    whole.push(inside && !/^--[^=]*$/.test(whole.at(-1) ?? "") ? whole.pop() + word : word);
+  }
+  return whole;
 }
 
 async function offersAfter<Context>(cli: Cli<Context>, before: string[], current: string): Promise<Offer[]> {

@@ -5,20 +5,23 @@ import { candidates } from "./candidates.js";
 import { quote, typedWords } from "./flags.js";
 
 // Each script asks the program at every Tab, so it is short for any catalog and never out of date.
-// Where the program offers nothing, the shell offers files.
+// Where the program offers nothing, the shell offers files. No shell expands a ~ in the program's path for us.
 const SCRIPTS = {
   bash: (fn: string, names: string[]): string => `${fn}() {
-  local word
+  local word program=$1
+  [[ $program == "~/"* ]] && program=$HOME\${program:1}
   COMPREPLY=()
   while IFS=$'\\t' read -r word _; do
     [[ -n $word ]] && printf -v word %q "$word" && COMPREPLY+=("$word")
-  done < <("$1" completion bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+  done < <("$program" completion bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
 complete -o default -F ${fn} ${names.join(" ")}`,
   zsh: (fn: string, names: string[]): string => `#compdef ${names.join(" ")}
 ${fn}() {
   local -a found
-  found=(\${(f)"$("\${(Q)words[1]}" completion zsh -- "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  local program=\${(Q)words[1]}
+  [[ $program == "~/"* ]] && program=$HOME\${program:1}
+  found=(\${(f)"$("$program" completion zsh -- "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
   found=("\${(@)found//:/\\\\:}")
   found=("\${(@)found/$'\\t'/:}")
   if [[ -n $found ]]; then _describe word found; else _files; fi
@@ -28,6 +31,7 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then ${fn} "$@"; else compdef ${
   set -l words (commandline -opc)
   set -l current (commandline -ct)
   set -l program $words[1]
+  string match -q -- '~/*' $program; and set program $HOME(string sub -s 2 -- $program)
   set -e words[1]
   $program completion fish -- $words "$current" 2>/dev/null | string match -v ''
   or __fish_complete_path "$current"

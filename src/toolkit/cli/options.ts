@@ -68,7 +68,8 @@ export function takeOptions(argv: string[], shared: SharedFlag[], own: Flag[]): 
     } else if (flag.value) {
       const value = inline ?? (words[0]?.startsWith("--") ? undefined : words.shift());
       if (!value) throw new UsageError(`${flag.name} needs a value: ${flag.name} ${flag.value}`);
-      options.set(flag.name, value);
+      const earlier = flag.name === "--select" ? options.get(flag.name) : undefined;
+      options.set(flag.name, earlier ? `${earlier},${value}` : value);
     } else if (inline === undefined || inline === "true") options.set(flag.name, "");
     else if (inline === "false") options.delete(flag.name);
     else throw new UsageError(`${flag.name} takes no value.`);
