@@ -7,6 +7,7 @@ import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
 import { prompts } from "../src/tools/prompts.js";
 import { documentResources, guideResource } from "../src/tools/resources.js";
+import { copyTool } from "./copy-tool.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
 import { serveTools } from "./serve-tools.js";
@@ -54,7 +55,11 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
       guideResource(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
     ],
     resourceTemplates: (given) => [documentResources(surfaceOf(optionsOf(given)).prefix)],
-    tools: (given) => [...tools(surfaceOf(optionsOf(given))), ...serveTools(optionsOf(given), given)],
+    tools: (given) => [
+      ...tools(surfaceOf(optionsOf(given))),
+      ...serveTools(optionsOf(given), given),
+      copyTool(optionsOf(given), given),
+    ],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),
     http: (given) => hostingOf(optionsOf(given)),
     analytics: (given) => optionsOf(given).analytics,

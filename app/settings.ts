@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { EndpointOptions } from "../sources/endpoint.js";
 import { parsePostgres, parseSource } from "../sources/index.js";
 import { analyticsChoices } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
@@ -77,12 +78,7 @@ export const settings: Setting[] = [
 
 export function sourceOf(given: Settings): ServerOptions["source"] {
   const source = given.text("source");
-  const endpoint = {
-    list: given.text("source-list"),
-    endpointAuth: given.text("COSCRIBE_DOC_ENDPOINT_AUTH")?.trim(),
-    timeoutMs: given.integer("source-timeout-ms"),
-  };
-  return source === undefined ? undefined : parseSource(source, endpoint);
+  return source === undefined ? undefined : parseSource(source, endpointOf(given));
 }
 
 export function stateOf(given: Settings): ServerOptions["state"] {
@@ -125,6 +121,14 @@ export function checkInstall({ source, sync }: ServerOptions): void {
   if (source?.kind === "files" && !statSync(source.dir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UsageError(`There is no folder ${resolve(source.dir)}.`);
   }
+}
+
+export function endpointOf(given: Settings): Omit<EndpointOptions, "url"> {
+  return {
+    list: given.text("source-list"),
+    endpointAuth: given.text("COSCRIBE_DOC_ENDPOINT_AUTH")?.trim(),
+    timeoutMs: given.integer("source-timeout-ms"),
+  };
 }
 
 function richTextFieldsOf(json: string | undefined): ServerOptions["richTextFields"] {

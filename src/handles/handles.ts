@@ -291,7 +291,7 @@ export class Handles {
       return bytes;
     };
     const target = this.#targets.stored(handle.documentId, write);
-    await (write ? target.convert(rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
+    await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
     return { from, bytes, warnings };
   }
 

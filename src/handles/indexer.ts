@@ -7,8 +7,9 @@ import { shorten } from "../document/rich/text.js";
 import { indexTerms, type Searchable, searchableOf } from "../document/search/passages.js";
 import type { IndexChange, IndexEntry } from "../state/search.js";
 import { messageOf } from "../toolkit/errors.js";
+import { survey } from "./listing.js";
 import { Queue } from "./queue.js";
-import { digestOf, type Source, type Stamped } from "./source.js";
+import { digestOf, type Stamped } from "./source.js";
 import { dialectOf, type Store } from "./stored-file.js";
 
 export interface Skipped {
@@ -16,7 +17,6 @@ export interface Skipped {
   reason: string;
 }
 
-const PAGE = 100;
 const MAX_REASON = 200;
 /** How many documents are asked of a host at once. */
 const LOADS = 8;
@@ -39,8 +39,9 @@ export class Indexer {
   /** Returns the documents that cannot be searched. What is indexed before a cancellation is kept. */
   refresh(signal: AbortSignal): Promise<Skipped[]> {
     return this.#queue.run(async () => {
-      const { source, state } = this.#store;
-      const found = await (source.stamps?.() ?? this.#list(source, signal));
+      const { state } = this.#store;
+      const found = await survey(this.#store, () => checkCancelled(signal));
+      if (!found) throw cannotList();
       const version = await state.search.version();
       if (this.#last?.version !== version) this.#last = { version, entries: await state.search.entries(), skipped: [] };
       const last = this.#last;
@@ -59,32 +60,6 @@ export class Indexer {
       last.agrees = stale.length === 0 ? found : undefined;
       return last.skipped;
     });
-  }
-
-  async #list(source: Source, signal: AbortSignal): Promise<Stamped[]> {
-    if (!source.list) {
-      throw new CoscribeError(
-        "COMMAND_UNAVAILABLE",
-        "This source cannot list its documents, so they cannot be searched.",
-        {
-          hint: "Use doc.find in a document whose id you know. A host enables search with --source-list, or a source's list().",
-          details: { supported: false },
-        },
-      );
-    }
-    const found = new Map<string, Stamped>();
-    const cursors = new Set<string | undefined>();
-    for (let cursor: string | undefined; !cursors.has(cursor); ) {
-      checkCancelled(signal);
-      cursors.add(cursor);
-      const listing = await source.list({ cursor, limit: PAGE }, this.#store.state);
-      for (const { id, title, version } of listing.documents) {
-        const stamp = version === undefined || version === null ? "" : JSON.stringify([version, title]);
-        found.set(id, { id, title, stamp });
-      }
-      cursor = listing.nextCursor || undefined;
-    }
-    return [...found.values()];
   }
 
   /** Reads these documents again, and returns what is now wrong with each that changed. */
@@ -148,4 +123,12 @@ export class Indexer {
 
 function checkCancelled(signal: AbortSignal): void {
   if (signal.aborted) throw new CoscribeError("CANCELLED", "The search was cancelled.");
+}
+
+function cannotList(): CoscribeError {
+  const message = "This source cannot list its documents, so they cannot be searched.";
+  return new CoscribeError("COMMAND_UNAVAILABLE", message, {
+    hint: "Use doc.find in a document whose id you know. A host enables search with --source-list, or a source's list().",
+    details: { supported: false },
+  });
 }

@@ -1,6 +1,6 @@
 import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
-import type { Listing, ListRequest } from "./source.js";
+import type { Listing, ListRequest, Stamped } from "./source.js";
 import type { Store } from "./stored-file.js";
 
 export interface DocumentList {
@@ -37,6 +37,24 @@ export async function listDocuments(
   }
   const all = await page(store, { cursor: cursor?.slice(1), limit }, allowed);
   return { ...all, nextCursor: all.nextCursor && UNMATCHED + all.nextCursor, queryMatched: false };
+}
+
+/** Every document of the source, or undefined if it cannot list them. `between` runs before each page. */
+export async function survey({ source, state }: Store, between?: () => void): Promise<readonly Stamped[] | undefined> {
+  if (source.stamps || !source.list) return source.stamps?.();
+  const found = new Map<string, Stamped>();
+  const cursors = new Set<string | undefined>();
+  for (let cursor: string | undefined; !cursors.has(cursor); ) {
+    between?.();
+    cursors.add(cursor);
+    const listing = await source.list({ cursor, limit: SCAN }, state);
+    for (const { id, title, version } of listing.documents) {
+      const stamp = version === undefined || version === null ? "" : JSON.stringify([version, title]);
+      found.set(id, { id, title, stamp });
+    }
+    cursor = listing.nextCursor || undefined;
+  }
+  return [...found.values()];
 }
 
 /** The indexes of the first `wanted` items that are allowed. */

@@ -3,7 +3,7 @@ import { CoscribeError } from "../document/errors.js";
 import { parseFile } from "../document/file/parse.js";
 import { StoredDocument } from "../document/file/stored.js";
 import { equal, type Json } from "../document/json.js";
-import { sameContent } from "../document/model.js";
+import { type Dialect, sameContent } from "../document/model.js";
 import type { Host } from "../interpreter/command.js";
 import type { Past } from "../interpreter/past.js";
 import { prepareBatch } from "../interpreter/plan.js";
@@ -57,12 +57,18 @@ export class StoredTarget implements Target {
     });
   }
 
-  /** Saves the document as the Blok 2 bytes that `rewrite` makes of it. Earlier batches can then no longer be undone. */
-  convert(rewrite: (doc: StoredDocument) => Buffer): Promise<{ revision: string; savedVersion: string | null }> {
+  /**
+   * Saves the bytes that `rewrite` makes of the document, unless it returns the document's own. Batches made in another
+   * dialect can then no longer be undone.
+   */
+  replace(
+    dialect: Dialect,
+    rewrite: (doc: StoredDocument, exists: boolean) => Buffer,
+  ): Promise<{ revision: string; savedVersion: string | null }> {
     return this.#retrying(true, async (loaded) => {
-      const bytes = rewrite(loaded.doc);
-      const entry: Entry = { kind: "outside", time: Date.now(), dialect: "blok2", changes: null };
-      const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs.blok2);
+      const bytes = rewrite(loaded.doc, loaded.stored !== null);
+      const entry: Entry = { kind: "outside", time: Date.now(), dialect, changes: null };
+      const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs[dialect]);
       const saved =
         bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
       return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
