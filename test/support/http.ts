@@ -42,8 +42,8 @@ export async function listening(args: string[], env: Record<string, string>) {
   const child = spawn(process.execPath, args, { env });
   const lines: string[] = [];
   const exited = once(child, "close").then(([code]) => code);
-  const stop = () => {
-    child.kill();
+  const stop = (signal?: NodeJS.Signals) => {
+    child.kill(signal);
     return exited;
   };
   onTestFinished(async () => void (await stop()));
