@@ -38,6 +38,9 @@ export async function checkConsumer(project) {
   const batch = JSON.stringify([{ name: "markdown.insert", args: { markdown: "Sow **peas**" } }]);
   const binary = join(project, "node_modules/.bin/coscribe");
   run(binary, "execute", "notes", "--create", "--commands", batch, "--source", "files:docs");
+  // The default install has no database driver, and says so.
+  const listInPostgres = () => run(binary, "list", "--source", "postgres://127.0.0.1/unused");
+  assert.throws(listInPostgres, { status: 10, stderr: /npm install pg/ });
 
   const client = new Client({ name: "consumer", version: "1.0.0" });
   await client.connect(

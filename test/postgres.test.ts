@@ -1,3 +1,4 @@
+import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort, query } from "../scripts/services.mjs";
 import { PostgresSource } from "../sources/postgres.js";
@@ -8,7 +9,7 @@ import { stateContract } from "./contract/state.js";
 import { agent } from "./support/agent.js";
 import { cli } from "./support/binary.js";
 import { command, folder, type Loose, p } from "./support/folder.js";
-import { connectHttp, hosted, send } from "./support/http.js";
+import { connectHttp, hosted, send, service } from "./support/http.js";
 import { documentIn, putDocument, withPostgres } from "./support/postgres.js";
 import { reviewer } from "./support/reviewer.js";
 import { eventually, person, serve } from "./support/serve.js";
@@ -158,6 +159,43 @@ withPostgres((server) => {
     expect((await unlock(two, answered)).structuredContent.ok).toBe(true);
     await (await connectHttp(one)).call("doc_execute", lock(true));
     expect((await unlock(one, answered)).structuredContent.error.code).toBe("APPROVAL_REQUIRED");
+  });
+
+  test("behind a round-robin balancer a 2025 client edits and undoes, and a question that loses its way approves nothing", async () => {
+    const { options, all, text } = await cluster();
+    const id = (await all[0].run("doc", [command("database.create", {})])).results[0].id;
+    const lock = (locked: boolean) => ({ documentId: "doc", commands: [command("database.setLock", { id, locked })] });
+    await all[0].call("execute", lock(true));
+    const start = async () => (await hosted(folder(), options)).url;
+    const urls = [await start(), await start(), await start()];
+    let turn = 0;
+    const balancer = await service(({ method, headers }, response, body) =>
+      request(urls[turn++ % 3] as string, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode as number, answer.headers)),
+      )
+        .on("error", () => response.destroy())
+        .end(body),
+    );
+    let asked = 0;
+    const elicit = () => ({ action: "accept", content: { approve: ++asked > 0 } });
+    const { client, call } = await connectHttp(balancer.url, { elicit });
+    const { handle } = await call("doc_open", { documentId: "doc", write: true });
+    await call("doc_execute", { handle, commands: [swap("peas", "rye")] });
+    expect(await text()).toBe("Sow rye");
+    await call("doc_execute", { handle, commands: [command("history.undo")] });
+    expect(await text()).toBe("Sow peas");
+
+    const locked = await documentIn(options.source.url, "doc");
+    // The first instance holds the session. Any other cannot ask.
+    turn = 1;
+    expect([(await call("doc_execute", lock(false))).error.code, asked]).toEqual(["APPROVAL_REQUIRED", 0]);
+    turn = 0;
+    const givenUp = new AbortController();
+    client.onerror = (error: Error) => /nothing was approved/.test(error.message) && givenUp.abort(error);
+    const unlocking = client.callTool({ name: "doc_execute", arguments: lock(false) }, undefined, givenUp);
+    await expect(unlocking).rejects.toThrow("Mcp-Session-Id");
+    expect(asked).toBe(1);
+    expect(await documentIn(options.source.url, "doc")).toEqual(locked);
   });
 
   test("coscribe serve keeps its rooms there, and a killed server's journal is recovered from another machine", async () => {

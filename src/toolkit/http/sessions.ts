@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   type AuthInfo,
   isInitializeRequest,
+  isJSONRPCResultResponse,
   type Server,
   WebStandardStreamableHTTPServerTransport as Transport,
 } from "@modelcontextprotocol/server";
@@ -12,6 +13,8 @@ const IDLE_MS = 30 * 60 * 1000;
 const MAX_SESSIONS = 2000;
 const HEADER = "mcp-session-id";
 const ASKS = ".asks";
+const LOST_ANSWER =
+  "This answer did not reach the server that asked, so nothing was approved. A balancer must route by Mcp-Session-Id.";
 
 type Call = { params?: { _meta?: { progressToken?: unknown } } };
 
@@ -56,6 +59,8 @@ export class LegacySessions {
     }
     if (request.method === "DELETE") return new Response(null, { status: 200 });
     if (request.method !== "POST") return rpcError(405, "Method not allowed.", { allow: "POST, DELETE" });
+    // Accepting an answer that nothing here waits for would tell the person that it had counted.
+    if (isJSONRPCResultResponse(options.parsedBody)) return rpcError(404, LOST_ANSWER);
 
     const opening = isInitializeRequest(options.parsedBody) ? options.parsedBody.params : undefined;
     const elicitation = opening?.capabilities.elicitation;
