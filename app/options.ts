@@ -20,7 +20,7 @@ export interface ServerOptions {
   /** Where handles, history and proposals are kept. Default: a Postgres source's database, else a file in `dataDir`. */
   state?: { kind: "postgres"; url: string };
   /** The room server on which documents are edited live. `url` includes its route. Default protocol: `blok`. */
-  sync?: { url: string; origin?: string; protocol?: "blok" | "y-websocket" };
+  sync?: { url: string; origin?: string; protocol?: "blok" | "y-websocket" | "hocuspocus" };
   /** Where room tickets come from. Required with `sync`. */
   tickets?: TicketSource;
   /**

@@ -6,7 +6,7 @@ import type { ServerOptions } from "./options.js";
 
 type RoomOptions = Pick<ServerOptions, "sync" | "tickets">;
 
-export const SYNC_PROTOCOLS = ["blok", "y-websocket"] as const;
+export const SYNC_PROTOCOLS = ["blok", "y-websocket", "hocuspocus"] as const;
 
 export const roomSettings: Setting[] = [
   {

@@ -6,6 +6,7 @@ import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/ha
 import { CLOSE, EMPTY_UPDATE, type Frame, OPERATION_OVERHEAD } from "../../src/room/frames.js";
 import { asToolError, type ToolError } from "../../src/toolkit/errors.js";
 import { BlokProtocol } from "./blok.js";
+import { HocuspocusProtocol } from "./hocuspocus.js";
 import { Outbox } from "./outbox.js";
 import { Presence } from "./presence.js";
 import type { Clocks, Greeting, Protocol } from "./protocol.js";
@@ -16,6 +17,7 @@ import { YWebsocketProtocol } from "./y-websocket.js";
 const PROTOCOLS = {
   blok: (): Protocol => new BlokProtocol(),
   "y-websocket": (ydoc: Y.Doc): Protocol => new YWebsocketProtocol(ydoc),
+  hocuspocus: (ydoc: Y.Doc, request: JoinRequest): Protocol => new HocuspocusProtocol(ydoc, request),
 };
 const TIMING = {
   syncMs: 15_000,
@@ -43,13 +45,15 @@ export interface JoinOptions {
 
 /** Resolves once synced. A server that cannot be reached fails the join at once; later drops are retried for good. */
 export async function joinRoom(options: JoinOptions): Promise<RoomLink> {
-  const link = new Link(options, roomUrl(options.url, options.request.documentId));
+  const { documentId } = options.request;
+  if (documentId === "" || !documentId.isWellFormed()) throw refusals.badDocumentId();
+  const link = new Link(options);
   await link.join();
   return link;
 }
 
 function roomUrl(base: string, documentId: string): URL {
-  if (/^\.{0,2}$/.test(documentId) || !documentId.isWellFormed()) throw refusals.badDocumentId();
+  if (/^\.{1,2}$/.test(documentId)) throw refusals.badDocumentId();
   const url = new URL(base);
   url.pathname = `${url.pathname.replace(/\/+$/, "")}/${encodeURIComponent(documentId)}`;
   url.hash = "";
@@ -64,6 +68,7 @@ class Link implements RoomLink {
   ended: Error | undefined;
   private readonly timing: typeof TIMING;
   private readonly protocol: Protocol;
+  private readonly url: URL;
   private readonly presence: Presence;
   private readonly outbox: Outbox;
   private readonly changes = new EventEmitter().setMaxListeners(0);
@@ -78,12 +83,10 @@ class Link implements RoomLink {
   private leaving: Promise<void> | undefined;
   private hungUp: Promise<void> | undefined;
 
-  constructor(
-    private readonly options: JoinOptions,
-    private readonly url: URL,
-  ) {
+  constructor(private readonly options: JoinOptions) {
     this.timing = { ...TIMING, ...options.timing };
-    this.protocol = PROTOCOLS[options.protocol](this.ydoc);
+    this.protocol = PROTOCOLS[options.protocol](this.ydoc, options.request);
+    this.url = this.protocol.address?.(options.url) ?? roomUrl(options.url, options.request.documentId);
     this.presence = new Presence(this.ydoc, options.request, this.protocol.tracksActivity);
     this.outbox = new Outbox(this.timing.receiptMs, () => {
       this.failures = 0;
@@ -99,7 +102,10 @@ class Link implements RoomLink {
   async join(): Promise<void> {
     void this.connect(false);
     if (await this.whenConnected(this.timing.syncMs)) return;
-    this.end(new CoscribeError("ROOM_SYNC_TIMEOUT", `The room did not sync within ${this.timing.syncMs / 1000} s.`));
+    const hint = "If the server is up, check that --sync-protocol names what it speaks.";
+    this.end(
+      new CoscribeError("ROOM_SYNC_TIMEOUT", `The room did not sync within ${this.timing.syncMs / 1000} s.`, { hint }),
+    );
     throw this.ended;
   }
 
@@ -176,6 +182,7 @@ class Link implements RoomLink {
       url: this.url,
       origin: this.options.origin,
       subprotocols: this.protocol.subprotocols(ticket),
+      wire: this.protocol.wire?.(ticket, async () => this.options.ticket?.(true)),
       framesPerSecond: this.options.framesPerSecond ?? this.protocol.framesPerSecond,
       heartbeatMs: this.timing.heartbeatMs,
       onOpen: (): void => this.sendStep1(),

@@ -1,4 +1,5 @@
 import type { Frame } from "../../src/room/frames.js";
+import type { Wire } from "./socket.js";
 
 /** How much of each Yjs client's writing a replica has. */
 export type Clocks = Map<number, number>;
@@ -20,7 +21,11 @@ export interface Protocol {
   readonly framesPerSecond: number;
   /** Whether the server knows the activity frame. */
   readonly tracksActivity: boolean;
+  /** Where the socket goes, if not to the document's id under `base`. */
+  address?(base: string): URL;
   subprotocols(ticket: string | undefined): string[];
+  /** For a server whose messages are not plain frames. `renew` gives a fresh ticket. */
+  wire?(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire;
   /** Throws if the greeting so far shows a room that cannot be joined, or one that does not continue `known`. */
   check(greeting: Greeting, known: Clocks): void;
   /** Takes on the history of a whole, checked greeting. */

@@ -8,10 +8,21 @@ const MAX_INCOMING_BYTES = 512 << 20;
 const BURST_SECONDS = 2;
 const CLOSE_MS = 1000;
 
+/** Carries frames in another protocol's messages, with that protocol's receipts. One instance serves one socket. */
+export interface Wire {
+  readonly acknowledges: boolean;
+  open(end: WireEnd): void;
+  encode(frame: Frame, onRead?: () => void): Uint8Array | undefined;
+  decode(bytes: Uint8Array, end: WireEnd): Frame | undefined;
+}
+
+export type WireEnd = Pick<RoomSocket, "write" | "drop">;
+
 export interface SocketOptions {
   url: URL;
   origin: string | undefined;
   subprotocols: string[];
+  wire?: Wire;
   framesPerSecond: number;
   heartbeatMs: number;
   onOpen(): void;
@@ -44,7 +55,10 @@ export class RoomSocket {
       // A server that picks no subprotocol counts as v1, where ws would hang up.
       if (subprotocols.length > 0) response.headers["sec-websocket-protocol"] ??= PROTOCOL_V1;
     });
-    this.ws.on("open", options.onOpen);
+    this.ws.on("open", () => {
+      options.wire?.open(this);
+      options.onOpen();
+    });
     this.ws.on("message", (data: Buffer) => this.receive(data));
     this.ws.on("pong", (data) => {
       const onRead = this.receipts.get(String(data));
@@ -57,13 +71,19 @@ export class RoomSocket {
   }
 
   get acknowledges(): boolean {
-    return this.ws.protocol === PROTOCOL_V2;
+    return this.options.wire?.acknowledges ?? this.ws.protocol === PROTOCOL_V2;
   }
 
-  /** `onRead` runs once the other end has answered a ping sent behind the frame, and so has read the frame. */
+  /** `onRead` runs once the other end has answered a ping sent behind the frame, or given the wire's receipt. */
   send(frame: Frame, onRead?: () => void): void {
-    if (this.over) return;
-    this.waiting.push({ bytes: encodeFrame(frame), onRead });
+    const { wire } = this.options;
+    if (wire) this.write(wire.encode(frame, onRead));
+    else this.write(encodeFrame(frame), onRead);
+  }
+
+  write(bytes: Uint8Array | undefined, onRead?: () => void): void {
+    if (this.over || !bytes) return;
+    this.waiting.push({ bytes, onRead });
     if (!this.pause) this.flush();
   }
 
@@ -94,15 +114,16 @@ export class RoomSocket {
 
   private receive(data: Buffer): void {
     if (this.over) return;
-    let frame: Frame;
+    const { wire } = this.options;
+    let frame: Frame | undefined;
     try {
-      frame = decodeFrame(data);
+      frame = wire ? wire.decode(data, this) : decodeFrame(data);
     } catch {
       // It may have been an update, which only a new sync brings back.
       this.drop({ fault: "a malformed frame" });
       return;
     }
-    this.options.onFrame(frame);
+    if (frame) this.options.onFrame(frame);
   }
 
   private flush(): void {

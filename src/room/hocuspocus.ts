@@ -1,0 +1,42 @@
+import * as decoding from "lib0/decoding";
+import * as encoding from "lib0/encoding";
+
+/** Hocuspocus's kinds of message. The last two are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
+export const MESSAGE = {
+  sync: 0,
+  awareness: 1,
+  auth: 2,
+  query: 3,
+  syncReply: 4,
+  close: 7,
+  syncStatus: 8,
+  /** A control frame. It promises that a sync status follows the commit of its update. */
+  control: 100,
+  /** The journal's sequence number, for the next sync status. */
+  sequence: 108,
+} as const;
+
+export const SYNC = { step1: 0, step2: 1, update: 2 } as const;
+export const AUTH = { token: 0, denied: 1, granted: 2 } as const;
+
+/** The query parameter with which a client asks for our messages, and their version. */
+export const RECEIPTS = { parameter: "coscribe", version: "1" } as const;
+/** The reason for a denial when the name is no document's id. */
+export const BAD_DOCUMENT = "bad-document";
+
+/** A message is its document's name, then its body. */
+export function writeMessage(name: string, body: (encoder: encoding.Encoder) => void): Uint8Array {
+  return encoding.encode((encoder) => {
+    encoding.writeVarString(encoder, name);
+    body(encoder);
+  });
+}
+
+/** `body` starts at the kind, and `rest` reads on from behind it. */
+export function readMessage(bytes: Uint8Array): { kind: number; body: Uint8Array; rest: decoding.Decoder } {
+  // lib0 reads past the end of a view, so it gets a copy.
+  const rest = decoding.createDecoder(new Uint8Array(bytes));
+  decoding.readVarUint8Array(rest);
+  const body = rest.arr.subarray(rest.pos);
+  return { kind: decoding.readVarUint(rest), body, rest };
+}
