@@ -190,3 +190,17 @@ test.each([{ verbatim: true }, { risk: "write" }, { cache: { ttlSeconds: 0 } }])
     expect(() => defineTool(tool)).toThrow("cache");
   },
 );
+
+test("search ignores case and accents beyond Latin, and finds words in text without spaces", async () => {
+  const { state, json, found } = garden();
+  const long = `${"one two ".repeat(10)}Zoë ${"three ".repeat(20)}`;
+  const names = ["Ελληνικός καφές", "Straße", "買い物リストです", "Cafe\u0301", "МОЙ сад", long];
+  state.plants = names.map((name, id) => ({ id, name }));
+  await json("data", "sync");
+  const asked = { ΕΛΛΗΝΙΚΟΣ: ["0"], strasse: ["1"], リスト: ["2"], トリ: [], café: ["3"], мой: ["4"], мои: [] };
+  for (const [word, ids] of Object.entries(asked)) expect([word, await found(word)]).toEqual([word, ids]);
+  const [{ snippet }] = (await json("data", "search", "zoe")).results;
+  expect(snippet).toBe(`…two one two one two Zoë${" three".repeat(10)}…`);
+  const { rows } = await json("data", "sql", "select 9007199254740993 big, 7 small, x'0a' bytes");
+  expect(rows).toEqual([{ big: "9007199254740993", small: 7, bytes: "0a" }]);
+});

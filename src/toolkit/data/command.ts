@@ -127,15 +127,19 @@ export function commands<Context>({ runtime }: Cli<Context>): Tool<Context>[] {
       file.compact();
       return { records: removed, cached };
     },
-    render: ({ records, cached }) => `Deleted ${records} records and ${cached} cached results.`,
+    render: ({ records, cached }) => `Deleted ${count(records, "record")} and ${count(cached, "cached result")}.`,
   });
   return [status, syncAll, ...syncOne, search, sql, clear];
 }
 
+function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
 function listLine({ tool, records, synced_at }: List): string {
-  return `${tool}: ${records} records, ${synced_at ? `synced ${synced_at}` : "never synced to the end"}`;
+  return `${tool}: ${count(records, "record")}, ${synced_at ? `synced ${synced_at}` : "never synced to the end"}`;
 }
 
 function syncLine({ tool, records, pages, removed, mirrored }: Synced): string {
-  return `${tool}: ${records} records from ${pages} pages; ${mirrored ? `${removed} removed` : "filtered, so none removed"}`;
+  return `${tool}: ${count(records, "record")} from ${count(pages, "page")}; ${mirrored ? `${removed} removed` : "filtered, so none removed"}`;
 }

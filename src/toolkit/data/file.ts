@@ -87,12 +87,12 @@ export class DataFile {
       db.exec(`PRAGMA busy_timeout = ${BUSY_MS};
         CREATE TEMP VIEW records AS SELECT tool, id, data, synced_at FROM copies WHERE owner = '${owner}';
         PRAGMA query_only = ON`);
-      const statement = db.prepare(sql);
+      const statement = db.prepare(sql).safeIntegers(true);
       // ATTACH would still make a file.
       if (statement.columns().length === 0) throw new Error("it is not a query");
       const rows: object[] = [];
       for (const row of statement.iterate([])) {
-        if (rows.push(withHex(row as object)) > MAX_ROWS) throw new Error("it has over 10,000 rows, so add a LIMIT");
+        if (rows.push(asJson(row as object)) > MAX_ROWS) throw new Error("it has over 10,000 rows, so add a LIMIT");
       }
       return rows;
     } catch (error) {
@@ -148,8 +148,10 @@ export class DataFile {
   }
 }
 
-function withHex(row: object): object {
-  const plain = (value: unknown): unknown =>
-    value instanceof ArrayBuffer ? Buffer.from(value).toString("hex") : value;
+function asJson(row: object): object {
+  const plain = (value: unknown): unknown => {
+    if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    return value instanceof ArrayBuffer ? Buffer.from(value).toString("hex") : value;
+  };
   return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, plain(value)]));
 }

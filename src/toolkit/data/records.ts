@@ -1,5 +1,6 @@
 import { UsageError } from "../errors.js";
 import type { DataFile } from "./file.js";
+import { folded, snippetOf, textOf, wordsOf } from "./words.js";
 
 export interface Hit {
   tool: string;
@@ -38,7 +39,7 @@ export class Records {
     file.transaction(() => {
       for (const { id, data } of records) {
         const [row] = file.all<{ seq: number }>(sql, this.#owner, tool, id, run, now, JSON.stringify(data));
-        file.run("INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", row?.seq ?? null, textOf(data));
+        file.run("INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", row?.seq ?? null, folded(textOf(data)));
       }
     });
   }
@@ -60,15 +61,19 @@ export class Records {
 
   /** The records that have every word, or a longer one that starts with it, best first. */
   search(query: string, tools: string[], limit: number): Hit[] {
-    const words = query.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu);
-    if (!words) throw new UsageError("The query has no word to look for.");
-    const sql = `SELECT tool, id, snippet(words, 0, '', '', '…', 16) AS snippet, synced_at, data
+    const words = wordsOf(query);
+    const [first] = words;
+    if (first === undefined) throw new UsageError("The query has no word to look for.");
+    const sql = `SELECT tool, id, synced_at, data
       FROM words CROSS JOIN copies ON seq = words.rowid
       WHERE words MATCH ? AND owner = ? AND tool IN (SELECT value FROM json_each(?)) ORDER BY rank LIMIT ?`;
     const match = words.map((word) => `"${word}"*`).join(" ");
     return this.#file
       .all<Hit>(sql, match, this.#owner, JSON.stringify(tools), limit)
-      .map((hit) => ({ ...hit, data: JSON.parse(String(hit.data)) }));
+      .map(({ tool, id, synced_at, data: json }) => {
+        const data: unknown = JSON.parse(String(json));
+        return { tool, id, snippet: snippetOf(textOf(data), first), synced_at, data };
+      });
   }
 
   query(sql: string): object[] {
@@ -84,13 +89,4 @@ export class Records {
       return remove("copies");
     });
   }
-}
-
-/** A record's values, without its field names. */
-function textOf(value: unknown): string {
-  if (typeof value === "object" && value !== null) return Object.values(value).map(textOf).filter(Boolean).join(" ");
-  if (typeof value !== "string" && typeof value !== "number") return "";
-  return String(value)
-    .toWellFormed()
-    .replace(/\p{Cc}+/gu, " ");
 }

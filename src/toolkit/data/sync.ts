@@ -32,7 +32,11 @@ export async function syncList<Context>(
     const path = sync?.items ?? itemsPath(tool, outcome.data) ?? [paginate?.items ?? "result"].flat()[0] ?? "";
     const items = valueAt(outcome.data, path);
     // Read as an empty list, this would remove every record.
-    if (!Array.isArray(items)) throw new ApiError(`The result of ${name} has no list at "${path}".`);
+    if (!Array.isArray(items)) {
+      throw new ApiError(`The result of ${name} has no list at "${path}".`, {
+        hint: "The tool's sync.items says where its records are.",
+      });
+    }
     const page = items.map((data: unknown) => ({ id: idOf(tool, data), data }));
     records.put(name, run, page);
     for (const { id } of page) seen.add(id);
