@@ -64,6 +64,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     http: (given) => hostingOf(optionsOf(given)),
     analytics: (given) => optionsOf(given).analytics,
     checkInstall: (given) => checkInstall(optionsOf(given)),
+    forwards: (given) => (optionsOf(given).source?.kind === "postgres" || optionsOf(given).state ? ["PGPASSWORD"] : []),
     async start(runtime, given): Promise<void> {
       // A file that cannot be loaded must stop the server, not its first call.
       const { authorize, manifest: tools, overrides, richTextFields, commands } = optionsOf(given);

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EndpointOptions } from "../sources/endpoint.js";
 import { parsePostgres, parseSource } from "../sources/index.js";
@@ -114,12 +114,15 @@ export function optionsOf(given: Settings): ServerOptions {
 }
 
 /** A client would start such a server, and every call would then fail. */
-export function checkInstall({ source, sync }: ServerOptions): void {
+export function checkInstall({ source, sync, manifest, overrides }: ServerOptions): void {
   if (!source && !sync) {
     throw new UsageError("install needs to know where the documents are.", { hint: "Add --source files:<folder>." });
   }
   if (source?.kind === "files" && !statSync(source.dir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UsageError(`There is no folder ${resolve(source.dir)}.`);
+  }
+  for (const file of [manifest, overrides]) {
+    if (typeof file === "string" && !existsSync(file)) throw new UsageError(`There is no file ${resolve(file)}.`);
   }
 }
 

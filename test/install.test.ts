@@ -168,6 +168,7 @@ test.each([
       env: { ...env, COSCRIBE_DATA_DIR: "state", COSCRIBE_REVIEW: "1" },
     });
   await expect(install(...(id === "codex" ? [] : ["--source", "files:none"]))).rejects.toMatchObject({ code: 2 });
+  await expect(install("--source", "files:.", "--manifest", "none.json")).rejects.toThrow("There is no file");
   await install("--source", "files:my docs", "--tool-prefix", "blok");
   const config: Loose = (id === "codex" ? toml : jsonc).parse(fs.readFileSync(join(cwd, path), "utf8"));
   const entry = (config.servers ?? config.mcp_servers).coscribe;
@@ -209,4 +210,35 @@ test("what the user wrote into the entry stays, unprinted, and is named where it
   expect(said).toContain("another COSCRIBE_SOURCE");
   expect(said).not.toContain("hunter2");
   expect(entry("coscribe")).toMatchObject({ args, env: coscribe.env });
+});
+
+test.each([
+  ["cursor", '["mcp", "--gone", "a,b"]', '["mcp"]'],
+  ["cursor", '[\n  "mcp", // one, two\n  "--gone",\n  "a"\n]', '[\n  "mcp" // one, two\n]'],
+  ["cursor", '["mcp", /* one */ "--gone", // two\n"a", // three\n]', '["mcp", /* one */ // two\n // three\n]'],
+  ["codex", '["mcp", "--gone", "a,b"]', '["mcp"]'],
+  [
+    "codex",
+    '[\r\n  "mcp", # one, two\r\n  "--gone",\r\n  "a", # three\r\n]',
+    '[\r\n  "mcp", # one, two\r\n   # three\r\n]',
+  ],
+] as const)("a list of %s that gets shorter keeps its comments: %j", async (id, list, shorter) => {
+  const started = (args: string) => args.replace('"mcp"', npx.args.map((word) => `"${word}"`).join(", "));
+  const content =
+    id === "codex"
+      ? `[mcp_servers.yard]\nargs = ${started(list)}\n`
+      : `{"mcpServers": {"yard": {\n"command": "npx", "type": "stdio", "env": {"YARD_KEY": "k"},\n"args": ${started(list)}}}}`;
+  const { install, text, entry } = home(id, content);
+  expect((await install()).json().notes.join()).toContain("no such flag: --gone");
+  expect(entry().args).toEqual(npx.args);
+  expect(text()).toContain(started(shorter));
+});
+
+test.each([
+  ["postgres://ada@db.example/notes", ["PGPASSWORD"]],
+  ["files:.", undefined],
+])("with the source %s, PGPASSWORD is forwarded as %j", async (source, names) => {
+  const { env, entry, text } = home("codex");
+  await cli(app, ["install", "codex", "--source", source, "--copy-env"], { env: { ...env, PGPASSWORD: "hunter2" } });
+  expect([entry("coscribe").env_vars, text().includes("hunter2")]).toEqual([names, false]);
 });

@@ -1,10 +1,12 @@
-import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { access, chmod, constants, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, UsageError } from "../errors.js";
 import { type Format, isTable, type Path } from "./format.js";
 
 const BOM = "\uFEFF";
+/** In place of a new value: the array loses its last item. */
+const SHORTER = Symbol();
 
 /** A client's settings as they were read. */
 export interface ConfigFile {
@@ -41,7 +43,10 @@ function unmarked(text: string): string {
 
 /** The file's text with only the values that differ written anew. `wanted` has every key that the file has. */
 export function rewritten({ path, format, text = "", value }: ConfigFile, wanted: object): string {
-  const edited = differences(value, wanted, []).reduce((done, [at, to]) => format.set(done, at, to), unmarked(text));
+  const edited = differences(value, wanted, []).reduce(
+    (done, [at, to]) => (to === SHORTER ? format.pop(done, at) : format.set(done, at, to)),
+    unmarked(text),
+  );
   if (differences(format.parse(edited), wanted, []).length > 0) throw leftAlone(path, "a key stands in it twice");
   return text.startsWith(BOM) ? BOM + edited : edited;
 }
@@ -50,8 +55,9 @@ function differences(from: unknown, to: unknown, path: Path): [Path, unknown][] 
   if (isTable(from) && isTable(to) && !(to instanceof Date)) {
     return Object.entries(to).flatMap(([key, inner]) => differences(from[key], inner, [...path, key]));
   }
-  if (Array.isArray(from) && Array.isArray(to) && to.length >= from.length) {
-    return to.flatMap((inner, index) => differences(from[index], inner, [...path, index]));
+  if (Array.isArray(from) && Array.isArray(to)) {
+    const changed = to.flatMap((inner, index) => differences(from[index], inner, [...path, index]));
+    return [...changed, ...from.slice(to.length).map((): [Path, unknown] => [path, SHORTER])];
   }
   return isDeepStrictEqual(from, to) ? [] : [[path, to]];
 }
@@ -69,6 +75,8 @@ export async function replaceConfig({ path, text }: ConfigFile, edited: string, 
   await mkdir(dirname(path), { recursive: true });
   if (text === undefined) return writeFile(path, edited, { mode: makePrivate ? 0o600 : 0o666 });
   const target = await realpath(path);
+  // A rename would replace a read-only file too.
+  await access(target, constants.W_OK);
   const temporary = `${target}.${process.pid}.tmp`;
   try {
     await writeFile(temporary, edited, { mode: 0o600 });

@@ -28,15 +28,15 @@ export function entryOf(
   entry.args = launch.args;
   const env = { ...earlier.env, ...launch.env };
   const [inputs, notes]: [Input[], string[]] = [[], []];
-  for (const { variable, description, value, inUrl } of launch.credentials) {
-    if (copies && value !== undefined && !inUrl) {
+  for (const { variable, description, value, copyable } of launch.credentials) {
+    if (copies && value !== undefined && copyable) {
       env[variable] = value;
       notes.push(`${variable} is copied into the file, which only you can read.`);
     } else if (variable in env) {
       const differs = value !== undefined && env[variable] !== value && !client.expands?.test(String(env[variable]));
       if (differs) notes.push(`The entry's env has another ${variable}, which stays and is what the server gets.`);
     } else if (how === "none") {
-      const or = inUrl ? "" : ", or set it and use --copy-env";
+      const or = copyable ? ", or set it and use --copy-env" : "";
       notes.push(`${title} sees no shell variables. Add ${variable} to the entry's env${or}.`);
     } else if (how === "inputs") {
       const id = variable.toLowerCase().replaceAll("_", "-");

@@ -6,6 +6,8 @@ export interface Format {
   parse(text: string): unknown;
   /** Sets one value, and leaves the rest of the text as it is. An index one past an array's end appends. */
   set(text: string, path: Path, value: unknown): string;
+  /** Takes out the last item of an array, and none of the comments around it. */
+  pop(text: string, path: Path): string;
 }
 
 export function isTable(value: unknown): value is Record<string, unknown> {
@@ -14,4 +16,13 @@ export function isTable(value: unknown): value is Record<string, unknown> {
 
 export function lineEndOf(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+/** The text less an array's item, its comma if it has one (else -1), and its line if nothing else is on it. */
+export function without(text: string, [from, to]: [number, number], comma: number): string {
+  const kept = (start: number, end: number): string =>
+    comma >= start && comma < end ? text.slice(start, comma) + text.slice(comma + 1, end) : text.slice(start, end);
+  const [head, tail] = [kept(0, from), kept(to, text.length)];
+  const blank = /^[ \t]*\r?\n/.test(tail) ? /(\r?\n)?[ \t]*$/ : /(?<=\S)[ \t]+$/;
+  return head.replace(blank, "") + tail;
 }

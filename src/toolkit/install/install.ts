@@ -59,7 +59,7 @@ export async function install<Context>(
     ...(missing.length > 0 && { inputs: [...asked, ...missing] }),
   };
   const same = isDeepStrictEqual(earlier, entry);
-  const copied = copyEnv && launch.credentials.some(({ value, inUrl }) => value !== undefined && !inUrl);
+  const copied = copyEnv && launch.credentials.some(({ value, copyable }) => value !== undefined && copyable);
   const edited = id === "claude-code" ? undefined : rewritten(file, wanted);
   let backup: string | undefined;
   try {

@@ -1,5 +1,15 @@
-import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { type Format, lineEndOf, type Path } from "./format.js";
+import {
+  applyEdits,
+  createScanner,
+  findNodeAtLocation,
+  modify,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { type Format, lineEndOf, type Path, without } from "./format.js";
 
 export const jsonc: Format = {
   parse(text: string): unknown {
@@ -16,5 +26,20 @@ export const jsonc: Format = {
     const whole = parse(text) === undefined ? `${text}${/[^\n]$/.test(text) ? eol : ""}{}${eol}` : text;
     // A new key goes first: after the last one, it would come between that and its comment.
     return applyEdits(whole, modify(whole, path, value, { formattingOptions, getInsertionIndex: () => 0 }));
+  },
+  pop(text: string, path: Path): string {
+    const root = parseTree(text);
+    const list = root && findNodeAtLocation(root, path);
+    const last = list?.children?.at(-1);
+    if (!list || !last) return text;
+    const commaAfter = (item: Node | undefined): number => {
+      if (!item) return -1;
+      const scanner = createScanner(text, true);
+      scanner.setPosition(item.offset + item.length);
+      scanner.scan();
+      return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : -1;
+    };
+    const comma = Math.max(commaAfter(last), commaAfter(list.children?.at(-2)));
+    return without(text, [last.offset, last.offset + last.length], comma);
   },
 };

@@ -9,8 +9,8 @@ export interface Credential {
   variable: string;
   description: string;
   value: string | undefined;
-  /** A URL with a password in it, from a setting that is no secret otherwise. Not even --copy-env writes it down. */
-  inUrl: boolean;
+  /** --copy-env may write it down: the app declares it a secret. A password in a URL is not one. */
+  copyable: boolean;
 }
 
 // Wider than a URL parser, to which a password with a bare / or # is something else.
@@ -59,7 +59,7 @@ export function launchOf<Context>(
       });
     }
     if (secret && variable && (given || !optional)) {
-      credentials.push({ variable, description, value: given ? values.join(",") : undefined, inUrl });
+      credentials.push({ variable, description, value: given ? values.join(",") : undefined, copyable: !inUrl });
     }
     if (inUrl && flag) notes.push(`${flag} holds a password, so the server reads its whole value from ${variable}.`);
     if (!secret && !flag && variable && given) variables[variable] = values.join(",");
@@ -69,7 +69,16 @@ export function launchOf<Context>(
     if (keeps) kept.push(flag);
     for (const value of keeps ? before.list(name) : secret ? [] : values) flags.push(wordsOf(setting, flag, value));
   }
+  for (const variable of app.forwards?.(settings).filter((name) => env[name]) ?? []) {
+    credentials.push({ variable, description: "A credential", value: env[variable], copyable: false });
+  }
   if (kept.length > 0) notes.push(`Kept from the earlier entry: ${kept.join(", ")}. Edit the entry to remove one.`);
+  const known = declared.filter((setting) => !http.includes(nameOf(setting))).map(flagOf);
+  const dropped = earlier
+    .slice(earlier.includes("mcp") ? earlier.indexOf("mcp") : earlier.length)
+    .flatMap((word) => /^--[\w-]+/.exec(word) ?? [])
+    .filter((flag) => !known.includes(flag));
+  if (dropped.length > 0) notes.push(`Dropped, since a stdio server takes no such flag: ${dropped.join(", ")}.`);
   // Flags stay where they stood, beside any comments on them.
   const place = ([word]: string[]): number => {
     const index = earlier.findIndex((other) => other.split("=")[0] === word?.split("=")[0]);

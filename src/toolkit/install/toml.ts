@@ -1,5 +1,5 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { type Format, isTable, lineEndOf, type Path } from "./format.js";
+import { type Format, isTable, lineEndOf, type Path, without } from "./format.js";
 
 /** A value as it stands in the text. `holder` is the path of the table or array that it is written in. */
 interface Written {
@@ -17,6 +17,7 @@ export const toml: Format = {
     }
   },
   set,
+  pop,
 };
 
 function treeOf(text: string): AST.TOMLProgram {
@@ -28,9 +29,7 @@ function set(text: string, path: Path, value: unknown): string {
     return Object.entries(value).reduce((done, [key, inner]) => set(done, [...path, key], inner), text);
   }
   const { body } = treeOf(text).body[0];
-  const written = body.flatMap((item) =>
-    item.type === "TOMLTable" ? pairsIn(item.body, item.resolvedKey) : pairsIn([item], []),
-  );
+  const written = writtenIn(body);
   const splice = (added: string, from: number, to = from): string => text.slice(0, from) + added + text.slice(to);
   const pair = (holder: Path): string => `${keyOf(path.slice(holder.length))} = ${literal(value)}`;
   const within = written.findLast((other) => startsWith(path, other.path));
@@ -52,6 +51,23 @@ function set(text: string, path: Path, value: unknown): string {
   if (header) return lineAfter(header.key, pair(parent));
   const gap = text === "" ? "" : eol.repeat(text.endsWith("\n") ? 1 : 2);
   return `${text}${gap}[${keyOf(parent)}]${eol}${pair(parent)}${eol}`;
+}
+
+function pop(text: string, path: Path): string {
+  const { body, tokens } = treeOf(text);
+  const list = writtenIn(body[0].body).find((other) => keyOf(other.path) === keyOf(path))?.node;
+  const last = list?.type === "TOMLArray" ? list.elements.at(-1) : undefined;
+  if (!last) return text;
+  const at = tokens.findIndex(({ range }) => range[0] === last.range[0]);
+  const next = tokens.find(({ range }) => range[0] >= last.range[1]);
+  const comma = [next, tokens[at - 1]].find((token) => token?.value === ",");
+  return without(text, last.range, comma?.range[0] ?? -1);
+}
+
+function writtenIn(body: AST.TOMLTopLevelTable["body"]): Written[] {
+  return body.flatMap((item) =>
+    item.type === "TOMLTable" ? pairsIn(item.body, item.resolvedKey) : pairsIn([item], []),
+  );
 }
 
 function pairsIn(pairs: AST.TOMLKeyValue[], holder: Path): Written[] {
