@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } f
 import { basename } from "node:path";
 import { build } from "esbuild";
 import { licences } from "./licences.mjs";
+import { oneStartChunk } from "./one-start-chunk.mjs";
 
 const ENTRIES = ["cli.js", "index.js", "toolkit.js", "testing.js"];
 const KEEP_MS = 24 * 60 * 60 * 1000;
@@ -37,7 +38,12 @@ const options = {
 
 // The toolkit exports all of zod, locales included. Built apart, the binary loads only what it uses.
 const builds = await Promise.all([
-  build({ ...options, entryPoints: { cli: "cli.ts" }, chunkNames: "cli-[name]-[hash]" }),
+  build({
+    ...options,
+    entryPoints: { cli: "cli.ts" },
+    chunkNames: "cli-[name]-[hash]",
+    plugins: [oneStartChunk("cli.ts")],
+  }),
   build({ ...options, entryPoints: { index: "index.ts", toolkit: "src/toolkit/index.ts" } }),
   build({ ...options, entryPoints: { testing: "src/toolkit/testing/index.ts" }, chunkNames: "testing-[name]-[hash]" }),
 ]);

@@ -88,6 +88,10 @@ async function dispatch<Context>(
 ): Promise<number> {
   const declared = settingsOf(definition);
   const { settings, rest } = readSettings(declared, argv, io.env, (word) => word === "mcp");
+  if (rest.length === 1 && (rest[0] === "--version" || rest[0] === "-V")) {
+    io.stdout.write(`${definition.version}\n`);
+    return 0;
+  }
   const runtimeOf = (app: AppDefinition<Context>): Runtime<Context> =>
     new Runtime(app, settings, io.env, (text) => io.stderr.write(text));
   let runtime: Runtime<Context>;
