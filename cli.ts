@@ -5,7 +5,7 @@ import { appWith } from "./src/toolkit/app.js";
 export const app = appWith(definition(optionsOf), [
   {
     name: "toolkit",
-    summary: "Check, document and inspect a toolkit app",
+    summary: "Check, document and inspect a toolkit app; preview or serve OpenAPI",
     load: () => import("./app/toolkit-commands.js"),
   },
 ]);

@@ -96,6 +96,12 @@ const shape = {
   overrides: objectOrPath,
   richTextFields: z.record(z.string(), z.array(name)),
   commands: z.array(z.object({ name, run: callback })),
+  tools: z.array(
+    z.custom(
+      (value) => Boolean(Object(value).command && Object(value).handler),
+      "must come from defineTool or fromOpenAPI",
+    ),
+  ),
   blockTypes: z.array(z.object({ name, summary: z.string() })),
 } satisfies Record<keyof ServerOptions, z.ZodType>;
 

@@ -2,6 +2,7 @@ import manifest from "../package.json" with { type: "json" };
 import type { AppDefinition } from "../src/toolkit/definition.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
+import type { Tool } from "../src/toolkit/tool.js";
 import type { Engine, Surface } from "../src/tools/context.js";
 import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
@@ -38,6 +39,17 @@ function surfaceOf(options: ServerOptions): Surface {
   return { prefix, schema, review: options.review === true, commands, marks };
 }
 
+/** The document tools, then the host's. */
+function mcpTools(options: ServerOptions): Tool<Engine>[] {
+  const all = [...tools(surfaceOf(options)), ...(options.tools ?? [])];
+  const names = new Set<string>();
+  const twice = all.find(({ name }) => names.size === names.add(name).size);
+  if (!twice) return all;
+  throw new UsageError(`createServer: two tools are named ${twice.name}.`, {
+    hint: "Rename yours, as with fromOpenAPI's prefix, or choose another toolPrefix.",
+  });
+}
+
 /** Coscribe as a toolkit app. The engine loads with the first call, so that a client gets its tool list at once. */
 export function definition(optionsOf: (given: Settings) => ServerOptions): AppDefinition<Engine> {
   return {
@@ -56,7 +68,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     ],
     resourceTemplates: (given) => [documentResources(surfaceOf(optionsOf(given)).prefix)],
     tools: (given) => [
-      ...tools(surfaceOf(optionsOf(given))),
+      ...mcpTools(optionsOf(given)),
       ...serveTools(optionsOf(given), given),
       copyTool(optionsOf(given), given),
     ],

@@ -14,6 +14,9 @@ export function hostingOf(options: ServerOptions): HttpOptions | undefined {
   }
   // The one exception to signing in and to checking each document: documentation that anyone may read.
   const documentation = readOnly === true && !sync;
+  if (transport.public && auth.kind === "none" && options.tools?.length) {
+    throw new UsageError("A public server with tools of your own needs auth, or anyone could call them.");
+  }
   const http = { ...transport, auth, scopes: SCOPES, anonymous: documentation };
   if (auth.kind === "token" && transport.public && !documentation) {
     throw new UsageError("--public needs --auth oauth. A shared token cannot tell one person's agent from another's.");

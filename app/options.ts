@@ -7,6 +7,7 @@ import type { AgentActor, Authorize } from "../src/handles/access.js";
 import type { HostCommand } from "../src/interpreter/host-command.js";
 import type { AnalyticsOptions } from "../src/toolkit/analytics.js";
 import type { Auth, HttpTransport } from "../src/toolkit/http/options.js";
+import type { Tool } from "../src/toolkit/tool.js";
 import type { SchemaMode } from "../src/tools/context.js";
 
 /** Everything that can be chosen about a server. The binary's flags and variables map onto this. */
@@ -65,6 +66,8 @@ export interface ServerOptions {
   richTextFields?: Record<string, string[]>;
   /** From `defineCommand`. */
   commands?: HostCommand[];
+  /** Your own tools, from the toolkit's `defineTool` or `fromOpenAPI`. A tool's risk decides which scope it needs. */
+  tools?: Tool[];
   /** From `defineBlockType`. */
   blockTypes?: BlockType[];
 }

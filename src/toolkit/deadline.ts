@@ -9,7 +9,7 @@ export async function withDeadline<T>(
   ms: number | undefined,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (ms === undefined) return work(signal);
+  if (ms === undefined || ms === Number.POSITIVE_INFINITY) return work(signal);
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   if (signal.aborted) abort();

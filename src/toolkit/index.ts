@@ -15,6 +15,11 @@ export {
   ToolError,
   UsageError,
 } from "./errors.js";
+export { readOpenAPI } from "./openapi/document.js";
+export { type AuthProvider, type Executor, type HttpExecutorOptions, httpExecutor } from "./openapi/executor.js";
+export type { Operation } from "./openapi/operations.js";
+export type { ApiRequest } from "./openapi/request.js";
+export { fromOpenAPI, type OpenAPIOptions } from "./openapi/tools.js";
 export type { Prompt } from "./prompts.js";
 export type { Resource, ResourceTemplate } from "./resources.js";
 export type { Setting, Settings } from "./settings.js";

@@ -15,7 +15,7 @@ import type { Prompt } from "./prompts.js";
 import type { Resource, ResourceTemplate } from "./resources.js";
 import { Secrets } from "./secrets.js";
 import { type Settings, secretValues } from "./settings.js";
-import type { Answer, CallContext, Env, Tool } from "./tool.js";
+import type { Answer, CallContext, Env, Routed, Tool } from "./tool.js";
 
 /** An app under one set of settings. Every call, from either surface, goes through `call`. */
 export class Runtime<Context = object> {
@@ -87,7 +87,8 @@ export class Runtime<Context = object> {
   async start(): Promise<void> {
     const options = (this.app.analytics ?? analyticsChoices)(this.settings);
     this.analytics ??= options && (await Analytics.load(options, this.app.version, this.log));
-    const known = [...new Set(this.#tools.flatMap(({ tags = [] }) => tags.map((tag) => tag.toLowerCase())))];
+    const tools = this.#tools.flatMap((tool) => tool.routes?.tools ?? tool);
+    const known = [...new Set(tools.flatMap(({ tags = [] }) => tags.map((tag) => tag.toLowerCase())))];
     for (const name of this.toolsets ?? []) {
       if (!known.includes(name)) this.log(`There is no toolset "${name}".${didYouMean(name, known)}`);
     }
@@ -96,10 +97,22 @@ export class Runtime<Context = object> {
 
   /** Whether a call, not yet validated, needs the write scope. */
   async writes(called: string, given: unknown): Promise<boolean> {
-    const { name, input } = this.#finders ? unwrapped(called, given) : { name: called, input: given };
-    const tool = this.all("mcp").find((candidate) => candidate.name === name);
+    const { tool, input } = this.#resolve(called, given, "mcp");
+    if (tool && this.#finders?.includes(tool)) return false;
     if (!tool?.writes) return tool !== undefined && tool.risk !== "read";
     return tool.writes({ ...(input as object) }, await this.context());
+  }
+
+  /** The tool that a call means, behind the search surface and any tool that stands in for others. */
+  #resolve(called: string, given: unknown, surface: "mcp" | "cli"): Routed<Context> & { name: string } {
+    const outer = surface === "mcp" && this.#finders ? unwrapped(called, given) : { name: called, input: given };
+    const tool = this.#callable(surface).find(({ name }) => name === outer.name);
+    const routed = tool?.routes?.route(outer.input);
+    return { ...outer, tool, ...routed, confirm: routed?.confirm || outer.confirm };
+  }
+
+  #callable(surface: "mcp" | "cli"): Tool<Context>[] {
+    return [...((surface === "mcp" && this.#finders) || []), ...this.all(surface)];
   }
 
   offers(tool: Tool<Context>, readOnly = this.readOnly): boolean {
@@ -107,7 +120,9 @@ export class Runtime<Context = object> {
   }
 
   /** Why a switch keeps this tool off, if one does. */
-  refusalOf({ name, risk, tags = [], honoursReadOnly }: Tool<Context>, readOnly: boolean): ToolError | undefined {
+  refusalOf(tool: Tool<Context>, readOnly: boolean): ToolError | undefined {
+    const { name, risk, tags = [], honoursReadOnly, routes } = tool;
+    if (routes?.tools.some((inner) => this.offers(inner, readOnly))) return undefined;
     if (readOnly && risk !== "read" && !honoursReadOnly) {
       const hint = "Whoever runs the server can turn read-only mode off.";
       return new UsageError(`${name} writes, and the server is read-only.`, { code: "READ_ONLY", hint });
@@ -128,12 +143,8 @@ export class Runtime<Context = object> {
 
   /** Never throws: a failure is an outcome. */
   async call(called: string, given: unknown, from: Caller): Promise<Outcome> {
-    const finders = (from.surface === "mcp" && this.#finders) || [];
-    const { name, input, confirm } =
-      finders.length > 0 ? unwrapped(called, given) : { name: called, input: given, confirm: false };
+    const { name, tool, input, confirm } = this.#resolve(called, given, from.surface);
     const caller = confirm ? { ...from, confirm } : from;
-    const tools = [...finders, ...this.all(caller.surface)];
-    const tool = tools.find((candidate) => candidate.name === name);
     const startedAt = performance.now();
     const trace: Trace = {};
     let audit: Awaited<ReturnType<typeof openAudit>> | undefined;
@@ -141,7 +152,7 @@ export class Runtime<Context = object> {
       if (!tool) {
         const guess = didYouMean(
           name,
-          tools.map((known) => known.name),
+          this.#callable(caller.surface).map((known) => known.name),
         );
         throw new UsageError(`There is no tool "${name}".${guess}`, { code: "UNKNOWN_TOOL" });
       }
@@ -209,6 +220,7 @@ export class Runtime<Context = object> {
         secrets: this.secrets,
       },
       readOnly: this.readOnly || caller.mayWrite === false,
+      offers: (tool): boolean => this.offers(tool as Tool<Context>, this.readOnly || caller.mayWrite === false),
       approve: caller.approve ?? (async (): Promise<Answer> => "unavailable"),
       progress: (...given): void => caller.progress?.(this.secrets.mask(progressOf(...given))),
       about: (): void => {},

@@ -52,6 +52,8 @@ export interface CallContext {
   progress(progress: number | Progress, total?: number, message?: string): void;
   /** Masks credentials, and takes further ones to mask. */
   secrets: Pick<Secrets, "add" | "text" | "mask">;
+  /** Whether the switches, and this caller's scopes, leave a tool on. */
+  offers?(tool: Tool<never>): boolean;
   /** Writes one structured line to stderr. */
   log(message: string, fields?: Record<string, unknown>): void;
 }
@@ -161,7 +163,15 @@ export type Tool<Context = object> = ToolDefinition<StandardSchema<Record<string
   output?: StandardSchema;
   /** Set on a generated status tool: the tool whose jobs it checks. */
   statusOf?: Tool<Context>;
+  /** Set on a tool that stands in for others. A call that it routes meets the guard of the tool that it names. */
+  routes?: { tools: Tool<Context>[]; route(input: unknown): Routed<Context> | undefined };
 };
+
+export interface Routed<Context> {
+  tool: Tool<Context> | undefined;
+  input: unknown;
+  confirm?: boolean;
+}
 
 /**
  * Describes a tool once; an app serves it as an MCP tool and as a CLI command.

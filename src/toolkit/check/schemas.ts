@@ -4,7 +4,7 @@ import type { Fault } from "./finding.js";
 
 /** What the Claude API accepts as the name of an argument. */
 const ARGUMENT_NAME = /^[a-zA-Z0-9_.-]{1,64}$/;
-const DEFAULT_SCHEMA_CHARS = 16_000;
+export const DEFAULT_SCHEMA_CHARS = 16_000;
 /** A shorter part costs about as much as a reference to it. */
 const REPEAT_CHARS = 400;
 

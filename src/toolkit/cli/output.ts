@@ -25,6 +25,7 @@ export function print(outcome: Outcome, output: Output, io: Io, command: string)
 }
 
 export function bodyOf({ data, text }: Pick<Outcome, "data" | "text">, output: Output): string {
+  if (output === "text" && Array.isArray(text) && text.length === 0) return "";
   const body =
     output === "text" && text !== undefined
       ? [text].flat().join("\n")
