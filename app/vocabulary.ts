@@ -24,13 +24,9 @@ export function vocabularyOf(options: ServerOptions): { commands: Map<string, Co
   const undeclared = Object.entries(
     settingFrom("--rich-text-fields", richTextFields, options.richTextFields ?? {}),
   ).filter(([name]) => !known.has(name));
-  const adjust = (type: BlockType): BlockType => {
-    const { hidden = type.hidden, guidance } = overrides.get(type.name) ?? {};
-    return { ...type, hidden, guidance: [type.guidance, guidance].filter(Boolean).join(" ") || undefined };
-  };
   const catalogs = catalogsOf([...declared, ...undeclared.map(textOnlyType)], {
     inlineTools: manifest.inlineTools,
-    adjust,
+    overrides,
   });
 
   const features = {

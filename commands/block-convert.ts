@@ -17,7 +17,7 @@ const CONVERTIBLE = "paragraph, header, list, toggle, callout, quote and code";
 export function convertBlock(draft: Draft, block: Block, name: string, given: JsonObject): void {
   const wanted = requireType(draft, name, "/type");
   const isList = draft.dialect === "editorjs" && /list$/i.test(name);
-  if (wanted.hidden) throw unsupported(`This server makes no ${name} blocks.`, "/type");
+  if (draft.catalog.hides(wanted)) throw unsupported(`This server makes no ${name} blocks.`, "/type");
   if (!wanted.convert && name !== "callout" && !isList) throw unsupported(`Nothing converts to a ${name}.`, "/type");
   if (name !== block.type)
     checkFits(draft, name, { parent: block.parent, after: null, cell: cellOf(draft, block) }, "/type");

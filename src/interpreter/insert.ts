@@ -50,7 +50,7 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   const { path = "", trusted } = options;
   const node = options.demote ? demoted(draft, given, spot) : given;
   const type = requireType(draft, node.type, `${path}/type`);
-  if (type.hidden)
+  if (draft.catalog.hides(type))
     throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block cannot be inserted on this server.`, {
       path: `${path}/type`,
       details: { reason: "not-insertable" },

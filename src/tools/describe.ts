@@ -33,7 +33,9 @@ export function describeIndex(contract: Contract): object {
   return {
     dialect: catalog.dialect,
     tools: [
-      ...[...catalog.types.values()].filter((type) => !type.hidden).map(({ name, summary }) => ({ name, summary })),
+      ...[...catalog.types.values()]
+        .filter((type) => !catalog.hides(type))
+        .map(({ name, summary }) => ({ name, summary })),
       ...catalog.inlineTools.map(({ name, sanitize }) => ({
         name,
         summary: `An inline tool, with the marks ${marksOf(sanitize).join(", ")}.`,
@@ -83,7 +85,7 @@ export function describeType(contract: Contract, name: string): object {
     };
   const type = catalog.types.get(name);
   const lacksPages = name === "page" && !commands.get("block.insert")?.effect;
-  if (!type || type.hidden) {
+  if (!type || catalog.hides(type)) {
     const message = `There is no block type ${JSON.stringify(name)}.${didYouMean(name, catalog.types.keys())}`;
     throw new CoscribeError("UNKNOWN_TOOL", message, { path: "/tool" });
   }
@@ -93,7 +95,7 @@ export function describeType(contract: Contract, name: string): object {
     name,
     title: type.title ?? name,
     summary: type.summary,
-    guidance: type.guidance,
+    guidance: catalog.guidanceFor(type),
     data: { ...data, required: data.required?.filter((key) => type.defaults?.[key] === undefined) },
     defaultData: type.defaults,
     variants: [],

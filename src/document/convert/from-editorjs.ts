@@ -33,7 +33,7 @@ const editorJs = new Catalog("editorjs");
 /** An Editor.js block as one or more Blok nodes, or undefined when it is no Editor.js block that we know. */
 export function fromEditorJs(block: Shaped, catalog: Catalog, to: Conversion): BlockNode[] | undefined {
   const { type, data } = block;
-  const known = catalog.definitionOf(block);
+  const known = catalog.of(block);
   const legacy =
     (known !== undefined && editorJsTypes.includes(known)) ||
     (type === "quote" && data.caption !== undefined) ||

@@ -18,7 +18,7 @@ const IN_MARKDOWN = /^(paragraph|header|list|List|nestedList|checklist|quote|cod
 
 /** Whether Markdown has a form for this block, so that leaving the form out can mean deleting it. */
 export function isExpressible(block: Block, catalog: Catalog): boolean {
-  const type = catalog.definitionOf(block);
+  const type = catalog.of(block);
   const builtIn = type !== undefined && (blokTypes.has(type) || editorJsTypes.includes(type));
   return builtIn && IN_MARKDOWN.test(block.type) && block.data.isToggleable !== true;
 }
@@ -30,7 +30,7 @@ export function shownAs(block: Block, doc: Reader, catalog: Catalog): Shown[] {
   const kind = isExpressible(block, catalog) ? undefined : data.isToggleable === true ? "toggle" : type;
   const children = childrenOf(doc, id).flatMap((child) => shownAs(child, doc, catalog));
   const converted = fromEditorJs(block, catalog, { nextId: newId, drop: () => {} });
-  if (!converted && blokTypes.has(catalog.definitionOf(block))) return [{ id, owner: id, kind, type, data, children }];
+  if (!converted && blokTypes.has(catalog.of(block))) return [{ id, owner: id, kind, type, data, children }];
 
   const texts = (): BlockNode[] =>
     catalog.fields(block).map((field) => ({ type: "paragraph", data: { text: textOf(block, field) } }));

@@ -19,8 +19,8 @@ export interface Field {
 
 interface Customs {
   inlineTools?: InlineTool[];
-  /** Applies the host's overrides to each type. */
-  adjust?(type: BlockType): BlockType;
+  /** What the host says of a type, by its name. */
+  overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
 }
 
 type Shaped = { type: string; data: JsonObject };
@@ -37,17 +37,16 @@ export class Catalog {
   readonly types: Map<string, BlockType>;
   /** Blok loads Editor.js blocks too, so its documents may still hold some. */
   readonly #legacy: Map<string, BlockType>;
-  readonly #definitions: Map<BlockType, BlockType>;
+  readonly #overrides: Customs["overrides"];
 
   readonly inlineTools: InlineTool[];
 
-  constructor(dialect: Dialect, custom: BlockType[] = [], { inlineTools = [], adjust }: Customs = {}) {
+  constructor(dialect: Dialect, custom: BlockType[] = [], { inlineTools = [], overrides }: Customs = {}) {
     this.inlineTools = inlineTools;
     const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
     this.dialect = dialect;
-    const defined = [...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom];
-    this.#definitions = new Map(defined.map((type) => [adjust?.(type) ?? type, type]));
-    this.types = byName([...this.#definitions.keys()]);
+    this.#overrides = overrides;
+    this.types = byName([...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom]);
     this.#legacy = byName(dialect === "editorjs" ? [] : editorJsTypes);
   }
 
@@ -57,10 +56,13 @@ export class Catalog {
     return fitting(this.types.get(type)) ?? fitting(this.#legacy.get(type));
   }
 
-  /** A block's type before the host's overrides, which is the one to compare with a built-in type. */
-  definitionOf(block: Shaped): BlockType | undefined {
-    const type = this.of(block);
-    return type && (this.#definitions.get(type) ?? type);
+  /** Whether agents may neither make nor look up a type. Its stored blocks can still be edited. */
+  hides({ name, hidden }: BlockType): boolean {
+    return this.#overrides?.get(name)?.hidden ?? hidden ?? false;
+  }
+
+  guidanceFor({ name, guidance }: BlockType): string | undefined {
+    return [guidance, this.#overrides?.get(name)?.guidance].filter(Boolean).join(" ") || undefined;
   }
 
   /** The dialect whose rules a block's text follows. */
