@@ -8,14 +8,15 @@ const LAYERS = {
   handles: ["interpreter", "state", "room", "document", "toolkit"],
   tools: ["handles", "interpreter", "state", "room", "document", "toolkit"],
   relay: ["handles", "interpreter", "state", "room", "document", "toolkit"],
+  hocuspocus: ["handles", "state", "room", "document", "toolkit"],
 };
 
 const PURE = "^src/(document|interpreter|room)/";
 const PURE_TOOLKIT = "^src/toolkit/(errors|nearest|schema)\\.ts$";
-const WIRING = "^(index\\.ts$|cli\\.ts$|app/)";
+const WIRING = "^(index\\.ts$|cli\\.ts$|hocuspocus\\.ts$|app/)";
 // The editor plans people's edits with these, so that they obey the same rules as agents' do.
 const PURE_COMMANDS = "^commands/(block\\.ts|list\\.ts|table/|database/)";
-const OURS = "^(src/|commands/|sources/|app/|web/|index\\.ts$|cli\\.ts$)";
+const OURS = "^(src/|commands/|sources/|app/|web/|index\\.ts$|cli\\.ts$|hocuspocus\\.ts$)";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { MIN_SECRET_LENGTH } from "../src/room/tickets.js";
 import { EXTRAS } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { check } from "../src/toolkit/schema.js";
@@ -109,10 +110,30 @@ const schema = z.strictObject(shape).partial();
 
 /** Throws on an unknown or invalid option: a misspelt `authorize` must not leave every document open. */
 export function checkOptions(options: unknown): void {
-  const checked = check(schema, options);
-  if ("problems" in checked) {
-    const message = checked.problems.map((problem) => problem.message).join("; ");
-    throw new UsageError(`createServer: ${message}`, { path: checked.problems[0].path });
-  }
+  checkShape("createServer", schema, options);
   checkRooms(options as ServerOptions);
+}
+
+/** The same for the Hocuspocus extension. */
+export function checkRoomOptions(options: unknown): void {
+  const shared = schema.pick({ state: true, dialect: true, manifest: true, richTextFields: true, blockTypes: true });
+  const own = {
+    source: shape.source,
+    secret: z.string().min(MIN_SECRET_LENGTH),
+    writeBackMs: limit,
+    log: callback.optional(),
+  };
+  checkShape("coscribeRooms", shared.extend(own), options);
+  const { source, state } = options as ServerOptions;
+  if (!state && source?.kind !== "postgres")
+    throw new UsageError(
+      'coscribeRooms: rooms are kept in Postgres, so this source needs state: {kind: "postgres", url}.',
+    );
+}
+
+function checkShape(caller: string, wanted: z.ZodType, options: unknown): void {
+  const checked = check(wanted, options);
+  if (!("problems" in checked)) return;
+  const message = checked.problems.map((problem) => problem.message).join("; ");
+  throw new UsageError(`${caller}: ${message}`, { path: checked.problems[0].path });
 }

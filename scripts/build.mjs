@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { licences } from "./licences.mjs";
 import { oneStartChunk } from "./one-start-chunk.mjs";
 
-const ENTRIES = ["cli.js", "index.js", "toolkit.js", "testing.js"];
+const ENTRIES = ["cli.js", "index.js", "toolkit.js", "testing.js", "hocuspocus.js"];
 const KEEP_MS = 24 * 60 * 60 * 1000;
 
 // One bundle starts in half the time of the packages it holds. Native and rarely needed packages stay outside.
@@ -46,6 +46,13 @@ const builds = await Promise.all([
   }),
   build({ ...options, entryPoints: { index: "index.ts", toolkit: "src/toolkit/index.ts" } }),
   build({ ...options, entryPoints: { testing: "src/toolkit/testing/index.ts" }, chunkNames: "testing-[name]-[hash]" }),
+  // Hocuspocus hands the extension its Y.Docs, which work only with the copy of Yjs that made them.
+  build({
+    ...options,
+    entryPoints: { hocuspocus: "hocuspocus.ts" },
+    chunkNames: "hocuspocus-[name]-[hash]",
+    external: [...options.external, "yjs"],
+  }),
 ]);
 
 // The page's files keep their own folder, which is all that the server hands out.

@@ -83,6 +83,10 @@ class HocuspocusWire implements Wire {
     private readonly renew: () => Promise<string | undefined>,
   ) {}
 
+  get refreshes(): boolean {
+    return this.acknowledges;
+  }
+
   open(end: WireEnd): void {
     end.write(this.#token(this.ticket));
   }

@@ -125,6 +125,20 @@ class Link implements RoomLink {
     return this.ended ? Promise.reject(this.ended) : this.outbox.add(operation);
   }
 
+  async refresh(ms: number): Promise<boolean> {
+    const { socket } = this;
+    if (!this.connected || !socket?.refreshes) return false;
+    let answered = false;
+    socket.send({ type: "update", update: EMPTY_UPDATE }, () => {
+      answered = true;
+      this.changes.emit("change");
+    });
+    await this.until(() => answered || !this.connected, ms);
+    // A node that does not answer is no better than one that is gone, and reads must say `offline`.
+    if (!answered) socket.drop({ fault: "no answer" });
+    return answered;
+  }
+
   showCursor(cursor: AgentCursor): void {
     this.presence.showCursor(cursor);
   }

@@ -42,6 +42,10 @@ export function finalError({ code, status }: Loss): CoscribeError | undefined {
       return badDocumentId();
     case CLOSE.tooLarge:
       return rejected("oversized-update");
+    case CLOSE.invalidUpdate:
+      return rejected("invalid-update");
+    case CLOSE.journalFull:
+      return rejected("journal-full");
     case CLOSE.textMessage:
       return rejected("unsupported-data");
     default:

@@ -11,6 +11,8 @@ const CLOSE_MS = 1000;
 /** Carries frames in another protocol's messages, with that protocol's receipts. One instance serves one socket. */
 export interface Wire {
   readonly acknowledges: boolean;
+  /** Whether the server catches up with its other nodes before it answers an empty update. */
+  readonly refreshes: boolean;
   open(end: WireEnd): void;
   encode(frame: Frame, onRead?: () => void): Uint8Array | undefined;
   decode(bytes: Uint8Array, end: WireEnd): Frame | undefined;
@@ -72,6 +74,10 @@ export class RoomSocket {
 
   get acknowledges(): boolean {
     return this.options.wire?.acknowledges ?? this.ws.protocol === PROTOCOL_V2;
+  }
+
+  get refreshes(): boolean {
+    return this.options.wire?.refreshes ?? false;
   }
 
   /** `onRead` runs once the other end has answered a ping sent behind the frame, or given the wire's receipt. */

@@ -17,3 +17,11 @@ export function pushRun(runs: CharRun[], [client, clock, length]: CharRun): void
 
 /** Characters that stand for earlier ones: client, first clock and length, then the earlier client and clock. */
 export type Alias = [number, number, number, number, number];
+
+/** What a room's update leaves in every replica that has applied it. */
+export interface Footprint {
+  /** Each writer, with the clock that it reached. */
+  clocks: [number, number][];
+  /** Client, clock and length of what it deleted. */
+  deleted: [number, number, number][];
+}

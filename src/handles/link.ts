@@ -41,6 +41,11 @@ export interface RoomLink {
    * once it is acknowledged, or with null once a best-effort room has been sent it. Rejects with `ended`.
    */
   send(operation: Operation): Promise<string | null>;
+  /**
+   * Brings in all that any node of the room had confirmed when this was called. False where the room cannot promise
+   * that, or did not answer within `ms`.
+   */
+  refresh?(ms: number): Promise<boolean>;
   showCursor(cursor: AgentCursor): void;
   /** The verified actor behind a Yjs client id, where the room has named one. */
   actorOf(clientId: number): { id: string; name?: string } | undefined;

@@ -4,6 +4,7 @@ import { RoomDocument } from "../room/document.js";
 import type { Outgoing } from "../state/live.js";
 import { roomReset } from "./history.js";
 import type { RoomLink } from "./link.js";
+import { CatchUp } from "./live-catch-up.js";
 import { LiveRevisions } from "./live-revisions.js";
 import type { Store } from "./stored-file.js";
 import { type Delivery, UNDELIVERED, type Writer } from "./target.js";
@@ -23,6 +24,7 @@ export class LiveSession {
   readonly link: RoomLink;
   readonly room: RoomDocument;
   readonly revisions: LiveRevisions;
+  readonly catchUp: CatchUp;
   readonly writes: boolean;
   readonly inFlight = new Map<string, InFlight>();
   /** Batches that were answered as pending and then did not land, with the reason. */
@@ -38,6 +40,7 @@ export class LiveSession {
     this.writes = writes;
     this.room = new RoomDocument(link.ydoc, store.catalogs);
     this.revisions = new LiveRevisions(store.state.live, documentId, this.room);
+    this.catchUp = new CatchUp(link, store.state.live, documentId);
     this.room.onChange(({ ids, transaction: { local, beforeState, afterState } }) => {
       // Deleting moves no clock, and a catch-up may hold several people's work. Neither names one writer.
       const [client, another] = [...afterState.keys()].filter((id) => afterState.get(id) !== beforeState.get(id));
@@ -98,6 +101,7 @@ export class LiveSession {
     });
     const timer = setTimeout(stop, ACK_MS);
     signal.addEventListener("abort", stop);
+    if (signal.aborted) stop();
     flight.told = false;
     const outcome = await Promise.race([flight.outcome, gaveUp]);
     flight.told = true;

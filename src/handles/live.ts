@@ -6,6 +6,7 @@ import { type Plan, prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import type { Revertible } from "../interpreter/revert.js";
 import { applyPlan } from "../room/apply.js";
+import { briefFootprintOf } from "../room/footprint.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import type { JoinRequest, Rooms } from "./link.js";
 import { checkFrameSize, revertibleIn } from "./live-batch.js";
@@ -111,9 +112,26 @@ export class LiveTarget implements Target {
     const fresh = !session;
     session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
     this.#session = session;
-    if (write && (fresh || keyed)) await session.resend(documentId, actor.id);
+    if (write && (fresh || keyed || this.#shared)) await session.resend(documentId, actor.id);
+    // A join has just brought all that its node had, but the node itself may lag.
+    if (this.#shared) await session.catchUp.withAll();
     reportLost(session);
     return session;
+  }
+
+  /** Whether other machines may serve this agent's calls too. */
+  get #shared(): boolean {
+    return this.#store.state.live.sentAfter !== undefined;
+  }
+
+  /** The first result of a batch with this key. Another process may have claimed it just now, and died. */
+  async #replay(session: LiveSession, request: BatchRequest): Promise<Attempt | undefined> {
+    const result = await replay(this.#store.state, request);
+    if (!result) return undefined;
+    if (!result.delivery.pending) return { result };
+    await session.resend(request.documentId, this.#who.actor.id);
+    const flight = session.inFlight.get(result.batchId ?? "");
+    return flight ? { result, flight } : { result: (await replay(this.#store.state, request)) ?? result };
   }
 
   /** A room cannot tell a new document from an empty one; the source can, where there is one. */
@@ -139,8 +157,8 @@ export class LiveTarget implements Target {
   async #attempt(session: LiveSession, request: BatchRequest): Promise<Attempt> {
     const { state, catalogs } = this.#store;
     const { room, link, revisions } = session;
-    const replayed = await replay(state, request);
-    if (replayed) return { result: replayed, flight: session.inFlight.get(replayed.batchId ?? "") };
+    const replayed = await this.#replay(session, request);
+    if (replayed) return replayed;
     const exists = await this.#exists(session);
     if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
@@ -151,6 +169,10 @@ export class LiveTarget implements Target {
         (await import("./live-versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
       takeBack: async (step, batchId): Promise<Revertible> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
+        // The lock is held now, and others may have written while it was awaited.
+        await session.resend(request.documentId, this.#who.actor.id);
+        if (this.#shared) await session.catchUp.withAll();
+        await session.catchUp.withBatch(entry);
         undone = { entry, batch: await revertibleIn(room, link, state.live, entry) };
         return undone.batch;
       },
@@ -188,7 +210,8 @@ export class LiveTarget implements Target {
     try {
       const { update, changes, aliases } = applyPlan(room, plan, undone?.batch);
       const operation = randomBytes(16).toString("hex");
-      const live = { lineage: link.lineage, operation, ...(aliases.length > 0 && { aliases }) };
+      const footprint = briefFootprintOf(update);
+      const live = { lineage: link.lineage, operation, footprint, ...(aliases.length > 0 && { aliases }) };
       const entry = { ...newEntry(request, room.dialect, changes, undone?.entry), live };
       const batchId = entry.batch.id;
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };

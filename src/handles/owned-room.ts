@@ -77,11 +77,12 @@ export class OwnedRoom {
     });
   }
 
-  /** Writes back what a dead owner left in the journal. Call it under the document's lock. */
-  static async recover(store: Store, documentId: string): Promise<void> {
+  /** Writes back what a dead owner left in the journal. Call it under the document's lock. False if that is paused. */
+  static async recover(store: Store, documentId: string, log: Log = () => {}): Promise<boolean> {
     // An owner that was never seen counts as dead, so that others wait for the lock instead of looking for a server.
-    const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), () => {}, 0);
+    const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), log, 0);
     await owned.#end();
+    return owned.#paused === undefined;
   }
 
   static async #take(store: Store, file: StoredFile, log: Log, seenAt: number): Promise<OwnedRoom> {

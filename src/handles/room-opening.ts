@@ -55,7 +55,7 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
     updates,
     base: { bytes: stored?.bytes ?? null, sequence: 1, removed: [] },
   };
-  await rooms.create(file.id, owner, fresh);
+  await rooms.create(file.id, owner, fresh, saved?.sequence);
   return { saved: fresh, room, touched };
 }
 

@@ -107,7 +107,7 @@ export class StoredTarget implements Target {
       if (isAlive(room?.owner)) return "owned";
       return room?.owner || room?.lags ? "abandoned" : undefined;
     };
-    const recover = async (): Promise<void> => (await import("./owned-room.js")).OwnedRoom.recover(this.#store, id);
+    const recover = async (): Promise<boolean> => (await import("./owned-room.js")).OwnedRoom.recover(this.#store, id);
     const room = await found();
     if (room === "owned" && writes) throw ownedByRoom();
     if (room === "abandoned")

@@ -23,6 +23,9 @@ export const CLOSE = {
   forbidden: 4403,
   reset: 4409,
   unavailable: 4503,
+  /** These two are from `coscribe/hocuspocus`, whose protocol has no rejection. */
+  invalidUpdate: 4422,
+  journalFull: 4507,
 } as const;
 
 export interface Identity {

@@ -11,6 +11,13 @@ export interface Outgoing {
   batchId: string;
 }
 
+/** A live batch of any process. It is `pending` while its room has not confirmed it. */
+export interface Sent {
+  position: number;
+  live: Entry["live"];
+  pending: boolean;
+}
+
 /** How a live batch ended. `delivery` replaces the one in the result that its retry key holds. */
 export type Settlement = { delivery: object } | "rejected" | "reset";
 
@@ -31,6 +38,8 @@ export interface LiveState {
   outbox(documentId: string, actor: string): Promise<Outgoing[]>;
   /** A batch that did not land leaves the history, and its proposal is pending again. A rejected one frees its key too. */
   settle(operationId: string, settlement: Settlement): Promise<void>;
+  /** The batches after a position and a time, oldest first. Only a state that several machines share needs to tell. */
+  sentAfter?(documentId: string, position: number, time: number): Promise<Sent[]>;
   aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]>;
   hasRevision(documentId: string, revision: string): Promise<boolean>;
   revision(documentId: string, revision: string): Promise<RevisionRecord | undefined>;

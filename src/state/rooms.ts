@@ -81,8 +81,11 @@ export interface RoomStore {
 
   /** Takes a room over, if there is one. Call it under the document's lock. */
   claim(documentId: string, owner: RoomOwner): Promise<void>;
-  /** Durably starts a lineage, in place of any other. Call it under the document's lock. */
-  create(documentId: string, owner: RoomOwner, room: SavedRoom): Promise<void>;
+  /**
+   * Durably starts a lineage, in place of any other. Call it under the document's lock. Where nodes append without that
+   * lock, it throws if the old journal no longer ends at `after`.
+   */
+  create(documentId: string, owner: RoomOwner, room: SavedRoom, after?: number): Promise<void>;
   renew(lease: Lease): Promise<boolean>;
   release(lease: Lease): Promise<void>;
 

@@ -1,5 +1,5 @@
 import type { Alias } from "../../document/chars.js";
-import type { LiveState, Outgoing, RevisionRecord, Settlement } from "../live.js";
+import type { LiveState, Outgoing, RevisionRecord, Sent, Settlement } from "../live.js";
 import { isTrimDue } from "../live.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Postgres } from "./connection.js";
@@ -75,6 +75,16 @@ export class PostgresLive implements LiveState {
         );
       } else if (settlement === "reset") await putRetry(db, { ...retry, result: null, reset: true });
       else await putRetry(db, { ...retry, result: { ...retry.result, ...settlement } });
+    });
+  }
+
+  async sentAfter(documentId: string, position: number, time: number): Promise<Sent[]> {
+    const sql = `SELECT seq, body, (SELECT array_agg(id) FROM outbox WHERE document = $1) AS unconfirmed FROM entries
+      WHERE document = $1 AND seq > $2 AND time > $3 AND counter IS NULL ORDER BY seq`;
+    type Row = { seq: number; body: string; unconfirmed: string[] | null };
+    return (await this.#db.all<Row>(sql, documentId, position, time)).map(({ seq, body, unconfirmed }) => {
+      const { live }: Entry = JSON.parse(body);
+      return { position: seq, live, pending: unconfirmed?.includes(live?.operation ?? "") ?? false };
     });
   }
 

@@ -1,3 +1,4 @@
+import { CoscribeError } from "../../document/errors.js";
 import type {
   Append,
   JournalUpdate,
@@ -20,7 +21,7 @@ const LAGS = `EXISTS (SELECT 1 FROM room_updates u JOIN room_bases b USING (docu
 const STATUS = `SELECT document AS "documentId", owner, lineage, ${LAGS} AS lags FROM rooms`;
 const OWNED = "document = $1 AND token = $2";
 
-/** The histories of `coscribe serve`'s rooms. */
+/** The histories of rooms, as the process that owns one sees them. */
 export class PostgresRooms implements RoomStore {
   readonly #db: Postgres;
   /** Each room's last append, which the next must follow. */
@@ -47,9 +48,18 @@ export class PostgresRooms implements RoomStore {
     id: string,
     owner: RoomOwner,
     { lineage, epoch, dialect, sequence, snapshot, updates, base }: SavedRoom,
+    after?: number,
   ): Promise<void> {
     return this.#db.transaction(async () => {
-      await this.#db.run("DELETE FROM rooms WHERE document = $1", id);
+      const old = await this.#db.get<{ sequence: number }>(
+        "DELETE FROM rooms WHERE document = $1 RETURNING sequence",
+        id,
+      );
+      if (old && after !== undefined && old.sequence !== after) {
+        throw new CoscribeError("SOURCE_UNAVAILABLE", "The room was edited while it was being seeded again.", {
+          details: { reason: "room" },
+        });
+      }
       const values = [id, lineage, epoch, dialect, sequence, owner.token, JSON.stringify(owner), Date.now(), snapshot];
       await this.#db.run("INSERT INTO rooms VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", ...values);
       await this.#putUpdates(id, updates);

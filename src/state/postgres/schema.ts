@@ -80,4 +80,11 @@ export const MIGRATIONS = [
     document text REFERENCES rooms ON DELETE CASCADE, operation text, digest text NOT NULL, sequence bigint NOT NULL,
     time bigint NOT NULL, PRIMARY KEY (document, operation)
   );`,
+  `
+  -- Rooms that several nodes share. "format" is the layout of the Y.Doc, "due_at" the time of the next write-back, and
+  -- "backlog" the bytes that wait for it.
+  ALTER TABLE rooms ADD format integer NOT NULL DEFAULT 2, ADD due_at bigint, ADD backlog bigint NOT NULL DEFAULT 0;
+  CREATE INDEX rooms_due ON rooms (due_at) WHERE due_at IS NOT NULL;
+  -- A Yjs client of each history, by which a replica of an earlier one is known. It outlives the room.
+  CREATE TABLE room_founders (document text, lineage text, client bigint NOT NULL, PRIMARY KEY (document, lineage));`,
 ];

@@ -18,6 +18,7 @@ import {
 import type { Postgres } from "./connection.js";
 import { append, entriesWhere, markReverted, putRetry, retryOf, trimEntries } from "./entries.js";
 import { PostgresFeed } from "./feed.js";
+import { SharedJournal } from "./journal.js";
 import { PostgresLive } from "./live.js";
 import { PostgresProposals } from "./proposals.js";
 import { PostgresRooms } from "./rooms.js";
@@ -31,6 +32,7 @@ export class PostgresState implements State {
   readonly epoch: string;
   readonly live: PostgresLive;
   readonly rooms: PostgresRooms;
+  readonly journal: SharedJournal;
   readonly search: PostgresSearch;
   readonly proposals: PostgresProposals;
   readonly feed: PostgresFeed;
@@ -43,6 +45,7 @@ export class PostgresState implements State {
     this.epoch = settings.get("id")?.slice(0, 6) ?? "";
     this.live = new PostgresLive(db);
     this.rooms = new PostgresRooms(db);
+    this.journal = new SharedJournal(db);
     this.search = new PostgresSearch(db);
     this.proposals = new PostgresProposals(db);
     this.feed = new PostgresFeed(db);

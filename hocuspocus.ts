@@ -1,0 +1,43 @@
+import type { Extension } from "@hocuspocus/server";
+import { checkRoomOptions } from "./app/check-options.js";
+import type { ServerOptions } from "./app/options.js";
+import { openStore } from "./app/store.js";
+import { vocabularyOf } from "./app/vocabulary.js";
+import { extensionOf } from "./src/hocuspocus/extension.js";
+import { Keeper } from "./src/hocuspocus/keeper.js";
+import { RoomNode } from "./src/hocuspocus/node.js";
+import type { PostgresState } from "./src/state/postgres/state.js";
+
+export interface RoomsOptions
+  extends Pick<ServerOptions, "state" | "dialect" | "manifest" | "richTextFields" | "blockTypes"> {
+  /** Where the documents live. Any but a Postgres source needs `state`. */
+  source: NonNullable<ServerOptions["source"]>;
+  /** Checks tickets; at least 32 characters. */
+  secret: string;
+  /** How long after an edit its document is written. Default: 5,000. */
+  writeBackMs?: number;
+  /** Default: JSON lines on stderr. */
+  log?(message: string, fields?: Record<string, unknown>): void;
+}
+
+function toStderr(message: string, fields?: Record<string, unknown>): void {
+  process.stderr.write(`${JSON.stringify({ time: new Date().toISOString(), message, ...fields })}\n`);
+}
+
+/**
+ * A Hocuspocus extension that checks tickets, keeps each room's history in Postgres and writes its document back. Any
+ * number of nodes may run it on one database. Options that are unknown or invalid throw at once.
+ *
+ * @example
+ * new Server({ extensions: [coscribeRooms({ source: { kind: "postgres", url }, secret })] });
+ */
+export function coscribeRooms(options: RoomsOptions): Extension {
+  checkRoomOptions(options);
+  const { secret, source, writeBackMs = 5000, log = toStderr } = options;
+  const { catalogs } = vocabularyOf(options);
+  return extensionOf(secret, log, async (instance) => {
+    const { store } = await openStore(options, process.env, catalogs);
+    const keeper = new Keeper(store, (store.state as PostgresState).journal, writeBackMs, log);
+    return new RoomNode(instance, keeper, source.kind === "postgres");
+  });
+}

@@ -1,0 +1,99 @@
+import type { Connection } from "@hocuspocus/server";
+import * as decoding from "lib0/decoding";
+import * as encoding from "lib0/encoding";
+import * as Y from "yjs";
+import { Queue } from "../handles/queue.js";
+import { CLOSE, encodeFrame, ROOM_FORMAT } from "../room/frames.js";
+import { MESSAGE, readMessage, SYNC, writeMessage } from "../room/hocuspocus.js";
+import type { Admission, Replica } from "./replica.js";
+
+/** Ends a connection with a close code. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: number,
+    reason: string,
+  ) {
+    super(reason);
+  }
+}
+
+/** One connection to one room. Its messages reach Hocuspocus in order, each once the journal has what it carries. */
+export class Guest {
+  readonly #queue = new Queue();
+  /** Resolves once the client has sent all that it had when it connected. */
+  readonly #synced: Promise<void>;
+  #sync = (): void => {};
+  #greeted = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly replica: Replica,
+    private readonly wantsReceipts: boolean,
+  ) {
+    this.#synced = new Promise((resolve) => {
+      this.#sync = resolve;
+    });
+  }
+
+  async receive(message: Uint8Array): Promise<void> {
+    const sync = syncIn(message);
+    if (!sync) return;
+    const { step, payload } = sync;
+    if (step === SYNC.step1) return this.#queue.run(() => this.#greet(payload));
+    const admit = (): Promise<Admission> => this.#queue.run(() => this.#admit(payload));
+    let admission = await admit();
+    if (step === SYNC.step2) this.#sync();
+    else if (admission === "early" && !this.wantsReceipts) {
+      // A provider sends what was typed offline ahead of the sync that brings what it builds on.
+      await this.#synced;
+      admission = await admit();
+    }
+    if (admission === "full") throw new Refusal(CLOSE.journalFull, "The room's journal is full.");
+    if (admission !== "kept") throw new Refusal(CLOSE.invalidUpdate, "The update does not fit this room.");
+  }
+
+  async #greet(stateVector: Uint8Array): Promise<void> {
+    const { replica } = this;
+    await replica.catchUp();
+    if (replica.isOfOldHistory(Y.decodeStateVector(stateVector)))
+      throw new Refusal(CLOSE.reset, "The room was reset. Start again with an empty Y.Doc.");
+    if (this.#greeted) return;
+    this.#greeted = true;
+    const control = encodeFrame({
+      type: "control",
+      epoch: replica.epoch,
+      format: ROOM_FORMAT,
+      lineage: replica.lineage,
+    });
+    this.#tell((encoder) => encoding.writeUint8Array(encoder, control));
+  }
+
+  async #admit(update: Uint8Array): Promise<Admission> {
+    const { connection, replica } = this;
+    if (!connection.document.hasConnection(connection))
+      throw new Refusal(CLOSE.unavailable, "The connection is closed.");
+    // Hocuspocus itself refuses a reader's update.
+    if (connection.readOnly) return replica.catchUp().then(() => "kept");
+    const admission = await replica.admit(update, connection.context.coscribe?.user, connection);
+    if (admission !== "kept") return admission;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.sequence);
+      encoding.writeVarUint(encoder, replica.committed);
+    });
+    return admission;
+  }
+
+  #tell(body: (encoder: encoding.Encoder) => void): void {
+    if (this.wantsReceipts) this.connection.send(writeMessage(this.replica.documentId, body));
+  }
+}
+
+function syncIn(message: Uint8Array): { step: number; payload: Uint8Array } | undefined {
+  try {
+    const { kind, rest } = readMessage(message);
+    if (kind !== MESSAGE.sync && kind !== MESSAGE.syncReply) return undefined;
+    return { step: decoding.readVarUint(rest), payload: decoding.readVarUint8Array(rest) };
+  } catch {
+    throw new Refusal(CLOSE.policy, "The message is malformed.");
+  }
+}

@@ -1,0 +1,155 @@
+import * as Y from "yjs";
+import { CoscribeError } from "../document/errors.js";
+import { Queue } from "../handles/queue.js";
+import { canIntegrate } from "../room/admit.js";
+import { footprintOf, shows } from "../room/footprint.js";
+import { ROOM_FORMAT } from "../room/layout.js";
+import type { Position, Tail } from "../state/postgres/journal.js";
+import type { Keeper } from "./keeper.js";
+
+/** What `@hocuspocus/extension-redis` marks other nodes' updates with. Hocuspocus neither stores nor publishes those. */
+const OTHER_NODE = "__hocuspocus__redis__origin__";
+
+/** `early` is an update that builds on one which the room lacks. */
+export type Admission = "kept" | "early" | "malformed" | "full";
+
+/**
+ * One node's copy of a room. An update is committed to the journal before it is applied, so whatever anyone has seen
+ * outlives every node, and a node that has missed something finds it there.
+ */
+export class Replica implements Position {
+  lineage = "";
+  epoch = 0;
+  /** The copy has the journal up to here, and perhaps more. */
+  sequence = 0;
+  /** The latest number that this node has heard of. */
+  committed = 0;
+  /** Set once this copy is of no more use, because the room has another history now. */
+  spent = false;
+  #retired: number[] = [];
+  #founded = false;
+  #admitting: unknown;
+  /** Changes that no client sent: a host's own, and the tidying that Yjs does. */
+  readonly #unjournalled: Uint8Array[] = [];
+  readonly #flushes = new Queue();
+
+  constructor(
+    readonly documentId: string,
+    private readonly ydoc: Y.Doc,
+    private readonly keeper: Keeper,
+    private readonly onSpent: () => void,
+  ) {}
+
+  async load(): Promise<void> {
+    const tail = await this.keeper.journal.after(this.documentId, 0);
+    if (!tail) throw gone();
+    if (tail.format !== ROOM_FORMAT)
+      throw new CoscribeError("VERSION_SKEW", `The room has format ${tail.format}; this release reads ${ROOM_FORMAT}.`);
+    [this.lineage, this.epoch] = [tail.lineage, tail.epoch];
+    this.#apply(tail);
+    this.#retired = (await this.keeper.journal.enter(this)).filter((client) => !this.ydoc.store.clients.has(client));
+    await this.#found();
+    // Redis may bring the old history from a node that has not noticed the new one. This runs before it is passed on.
+    this.ydoc.on("beforeObserverCalls", () => this.isOfOldHistory(this.ydoc.store.clients) && this.#spend());
+    this.ydoc.on("update", (update: Uint8Array, origin: unknown) => {
+      if (origin === OTHER_NODE || (this.#admitting && origin === this.#admitting)) return;
+      this.#unjournalled.push(update);
+      // It stays in the list, for the next try.
+      this.flush().catch(() => {});
+    });
+  }
+
+  /** Whether a replica with these Yjs clients comes from before the room was last seeded. */
+  isOfOldHistory(clients: Map<number, unknown>): boolean {
+    return this.#retired.some((client) => clients.has(client));
+  }
+
+  /** Afterwards the copy has all that any node had committed when this was called. */
+  async catchUp(): Promise<void> {
+    const from = this.sequence;
+    const tail = await this.keeper.journal.after(this.documentId, from);
+    if (this.spent || tail?.lineage !== this.lineage || tail.sequence < from) throw this.#spend();
+    this.#apply(tail);
+  }
+
+  /** Commits an update and applies it. One that adds nothing makes the copy catch up, which clients use to be sure of that. */
+  async admit(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<Admission> {
+    let known: boolean;
+    try {
+      known = shows(this.ydoc, footprintOf(update));
+    } catch {
+      return "malformed";
+    }
+    await this.flush();
+    if (known || !canIntegrate(this.ydoc, update)) {
+      await this.catchUp();
+      if (known) return "kept";
+      if (!canIntegrate(this.ydoc, update)) return "early";
+    }
+    if (!(await this.#append(update, actor, origin))) return "full";
+    await this.#found();
+    return "kept";
+  }
+
+  get flushed(): boolean {
+    return this.#unjournalled.length === 0;
+  }
+
+  async flush(): Promise<void> {
+    if (this.flushed) return;
+    await this.#flushes.run(async () => {
+      const updates = [...this.#unjournalled];
+      if (updates.length > 0 && (await this.#append(Y.mergeUpdates(updates), undefined, OTHER_NODE)))
+        this.#unjournalled.splice(0, updates.length);
+    });
+  }
+
+  async #append(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<boolean> {
+    const sequence = this.spent
+      ? "gone"
+      : await this.keeper.journal.append(this, update, actor, this.keeper.writeBackMs);
+    if (sequence === "full") return false;
+    if (sequence === "gone" || this.spent) throw this.#spend();
+    this.#admitting = origin;
+    try {
+      Y.applyUpdate(this.ydoc, update, origin);
+    } finally {
+      this.#admitting = undefined;
+    }
+    if (sequence === this.sequence + 1) this.sequence = sequence;
+    this.committed = Math.max(this.committed, sequence);
+    return true;
+  }
+
+  #apply({ updates, sequence }: Tail): void {
+    if (sequence <= this.sequence) return;
+    this.ydoc.transact((transaction) => {
+      for (const update of updates) Y.applyUpdate(this.ydoc, update);
+      // After a remote transaction Yjs tidies formatting, which the node that took the update has done already.
+      transaction.local = true;
+    }, OTHER_NODE);
+    this.sequence = sequence;
+    this.committed = Math.max(this.committed, sequence);
+  }
+
+  /** Whoever wrote most has seeded the room, or was first to write in an empty one. */
+  async #found(): Promise<void> {
+    const { store } = this.ydoc;
+    if (this.#founded || store.clients.size === 0) return;
+    const most = (a: number, b: number): number => (Y.getState(store, a) >= Y.getState(store, b) ? a : b);
+    await this.keeper.journal.found(this, [...store.clients.keys()].reduce(most));
+    this.#founded = true;
+  }
+
+  #spend(): Error {
+    if (!this.spent) {
+      this.spent = true;
+      this.onSpent();
+    }
+    return gone();
+  }
+}
+
+function gone(): Error {
+  return new CoscribeError("ROOM_RESET", "The room was reset.");
+}

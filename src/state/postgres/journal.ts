@@ -1,0 +1,147 @@
+import { RETENTION } from "../state.js";
+import type { Postgres } from "./connection.js";
+
+/** How far a node has read a room's journal. */
+export interface Position {
+  documentId: string;
+  lineage: string;
+  sequence: number;
+}
+
+export interface Tail {
+  lineage: string;
+  epoch: number;
+  format: number;
+  sequence: number;
+  /** They start with the snapshot, where the reader is behind it. */
+  updates: Uint8Array[];
+}
+
+/** A write-back that one node has taken on. */
+export interface Chore {
+  documentId: string;
+  sequence: number;
+  backlog: number;
+  until: number;
+}
+
+// The nodes' own clocks need not agree.
+const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+/** A write-back that is not finished by then, because it failed or its node died, is due again. */
+const RETRY_MS = 30_000;
+
+/** The rooms' journals as many nodes share them: any may append, and none owns a room. */
+export class SharedJournal {
+  readonly #db: Postgres;
+
+  constructor(db: Postgres) {
+    this.#db = db;
+  }
+
+  /** Resolves with the update's number once it is committed. The room's row lock puts all appends in one order. */
+  async append(
+    { documentId, lineage }: Omit<Position, "sequence">,
+    update: Uint8Array,
+    actor: string | undefined,
+    writeBackMs: number,
+  ): Promise<number | "gone" | "full"> {
+    const sql = `WITH gate AS (SELECT pg_advisory_xact_lock_shared(hashtextextended($7, 0))), moved AS (
+        UPDATE rooms SET sequence = sequence + 1, backlog = backlog + length($3::bytea), used_at = ${NOW},
+          due_at = coalesce(due_at, ${NOW} + $5)
+        FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6 RETURNING sequence
+      ) INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved RETURNING sequence`;
+    const [limit, gate] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${gateOf(documentId)}`];
+    const row = await this.#db.get<{ sequence: number }>(
+      sql,
+      documentId,
+      lineage,
+      update,
+      actor,
+      writeBackMs,
+      limit,
+      gate,
+    );
+    if (row) return row.sequence;
+    const there = await this.#db.get("SELECT 1 FROM rooms WHERE document = $1 AND lineage = $2", documentId, lineage);
+    return there ? "full" : "gone";
+  }
+
+  /** Makes `append` wait while `work` runs. */
+  holding<T>(documentId: string, work: () => Promise<T>): Promise<T> {
+    return this.#db.lock(gateOf(documentId), work);
+  }
+
+  /** One statement, so that a compaction cannot come between the snapshot and its updates. */
+  async after(documentId: string, sequence: number): Promise<Tail | undefined> {
+    const sql = `SELECT lineage, epoch, format, sequence,
+        CASE WHEN sequence > $2 AND NOT EXISTS (SELECT FROM room_updates WHERE document = $1 AND sequence = $2 + 1)
+          THEN snapshot END AS snapshot,
+        array(SELECT bytes FROM room_updates WHERE document = $1 AND sequence > $2 ORDER BY sequence) AS updates
+      FROM rooms WHERE document = $1`;
+    const row = await this.#db.get<Tail & { snapshot: Buffer | null }>(sql, documentId, sequence);
+    if (!row) return undefined;
+    const { snapshot, updates, ...head } = row;
+    return { ...head, updates: snapshot ? [snapshot, ...updates] : updates };
+  }
+
+  /** The documents whose journals no longer end at these positions. */
+  async moved(positions: Position[]): Promise<string[]> {
+    const sql = `SELECT id FROM unnest($1::text[], $2::text[], $3::bigint[]) AS known (id, lineage, sequence)
+      WHERE (known.lineage, known.sequence) IS DISTINCT FROM (SELECT (lineage, sequence) FROM rooms WHERE document = id)`;
+    const columns = (["documentId", "lineage", "sequence"] as const).map((key) => positions.map((at) => `${at[key]}`));
+    return (await this.#db.all<{ id: string }>(sql, ...columns)).map(({ id }) => id);
+  }
+
+  /** Whether the room was last written back or merged as the bytes with this SHA-256; null stands for no document. */
+  async restsOn(documentId: string, digest: string | null): Promise<boolean> {
+    const sql = `SELECT 1 FROM room_bases
+      WHERE document = $1 AND awaits = '' AND encode(sha256(bytes), 'hex') IS NOT DISTINCT FROM $2`;
+    return (await this.#db.run(sql, documentId, digest)) > 0;
+  }
+
+  /** Counts as a use of the room. Returns a Yjs client of each history that the document had before this one. */
+  async enter({ documentId, lineage }: Position): Promise<number[]> {
+    const sql = `WITH used AS (UPDATE rooms SET used_at = ${NOW} WHERE document = $1)
+      SELECT client FROM room_founders WHERE document = $1 AND lineage <> $2`;
+    return (await this.#db.all<{ client: number }>(sql, documentId, lineage)).map(({ client }) => client);
+  }
+
+  /** Records a Yjs client that every replica of this history has. The first record stays. */
+  async found({ documentId, lineage }: Position, client: number): Promise<void> {
+    await this.#db.run(
+      "INSERT INTO room_founders VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+      documentId,
+      lineage,
+      client,
+    );
+  }
+
+  /** Makes a write-back due now: the one that is waiting, or with `always` one in any case. */
+  async hurry(documentId: string, always: boolean): Promise<void> {
+    await this.#db.run(
+      `UPDATE rooms SET due_at = ${NOW} WHERE document = $1 AND ($2 OR due_at IS NOT NULL)`,
+      documentId,
+      always,
+    );
+  }
+
+  /** Takes on write-backs that are due, whichever node their edits came through. */
+  claim(count: number): Promise<Chore[]> {
+    const sql = `WITH due AS MATERIALIZED (
+        SELECT document FROM rooms WHERE due_at <= (SELECT ${NOW}) ORDER BY due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
+      ) UPDATE rooms SET due_at = ${NOW} + $2 FROM due WHERE rooms.document = due.document
+      RETURNING rooms.document AS "documentId", sequence, backlog, due_at AS until`;
+    return this.#db.all(sql, count, RETRY_MS);
+  }
+
+  /** What was appended or hurried since the claim stays due. */
+  async finish({ documentId, sequence, backlog, until }: Chore, writeBackMs: number): Promise<void> {
+    const sql = `UPDATE rooms SET backlog = greatest(0, backlog - $3),
+      due_at = CASE WHEN due_at <> $4 THEN due_at WHEN sequence <> $2 THEN ${NOW} + $5 END WHERE document = $1`;
+    await this.#db.run(sql, documentId, sequence, backlog, until, writeBackMs);
+  }
+}
+
+function gateOf(documentId: string): string {
+  return `\\appends ${documentId}`;
+}
