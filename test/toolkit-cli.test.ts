@@ -280,3 +280,15 @@ describe("completion", () => {
     expect(spawnSync(name, ["-c", script], { env, cwd: root, encoding: "utf8" }).stdout).toMatch(offered);
   });
 });
+
+test("an example's command line gives the example's arguments", async () => {
+  const args = { files: ["a,b.txt", "[c].txt"] };
+  const input = z.object({ files: z.array(z.string().meta({ format: "path" })) });
+  const about = { name: "echo", title: "Echo", description: "Echoes.", examples: [{ description: "Two", args }] };
+  const tools = [defineTool({ ...about, input, risk: "read", handler: (given) => given })];
+  const echo = createApp({ name: "app", version: "1.0.0", tools });
+  const line = /app (echo --files .*)/.exec(
+    (await cli(echo, ["echo", "--help"])).stdout.split("# Two")[1] as string,
+  )?.[1] as string;
+  expect(JSON.parse((await cli(echo, line.replaceAll("'", "").split(" "))).stdout)).toEqual(args);
+});

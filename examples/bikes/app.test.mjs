@@ -46,7 +46,11 @@ const surfaces = {
       era,
       async ({ mcp }, env) => {
         const client = await mcp({ era, env });
-        return async (name, args = {}) => (await client.callTool(name, args)).structuredContent;
+        return async (name, args = {}) => {
+          // A failure fits no output schema, so a tool that has one reports it as text alone.
+          const { structuredContent, content } = await client.callTool(name, args);
+          return structuredContent ?? JSON.parse(content[0].text);
+        };
       },
     ]),
   ),
@@ -128,7 +132,7 @@ for (const era of ["legacy", "modern"]) {
     const steps = [];
     await callTool("repair_bike", { id: 1 }, { onProgress: ({ progress }) => steps.push(progress) });
     deepEqual(steps.slice(0, 2), [1, 2]);
-    await callTool("local_sync", {});
+    await callTool("local_sync", { tool: "list_bikes" });
     match((await callTool("local_search", { query: "tandem" })).content[0].text, /Red tandem/);
 
     const small = await mcp({ era, env: { BIKES_SURFACE: "search" } });
@@ -144,7 +148,7 @@ for (const era of ["legacy", "modern"]) {
 test("the command line finds, shapes, confirms and keeps", async (t) => {
   const { api, home, run } = await setUp(t);
   const out = async (line) => (await run(line)).stdout;
-  match(await out("which take a bike out for good"), /^\s*(bikes )?scrap-bike/);
+  match(await out("which take a bike out for good"), /^Best first:\s+scrap-bike/);
   deepEqual(JSON.parse(await out("schema get-bike")).required, ["id"]);
   match(await out("agent-context --brief"), /open-station/);
   match(await out("login"), /node api\.mjs/);
@@ -189,7 +193,8 @@ test("the binary installs itself, serves HTTP behind a token, and passes the rel
   const { home, env } = await setUp(t, { PATH: process.env.PATH });
   execFileSync(process.execPath, [here("bikes.mjs"), "install", "cursor"], { env: { ...env, HOME: home } });
   const entry = JSON.parse(readFileSync(join(home, ".cursor/mcp.json"), "utf8")).mcpServers.bikes;
-  deepEqual([entry.args[0], entry.env.BIKES_KEY], [here("bikes.mjs"), "${env:BIKES_KEY}"]);
+  equal(entry.args[0], here("bikes.mjs"));
+  match(entry.env.BIKES_KEY, /^\$\{env:BIKES_KEY}$/);
 
   const server = spawn(entry.command, [...entry.args, "--http", "--port", "0"], {
     env: { ...env, BIKES_HTTP_TOKEN: "let-me-in" },

@@ -79,14 +79,19 @@ function toNumber(word: string): number | string {
 }
 
 /** An example's arguments as words that a POSIX shell can run. */
-export function commandLine(tool: Pick<Tool, "command" | "positional">, args: Record<string, unknown>): string {
+export function commandLine<Context>(
+  tool: Tool<Context> | Pick<Tool, "command" | "positional">,
+  args: Record<string, unknown>,
+): string {
+  const { properties = {} } = "input" in tool ? inputSchemaOf(tool) : {};
   const positional: string[] = tool.positional ?? [];
   const bare = positional.filter((key) => key in args).flatMap((key) => [args[key]].flat().map(quote));
   const named = Object.entries(args)
     .filter(([key]) => !positional.includes(key))
     .map(([key, value]) => {
       if (typeof value === "boolean") return `--${value ? "" : "no-"}${dashed(key)}`;
-      return `--${dashed(key)} ${quote(value)}`;
+      const words = properties[key]?.items?.format === "path" ? [value].flat() : [value];
+      return words.map((word) => `--${dashed(key)} ${quote(word)}`).join(" ");
     });
   return [tool.command, ...bare, ...named].join(" ");
 }
