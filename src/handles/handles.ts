@@ -8,7 +8,6 @@ import type { ReadArgs } from "../interpreter/read-args.js";
 import { readView, type View } from "../interpreter/view.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
-import { nearest } from "../toolkit/nearest.js";
 import {
   type Actor,
   type AgentActor,
@@ -20,8 +19,9 @@ import {
 } from "./access.js";
 import { withEffects } from "./effects.js";
 import { Feed, type FeedArgs, type FeedResult } from "./feed.js";
+import { type Address, Gate, type Handle } from "./gate.js";
 import type { Rooms } from "./link.js";
-import { type Allowed, type DocumentList, listDocuments } from "./listing.js";
+import { type DocumentList, listDocuments } from "./listing.js";
 import type { Log } from "./log.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { Proposals, propose } from "./proposals.js";
@@ -29,7 +29,7 @@ import { HandleRegistry } from "./registry.js";
 import type { Found, Search } from "./search.js";
 import type { ListRequest } from "./source.js";
 import type { Store } from "./stored-file.js";
-import type { BatchRequest, Closed, Executed, Snapshot, Target } from "./target.js";
+import type { BatchRequest, Closed, Executed, Snapshot } from "./target.js";
 import { type Opening, Targets } from "./targets.js";
 
 export interface HandlesOptions {
@@ -42,12 +42,6 @@ export interface HandlesOptions {
   agentActor?: AgentActor;
   idleMs: number;
   maxHandles: number;
-}
-
-/** How a call names its document. */
-export interface Address {
-  handle?: string;
-  documentId?: string;
 }
 
 export interface ExecuteArgs extends Address {
@@ -68,11 +62,6 @@ export interface OpenArgs {
   view?: ReadArgs;
 }
 
-/** A handle from `doc_open`, or the caller's standing one, which has no id. */
-type Handle = Omit<HandleRecord, "id"> & { id: string | null };
-
-const RECHECK_MS = 60_000;
-
 /** The handle manager. Every call on a document comes through here, and is authorized here. */
 export class Handles {
   readonly proposals: Proposals;
@@ -80,7 +69,7 @@ export class Handles {
   readonly #options: HandlesOptions;
   readonly #registry: HandleRegistry;
   readonly #targets: Targets;
-  readonly #recheck: NodeJS.Timeout | undefined;
+  readonly #gate: Gate;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
   #search: Promise<Search> | undefined;
@@ -89,17 +78,16 @@ export class Handles {
     this.#options = options;
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
     this.#targets = new Targets(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
+    this.#gate = new Gate(options, this.#registry, this.#targets);
     this.#feed = new Feed(options.store);
     this.proposals = new Proposals(options.store, {
       authorize: (caller, documentId, write): Promise<void> =>
         checkAccess(options.authorize, caller, documentId, write),
       run: async (caller, documentId, batch, request): Promise<Executed> => {
-        const handle = await this.#resolve(caller, { documentId }, true);
+        const handle = await this.#gate.resolve(caller, { documentId }, true);
         return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
       },
     });
-    const recheck = (): Promise<void> => this.#leaveForbiddenRooms().catch(() => {});
-    this.#recheck = options.authorize && options.rooms && setInterval(recheck, RECHECK_MS).unref();
   }
 
   get approvals(): State["approvals"] {
@@ -107,14 +95,14 @@ export class Handles {
   }
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
-    const list = await listDocuments(this.#options.store, request, this.#readable(caller, "listing"));
+    const list = await listDocuments(this.#options.store, request, this.#gate.readable(caller, "listing"));
     const live = await this.#targets.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
   }
 
   async search(caller: Caller, query: string, limit: number): Promise<Found> {
     this.#search ??= import("./search.js").then(({ Search }) => new Search(this.#options.store));
-    return (await this.#search).find(query, limit, this.#readable(caller, "search"), caller.signal);
+    return (await this.#search).find(query, limit, this.#gate.readable(caller, "search"), caller.signal);
   }
 
   async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
@@ -164,8 +152,8 @@ export class Handles {
 
   /** Runs `look` on the document as it is now. */
   async look<T>(caller: Caller, address: Address, look: (snapshot: Snapshot) => T): Promise<T> {
-    const handle = await this.#resolve(caller, address, false);
-    return this.#use(caller, handle, false, (target) =>
+    const handle = await this.#gate.resolve(caller, address, false);
+    return this.#gate.use(caller, handle, false, (target) =>
       target.read((snapshot) => {
         if (!snapshot.exists && !handle.creates) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
         return look(snapshot);
@@ -175,7 +163,7 @@ export class Handles {
 
   /** What others changed since a cursor, waiting for it if asked. */
   async changes(caller: Caller, address: Address, args: FeedArgs): Promise<FeedResult> {
-    const { documentId } = await this.#resolve(caller, address, false);
+    const { documentId } = await this.#gate.resolve(caller, address, false);
     return this.#feed.changes(caller, documentId, (look) => this.look(caller, address, look), args);
   }
 
@@ -190,11 +178,11 @@ export class Handles {
     documentId: string,
     { limit, batchesOnly }: { limit?: number; batchesOnly?: boolean } = {},
   ): Promise<Log> {
-    const handle = await this.#resolve(caller, { documentId }, false);
+    const handle = await this.#gate.resolve(caller, { documentId }, false);
     const { readLog } = await import("./log.js");
     const { store, rooms } = this.#options;
     if (rooms?.kind === "remote") return readLog(store, documentId, true, limit);
-    return this.#use(caller, { ...handle, mode: "stored" }, false, async (target) => {
+    return this.#gate.use(caller, { ...handle, mode: "stored" }, false, async (target) => {
       // Reading records what has changed outside.
       const exists = await target.read((now) => now.exists);
       const log = await readLog(store, documentId, false, limit, batchesOnly);
@@ -206,7 +194,7 @@ export class Handles {
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands);
-    const handle = await this.#resolve(caller, args, batch.writes);
+    const handle = await this.#gate.resolve(caller, args, batch.writes);
     const { documentId, principal } = handle;
     const written = `${caller.session}:${documentId}`;
     const proposes = batch.writes && !dryRun ? args.propose : undefined;
@@ -235,7 +223,7 @@ export class Handles {
 
   /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */
   async create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
-    const handle = await this.#resolve(caller, { documentId }, true);
+    const handle = await this.#gate.resolve(caller, { documentId }, true);
     const { principal, client } = handle;
     const { id, name, onBehalfOf } = this.#actor(handle);
     const request = {
@@ -249,7 +237,7 @@ export class Handles {
       dryRun,
     };
     try {
-      return await this.#use(caller, handle, !dryRun, async (target) => {
+      return await this.#gate.use(caller, handle, !dryRun, async (target) => {
         const expectRevision = await target.read(({ doc, exists, revision }) => {
           // A sync service has a room for any id, so there an empty document stands for none.
           const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
@@ -264,12 +252,12 @@ export class Handles {
       if (error instanceof CoscribeError && error.code === "STALE") return undefined;
       throw error;
     } finally {
-      if (this.#targets.isInRoom(handle)) await this.#end(handle);
+      if (this.#targets.isInRoom(handle)) await this.#gate.end(handle);
     }
   }
 
   async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
-    return { closed: true, ...(await this.#end(await this.#find(caller, address))) };
+    return { closed: true, ...(await this.#gate.end(await this.#gate.find(caller, address))) };
   }
 
   /** The document as Blok 2; with `write`, saved that way. */
@@ -279,7 +267,7 @@ export class Handles {
     write: boolean,
   ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
     const { asBlok2 } = await import("./convert.js");
-    const handle = await this.#resolve(caller, { documentId }, write);
+    const handle = await this.#gate.resolve(caller, { documentId }, write);
     const from = await this.look(caller, { documentId }, ({ doc }) => doc.dialect);
     let warnings: Warning[] = [];
     let bytes: Buffer = Buffer.alloc(0);
@@ -297,7 +285,7 @@ export class Handles {
 
   /** Shuts down but for the store, which someone else still uses. */
   async leaveRooms(): Promise<void> {
-    clearInterval(this.#recheck);
+    this.#gate.close();
     await this.#targets.close();
   }
 
@@ -323,67 +311,7 @@ export class Handles {
   }
 
   #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
-    return this.#use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
-  }
-
-  async #find(caller: Caller, { handle, documentId }: Address): Promise<Handle> {
-    if (handle !== undefined) {
-      const record = await this.#registry.get(caller, handle);
-      if (documentId === undefined || documentId === record.documentId) return record;
-      throw new CoscribeError(
-        "INVALID_ARGS",
-        "The handle is for another document than documentId. Give one of the two.",
-      );
-    }
-    if (documentId === undefined)
-      throw new CoscribeError("INVALID_ARGS", "Give documentId or handle.", { path: "/documentId" });
-    return {
-      id: null,
-      principal: caller.principal,
-      client: caller.clientName,
-      documentId,
-      mode: "auto",
-      write: true,
-      creates: false,
-    };
-  }
-
-  async #resolve(caller: Caller, address: Address, write: boolean): Promise<Handle> {
-    const handle = await this.#find(caller, address);
-    await checkAccess(this.#options.authorize, caller, handle.documentId, write).catch(async (error: unknown) => {
-      if (this.#targets.isInRoom(handle) && !(write && (await this.#mayRead(handle)))) await this.#end(handle);
-      throw error;
-    });
-    if (!write || handle.write) return handle;
-    throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", {
-      hint: "Open it with write: true, or pass documentId.",
-    });
-  }
-
-  /** The check for a call that ranges over many documents. Undefined when all may be read. */
-  #readable(caller: Caller, call: string): Allowed | undefined {
-    const { authorize } = this.#options;
-    if (!authorize) return undefined;
-    return (id: string): Promise<boolean> => {
-      // Passing over hidden documents can take many checks.
-      if (caller.signal.aborted) throw new CoscribeError("CANCELLED", `The ${call} was cancelled.`);
-      return isAllowed(authorize, caller, id, false);
-    };
-  }
-
-  #mayRead(opening: Opening): Promise<boolean> {
-    return isAllowed(this.#options.authorize, opening, opening.documentId, false);
-  }
-
-  /** An agent that makes no call would otherwise go on hearing a room that it may no longer read. */
-  async #leaveForbiddenRooms(): Promise<void> {
-    for (const opening of this.#targets.inRooms())
-      if (!(await this.#mayRead(opening))) await this.#targets.leave(opening);
-  }
-
-  async #end(handle: Handle): Promise<Closed> {
-    if (handle.id !== null) await this.#registry.remove(handle.id);
-    return this.#targets.leave(handle);
+    return this.#gate.use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
   }
 
   #world(caller: Caller, handle: Handle, dryRun = false): Omit<World, "orphan"> {
@@ -403,37 +331,11 @@ export class Handles {
         return (await this.execute(caller, { documentId, commands, dryRun })).delivery;
       },
       look: <T>(read: (doc: Reader) => T): Promise<T> =>
-        this.#use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
+        this.#gate.use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
     };
   }
 
   #actor({ principal, client }: Pick<Opening, "principal" | "client">): Actor {
     return (this.#options.agentActor ?? defaultActor)(principal, client);
-  }
-
-  /** Runs `work` on a handle's document. A missing document becomes an answer that names the nearest ones. */
-  async #use<T>(caller: Caller, handle: Handle, write: boolean, work: (target: Target) => Promise<T>): Promise<T> {
-    const { documentId } = handle;
-    try {
-      return await this.#targets.use(handle, write, work);
-    } catch (error) {
-      // The room or its ticket route has said no, which ends a live handle.
-      if (error instanceof CoscribeError && error.code === "FORBIDDEN" && error.commandIndex === undefined)
-        await this.#end(handle);
-      if (!(error instanceof CoscribeError) || error.code !== "DOCUMENT_NOT_FOUND") throw error;
-      const { source } = this.#options.store;
-      const ids = await (
-        source.ids?.() ?? this.list(caller, { limit: 100 }).then((list) => list.documents.map(({ id }) => id))
-      ).catch(() => []);
-      const near: string[] = [];
-      for (const id of nearest(documentId, ids, 50))
-        if (near.length < 5 && (await isAllowed(this.#options.authorize, caller, id, false))) near.push(id);
-      const guess = near.length > 0 ? ` Nearest: ${near.map((id) => JSON.stringify(id)).join(", ")}.` : "";
-      throw new CoscribeError("DOCUMENT_NOT_FOUND", `There is no document ${JSON.stringify(documentId)}.${guess}`, {
-        path: "/documentId",
-        hint: "List the documents, or execute with create: true to make a new one.",
-        details: { nearest: near },
-      });
-    }
   }
 }
