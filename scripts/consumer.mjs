@@ -41,6 +41,8 @@ export async function checkConsumer(project) {
   // The default install has no database driver, and says so.
   const listInPostgres = () => run(binary, "list", "--source", "postgres://127.0.0.1/unused");
   assert.throws(listInPostgres, { status: 10, stderr: /npm install pg/ });
+  writeFileSync(join(project, "node.mjs"), readFileSync(here("../examples/hocuspocus/node.mjs")));
+  assert.throws(() => run(process.execPath, "node.mjs"), { status: 10, stderr: /A room node needs .*npm install/ });
 
   const client = new Client({ name: "consumer", version: "1.0.0" });
   await client.connect(

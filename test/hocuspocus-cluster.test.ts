@@ -94,6 +94,8 @@ withPostgres((server) => {
     await redis.stop();
     expect(await both(" without Redis")).toBe(true);
     await converged();
+    await putDocument(url, "later", { blocks: [p("a", "Opened without Redis")] });
+    expect((await visitor(revived, "later")).text("a")).toBe("Opened without Redis");
     await redis.start();
     await both(" with Redis");
     await converged();
@@ -102,10 +104,21 @@ withPostgres((server) => {
       bob.provider.setAwarenessField("user", { name: "bob", at: Date.now() });
       expect(ada.names()).toContain("bob");
     });
+
+    // Redis must not carry the old history to a node that has seeded the room again.
+    const third = await node();
+    await putDocument(url, "notes", {
+      version: "2.30.0",
+      blocks: [{ id: "n", type: "paragraph", data: { text: "<b>New</b>" } }],
+    });
+    const carol = await visitor(third, "notes", { user: "carol" });
+    await eventually(() => expect(carol.provider.synced && bob.refusals.includes(4409)).toBe(true));
+    expect([...carol.ydoc.getMap("blocks").keys()]).toEqual(["n"]);
+    for (const each of [ada, bob]) each.leave();
     expect(await Promise.all([revived.stop("SIGTERM"), nodes[1].stop("SIGTERM")])).toEqual([0, 0]);
   });
 
-  test("keyed live writes over three instances are each there once, though an instance and a node are killed", async () => {
+  test("keyed live writes over three instances are each there once, though an instance, a node and Postgres are killed", async () => {
     const { url, node, nodes, stored } = await cluster();
     const place = folder();
     const allow = join(place.root, "allow.mjs");
@@ -128,7 +141,7 @@ withPostgres((server) => {
       });
     };
     const instances = await Promise.all([0, 1, 2].map(instance));
-    const [CLIENTS, EACH] = [6, Number(process.env.COSCRIBE_LIVE_WRITES ?? 120) / 6];
+    const [CLIENTS, EACH] = process.env.COSCRIBE_LONG ? [20, 100] : [6, 16];
     const [durable, errors, faults] = [[] as string[], [] as Loose[], [] as Promise<unknown>[]];
     let [turn, cutOff] = [0, 0];
 
@@ -148,9 +161,9 @@ withPostgres((server) => {
         )
         .toBe(true);
       durable.push(word);
-      if (durable.length === Math.floor((CLIENTS * EACH) / 4)) faults.push(instances[2]?.kill() as Promise<unknown>);
-      if (durable.length === Math.floor((CLIENTS * EACH) / 2))
-        faults.push(nodes[1].kill().then(() => node(nodes[1].port)));
+      if (durable.length === (CLIENTS * EACH * 3) / 4) faults.push(server().stop().then(server().start));
+      if (durable.length === (CLIENTS * EACH) / 4) faults.push(instances[2]?.kill() as Promise<unknown>);
+      if (durable.length === (CLIENTS * EACH) / 2) faults.push(nodes[1].kill().then(() => node(nodes[1].port)));
     };
     await Promise.all(
       Array.from({ length: CLIENTS }, async (_, client) => {
@@ -164,5 +177,5 @@ withPostgres((server) => {
     expect(words((await visitor(nodes[1], "notes")).text("a"))).toEqual(durable.sort());
     await eventually(async () => expect(words(await stored(0))).toEqual(durable));
     expect(await query(url, "SELECT FROM coscribe.outbox")).toEqual([]);
-  });
+  }, 600_000);
 });

@@ -65,6 +65,7 @@ withPostgres((server) => {
     const { id, node, instance, sql, body } = await cluster();
     const one = instance(await node());
     expect(await one.call("open", { documentId: id })).toMatchObject({ durability: "acknowledged" });
+    const { cursor } = await one.call("changes", { documentId: id });
     const { delivery } = await one.run(id, append(" early"));
     expect(delivery).toMatchObject({ durable: true, pending: false, serverSequence: "2" });
     expect(await sql("SELECT sequence::int, actor FROM coscribe.room_updates WHERE document = $1")).toEqual([
@@ -72,6 +73,8 @@ withPostgres((server) => {
     ]);
     await eventually(async () => expect(await body()).toContain("Sow peas early"));
     expect((await body()).split("\n").at(-1)).toBe(notes("").split("\n").at(-1));
+    // The write-back does not pass for someone else's work.
+    expect((await one.call("changes", { documentId: id, since: cursor })).changes).toEqual([]);
   });
 
   test("an edit that Postgres does not take is seen by nobody, and lands once when it does", async () => {

@@ -48,7 +48,7 @@ describe("the commands in a Hocuspocus room", () => {
   afterAll(() => server.stop());
 
   // The transport is the same for every command, so the whole contract runs only on request.
-  const contract = process.env.COSCRIBE_WHOLE_CONTRACT ? commandContract : (open: Open) => textCommands(kit(open));
+  const contract = process.env.COSCRIBE_LONG ? commandContract : (open: Open) => textCommands(kit(open));
   contract(async (document) => {
     const [id, one] = [String(documents.push(document) - 1), agent(folder(), joining(server.port))];
     await one.call("open", { documentId: id, write: true });

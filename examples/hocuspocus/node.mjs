@@ -1,6 +1,7 @@
 // A room node. Run any number of them on one Postgres and one Redis; a client may join any.
 //   DATABASE_URL=postgres://… REDIS_URL=redis://… COSCRIBE_SECRET=… node examples/hocuspocus/node.mjs
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { coscribeRooms } from "coscribe/hocuspocus";
 
 const { DATABASE_URL, REDIS_URL, COSCRIBE_SECRET, HOST = "127.0.0.1", PORT = "1234", WRITE_BACK_MS } = process.env;
@@ -44,6 +45,9 @@ if (REDIS_URL) {
     },
   });
   for (const client of [redis.pub, redis.sub]) client.on("error", (error) => console.error(`Redis: ${error.message}`));
+  // Rooms also catch up through Postgres, so one may open while Redis is down, and subscribe when it is back.
+  const subscribe = redis.afterLoadDocument.bind(redis);
+  redis.afterLoadDocument = (payload) => Promise.race([subscribe(payload), sleep(500)]);
   extensions.push(redis);
 }
 
