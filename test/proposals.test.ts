@@ -177,3 +177,29 @@ test("in a room, accepting keeps what a person has typed since", async () => {
   await eventually(() => expect(ada.text("a")).toBe("Sow beans early in March"));
   await expect(one.accept(proposalId)).rejects.toMatchObject({ details: { status: "accepted" } });
 });
+
+test("a proposal shows what its plain text hides: addresses, equations, values and new formatting", async () => {
+  const place = folder({ doc: { blocks: [] } });
+  const [ai, person] = [agent(place), await reviewer(place)];
+  const start = "See [the site](https://a.example).\n\nRead [this](/a) today.\n\n- Area $x^2$\n\nSow peas";
+  await ai.run("doc", [command("markdown.insert", { markdown: start })]);
+  const long = `https://b.example/${"b".repeat(200)}`;
+  const markdown = `See [the site](${long}).\n\nRead [this](/b) tomorrow.\n\n- Area $y^3$\n\nSow **beans**\n\n![](c.png)\n\nGo [on](/d)`;
+  await ai.run("doc", [command("markdown.replace", { markdown })], { propose: {} });
+  expect((await person.list()).proposals[0]?.changes.map(({ also }) => also)).toEqual([
+    [`link: "https://a.example" → "${long}"`],
+    ['link: "/a" → "/b"'],
+    ['equation: "x^2" → "y^3"'],
+    ["formatting"],
+    ['url: "c.png"'],
+    ['link added: "/d"'],
+  ]);
+
+  place.edit("doc", (document) => {
+    document.blocks = [{ id: "i", type: "image", data: { url: "c.png", crop: { x: 0, y: 0, w: 50, h: 50 } } }];
+  });
+  await ai.run("doc", [command("block.update", { id: "i", data: { crop: { x: 0, y: 0, w: 20, h: 50 } } })], {
+    propose: {},
+  });
+  expect((await person.list()).proposals[0]?.changes).toMatchObject([{ also: ["crop.w: 50 → 20"] }]);
+});

@@ -1,10 +1,11 @@
 import type { BlockChange, Changes } from "../document/changes.js";
-import { canonical, equal, type Json, keysOf } from "../document/json.js";
-import { type Block, sameContent } from "../document/model.js";
+import { canonical, type Json } from "../document/json.js";
+import { sameContent } from "../document/model.js";
 import { narrow } from "../document/rich/diff.js";
 import { excerpt, shorten } from "../document/rich/text.js";
 import type { Catalog } from "../document/types/catalog.js";
 import { blockText } from "./rows.js";
+import { unseenChanges } from "./unseen.js";
 
 /** What happened to one block or page field, in words. `before` and `after` are plain text. */
 export interface ChangeSummary {
@@ -14,7 +15,7 @@ export interface ChangeSummary {
   change: "added" | "removed" | "changed" | "moved";
   before?: string;
   after?: string;
-  /** What changed besides the text: `type`, `formatting`, `tunes`, `position`, or `checked: false → true`. */
+  /** What changed besides the text: `formatting`, `position`, `checked: false → true`, `link added: "/a"`. */
   also?: string[];
 }
 
@@ -42,27 +43,18 @@ export function summaryOf(change: BlockChange, catalog: Catalog, length: number)
   if (!block) return undefined;
   const named = { blockId: change.id, type: block.type };
   const [from, to] = [before && blockText(before, catalog), after && blockText(after, catalog)];
-  if (!before || !after) return { ...named, change: after ? "added" : "removed", ...around(from, to, length) };
-  const moved = change.moved === true || before.parent !== after.parent;
-  if (sameContent(before, after))
+  if (!after) return { ...named, change: "removed", ...around(from, to, length) };
+  const moved = before !== undefined && (change.moved === true || before.parent !== after.parent);
+  if (before && sameContent(before, after))
     return moved ? { ...named, change: "moved", ...around(undefined, to, length) } : undefined;
-  const also = [...otherChanges(before, after, catalog, from === to), ...(moved ? ["position"] : [])];
-  return { ...named, change: "changed", ...around(from, to, length), ...(also.length > 0 && { also }) };
-}
-
-function otherChanges(before: Block, after: Block, catalog: Catalog, sameText: boolean): string[] {
-  if (before.type !== after.type) return [`type: ${before.type} → ${after.type}`];
-  const texts = new Set([before, after].flatMap((block) => catalog.fields(block).map(({ path }) => path[0])));
-  const keys = keysOf({ ...before.data, ...after.data }).filter((key) => !equal(before.data[key], after.data[key]));
-  const shown = (value: Json | undefined): string => shorten(canonical(value ?? null), 80);
-  const describe = (key: string): string[] => {
-    const [from, to] = [before.data[key], after.data[key]];
-    if (texts.has(key)) return sameText ? [key === "items" ? key : "formatting"] : [];
-    return [
-      [from, to].some((value) => value && typeof value === "object") ? key : `${key}: ${shown(from)} → ${shown(to)}`,
-    ];
+  const also = unseenChanges(before, after, catalog, { sameText: from === to, length });
+  if (moved) also.push("position");
+  return {
+    ...named,
+    change: before ? "changed" : "added",
+    ...around(from, to, length),
+    ...(also.length > 0 && { also }),
   };
-  return [...keys.slice(0, 10).flatMap(describe), ...(equal(before.tunes, after.tunes) ? [] : ["tunes"])];
 }
 
 function around(before: string | undefined, after: string | undefined, length: number): Partial<ChangeSummary> {
