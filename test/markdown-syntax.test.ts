@@ -32,6 +32,20 @@ describe("parsing", () => {
     ]);
   });
 
+  test("footnotes stay text, even one that looks like a link definition, and an alert is warned of", () => {
+    expect(parse("Sown[^1] late[^b].\n\n[^1]: Ibid.\n[^b]: See the\n    *almanac*.\n- next")).toEqual({
+      nodes: [
+        p("Sown[^1] late[^b]."),
+        p("[^1]: Ibid."),
+        p([...t("[^b]: See the "), ...t("almanac", { italic: true }), ...t(".")]),
+        item("next"),
+      ],
+      warnings: ["MARKDOWN_DEGRADED Footnotes were kept as text."],
+    });
+    expect(parse("> [!NOTE]\n> Frost").warnings).toEqual([expect.stringContaining("alert")]);
+    expect(parse("> \\[!NOTE\\] Frost").warnings).toEqual([]);
+  });
+
   test("a BOM and CRLF read like a clean file", () => {
     const clean = "# Title\n\n```js\na\nb\n```\n\nline\\\nbreak\n";
     expect(parse(`\uFEFF${clean.replaceAll("\n", "\r\n")}`)).toEqual(parse(clean));

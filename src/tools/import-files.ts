@@ -89,8 +89,7 @@ function readText(file: string): string {
     const why = error instanceof TypeError ? "it is not UTF-8 text; save it as UTF-8" : messageOf(error);
     throw new UsageError(`The file cannot be read: ${why}.`);
   }
-  if (text.includes("\0"))
-    throw new UsageError("The file holds zero bytes, so it is not UTF-8 text; save it as UTF-8.");
+  if (text.includes("\0")) throw new UsageError("The file holds NUL bytes, so it is not UTF-8 text; save it as UTF-8.");
   return text;
 }
 

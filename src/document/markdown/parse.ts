@@ -12,6 +12,7 @@ import { type TagOptions, tagsIn } from "./tag-rules.js";
 import { tokenizer } from "./tokenizer.js";
 
 const MAX_WARNINGS = 20;
+const ALERT = /^\[!\w+\](?![([])/;
 
 /** A token with those between it and its closing one. */
 interface Element {
@@ -44,6 +45,8 @@ export function parseMarkdown(markdown: string, warn: Warn, options: ParseOption
   const source = unixLines(markdown.replace(/^\uFEFF/, ""));
   const tokens = tokenizer.parse(source, { ...options });
   const losses = new Set<string>();
+  if (tokens.some(({ info, type }) => type === "paragraph_open" && info === "footnote"))
+    losses.add("Footnotes were kept as text.");
   const used = new Set(tokens.flatMap(labels));
   const nodes = blocks(nest(tokens), {
     lose: (message) => losses.add(message),
@@ -113,6 +116,8 @@ function block(element: Element, context: Context): Parsed[] {
     case "ordered_list_open":
       return list(element, context);
     case "blockquote_open":
+      if (ALERT.test(inside[0]?.inside[0]?.token.content ?? ""))
+        lose("An alert, such as [!NOTE], became a plain quote.");
       return [withText("quote", {}, inside, Number.POSITIVE_INFINITY, context)];
     case "container_open": {
       const key = FENCED.get(token.info);
@@ -133,7 +138,7 @@ function block(element: Element, context: Context): Parsed[] {
   }
 }
 
-/** A definition that no link uses is text all the same: often a footnote, or a line such as "[Note]: ready". */
+/** A definition that no link uses is text all the same: often a line such as "[Note]: ready". */
 function unusedDefinition({ meta, map }: Token, { used, lines, lose }: Context): Rich[] {
   if (used.delete(meta?.label)) return [];
   const text = lines.slice(...(map ?? [0, 0])).join("\n");

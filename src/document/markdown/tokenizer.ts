@@ -16,6 +16,7 @@ tokenizer.core.ruler.disable("strip_references");
 tokenizer.core.ruler.after("block", "tasks", tasks);
 tokenizer.block.ruler.before("table", "too_deep", tooDeep);
 tokenizer.block.ruler.before("fence", "math_block", mathBlock, { alt: ["paragraph"] });
+tokenizer.block.ruler.before("reference", "footnote", footnote, { alt: ["paragraph", "reference"] });
 tokenizer.inline.ruler.after("escape", "math", math);
 tokenizer.inline.ruler.before("autolink", "tag", tag);
 addTagRules(tokenizer, lineAt);
@@ -45,6 +46,22 @@ function mathBlock(state: StateBlock, start: number, end: number, silent: boolea
     return true;
   }
   return false;
+}
+
+/** A footnote is a paragraph of its own. Read as a link definition, `[^1]: Ibid.` would turn into an address. */
+function footnote(state: StateBlock, start: number, end: number, silent: boolean): boolean {
+  if (!/^\[\^[^\s\]]+\]:/.test(lineAt(state, start))) return false;
+  if (silent) return true;
+  const ends = (line: number): boolean =>
+    state.isEmpty(line) || state.md.block.ruler.getRules("paragraph").some((rule) => rule(state, line, end, true));
+  let line = start + 1;
+  while (line < end && !ends(line)) line++;
+  const [content, map] = [state.getLines(start, line, state.blkIndent, false).trim(), [start, line]];
+  Object.assign(state.push("paragraph_open", "p", 1), { info: "footnote", map });
+  Object.assign(state.push("inline", "", 0), { content, map, children: [] });
+  state.push("paragraph_close", "p", -1);
+  state.line = line;
+  return true;
 }
 
 // Only the next dollar sign can close. It must hug the formula and not begin a price or a variable.
