@@ -126,3 +126,10 @@ it("parses a file again only when it has changed, whichever engine lists", async
   place.write("a", { blocks: [p("a", "changed")] });
   expect(await parses()).toBe(1);
 });
+
+it("lists no picture as a title", async () => {
+  const one = agent(folder({}));
+  for (const [id, markdown] of Object.entries({ logo: "# ![Logo](a.png)", named: "# ![Logo](a.png) Garden" }))
+    await one.run(id, [{ name: "markdown.insert", args: { markdown } }], { create: true });
+  expect((await one.call("list_documents")).documents).toMatchObject([{ title: null }, { title: "Garden" }]);
+});

@@ -1,5 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
-import { shorten } from "../document/rich/text.js";
+import { EMBED, shorten } from "../document/rich/text.js";
 import type { Listing, ListRequest, Stamped } from "./source.js";
 import type { Store } from "./stored-file.js";
 
@@ -97,8 +97,7 @@ async function page(
         throw new CoscribeError("DOCUMENT_CHANGED", "The documents changed while they were being listed.");
     }
     for (const { id, title } of listing.documents)
-      if (shown.has(id))
-        documents.push({ id, title: typeof title === "string" ? shorten(title, 500) : null, live: false });
+      if (shown.has(id)) documents.push({ id, title: shownTitle(title), live: false });
     const broken = listing.skipped ?? [];
     skipped.push(...(await firstAllowed(broken, broken.length, allowed)).flatMap((index) => broken[index] ?? []));
     cursor = listing.nextCursor ?? undefined;
@@ -110,4 +109,10 @@ async function page(
     ...(skipped.length > 0 && { skipped: skipped.slice(0, MAX_SKIPPED) }),
     ...(skipped.length > MAX_SKIPPED && { moreSkipped: skipped.length - MAX_SKIPPED }),
   };
+}
+
+/** A README's first heading is often a logo, which is no name. */
+function shownTitle(title: unknown): string | null {
+  const words = typeof title === "string" ? title.replaceAll(EMBED, "").trim() : "";
+  return words ? shorten(words, 500) : null;
 }
