@@ -2,6 +2,8 @@ import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort, query } from "../scripts/services.mjs";
 import { PostgresSource } from "../sources/postgres.js";
+import { catalogs } from "../src/document/types/catalog.js";
+import { OwnedRoom } from "../src/handles/owned-room.js";
 import { Postgres } from "../src/state/postgres/connection.js";
 import { PostgresState } from "../src/state/postgres/state.js";
 import { sourceContract } from "./contract/source.js";
@@ -110,6 +112,19 @@ withPostgres((server) => {
     const { proposalId } = await all[0].run("doc", [swap("oats", "kale")], { propose: {} });
     const accepted = await hearing(async () => (await reviewer(folder(), options)).accept(proposalId));
     expect(accepted.proposals).toMatchObject([{ proposalId, status: "accepted" }]);
+  });
+
+  test("an open room takes in another program's write without waiting for its next look", async () => {
+    const { url } = await cluster();
+    const source = Object.assign(await PostgresSource.open(url), { pollMs: 3_600_000 });
+    const state = await PostgresState.open(await Postgres.open(url, "coscribe"), source.key);
+    const owned = await OwnedRoom.open({ source, state, catalogs: catalogs() }, "doc", () => {});
+    onTestFinished(async () => {
+      for (const one of [owned, state, source]) await one.close();
+    });
+    await source.db.listener.watch("other", () => {});
+    await putDocument(url, "doc", { title: "Plot", blocks: [p("a", "Sow peas")] });
+    await eventually(() => expect(owned.room.page().title).toBe("Plot"));
   });
 
   test("documents are listed and searched, and a row that is no document is named", async () => {

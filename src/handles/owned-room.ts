@@ -42,6 +42,7 @@ export class OwnedRoom {
   /** The document at the last look, whether it parsed or not. */
   #seen: Stored | null = null;
   #paused: string | undefined;
+  #unwatch: (() => void) | undefined;
   /** Set once the room is given up. */
   #ended: Promise<void> | undefined;
 
@@ -72,6 +73,8 @@ export class OwnedRoom {
       const owned = await OwnedRoom.#take(store, file, log, Date.now());
       await store.state.rooms.renew(owned.#lease);
       owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
+      // A source that is costly to poll may tell of its changes.
+      if (store.source.pollMs) owned.#unwatch = store.source.watch?.(documentId, () => void owned.#told());
       owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
       return owned;
     });
@@ -145,6 +148,12 @@ export class OwnedRoom {
     const same = now === undefined ? this.#paused : now === this.#seen || (now && this.#seen?.bytes.equals(now.bytes));
     this.#seen = now ?? null;
     if (!same) await this.#sync(this.#paused ? "write" : "merge");
+  }
+
+  /** The change may be newer than what the work in hand has read. */
+  async #told(): Promise<void> {
+    await this.#queue.run(async () => {});
+    if (!this.#ended) await this.#look();
   }
 
   async #renew(): Promise<void> {
@@ -266,6 +275,8 @@ export class OwnedRoom {
 
   #end(): Promise<void> {
     this.#journal.stop();
+    this.#unwatch?.();
+    this.#unwatch = undefined;
     for (const timer of Object.values(this.#timers)) clearTimeout(timer);
     this.#ended ??= this.#store.state.rooms.release(this.#lease);
     return this.#ended;
