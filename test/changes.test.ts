@@ -2,9 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { parseFile } from "../src/document/file/parse.js";
+import { StoredDocument } from "../src/document/file/stored.js";
+import { Feed } from "../src/handles/feed.js";
 import { agent } from "./support/agent.js";
 import { BIN, connect } from "./support/binary.js";
 import { command, folder, type Loose, p } from "./support/folder.js";
+import { owning } from "./support/owned-room.js";
 import { reviewer } from "./support/reviewer.js";
 import { eventually, person, serve } from "./support/serve.js";
 
@@ -136,4 +140,39 @@ test("a server that is told to stop answers a waiting call at once", async () =>
   await ai.content("doc");
   await ai.close();
   expect(await waiting).toMatchObject({ changes: [] });
+});
+
+test("an earlier stamp that comes back, as after an undo, names no author", async () => {
+  const stamped = (text: string, lastEditedAt: number, lastEditedBy: string) => ({
+    blocks: [p("a", text, { lastEditedAt, lastEditedBy })],
+  });
+  const { place, next } = await following(folder({ doc: stamped("Sow rye", 2, "bo") }));
+  place.write("doc", stamped("Sow", 1, "ada"));
+  expect((await next()).changes).toEqual([
+    { blockId: "a", type: "paragraph", change: "changed", before: "Sow rye", after: "Sow" },
+  ]);
+});
+
+test("a wait names the author of a batch that was recorded before the room had it", async () => {
+  const { place, store } = owning({ blocks: [p("a", "Sow")] });
+  const parsed = () => new StoredDocument(parseFile(Buffer.from(place.text("doc"))), store.catalogs.blok2);
+  const [feed, before] = [new Feed(store), parsed()];
+  const caller = { principal: "local", clientName: "watch", signal: new AbortController().signal } as Loose;
+  const { cursor } = await feed.changes(
+    caller,
+    "doc",
+    async (look) => look({ doc: before, revision: "1" } as Loose),
+    {},
+  );
+  await agent(place, {}, "other").run("doc", [append("a", "Sow", " peas")]);
+  const lagging = [
+    { doc: before, revision: "1" },
+    { doc: parsed(), revision: "2" },
+  ];
+  store.source.pollMs = 1;
+  const { changes } = await feed.changes(caller, "doc", async (look) => look(lagging.shift() as Loose), {
+    since: cursor,
+    waitSeconds: 5,
+  });
+  expect(changes).toMatchObject([{ after: "Sow peas", author: { name: "other" } }]);
 });

@@ -29,7 +29,12 @@ export interface FeedResult {
 /** Reads one document for one caller, who is authorized each time. */
 export type Look = <T>(look: (snapshot: Snapshot) => T) => Promise<T>;
 
-type Position = Pick<Clock, "entry" | "decision"> & { sighting: Sighting };
+type Position = Pick<Clock, "entry" | "decision"> & {
+  sighting: Sighting;
+  /** What the entries passed during this wait wrote. A live batch is recorded before the room has it. */
+  written?: Writes;
+};
+type Writes = Map<string, { block?: Block; author?: Writer }>;
 
 const LISTED = 50;
 const TEXT_LENGTH = 160;
@@ -127,7 +132,8 @@ export class Feed {
     }
     const { sighting, writerOf } = seen;
     await this.#sightings.keep(documentId, sighting, from?.sighting);
-    const to = { sighting, entry: clock.entry, decision: Math.max(clock.decision, from?.decision ?? 0) };
+    const decision = Math.max(clock.decision, from?.decision ?? 0);
+    const to: Position = { sighting, entry: clock.entry, decision, written: from?.written };
     const cursor = [sighting.revision, to.entry.toString(36), to.decision.toString(36)].join("~");
     const result: FeedResult = { changes: [], cursor, revision: sighting.revision };
     if (!from) return { result, to };
@@ -144,6 +150,7 @@ export class Feed {
       isClient(batch.owner, caller) &&
       (!caller.session || !batch.owner.session || caller.session === batch.owner.session);
     const written = lastWrites(entries.filter((entry) => !isOwn(entry)));
+    to.written = new Map([...(from.written ?? []), ...written]);
     const changes = byOthers(
       from.sighting,
       sighting,
@@ -151,7 +158,7 @@ export class Feed {
       (id) => written.has(id) || !!writerOf?.(id),
     );
     const authorOf = (id: string): Writer | undefined => {
-      const [last, now] = [written.get(id), sighting.get(id)];
+      const [last, now] = [to.written?.get(id), sighting.get(id)];
       if (last?.author && same(last.block, now)) return last.author;
       return writerOf?.(id) ?? stampedBy(from.sighting.get(id), now);
     };
@@ -169,8 +176,8 @@ function isClient(owner: Owner, caller: Caller): boolean {
 }
 
 /** What each block, and each page field under `\0key`, was last left as, and by which batch's author. */
-function lastWrites(entries: LoggedEntry[]): Map<string, { block?: Block; author?: Writer }> {
-  const written = new Map<string, { block?: Block; author?: Writer }>();
+function lastWrites(entries: LoggedEntry[]): Writes {
+  const written: Writes = new Map();
   for (const { changes, batch } of entries) {
     const author = batch && (batch.author ?? { id: batch.owner.principal, name: batch.owner.client });
     for (const { key } of changes?.page ?? []) written.set(`\0${key}`, { author });
@@ -183,9 +190,11 @@ function lastWrites(entries: LoggedEntry[]): Map<string, { block?: Block; author
   return written;
 }
 
-/** Blok's editors stamp the blocks that they change. */
+/** Blok's editors stamp the blocks that they change. An undo brings back an earlier stamp, which is not its author's. */
 function stampedBy(before: Block | undefined, now: Block | undefined): Writer | undefined {
   const { lastEditedAt, lastEditedWith, lastEditedBy } = now?.meta ?? {};
   const id = lastEditedWith ?? lastEditedBy;
-  return typeof id === "string" && lastEditedAt !== before?.meta.lastEditedAt ? { id } : undefined;
+  const earlier = before?.meta.lastEditedAt;
+  const restored = typeof lastEditedAt === "number" && typeof earlier === "number" && lastEditedAt < earlier;
+  return typeof id === "string" && lastEditedAt !== earlier && !restored ? { id } : undefined;
 }
