@@ -308,3 +308,11 @@ test("a remote room service has no versions, and its log holds only the batches 
   const shown = await cli(["log", "doc", "--json", "--sync-url", url], env);
   expect([shown.stderr, shown.json()]).toMatchObject(["", { partial: true, entries: [{ batchId, version: null }] }]);
 });
+
+test("the log of a new document starts with the batch that made it", async () => {
+  const { store, place } = owning();
+  const { batchId } = await agent(place).run("doc", [{ name: "doc.setTitle", args: { title: "New" } }], {
+    create: true,
+  });
+  expect((await readLog(store, "doc", false)).entries).toMatchObject([{ batchId }]);
+});

@@ -1,7 +1,9 @@
+import { EMPTY_FILE } from "../document/file/stored.js";
 import type { Who } from "../interpreter/past.js";
 import { type ChangeSummary, summarize } from "../interpreter/summary.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
 import { type Deed, deedsOf } from "./attribution.js";
+import { digestOf } from "./source.js";
 import type { Store } from "./stored-file.js";
 import { entriesOf, versionOf } from "./versions.js";
 
@@ -69,7 +71,7 @@ export async function readLog(
     };
   };
   const deeds = deedsOf(entries)
-    .filter(({ entry }) => entry.batch || !batchesOnly)
+    .filter(({ entry }) => entry.batch || !(batchesOnly || isBlankStart(entry)))
     .reverse();
   const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
   return {
@@ -77,4 +79,9 @@ export async function readLog(
     ...(deeds.length > newest.length && { more: deeds.length - newest.length }),
     ...(remote && { partial: true }),
   };
+}
+
+/** The history of a new document starts from an empty one, which nobody wrote. */
+function isBlankStart({ counter, tag }: LoggedEntry): boolean {
+  return counter === 1 && typeof tag === "string" && digestOf(EMPTY_FILE).startsWith(tag);
 }
