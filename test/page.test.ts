@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { agent } from "./support/agent.js";
 import { connect } from "./support/binary.js";
 import { command, type Folder, folder, p } from "./support/folder.js";
 import { connection, describeInBrowser, seriousViolations, servePage, visit } from "./support/page.js";
@@ -87,6 +88,27 @@ describeInBrowser("the page", () => {
     expect([await ada.title(), ada.problems]).toEqual([`${planted} · Coscribe`, []]);
     await server.stop();
     expect(stored(docs)).toEqual([`We sow ${planted} early.`, "Water at dawn."]);
+  });
+
+  test("the list shows where proposals wait, and a proposed document is made by accepting it", async () => {
+    const docs = folder({ notes });
+    const ai = agent(docs);
+    await ai.run("notes", [replace("a", "peas", "leeks")], { propose: {} });
+    for (const id of ["plan", "unwanted"])
+      await ai.run(id, [command("markdown.insert", { markdown: `A new ${id}` })], { create: true, propose: {} });
+    const server = await servePage(docs);
+    const ada = await visit(server);
+    await ada.getByRole("link", { name: "Garden 1 to review" }).waitFor();
+    await ada.getByRole("link", { name: "unwanted 1 to review" }).click();
+    await press(ada, "A new unwanted", "Reject");
+    await ada.getByRole("link", { name: "unwanted", exact: true }).waitFor();
+    await ada.getByRole("link", { name: "plan 1 to review" }).click();
+    await press(ada, "A new plan", "Accept");
+    await shows(ada, "A new plan");
+    await ada.getByRole("link", { name: "plan", exact: true }).waitFor();
+    await server.stop();
+    expect((await ai.call("list_documents")).documents.map(({ id }) => id)).toEqual(["notes", "plan"]);
+    expect((await ai.content("plan")).blocks).toMatchObject([{ text: "A new plan" }]);
   });
 
   test("a restart loses and doubles nothing, and a page of a lost history sends nothing", async () => {

@@ -150,6 +150,7 @@ test("with --review an agent can only propose, and the command line shows, accep
   expect((await call("doc_read", { documentId: "new" })).error.code).toBe("DOCUMENT_NOT_FOUND");
   const proposals = (...words: string[]) => cli(["proposals", ...words], place.env);
 
+  expect((await proposals("list")).stdout).toMatch(/^doc {2}\d pending\nnew {2}1 pending\n$/);
   expect((await proposals("show", "doc", proposalId)).stdout).toContain("[-peas-]{+beans+}");
   expect(await proposals("accept", "doc", proposalId)).toMatchObject({
     code: 2,
@@ -202,4 +203,10 @@ test("a proposal shows what its plain text hides: addresses, equations, values a
     propose: {},
   });
   expect((await person.list()).proposals[0]?.changes).toMatchObject([{ also: ["crop.w: 50 → 20"] }]);
+});
+
+test("proposals wait unseen in a document that the person may not read", async () => {
+  const { ai, person } = await proposing([beans], { authorize: (_who, id) => id !== "hidden" });
+  await ai.run("hidden", [command("doc.setTitle", { title: "Hidden" })], { create: true, propose: {} });
+  expect(await person.waiting()).toEqual({ waiting: [{ documentId: "doc", pending: 1 }] });
 });

@@ -32,6 +32,7 @@ function Workspace(): JSX.Element {
       <Sidebar
         list={list}
         current={documentId}
+        opened={open?.id === documentId ? documentId : undefined}
         onChoose={(id, blockId): void => {
           setMenu(false);
           setFound(blockId ? { documentId: id, blockId } : undefined);
@@ -46,11 +47,12 @@ function Workspace(): JSX.Element {
           found={found?.documentId === documentId ? found : undefined}
           onMenu={(): void => setMenu(true)}
           onTitle={setOpen}
+          onProposals={(pending): void => list.recount({ documentId, pending })}
         />
       ) : (
         <main class="notice">
           <h1>Write beside your agents</h1>
-          <p>Open a document, or make a new one. Agents on the same folder join it by themselves.</p>
+          <p>Open a document, or make a new one. Agents on the same source join it by themselves.</p>
         </main>
       )}
     </div>

@@ -19,6 +19,7 @@ interface Props {
   found?: { blockId: string };
   onMenu(): void;
   onTitle(document: Listed): void;
+  onProposals(pending: number): void;
 }
 
 const STATUS: Record<Status, string> = {
@@ -31,7 +32,7 @@ const STATUS: Record<Status, string> = {
 /** From this width on, the activity panel has a column of its own. */
 const WIDE = matchMedia("(min-width: 1100px)");
 
-export function DocumentView({ documentId, listedAs, found, onMenu, onTitle }: Props): JSX.Element {
+export function DocumentView({ documentId, listedAs, found, onMenu, onTitle, onProposals }: Props): JSX.Element {
   const redraw = useRedraw();
   const [attempt, setAttempt] = useState(0);
   const connection = useMemo(() => Connection.open(documentId), [attempt]);
@@ -80,6 +81,9 @@ export function DocumentView({ documentId, listedAs, found, onMenu, onTitle }: P
     editor.current?.reveal(blockId);
   };
   const waiting = activity.proposals.length;
+  useEffect(() => {
+    if (activity.tag) onProposals(waiting);
+  }, [activity.tag]);
   return (
     <>
       <main class="document">

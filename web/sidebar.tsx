@@ -17,12 +17,20 @@ interface Listing {
   skipped?: { id: string; reason: string }[];
 }
 
+interface Waiting {
+  documentId: string;
+  pending: number;
+}
+
 interface Documents {
   listing?: Listing;
+  waiting: Waiting[];
   error?: ApiError;
   load(morePages?: number): void;
   /** The open document's title is newer than its file's. */
   retitle(document: Listed): void;
+  /** The open document's proposals are followed as they come and go. */
+  recount(open: Waiting): void;
 }
 
 type Choose = (documentId: string, blockId?: string | null) => void;
@@ -34,6 +42,7 @@ const RETRY_MS = 2000;
 export function useDocuments(): Documents {
   const [listing, setListing] = useState<Listing>();
   const [error, setError] = useState<ApiError>();
+  const [waiting, setWaiting] = useState<Waiting[]>([]);
   const pages = useRef(1);
   const load = async (morePages = 0): Promise<void> => {
     pages.current += morePages;
@@ -45,6 +54,7 @@ export function useDocuments(): Documents {
         all = { ...next, documents: [...all.documents, ...next.documents], skipped };
       }
       setListing(all);
+      setWaiting((await call<{ waiting: Waiting[] }>("waiting")).waiting);
       setError(undefined);
     } catch (failure) {
       setError(failure as ApiError);
@@ -58,20 +68,32 @@ export function useDocuments(): Documents {
   useEvent(window, "focus", () => load());
   const retitle = (open: Listed): void =>
     setListing((now) => now && { ...now, documents: now.documents.map((one) => (one.id === open.id ? open : one)) });
-  return { listing, error, load, retitle };
+  const recount = ({ documentId, pending }: Waiting): void => {
+    if (pending !== (waiting.find((one) => one.documentId === documentId)?.pending ?? 0)) void load();
+  };
+  return { listing, waiting, error, load, retitle, recount };
 }
 
 export function Sidebar({
   list,
   current,
+  opened,
   onChoose,
 }: {
   list: Documents;
   current: string | null;
+  /** The current document, once it has arrived. A new one has no file until it is written back. */
+  opened?: string;
   onChoose: Choose;
 }): JSX.Element {
   const [query, setQuery] = useState("");
-  const { listing, error } = list;
+  const { listing, waiting, error } = list;
+  const counts = new Map(waiting.map(({ documentId, pending }) => [documentId, pending]));
+  // A proposal may be for a document that does not exist yet, or that is on a later page of the list.
+  const listed = new Set(listing?.documents.map(({ id }) => id));
+  const unlisted = [...new Set([...counts.keys(), ...(opened ? [opened] : [])])]
+    .filter((id) => !listed.has(id))
+    .map((id) => ({ id, title: null }));
   const created = (id: string): void => {
     setQuery("");
     list.load();
@@ -102,7 +124,7 @@ export function Sidebar({
         ) : (
           <>
             <ul>
-              {listing?.documents.map(({ id, title }) => (
+              {[...unlisted, ...(listing?.documents ?? [])].map(({ id, title }) => (
                 <li key={id}>
                   <a
                     class="row"
@@ -113,6 +135,11 @@ export function Sidebar({
                   >
                     <Icon name="document" />
                     <span class="clip">{title || id}</span>
+                    {counts.has(id) && (
+                      <span class="count" role="img" aria-label={`${counts.get(id)} to review`}>
+                        {counts.get(id)}
+                      </span>
+                    )}
                   </a>
                 </li>
               ))}
@@ -122,7 +149,9 @@ export function Sidebar({
                 Show more
               </button>
             )}
-            {listing?.documents.length === 0 && <p class="hint">There are no documents yet.</p>}
+            {listing?.documents.length === 0 && unlisted.length === 0 && (
+              <p class="hint">There are no documents yet.</p>
+            )}
             {listing?.skipped?.map(({ id, reason }) => (
               <p key={id} class="hint">
                 <b>{id}</b> cannot be opened. {reason}

@@ -7,10 +7,11 @@ import { type Batch, hasEffect, located } from "../interpreter/batch.js";
 import { defineCommand } from "../interpreter/command.js";
 import type { Plan } from "../interpreter/plan.js";
 import { type ChangeSummary, summarize } from "../interpreter/summary.js";
-import type { Decision, KeptProposal, Proposal } from "../state/proposals.js";
+import type { Decision, KeptProposal, Proposal, Waiting } from "../state/proposals.js";
 import { RETENTION } from "../state/state.js";
 import type { Caller } from "./access.js";
 import { replay } from "./history.js";
+import { firstAllowed } from "./listing.js";
 import type { Store } from "./stored-file.js";
 import type { BatchRequest, Executed } from "./target.js";
 
@@ -106,6 +107,22 @@ export class Proposals {
     await this.#desk.authorize(caller, documentId, false);
     const all = await this.#store.state.proposals.list(documentId);
     return { proposals: all.map((proposal) => this.#view(proposal, LISTED)) };
+  }
+
+  /** Where proposals wait, among the documents that the caller may read. Some may not exist yet. */
+  async waiting(caller: Caller): Promise<{ waiting: Waiting[] }> {
+    const all = await this.#store.state.proposals.waiting();
+    const allowed = (id: string): Promise<boolean> =>
+      this.#desk.authorize(caller, id, false).then(
+        () => true,
+        () => false,
+      );
+    const shown = await firstAllowed(
+      all.map(({ documentId }) => ({ id: documentId })),
+      all.length,
+      allowed,
+    );
+    return { waiting: shown.flatMap((index) => all[index] ?? []) };
   }
 
   async show(caller: Caller, documentId: string, id: string): Promise<ProposalView> {

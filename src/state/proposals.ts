@@ -29,6 +29,11 @@ export interface Decided extends Pick<Proposal, "id" | "owner">, Decision {
   order: number;
 }
 
+export interface Waiting {
+  documentId: string;
+  pending: number;
+}
+
 export type KeptProposal = Proposal & { decision?: Decision };
 
 /** A history entry whose batch names a proposal accepts it, in the transaction that records the entry. */
@@ -38,6 +43,8 @@ export interface ProposalStore {
   get(documentId: string, id: string): Promise<KeptProposal | undefined>;
   /** The pending ones, then the latest decided ones; each newest first. */
   list(documentId: string): Promise<KeptProposal[]>;
+  /** The documents that have pending ones, the longest waiting first. */
+  waiting(): Promise<Waiting[]>;
   /** False when it is decided already. */
   decide(id: string, decision: Decision): Promise<boolean>;
   decidedAfter(documentId: string, order: number): Promise<Decided[]>;

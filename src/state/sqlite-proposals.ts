@@ -7,6 +7,7 @@ import {
   type Proposal,
   type ProposalRow,
   type ProposalStore,
+  type Waiting,
 } from "./proposals.js";
 import type { SharedWrites } from "./sqlite-live.js";
 import { RETENTION, type Retry } from "./state.js";
@@ -48,6 +49,12 @@ export class SqliteProposals implements ProposalStore {
   async list(documentId: string): Promise<KeptProposal[]> {
     const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
     return this.#db.all<ProposalRow>(sql, documentId, oldest()).map(keptProposal);
+  }
+
+  async waiting(): Promise<Waiting[]> {
+    const sql = `SELECT document AS "documentId", count(*) AS pending FROM proposals
+      WHERE decided IS NULL AND time > ? GROUP BY document ORDER BY min(seq)`;
+    return this.#db.all<Waiting>(sql, oldest());
   }
 
   async decide(id: string, decision: Decision): Promise<boolean> {

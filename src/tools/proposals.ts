@@ -2,11 +2,17 @@ import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
 import type { ProposalView } from "../handles/proposals.js";
 import type { Executed } from "../handles/target.js";
+import type { Waiting } from "../state/proposals.js";
 import { EXIT, UsageError } from "../toolkit/errors.js";
 import { defineTool, documentId } from "./context.js";
 import { diffText, printable } from "./diff-text.js";
 
-type Result = { proposals: ProposalView[] } | ProposalView | Executed | { proposalId: string; status: "rejected" };
+type Result =
+  | { waiting: Waiting[] }
+  | { proposals: ProposalView[] }
+  | ProposalView
+  | Executed
+  | { proposalId: string; status: "rejected" };
 
 export const proposalsTool = defineTool({
   name: "proposals",
@@ -16,13 +22,13 @@ export const proposalsTool = defineTool({
     "List a document's proposals, show one as a word diff, accept it or reject it. Accepting asks at a terminal, and otherwise needs --confirm.",
   input: z.object({
     action: z.enum(["list", "show", "accept", "reject"]).describe("list, show, accept or reject"),
-    documentId,
+    documentId: documentId.optional().describe("Without it, list names the documents where proposals wait"),
     proposalId: z.string().max(200).optional().describe("From the list"),
     confirm: z.boolean().optional().describe("Accept without being asked"),
     note: z.string().max(1000).optional().describe("With reject: tells the agent why"),
   }),
   positional: ["action", "documentId", "proposalId"],
-  examples: [{ description: "What waits for you", args: { action: "list", documentId: "notes" } }],
+  examples: [{ description: "What waits for you", args: { action: "list" } }],
   risk: "write",
   honoursReadOnly: true,
   openWorld: false,
@@ -32,12 +38,14 @@ export const proposalsTool = defineTool({
     const [handles, caller] = [await ctx.handles(), ctx.caller(ctx)];
     const { proposals } = handles;
     if (action === "list") {
+      if (id === undefined) return proposals.waiting(caller);
       const listed = await proposals.list(caller, id);
       // A misspelt id must not pass for a document with nothing to review.
       if (listed.proposals.length === 0) await handles.look(caller, { documentId: id }, () => undefined);
       return listed;
     }
-    if (proposalId === undefined) throw new UsageError(`${action} takes the document id, then the proposal id.`);
+    if (id === undefined || proposalId === undefined)
+      throw new UsageError(`${action} takes the document id, then the proposal id.`);
     if (action === "reject") return proposals.reject(caller, id, proposalId, note);
     const proposal = await proposals.show(caller, id, proposalId);
     if (action === "show") return proposal;
@@ -59,6 +67,10 @@ function summaryLine({ proposalId, status, proposedBy, time, reason, changes, mo
 }
 
 function textOf(result: Result, colour: boolean): string {
+  if ("waiting" in result) {
+    const lines = result.waiting.map(({ documentId: id, pending }) => `${printable(id)}  ${pending} pending`);
+    return lines.join("\n") || "No proposal is waiting.";
+  }
   if ("proposals" in result) return result.proposals.map(summaryLine).join("\n") || "There are no proposals.";
   if ("changes" in result) return `${summaryLine(result)}\n\n${diffText(result.changes, colour)}`;
   if (!("delivery" in result)) return `Rejected ${result.proposalId}.`;

@@ -272,6 +272,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       ]);
       const ids = (await two.proposals.list("doc")).map(({ id }) => id);
       expect([ids[0], ...ids.slice(-2)]).toEqual(["p99", "p1", "p0"]);
+      expect(await two.proposals.waiting()).toEqual([{ documentId: "doc", pending: 98 }]);
     });
 
     it("wakes a watcher in another process once an entry can be read, and keeps sightings", async () => {

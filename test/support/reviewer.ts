@@ -19,6 +19,7 @@ export async function reviewer(place: Folder, options = {}) {
   };
   return {
     list: () => proposals.list(caller, "doc"),
+    waiting: () => proposals.waiting(caller),
     accept: (id: string) => proposals.accept(caller, "doc", id),
     reject: (id: string) => proposals.reject(caller, "doc", id),
   };

@@ -1,3 +1,4 @@
+import { CoscribeError } from "../../document/errors.js";
 import type { Caller } from "../../handles/access.js";
 import type { Handles } from "../../handles/handles.js";
 import { shortHash } from "../../state/location.js";
@@ -12,7 +13,7 @@ export async function nextActivity(
   { documentId, limit, seen }: { documentId: string; limit: number; seen?: string },
 ): Promise<{ tag: string }> {
   const read = async (): Promise<{ tag: string }> => {
-    const { entries } = await handles.log(caller, documentId, { limit, batchesOnly: true });
+    const { entries } = await handles.log(caller, documentId, { limit, batchesOnly: true }).catch(unmade);
     const { proposals } = await handles.proposals.list(caller, documentId);
     const activity = { entries, proposals: proposals.filter(({ status }) => status === "pending") };
     return { ...activity, tag: shortHash(JSON.stringify(activity)) };
@@ -34,4 +35,10 @@ export async function nextActivity(
     clearTimeout(timer);
     stop();
   }
+}
+
+/** A document that is only proposed has no log yet. */
+function unmade(error: unknown): { entries: [] } {
+  if (error instanceof CoscribeError && error.code === "DOCUMENT_NOT_FOUND") return { entries: [] };
+  throw error;
 }

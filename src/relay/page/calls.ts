@@ -28,7 +28,7 @@ const MAX_NAMESAKES = 100;
 
 /** What the page can ask of the server. */
 export function pageCalls(options: CallOptions): Map<string, Call> {
-  const { handles, stored, authorize, secret, principal, mayWrite } = options;
+  const { handles, authorize, secret, principal, mayWrite } = options;
   const call =
     <Shape extends z.ZodRawShape>(
       shape: Shape,
@@ -51,13 +51,14 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
       list: call({ cursor: z.string().optional() }, ({ cursor }, caller) =>
         handles.list(caller, { limit: 100, cursor }),
       ),
+      waiting: call({}, (_args, caller) => handles.proposals.waiting(caller)),
       search: call({ query: z.string().min(1).max(200) }, ({ query }, caller) => handles.search(caller, query, 20)),
       create: call({ title: z.string().trim().min(1).max(200) }, ({ title }, caller) => create(options, caller, title)),
       ticket: call({ documentId, person, again: z.boolean().optional() }, async (args, caller) => {
         const doc = args.documentId;
         await checkAccess(authorize, caller, doc, false);
         // One who comes back may hold typing, which the room takes even while its file is missing or broken.
-        if (!args.again) await stored.look(caller, { documentId: doc }, () => undefined);
+        if (!args.again) await checkOpens(options, caller, doc);
         const write = mayWrite && (await isAllowed(authorize, caller, doc, true));
         return {
           ticket: await signTicket({ secret, user: `person:${principal}:${args.person.id}`, doc, write }),
@@ -78,6 +79,17 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
       ),
     }),
   );
+}
+
+/** A document that is only proposed opens empty, for the proposal to be decided. */
+async function checkOpens({ stored }: CallOptions, caller: Caller, documentId: string): Promise<void> {
+  await stored
+    .look(caller, { documentId }, () => undefined)
+    .catch(async (error: unknown) => {
+      if (!(error instanceof CoscribeError) || error.code !== "DOCUMENT_NOT_FOUND") throw error;
+      const { proposals } = await stored.proposals.list(caller, documentId);
+      if (!proposals.some(({ status }) => status === "pending")) throw error;
+    });
 }
 
 /** The id is made of the title's words, with a number if it is taken. */

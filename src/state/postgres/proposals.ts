@@ -6,6 +6,7 @@ import {
   type Proposal,
   type ProposalRow,
   type ProposalStore,
+  type Waiting,
 } from "../proposals.js";
 import { RETENTION, type Retry } from "../state.js";
 import type { Postgres } from "./connection.js";
@@ -49,6 +50,12 @@ export class PostgresProposals implements ProposalStore {
   async list(documentId: string): Promise<KeptProposal[]> {
     const sql = `SELECT body, decision ${RECENT} ORDER BY decided DESC NULLS FIRST, seq DESC`;
     return (await this.#db.all<ProposalRow>(sql, documentId, oldest())).map(keptProposal);
+  }
+
+  async waiting(): Promise<Waiting[]> {
+    const sql = `SELECT document AS "documentId", count(*) AS pending FROM proposals
+      WHERE decided IS NULL AND time > $1 GROUP BY document ORDER BY min(seq)`;
+    return this.#db.all<Waiting>(sql, oldest());
   }
 
   async decide(id: string, decision: Decision): Promise<boolean> {
