@@ -170,10 +170,12 @@ describeInBrowser("the page", () => {
 
     await ada.getByRole("button", { name: "Documents" }).click();
     await ada.getByRole("button", { name: "New document" }).click();
-    await ada.getByLabel("Title of the new document").fill("Seed list");
+    await ada.keyboard.type("Seed list");
     await ada.keyboard.press("Enter");
     await shows(ada, "Seed list");
-    await eventually(() => expect(docs.json("seed-list").title).toBe("Seed list"));
+    await ada.keyboard.type("Kale");
+    await shows(ada, "Kale");
+    expect(docs.json("seed-list")).toMatchObject({ title: "Seed list", blocks: [{ type: "paragraph" }] });
 
     await bob.getByRole("link", { name: "locked" }).click();
     await bob.getByText("Read only").waitFor();

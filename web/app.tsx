@@ -17,12 +17,14 @@ function Workspace(): JSX.Element {
   const [menu, setMenu] = useState(false);
   const [open, setOpen] = useState<Listed>();
   const [found, setFound] = useState<{ documentId: string; blockId: string }>();
+  const [made, setMade] = useState<string>();
   useEvent(window, "keydown", (event) => (event as KeyboardEvent).key === "Escape" && setMenu(false));
   useEffect(() => {
     if (open?.title) list.retitle(open);
   }, [open]);
   useEffect(() => {
     if (!documentId) document.title = "Coscribe";
+    setMade((id) => (id === documentId ? id : undefined));
   }, [documentId]);
   // An open document stays on the screen, since it may hold typing.
   if (list.error?.code === "BAD_TOKEN" && !open) return <Locked wrong />;
@@ -33,6 +35,7 @@ function Workspace(): JSX.Element {
         list={list}
         current={documentId}
         opened={open?.id === documentId ? documentId : undefined}
+        onCreated={setMade}
         onChoose={(id, blockId): void => {
           setMenu(false);
           setFound(blockId ? { documentId: id, blockId } : undefined);
@@ -45,6 +48,7 @@ function Workspace(): JSX.Element {
           documentId={documentId}
           listedAs={list.listing?.documents.find(({ id }) => id === documentId)?.title || documentId}
           found={found?.documentId === documentId ? found : undefined}
+          made={made === documentId}
           onMenu={(): void => setMenu(true)}
           onTitle={setOpen}
           onProposals={(pending): void => list.recount({ documentId, pending })}

@@ -17,6 +17,8 @@ interface Props {
   listedAs: string;
   /** The search hit that led here. */
   found?: { blockId: string };
+  /** The person has just made it, and will want to type. */
+  made: boolean;
   onMenu(): void;
   onTitle(document: Listed): void;
   onProposals(pending: number): void;
@@ -32,7 +34,7 @@ const STATUS: Record<Status, string> = {
 /** From this width on, the activity panel has a column of its own. */
 const WIDE = matchMedia("(min-width: 1100px)");
 
-export function DocumentView({ documentId, listedAs, found, onMenu, onTitle, onProposals }: Props): JSX.Element {
+export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitle, onProposals }: Props): JSX.Element {
   const redraw = useRedraw();
   const [attempt, setAttempt] = useState(0);
   const connection = useMemo(() => Connection.open(documentId), [attempt]);
@@ -59,6 +61,9 @@ export function DocumentView({ documentId, listedAs, found, onMenu, onTitle, onP
     editor.current = mounted;
     return (): void => mounted.destroy();
   }, [connection, loaded, readOnly]);
+  useLayoutEffect(() => {
+    if (made && loaded && !readOnly) editor.current?.writeAtEnd();
+  }, [made, loaded]);
   useEffect(() => {
     if (found && loaded) editor.current?.reveal(found.blockId);
   }, [found, loaded]);

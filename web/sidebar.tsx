@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Hit } from "../src/document/search/rank.js";
 import { addressOf, openDocument } from "./address.js";
 import { type ApiError, call } from "./api.js";
@@ -79,12 +79,14 @@ export function Sidebar({
   current,
   opened,
   onChoose,
+  onCreated,
 }: {
   list: Documents;
   current: string | null;
   /** The current document, once it has arrived. A new one has no file until it is written back. */
   opened?: string;
   onChoose: Choose;
+  onCreated(id: string): void;
 }): JSX.Element {
   const [query, setQuery] = useState("");
   const { listing, waiting, error } = list;
@@ -98,6 +100,7 @@ export function Sidebar({
     setQuery("");
     list.load();
     onChoose(id);
+    onCreated(id);
     openDocument(id);
   };
   return (
@@ -212,7 +215,7 @@ function NewDocument({ onCreated }: { onCreated(id: string): void }): JSX.Elemen
   const [state, setState] = useState<"closed" | "open" | "busy">("closed");
   const [error, setError] = useState("");
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (state === "open") input.current?.focus();
     if (state === "closed") setError("");
   }, [state]);

@@ -11,6 +11,8 @@ export type { EditorOptions };
 export interface MountedEditor {
   /** Scrolls to a block and highlights it. */
   reveal(blockId: string): void;
+  /** Puts the caret in an empty paragraph at the end. */
+  writeAtEnd(): void;
   destroy(): void;
 }
 
@@ -80,6 +82,7 @@ export function mountEditor(element: HTMLElement, options: EditorOptions): Mount
   element.append(root);
   return {
     reveal: (blockId): void => editor.reveal(blockId),
+    writeAtEnd: (): void => editor.writeAtEnd(),
     destroy(): void {
       life.abort();
       root.remove();
