@@ -25,7 +25,7 @@ export function isAlive(owner: RoomOwner | null | undefined): boolean {
 
 export function ownedByRoom(): CoscribeError {
   return new CoscribeError("STORED_WRITE_FORBIDDEN", "The document is open in a room of `coscribe serve`.", {
-    hint: 'Open it with mode "auto" or "live" to edit it there, or stop the server.',
+    hint: 'Open it with mode "auto" or "live" to edit it there, or stop the server. Without the server\'s data folder, that needs --sync-url.',
     details: { reason: "room" },
   });
 }
