@@ -321,3 +321,13 @@ test.each(["blok2", "editorjs"])(
     );
   },
 );
+
+test("writing back only the first page of a read warns of the rest that it deletes", async () => {
+  const blocks = Array.from({ length: 200 }, (_, at) => p(`b${at}`, `Row ${at} of the seed list`));
+  const kit = writing({ blocks });
+  const codesOf = async (markdown: string) =>
+    (await kit.agent.run("doc", [replace(markdown)], { dryRun: true })).warnings?.map(({ code }: Loose) => code) ?? [];
+  const { markdown } = await kit.agent.call("read", { documentId: "doc", format: "markdown", maxTokens: 500 });
+  expect(await codesOf(markdown)).toEqual(["TAIL_DELETED"]);
+  expect(await codesOf((await kit.view()).replace(/^.*Row 1\d\b.*$/gm, ""))).toEqual([]);
+});

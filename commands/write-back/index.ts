@@ -9,6 +9,9 @@ import { type Scope, scopeIds } from "../../src/interpreter/scope.js";
 import { Arrangement } from "./arrange.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
 
+/** Markdown that stops this many blocks short of its scope's end may be just the first page of a read. */
+const LONG_TAIL = 10;
+
 /** Makes a part of the document say what `markdown` says, by the difference from how it reads now. */
 export function writeBack(draft: Draft, markdown: string, scope: Scope): object {
   let ids = [...scopeIds(draft, scope)];
@@ -62,6 +65,12 @@ function removeAbsent(draft: Draft, blocks: Block[], { parts }: Match, present: 
     else if (special && (whole ? contents(block) : [block]).some((inner) => parts.has(inner.id))) kept.push(id);
   }
   for (const id of absent.toReversed()) if (draft.get(id)) deleteBlock(draft, draft.block(id));
+  const tail = blocks.slice(blocks.findLastIndex(({ id }) => present.has(id)) + 1);
+  const count = tail.filter(({ id }) => !draft.get(id)).length;
+  if (count >= LONG_TAIL && tail.length < blocks.length) {
+    const message = `The last ${count} blocks were left out, and so deleted. If you sent one page of a longer read, undo this, and send a whole section or the whole document.`;
+    draft.warn("TAIL_DELETED", message, { count });
+  }
   for (const id of kept) {
     const message = `Markdown cannot express a ${draft.block(id).type} block, so it stays. block.delete removes it.`;
     draft.warn("MARKDOWN_DEGRADED", message, { blockId: id });

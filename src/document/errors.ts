@@ -55,6 +55,7 @@ export const WARNINGS = {
   NO_CHANGE: "The batch changed nothing, so nothing was saved.",
   PROPOSED: "The batch was not applied. It waits for a person to accept it.",
   SANITIZED: "A character, colour or mark that cannot be stored was dropped.",
+  TAIL_DELETED: "`markdown.replace` deleted many blocks at the end of its scope, as when given one page of a read.",
   UNKNOWN_MARK_DROPPED: "An unknown mark was dropped.",
 } as const;
 
