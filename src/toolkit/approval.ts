@@ -23,6 +23,14 @@ export interface ApprovalStore {
   use(nonce: string): Promise<boolean>;
 }
 
+/** What is signed with a question. */
+interface Signed {
+  hash: string;
+  nonce: string;
+  /** The questions of this call that were approved before it. */
+  earlier?: string[];
+}
+
 /** One MCP call, as far as an approval is concerned. */
 export interface Asking {
   /** Who calls what with which arguments. An approval holds for nothing else. */
@@ -45,43 +53,55 @@ export class Approvals {
     this.#shared = shared;
   }
 
-  /** A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. */
+  /**
+   * A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. A call with
+   * several questions, such as the guard's and then its handler's, takes a round for each.
+   */
   forCall({ call, canAsk, state, responses }: Asking): {
     approve(question: Question): Promise<Answer>;
     asked?: InputRequiredResult;
   } {
+    const approved: string[] = [];
+    let fresh: Promise<boolean> | undefined;
     const round: ReturnType<Approvals["forCall"]> = {
       approve: async (question: Question): Promise<Answer> => {
         const hash = createHash("sha256")
           .update(JSON.stringify([call, question], sortedKeys))
           .digest("hex");
-        if (state !== undefined) return (await this.#isFresh(state, hash)) ? answerIn(responses) : "unavailable";
-        if (canAsk) round.asked = await this.#form(question, hash);
+        if (approved.includes(hash)) return "unavailable";
+        const signed = state === undefined ? undefined : await this.#verified(state);
+        if (signed && (signed.hash === hash || signed.earlier?.includes(hash))) {
+          fresh ??= this.#store().then((store) => store.use(signed.nonce));
+          if (!(await fresh)) return "unavailable";
+          const answer = signed.hash === hash ? answerIn(responses) : "approved";
+          if (answer === "approved") approved.push(hash);
+          return answer;
+        }
+        const isNext = state === undefined || (signed !== undefined && approved.includes(signed.hash));
+        if (canAsk && isNext) round.asked ??= await this.#form(question, hash, approved);
         return "unavailable";
       },
     };
     return round;
   }
 
-  async #form({ message, label }: Question, hash: string): Promise<InputRequiredResult> {
+  async #form({ message, label }: Question, hash: string, earlier: string[]): Promise<InputRequiredResult> {
     // The box starts unticked, so a client that accepts forms by itself approves nothing.
     const requestedSchema = {
       type: "object",
       properties: { approve: { type: "boolean", title: label, default: false } },
     } as const;
-    const requestState = await codecOf(await this.#store()).mint({ hash, nonce: randomUUID() });
+    const requestState = await codecOf(await this.#store()).mint({ hash, nonce: randomUUID(), earlier });
     return inputRequired({
       inputRequests: { [KEY]: inputRequired.elicit({ message, requestedSchema }) },
       requestState,
     });
   }
 
-  async #isFresh(state: unknown, hash: string): Promise<boolean> {
-    const store = await this.#store();
-    const signed = await codecOf(store)
+  async #verified(state: unknown): Promise<Signed | undefined> {
+    return codecOf(await this.#store())
       .verify(String(state), undefined as never)
       .catch(() => undefined);
-    return signed?.hash === hash && store.use(signed.nonce);
   }
 
   async #store(): Promise<ApprovalStore> {
@@ -89,7 +109,7 @@ export class Approvals {
   }
 }
 
-function codecOf({ key }: ApprovalStore): RequestStateCodec<{ hash: string; nonce: string }> {
+function codecOf({ key }: ApprovalStore): RequestStateCodec<Signed> {
   return createRequestStateCodec({ key, ttlSeconds: VALID_SECONDS });
 }
 

@@ -5,9 +5,10 @@ import { withDeadline } from "./deadline.js";
 import type { AppDefinition } from "./definition.js";
 import { NotConfiguredError, type ToolError, UsageError } from "./errors.js";
 import { type Confirmer, confirm, summaryOf } from "./guard.js";
+import { handlerContext } from "./handler-context.js";
 import { type BackgroundJobs, followJob } from "./jobs.js";
-import { checkedResult, type Outcome, succeeded } from "./outcome.js";
-import type { Secrets } from "./secrets.js";
+import { checkedResult, failed, type Outcome, succeeded } from "./outcome.js";
+import { type Secrets, TypedSecrets } from "./secrets.js";
 import { addedInput, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, needsConfirm } from "./signature.js";
 import type { CallContext, Tool } from "./tool.js";
 
@@ -52,12 +53,18 @@ export async function runCall<Context>(
   };
   const emit = (result: unknown): void => caller.emit?.(succeeded(result, tool, caller, secrets));
   const base = tool.standalone ? undefined : await runtime.context();
-  const ctx = { ...base, ...runtime.callContext(caller), about, emit } as Context & CallContext;
-  if (tool.risk !== "read" || needsConfirm(tool)) trace.summary = secrets.text(summaryOf(tool, args));
+  const typed = new TypedSecrets(secrets, tool.verbatim ? undefined : input);
+  const usual = runtime.callContext(caller);
+  const log: CallContext["log"] = (message, fields) => usual.log(typed.text(message), typed.mask(fields));
+  const call = { ...usual, about, emit, log };
+  const ctx = handlerContext(base, call);
+  // Whoever is asked to approve the call sees its arguments as they are.
+  const summary = tool.risk !== "read" || needsConfirm(tool) ? secrets.text(summaryOf(tool, args)) : undefined;
+  trace.summary = summary && typed.text(summary);
   if (caller.dryRun) {
     const preview = tool.preview ? await tool.preview(args as never, ctx) : args;
     const plan = { dry_run: true, tool: tool.name, risk: tool.risk, summary: trace.summary, would_run: preview };
-    return succeeded(plan, {}, caller, secrets);
+    return succeeded(plan, {}, caller, typed);
   }
   if (base && runtime.app.configured?.(base) === false) {
     const { name, title = name, login = `Run \`${name} doctor\`.` } = runtime.app;
@@ -66,7 +73,7 @@ export async function runCall<Context>(
   if (needsConfirm(tool)) {
     const asks = caller.surface === "cli" || (caller.canAsk === true && !runtime.modelConfirms);
     const claimed = given.confirm === true || caller.confirm === true;
-    trace.confirmedBy = await confirm(trace.summary ?? tool.title, args, { ...ctx, claimed, asks });
+    trace.confirmedBy = await confirm(summary ?? tool.title, args, { ...ctx, claimed, asks });
   }
 
   // Asking after a job that writes may be how its end becomes known.
@@ -93,8 +100,13 @@ export async function runCall<Context>(
   if ("background" in job) {
     const id = statusOf
       ? String(await handle(ctx))
-      : runtime.jobs.start(tool.name, ctx, (own) => handle({ ...ctx, ...own }));
-    waited = await runtime.waiting(ctx, (own) => runtime.jobs.wait(starter, id, ms, own));
+      : runtime.jobs.start(tool.name, call, (own) =>
+          // The call that collects a failure does not know these arguments.
+          handle(handlerContext(base, { ...call, ...own })).catch((error: unknown) =>
+            Promise.reject(failed(error, tool, secrets, input).error),
+          ),
+        );
+    waited = await runtime.waiting(call, (own) => runtime.jobs.wait(starter, id, ms, own));
   } else {
     const from = statusOf ? { id: String(await handle(ctx)) } : { started: await handle(ctx) };
     waited = await clearing(() => runtime.waiting(ctx, (own) => followJob(starter, job, from, ms, own)));

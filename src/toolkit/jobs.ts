@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { isContent, partText } from "./content.js";
 import { ApiError, NotFoundError, RateLimitError } from "./errors.js";
+import { callOf } from "./handler-context.js";
 import { type CallContext, defineTool, type Progress, type ServiceJob, type Tool } from "./tool.js";
 
 const KEPT_MS = 60 * 60 * 1000;
@@ -81,7 +82,7 @@ export async function followJob<Context>(
     }
     if (job.done(status as never)) return { job_id: id, done: true, status };
     const progress = job.progress?.(status as never);
-    if (progress) ctx.progress(progress);
+    if (progress) callOf(ctx).progress(progress);
     const left = deadline - Date.now();
     if (left > 0) await sleep(Math.min(job.pollMs ?? pause, left), undefined, { signal: ctx.signal }).catch(() => {});
     if (left <= 0 || ctx.signal.aborted) return unfinished(tool, id, status, ctx);

@@ -133,7 +133,7 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
     });
     if (runtime.prompts.length > 0) servePrompts(server, runtime.prompts);
     if (hasResources) {
-      serveResources(server, runtime.resources, runtime.resourceTemplates, (request, work) =>
+      serveResources(server, runtime.resources, runtime.resourceTemplates, runtime.secrets, (request, work) =>
         runtime.serve(callerOf(server, request), work),
       );
     }

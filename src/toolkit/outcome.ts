@@ -1,7 +1,8 @@
 import { validate } from "./any-schema.js";
 import { isContent, type Part, partText } from "./content.js";
 import { asToolError, ToolError } from "./errors.js";
-import type { Secrets } from "./secrets.js";
+import { valueAt, withValue } from "./paginate.js";
+import { maskedInPlace, type Secrets, TypedSecrets } from "./secrets.js";
 import type { CallContext, Tool } from "./tool.js";
 
 /** How a call ended. `data` is the structured result either way; `text` is set when the tool rendered its own. */
@@ -18,13 +19,17 @@ export interface Outcome {
   exitCode: number;
 }
 
-export function failed(thrown: unknown, tool?: Pick<Tool, "failure" | "verbatim">, secrets?: Secrets): Outcome {
+export function failed(
+  thrown: unknown,
+  tool?: Pick<Tool, "failure" | "verbatim">,
+  secrets?: Secrets,
+  input?: unknown,
+): Outcome {
   const error = asToolError(thrown);
-  if (secrets) {
-    error.message = secrets.text(error.message);
-    error.hint &&= secrets.text(error.hint);
-    if (!tool?.verbatim) error.details &&= secrets.mask(error.details);
-  }
+  const typed = new TypedSecrets(secrets, tool?.verbatim ? undefined : input);
+  error.message = typed.text(error.message);
+  error.hint &&= typed.text(error.hint);
+  if (!tool?.verbatim) error.details &&= typed.mask(error.details);
   return { data: tool?.failure?.(error) ?? { error: error.toJSON() }, error, exitCode: error.exitCode };
 }
 
@@ -42,13 +47,13 @@ export async function checkedResult<Context>(result: unknown, tool: Tool<Context
 
 export function succeeded<Context>(
   given: unknown,
-  tool: Pick<Tool<Context>, "render" | "exitCode" | "verbatim" | "output">,
+  tool: Pick<Tool<Context>, "render" | "exitCode" | "verbatim" | "output" | "paginate">,
   { surface, colour }: Pick<CallContext, "surface" | "colour">,
   secrets: Secrets,
 ): Outcome {
   const mask = <T>(value: T): T => (tool.verbatim ? value : secrets.mask(value, tool.output !== undefined));
   const own = isContent(given) ? given.data : given;
-  const result = mask(own);
+  const result = withCursor(mask(own), own, tool, secrets);
   const wrapped = typeof result !== "object" || result === null || Array.isArray(result);
   const data = wrapped ? { result: result ?? null } : (result as Record<string, unknown>);
   const exitCode = tool.exitCode?.(own) ?? 0;
@@ -62,9 +67,16 @@ export function succeeded<Context>(
     const json = JSON.stringify(data);
     return { data, wrapped, text: [...described, json], parts: [...parts, { type: "text", text: json }], exitCode };
   }
-  // A result may be a class or hold dates, which its masked copy would not be.
-  const plain = tool.verbatim || JSON.stringify(own) === JSON.stringify(result);
   const text =
-    tool.render?.(plain ? own : result, surface, colour) ?? (typeof result === "string" ? result : undefined);
+    tool.render?.(tool.verbatim ? own : maskedInPlace(own, result), surface, colour) ??
+    (typeof result === "string" ? result : undefined);
   return { data, wrapped, text: mask(text), exitCode };
+}
+
+/** A page's cursor is no credential, even where it is called `token`. */
+function withCursor(masked: unknown, own: unknown, { paginate }: Pick<Tool, "paginate">, secrets: Secrets): unknown {
+  const path = typeof paginate?.next === "string" ? paginate.next : paginate?.cursor;
+  const cursor = path === undefined ? undefined : valueAt(own, path);
+  if (path === undefined || (typeof cursor !== "string" && typeof cursor !== "number")) return masked;
+  return withValue(Object(masked), path, typeof cursor === "string" ? secrets.text(cursor) : cursor);
 }

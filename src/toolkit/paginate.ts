@@ -1,5 +1,6 @@
 import { ApiError } from "./errors.js";
 import type { Outcome } from "./outcome.js";
+import { MASK } from "./secrets.js";
 import { ownInput } from "./signature.js";
 import type { Tool } from "./tool.js";
 
@@ -15,6 +16,12 @@ export interface Page {
 /** The value at a dotted path. */
 export function valueAt(data: unknown, path: string): unknown {
   return path.split(".").reduce((at, key) => (Object.hasOwn(Object(at), key) ? Object(at)[key] : undefined), data);
+}
+
+export function withValue(data: Args, path: string, value: unknown): Args {
+  const [key = "", ...rest] = path.split(".");
+  if (valueAt(data, path) === value) return data;
+  return { ...data, [key]: rest.length === 0 ? value : withValue(Object(data[key]), rest.join("."), value) };
 }
 
 /** Where this result has its items, if the tool pages. A handler's bare list is at `result`. */
@@ -50,6 +57,11 @@ export async function* pages<Context>(
     yield { outcome, items, next };
     left -= items.length;
     if (!paginate || next === undefined || left <= 0) return;
+    if (JSON.stringify(next).includes(MASK)) {
+      throw new ApiError(`The next ${paginate.cursor} of ${tool.name} holds a credential, which was masked.`, {
+        hint: "Its handler must return the cursor without the credential, at the path that paginate.next names.",
+      });
+    }
     if (seen.has(JSON.stringify(next))) {
       throw new ApiError(`${tool.name} gave the same ${paginate.cursor} twice, so its pages would never end.`);
     }

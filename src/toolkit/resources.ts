@@ -7,6 +7,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { asToolError, EXIT } from "./errors.js";
+import type { Secrets } from "./secrets.js";
 import type { CallContext } from "./tool.js";
 
 interface Described {
@@ -22,12 +23,16 @@ type Content = string | Uint8Array | { text: string; mimeType?: string }[];
 /** Something that a client reads by its URI, and that a person may attach to a conversation. */
 export interface Resource<Context = object> extends Described {
   uri: string;
+  /** Its text is content that callers edit and send back, so nothing in it is masked. */
+  verbatim?: boolean;
   read(ctx: Context & CallContext): Content | Promise<Content>;
 }
 
 /** A family of resources, such as `notes://notes/{id}`. */
 export interface ResourceTemplate<Context = object> extends Described {
   uriTemplate: string;
+  /** Nothing in its members' names and text is masked. */
+  verbatim?: boolean;
   /** One page of the family, each member with the values of its variables. Without it, none is listed. */
   list?(cursor: string | undefined, ctx: Context & CallContext): ResourcePage | Promise<ResourcePage>;
   /** Gets the variables decoded. Throws `NotFoundError` when there is no such resource. */
@@ -48,8 +53,10 @@ export function serveResources<Context>(
   server: Server,
   resources: Resource<Context>[],
   templates: ResourceTemplate<Context>[],
+  secrets: Secrets,
   serve: Serve<Context>,
 ): void {
+  const masked = <T>(value: T, { verbatim }: { verbatim?: boolean }): T => (verbatim ? value : secrets.mask(value));
   const listable = templates.filter((template) => template.list);
   const run = <T>(
     request: ServerContext,
@@ -58,7 +65,7 @@ export function serveResources<Context>(
   ): Promise<T> => serve(request, work).catch((error: unknown) => Promise.reject(protocolError(error, uri)));
 
   server.setRequestHandler("resources/templates/list", () => ({
-    resourceTemplates: templates.map(({ list: _list, read: _read, ...listed }) => listed),
+    resourceTemplates: templates.map(({ list: _list, read: _read, verbatim: _verbatim, ...listed }) => listed),
   }));
   // A cursor is the number of a template, then that template's own cursor.
   server.setRequestHandler("resources/list", async ({ params }, request) => {
@@ -67,13 +74,14 @@ export function serveResources<Context>(
     if (params?.cursor !== undefined && !template) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, "The cursor is not the nextCursor of an earlier page.");
     }
-    const fixed = params?.cursor === undefined ? resources.map(({ read: _read, ...listed }) => listed) : [];
+    const fixed =
+      params?.cursor === undefined ? resources.map(({ read: _read, verbatim: _verbatim, ...listed }) => listed) : [];
     const page = template && (await run(request, (ctx) => template.list?.(cursor || undefined, ctx)));
     if (!template || !page) return { resources: fixed };
     const members = page.resources.map(({ variables, ...listed }) => ({
       uri: template.uriTemplate.replace(VARIABLE, (_, name: string) => encodeURIComponent(variables[name] ?? "")),
       mimeType: template.mimeType,
-      ...listed,
+      ...masked(listed, template),
     }));
     const following = Number(number) + 1 < listable.length ? `${Number(number) + 1}:` : undefined;
     return {
@@ -86,7 +94,7 @@ export function serveResources<Context>(
     if (!resource) throw new ResourceNotFoundError(uri);
     const content = await run(request, (ctx) => resource.read(ctx), uri);
     const parts = typeof content === "string" ? [{ text: content }] : content;
-    const bodies = Array.isArray(parts) ? parts : [{ blob: Buffer.from(parts).toString("base64") }];
+    const bodies = Array.isArray(parts) ? masked(parts, resource) : [{ blob: Buffer.from(parts).toString("base64") }];
     return { contents: bodies.map((body) => ({ uri, mimeType: resource.mimeType, ...body })) };
   });
 }

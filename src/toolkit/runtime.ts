@@ -8,6 +8,7 @@ import { withDeadline } from "./deadline.js";
 import { type AppDefinition, type Derived, envPrefixOf } from "./definition.js";
 import { messageOf, type ToolError, UsageError } from "./errors.js";
 import { openAudit } from "./guard.js";
+import { handlerContext } from "./handler-context.js";
 import { BackgroundJobs, progressOf, statusTool } from "./jobs.js";
 import { didYouMean } from "./nearest.js";
 import { failed, type Outcome } from "./outcome.js";
@@ -162,14 +163,15 @@ export class Runtime<Context = object> {
       return runCall(this, tool, input, { ...caller, signal }, trace);
     };
     const outcome = await withDeadline(caller.signal, caller.timeoutMs, (signal) => this.#track(run(signal))).catch(
-      (error: unknown) => failed(error, tool, this.secrets),
+      (error: unknown) => failed(error, tool, this.secrets, input),
     );
     const [durationMs, errorCode] = [performance.now() - startedAt, outcome.error?.code];
     // An unexpected error's message may quote the caller's text, so only its class is logged.
     if (errorCode === "INTERNAL" && caller.surface === "mcp") {
       this.log("call failed", { tool: tool?.name, error: (outcome.error?.cause as Error | undefined)?.name });
     }
-    if (this.settings.on(`${this.prefix}_DEBUG`))
+    // An app may give this variable values of its own, such as `verbose`.
+    if (/^(1|true|yes|on)$/i.test(this.settings.text(`${this.prefix}_DEBUG`) ?? ""))
       this.log("call", { tool: tool?.name, ms: Math.round(durationMs), error: errorCode });
     if (audit && tool) {
       const line = auditLine(tool, caller, trace, errorCode);
@@ -185,9 +187,11 @@ export class Runtime<Context = object> {
   serve<T>(caller: Caller, work: (ctx: Context & CallContext) => T | Promise<T>): Promise<T> {
     return withDeadline(caller.signal, caller.timeoutMs, (signal) =>
       this.#track(
-        this.context().then((own) => work({ ...own, ...this.callContext({ ...caller, signal, mayWrite: false }) })),
+        this.context().then((own) =>
+          work(handlerContext(own, this.callContext({ ...caller, signal, mayWrite: false }))),
+        ),
       ),
-    );
+    ).catch((error: unknown) => Promise.reject(failed(error, undefined, this.secrets).error));
   }
 
   /** Runs work that only waits, with a signal that also aborts when the server is told to stop. */
@@ -244,7 +248,8 @@ export class Runtime<Context = object> {
 
   /** A built-in command, such as `install`, changes nothing that the app's tools read. */
   outdatesCache({ name }: Tool<Context>): boolean {
-    return this.#tools.some(({ cache }) => cache) && this.#tools.some((tool) => tool.name === name);
+    const tools = this.#tools.flatMap((tool) => tool.routes?.tools ?? tool);
+    return tools.some(({ cache }) => cache) && tools.some((tool) => tool.name === name);
   }
 
   localData(): Promise<LocalData<Context>> {

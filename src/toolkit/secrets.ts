@@ -1,10 +1,16 @@
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 // A shorter value would also be found in ordinary words.
 const MIN_LENGTH = 6;
 const MAX_VALUES = 1000;
 // Whole names only: `next_page_token` and `password_hint` are data that a caller needs.
 const CREDENTIAL =
   /^(x?(api|access|secret|private)key|(proxy)?authorization|(set)?cookie|pass(word|wd|phrase)|(client|api|webhook|signing)?secret|(access|refresh|id|auth|api|bearer|session)?token)$/;
+// It reaches to the last `@` of the authority, as a URL parser does.
+const URL_PASSWORD = /(:\/\/[^\s:/]*:)[^\s/?#"]+(?=@)|([?&]password=)[^\s&#"']+/g;
+
+function isCredential(name: string): boolean {
+  return CREDENTIAL.test(name.toLowerCase().replace(/[-_]/g, ""));
+}
 
 /** The credentials that an app has named, and their masking. */
 export class Secrets {
@@ -46,13 +52,52 @@ export class Secrets {
    */
   mask<T>(value: T, keepTypes = false): T {
     const json = JSON.stringify(value, (key, inner: unknown) => {
-      const named = CREDENTIAL.test(key.toLowerCase().replace(/[-_]/g, ""));
+      const named = isCredential(key);
       if (typeof inner === "string") return named && inner ? MASK : this.text(inner);
       if (inner === null || inner === undefined || typeof inner === "boolean") return inner;
       if (named && !keepTypes) return MASK;
-      if (typeof inner !== "object" || Array.isArray(inner)) return inner;
+      if (typeof inner !== "object" || Array.isArray(inner)) return printable(key, inner);
       return Object.fromEntries(Object.entries(inner).map(([name, item]) => [this.text(name), item]));
     });
     return json === undefined ? value : JSON.parse(json);
   }
+}
+
+/**
+ * Masks text that may quote what a caller typed: an error, a summary, a preview or a log line. Beside the app's
+ * credentials, these lose the arguments that are named like one, and the password of any URL. It lasts one call, so
+ * that nobody's arguments change what another caller is shown.
+ */
+export class TypedSecrets extends Secrets {
+  readonly #app: Secrets;
+  #unread: unknown[];
+
+  constructor(app: Secrets = new Secrets(), input?: unknown) {
+    super();
+    [this.#app, this.#unread] = [app, [input]];
+  }
+
+  override text(text: string): string {
+    while (this.#unread.length > 0) {
+      for (const [name, value] of Object.entries(this.#unread.pop() ?? {})) {
+        if (typeof value === "object") this.#unread.push(value);
+        else if (isCredential(name)) this.add(String(value));
+      }
+    }
+    return super.text(this.#app.text(text)).replace(URL_PASSWORD, `$1$2${MASK}`);
+  }
+}
+
+/** The original with only its masked parts replaced, so that its dates and classes are still what they were. */
+export function maskedInPlace(original: unknown, masked: unknown): unknown {
+  if (JSON.stringify(original, printable) === JSON.stringify(masked)) return original;
+  if (typeof original !== "object" || typeof masked !== "object" || !original || !masked) return masked;
+  const inner = (key: string | number, value: unknown): unknown => maskedInPlace(Object(original)[key], value);
+  if (Array.isArray(masked)) return masked.map((item, index) => inner(index, item));
+  const copy = Object.fromEntries(Object.entries(masked).map(([key, value]) => [key, inner(key, value)]));
+  return Object.setPrototypeOf(copy, Object.getPrototypeOf(original));
+}
+
+function printable(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" ? String(value) : value;
 }

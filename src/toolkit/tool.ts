@@ -42,7 +42,7 @@ export interface CallContext {
   readOnly: boolean;
   /** Whether the output goes to a terminal that wants colour. `render` is told the same. */
   colour?: boolean;
-  /** Asks a person, at most once a call. Ask before any side effect: over MCP the call runs again with the answer. */
+  /** Asks a person. Ask before any side effect: over MCP the call runs again with the answer. */
   approve(question: Question): Promise<Answer>;
   /** Names the document or record that the call is about, for analytics that opt in to it. */
   about(id: string): void;

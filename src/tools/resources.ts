@@ -21,6 +21,7 @@ export function documentResources(prefix: string): ResourceTemplate<Engine> {
     title: "Document",
     description: `A document as Markdown, then its revision as JSON. If that has next, pass it to ${prefix}_read as cursor, with format markdown.`,
     uriTemplate: "coscribe://documents/{id}",
+    verbatim: true,
     mimeType: "text/markdown",
     async list(cursor, ctx): Promise<ResourcePage> {
       try {

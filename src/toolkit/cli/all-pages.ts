@@ -1,6 +1,6 @@
 import { UsageError } from "../errors.js";
 import type { Outcome } from "../outcome.js";
-import { itemsPath, type Page, pages, valueAt } from "../paginate.js";
+import { itemsPath, type Page, pages, valueAt, withValue } from "../paginate.js";
 import type { Tool } from "../tool.js";
 import type { Options } from "./options.js";
 
@@ -52,10 +52,4 @@ export async function allPages<Context>(
         got.map(({ outcome: { data, wrapped } }) => (wrapped ? data.result : data)),
       )
     : result;
-}
-
-function withValue(data: Data, path: string, value: unknown): Data {
-  const [key = "", ...rest] = path.split(".");
-  if (valueAt(data, path) === value) return data;
-  return { ...data, [key]: rest.length === 0 ? value : withValue(Object(data[key]), rest.join("."), value) };
 }

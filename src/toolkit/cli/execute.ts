@@ -57,7 +57,7 @@ export async function execute<Context>(
     const whole = async (most: number): Promise<Outcome> =>
       succeeded(await allPages(tool, input, call, { maxItems: most, signal }), tool, caller, runtime.secrets);
     const outcome = await (maxItems === undefined || caller.dryRun ? call(input) : whole(maxItems)).catch(
-      (error: unknown) => failed(error, tool, runtime.secrets),
+      (error: unknown) => failed(error, tool, runtime.secrets, input),
     );
     // A tool's own error says how far the call got; what an abort throws says nothing.
     return signal.aborted && outcome.error?.code === "INTERNAL" ? failed(interrupted(tool), tool) : outcome;

@@ -3,6 +3,7 @@ import type { Caller } from "../caller.js";
 import { ApiError } from "../errors.js";
 import type { Outcome } from "../outcome.js";
 import { itemsPath, pages, valueAt } from "../paginate.js";
+import { MASK } from "../secrets.js";
 import type { CallContext, Tool } from "../tool.js";
 import type { Records } from "./records.js";
 
@@ -48,6 +49,6 @@ export async function syncList<Context>(
 
 function idOf<Context>({ name, sync }: Tool<Context>, record: unknown): string {
   const id = valueAt(record, sync?.id ?? "");
-  if (typeof id === "number" || (typeof id === "string" && id !== "" && id !== "[redacted]")) return String(id);
+  if (typeof id === "number" || (typeof id === "string" && id !== "" && id !== MASK)) return String(id);
   throw new ApiError(`A record of ${name} has no id at "${sync?.id}".`);
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { CallRuntime } from "../call.js";
 import { NotFoundError } from "../errors.js";
+import { callOf } from "../handler-context.js";
 import { didYouMean } from "../nearest.js";
 import { type CallContext, type Tool, toolkit } from "../tool.js";
 import type { LocalData } from "./local-data.js";
@@ -41,7 +42,7 @@ export class Lists<Context> {
 
   async sync(tool: Tool<Context>, filters: Record<string, unknown>, ctx: CallContext): Promise<Synced> {
     const { syncList } = await import("./sync.js");
-    return syncList(this.#runtime, await (await this.#data()).records(ctx.identity), tool, filters, ctx);
+    return syncList(this.#runtime, await (await this.#data()).records(ctx.identity), tool, filters, callOf(ctx));
   }
 
   /** `searched` says how old each copy is, and shows one that was never made. */

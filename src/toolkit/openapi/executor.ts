@@ -1,4 +1,5 @@
 import { ApiError, messageOf, NotConfiguredError, ToolError } from "../errors.js";
+import { callOf } from "../handler-context.js";
 import type { CallContext } from "../tool.js";
 import type { ApiRequest } from "./request.js";
 import { bytesOf, errorOf, resultOf } from "./response.js";
@@ -55,7 +56,7 @@ export function httpExecutor<Context = object>(options: HttpExecutorOptions<Cont
     const attempt = async (): Promise<Response> => {
       const query = entriesOf(await now(options.query ?? {}));
       const headers = [...entriesOf(await now(options.headers ?? {})), ...entriesOf(await auth?.headers(ctx))];
-      ctx.secrets.add(...[...query, ...headers].filter(isCredential).flatMap(secretsIn));
+      callOf(ctx).secrets.add(...[...query, ...headers].filter(isCredential).flatMap(secretsIn));
       checkSafe(base, [...query, ...headers]);
       const init = { method: request.method, headers: headersOf(request, headers), body: request.body };
       return reaching(base, ctx, () => send(urlOf(base, request, query), { ...init, signal: ctx.signal }));
@@ -71,7 +72,7 @@ export function httpExecutor<Context = object>(options: HttpExecutorOptions<Cont
     // A read is told where its answer is, and 303 says that a write is done. After any other redirect it is not.
     if (location && (isRead(request.method) || status === 303)) return { status, location };
     if (location) throw new ApiError(`The API answered ${status}, and its redirect to ${location} was not followed.`);
-    if (status >= 300 && status !== 304) throw errorOf(response, bytes, ctx.secrets);
+    if (status >= 300 && status !== 304) throw errorOf(response, bytes, callOf(ctx).secrets);
     return resultOf(response, bytes, request.method);
   };
 }

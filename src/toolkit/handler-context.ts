@@ -1,0 +1,19 @@
+import type { CallContext } from "./tool.js";
+
+/** Shared by every copy of the toolkit. */
+const CALL = Symbol.for("coscribe.toolkit.call");
+
+/** An app whose own context has one of these names keeps its own. */
+const YIELDING = ["colour", "emit", "offers", "progress", "secrets"];
+
+/** A handler's `ctx`. */
+export function handlerContext<Context>(own: Context | undefined, call: CallContext): Context & CallContext {
+  const kept = Object.entries(own ?? {}).filter(([name]) => YIELDING.includes(name));
+  return { ...own, ...call, ...Object.fromEntries(kept), [CALL]: call } as CallContext as Context & CallContext;
+}
+
+/** The toolkit's part of a handler's `ctx`, whatever the app's context has taken the place of. */
+export function callOf(ctx: CallContext): CallContext {
+  const call = (ctx as { [CALL]?: CallContext })[CALL];
+  return call ? { ...call, signal: ctx.signal } : ctx;
+}
