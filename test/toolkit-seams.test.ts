@@ -117,6 +117,16 @@ test("a write through invoke_operation clears the cache", async () => {
   expect((await run("count")).json()).toEqual({ spades: 1 });
 });
 
+test("a key in an undeclared variable never gets another key's cached answer", async () => {
+  let calls = 0;
+  const execute = (_: unknown, ctx: Loose) => ({ owner: ctx.env.YARD_AUTH, call: ++calls });
+  const api = fromOpenAPI({ ...shed, paths: { "/me": { get: { operationId: "me" } } } }, { execute });
+  const [tools, YARD_DATA_DIR] = [api.map((one) => ({ ...one, cache: { ttlSeconds: 60 } })), scratch()];
+  const me = async (YARD_AUTH: string) => (await yard({ tools }, { YARD_AUTH, YARD_DATA_DIR }).run("me")).json();
+  const ada = { owner: "ada", call: 1 };
+  expect([await me("ada"), await me("bo"), await me("ada")]).toEqual([ada, { owner: "bo", call: 2 }, ada]);
+});
+
 describe("an app that knows nothing of the toolkit's later features", () => {
   test("keeps its context's own names, and those features still work", async () => {
     const own = { colour: "green", emit: 1, offers: [2], progress: 3, secrets: "shed" };
@@ -155,6 +165,13 @@ describe("an app that knows nothing of the toolkit's later features", () => {
     }
     const { run } = yard({ tools: [tool("pot", { handler: () => new Pot(), render: (pot: Pot) => pot.line() })] });
     expect((await run("pot")).out).toBe("1970 18446744073709551617 [redacted]\n");
+  });
+
+  test("may have a confirm that is a word to type", async () => {
+    const input = z.object({ confirm: z.literal("shed").optional() });
+    const { run } = yard({ tools: [tool("burn", { risk: "destructive", input, handler: () => "burnt" })] });
+    expect([(await run("burn")).code, (await run("burn", "--confirm", "no")).code]).toEqual([2, 2]);
+    expect((await run("burn", "--confirm", "shed")).out).toBe("burnt\n");
   });
 
   test("may have its own use for <PREFIX>_DEBUG", async () => {

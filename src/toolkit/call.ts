@@ -72,7 +72,8 @@ export async function runCall<Context>(
   }
   if (needsConfirm(tool)) {
     const asks = caller.surface === "cli" || (caller.canAsk === true && !runtime.modelConfirms);
-    const claimed = given.confirm === true || caller.confirm === true;
+    // A tool's own `confirm` may be a word to type, which its schema and handler judge.
+    const claimed = Boolean(given.confirm) || caller.confirm === true;
     trace.confirmedBy = await confirm(summary ?? tool.title, args, { ...ctx, claimed, asks });
   }
 

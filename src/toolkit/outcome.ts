@@ -1,7 +1,7 @@
 import { validate } from "./any-schema.js";
 import { isContent, type Part, partText } from "./content.js";
+import { valueAt, withValue } from "./dotted.js";
 import { asToolError, ToolError } from "./errors.js";
-import { valueAt, withValue } from "./paginate.js";
 import { maskedInPlace, type Secrets, TypedSecrets } from "./secrets.js";
 import type { CallContext, Tool } from "./tool.js";
 

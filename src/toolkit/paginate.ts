@@ -1,3 +1,4 @@
+import { valueAt } from "./dotted.js";
 import { ApiError } from "./errors.js";
 import type { Outcome } from "./outcome.js";
 import { MASK } from "./secrets.js";
@@ -11,17 +12,6 @@ export interface Page {
   items: unknown[];
   /** What the following page is asked for with. Undefined on the last. */
   next: unknown;
-}
-
-/** The value at a dotted path. */
-export function valueAt(data: unknown, path: string): unknown {
-  return path.split(".").reduce((at, key) => (Object.hasOwn(Object(at), key) ? Object(at)[key] : undefined), data);
-}
-
-export function withValue(data: Args, path: string, value: unknown): Args {
-  const [key = "", ...rest] = path.split(".");
-  if (valueAt(data, path) === value) return data;
-  return { ...data, [key]: rest.length === 0 ? value : withValue(Object(data[key]), rest.join("."), value) };
 }
 
 /** Where this result has its items, if the tool pages. A handler's bare list is at `result`. */

@@ -1,6 +1,7 @@
+import { valueAt, withValue } from "../dotted.js";
 import { UsageError } from "../errors.js";
 import type { Outcome } from "../outcome.js";
-import { itemsPath, type Page, pages, valueAt, withValue } from "../paginate.js";
+import { itemsPath, type Page, pages } from "../paginate.js";
 import type { Tool } from "../tool.js";
 import type { Options } from "./options.js";
 

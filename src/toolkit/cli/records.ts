@@ -1,4 +1,5 @@
-import { itemsPath, valueAt } from "../paginate.js";
+import { valueAt } from "../dotted.js";
+import { itemsPath } from "../paginate.js";
 import type { Tool } from "../tool.js";
 
 type Data = Record<string, unknown>;

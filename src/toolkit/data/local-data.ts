@@ -104,10 +104,16 @@ export class LocalData<Context> {
 
   /** All else that may make the same arguments give another outcome. */
   #circumstances({ render }: Tool<Context>, { identity, mayWrite, surface, colour }: Caller): unknown {
-    const { app, settings, readOnly } = this.#host;
+    const { app, settings, env, prefix, readOnly } = this.#host;
     const own = (app.settings ?? []).filter(({ secret }) => !secret).map((setting) => settings.list(nameOf(setting)));
     const look = render && [surface, colour === true];
-    return [app.version, own, identity?.principal, identity?.scopes, readOnly || mayWrite === false, look];
+    // A handler may read a key from a variable that the app never declared.
+    const undeclared = inOrder(
+      Object.fromEntries(
+        Object.entries(env).filter(([name, value]) => value && name.startsWith(`${prefix}_`) && !settings.text(name)),
+      ),
+    );
+    return [app.version, own, undeclared, identity?.principal, identity?.scopes, readOnly || mayWrite === false, look];
   }
 
   #trying<T>(work: () => Promise<T>): Promise<T | undefined> {

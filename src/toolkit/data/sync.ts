@@ -1,8 +1,9 @@
 import { type CallRuntime, runCall } from "../call.js";
 import type { Caller } from "../caller.js";
+import { valueAt } from "../dotted.js";
 import { ApiError } from "../errors.js";
 import type { Outcome } from "../outcome.js";
-import { itemsPath, pages, valueAt } from "../paginate.js";
+import { itemsPath, pages } from "../paginate.js";
 import { MASK } from "../secrets.js";
 import type { CallContext, Tool } from "../tool.js";
 import type { Records } from "./records.js";
