@@ -47,11 +47,13 @@ withPostgres((server) => {
     const nodes = await Promise.all([node(), node()]);
     await eventually(() => putDocument(url, "notes", { blocks: [p("a", "Sow"), p("b", "Water")] }));
     const stored = async (at: number) => (await documentIn(url, "notes")).blocks[at].data.text[0].text;
-    return { url, redis, node, nodes, stored };
+    // A write-back that was cut off is due again 30 s after it began.
+    const passHalfAMinute = () => query(url, "UPDATE coscribe.rooms SET due_at = due_at - 30000");
+    return { url, redis, node, nodes, stored, passHalfAMinute };
   }
 
   test("racing nodes seed once, and a person and an agent converge through a dead node and a restart of Redis", async () => {
-    const { url, redis, node, nodes, stored } = await cluster();
+    const { url, redis, node, nodes, stored, passHalfAMinute } = await cluster();
     const ids = Array.from({ length: 8 }, (_, at) => `race${at}`);
     for (const id of ids) await putDocument(url, id, { blocks: [p("a", "Sow"), p("b", "Water")] });
     const pairs = await Promise.all(ids.map((id) => Promise.all(nodes.map((each) => visitor(each, id)))));
@@ -86,6 +88,7 @@ withPostgres((server) => {
     typed += " confirmed";
     await eventually(() => expect(ada.provider.unsyncedChanges).toBe(0));
     await nodes[0].kill();
+    await passHalfAMinute();
     await eventually(async () => expect(await stored(0)).toBe(typed));
     expect(await both(" meanwhile")).toBe(true);
     const revived = await node(nodes[0].port);
@@ -119,7 +122,7 @@ withPostgres((server) => {
   });
 
   test("keyed live writes over three instances are each there once, though an instance, a node and Postgres are killed", async () => {
-    const { url, node, nodes, stored } = await cluster();
+    const { url, node, nodes, stored, passHalfAMinute } = await cluster();
     const place = folder();
     const allow = join(place.root, "allow.mjs");
     writeFileSync(allow, "export default () => true;");
@@ -171,6 +174,7 @@ withPostgres((server) => {
       }),
     );
     await Promise.all(faults);
+    await passHalfAMinute();
 
     expect([cutOff > 0, errors.filter(({ retryable }) => !retryable)]).toEqual([true, []]);
     const words = (text: string) => text.split(" ").slice(1).sort();

@@ -67,6 +67,18 @@ describe("a credential among the arguments", () => {
   });
 });
 
+test("the audit log tells a tool's own dry run from a write", async () => {
+  const audit = join(scratch(), "audit");
+  const rake = tool("rake", { risk: "write", input: z.object({ dryRun: z.boolean().optional() }), handler: () => 1 });
+  const dig = tool("dig", { risk: "write", input: z.looseObject({}), handler: () => 1 });
+  const { call } = await connectHttp(await yard({ tools: [rake, dig] }, { YARD_AUDIT_LOG: audit }).serve());
+  await call("rake", { dryRun: true });
+  await call("rake", { dryRun: false });
+  await call("dig", { dryRun: true });
+  const lines = readFileSync(audit, "utf8").trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line).outcome)).toEqual(["dry-run", "ok", "ok"]);
+});
+
 test("resources and their errors are masked, unless they are verbatim", async () => {
   const read = () => "the key is k-123456";
   const resources = [

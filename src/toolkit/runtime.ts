@@ -16,6 +16,7 @@ import type { Prompt } from "./prompts.js";
 import type { Resource, ResourceTemplate } from "./resources.js";
 import { Secrets } from "./secrets.js";
 import { type Settings, secretValues } from "./settings.js";
+import { asksOwnDryRun } from "./signature.js";
 import type { Answer, CallContext, Env, Routed, Tool } from "./tool.js";
 
 /** An app under one set of settings. Every call, from either surface, goes through `call`. */
@@ -174,7 +175,8 @@ export class Runtime<Context = object> {
     if (/^(1|true|yes|on)$/i.test(this.settings.text(`${this.prefix}_DEBUG`) ?? ""))
       this.log("call", { tool: tool?.name, ms: Math.round(durationMs), error: errorCode });
     if (audit && tool) {
-      const line = auditLine(tool, caller, trace, errorCode);
+      const dryRun = caller.dryRun || asksOwnDryRun(tool, input);
+      const line = auditLine(tool, { ...caller, dryRun }, trace, errorCode);
       await this.#track(audit(line)).catch((error: unknown) =>
         this.log("The audit log failed.", { error: messageOf(error), ...line }),
       );

@@ -36,6 +36,12 @@ export function addedInput<Context>(tool: Tool<Context>): Record<string, JsonSch
   return Object.fromEntries(added.filter(([name]) => !Object.hasOwn(ownInput(tool).properties ?? {}, name)));
 }
 
+/** Whether the tool declares a dry run of its own, and this call asks for it. An undeclared argument proves nothing. */
+export function asksOwnDryRun(tool: Pick<Tool, "input">, input: unknown): boolean {
+  const declared = ownInput(tool).properties ?? {};
+  return ["dryRun", "dry_run"].some((name) => Object.hasOwn(declared, name) && Object(input)[name] === true);
+}
+
 /** All that a caller may send. Flags and the MCP schema both come from this. */
 export function inputSchemaOf<Context>(tool: Tool<Context>): JsonSchema {
   const [own, added] = [ownInput(tool), addedInput(tool)];

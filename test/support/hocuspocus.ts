@@ -53,6 +53,8 @@ export async function visitor(
   provider.attach();
   const leave = () => {
     provider.destroy();
+    // `ws` reports a close during the handshake as an error, after the provider has stopped listening.
+    (socket.webSocket as Loose)?.on("error", () => {});
     socket.destroy();
   };
   onTestFinished(leave);
