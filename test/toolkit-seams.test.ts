@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ApiError, defineTool, fromOpenAPI, httpExecutor, z } from "../src/toolkit/index.js";
 import type { Loose } from "./support/folder.js";
-import { connectHttp } from "./support/http.js";
+import { connectHttp, gate } from "./support/http.js";
 import { yard } from "./support/yard.js";
 
 const about = { title: "A tool", description: "One of the tools of a test." };
@@ -202,4 +202,23 @@ describe("an app that knows nothing of the toolkit's later features", () => {
     expect([await call("burn", {}), await call("burn", {})]).toEqual([{ answer: "approved" }, { answer: "declined" }]);
     expect([(await call("burn", {})).error.code, replies]).toEqual(["APPROVAL_DECLINED", []]);
   });
+});
+
+test.each([
+  ["2025", false],
+  ["2026", false],
+  ["2026", true],
+] as const)("a call over HTTP is aborted when its %s client hangs up (streaming: %s)", async (era, streaming) => {
+  const [started, aborted] = [gate(), gate()];
+  const handler = (_: unknown, { signal, progress }: Loose) => {
+    signal.addEventListener("abort", aborted.open);
+    progress(1);
+    if (!streaming) started.open();
+    return aborted.opened;
+  };
+  const { client } = await connectHttp(await yard({ tools: [tool("wait", { handler })] }).serve(), { era });
+  const call = (client as Loose).callTool({ name: "wait" }, streaming ? { onprogress: started.open } : undefined);
+  await started.opened;
+  await Promise.all([expect(call).rejects.toThrow(), client.close()]);
+  await aborted.opened;
 });

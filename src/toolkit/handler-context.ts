@@ -8,8 +8,9 @@ const YIELDING = ["colour", "emit", "offers", "progress", "secrets"];
 
 /** A handler's `ctx`. */
 export function handlerContext<Context>(own: Context | undefined, call: CallContext): Context & CallContext {
-  const kept = Object.entries(own ?? {}).filter(([name]) => YIELDING.includes(name));
-  return { ...own, ...call, ...Object.fromEntries(kept), [CALL]: call } as CallContext as Context & CallContext;
+  const ctx = Object.assign({}, own, call, { [CALL]: call });
+  for (const name of YIELDING) if (Object.hasOwn(own ?? {}, name)) Object(ctx)[name] = Object(own)[name];
+  return ctx as Context & CallContext;
 }
 
 /** The toolkit's part of a handler's `ctx`, whatever the app's context has taken the place of. */

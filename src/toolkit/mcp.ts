@@ -36,7 +36,7 @@ export async function describeTool<Context>(tool: Tool<Context>, readOnly: boole
 /** What the HTTP endpoint knows of a request, passed through the SDK's `authInfo`. */
 interface OverHttp {
   caller: Partial<Caller>;
-  cancelled: AbortSignal;
+  cancelled?: AbortSignal;
   clientName?: string;
 }
 
@@ -62,7 +62,7 @@ function callerOf(server: Server, { mcpReq, http }: ServerContext): Caller {
   return {
     surface: "mcp",
     clientName: client?.name ?? over?.clientName ?? "",
-    signal: over ? either(mcpReq.signal, over.cancelled) : mcpReq.signal,
+    signal: over?.cancelled ? either(mcpReq.signal, over.cancelled) : mcpReq.signal,
     meta: mcpReq._meta,
     ...over?.caller,
   };

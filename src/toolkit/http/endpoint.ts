@@ -74,23 +74,23 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     const release = shares.admit(principal, calls.length);
     if (release instanceof Response) return release;
 
-    const cancel = new AbortController();
+    const { headers } = request;
+    // Such a call needs no classifying, and the SDK ends it with its connection. Both show in the cost of a small one.
+    const plainlyModern =
+      calls.length === 1 && calls[0] === body && headers.get("mcp-protocol-version") === "2026-07-28";
+    const cancel = plainlyModern && session === null ? undefined : new AbortController();
     const key = session !== null && calls.length === 1 ? keyOf(calls[0]?.id) : undefined;
-    if (key) cancellable.set(key, cancel);
+    if (key && cancel) cancellable.set(key, cancel);
     const done = (): void => {
       release();
       if (key) cancellable.delete(key);
     };
-    request.signal.addEventListener("abort", () => [cancel.abort(), done()], { once: true });
-    const { headers } = request;
+    request.signal.addEventListener("abort", () => [cancel?.abort(), done()], { once: true });
     const caller: Partial<Caller> = { transport: "http", identity, mayWrite, headers, timeoutMs: callTimeoutMs };
     if (couldAsk(request)) caller.canAsk = true;
-    const extra = { caller, cancelled: cancel.signal, clientName: clientNameOf(request) };
+    const extra = { caller, cancelled: cancel?.signal, clientName: clientNameOf(request) };
     const given = { parsedBody: body, authInfo: { token: "", clientId: "", scopes: [], extra } };
     try {
-      // Classifying shows in the cost of a small call, and the modern handler does it again.
-      const plainlyModern =
-        calls.length === 1 && calls[0] === body && headers.get("mcp-protocol-version") === "2026-07-28";
       const response = await (!plainlyModern && (await isLegacyRequest(request, body))
         ? legacy.handle(request, principal, given)
         : modern.fetch(request, given));
