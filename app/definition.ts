@@ -28,10 +28,8 @@ function surfaceOf(options: ServerOptions): Surface {
   }
   const vocabulary = async (): Promise<Pick<Engine, "commands" | "catalogs">> =>
     (await import("./vocabulary.js")).vocabularyOf(options);
-  const commands: Surface["commands"] = async (which) =>
-    which === "all"
-      ? [...(await vocabulary()).commands.values()].filter((command) => !command.unavailable)
-      : (await import("../commands/core.js")).coreCommands;
+  const commands: Surface["commands"] = async () =>
+    [...(await vocabulary()).commands.values()].filter((command) => !command.unavailable);
   const marks = async (): Promise<string[]> => {
     const tools = options.manifest ? (await vocabulary()).catalogs.blok2.inlineTools : [];
     return tools.flatMap(({ sanitize }) => Object.keys(sanitize).map((tag) => `tag:${tag}`));

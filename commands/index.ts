@@ -1,13 +1,18 @@
 import type { Command } from "../src/interpreter/command.js";
-import { coreCommands } from "./core.js";
+import { blockCommands } from "./block.js";
 import { databaseCommands } from "./database/index.js";
+import { docCommands } from "./doc.js";
+import { historyCommands } from "./history.js";
 import { layoutCommands } from "./layout.js";
 import { listCommands } from "./list.js";
+import { markdownCommands } from "./markdown.js";
 import { imageCommands } from "./media/image.js";
 import { mediaCommands } from "./media/index.js";
 import { type Uploads, uploadCommands } from "./media/upload.js";
 import { insertingPages, pageCommands } from "./page.js";
+import { replaceEverywhere } from "./replace.js";
 import { tableCommands } from "./table/index.js";
+import { textCommands } from "./text.js";
 import { versionCommands } from "./versions.js";
 
 /** What the host has set up. A command that needs something missing is still listed, as unavailable. */
@@ -20,7 +25,12 @@ export interface Features {
 /** Every built-in command, a family a line. */
 export function commandsWith({ comments = true, pages = false, uploads }: Features): Command[] {
   return [
-    ...coreCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
+    ...docCommands,
+    replaceEverywhere,
+    ...blockCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
+    ...textCommands,
+    ...markdownCommands,
+    ...historyCommands,
     ...versionCommands,
     ...pageCommands(pages),
     ...tableCommands,

@@ -6,7 +6,7 @@ import { settingsOf } from "../src/toolkit/app.js";
 import { NotConfiguredError, ToolError } from "../src/toolkit/errors.js";
 import { toJsonSchema } from "../src/toolkit/schema.js";
 import { variablesOf } from "../src/toolkit/settings.js";
-import { signature } from "../src/tools/signature.js";
+import { signature } from "./signature.js";
 
 const commands = commandsWith({});
 const code = (text?: string): string => (text ? `\`${text}\`` : "");

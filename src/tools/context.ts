@@ -25,8 +25,8 @@ export interface Surface {
   schema: SchemaMode;
   /** Every write becomes a proposal. */
   review: boolean;
-  /** Loaded only when a client lists the tools. `everyday` may leave out the rest. */
-  commands(which: "everyday" | "all"): Promise<Command[]>;
+  /** Loaded only when a client lists the tools with their full schemas. */
+  commands(): Promise<Command[]>;
   /** The host's own marks, such as `tag:kbd`. */
   marks(): Promise<string[]>;
 }

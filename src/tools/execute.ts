@@ -1,11 +1,10 @@
 import * as z from "zod";
 import type { Executed } from "../handles/target.js";
-import type { Command } from "../interpreter/command.js";
 import { EXIT, type ToolError } from "../toolkit/errors.js";
 import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
 import type { Tool } from "../toolkit/tool.js";
+import cheatSheet from "./cheat-sheet.json" with { type: "json" };
 import { address, defineTool, type Engine, type Surface } from "./context.js";
-import { signature } from "./signature.js";
 
 const UNDELIVERED = { durable: false, pending: false, serverSequence: null, savedVersion: null };
 
@@ -37,26 +36,6 @@ const writing = {
   },
 } as const;
 
-/** The everyday commands' arguments, in shorthand, with each named shape given once. */
-function cheatSheet(commands: Command[]): string {
-  const shapes = new Map<string, string>([["Rich", "string or segments"]]);
-  const lines = commands
-    .filter((command) => command.everyday)
-    .map((command) => {
-      const schema = toJsonSchema(command.args);
-      for (const member of Object.values(schema.properties ?? {})) {
-        const title = String(member.title);
-        if (/^[A-Z]/.test(title) && !shapes.has(title)) shapes.set(title, signature(member));
-      }
-      return `${command.name} ${signature(schema)}`;
-    });
-  return [
-    ...lines,
-    ...[...shapes].map(([title, shape]) => `${title} = ${shape}`),
-    "data of common types: paragraph, quote, toggle {text:Rich}; header {text, level}; list {text, style:unordered|ordered|checklist, checked?}; code {code, language}; image {url, caption?}; divider {}",
-  ].join("\n");
-}
-
 async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
   const envelope = (name: JsonSchema, args: JsonSchema): JsonSchema => ({
     type: "object",
@@ -64,7 +43,7 @@ async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
     required: ["name"],
   });
   if (surface.schema === "full") {
-    const anyOf = (await surface.commands("all")).map((command) => ({
+    const anyOf = (await surface.commands()).map((command) => ({
       description: command.summary,
       ...envelope({ const: command.name }, toJsonSchema(command.args)),
     }));
@@ -74,7 +53,7 @@ async function advertisedCommands(surface: Surface): Promise<JsonSchema> {
   if (surface.schema === "envelope") return { type: "array", items };
   const marks = await surface.marks();
   const further = marks.length > 0 ? `\nFurther marks, each with its attributes as the value: ${marks.join(", ")}` : "";
-  return { type: "array", items, description: cheatSheet(await surface.commands("everyday")) + further };
+  return { type: "array", items, description: cheatSheet.join("\n") + further };
 }
 
 export function executeTools(surface: Surface): Tool<Engine>[] {

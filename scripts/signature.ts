@@ -1,4 +1,4 @@
-import type { JsonSchema } from "../toolkit/schema.js";
+import type { JsonSchema } from "../src/toolkit/schema.js";
 
 /** A schema in a TypeScript-like shorthand, at a fraction of its tokens. Titled schemas go by their title. */
 export function signature(schema: JsonSchema, top = true): string {
