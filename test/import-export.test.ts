@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Parser } from "htmlparser2";
 import { expect, test } from "vitest";
+import { splitFrontMatter } from "../src/document/markdown/front-matter.js";
 import { cli } from "./support/binary.js";
 import { type Folder, folder, p } from "./support/folder.js";
 
@@ -82,11 +83,32 @@ test("a dry run and a read-only server save nothing, and a missing path is named
   const [dry, readOnly, missing] = await Promise.all([
     cli(["import", root, "--dry-run"], place.env),
     cli(["import", root, "--read-only"], place.env),
-    cli(["import", root, "nowhere.md"], place.env),
+    cli(["import", root, join(root, "a.md", "nowhere.md")], place.env),
   ]);
   expect([dry.stdout, readOnly.code, missing.code]).toEqual(["Would import a\n", 2, 3]);
   expect(missing.stderr).toContain("nowhere.md");
   expect(existsSync(place.path("a"))).toBe(false);
+});
+
+test("a dry run names the file whose id another takes, and JSON is not read as Markdown", async () => {
+  const place = folder();
+  const root = notes(place, { "a.markdown": "one", "a.md": "two", "post.json": JSON.stringify(editorJs) });
+  const paths = [root, join(root, "a.markdown"), join(root, "post.json")];
+  const run = await cli(["import", ...paths, "--dry-run", "--json"], place.env);
+  expect(run.code).toBe(6);
+  expect(run.json()).toMatchObject({
+    imported: [{ file: join(root, "a.markdown") }],
+    skipped: [],
+    failed: [
+      { file: join(root, "a.md"), code: "CONFLICT", message: expect.stringContaining("a.markdown") },
+      { documentId: "post", message: expect.stringContaining("JSON, not Markdown") },
+    ],
+  });
+});
+
+test("empty front matter is dropped, and does not reach to a later rule", () => {
+  expect(splitFrontMatter("---\n---\na: b\n\n---\n")).toEqual({ body: "a: b\n\n---\n" });
+  for (const rules of ["---\n---\n", "---\n\n---\n\na\n"]) expect(splitFrontMatter(rules)).toEqual({ body: rules });
 });
 
 test("among Editor.js documents, an import is one too, and says what that cost", async () => {

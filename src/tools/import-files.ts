@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join, parse } from "node:path";
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join, parse, resolve } from "node:path";
 import * as z from "zod";
-import type { Warning } from "../document/errors.js";
+import { CoscribeError, type Warning } from "../document/errors.js";
 import { MAX_DOCUMENT_BYTES } from "../document/limits.js";
 import { importMarkdown } from "../document/markdown/import.js";
 import type { Batch } from "../interpreter/batch.js";
@@ -15,6 +15,9 @@ interface NoteFile {
   file: string;
   documentId: string;
 }
+
+/** A file to import, or with `problem` something that is reported in its place. */
+type Found = NoteFile & { problem?: Error };
 
 export interface Imported {
   imported: (NoteFile & { warnings: Warning[] })[];
@@ -32,12 +35,13 @@ export async function importFiles(
   ctx: Engine & CallContext,
 ): Promise<Imported> {
   const prefix = into ? into.replace(/\/*$/, "/") : "";
-  const files = paths.flatMap((path) => filesAt(path, prefix));
+  const files = withClashes(paths.flatMap((path) => filesAt(path, prefix)));
   const [handles, caller] = [await ctx.handles(), ctx.caller(ctx)];
   const result: Imported = { imported: [], skipped: [], failed: [], ...(dryRun && { dryRun }) };
-  for (const [index, note] of files.entries()) {
+  for (const [index, { problem, ...note }] of files.entries()) {
     const progress = { ...note, done: index + 1, total: files.length };
     try {
+      if (problem) throw problem;
       const executed = await handles.create(caller, note.documentId, batchFor(readText(note.file)), dryRun);
       const warnings = (executed?.warnings ?? []).map(({ code, message }) => ({ code, message }));
       if (executed) result.imported.push({ ...note, warnings });
@@ -53,17 +57,40 @@ export async function importFiles(
   return result;
 }
 
-function filesAt(path: string, prefix: string): NoteFile[] {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) throw new NotFoundError(`There is no file or folder ${JSON.stringify(path)}.`, { path: "/paths" });
-  const found = stats.isDirectory() ? filesIn(path, prefix) : [noteFile(path, prefix)];
+/** Of files that would make the same document, the first does. The others must not pass for imported ones. */
+function withClashes(files: Found[]): Found[] {
+  const firsts = new Map<string, string>();
+  return files.flatMap((found) => {
+    if (found.problem) return [found];
+    const first = firsts.get(found.documentId);
+    if (first === undefined) {
+      firsts.set(found.documentId, found.file);
+      return [found];
+    }
+    if (resolve(first) === resolve(found.file)) return [];
+    const message = `The id ${JSON.stringify(found.documentId)} goes to ${first}; rename this file, or import it with --into.`;
+    return [{ ...found, problem: new CoscribeError("CONFLICT", message) }];
+  });
+}
+
+function filesAt(path: string, prefix: string): Found[] {
+  if (!existsSync(path))
+    throw new NotFoundError(`There is no file or folder ${JSON.stringify(path)}.`, { path: "/paths" });
+  const found = statSync(path).isDirectory() ? filesIn(path, prefix) : [noteFile(path, prefix)];
   if (found.length > 0) return found;
   throw new NotFoundError(`The folder ${JSON.stringify(path)} holds no Markdown files (.md).`, { path: "/paths" });
 }
 
 /** Hidden folders, such as `.git` and `.obsidian`, hold no notes. Linked ones could lead in circles. */
-function filesIn(folder: string, prefix: string): NoteFile[] {
-  return readdirSync(folder, { withFileTypes: true })
+function filesIn(folder: string, prefix: string): Found[] {
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    const problem = new UsageError(`The folder cannot be read: ${messageOf(error)}.`);
+    return [{ file: folder, documentId: prefix, problem }];
+  }
+  return entries
     .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((entry) => {
@@ -79,6 +106,12 @@ function noteFile(file: string, prefix: string): NoteFile {
 }
 
 function readText(file: string): string {
+  // Any text is valid Markdown, so a block document would come out as paragraphs of JSON.
+  if (/\.json$/i.test(file)) {
+    throw new UsageError(
+      "It is JSON, not Markdown. Put a block document in the source's folder, or use `coscribe copy`.",
+    );
+  }
   let text: string;
   try {
     const stats = statSync(file);

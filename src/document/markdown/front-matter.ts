@@ -9,9 +9,12 @@ export interface Note {
 }
 
 const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(?![ \t]*\n)(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)/s;
+/** Jekyll needs the fences even with nothing between them. With nothing after them either, they are two rules. */
+const EMPTY_FRONT_MATTER = /^---[ \t]*\n---[ \t]*\n(?=\s*\S)/;
 
 /** `markdown` has Unix line ends. Rules around text that has no `key:` are ordinary Markdown. */
 export function splitFrontMatter(markdown: string): Note {
+  if (EMPTY_FRONT_MATTER.test(markdown)) return { body: markdown.replace(EMPTY_FRONT_MATTER, "") };
   const [whole, fence, source = ""] = FRONT_MATTER.exec(markdown) ?? [];
   if (!whole) return { body: markdown };
   const body = markdown.slice(whole.length);
