@@ -26,6 +26,19 @@ test.each(["SIGTERM", "SIGINT"] as const)("%s writes back, closes 1001 and exits
   expect([readdirSync(docs.dir), runningServer(prefixOf(docs))]).toEqual([["notes.json"], undefined]);
 });
 
+test("convert --write is refused only while someone else has the room open", async () => {
+  const post = { blocks: [{ id: "a", type: "paragraph", data: { text: "a <b>b</b>" } }] };
+  const docs = folder({ open: post, shut: post });
+  await member(await serve(docs), "open");
+  const convert = (id: string) => cli(["convert", id, "--write", "--json"], docs.env);
+  const [open, shut] = await Promise.all([convert("open"), convert("shut")]);
+  expect(open.json().error).toMatchObject({
+    code: "STORED_WRITE_FORBIDDEN",
+    hint: expect.stringContaining("30 seconds"),
+  });
+  expect([shut.code, docs.json("shut").blocks[0].data.text[0]]).toEqual([0, { text: "a " }]);
+});
+
 test("kill -9 right after an ack loses nothing, and reconnecting clients duplicate nothing", async () => {
   const docs = notes();
   const first = await serve(docs);

@@ -268,7 +268,13 @@ export class Handles {
   ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
     const { asBlok2 } = await import("./convert.js");
     const handle = await this.#gate.resolve(caller, { documentId }, write);
-    const from = await this.look(caller, { documentId }, ({ doc }) => doc.dialect);
+    // Looking in the room would open it, and an open room forbids the write.
+    const from = await this.#gate.use(caller, { ...handle, mode: "stored" }, false, (stored) =>
+      stored.read(({ doc, exists }) => {
+        if (!exists) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
+        return doc.dialect;
+      }),
+    );
     let warnings: Warning[] = [];
     let bytes: Buffer = Buffer.alloc(0);
     const rewrite = (doc: StoredDocument): Buffer => {
@@ -279,7 +285,16 @@ export class Handles {
       return bytes;
     };
     const target = this.#targets.stored(handle.documentId, write);
-    await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
+    try {
+      await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
+    } catch (error) {
+      if (!(error instanceof CoscribeError) || error.code !== "STORED_WRITE_FORBIDDEN") throw error;
+      // The usual hint is to edit in the room, which cannot change its dialect.
+      throw new CoscribeError(error.code, error.message, {
+        hint: "A room closes 30 seconds after everyone has left it. Convert the document then, or stop the server.",
+        details: error.details,
+      });
+    }
     return { from, bytes, warnings };
   }
 
