@@ -155,6 +155,11 @@ describeInBrowser("editing in the page", () => {
     await saved("quote one-two", "list x", ".list y", "list x", ".list y", "database", "paragraph");
     await keys(page, "{Mod+z}".repeat(60));
     await saved("database", "paragraph onetwo");
+    // Once the first block or every block is gone, typing goes on in the body and not in the title.
+    await typeIn(page, "a", "{Escape}{ArrowUp}{Backspace}1");
+    await shows(page, "a", "1onetwo");
+    await keys(page, "{Mod+a}{Mod+a}{Backspace}new");
+    await shows(page, (await page.locator(".ed [data-id]").getAttribute("data-id")) ?? "", "new");
     expect(page.problems).toEqual([]);
   });
 

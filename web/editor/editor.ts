@@ -8,7 +8,7 @@ import { applyShortcut } from "./format.js";
 import { boxesOf } from "./inline.js";
 import { TextInput } from "./input.js";
 import { Menu } from "./menu.js";
-import { type Caret, editText, endOf, type Pinned, pin, textAt, unpin } from "./place.js";
+import { type Caret, editText, endOf, firstCaret, type Pinned, pin, TITLE, textAt, unpin } from "./place.js";
 import { Handle } from "./pointer.js";
 import { Presence } from "./presence.js";
 import { BlockSelection } from "./selection.js";
@@ -112,8 +112,15 @@ export class PageEditor implements Editor {
 
   remove(ids: string[]): void {
     const first = this.view.block(ids[0] ?? "");
-    const field = first && this.view.beside(first, -1);
-    this.run((draft) => deleteBlocks(draft, ids) ?? (field && endOf(draft, placeOf(field))));
+    const above = first && this.view.beside(first, -1);
+    this.run((draft) => {
+      deleteBlocks(draft, ids);
+      // What is typed or pasted next needs a text to go to, and the title is not meant.
+      if (above && placeOf(above).id !== TITLE.id) return endOf(draft, placeOf(above));
+      if (!first) return undefined;
+      const top = draft.children(null);
+      return top.length === 0 ? addText(draft, { position: "end" }) : firstCaret(draft, top[0] ?? "");
+    });
   }
 
   writeAtEnd(): void {
