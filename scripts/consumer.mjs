@@ -21,6 +21,21 @@ const shout = defineTool({
 });
 await createApp({ name: "app", version: "1.0.0", tools: [shout] }).main();
 `,
+  // Only compiled: the first release knew no schemas but Zod's, and programs may rely on that.
+  "zod.mts": `import { defineTool, jsonSchema, type Tool, type ToolDefinition, z } from "coscribe/toolkit";
+const about = { name: "a", title: "A", description: "A tool.", risk: "read" } as const;
+export const make = <I extends z.ZodObject>(input: I, args: z.input<I>, run: (args: z.output<I>) => unknown): Tool =>
+  defineTool({ ...about, input, examples: [{ description: "", args }], handler: (given) => run(given) });
+export const parse = <I extends z.ZodObject>({ input, handler }: ToolDefinition<I>): Parameters<typeof handler>[0] =>
+  input.parse({});
+export const keysOf = (tool: Tool) => Object.keys(tool.input.shape);
+const zod = defineTool({ ...about, input: z.object({ n: z.number() }), handler: ({ n }) => n + 1 });
+zod.input.safeParse({}).error?.issues.map((issue) => issue.path);
+const json = defineTool({ ...about, input: jsonSchema<{ n: number }>({ type: "object" }), handler: ({ n }) => n + 1 });
+// @ts-expect-error: this one is not Zod.
+json.input.shape;
+export const tools: Tool[] = [zod, json, defineTool({ ...about, handler: () => 1 })];
+`,
 };
 
 /** Uses the package that is installed in `project` as a user would: its types, both imports and the binary. */

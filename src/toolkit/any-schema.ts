@@ -19,8 +19,12 @@ export interface StandardSchema<In = unknown, Out = In> {
 /** Zod, any other Standard Schema, or JSON Schema 2020-12 as it is. */
 export type AnySchema = StandardSchema | JsonSchema;
 
-export type InputOf<S> = S extends StandardSchema<infer In, unknown> ? In : Record<string, unknown>;
-export type OutputOf<S> = S extends StandardSchema<unknown, infer Out> ? Out : Record<string, unknown>;
+// A lookup, since TypeScript leaves a condition undecided in a function that is generic over Zod schemas.
+export type InputOf<S> = { zod: z.input<S>; other: StandardInput<S> }[KindOf<S>];
+export type OutputOf<S> = { zod: z.output<S>; other: StandardOutput<S> }[KindOf<S>];
+type KindOf<S> = S extends { _zod: object } ? "zod" : "other";
+type StandardInput<S> = S extends StandardSchema<infer In, unknown> ? In : Record<string, unknown>;
+type StandardOutput<S> = S extends StandardSchema<unknown, infer Out> ? Out : Record<string, unknown>;
 
 /** JSON Schema 2020-12 as a tool's input or output, with the type that it stands for. */
 export function jsonSchema<T = Record<string, unknown>>(schema: JsonSchema): StandardSchema<T> {

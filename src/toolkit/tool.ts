@@ -93,7 +93,7 @@ export interface Paginate {
   joined?(whole: ServiceAnswer, pages: ServiceAnswer[]): unknown;
 }
 
-export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object> {
+export interface ToolFields<Input extends AnySchema, Result, Context> {
   /** snake_case: the MCP tool's name. */
   name: string;
   /** The CLI command; two words make a sub-command. Defaults to the name with dashes. */
@@ -157,9 +157,24 @@ export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = 
   handler(args: OutputOf<Input>, ctx: Context & CallContext): Result | Promise<Result>;
 }
 
-export type Tool<Context = object> = ToolDefinition<StandardSchema<Record<string, unknown>>, unknown, Context> & {
+/** A definition whose `input` can be read back. `defineTool` also takes one that has none. */
+export interface ToolDefinition<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object>
+  extends ToolFields<Input, Result, Context> {
+  input: Input;
+}
+
+/** The schema that a tool keeps of the one that it was given. */
+type Kept<Input> = Input extends z.ZodObject ? z.ZodObject : StandardSchema<Record<string, unknown>>;
+
+// biome-ignore lint/suspicious/noExplicitAny: a plain `Tool` holds any kind of schema, and a program may know that its own are Zod.
+type SomeSchema = any;
+
+export type Tool<Context = object, Input = SomeSchema> = Omit<
+  ToolFields<StandardSchema<Record<string, unknown>>, unknown, Context>,
+  "input"
+> & {
   command: string;
-  input: StandardSchema;
+  input: Input;
   output?: StandardSchema;
   /** Set on a generated status tool: the tool whose jobs it checks. */
   statusOf?: Tool<Context>;
@@ -184,8 +199,8 @@ export interface Routed<Context> {
  * });
  */
 export function defineTool<Input extends AnySchema = z.ZodObject, Result = unknown, Context = object>(
-  definition: ToolDefinition<Input, Result, Context>,
-): Tool<Context> {
+  definition: ToolFields<Input, Result, Context>,
+): Tool<Context, Kept<Input>> {
   if (!/^[a-z][a-z0-9_]{0,63}$/.test(definition.name)) {
     throw new TypeError(`Tool name ${JSON.stringify(definition.name)} must be snake_case, at most 64 characters.`);
   }
@@ -207,8 +222,8 @@ export function defineTool<Input extends AnySchema = z.ZodObject, Result = unkno
 /** Binds the context type once, so that every handler's `ctx` is typed. */
 export function toolkit<Context>(): {
   defineTool<Input extends AnySchema = z.ZodObject, Result = unknown>(
-    definition: ToolDefinition<Input, Result, Context>,
-  ): Tool<Context>;
+    definition: ToolFields<Input, Result, Context>,
+  ): Tool<Context, Kept<Input>>;
 } {
   return { defineTool };
 }
