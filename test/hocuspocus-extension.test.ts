@@ -207,6 +207,19 @@ withPostgres((server) => {
     expect((await one.call("read", { documentId: "a\\b" })).error.code).toBe("INVALID_ARGS");
   });
 
+  test("providers that were turned away in an outage come back by themselves", async () => {
+    const { id, url, node } = await cluster(null);
+    let down = true;
+    const load = () =>
+      down ? Promise.reject(new Error("Down.")) : { data: { blocks: [p("a", "Sow")] }, version: "1" };
+    const source = { kind: "custom", name: id, source: { load, save: () => "stale" } };
+    const room = await node({ source, state: { kind: "postgres", url } });
+    const people = await Promise.all([visitor(room, id), visitor(room, id, { user: "bob" })]);
+    expect(people.map(({ refusals }) => refusals[0])).toEqual(["unavailable", "unavailable"]);
+    down = false;
+    await eventually(() => expect(people.map((each) => each.text("a"))).toEqual(["Sow", "Sow"]));
+  });
+
   test("a room that is seeded again turns its old replicas away", async () => {
     const { id, node, put, instance, sql } = await cluster();
     const room = await node();

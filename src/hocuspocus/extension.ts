@@ -6,6 +6,7 @@ import { CLOSE } from "../room/frames.js";
 import { BAD_DOCUMENT, RECEIPTS } from "../room/hocuspocus.js";
 import { verifyTicket } from "../room/tickets.js";
 import { messageOf } from "../toolkit/errors.js";
+import { Arrivals } from "./arrivals.js";
 import { Guest, Refusal } from "./guest.js";
 import type { RoomNode } from "./node.js";
 
@@ -17,6 +18,7 @@ function denial(reason: string, code?: number): Error {
 /** Hocuspocus's hooks. `start` is called again after a failure, since Postgres may be up by then. */
 export function extensionOf(secret: string, log: Log, start: (instance: Hocuspocus) => Promise<RoomNode>): Extension {
   const guests = new WeakMap<Connection, Guest>();
+  const arrivals = new Arrivals();
   let starting: Promise<RoomNode> | undefined;
   let node: RoomNode | undefined;
   const started = async (instance: Hocuspocus): Promise<RoomNode> => {
@@ -38,11 +40,16 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
       await started(instance).catch((error) => log("The room node could not start.", { reason: messageOf(error) }));
     },
 
-    async onAuthenticate({ token, documentName, connectionConfig }): Promise<object> {
+    async onAuthenticate({ token, documentName, connectionConfig, request }): Promise<object> {
       const claims = await verifyTicket(token, secret, documentName);
       if (!claims) throw denial("invalid-ticket");
       connectionConfig.readOnly ||= !claims.write;
+      arrivals.add(request.socket, documentName);
       return { coscribe: { user: claims.user, write: claims.write } };
+    },
+
+    async connected({ request, documentName }): Promise<void> {
+      arrivals.remove(request.socket, documentName);
     },
 
     async onTokenSync({ token, documentName, connection }): Promise<void> {
@@ -60,6 +67,7 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
         log("The room could not be opened.", { documentId, reason: messageOf(error) });
         // Hocuspocus would leave its timer running.
         document.destroy();
+        arrivals.turnAway(documentId, error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE");
         const badId = error instanceof CoscribeError && error.path === "/documentId";
         throw denial(badId ? BAD_DOCUMENT : "unavailable");
       }
