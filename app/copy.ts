@@ -8,7 +8,7 @@ import { StoredTarget } from "../src/handles/stored.js";
 import type { Store } from "../src/handles/stored-file.js";
 import { asToolError, EXIT, UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
-import type { CallContext } from "../src/toolkit/tool.js";
+import type { HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
 import { endpointOf } from "./settings.js";
@@ -38,7 +38,7 @@ export async function copy(
   request: Request,
   options: ServerOptions,
   given: Settings,
-  ctx: Engine & CallContext,
+  ctx: Engine & HandlerContext,
 ): Promise<Copied> {
   const sources = [request.from, request.to].map((spec) => sourceOf(spec, given));
   if (sources.every(({ kind }) => kind === "endpoint")) {
@@ -70,7 +70,7 @@ function sourceOf(spec: string, given: Settings): SourceOptions {
 }
 
 /** A document that fails does not stop the others. */
-async function copyAll(from: Store, to: Store, request: Request, { log }: CallContext): Promise<Copied> {
+async function copyAll(from: Store, to: Store, request: Request, { log }: HandlerContext): Promise<Copied> {
   const found = request.only?.map((id) => ({ id, problem: undefined })) ?? (await survey(from));
   if (!found) {
     throw new UsageError("That source cannot list its documents.", {

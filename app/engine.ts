@@ -2,7 +2,7 @@ import { nanoid } from "nanoid";
 import { localRooms } from "../sources/rooms/local.js";
 import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
-import type { CallContext, Env } from "../src/toolkit/tool.js";
+import type { Env, HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";
 import type { ServerOptions } from "./options.js";
@@ -47,7 +47,7 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
       });
       return handles;
     },
-    caller: ({ transport, identity, clientName, readOnly, signal, approve, about }: CallContext): Caller => ({
+    caller: ({ transport, identity, clientName, readOnly, signal, approve, about }: HandlerContext): Caller => ({
       principal: identity?.principal ?? options.principal ?? "local",
       clientName: cleanClientName(identity?.clientId ?? clientName),
       mayWrite: !readOnly,

@@ -9,14 +9,14 @@ import { pageApi } from "../src/relay/page/api.js";
 import { pageCalls } from "../src/relay/page/calls.js";
 import { pageFiles } from "../src/relay/page/files.js";
 import type { Page } from "../src/relay/routes.js";
-import type { CallContext } from "../src/toolkit/tool.js";
+import type { HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";
 import type { ServerOptions } from "./options.js";
 
 interface Serving {
   options: ServerOptions;
-  context: Engine & CallContext;
+  context: Engine & HandlerContext;
   store: Store;
   prefix: string;
   /** Outlives the server, so that an open page's token does too. */

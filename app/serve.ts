@@ -4,7 +4,7 @@ import { keptSecret, randomSecret } from "../src/relay/secret.js";
 import { MIN_SECRET_LENGTH, signTicket } from "../src/room/tickets.js";
 import { messageOf, NotConfiguredError, UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
-import type { CallContext } from "../src/toolkit/tool.js";
+import type { HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
 import { servedPage } from "./serve-page.js";
@@ -21,7 +21,7 @@ export async function serve(
   { host, port, page }: { host?: string; port: number; page: boolean },
   options: ServerOptions,
   given: Settings,
-  context: Engine & CallContext,
+  context: Engine & HandlerContext,
 ): Promise<{ url: string; syncUrl: string; port: number; pid: number; pageUrl?: string }> {
   const { env, log, catalogs } = context;
   const secret = givenSecret(given);
@@ -70,7 +70,7 @@ export async function ticket(
   args: { documentId: string; user?: string; write: boolean; ttl: number },
   options: ServerOptions,
   given: Settings,
-  { env, readOnly, catalogs }: Engine & CallContext,
+  { env, readOnly, catalogs }: Engine & HandlerContext,
 ): Promise<{ ticket: string; documentId: string; user: string; write: boolean }> {
   const { documentId, user = options.principal ?? "local", write, ttl } = args;
   if (write && readOnly) throw new CoscribeError("READ_ONLY", "A ticket that writes is not signed in read-only mode.");

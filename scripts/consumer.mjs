@@ -21,8 +21,8 @@ const shout = defineTool({
 });
 await createApp({ name: "app", version: "1.0.0", tools: [shout] }).main();
 `,
-  // Only compiled: the first release knew no schemas but Zod's, and programs may rely on that.
-  "zod.mts": `import { defineTool, jsonSchema, type Tool, type ToolDefinition, z } from "coscribe/toolkit";
+  // Only compiled: programs written for the first release may rely on Zod's types, and build a context by hand.
+  "zod.mts": `import { type CallContext, defineTool, jsonSchema, type Tool, type ToolDefinition, z } from "coscribe/toolkit";
 const about = { name: "a", title: "A", description: "A tool.", risk: "read" } as const;
 export const make = <I extends z.ZodObject>(input: I, args: z.input<I>, run: (args: z.output<I>) => unknown): Tool =>
   defineTool({ ...about, input, examples: [{ description: "", args }], handler: (given) => run(given) });
@@ -34,6 +34,12 @@ zod.input.safeParse({}).error?.issues.map((issue) => issue.path);
 const json = defineTool({ ...about, input: jsonSchema<{ n: number }>({ type: "object" }), handler: ({ n }) => n + 1 });
 // @ts-expect-error: this one is not Zod.
 json.input.shape;
+const ctx: CallContext = {
+  signal: AbortSignal.abort(), surface: "cli", transport: "cli", env: {}, clientName: "cli", readOnly: false,
+  approve: async () => "approved", about() {}, log() {},
+};
+zod.handler({ n: 1 }, ctx);
+defineTool({ ...about, handler: (_, { progress }) => progress(1) });
 export const tools: Tool[] = [zod, json, defineTool({ ...about, handler: () => 1 })];
 `,
 };

@@ -10,7 +10,7 @@ import { type BackgroundJobs, followJob } from "./jobs.js";
 import { checkedResult, failed, type Outcome, succeeded } from "./outcome.js";
 import { type Secrets, TypedSecrets } from "./secrets.js";
 import { addedInput, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, needsConfirm } from "./signature.js";
-import type { CallContext, Tool } from "./tool.js";
+import type { HandlerContext, Tool } from "./tool.js";
 
 /** What a call has shown of itself so far, for the audit log and analytics. */
 export interface Trace {
@@ -32,8 +32,8 @@ export interface CallRuntime<Context> {
   localData(): Promise<LocalData<Context>>;
   refusalOf(tool: Tool<Context>, readOnly: boolean): ToolError | undefined;
   context(): Promise<Context>;
-  callContext(caller: Caller): CallContext;
-  waiting<Ctx extends CallContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T>;
+  callContext(caller: Caller): HandlerContext;
+  waiting<Ctx extends HandlerContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T>;
 }
 
 /** One call of a tool that exists: the guard, then the handler. Both surfaces come through here. */
@@ -55,7 +55,7 @@ export async function runCall<Context>(
   const base = tool.standalone ? undefined : await runtime.context();
   const typed = new TypedSecrets(secrets, tool.verbatim ? undefined : input);
   const usual = runtime.callContext(caller);
-  const log: CallContext["log"] = (message, fields) => usual.log(typed.text(message), typed.mask(fields));
+  const log: HandlerContext["log"] = (message, fields) => usual.log(typed.text(message), typed.mask(fields));
   const call = { ...usual, about, emit, log };
   const ctx = handlerContext(base, call);
   // Whoever is asked to approve the call sees its arguments as they are.
@@ -81,7 +81,7 @@ export async function runCall<Context>(
   const writes = (tool.statusOf ?? tool).risk !== "read" && runtime.outdatesCache(tool);
   const local = writes || tool.cache ? await runtime.localData() : undefined;
   const clearing = <T>(work: () => T | Promise<T>): T | Promise<T> => (writes && local ? local.write(work) : work());
-  const handle = (own: Context & CallContext): Promise<unknown> =>
+  const handle = (own: Context & HandlerContext): Promise<unknown> =>
     withDeadline(own.signal, tool.timeoutMs ?? runtime.toolTimeoutMs, async (signal) =>
       checkedResult(
         await clearing(() => tool.handler(args as never, signal === own.signal ? own : { ...own, signal })),

@@ -1,10 +1,10 @@
 import type { Outcome } from "./outcome.js";
-import type { CallContext, Progress } from "./tool.js";
+import type { HandlerContext, Progress } from "./tool.js";
 
 /** What a surface knows of a call, besides its tool and arguments. */
 export interface Caller
-  extends Pick<CallContext, "surface" | "clientName" | "signal">,
-    Partial<Pick<CallContext, "transport" | "identity" | "approve" | "colour">> {
+  extends Pick<HandlerContext, "surface" | "clientName" | "signal">,
+    Partial<Pick<HandlerContext, "transport" | "identity" | "approve" | "colour">> {
   /** False without the write scope. */
   mayWrite?: boolean;
   timeoutMs?: number;

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import { messageOf, NotConfiguredError, UsageError } from "./errors.js";
 import type { Setting } from "./settings.js";
-import type { CallContext, Tool } from "./tool.js";
+import type { HandlerContext, Tool } from "./tool.js";
 
 export function safetySettings(prefix: string): Setting[] {
   return [
@@ -20,7 +20,7 @@ export function safetySettings(prefix: string): Setting[] {
 /** Who let a call through: a person in a form or at a prompt, the `--confirm` flag, or the model's `confirm: true`. */
 export type Confirmer = "person" | "flag" | "model";
 
-export interface Confirming extends Pick<CallContext, "surface" | "approve"> {
+export interface Confirming extends Pick<HandlerContext, "surface" | "approve"> {
   /** The call said `confirm: true`. */
   claimed: boolean;
   /** A person can be asked, and is to be. */

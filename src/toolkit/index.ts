@@ -23,4 +23,12 @@ export { fromOpenAPI, type OpenAPIOptions } from "./openapi/tools.js";
 export type { Prompt } from "./prompts.js";
 export type { Resource, ResourceTemplate } from "./resources.js";
 export type { Setting, Settings } from "./settings.js";
-export { type CallContext, defineTool, type Risk, type Tool, type ToolDefinition, toolkit } from "./tool.js";
+export {
+  type CallContext,
+  defineTool,
+  type HandlerContext,
+  type Risk,
+  type Tool,
+  type ToolDefinition,
+  toolkit,
+} from "./tool.js";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { isContent, partText } from "./content.js";
 import { ApiError, NotFoundError, RateLimitError } from "./errors.js";
 import { callOf } from "./handler-context.js";
-import { type CallContext, defineTool, type Progress, type ServiceJob, type Tool } from "./tool.js";
+import { defineTool, type HandlerContext, type Progress, type ServiceJob, type Tool } from "./tool.js";
 
 const KEPT_MS = 60 * 60 * 1000;
 const MAX_JOBS = 1000;
@@ -17,7 +17,7 @@ interface Running {
   ended: Promise<void>;
   end?: { at: number; result?: unknown; error?: unknown };
   progress?: Progress;
-  listeners: Set<CallContext["progress"]>;
+  listeners: Set<HandlerContext["progress"]>;
 }
 
 /** The generated tool that checks on a job. Its `statusOf` makes the runtime wait for the job instead of starting one. */
@@ -40,7 +40,7 @@ function statusName({ name }: { name: string }): string {
   return `${name.slice(0, 57)}_status`;
 }
 
-function unfinished<Context>(tool: Tool<Context>, id: string, status: unknown, { surface }: CallContext): object {
+function unfinished<Context>(tool: Tool<Context>, id: string, status: unknown, { surface }: HandlerContext): object {
   const quoted = /^[\w.:][\w.:-]*$/.test(id) ? id : `--job-id='${id.replaceAll("'", "'\\''")}'`;
   const check =
     surface === "cli"
@@ -55,7 +55,7 @@ export async function followJob<Context>(
   job: ServiceJob<Context>,
   from: { started: unknown } | { id: string },
   ms: number,
-  ctx: Context & CallContext,
+  ctx: Context & HandlerContext,
 ): Promise<object> {
   const idIn = (started: unknown): unknown =>
     typeof job.id === "function"
@@ -96,15 +96,15 @@ export class BackgroundJobs {
   /** `work` gets a signal and a progress function that outlast the call. */
   start(
     tool: string,
-    { identity }: CallContext,
-    work: (own: Pick<CallContext, "signal" | "progress">) => Promise<unknown>,
+    { identity }: HandlerContext,
+    work: (own: Pick<HandlerContext, "signal" | "progress">) => Promise<unknown>,
   ): string {
     for (const [id, { end }] of this.#jobs) {
       if (end && (Date.now() - end.at > KEPT_MS || this.#jobs.size >= MAX_JOBS)) this.#jobs.delete(id);
     }
     if (this.#jobs.size >= MAX_JOBS) throw new RateLimitError("1,000 jobs are running already.");
     const [id, stop] = [randomUUID(), new AbortController()];
-    const progress: CallContext["progress"] = (...given) => {
+    const progress: HandlerContext["progress"] = (...given) => {
       job.progress = progressOf(...given);
       for (const listener of job.listeners) listener(job.progress);
     };
@@ -122,7 +122,7 @@ export class BackgroundJobs {
     return id;
   }
 
-  async wait<Context>(tool: Tool<Context>, id: string, ms: number, ctx: CallContext): Promise<object> {
+  async wait<Context>(tool: Tool<Context>, id: string, ms: number, ctx: HandlerContext): Promise<object> {
     const job = this.#jobs.get(id);
     const expired = job?.end && Date.now() - job.end.at > KEPT_MS;
     if (!job || expired || job.tool !== tool.name || job.principal !== ctx.identity?.principal) {

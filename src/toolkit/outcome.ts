@@ -3,7 +3,7 @@ import { isContent, type Part, partText } from "./content.js";
 import { valueAt, withValue } from "./dotted.js";
 import { asToolError, ToolError } from "./errors.js";
 import { maskedInPlace, type Secrets, TypedSecrets } from "./secrets.js";
-import type { CallContext, Tool } from "./tool.js";
+import type { HandlerContext, Tool } from "./tool.js";
 
 /** How a call ended. `data` is the structured result either way; `text` is set when the tool rendered its own. */
 export interface Outcome {
@@ -48,7 +48,7 @@ export async function checkedResult<Context>(result: unknown, tool: Tool<Context
 export function succeeded<Context>(
   given: unknown,
   tool: Pick<Tool<Context>, "render" | "exitCode" | "verbatim" | "output" | "paginate">,
-  { surface, colour }: Pick<CallContext, "surface" | "colour">,
+  { surface, colour }: Pick<HandlerContext, "surface" | "colour">,
   secrets: Secrets,
 ): Outcome {
   const mask = <T>(value: T): T => (tool.verbatim ? value : secrets.mask(value, tool.output !== undefined));

@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { asToolError, EXIT } from "./errors.js";
 import type { Secrets } from "./secrets.js";
-import type { CallContext } from "./tool.js";
+import type { HandlerContext } from "./tool.js";
 
 interface Described {
   name: string;
@@ -25,7 +25,7 @@ export interface Resource<Context = object> extends Described {
   uri: string;
   /** Its text is content that callers edit and send back, so nothing in it is masked. */
   verbatim?: boolean;
-  read(ctx: Context & CallContext): Content | Promise<Content>;
+  read(ctx: Context & HandlerContext): Content | Promise<Content>;
 }
 
 /** A family of resources, such as `notes://notes/{id}`. */
@@ -34,9 +34,9 @@ export interface ResourceTemplate<Context = object> extends Described {
   /** Nothing in its members' names and text is masked. */
   verbatim?: boolean;
   /** One page of the family, each member with the values of its variables. Without it, none is listed. */
-  list?(cursor: string | undefined, ctx: Context & CallContext): ResourcePage | Promise<ResourcePage>;
+  list?(cursor: string | undefined, ctx: Context & HandlerContext): ResourcePage | Promise<ResourcePage>;
   /** Gets the variables decoded. Throws `NotFoundError` when there is no such resource. */
-  read(variables: Record<string, string>, ctx: Context & CallContext): Content | Promise<Content>;
+  read(variables: Record<string, string>, ctx: Context & HandlerContext): Content | Promise<Content>;
 }
 
 export interface ResourcePage {
@@ -47,7 +47,10 @@ export interface ResourcePage {
 const VARIABLE = /\{(\w+)\}/g;
 
 /** Runs the app's code for the caller of a request. */
-type Serve<Context> = <T>(request: ServerContext, work: (ctx: Context & CallContext) => T | Promise<T>) => Promise<T>;
+type Serve<Context> = <T>(
+  request: ServerContext,
+  work: (ctx: Context & HandlerContext) => T | Promise<T>,
+) => Promise<T>;
 
 export function serveResources<Context>(
   server: Server,
@@ -60,7 +63,7 @@ export function serveResources<Context>(
   const listable = templates.filter((template) => template.list);
   const run = <T>(
     request: ServerContext,
-    work: (ctx: Context & CallContext) => T | Promise<T>,
+    work: (ctx: Context & HandlerContext) => T | Promise<T>,
     uri?: string,
   ): Promise<T> => serve(request, work).catch((error: unknown) => Promise.reject(protocolError(error, uri)));
 

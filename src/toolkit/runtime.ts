@@ -17,7 +17,7 @@ import type { Resource, ResourceTemplate } from "./resources.js";
 import { Secrets } from "./secrets.js";
 import { type Settings, secretValues } from "./settings.js";
 import { asksOwnDryRun } from "./signature.js";
-import type { Answer, CallContext, Env, Routed, Tool } from "./tool.js";
+import type { Answer, Env, HandlerContext, Routed, Tool } from "./tool.js";
 
 /** An app under one set of settings. Every call, from either surface, goes through `call`. */
 export class Runtime<Context = object> {
@@ -186,7 +186,7 @@ export class Runtime<Context = object> {
   }
 
   /** Runs a read that is no tool call, with a call's context and deadline. */
-  serve<T>(caller: Caller, work: (ctx: Context & CallContext) => T | Promise<T>): Promise<T> {
+  serve<T>(caller: Caller, work: (ctx: Context & HandlerContext) => T | Promise<T>): Promise<T> {
     return withDeadline(caller.signal, caller.timeoutMs, (signal) =>
       this.#track(
         this.context().then((own) =>
@@ -197,7 +197,7 @@ export class Runtime<Context = object> {
   }
 
   /** Runs work that only waits, with a signal that also aborts when the server is told to stop. */
-  async waiting<Ctx extends CallContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T> {
+  async waiting<Ctx extends HandlerContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T> {
     const wait = new AbortController();
     const end = (): void => wait.abort();
     if (ctx.signal.aborted) end();
@@ -211,7 +211,7 @@ export class Runtime<Context = object> {
     }
   }
 
-  callContext(caller: Caller): CallContext {
+  callContext(caller: Caller): HandlerContext {
     const { surface, clientName, signal, identity, colour, transport = surface === "cli" ? "cli" : "stdio" } = caller;
     return {
       ...{

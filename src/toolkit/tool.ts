@@ -29,7 +29,7 @@ export interface Question {
 /** `unavailable` means that there is nobody to ask, or that the approval which came back does not hold. */
 export type Answer = "approved" | "declined" | "unavailable";
 
-/** What the toolkit adds to the app's own context on every call. */
+/** The facts of a call. Programs build one to test a handler, so a new member must be optional here. */
 export interface CallContext {
   signal: AbortSignal;
   surface: "mcp" | "cli";
@@ -46,16 +46,20 @@ export interface CallContext {
   approve(question: Question): Promise<Answer>;
   /** Names the document or record that the call is about, for analytics that opt in to it. */
   about(id: string): void;
+  /** Whether the switches, and this caller's scopes, leave a tool on. */
+  offers?(tool: Tool<never>): boolean;
+  /** Writes one structured line to stderr. */
+  log(message: string, fields?: Record<string, unknown>): void;
+}
+
+/** What the toolkit adds to the app's own context on every call. */
+export interface HandlerContext extends CallContext {
   /** In a terminal, prints a result before the call has ended, as a command that follows something does. */
   emit(result: unknown): void;
   /** Tells a client that asked for it, or a terminal, how far the call has come. */
   progress(progress: number | Progress, total?: number, message?: string): void;
   /** Masks credentials, and takes further ones to mask. */
   secrets: Pick<Secrets, "add" | "text" | "mask">;
-  /** Whether the switches, and this caller's scopes, leave a tool on. */
-  offers?(tool: Tool<never>): boolean;
-  /** Writes one structured line to stderr. */
-  log(message: string, fields?: Record<string, unknown>): void;
 }
 
 export interface Progress {
@@ -71,7 +75,7 @@ type ServiceAnswer = any;
 export interface ServiceJob<Context = object> {
   /** Where the handler's result has the job's id: a dotted path, or a function. */
   id: string | ((started: ServiceAnswer) => string | number);
-  status(id: string, ctx: Context & CallContext): unknown;
+  status(id: string, ctx: Context & HandlerContext): unknown;
   done(status: ServiceAnswer): boolean;
   failed?(status: ServiceAnswer): boolean;
   progress?(status: ServiceAnswer): Progress | undefined;
@@ -116,7 +120,7 @@ export interface ToolFields<Input extends AnySchema, Result, Context> {
   /** What a call would do, in a few words, for the approval, the refusal and the audit log: "delete note 7". */
   summary?(args: OutputOf<Input>): string;
   /** What `--dry-run` prints. Defaults to the validated arguments. */
-  preview?(args: OutputOf<Input>, ctx: Context & CallContext): unknown;
+  preview?(args: OutputOf<Input>, ctx: Context & HandlerContext): unknown;
   /** The toolsets that it belongs to. A tool with none is always on. */
   tags?: string[];
   /** The tool starts work that outlasts a call: the service's, or with `background` the handler's own. */
@@ -154,7 +158,7 @@ export interface ToolFields<Input extends AnySchema, Result, Context> {
   failure?(error: ToolError): Record<string, unknown>;
   /** The CLI's exit code for a call that succeeded. Defaults to 0. */
   exitCode?(result: Result): number;
-  handler(args: OutputOf<Input>, ctx: Context & CallContext): Result | Promise<Result>;
+  handler(args: OutputOf<Input>, ctx: Context & HandlerContext): Result | Promise<Result>;
 }
 
 /** A definition whose `input` can be read back. `defineTool` also takes one that has none. */
@@ -171,8 +175,9 @@ type SomeSchema = any;
 
 export type Tool<Context = object, Input = SomeSchema> = Omit<
   ToolFields<StandardSchema<Record<string, unknown>>, unknown, Context>,
-  "input"
+  "input" | "handler"
 > & {
+  handler(args: Record<string, unknown>, ctx: Context & CallContext): unknown;
   command: string;
   input: Input;
   output?: StandardSchema;

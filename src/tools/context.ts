@@ -4,14 +4,14 @@ import type { Caller } from "../handles/access.js";
 import type { Handles } from "../handles/handles.js";
 import type { Command } from "../interpreter/command.js";
 import type { ApprovalStore } from "../toolkit/approval.js";
-import { type CallContext, toolkit } from "../toolkit/tool.js";
+import { type HandlerContext, toolkit } from "../toolkit/tool.js";
 
 /** What the tools work with. `handles` needs a source; the rest does not. */
 export interface Engine {
   commands: Map<string, Command>;
   catalogs: Catalogs;
   handles(): Promise<Handles>;
-  caller(call: CallContext): Caller;
+  caller(call: HandlerContext): Caller;
   /** Set where instances share their state. */
   approvals(): Promise<ApprovalStore | undefined>;
   close(): Promise<void>;

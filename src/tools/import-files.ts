@@ -8,7 +8,7 @@ import type { Batch } from "../interpreter/batch.js";
 import { defineCommand } from "../interpreter/command.js";
 import { insertNodes } from "../interpreter/insert.js";
 import { asToolError, EXIT, messageOf, NotFoundError, UsageError } from "../toolkit/errors.js";
-import type { CallContext } from "../toolkit/tool.js";
+import type { HandlerContext } from "../toolkit/tool.js";
 import type { Engine } from "./context.js";
 
 interface NoteFile {
@@ -32,7 +32,7 @@ const MARKDOWN = /\.(md|markdown|mdown|mkd)$/i;
 /** Makes a document of each file. One that fails does not stop the others. */
 export async function importFiles(
   { paths, into, dryRun }: { paths: string[]; into?: string; dryRun?: boolean },
-  ctx: Engine & CallContext,
+  ctx: Engine & HandlerContext,
 ): Promise<Imported> {
   const prefix = into ? into.replace(/\/*$/, "/") : "";
   const files = withClashes(paths.flatMap((path) => filesAt(path, prefix)));

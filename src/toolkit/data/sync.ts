@@ -5,7 +5,7 @@ import { ApiError } from "../errors.js";
 import type { Outcome } from "../outcome.js";
 import { itemsPath, pages } from "../paginate.js";
 import { MASK } from "../secrets.js";
-import type { CallContext, Tool } from "../tool.js";
+import type { HandlerContext, Tool } from "../tool.js";
 import type { Records } from "./records.js";
 
 export interface Synced {
@@ -23,7 +23,7 @@ export async function syncList<Context>(
   records: Records,
   tool: Tool<Context>,
   filters: Record<string, unknown>,
-  { surface, clientName, transport, identity, readOnly, signal, progress }: CallContext,
+  { surface, clientName, transport, identity, readOnly, signal, progress }: HandlerContext,
 ): Promise<Synced> {
   const { name, paginate, sync } = tool;
   const caller: Caller = { surface, clientName, transport, identity, signal, mayWrite: !readOnly };

@@ -3,7 +3,7 @@ import type { CallRuntime } from "../call.js";
 import { NotFoundError } from "../errors.js";
 import { callOf } from "../handler-context.js";
 import { didYouMean } from "../nearest.js";
-import { type CallContext, type Tool, toolkit } from "../tool.js";
+import { type HandlerContext, type Tool, toolkit } from "../tool.js";
 import type { LocalData } from "./local-data.js";
 import type { Hit, List } from "./records.js";
 import type { Synced } from "./sync.js";
@@ -40,7 +40,7 @@ export class Lists<Context> {
     });
   }
 
-  async sync(tool: Tool<Context>, filters: Record<string, unknown>, ctx: CallContext): Promise<Synced> {
+  async sync(tool: Tool<Context>, filters: Record<string, unknown>, ctx: HandlerContext): Promise<Synced> {
     const { syncList } = await import("./sync.js");
     return syncList(this.#runtime, await (await this.#data()).records(ctx.identity), tool, filters, callOf(ctx));
   }
@@ -48,7 +48,7 @@ export class Lists<Context> {
   /** `searched` says how old each copy is, and shows one that was never made. */
   async search(
     { query, tool, limit }: { query: string; tool?: string; limit: number },
-    { surface, identity }: CallContext,
+    { surface, identity }: HandlerContext,
   ): Promise<{ results: Hit[]; searched: List[] }> {
     const names = (tool === undefined ? this.offered(surface) : [this.named(tool, surface)]).map(({ name }) => name);
     const records = await (await this.#data()).records(identity);

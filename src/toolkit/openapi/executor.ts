@@ -1,6 +1,6 @@
 import { ApiError, messageOf, NotConfiguredError, ToolError } from "../errors.js";
 import { callOf } from "../handler-context.js";
-import type { CallContext } from "../tool.js";
+import type { HandlerContext } from "../tool.js";
 import type { ApiRequest } from "./request.js";
 import { bytesOf, errorOf, resultOf } from "./response.js";
 import { encode } from "./styles.js";
@@ -12,17 +12,17 @@ const HARMLESS =
   /^(accept(-\w+)?|content-type|user-agent|prefer|cache-control|(.*[-_])?(version|region|locale|(tenant|account|organization|org|project|workspace)([-_]?id)?))$/i;
 
 type Values = Record<string, string | undefined>;
-type PerCall<T, Context> = T | ((ctx: Context & CallContext) => T | Promise<T>);
+type PerCall<T, Context> = T | ((ctx: Context & HandlerContext) => T | Promise<T>);
 
 /** Carries out a call, and gives the tool's result. */
-export type Executor<Context = object> = (request: ApiRequest, ctx: Context & CallContext) => unknown;
+export type Executor<Context = object> = (request: ApiRequest, ctx: Context & HandlerContext) => unknown;
 
 /** Credentials that change, such as a token that expires. */
 export interface AuthProvider<Context = object> {
   /** Asked before each request. */
-  headers(ctx: Context & CallContext): Values | Promise<Values>;
+  headers(ctx: Context & HandlerContext): Values | Promise<Values>;
   /** Asked after a 401 or 403, at most once a call. True sends the request again, with fresh `headers`. */
-  retry?(status: number, ctx: Context & CallContext): boolean | Promise<boolean>;
+  retry?(status: number, ctx: Context & HandlerContext): boolean | Promise<boolean>;
 }
 
 export interface HttpExecutorOptions<Context = object> {
@@ -154,7 +154,7 @@ async function send(first: URL, init: RequestInit): Promise<Response> {
   throw new ApiError(`The API redirected more than ${MAX_REDIRECTS} times.`);
 }
 
-async function reaching<T>({ host }: URL, { signal }: CallContext, work: () => Promise<T>): Promise<T> {
+async function reaching<T>({ host }: URL, { signal }: HandlerContext, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

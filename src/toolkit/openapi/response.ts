@@ -1,6 +1,6 @@
 import { audio, content, file, image } from "../content.js";
 import { ApiError, httpError, type ToolError } from "../errors.js";
-import type { CallContext } from "../tool.js";
+import type { HandlerContext } from "../tool.js";
 import { isJson, isNode } from "./document.js";
 import { fromJson } from "./integers.js";
 
@@ -35,7 +35,7 @@ export function resultOf({ status, headers }: Response, bytes: Buffer, method: s
 }
 
 /** The toolkit's error for the status, with the API's own message. */
-export function errorOf(response: Response, bytes: Buffer, secrets: CallContext["secrets"]): ToolError {
+export function errorOf(response: Response, bytes: Buffer, secrets: HandlerContext["secrets"]): ToolError {
   const { status, statusText, headers } = response;
   // Masked before it is cut, so that no half of a credential stays.
   const body = secrets.mask(parsed(textOf(bytes, headers.get("content-type") ?? "")));
