@@ -72,7 +72,7 @@ describe("case 23", () => {
     const { place, person, id } = await proposing(commands);
     place.edit("doc", (document) => change(document.blocks));
     const before = place.text("doc");
-    await expect(person.accept(id)).rejects.toMatchObject({ code: "CONFLICT" });
+    await expect(person.accept(id)).rejects.toMatchObject({ code: "CONFLICT", retryable: false });
     expect(place.text("doc")).toBe(before);
     expect((await person.list()).proposals[0].status).toBe("pending");
   });

@@ -35,7 +35,11 @@ export const ERRORS = {
   VERSION_SKEW: [EXIT.unavailable, false, "The state or room uses a format that this version does not know."],
   OUTCOME_UNKNOWN: [EXIT.unavailable, false, "The batch may have been applied. Read before sending it again."],
   STALE: [EXIT.conflict, true, "The revision or text that the batch expected has changed."],
-  CONFLICT: [EXIT.conflict, true, "An undo, a redo or a proposal would lose someone else's work."],
+  CONFLICT: [
+    EXIT.conflict,
+    true,
+    "An undo, a redo or a proposal would lose someone else's work. A final conflict, such as a second decision, says `retryable: false`.",
+  ],
   DOCUMENT_CHANGED: [EXIT.conflict, true, "The document kept changing, so nothing was saved."],
   ROOM_RESET: [EXIT.conflict, false, "The room was rebuilt, and unconfirmed batches may be lost."],
   HANDLE_LIMIT: [EXIT.rateLimited, true, "Too many handles are open."],
@@ -65,6 +69,8 @@ export interface ErrorExtras {
   path?: string;
   details?: Record<string, unknown>;
   cause?: unknown;
+  /** For a case that is final, though its code may pass. */
+  retryable?: false;
 }
 
 export class CoscribeError extends ToolError {

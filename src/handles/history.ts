@@ -42,6 +42,7 @@ export async function entryToRevert(
   if (entry.dialect !== dialect) {
     const blockIds = entry.changes.blocks.slice(0, 50).map(({ id }) => id);
     throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, {
+      retryable: false,
       details: { blockIds },
     });
   }

@@ -143,7 +143,10 @@ export class Proposals {
         prepare: async () => void (await this.#pending(documentId, id)),
         run(draft): object {
           if (draft.dialect === dialect) applyProposed(draft, changes);
-          else throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`);
+          else
+            throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`, {
+              retryable: false,
+            });
           return {};
         },
       });
@@ -196,6 +199,7 @@ export class Proposals {
     const { decision, ...proposal } = await this.#find(documentId, id);
     if (!decision) return proposal;
     throw new CoscribeError("CONFLICT", `Proposal "${id}" was ${decision.status} already, by ${decision.by}.`, {
+      retryable: false,
       details: { status: decision.status },
     });
   }

@@ -69,7 +69,7 @@ function withClashes(files: Found[]): Found[] {
     }
     if (resolve(first) === resolve(found.file)) return [];
     const message = `The id ${JSON.stringify(found.documentId)} goes to ${first}; rename this file, or import it with --into.`;
-    return [{ ...found, problem: new CoscribeError("CONFLICT", message) }];
+    return [{ ...found, problem: new CoscribeError("CONFLICT", message, { retryable: false }) }];
   });
 }
 
