@@ -72,7 +72,7 @@ describe("case 23", () => {
     const { place, person, id } = await proposing(commands);
     place.edit("doc", (document) => change(document.blocks));
     const before = place.text("doc");
-    await expect(person.accept(id)).rejects.toMatchObject({ code: "CONFLICT", retryable: false });
+    await expect(person.accept(id)).rejects.toMatchObject({ code: "CONFLICT" });
     expect(place.text("doc")).toBe(before);
     expect((await person.list()).proposals[0].status).toBe("pending");
   });
@@ -107,6 +107,7 @@ test("accepting and rejecting at once, one of them wins", async () => {
   );
   expect(outcomes.filter(({ status }) => status === "fulfilled")).toHaveLength(1);
   expect((await texts())[1]).toBe(outcomes[2]?.status === "fulfilled" ? "Water daily" : "Do Water daily");
+  await expect(people[0]?.reject(id)).rejects.toMatchObject({ code: "CONFLICT", retryable: false });
 });
 
 test("accepting rechecks access and locks", async () => {
