@@ -1,10 +1,7 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import Sqlite from "libsql";
-import { ApiError, messageOf, ToolError, UsageError } from "../errors.js";
-
-type Value = string | number | null;
+import { ApiError, messageOf, UsageError } from "../errors.js";
+import { SqliteFile } from "../sqlite-file.js";
 
 const BUSY_MS = 5000;
 const MAX_BYTES = 1024 ** 3;
@@ -30,59 +27,32 @@ const MIGRATIONS = [
 ];
 
 /** An app's SQLite file: owner-only, bounded and migrated on opening, with its failures as errors that name it. */
-export class DataFile {
-  readonly #path: string;
-  readonly #db: Sqlite.Database;
-  readonly #statements = new Map<string, Sqlite.Statement>();
-
+export class DataFile extends SqliteFile {
   constructor(path: string) {
-    this.#path = path;
-    this.#db = this.#guard(() => {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      // Closing any descriptor of an open database would drop this process's locks on it.
-      if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-      return new Sqlite(path);
-    });
+    super(path);
     try {
       // A write-ahead log would keep cleared records readable in a second file.
-      this.#exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA page_size = ${PAGE_BYTES}; PRAGMA secure_delete = ON;
+      this.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA page_size = ${PAGE_BYTES}; PRAGMA secure_delete = ON;
         PRAGMA synchronous = NORMAL; PRAGMA max_page_count = ${MAX_BYTES / PAGE_BYTES}`);
-      if (this.#version() !== MIGRATIONS.length) this.transaction(() => this.#migrate());
+      this.migrate(MIGRATIONS);
     } catch (error) {
       this.close();
       throw error;
     }
   }
 
-  all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#guard(() => this.#prepare(sql).all(values) as Row[]);
-  }
-
-  /** Returns the number of rows changed. */
-  run(sql: string, ...values: Value[]): number {
-    return this.#guard(() => this.#prepare(sql).run(values).changes);
-  }
-
   transaction<T>(work: () => T): T {
-    this.#exec("BEGIN IMMEDIATE");
-    try {
-      const result = work();
-      this.#exec("COMMIT");
-      return result;
-    } catch (error) {
-      if (this.#db.inTransaction) this.#exec("ROLLBACK");
-      throw error;
-    }
+    return this.within("BEGIN IMMEDIATE", work);
   }
 
   /** Gives the space of deleted rows back, and with it the search index's traces of them. */
   compact(): void {
-    this.#exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM");
+    this.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM");
   }
 
   /** Runs a person's own query on a connection that cannot write, where `records` holds one owner's copies. */
   query(owner: string, sql: string): object[] {
-    const db = this.#guard(() => new Sqlite(`${pathToFileURL(this.#path).href}?mode=ro`));
+    const db = this.guard(() => new Sqlite(`${pathToFileURL(this.path).href}?mode=ro`));
     try {
       db.exec(`PRAGMA busy_timeout = ${BUSY_MS};
         CREATE TEMP VIEW records AS SELECT tool, id, data, synced_at FROM copies WHERE owner = '${owner}';
@@ -104,47 +74,19 @@ export class DataFile {
     }
   }
 
-  close(): void {
-    this.#statements.clear();
-    this.#db.close();
+  protected tooNew(version: number): ApiError {
+    return new ApiError(`${this.path} has version ${version}, and this release knows ${MIGRATIONS.length}.`, {
+      code: "VERSION_SKEW",
+      hint: "Upgrade the app, or choose another data folder.",
+    });
   }
 
-  #version(): number {
-    return this.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
-  }
-
-  #migrate(): void {
-    const version = this.#version();
-    if (version > MIGRATIONS.length) {
-      throw new ApiError(`${this.#path} has version ${version}, and this release knows ${MIGRATIONS.length}.`, {
-        code: "VERSION_SKEW",
-        hint: "Upgrade the app, or choose another data folder.",
-      });
-    }
-    this.#exec(`${MIGRATIONS.slice(version).join("\n")} PRAGMA user_version = ${MIGRATIONS.length}`);
-  }
-
-  #exec(sql: string): void {
-    this.#guard(() => this.#db.exec(sql));
-  }
-
-  #prepare(sql: string): Sqlite.Statement {
-    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
-  }
-
-  #guard<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (cause) {
-      if (cause instanceof ToolError) throw cause;
-      throw new ApiError(`The data file ${this.#path} cannot be used: ${messageOf(cause)}.`, {
-        code: "DATA_UNAVAILABLE",
-        cause,
-        hint: "It needs a writable folder and may hold 1 GiB. Deleting it loses only copies.",
-      });
-    }
+  protected unusable(cause: unknown): ApiError {
+    return new ApiError(`The data file ${this.path} cannot be used: ${messageOf(cause)}.`, {
+      code: "DATA_UNAVAILABLE",
+      cause,
+      hint: "It needs a writable folder and may hold 1 GiB. Deleting it loses only copies.",
+    });
   }
 }
 
