@@ -178,8 +178,11 @@ withPostgres((server) => {
 
   test("a document that stops parsing is not overwritten, and gets the edits once it is mended", async () => {
     const { id, node, put, body, logs, instance, sql } = await cluster();
-    const one = instance(await node());
+    const room = await node();
+    const one = instance(room);
     await one.content(id);
+    // The agent's connection will be closed, and only an open room hears of the mending before the next try.
+    await visitor(room, id);
     await put("{ half");
     await one.run(id, append("!"));
     await eventually(() =>
