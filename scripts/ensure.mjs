@@ -2,7 +2,18 @@ import { execSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 
 // Lets `npm start`, `npm test` and `npm run bench` work on a fresh clone. It can import no package itself.
-const SOURCES = ["index.ts", "cli.ts", "package.json", "scripts", "app", "commands", "sources", "src", "web"];
+const SOURCES = [
+  "index.ts",
+  "cli.ts",
+  "hocuspocus.ts",
+  "package.json",
+  "scripts",
+  "app",
+  "commands",
+  "sources",
+  "src",
+  "web",
+];
 
 function changedAt(path) {
   if (!existsSync(path)) return 0;
