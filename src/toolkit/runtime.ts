@@ -39,6 +39,9 @@ export class Runtime<Context = object> {
   readonly jobs = new BackgroundJobs();
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
+  /** The same, with those that a tool stands in for in its place. */
+  readonly #reached: Tool<Context>[];
+  readonly #caches: boolean;
   /** The tools of the search surface, when that is on. */
   readonly #finders: Tool<Context>[] | undefined;
   readonly #running = new Set<Promise<unknown>>();
@@ -67,6 +70,8 @@ export class Runtime<Context = object> {
       ({ name }) => !own.some((tool) => tool.name === name),
     );
     this.#tools = [...own, ...local].flatMap((tool) => (tool.job ? [tool, statusTool(tool)] : [tool]));
+    this.#reached = this.#tools.flatMap((tool) => tool.routes?.tools ?? tool);
+    this.#caches = this.#reached.some(({ cache }) => cache);
     const offered = (readOnly: boolean): Tool<Context>[] =>
       this.all("mcp").filter((tool) => this.offers(tool, readOnly));
     this.#finders = settings.text(`${prefix}_SURFACE`) === "search" ? searchSurface(offered) : undefined;
@@ -89,8 +94,7 @@ export class Runtime<Context = object> {
   async start(): Promise<void> {
     const options = (this.app.analytics ?? analyticsChoices)(this.settings);
     this.analytics ??= options && (await Analytics.load(options, this.app.version, this.log));
-    const tools = this.#tools.flatMap((tool) => tool.routes?.tools ?? tool);
-    const known = [...new Set(tools.flatMap(({ tags = [] }) => tags.map((tag) => tag.toLowerCase())))];
+    const known = [...new Set(this.#reached.flatMap(({ tags = [] }) => tags.map((tag) => tag.toLowerCase())))];
     for (const name of this.toolsets ?? []) {
       if (!known.includes(name)) this.log(`There is no toolset "${name}".${didYouMean(name, known)}`);
     }
@@ -250,8 +254,7 @@ export class Runtime<Context = object> {
 
   /** A built-in command, such as `install`, changes nothing that the app's tools read. */
   outdatesCache({ name }: Tool<Context>): boolean {
-    const tools = this.#tools.flatMap((tool) => tool.routes?.tools ?? tool);
-    return tools.some(({ cache }) => cache) && tools.some((tool) => tool.name === name);
+    return this.#caches && this.#reached.some((tool) => tool.name === name);
   }
 
   localData(): Promise<LocalData<Context>> {

@@ -21,10 +21,14 @@ export function dynamicTools<Context>(
   ];
   const entries = [...tools].map(([operation, tool]) => ({ ...tool, tool, operation }));
   const find = finderOf([...tools.keys()]);
-  const lookUp = (key: string): Operation | undefined => (find(key).length === 1 ? find(key)[0] : undefined);
+  const lookUp = (key: string): Operation | undefined => {
+    const [only, another] = find(key);
+    return another ? undefined : only;
+  };
   const unknown = (key: string): Error => {
-    const names = (find(key).length > 1 ? find(key) : entries).map(({ name }) => name);
-    if (find(key).length > 1) return new UsageError(`"${key}" may be any of ${names.join(", ")}.`);
+    const fitting = find(key).map(({ name }) => name);
+    if (fitting.length > 1) return new UsageError(`"${key}" may be any of ${fitting.join(", ")}.`);
+    const names = entries.map(({ name }) => name);
     return new NotFoundError(`There is no operation "${key}".${didYouMean(key, names)}`, { hint: `Use ${list}.` });
   };
   const operation = z.string().max(1000).describe('Its name, or its method and path: "GET /pets/{id}"');
