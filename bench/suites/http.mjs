@@ -1,4 +1,5 @@
 // The binary over HTTP with OAuth and an access check, beside a bare SDK server.
+
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -9,6 +10,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { blockId, paragraphs, writeDocument } from "../lib/documents.mjs";
+import { heapOf } from "../lib/meters.mjs";
 import { startProgram } from "../lib/rooms.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
 import { BIN } from "../lib/stdio.mjs";
@@ -144,9 +146,6 @@ async function startHosted(scratch, folder) {
   });
   scratch.defer(() => child.kill() && once(child, "close"));
   const { url } = JSON.parse(await once(child.stderr, "data"));
-  const heap = async () => {
-    child.kill("SIGUSR2");
-    return Number(/heap (\d+)/.exec(await once(child.stderr, "data"))[1]);
-  };
+  const heap = () => heapOf(child);
   return { url, heap, tokens: await Promise.all(Array.from({ length: CLIENTS }, sign)) };
 }

@@ -1,9 +1,10 @@
 // Stored documents in Postgres: an edit beside a bare UPDATE, and what it costs to land on another instance.
+
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import pg from "pg";
 import { hasPostgres, startPostgres } from "../../scripts/services.mjs";
 import { blockId, paragraphs } from "../lib/documents.mjs";
+import { heapOf } from "../lib/meters.mjs";
 import { row } from "../lib/report.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
 import { BIN, connect } from "../lib/stdio.mjs";
@@ -66,10 +67,6 @@ export default async function postgres(scratch) {
 
   const fresh = await start();
   const small = paragraphs(100);
-  const heap = async () => {
-    fresh.child.kill("SIGUSR2");
-    return Number(/heap (\d+)/.exec(await once(fresh.child.stderr, "data"))[1]);
-  };
   const hold = async (count) => {
     const held = [];
     while (held.length < count) {
@@ -79,9 +76,9 @@ export default async function postgres(scratch) {
     return held;
   };
   await hold(50);
-  const before = await heap();
+  const before = await heapOf(fresh.child);
   const held = await hold(HANDLES);
-  const after = await heap();
+  const after = await heapOf(fresh.child);
   const logged = async () => Number((await db.query("SELECT pg_current_wal_lsn() - '0/0' AS at")).rows[0].at);
   const from = await logged();
   for (const handle of held) await edit(fresh, handle);

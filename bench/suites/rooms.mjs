@@ -1,11 +1,12 @@
 // Live rooms on `coscribe serve`, beside a bare relay and a stock client.
+
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { fsyncSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { blockId, marker, paragraphs, writeDocument } from "../lib/documents.mjs";
+import { heapOf } from "../lib/meters.mjs";
 import { row } from "../lib/report.mjs";
 import { joinAsPerson, nextUpdate, startProgram, startServe } from "../lib/rooms.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
@@ -77,10 +78,7 @@ async function edits(scratch, server) {
 function joins(scratch, server) {
   const ours = async () => {
     const agent = await connect(scratch, ["--expose-gc", "--import", lib("heap-probe"), BIN, "mcp"], server.env);
-    const heap = async () => {
-      agent.child.kill("SIGUSR2");
-      return Number(/heap (\d+)/.exec(await once(agent.child.stderr, "data"))[1]);
-    };
+    const heap = () => heapOf(agent.child);
     await agent.call("doc_open", { documentId: "small" });
     const before = await heap();
     const time = await timed(async () =>

@@ -6,7 +6,7 @@ import { WebSocket } from "ws";
 import * as Y from "yjs";
 import type { ServerOptions } from "../../app/options.js";
 import type { Loose } from "./folder.js";
-import { eventually, plainText, SECRET, sharedText, ticketFor } from "./serve.js";
+import { eventually, SECRET, ticketFor, typist } from "./serve.js";
 
 /** A Hocuspocus server in this process. Its own `listen` would bind every interface. */
 export async function hocuspocus(configuration: Loose = {}) {
@@ -66,11 +66,7 @@ export async function visitor(
     provider,
     refusals,
     leave,
-    text: (blockId: string) => plainText(ydoc, blockId),
-    /** Types at an offset, or at the end. */
-    type(blockId: string, text: string, at = sharedText(ydoc, blockId).length) {
-      sharedText(ydoc, blockId).insert(at, text);
-    },
+    ...typist(ydoc),
     names: () => [...(provider.awareness?.getStates().values() ?? [])].flatMap((state) => state.user?.name ?? []),
   };
 }

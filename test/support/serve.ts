@@ -96,6 +96,13 @@ export async function person(server: Server, documentId: string, { user = "ada",
     ydoc,
     provider,
     leave,
+    ...typist(ydoc),
+  };
+}
+
+/** How a person reads and types in a replica. */
+export function typist(ydoc: Y.Doc) {
+  return {
     text: (blockId: string) => plainText(ydoc, blockId),
     /** Types at an offset, or at the end. */
     type(blockId: string, text: string, at = sharedText(ydoc, blockId).length) {
