@@ -5,7 +5,7 @@ import { equal, type Json } from "../src/document/json.js";
 import { survey } from "../src/handles/listing.js";
 import { isAlive } from "../src/handles/room-owner.js";
 import { StoredTarget } from "../src/handles/stored.js";
-import type { Store } from "../src/handles/stored-file.js";
+import { closeStore, type Store } from "../src/handles/stored-file.js";
 import { asToolError, EXIT, UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
 import type { HandlerContext } from "../src/toolkit/tool.js";
@@ -54,10 +54,7 @@ export async function copy(
     // Each document brings its dialect, so the majority's need not be counted again for each new one.
     return await copyAll(from, { ...to, usualDialect: "blok2" }, request, ctx);
   } finally {
-    for (const { source, state } of stores) {
-      await source.close?.();
-      await state.close();
-    }
+    for (const store of stores) await closeStore(store);
   }
 }
 

@@ -1,4 +1,5 @@
 import { CoscribeError } from "../src/document/errors.js";
+import { closeStore } from "../src/handles/stored-file.js";
 import { claimSource, runningServer } from "../src/relay/announcement.js";
 import { keptSecret, randomSecret } from "../src/relay/secret.js";
 import { MIN_SECRET_LENGTH, signTicket } from "../src/room/tickets.js";
@@ -53,8 +54,7 @@ export async function serve(
     }
     await site?.close();
     claim.release();
-    await store.source.close?.();
-    await store.state.close();
+    await closeStore(store);
   };
   // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);

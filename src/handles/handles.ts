@@ -28,7 +28,7 @@ import { Proposals, propose } from "./proposals.js";
 import { HandleRegistry } from "./registry.js";
 import type { Found, Search } from "./search.js";
 import type { ListRequest } from "./source.js";
-import type { Store } from "./stored-file.js";
+import { closeStore, type Store } from "./stored-file.js";
 import type { BatchRequest, Closed, Executed, Snapshot } from "./target.js";
 import { type Opening, Targets } from "./targets.js";
 
@@ -306,8 +306,7 @@ export class Handles {
 
   async shutDown(): Promise<void> {
     await this.leaveRooms();
-    await this.#options.store.source.close?.();
-    await this.#options.store.state.close();
+    await closeStore(this.#options.store);
   }
 
   #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {

@@ -25,6 +25,11 @@ export interface Store {
   usualDialect?: Dialect;
 }
 
+export async function closeStore({ source, state }: Store): Promise<void> {
+  await source.close?.();
+  await state.close();
+}
+
 /** A stored document as it was last seen. */
 export interface Loaded {
   doc: StoredDocument;

@@ -2,12 +2,12 @@ import type { Connection, Extension, Hocuspocus } from "@hocuspocus/server";
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import type { Log } from "../handles/room-opening.js";
-import { CLOSE } from "../room/frames.js";
+import { CLOSE, Refusal } from "../room/frames.js";
 import { BAD_DOCUMENT, RECEIPTS } from "../room/hocuspocus.js";
 import { verifyTicket } from "../room/tickets.js";
 import { messageOf } from "../toolkit/errors.js";
 import { Arrivals } from "./arrivals.js";
-import { Guest, Refusal } from "./guest.js";
+import { Guest } from "./guest.js";
 import type { RoomNode } from "./node.js";
 
 /** Hocuspocus sends `reason` to the client, and logs only an error that has a message. */

@@ -3,19 +3,9 @@ import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 import * as Y from "yjs";
 import { Queue } from "../handles/queue.js";
-import { CLOSE, encodeFrame, ROOM_FORMAT } from "../room/frames.js";
+import { CLOSE, encodeFrame, Refusal, ROOM_FORMAT } from "../room/frames.js";
 import { MESSAGE, readMessage, SYNC, writeMessage } from "../room/hocuspocus.js";
 import type { Admission, Replica } from "./replica.js";
-
-/** Ends a connection with a close code. */
-export class Refusal extends Error {
-  constructor(
-    readonly code: number,
-    reason: string,
-  ) {
-    super(reason);
-  }
-}
 
 /** One connection to one room. Its messages reach Hocuspocus in order, each once the journal has what it carries. */
 export class Guest {

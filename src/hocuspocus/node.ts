@@ -1,5 +1,6 @@
 import type { Document, Hocuspocus } from "@hocuspocus/server";
 import type { Stored } from "../handles/source.js";
+import { closeStore } from "../handles/stored-file.js";
 import { CLOSE } from "../room/frames.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { Keeper } from "./keeper.js";
@@ -74,8 +75,7 @@ export class RoomNode {
     // Other nodes go on with what is left after that.
     const until = Date.now() + 5000;
     await this.keeper.sweep(() => Date.now() < until).catch((error) => this.#failed("Writing back", error));
-    await this.keeper.store.source.close?.();
-    await this.keeper.store.state.close();
+    await closeStore(this.keeper.store);
   }
 
   /** At once, since through Redis the copy would go on handing its history to other nodes. Clients connect again. */

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { CLOSE, PROTOCOL_V1, PROTOCOL_V2 } from "../room/frames.js";
+import { CLOSE, PROTOCOL_V1, PROTOCOL_V2, Refusal } from "../room/frames.js";
 import { verifyTicket } from "../room/tickets.js";
 import { Budget } from "../toolkit/budget.js";
-import { Refusal } from "./limits.js";
 import { pathOf, SYNC_PATH } from "./routes.js";
 
 /** In order of preference. */

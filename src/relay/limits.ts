@@ -13,13 +13,3 @@ export const LIMITS = {
   awarenessBytes: 64 * 1024,
   awarenessIdsPerSocket: 16,
 } as const;
-
-/** Ends one socket with a close code. The message is the close reason, so it must fit in 123 bytes. */
-export class Refusal extends Error {
-  readonly code: number;
-
-  constructor(code: number, reason: string) {
-    super(reason);
-    this.code = code;
-  }
-}

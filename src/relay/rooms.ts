@@ -1,9 +1,8 @@
 import { OwnedRoom } from "../handles/owned-room.js";
 import type { Store } from "../handles/stored-file.js";
-import { CLOSE } from "../room/frames.js";
+import { CLOSE, Refusal } from "../room/frames.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { HandlerContext } from "../toolkit/tool.js";
-import { Refusal } from "./limits.js";
 import { Room } from "./room.js";
 
 export type Log = HandlerContext["log"];

@@ -1,10 +1,10 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import type { Committed } from "../handles/room-journal.js";
-import { CLOSE, decodeFrame, EMPTY_UPDATE, type Frame, MalformedFrame } from "../room/frames.js";
+import { CLOSE, decodeFrame, EMPTY_UPDATE, type Frame, MalformedFrame, Refusal } from "../room/frames.js";
 import { Budget } from "../toolkit/budget.js";
 import { messageOf } from "../toolkit/errors.js";
-import { LIMITS, Refusal } from "./limits.js";
+import { LIMITS } from "./limits.js";
 import type { Peer } from "./peer.js";
 import { readEntries } from "./presence.js";
 import type { Room } from "./room.js";

@@ -28,6 +28,16 @@ export const CLOSE = {
   journalFull: 4507,
 } as const;
 
+/** Ends one socket with a close code. The message is the close reason, so it must fit in 123 bytes. */
+export class Refusal extends Error {
+  readonly code: number;
+
+  constructor(code: number, reason: string) {
+    super(reason);
+    this.code = code;
+  }
+}
+
 export interface Identity {
   clientId: number;
   actorId: string;

@@ -6,6 +6,7 @@ import {
   inputResponse,
   type RequestStateCodec,
 } from "@modelcontextprotocol/server";
+import { isRecord } from "./dotted.js";
 import type { Answer, Question } from "./tool.js";
 
 const VALID_SECONDS = 600;
@@ -135,6 +136,6 @@ function answerIn(responses: Asking["responses"]): Answer {
 }
 
 function sortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

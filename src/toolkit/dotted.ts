@@ -1,3 +1,7 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /** The value at a dotted path. */
 export function valueAt(data: unknown, path: string): unknown {
   return path.split(".").reduce((at, key) => (Object.hasOwn(Object(at), key) ? Object(at)[key] : undefined), data);

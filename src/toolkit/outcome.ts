@@ -1,6 +1,6 @@
 import { validate } from "./any-schema.js";
 import { isContent, type Part, partText } from "./content.js";
-import { valueAt, withValue } from "./dotted.js";
+import { isRecord, valueAt, withValue } from "./dotted.js";
 import { asToolError, ToolError } from "./errors.js";
 import { maskedInPlace, type Secrets, TypedSecrets } from "./secrets.js";
 import type { HandlerContext, Tool } from "./tool.js";
@@ -54,7 +54,7 @@ export function succeeded<Context>(
   const mask = <T>(value: T): T => (tool.verbatim ? value : secrets.mask(value, tool.output !== undefined));
   const own = isContent(given) ? given.data : given;
   const result = withCursor(mask(own), own, tool, secrets);
-  const wrapped = typeof result !== "object" || result === null || Array.isArray(result);
+  const wrapped = !isRecord(result);
   const data = wrapped ? { result: result ?? null } : (result as Record<string, unknown>);
   const exitCode = tool.exitCode?.(own) ?? 0;
   if (isContent(given)) {

@@ -4,7 +4,7 @@ import { dashed, flagsOf } from "../cli/flags.js";
 import { SHARED_FLAGS, sharedFlagIn, sharedFlagsOf } from "../cli/options.js";
 import { messageOf } from "../errors.js";
 import { didYouMean } from "../nearest.js";
-import { readSettings } from "../settings.js";
+import { flagOf, readSettings } from "../settings.js";
 import type { Tool } from "../tool.js";
 import type { Fault } from "./finding.js";
 import { mentionsIn } from "./mentions.js";
@@ -76,7 +76,7 @@ function problemsOf<Context>(subject: Subject<Context>, commands: Tool<Context>[
     ...(tool ? ["--input", ...sharedFlagsOf(tool, own).map(({ name }) => name)] : []),
   ];
   const words = rest.slice(tool ? 0 : start, rest.includes("--") ? rest.indexOf("--") : undefined);
-  const guesses = [...known, ...settings.flatMap(({ flag }) => flag?.split(" ")[0] ?? [])];
+  const guesses = [...known, ...settings.flatMap((setting) => flagOf(setting) ?? [])];
   return words
     .flatMap((word) => /^\[?(--?[a-z][\w-]*)/i.exec(word)?.[1] ?? [])
     .filter((flag) => !known.includes(flag) && !known.includes(dashed(flag)))

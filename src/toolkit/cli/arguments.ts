@@ -1,4 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
+import { isRecord } from "../dotted.js";
 import { UsageError } from "../errors.js";
 import type { Tool } from "../tool.js";
 import { commandLine, type Flag, flagsOf, readFlag } from "./flags.js";
@@ -54,7 +55,7 @@ export async function readArguments<Context>(
   });
   const whole: string | undefined = ownsInput ? undefined : command.opts().input;
   const input = whole === undefined ? {} : await readJson("--input", whole, io);
-  if (typeof input !== "object" || input === null || Array.isArray(input)) {
+  if (!isRecord(input)) {
     throw new UsageError("--input must be a JSON object of arguments.");
   }
   const given: [string, unknown][] = [];

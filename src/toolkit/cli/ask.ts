@@ -1,7 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Answer, Question } from "../tool.js";
-import type { Io } from "./io.js";
-import { isTerminal } from "./terminal.js";
+import { type Io, isTerminal } from "./io.js";
 
 /** Asks the person at the terminal. Input from a pipe is a program's, and cannot approve. */
 export async function askAtTerminal({ message, label }: Question, { stdin, stderr }: Io): Promise<Answer> {

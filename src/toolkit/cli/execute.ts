@@ -7,11 +7,11 @@ import { allPages, wantedItems } from "./all-pages.js";
 import { askAtTerminal } from "./ask.js";
 import type { Cli } from "./builtin.js";
 import { type Format, formatter } from "./format.js";
-import { wantsColour } from "./io.js";
+import { isTerminal, wantsColour } from "./io.js";
 import type { Options } from "./options.js";
 import { bytesOf, OutFile } from "./out-file.js";
 import { print } from "./output.js";
-import { INTERRUPTED, interruptible, isTerminal, progressLine } from "./terminal.js";
+import { INTERRUPTED, interruptible, progressLine } from "./terminal.js";
 
 type Args = Record<string, unknown>;
 

@@ -1,10 +1,11 @@
+import { isRecord } from "../dotted.js";
 import { UsageError } from "../errors.js";
 import { didYouMean } from "../nearest.js";
 import type { Outcome } from "../outcome.js";
 import type { Tool } from "../tool.js";
 import type { Options } from "./options.js";
 import { bodyOf, type Output } from "./output.js";
-import { fullPaths, isRecord, listPath, pick, reach, recordsOf } from "./records.js";
+import { fullPaths, listPath, pick, reach, recordsOf } from "./records.js";
 
 const BY_RECORD = ["jsonl", "csv", "tsv", "quiet"] as const;
 

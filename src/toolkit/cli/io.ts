@@ -12,8 +12,12 @@ export interface Io {
   stderr: Writable;
 }
 
+export function isTerminal(stream: object): boolean {
+  return "isTTY" in stream && stream.isTTY === true;
+}
+
 export function wantsColour({ stdout, env }: Io): boolean {
-  return "isTTY" in stdout && stdout.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
+  return isTerminal(stdout) && !env.NO_COLOR && env.TERM !== "dumb";
 }
 
 /** Parses a flag's JSON: inline, from `@file`, or from standard input for `-`. */

@@ -1,12 +1,8 @@
-import { valueAt } from "../dotted.js";
+import { isRecord, valueAt } from "../dotted.js";
 import { itemsPath } from "../paginate.js";
 import type { Tool } from "../tool.js";
 
 type Data = Record<string, unknown>;
-
-export function isRecord(value: unknown): value is Data {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Where a result has its list, if it is one. A result with an id, name or title is one record, whatever it holds. */
 export function listPath(tool: Pick<Tool, "paginate">, data: Data): string | undefined {

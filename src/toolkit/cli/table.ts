@@ -1,5 +1,6 @@
 import { type Options, stringify } from "csv-stringify/sync";
-import { isRecord, reach } from "./records.js";
+import { isRecord } from "../dotted.js";
+import { reach } from "./records.js";
 
 /** Gives the function that prints records as a table. Only its first rows get a header, and later ones keep those columns. */
 export function table(kind: "csv" | "tsv"): (rows: unknown[], fields: string[]) => string {

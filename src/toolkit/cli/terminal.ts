@@ -1,14 +1,10 @@
 import type { Progress } from "../tool.js";
-import type { Io } from "./io.js";
+import { type Io, isTerminal } from "./io.js";
 
 /** What a shell reports for a command that Ctrl-C ended. */
 export const INTERRUPTED = 130;
 /** How long an interrupted call may take to say how far it got. */
 const GRACE_MS = 2000;
-
-export function isTerminal(stream: object): boolean {
-  return "isTTY" in stream && stream.isTTY === true;
-}
 
 /** Text from elsewhere, as one line that cannot steer a terminal. */
 export function plainLine(text: string): string {

@@ -1,8 +1,9 @@
 import { access, chmod, constants, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../dotted.js";
 import { messageOf, UsageError } from "../errors.js";
-import { type Format, isTable, type Path } from "./format.js";
+import type { Format, Path } from "./format.js";
 
 const BOM = "\uFEFF";
 /** In place of a new value: the array loses its last item. */
@@ -29,7 +30,7 @@ export async function readConfig(path: string): Promise<ConfigFile> {
   try {
     const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(path));
     const value = format.parse(unmarked(text));
-    if (!isTable(value)) throw new Error("it holds no object");
+    if (!isRecord(value)) throw new Error("it holds no object");
     return { path, format, text, value };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return { path, format, text: undefined, value: {} };
@@ -52,7 +53,7 @@ export function rewritten({ path, format, text = "", value }: ConfigFile, wanted
 }
 
 function differences(from: unknown, to: unknown, path: Path): [Path, unknown][] {
-  if (isTable(from) && isTable(to) && !(to instanceof Date)) {
+  if (isRecord(from) && isRecord(to) && !(to instanceof Date)) {
     return Object.entries(to).flatMap(([key, inner]) => differences(from[key], inner, [...path, key]));
   }
   if (Array.isArray(from) && Array.isArray(to)) {

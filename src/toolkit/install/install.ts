@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { isRecord } from "../dotted.js";
 import { messageOf, NotConfiguredError, ToolError, UsageError } from "../errors.js";
 import type { Runtime } from "../runtime.js";
+import { MASK } from "../secrets.js";
 import type { Setting } from "../settings.js";
 import { addToClaudeCode } from "./claude-code.js";
 import { CLIENTS, type Client, type Scope } from "./clients.js";
 import { backUp, type ConfigFile, leftAlone, readConfig, replaceConfig, rewritten } from "./config-file.js";
 import { type Entry, entryOf, type Input } from "./entry.js";
-import { isTable } from "./format.js";
 import { launchOf } from "./launch.js";
 
 export interface InstallOptions {
@@ -72,7 +73,7 @@ export async function install<Context>(
   }
 
   if (id === "codex" && scope === "project") notes.push("Codex reads this file only in a project that you trust.");
-  const hidden = launch.credentials.map((one) => ({ ...one, value: one.value && "[redacted]" }));
+  const hidden = launch.credentials.map((one) => ({ ...one, value: one.value && MASK }));
   const shown = entryOf(
     client,
     { ...launch, args: launch.args.map((word) => secrets.text(word)), credentials: hidden },
@@ -97,7 +98,7 @@ function partsOf(
 ): { servers: object; earlier: Entry | undefined; asked: (Input | null)[] } {
   const servers = value[client.servers] ?? {};
   const asked = (client.credentials === "inputs" && value.inputs) || [];
-  if (!isTable(servers)) throw leftAlone(path, `its ${client.servers} is not an object`);
+  if (!isRecord(servers)) throw leftAlone(path, `its ${client.servers} is not an object`);
   if (!Array.isArray(asked)) throw leftAlone(path, "its inputs is not a list");
   const earlier = servers[name] as Entry | undefined;
   const [issue] = entryShape.optional().safeParse(earlier).error?.issues ?? [];

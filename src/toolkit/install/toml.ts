@@ -1,5 +1,6 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { type Format, isTable, lineEndOf, type Path, without } from "./format.js";
+import { isRecord } from "../dotted.js";
+import { type Format, lineEndOf, type Path, without } from "./format.js";
 
 /** A value as it stands in the text. `holder` is the path of the table or array that it is written in. */
 interface Written {
@@ -25,7 +26,7 @@ function treeOf(text: string): AST.TOMLProgram {
 }
 
 function set(text: string, path: Path, value: unknown): string {
-  if (isTable(value)) {
+  if (isRecord(value)) {
     return Object.entries(value).reduce((done, [key, inner]) => set(done, [...path, key], inner), text);
   }
   const { body } = treeOf(text).body[0];

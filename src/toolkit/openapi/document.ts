@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { isRecord } from "../dotted.js";
 import { messageOf, UsageError } from "../errors.js";
 
 const DOWNLOAD_MS = 60_000;
@@ -12,7 +13,7 @@ export type Node = Record<string, any>;
 export class Unsupported extends Error {}
 
 export function isNode(value: unknown): value is Node {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return isRecord(value);
 }
 
 /** Reads an OpenAPI document in JSON or YAML, from a file or an http or https URL. */

@@ -1,5 +1,6 @@
 import { ApiError, messageOf, NotConfiguredError, ToolError } from "../errors.js";
 import { callOf } from "../handler-context.js";
+import { isLoopback } from "../http/hosts.js";
 import type { HandlerContext } from "../tool.js";
 import type { ApiRequest } from "./request.js";
 import { bytesOf, errorOf, resultOf } from "./response.js";
@@ -92,7 +93,7 @@ function baseOf(text: string): URL {
 }
 
 function checkPrivate({ protocol, hostname, host }: URL): void {
-  if (protocol === "https:" || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return;
+  if (protocol === "https:" || isLoopback(hostname)) return;
   throw new NotConfiguredError(`Credentials are not sent to ${host} over plain HTTP.`, {
     hint: "Use an https URL or, inside a private network, allow plain HTTP.",
   });
