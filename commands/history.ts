@@ -1,33 +1,31 @@
 import * as z from "zod";
 import { type Command, defineCommand } from "../src/interpreter/command.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { type Revertible, revert } from "../src/interpreter/revert.js";
+import { takeBack } from "../src/interpreter/undo.js";
 
-function run(draft: Draft, _args: unknown, batch: Revertible): object {
-  revert(draft, batch);
-  return {};
-}
+const RESULT = "{skipped?: [{blockId, field?, text}]}";
 
 const undo = defineCommand({
   name: "history.undo",
   summary: "Take back your last batch, or the one named. What others wrote stays, or the answer is CONFLICT.",
   args: z.object({ batchId: z.string().optional() }),
+  result: RESULT,
   example: {},
   everyday: true,
   alone: true,
   prepare: ({ batchId }, host) => host.takeBack("undo", batchId),
-  run,
+  run: (draft, _args, batch) => takeBack(draft, batch),
 });
 
 const redo = defineCommand({
   name: "history.redo",
   summary: "Apply again the batch that you last took back.",
   args: z.object({}),
+  result: RESULT,
   example: {},
   everyday: true,
   alone: true,
   prepare: (_args, host) => host.takeBack("redo"),
-  run,
+  run: (draft, _args, batch) => takeBack(draft, batch),
 });
 
 export const historyCommands: Command[] = [undo, redo];

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
 import { equal } from "../src/document/json.js";
-import { deltaBetween } from "../src/document/merge/text.js";
+import { deltaBetween } from "../src/document/merge/edits.js";
 import { acceptMarks, acceptRich, type Destination, MARK_NAMES } from "../src/document/rich/accept.js";
 import type { Span } from "../src/document/rich/find.js";
 import { reword } from "../src/document/rich/replace.js";

@@ -30,7 +30,7 @@ describe("beside a person", () => {
     expect(await texts(live)).toEqual(["Sow peas early in March"]);
   });
 
-  test("undo tells the agent's letters from the same letters that a person typed", async () => {
+  test("undo takes back a word that a person has typed again", async () => {
     const live = editingLive({ blocks: [p("a", "Sow")] });
     await live.run(c("text.insert", { id: "a", at: 3, text: " peas" }));
     await live.content();
@@ -38,16 +38,26 @@ describe("beside a person", () => {
     shared(live.room, "a").insert(4, "peas");
     await live.content();
     await live.undo();
-    expect(await texts(live)).toEqual(["Sowpeas"]);
+    expect(await texts(live)).toEqual(["Sow"]);
   });
 
-  test("an older batch still knows its characters after a later one deleted them and was undone", async () => {
+  test("undo tells the agent's word from the same word that a person typed beside it", async () => {
+    const live = editingLive({ blocks: [p("a", "Sow early")] });
+    await live.run(c("text.insert", { id: "a", at: 3, text: " peas" }));
+    await live.content();
+    shared(live.room, "a").insert(4, "peas and ");
+    await live.content();
+    await live.undo();
+    expect(await texts(live)).toEqual(["Sow peas and early"]);
+  });
+
+  test("an older batch still knows its words after a later one deleted them and was undone", async () => {
     const live = editingLive({ blocks: [p("a", "Sow")] });
     await live.run(c("text.insert", { id: "a", at: 3, text: " peas" }));
     await live.run(c("block.delete", { id: "a" }));
     await live.undo();
     await live.content();
-    shared(live.room, "a").insert(6, "!");
+    shared(live.room, "a").insert(8, "!");
     await live.content();
     await live.undo();
     expect(await texts(live)).toEqual(["Sow!"]);

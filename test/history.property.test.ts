@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { patchJson } from "../src/document/file/json-text.js";
-import { mergeBlock } from "../src/document/merge/block.js";
+import { editsBetween } from "../src/document/merge/edits.js";
 import { DIALECTS, type Dialect } from "../src/document/model.js";
 import { applyEdit } from "../src/document/ops.js";
 import { fromHtml } from "../src/document/rich/html-read.js";
@@ -168,8 +168,7 @@ test("the edits between two blocks lead from one to the other", () => {
   );
   const block = shapes.map(([type, data]): Loose => ({ id: "a", parent: null, type, data, tunes: {}, meta: {} }));
   const leads = (from, to) => {
-    const states = { from: { block: from }, to: { block: to }, now: { block: from } };
-    expect(mergeBlock(new Catalog("editorjs"), states).edits.reduce(applyEdit, from)).toEqual(to);
+    expect(editsBetween(new Catalog("editorjs"), from, to).reduce(applyEdit, from)).toEqual(to);
   };
   fc.assert(fc.property(block, block, leads), runs(1000));
 });

@@ -30,7 +30,7 @@ const outline = (doc: Reader) =>
   [...walk(doc)].map(([{ id, type, parent, data, tunes }]) =>
     JSON.parse(JSON.stringify({ id, type, parent, data, tunes })),
   );
-const faults = (doc: Reader) => [...walk(doc)].flatMap(([{ id }]) => faultsOf(doc, id));
+const faults = (doc: Reader) => [...walk(doc)].flatMap(([{ id }]) => faultsOf(doc, CATALOGS[doc.dialect], id));
 const typedByPeople = (rows: Loose[]) => new Set(JSON.stringify(rows.map((row) => row.data)).match(PERSONAL));
 const rowsOf = (room: RoomDocument) =>
   readView({ doc: room, catalog: room.catalog, revision: "" }, { detail: "full", limit: 1000, maxTokens: 100_000 })

@@ -40,9 +40,9 @@ describe("CONFLICT names the blocks and changes nothing", () => {
       "c",
     ],
     [
-      "the words we replaced were replaced again",
+      "the word we wrote was respelt",
       replace("peas", "beans"),
-      (at) => Object.assign(at("a"), p("a", "Sow kale early")),
+      (at) => Object.assign(at("a"), p("a", "Sow beanstalks early")),
       "a",
     ],
   ])("%s", async (_, step, change, id) => {

@@ -1,10 +1,12 @@
 import { equal, getAt, type Json } from "../../src/document/json.js";
-import { deltaBetween, mergeText } from "../../src/document/merge/text.js";
+import { deltaBetween } from "../../src/document/merge/edits.js";
+import { isUnmade, noteInto, type Part } from "../../src/document/merge/report.js";
+import { mergeText } from "../../src/document/merge/texts.js";
 import type { Block } from "../../src/document/model.js";
 import { acceptRich } from "../../src/document/rich/accept.js";
 import { textHunks } from "../../src/document/rich/diff.js";
 import type { RichInput } from "../../src/document/rich/schema.js";
-import { applyDelta, markOf, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
+import { markOf, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
 import { type Field, textOf } from "../../src/document/types/catalog.js";
 import type { Draft } from "../../src/interpreter/draft.js";
 import { writeText } from "../../src/interpreter/text.js";
@@ -27,8 +29,9 @@ export function textAt(draft: Draft, { id, field }: Place): Rich {
 export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Rich): Rich {
   if (equal(from, to) || equal(to, now)) return now;
   const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, to)];
-  const delta = mergeText({ rich: old }, { rich: wanted }, { rich: now });
-  return acceptRich((delta ? applyDelta(now, delta) : wanted) as RichInput, {
+  const parts: Part[] = [];
+  const result = equal(old, now) ? wanted : mergeText(old, wanted, now, "undo", noteInto(parts, block.id));
+  return acceptRich((parts.some(isUnmade) ? wanted : result) as RichInput, {
     dialect: draft.catalog.dialectOf(block),
     warn: draft.warn,
     path: "",

@@ -1,7 +1,7 @@
 import { type Item, listShape, listStyle, readItems, writeList } from "../../src/document/convert/editorjs-lists.js";
 import { equal } from "../../src/document/json.js";
 import type { Parsed } from "../../src/document/markdown/parse.js";
-import { mergeBlock } from "../../src/document/merge/block.js";
+import { mergedBlock } from "../../src/document/merge/block.js";
 import type { Block } from "../../src/document/model.js";
 import { isRich, type Rich } from "../../src/document/rich/text.js";
 import type { Draft } from "../../src/interpreter/draft.js";
@@ -95,10 +95,7 @@ export function editItems(draft: Draft, match: Match, { id, items }: ItemRun): P
   if (from.type !== to.type || itemShape(from) !== itemShape(to) || style !== had.style) {
     const { style: _style, type: _type, start: _start, ...rest } = block.data;
     draft.update(id, { type: to.type, data: { ...rest, ...to.data } });
-  } else {
-    const { edits } = mergeBlock(draft.catalog, { from: { block: from }, to: { block: to }, now: { block } });
-    for (const edit of edits) draft.edit(id, edit);
-  }
+  } else draft.update(id, mergedBlock(draft.catalog, from, to, block));
   return lifted;
 }
 

@@ -41,6 +41,16 @@ export function isEmpty(changes: Changes): boolean {
   return changes.blocks.length === 0 && changes.page.length === 0;
 }
 
+/** The changes that lead back. */
+export function inverted({ blocks, page }: Changes): Changes {
+  const opposite = <T extends BlockChange | PageChange>(change: T): T => ({
+    ...change,
+    before: change.after,
+    after: change.before,
+  });
+  return { blocks: blocks.map(opposite), page: page.map(opposite) };
+}
+
 /** Looks up places in a document that does not change meanwhile. Many look-ups cost one pass over each parent. */
 export function placeFinder(doc: Reader): (block: Block) => Place {
   const indexes = new Map<string | null, Map<string, number> | "seen once">();

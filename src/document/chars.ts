@@ -4,19 +4,12 @@ export type CharRun = [number, number, number];
 /** The identities of a block's characters, by field name. */
 export type BlockChars = Record<string, CharRun[]>;
 
-export function charIds(runs: CharRun[] = []): string[] {
-  return runs.flatMap(([client, clock, length]) => Array.from({ length }, (_, step) => `${client}:${clock + step}`));
-}
-
 /** Appends a run, joining it to the last where it continues that one, so that equal texts have equal runs. */
 export function pushRun(runs: CharRun[], [client, clock, length]: CharRun): void {
   const last = runs.at(-1);
   if (last?.[0] === client && last[1] + last[2] === clock) last[2] += length;
   else runs.push([client, clock, length]);
 }
-
-/** Characters that stand for earlier ones: client, first clock and length, then the earlier client and clock. */
-export type Alias = [number, number, number, number, number];
 
 /** What a room's update leaves in every replica that has applied it. */
 export interface Footprint {

@@ -1,16 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { CoscribeError } from "../document/errors.js";
+import type { Evidence } from "../document/merge/texts.js";
 import type { Host } from "../interpreter/command.js";
 import type { Past } from "../interpreter/past.js";
 import { type Plan, prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
-import type { Revertible } from "../interpreter/revert.js";
+import type { EarlierChanges } from "../interpreter/undo.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
 import { checkFrameSize } from "./frame-size.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import type { JoinRequest, Rooms } from "./link.js";
-import { revertibleIn } from "./live-batch.js";
+import { evidenceIn, momentIn } from "./live-evidence.js";
 import { copyOf, type InFlight, LiveSession, PENDING } from "./live-session.js";
 import { applies, planChecked, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
@@ -163,25 +164,28 @@ export class LiveTarget implements Target {
     const exists = await this.#exists(session);
     if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
-    let undone: { entry: OwnEntry; batch: Revertible } | undefined;
+    let undone: OwnEntry | undefined;
     const host: Host = {
       documentId: request.documentId,
       past: async (): Promise<Past> =>
         (await import("./live-versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
-      takeBack: async (step, batchId): Promise<Revertible> => {
+      takeBack: async (step, batchId): Promise<EarlierChanges> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
         // The lock is held now, and others may have written while it was awaited.
         await session.resend(request.documentId, this.#who.actor.id);
         if (this.#shared) await session.catchUp.withAll();
         await session.catchUp.withBatch(entry);
-        undone = { entry, batch: await revertibleIn(room, link, state.live, entry) };
-        return undone.batch;
+        undone = entry;
+        return { changes: entry.changes, evidence: await host.evidenceSince(entry) };
       },
+      evidenceSince: (moment): Promise<Evidence> =>
+        evidenceIn(this.#store, this.#rooms, request.documentId, session, moment),
     };
     const prepared = await prepareBatch(request.batch, host);
     // These rest on seeing what others wrote, so they cannot go by the last state seen.
     const mustSee =
       undone ||
+      request.proposal ||
       request.batch.steps.some(({ command }) => command.needsVersions) ||
       request.baseRevision !== undefined ||
       request.expectRevision !== undefined;
@@ -194,26 +198,22 @@ export class LiveTarget implements Target {
     // From here to the transaction nothing is awaited, so no one's update can come between.
     const plan = planChecked(this.#snapshot(session, exists), request, prepared, since);
     if (!link.connected) plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
-    if (!applies(request, plan)) return { result: await unapplied(state, request, plan, undone?.entry) };
+    if (!applies(request, plan))
+      return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
     checkFrameSize(room, catalogs, plan, link.maxUpdateBytes);
     return this.#commit(session, request, plan, undone);
   }
 
-  async #commit(
-    session: LiveSession,
-    request: BatchRequest,
-    plan: Plan,
-    undone?: { entry: OwnEntry; batch: Revertible },
-  ): Promise<Attempt> {
+  async #commit(session: LiveSession, request: BatchRequest, plan: Plan, undone?: OwnEntry): Promise<Attempt> {
     const { room, link, revisions } = session;
     const { documentId, retry } = request;
     const told = report(plan);
     try {
-      const { update, changes, aliases } = applyPlan(room, plan, undone?.batch);
+      const { update, changes } = applyPlan(room, plan);
       const operation = randomBytes(16).toString("hex");
       const footprint = briefFootprintOf(update);
-      const live = { lineage: link.lineage, operation, footprint, ...(aliases.length > 0 && { aliases }) };
-      const entry = { ...newEntry(request, room.dialect, changes, undone?.entry), live };
+      const live = { ...momentIn(link), operation, footprint };
+      const entry = { ...newEntry(request, room.dialect, changes, undone), live };
       const batchId = entry.batch.id;
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
       const outgoing = {

@@ -1,17 +1,28 @@
 import * as Y from "yjs";
-import type { BlockState, Changes } from "../document/changes.js";
+import { type BlockChange, type Changes, isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
-import { statedId } from "../document/file/codec.js";
 import { parseFile } from "../document/file/parse.js";
 import { EMPTY_FILE, StoredDocument } from "../document/file/stored.js";
-import { mergeBlock } from "../document/merge/block.js";
-import { type Block, sameContent } from "../document/model.js";
-import type { Catalogs } from "../document/types/catalog.js";
+import { isUnmade } from "../document/merge/report.js";
+import type { Reader } from "../document/model.js";
+import type { Op } from "../document/ops.js";
+import type { Catalog, Catalogs } from "../document/types/catalog.js";
 import { Draft } from "../interpreter/draft.js";
+import { mergeChanges } from "../interpreter/merge.js";
 import { RoomDocument } from "../room/document.js";
 import { applyOps } from "../room/write.js";
 import type { SavedRoom } from "../state/rooms.js";
+import { evidenceOf } from "./evidence.js";
 import { replay } from "./room-journal.js";
+import type { WriteBack } from "./write-back.js";
+
+/** A room's unwritten edits, merged with a document that has changed from outside. */
+export interface MergedEdits {
+  /** The ops that make a replica say the result. It may hold the document, or both sides as Yjs has mixed them. */
+  opsFor(replica: RoomDocument): Op[];
+  /** What would put the room's words where the document's have stood. Empty when the two did not clash. */
+  displaced: Changes;
+}
 
 /** The document as a room last wrote or merged it, and a fork of the room at that moment. */
 export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: StoredDocument; fork: RoomDocument } {
@@ -22,19 +33,80 @@ export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: StoredDo
 }
 
 /**
- * What happened to a file since its room's base, as the update of a peer who left at that moment. Yjs then merges it
- * with what people have typed since, which a diff against the room itself would take back.
+ * Applies to the fork what has happened to the file since, as a peer would who left at that moment. The update merges
+ * with the typing that is still on its way to the room, which a diff against the room itself would take back.
  */
-export function outsideUpdate(
-  saved: SavedRoom,
-  file: StoredDocument,
-  catalogs: Catalogs,
-): { update: Uint8Array; changes: Changes } {
-  const { base, fork } = forkBase(saved, catalogs);
-  const changes = compare(base, file, (id) => file.sameBytes(base, id));
-  const draft = new Draft(fork, fork.catalog);
+export function outsideUpdate(fork: RoomDocument, changes: Changes): Uint8Array {
+  return applyOps(fork, replayed(fork, changes));
+}
+
+/** Yjs mixes two edits of one word letter by letter. This is the update that sets the mixture right, if it needs any. */
+export function correction(fork: RoomDocument, room: RoomDocument, merged: MergedEdits): Uint8Array | undefined {
+  fork.ydoc.transact((transaction) => {
+    Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)));
+    // After a remote transaction Yjs tidies formatting, which the room will do for itself.
+    transaction.local = true;
+  });
+  const ops = merged.opsFor(fork);
+  return ops.length > 0 ? applyOps(fork, ops) : undefined;
+}
+
+/** Where the two sides clash the file stands, since it has no caller to tell. Undefined when the room has no edits. */
+export function mergeEdits(room: WriteBack, file: StoredDocument, outside: Changes): MergedEdits | undefined {
+  const edits = room.changes();
+  if (isEmpty(edits)) return undefined;
+  const ours = mergeWhatFits(file, file.catalog, edits, outside);
+  const touched = new Set(
+    [edits, outside, ours.draft.finish().changes].flatMap(({ blocks }) => blocks.map(({ id }) => id)),
+  );
+  const keys = new Set(edits.page.map(({ key }) => key));
+  const opsFor = (replica: RoomDocument): Op[] => {
+    // A room drops what it cannot carry, so the rest of it is not compared.
+    const { blocks, page } = compare(replica, ours.draft, (id) => !touched.has(id));
+    return replayed(replica, { blocks, page: page.filter(({ key }) => keys.has(key)) });
+  };
+  if (ours.clashes.size === 0) return { opsFor, displaced: { blocks: [], page: [] } };
+
+  // The same merge the other way round lets the room's words stand, and the two results differ only by the clashes.
+  const theirs = mergeWhatFits(room, file.catalog, outside, edits);
+  const { blocks, page } = compare(ours.draft, theirs.draft, (id) => !touched.has(id));
+  const clashing = blocks.filter(
+    ({ id, before, after }) => !before || !after || ours.clashes.has(id) || theirs.clashes.has(id),
+  );
+  return { opsFor, displaced: { blocks: clashing, page } };
+}
+
+/** `doc` with every part of `changes` that fits. A table or database that the parts would break is left as it is. */
+function mergeWhatFits(
+  doc: Reader,
+  catalog: Catalog,
+  changes: Changes,
+  since: Changes,
+): { draft: Draft; clashes: Set<string | null> } {
+  const clashes = new Set<string | null>();
+  for (let blocks = changes.blocks; ; ) {
+    const draft = new Draft(doc, catalog);
+    const { parts, broken } = mergeChanges(
+      draft,
+      { ...changes, blocks },
+      "apply",
+      evidenceOf(() => [since]),
+    );
+    for (const { blockId } of parts.filter(isUnmade)) clashes.add(blockId);
+    if (broken.length === 0) return { draft, clashes };
+    const breaks = ({ id, before, after }: BlockChange): boolean =>
+      [id, before?.block.parent, after?.block.parent].some((one) => one && broken.includes(one));
+    // A block that has another id by now cannot be picked out, so then nothing is merged.
+    const unfit = new Set(blocks.some(breaks) ? blocks.filter(breaks) : blocks);
+    for (const { id } of unfit) clashes.add(id);
+    blocks = blocks.filter((change) => !unfit.has(change));
+  }
+}
+
+function replayed(room: RoomDocument, { blocks, page }: Changes): Op[] {
+  const draft = new Draft(room, room.catalog);
   // They come in reading order, so each block's parent and left neighbour are in place before it. Removals come last.
-  for (const { id, after } of changes.blocks) {
+  for (const { id, after } of blocks) {
     const known = draft.get(id) !== undefined;
     if (!after) {
       if (known) draft.remove(id);
@@ -48,36 +120,6 @@ export function outsideUpdate(
       draft.keepRecord(block);
     }
   }
-  for (const { key, after } of changes.page) draft.setPage(key, after);
-  return { update: applyOps(fork, draft.finish().ops), changes };
-}
-
-/**
- * A block with no id of its own gets another when it is edited outside, so it reads as replaced. Call this before the
- * merge: the function that it returns repeats the room's edits of such blocks in the ones that took their places.
- */
-export function followRenamed(room: RoomDocument, { blocks }: Changes): () => void {
-  const unnamed = ({ source = "{}" }: Block): boolean => statedId(JSON.parse(source)) === undefined;
-  const edited = blocks.flatMap(({ id, before, after }) => {
-    const live = before && !after ? room.get(id) : undefined;
-    return before && live && !sameContent(before.block, live) && unnamed(before.block) ? [{ before, live }] : [];
-  });
-  const added = new Set(blocks.flatMap(({ before, after }) => (after && !before ? [after] : [])));
-  const replaces = (old: BlockState, { block, place }: BlockState): boolean =>
-    block.type === old.block.type &&
-    block.parent === old.block.parent &&
-    (place?.prev === old.place?.prev || place?.next === old.place?.next);
-  return (): void => {
-    const draft = new Draft(room, room.catalog);
-    for (const { before, live } of edited) {
-      const candidates = [...added].filter((state) => replaces(before, state));
-      const successor = candidates.length === 1 ? candidates[0] : undefined;
-      const block = successor && draft.get(successor.block.id);
-      if (!block) continue;
-      added.delete(successor);
-      const { edits } = mergeBlock(room.catalog, { from: before, to: { block: live }, now: { block } });
-      for (const edit of edits) draft.edit(block.id, edit);
-    }
-    applyOps(room, draft.finish().ops);
-  };
+  for (const { key, after } of page) draft.setPage(key, after);
+  return draft.finish().ops;
 }

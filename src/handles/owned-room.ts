@@ -1,11 +1,13 @@
 import * as Y from "yjs";
 import { isEmpty } from "../document/changes.js";
+import { compare } from "../document/compare.js";
 import type { Block, Dialect } from "../document/model.js";
 import type { RoomDocument } from "../room/document.js";
 import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
 import { messageOf } from "../toolkit/errors.js";
-import { followRenamed, outsideUpdate } from "./outside-merge.js";
+import { keepDisplaced } from "./displaced-edits.js";
+import { correction, forkBase, mergeEdits, outsideUpdate } from "./outside-merge.js";
 import { Queue } from "./queue.js";
 import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
 import { type Log, type Opened, openRoom } from "./room-opening.js";
@@ -199,12 +201,21 @@ export class OwnedRoom {
   async #merge({ doc, head }: Loaded): Promise<void> {
     const saved = await this.#store.state.rooms.load(this.#file.id);
     if (saved?.lineage !== this.lineage) return this.#holding(false);
-    const { update, changes } = outsideUpdate(saved, doc, this.#store.catalogs);
+    const { state, catalogs } = this.#store;
+    const { base, fork } = forkBase(saved, catalogs);
+    const changes = compare(base, doc, (id) => doc.sameBytes(base, id));
     const removed = rememberRemoved(saved.base.removed, changes);
-    const follow = followRenamed(this.room, changes);
-    await this.#journal.commitOutside(update, { bytes: doc.bytes, sequence: saved.base.sequence, removed });
+    const correct = async (): Promise<Uint8Array | undefined> => {
+      const edited = this.#journal.lags && new WriteBack(base, this.room, this.#touched, this.#removed, catalogs);
+      const merged = edited && mergeEdits(edited, doc, changes);
+      if (!merged) return undefined;
+      const update = correction(fork, this.room, merged);
+      await keepDisplaced(state, this.#file.id, head, merged.displaced, this.#touched.writers.list(), this.#log);
+      return update;
+    };
+    const next = { bytes: doc.bytes, sequence: saved.base.sequence, removed };
+    await this.#journal.commitOutside(outsideUpdate(fork, changes), next, correct);
     [this.#digest, this.#removed] = [head.digest, removed];
-    follow();
   }
 
   /** False when the document changed first, and nothing was written. */

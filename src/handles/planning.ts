@@ -6,6 +6,7 @@ import { Draft } from "../interpreter/draft.js";
 import { type Plan, planBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import { blockText } from "../interpreter/rows.js";
+import type { Proposal } from "../state/proposals.js";
 import type { State } from "../state/state.js";
 import type { OwnEntry } from "./history.js";
 import { type BatchRequest, type Delivery, type Executed, type Snapshot, UNDELIVERED } from "./target.js";
@@ -85,17 +86,19 @@ export async function unapplied(
   state: State,
   request: BatchRequest,
   plan: Plan,
+  moment: () => Pick<Proposal, "counter" | "live">,
   reverts?: OwnEntry,
 ): Promise<Executed> {
   const { batch, dryRun, retry } = request;
-  request.onPlanned?.(plan);
+  const step = reverts?.kind === "undo" ? "redo" : "undo";
+  request.onPlanned?.(plan, { ...moment(), reverts: reverts && { step, batchId: reverts.batch.id } });
   const elsewhere = batch.steps.find(({ command }) => command.writesElsewhere)?.effected as
     | { delivery: Delivery }
     | undefined;
   const unchanged = batch.writes && isEmpty(plan.changes) && !elsewhere;
   if (unchanged) {
     const why = reverts
-      ? "Others have changed or removed all that the batch wrote."
+      ? "Others have taken back, removed or replaced all of that batch."
       : "The document is like that already.";
     plan.draft.warn("NO_CHANGE", `Nothing changed, and nothing was saved. ${why}`);
   }

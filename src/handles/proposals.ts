@@ -2,11 +2,10 @@ import { nanoid } from "nanoid";
 import * as z from "zod";
 import type { BlockState } from "../document/changes.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
-import { applyProposed } from "../interpreter/accept.js";
 import { type Batch, hasEffect, located } from "../interpreter/batch.js";
 import { defineCommand } from "../interpreter/command.js";
-import type { Plan } from "../interpreter/plan.js";
 import { type ChangeSummary, summarize } from "../interpreter/summary.js";
+import { applyProposed, type EarlierChanges } from "../interpreter/undo.js";
 import type { Decision, KeptProposal, Proposal, Waiting } from "../state/proposals.js";
 import { RETENTION } from "../state/state.js";
 import type { Caller } from "./access.js";
@@ -54,22 +53,25 @@ export async function propose(
   }
   const replayed = await replay(state, request);
   if (replayed) return replayed;
-  let plan = undefined as Plan | undefined;
-  const onPlanned = (planned: Plan): void => {
-    plan = planned;
+  let kept = undefined as Omit<Proposal, "id" | "documentId" | "time" | "owner" | "author"> | undefined;
+  const onPlanned: BatchRequest["onPlanned"] = ({ draft, changes }, basis): void => {
+    // The file may be spelt differently by the time that the proposal is accepted. What an undo brings back is not.
+    const bare = (side: BlockState | null): BlockState | null =>
+      side && { ...side, block: { ...side.block, source: undefined } };
+    const blocks = changes.blocks.map(({ before, after, ...change }) => ({
+      ...change,
+      before: before && { ...(bare(before) as BlockState), chars: after ? draft.base.chars?.(change.id) : undefined },
+      after: basis.reverts ? after : bare(after),
+    }));
+    const creates = request.create && draft.base.size === 0;
+    kept = { ...basis, dialect: draft.dialect, changes: { ...changes, blocks }, creates };
   };
   const { dryRun: _, ...planned } = await execute({ ...request, dryRun: true, onPlanned });
-  if (!plan || planned.unchanged) return planned;
+  // An undo with nothing left to do needs nobody's consent, and the next one must reach the batch before it.
+  if (kept?.reverts && planned.unchanged) await state.markReverted(kept.reverts.batchId);
+  if (!kept || planned.unchanged) return planned;
 
   const { documentId, owner, author, retry } = request;
-  // The file may be spelt differently by the time that the proposal is accepted.
-  const bare = (side: BlockState | null): BlockState | null =>
-    side && { ...side, block: { ...side.block, source: undefined } };
-  const blocks = plan.changes.blocks.map((change) => ({
-    ...change,
-    before: bare(change.before),
-    after: bare(change.after),
-  }));
   const proposal: Proposal = {
     id: `p${nanoid(10)}`,
     documentId,
@@ -77,9 +79,7 @@ export async function propose(
     owner,
     author: { ...author, name: author.name ?? author.id },
     reason,
-    dialect: plan.draft.dialect,
-    changes: { ...plan.changes, blocks },
-    creates: request.create && plan.draft.base.size === 0,
+    ...kept,
   };
   const waits: Warning = { code: "PROPOSED", message: "Nothing has changed yet. A person must accept the proposal." };
   const result = { ...planned, proposalId: proposal.id, warnings: [waits, ...(planned.warnings ?? [])] };
@@ -131,28 +131,39 @@ export class Proposals {
     return this.#view(await this.#find(documentId, id), { changes: all, length: all });
   }
 
-  /** Applies it as one batch of the caller's, written by the agent that proposed it. */
+  /**
+   * Applies it as one batch of the caller's, written by the agent that proposed it. An undo or redo is the agent's own,
+   * so that its next undo or redo goes on from there.
+   */
   accept(caller: Caller, documentId: string, id: string): Promise<Executed> {
-    return this.#deciding(caller, documentId, id, async ({ author, dialect, changes, creates }) => {
+    return this.#deciding(caller, documentId, id, async (proposed) => {
+      const { author, owner, dialect, changes, creates, reverts } = proposed;
       const command = defineCommand({
         name: "proposal.accept",
         summary: "Apply a proposal.",
         args: z.object({}),
         alone: true,
-        // By now a save that was cut off has been settled, and it may have been this proposal's.
-        prepare: async () => void (await this.#pending(documentId, id)),
-        run(draft): object {
-          if (draft.dialect === dialect) applyProposed(draft, changes);
-          else
+        prepare: async (_args, host): Promise<EarlierChanges | undefined> => {
+          // By now a save that was cut off has been settled, and it may have been this proposal's.
+          await this.#pending(documentId, id);
+          const latest = reverts && (await this.#store.state.latestOf(reverts.batchId));
+          if (latest && (latest.reverted || (latest.kind === "undo") !== (reverts.step === "redo"))) return undefined;
+          if (latest) await host.takeBack(reverts.step, reverts.batchId);
+          return { changes, evidence: await host.evidenceSince(proposed) };
+        },
+        run(draft, _args, earlier): object {
+          if (draft.dialect !== dialect)
             throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`, {
               retryable: false,
             });
+          if (earlier) applyProposed(draft, earlier);
           return {};
         },
       });
       const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
       const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
-      const result = await this.#desk.run(caller, documentId, batch, { author, proposal, create: creates === true });
+      const request = { author, proposal, create: creates === true, ...(reverts && { owner, anyOwner: true }) };
+      const result = await this.#desk.run(caller, documentId, batch, request);
       if (result.unchanged) await this.#store.state.proposals.decide(id, { status: "accepted", by: caller.principal });
       return { ...result, proposalId: id };
     });

@@ -93,13 +93,21 @@ export class RoomJournal {
     return answer;
   }
 
-  /** Journals an outside change with its base before anyone can see it: made again, it would be there twice. */
-  commitOutside(bytes: Uint8Array, base: RoomBase): Promise<void> {
+  /**
+   * Journals an outside change with its base before anyone can see it: made again, it would be there twice. `correct`
+   * runs while the room takes no updates, and gives an edit that must be kept and seen together with the change.
+   */
+  commitOutside(bytes: Uint8Array, base: RoomBase, correct: () => Promise<Uint8Array | undefined>): Promise<void> {
     return this.#queue.run(async () => {
-      await this.#append([{ sequence: this.sequence + 1, bytes, outside: true }], { base });
+      const correction = await correct();
+      const edits = correction ? [{ sequence: this.sequence + 2, bytes: correction, outside: false }] : [];
+      await this.#append([{ sequence: this.sequence + 1, bytes, outside: true }, ...edits], { base });
+      this.edits.made += sizeOf(edits);
+      const update = correction ? Y.mergeUpdates([bytes, correction]) : bytes;
       // Updates that follow from this one, as Yjs tidies formatting, are relayed later, after their own flush.
-      Y.applyUpdate(this.#ydoc, bytes, OUTSIDE);
-      for (const listener of this.listeners) listener(bytes, OUTSIDE);
+      Y.applyUpdate(this.#ydoc, update, OUTSIDE);
+      for (const listener of this.listeners) listener(update, OUTSIDE);
+      if (correction) this.#events.edited();
     });
   }
 

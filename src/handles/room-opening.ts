@@ -1,15 +1,13 @@
 import { randomBytes } from "node:crypto";
 import * as Y from "yjs";
-import { isEmpty } from "../document/changes.js";
-import { CoscribeError } from "../document/errors.js";
-import type { Op } from "../document/ops.js";
-import { Draft } from "../interpreter/draft.js";
-import { revert } from "../interpreter/revert.js";
+import { compare } from "../document/compare.js";
+import type { StoredDocument } from "../document/file/stored.js";
 import { RoomDocument } from "../room/document.js";
 import { applyOps, seedRoom } from "../room/write.js";
 import type { RoomOwner, SavedRoom } from "../state/rooms.js";
 import { RETENTION } from "../state/state.js";
-import { forkBase } from "./outside-merge.js";
+import { keepDisplaced } from "./displaced-edits.js";
+import { forkBase, type MergedEdits, mergeEdits } from "./outside-merge.js";
 import { isUnwritten, replay } from "./room-journal.js";
 import type { Loaded, Store, StoredFile } from "./stored-file.js";
 import { Touched, WriteBack } from "./write-back.js";
@@ -36,14 +34,16 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   }
   if (found.status === "rejected") throw found.reason;
 
-  const { doc, stored } = found.value;
+  const { doc, stored, head } = found.value;
   const ydoc = new Y.Doc();
   seedRoom(ydoc, doc, doc.catalog);
   const room = new RoomDocument(ydoc, store.catalogs);
   const snapshot = Y.encodeStateAsUpdate(ydoc);
   const touched = new Touched();
   const stop = room.onChange((change) => touched.add(change));
-  const ops = saved && lags(saved) ? carriedOver(saved, room, store, log) : [];
+  const merged = saved && lags(saved) ? carriedOver(saved, doc, store) : undefined;
+  if (merged) await keepDisplaced(store.state, file.id, head, merged.displaced, [], log);
+  const ops = merged?.opsFor(room) ?? [];
   const updates = ops.length > 0 ? [{ sequence: 2, bytes: applyOps(room, ops), outside: false }] : [];
   stop();
   const fresh = {
@@ -78,24 +78,8 @@ function replayUnwritten(room: RoomDocument, saved: SavedRoom): Touched {
   return touched;
 }
 
-/** The ops that repeat an old lineage's unwritten edits in the new one, where a diff can still place them. */
-function carriedOver(saved: SavedRoom, room: RoomDocument, { catalogs }: Store, log: Log): Op[] {
+/** An old lineage's unwritten edits, merged with the document that the new one starts from. */
+function carriedOver(saved: SavedRoom, doc: StoredDocument, { catalogs }: Store): MergedEdits | undefined {
   const { base, fork } = forkBase(saved, catalogs);
-  const draft = new Draft(room, room.catalog);
-  try {
-    const edits = new WriteBack(base, fork, replayUnwritten(fork, saved), [], catalogs).changes();
-    if (isEmpty(edits)) return [];
-    // Taking back the opposite of a change repeats it.
-    const opposite = <T extends { before?: unknown; after?: unknown }>(change: T): T => ({
-      ...change,
-      before: change.after,
-      after: change.before,
-    });
-    revert(draft, { changes: { blocks: edits.blocks.map(opposite), page: edits.page.map(opposite) } });
-    return draft.finish().ops;
-  } catch (error) {
-    if (!(error instanceof CoscribeError)) throw error;
-    log("The document changed its dialect, and the room's last edits no longer fit it.", error.details);
-    return [];
-  }
+  return mergeEdits(new WriteBack(base, fork, replayUnwritten(fork, saved), [], catalogs), doc, compare(base, doc));
 }

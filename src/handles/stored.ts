@@ -3,13 +3,15 @@ import { CoscribeError } from "../document/errors.js";
 import { parseFile } from "../document/file/parse.js";
 import { StoredDocument } from "../document/file/stored.js";
 import { equal, type Json } from "../document/json.js";
+import type { Evidence } from "../document/merge/texts.js";
 import { type Dialect, sameContent } from "../document/model.js";
 import type { Host } from "../interpreter/command.js";
 import type { Past } from "../interpreter/past.js";
 import { prepareBatch } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
-import type { Revertible } from "../interpreter/revert.js";
+import type { EarlierChanges } from "../interpreter/undo.js";
 import type { Entry, Retry } from "../state/state.js";
+import { evidenceOf, savedSince } from "./evidence.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import { applies, planChecked, type Since, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
@@ -131,15 +133,20 @@ export class StoredTarget implements Target {
       documentId: request.documentId,
       past: async (): Promise<Past> =>
         (await import("./versions.js")).pastOf(state, request.documentId, { head: loaded.head, doc: () => doc }),
-      takeBack: async (step, batchId): Promise<Revertible> => {
+      takeBack: async (step, batchId): Promise<EarlierChanges> => {
         reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
-        return { changes: reverts.changes };
+        return { changes: reverts.changes, evidence: await host.evidenceSince(reverts) };
+      },
+      evidenceSince: async (moment): Promise<Evidence> => {
+        const saved = await savedSince(state, request.documentId, moment);
+        return evidenceOf(() => saved);
       },
     };
     const prepared = await prepareBatch(request.batch, host);
     const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
     const plan = planChecked(this.#snapshot(loaded), request, prepared, since);
-    if (!applies(request, plan)) return unapplied(state, request, plan, reverts);
+    if (!applies(request, plan))
+      return unapplied(state, request, plan, () => ({ counter: loaded.head.counter }), reverts);
 
     const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
     const entry = newEntry(request, doc.dialect, changes, reverts);

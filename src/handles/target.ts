@@ -4,6 +4,7 @@ import type { Batch } from "../interpreter/batch.js";
 import type { Plan } from "../interpreter/plan.js";
 import type { Report } from "../interpreter/report.js";
 import type { Author } from "../interpreter/stamps.js";
+import type { Proposal } from "../state/proposals.js";
 import type { Entry, Owner, Retry } from "../state/state.js";
 
 /** What became of a batch. `durable` is true only when it would survive a crash of every process involved. */
@@ -65,8 +66,8 @@ export interface BatchRequest {
   retry?: Omit<Retry, "result">;
   /** The proposal that this batch applies. */
   proposal?: NonNullable<Entry["batch"]>["proposal"];
-  /** Is given the plan of a batch that is not applied. */
-  onPlanned?(plan: Plan): void;
+  /** Is given the plan of a batch that is not applied, and what it rests on. */
+  onPlanned?(plan: Plan, basis: Pick<Proposal, "counter" | "live" | "reverts">): void;
 }
 
 export interface Closed {

@@ -1,14 +1,24 @@
 import type * as z from "zod";
+import type { Evidence } from "../document/merge/texts.js";
 import type { Reader } from "../document/model.js";
 import type { Draft } from "./draft.js";
 import type { Past } from "./past.js";
-import type { Revertible } from "./revert.js";
+import type { EarlierChanges } from "./undo.js";
+
+/** When a batch was written or proposed: at a stored revision's counter, or in a room at a state vector (base64). */
+export interface Moment {
+  time: number;
+  counter?: number | null;
+  live?: { lineage: string; stateVector?: string };
+}
 
 /** What a command may ask of the world outside the draft, before the batch is planned. */
 export interface Host {
   documentId: string;
   /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
-  takeBack(step: "undo" | "redo", batchId?: string): Promise<Revertible>;
+  takeBack(step: "undo" | "redo", batchId?: string): Promise<EarlierChanges>;
+  /** What is known of the changes since a moment. */
+  evidenceSince(moment: Moment): Promise<Evidence>;
   /** The document's saved versions. */
   past(): Promise<Past>;
 }

@@ -2,7 +2,7 @@ import { type BlockChange, type Changes, placeFinder } from "../document/changes
 import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
 import { equal, type Json, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
-import { mergeBlock } from "../document/merge/block.js";
+import { editsBetween } from "../document/merge/edits.js";
 import {
   ancestors,
   type Block,
@@ -131,9 +131,8 @@ export class Draft implements Reader {
 
   /** Gives a block a new type, data or tunes, by the smallest edits that get there. */
   update(id: string, next: Partial<Pick<Block, "type" | "data" | "tunes">>): void {
-    const now = { block: this.block(id) };
-    const { edits } = mergeBlock(this.catalog, { from: now, to: { block: { ...now.block, ...next } }, now });
-    for (const edit of edits) this.edit(id, edit);
+    const block = this.block(id);
+    for (const edit of editsBetween(this.catalog, block, { ...block, ...next })) this.edit(id, edit);
   }
 
   setPage(key: PageKey, value: Json | undefined): void {

@@ -1,6 +1,10 @@
 import { mergesOf, rowsOf, withSpans } from "../document/grid.js";
-import { equal, isObject, type JsonObject, objectsIn } from "../document/json.js";
-import type { Block, Reader } from "../document/model.js";
+import { canonical, equal, getAt, isObject, type Json, type JsonObject, objectsIn } from "../document/json.js";
+import { shapeOf } from "../document/merge/lists.js";
+import { type Block, newBlockId, type Reader } from "../document/model.js";
+import type { Catalog } from "../document/types/catalog.js";
+import type { Draft } from "./draft.js";
+import { blockText } from "./rows.js";
 
 function tableFaults(doc: Reader, table: Block): string[] {
   const rows = rowsOf(table.data.content);
@@ -63,11 +67,53 @@ function databaseFaults(doc: Reader, { id, data }: Block): string[] {
   ];
 }
 
-/** What dangles in a table, a column list or a database, each as the end of "it would have …". */
-export function faultsOf(doc: Reader, id: string): string[] {
+function listFaults({ data }: Block): string[] {
+  const shapes = (items: Json | undefined): string[] =>
+    Array.isArray(items) ? items.flatMap((item) => [shapeOf(item), ...shapes(getAt(item, ["items"]))]) : [];
+  return new Set(shapes(data.items)).size > 1 ? ["items of different shapes"] : [];
+}
+
+/** What dangles in a table, a list, a column list or a database, each as the end of "it would have …". */
+export function faultsOf(doc: Reader, catalog: Catalog, id: string): string[] {
   const block = doc.get(id);
-  if (doc.dialect === "editorjs" || !block) return [];
+  if (!block || !catalog.of(block)) return [];
   if (block.type === "table") return tableFaults(doc, block);
   if (block.type === "column_list") return doc.children(id).length < 2 ? ["fewer than two columns"] : [];
-  return block.type === "database" ? databaseFaults(doc, block) : [];
+  return block.type === "database" ? databaseFaults(doc, block) : listFaults(block);
+}
+
+/**
+ * Fits a Blok table's blocks to its merged cells. A blank block whose cell has gone goes too, and so does one of the
+ * `added` ones, whose text is returned. A new cell gets a paragraph to type in.
+ */
+export function settleTable(draft: Draft, id: string, added: Set<string>): string[] {
+  const [table, old] = [draft.get(id), draft.base.get(id)];
+  if (table?.type !== "table" || draft.catalog.of(table)?.children === false || !draft.catalog.of(table)) return [];
+  if (equal(table.data.content, old?.data.content) && equal(draft.children(id), draft.base.children(id))) return [];
+  const blocksOf = ({ blocks }: JsonObject): string[] => (Array.isArray(blocks) ? blocks.map(String) : []);
+  const wereEmpty = new Set(
+    rowsOf(old?.data.content)
+      .flat()
+      .filter((cell) => blocksOf(cell).length === 0)
+      .map(canonical),
+  );
+  const content = rowsOf(table.data.content).map((row) =>
+    row.map((cell) => {
+      if (!equal(cell, { blocks: [], id: cell.id, rowId: cell.rowId }) || wereEmpty.has(canonical(cell))) return cell;
+      const block = { id: newBlockId(draft), type: "paragraph", parent: id, data: { text: [] }, tunes: {}, meta: {} };
+      draft.add(block, null);
+      return { ...cell, blocks: [block.id] };
+    }),
+  );
+  draft.update(id, { data: { ...table.data, content } });
+  const listed = new Set(content.flat().flatMap(blocksOf));
+  const dropped: string[] = [];
+  for (const block of draft.children(id).flatMap((child) => (listed.has(child) ? [] : [draft.block(child)]))) {
+    const blank = block.type === "paragraph" && equal(block.data.text, []) && draft.children(block.id).length === 0;
+    if (blank || (added.has(block.id) && !draft.base.get(block.id))) draft.remove(block.id);
+    if (!blank && !draft.get(block.id)) dropped.push(blockText(block, draft.catalog) || block.type);
+  }
+  const standing = [...listed].filter((child) => draft.get(child)?.parent === id);
+  for (const [at, child] of standing.entries()) draft.move(child, id, standing[at - 1] ?? null);
+  return dropped;
 }

@@ -1,4 +1,3 @@
-import type { Alias } from "../document/chars.js";
 import type { Entry, Retry } from "./records.js";
 
 /** A live batch that its room has not confirmed. It is kept so that a retry sends the same bytes, never a new plan. */
@@ -40,7 +39,6 @@ export interface LiveState {
   settle(operationId: string, settlement: Settlement): Promise<void>;
   /** The batches after a position and a time, oldest first. Only a state that several machines share needs to tell. */
   sentAfter?(documentId: string, position: number, time: number): Promise<Sent[]>;
-  aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]>;
   hasRevision(documentId: string, revision: string): Promise<boolean>;
   revision(documentId: string, revision: string): Promise<RevisionRecord | undefined>;
   /** Keeps the first record of a revision. */

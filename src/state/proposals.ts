@@ -14,6 +14,13 @@ export interface Proposal {
   changes: Changes;
   /** The document did not exist. */
   creates?: boolean;
+  /** The stored revision, or the room, that it was planned against. Older proposals have neither. */
+  counter?: number;
+  live?: { lineage: string; stateVector?: string };
+  /** For a proposed undo or redo: the batch that it takes back. */
+  reverts?: { step: "undo" | "redo"; batchId: string };
+  /** It holds a room's edits that an outside change displaced. Nobody could be told of a refusal, so no limit applies. */
+  displaced?: true;
 }
 
 export interface Decision {

@@ -1,5 +1,5 @@
 import type { Changes } from "../document/changes.js";
-import type { Alias, Footprint } from "../document/chars.js";
+import type { Footprint } from "../document/chars.js";
 import type { Dialect } from "../document/model.js";
 
 /** Whose batch an entry is. `session` names the stdio process that wrote it. */
@@ -25,8 +25,8 @@ export interface Entry {
   dialect: Dialect;
   /** Null where the change is not known in detail, as before a document was first seen. */
   changes: Changes | null;
-  /** For a batch written in a room: the history that its characters belong to, and those that it typed again. */
-  live?: { lineage: string; aliases?: Alias[]; operation?: string; footprint?: Footprint };
+  /** For a batch written in a room: the history that its characters belong to, and its state vector just after. */
+  live?: { lineage: string; stateVector?: string; operation?: string; footprint?: Footprint };
   /** For a room's write-back: whose updates it holds. */
   writers?: RoomWriter[];
   batch?: {

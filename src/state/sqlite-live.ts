@@ -1,4 +1,3 @@
-import type { Alias } from "../document/chars.js";
 import type { Database } from "./database.js";
 import { isTrimDue, type LiveState, type Outgoing, type RevisionRecord, type Settlement } from "./live.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "./state.js";
@@ -82,12 +81,6 @@ export class SqliteLive implements LiveState {
       } else if (settlement === "reset") this.#shared.putRetry({ ...retry, result: null, reset: true });
       else this.#shared.putRetry({ ...retry, result: { ...retry.result, ...settlement } });
     });
-  }
-
-  async aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]> {
-    const sql =
-      "SELECT json_extract(body, '$.live') AS live FROM entries WHERE document = ? AND kind IN ('undo', 'redo') AND counter IS NULL";
-    return this.#db.all<{ live: string }>(sql, documentId).map(({ live }) => ({ aliases: [], ...JSON.parse(live) }));
   }
 
   async hasRevision(documentId: string, revision: string): Promise<boolean> {

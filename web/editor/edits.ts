@@ -1,22 +1,30 @@
-import type { Changes } from "../../src/document/changes.js";
-import type { Alias, BlockChars } from "../../src/document/chars.js";
+import * as Y from "yjs";
+import type { BlockChange, Changes } from "../../src/document/changes.js";
+import type { BlockChars } from "../../src/document/chars.js";
 import { CoscribeError } from "../../src/document/errors.js";
+import { sameContent } from "../../src/document/model.js";
 import { narrow } from "../../src/document/rich/diff.js";
 import { plainText } from "../../src/document/rich/text.js";
 import { Draft } from "../../src/interpreter/draft.js";
 import { checkLocks } from "../../src/interpreter/locks.js";
-import { type Revertible, revert } from "../../src/interpreter/revert.js";
-import { Aliases } from "../../src/room/aliases.js";
+import { takeBack } from "../../src/interpreter/undo.js";
 import { applyPlan } from "../../src/room/apply.js";
 import type { RoomDocument } from "../../src/room/document.js";
+import { blocksBefore } from "../../src/room/since.js";
 import { type Caret, caretAt, textAt } from "./place.js";
 
 /** Changes a draft, and says where the caret goes if it moves. */
 export type Gesture = (draft: Draft) => Caret | undefined;
 
+/** One gesture's changes, and the room's state vector just after. */
+interface Made {
+  changes: Changes;
+  stateVector: Uint8Array;
+}
+
 /** What one press of undo takes back. */
 interface Step {
-  edits: Changes[];
+  edits: Made[];
   caret: Caret | undefined;
 }
 
@@ -28,7 +36,6 @@ export class Edits {
   readonly #room: RoomDocument;
   readonly #authorId: () => string;
   readonly #stacks = { undo: [] as Step[], redo: [] as Step[] };
-  readonly #aliases: Alias[] = [];
   #typing: { key: string; at: number } | undefined;
 
   constructor(room: RoomDocument, authorId: () => string) {
@@ -40,13 +47,14 @@ export class Edits {
   run(gesture: Gesture, from: Caret | undefined, typing = false): Caret | undefined {
     const draft = this.#draft();
     const caret = gesture(draft);
-    const changes = this.#apply(draft);
-    if (!changes) return caret;
+    const made = this.#apply(draft);
+    if (!made) return caret;
     const { undo, redo } = this.#stacks;
     const [key, at] = [`${from?.id} ${from?.field}`, Date.now()];
     const continues = typing && this.#typing?.key === key && at - this.#typing.at < TYPING_PAUSE_MS;
-    if (continues) undo.at(-1)?.edits.push(changes);
-    else if (undo.push({ edits: [changes], caret: from }) > MAX_STEPS) undo.shift();
+    const run = continues ? undo.at(-1)?.edits : undefined;
+    if (run) append(run, made);
+    else if (undo.push({ edits: [made], caret: from }) > MAX_STEPS) undo.shift();
     this.#typing = typing ? { key, at } : undefined;
     redo.length = 0;
     return caret;
@@ -55,31 +63,29 @@ export class Edits {
   /** Takes back the last step, and returns the caret from before it. A step that others have built on is dropped. */
   takeBack(way: "undo" | "redo", from: Caret | undefined): Caret | undefined {
     const step = this.#stacks[way].pop();
-    const opposite: Step = { edits: [], caret: from };
     const text = (): string => (step?.caret ? plainText(textAt(this.#room, step.caret)) : "");
     const before = text();
     this.#typing = undefined;
+    const [room, draft] = [this.#room, this.#draft()];
     try {
-      for (const edit of step?.edits.toReversed() ?? []) {
-        const [draft, aliases] = [this.#draft(), new Aliases(this.#aliases)];
-        const chars = (id: string): BlockChars => aliases.resolve(this.#room.chars(id));
-        const undone = { changes: aliases.resolveChanges(edit), chars };
-        revert(draft, undone);
-        for (const { id } of edit.blocks) draft.unlocked.add(id);
-        const changes = this.#apply(draft, undone);
-        if (changes) opposite.edits.push(changes);
+      for (const { changes, stateVector } of step?.edits.toReversed() ?? []) {
+        // The room's characters are of no use for a block that the draft has edited already.
+        const chars = (id: string): BlockChars | undefined =>
+          draft.get(id) === room.get(id) ? room.chars(id) : undefined;
+        takeBack(draft, { changes, evidence: { chars, earlier: () => blocksBefore(room, stateVector) } });
+        for (const { id } of changes.blocks) draft.unlocked.add(id);
       }
     } catch (error) {
       if (!(error instanceof CoscribeError) || error.code !== "CONFLICT") throw error;
       throw new CoscribeError("CONFLICT", "That step stays, because someone else has built on it since.");
-    } finally {
-      if (opposite.edits.length > 0) this.#stacks[way === "undo" ? "redo" : "undo"].push(opposite);
     }
+    const made = this.#apply(draft);
+    if (made) this.#stacks[way === "undo" ? "redo" : "undo"].push({ edits: [made], caret: from });
     const after = text();
     if (!step?.caret || before === after) return step?.caret;
     // Others may have typed before the old caret since, so the change itself says where it is.
     const { bStart, bEnd } = narrow(before, after, { aStart: 0, aEnd: before.length, bStart: 0, bEnd: after.length });
-    return caretAt(step.caret, step.edits.some(({ blocks }) => blocks.length > 1) ? bStart : bEnd);
+    return caretAt(step.caret, step.edits.some(({ changes }) => changes.blocks.length > 1) ? bStart : bEnd);
   }
 
   #draft(): Draft {
@@ -88,12 +94,22 @@ export class Edits {
     return new Draft(this.#room, this.#room.catalog, "", { id: this.#authorId(), now });
   }
 
-  #apply(draft: Draft, undone?: Revertible): Changes | undefined {
+  #apply(draft: Draft): Made | undefined {
     const { ops, changes } = draft.finish();
     if (ops.length === 0) return undefined;
     checkLocks(changes, draft.unlocked);
-    const applied = applyPlan(this.#room, { ops, changes }, undone);
-    this.#aliases.push(...applied.aliases);
-    return applied.changes;
+    const applied = applyPlan(this.#room, { ops, changes });
+    return { changes: applied.changes, stateVector: Y.encodeStateVector(this.#room.ydoc) };
   }
+}
+
+/** Keystrokes with nobody else's between them become one edit, so that their words are taken back whole. */
+function append(edits: Made[], made: Made): void {
+  const only = (one: Made | undefined): BlockChange | undefined =>
+    one?.changes.blocks.length === 1 && one.changes.page.length === 0 ? one.changes.blocks[0] : undefined;
+  const [last, next] = [only(edits.at(-1)), only(made)];
+  const follows =
+    last?.after && next?.before && last.id === next.id && sameContent(last.after.block, next.before.block);
+  if (!follows || last.after?.place || next.before?.place) edits.push(made);
+  else edits.splice(-1, 1, { ...made, changes: { blocks: [{ ...next, before: last.before }], page: [] } });
 }

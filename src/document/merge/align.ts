@@ -1,5 +1,5 @@
 import { canonical, isObject, type Json } from "../json.js";
-import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 
 /** The indexes to take out of `values` so that the rest ascends, as few as possible. */
 export function outOfOrder(values: number[]): Set<number> {
@@ -70,4 +70,36 @@ function likeness(a = "", b = ""): number {
   let tail = 0;
   while (head + tail < most && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
   return head + tail;
+}
+
+export function shifted({ aStart, aEnd, bStart, bEnd }: Hunk, inA: number, inB: number): Hunk {
+  return { aStart: aStart + inA, aEnd: aEnd + inA, bStart: bStart + inB, bEnd: bEnd + inB };
+}
+
+/**
+ * `The cat. The dog.` without its first sentence also reads as having lost `cat. The`. This slides each pure insertion
+ * or deletion to where `boundary` rates its two ends best.
+ */
+export function slideHunks<T extends ArrayLike<string>>(
+  a: T,
+  b: T,
+  hunks: Hunk[],
+  boundary: (items: T, at: number) => number,
+): Hunk[] {
+  const result: Hunk[] = [];
+  for (const [rank, hunk] of hunks.entries()) {
+    const [items, start, end] = hunk.bStart === hunk.bEnd ? [a, hunk.aStart, hunk.aEnd] : [b, hunk.bStart, hunk.bEnd];
+    const pure = hunk.aStart === hunk.aEnd || hunk.bStart === hunk.bEnd;
+    const [previous, next] = [result.at(-1), hunks[rank + 1]];
+    const left = pure ? hunk.aStart - (previous ? previous.aEnd + 1 : 0) : 0;
+    const right = pure ? (next ? next.aStart - 1 : a.length) - hunk.aEnd : 0;
+    const score = (shift: number): number => boundary(items, start + shift) + boundary(items, end + shift);
+    let best = 0;
+    for (let shift = -1; -shift <= left && items[start + shift] === items[end + shift]; shift--)
+      if (score(shift) > score(best)) best = shift;
+    for (let shift = 1; shift <= right && items[start + shift - 1] === items[end + shift - 1]; shift++)
+      if (score(shift) > score(best)) best = shift;
+    result.push(shifted(hunk, best, best));
+  }
+  return result;
 }

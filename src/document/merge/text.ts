@@ -1,147 +1,319 @@
-import { type CharRun, charIds } from "../chars.js";
 import { equal } from "../json.js";
-import { type Hunk, isRetouch, narrow, offsetMap, textHunks, wordHunks } from "../rich/diff.js";
-import {
-  Cursor,
-  type Delta,
-  type Marks,
-  markOf,
-  plainText,
-  type Rich,
-  type Segment,
-  segmentsByUnit,
-} from "../rich/text.js";
+import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
+import { type Marks, markOf, type Rich, tidy } from "../rich/text.js";
+import { changedTokens } from "./align-words.js";
+import type { CurrentText, Phrase } from "./current-text.js";
+import { changedMarks } from "./edits.js";
+import type { Follower } from "./follow.js";
+import type { Note, Outcome } from "./report.js";
+import { adjoin, keyAt, type Spot, Whereabouts } from "./whereabouts.js";
+import { isContent, type Words } from "./words.js";
 
-/** One state of a text, with the identities of its characters where a room gave them. */
-export interface TextState {
-  rich: Rich;
-  chars?: CharRun[];
-}
+/** An undo takes its words out from among those that others typed between them. To apply a change so is a conflict. */
+export type MergeMode = "undo" | "apply";
 
-/** The smallest delta from one text to another. */
-export function deltaBetween(from: Rich, to: Rich): Delta {
-  return mergeText({ rich: from }, { rich: to }, { rich: from }) ?? [];
-}
+const REWRITTEN = "was rewritten in the same place";
 
-/**
- * The delta that repeats the change `base` → `to` on `now`, where others may have written since. It deletes only
- * characters that survive from `base`, and changes a mark only where it still holds its value there.
- * Returns undefined when characters have no identities and the others rewrote the very words to be replaced.
- */
-export function mergeText(base: TextState, to: TextState, now: TextState): Delta | undefined {
-  const known = base.chars && to.chars && now.chars;
-  const from = known ? base : { rich: withSharedEdits(base.rich, to.rich, now.rich) };
-  const [fromUnits, toUnits, nowUnits] = [segmentsByUnit(from.rich), segmentsByUnit(to.rich), segmentsByUnit(now.rich)];
-  const [fromText, toText, nowText] = [plainText(from.rich), plainText(to.rich), plainText(now.rich)];
-  const theirs = known ? [] : outsideHunks(fromText, nowText);
-  const inTo = known ? identityMap(from, to) : offsetMap(fromText.length, textHunks(fromText, toText));
-  const inNow = known ? identityMap(from, now) : offsetMap(fromText.length, theirs);
-  unpairOtherEmbeds(inTo, fromUnits, toUnits);
-  unpairOtherEmbeds(inNow, fromUnits, nowUnits);
+/** Repeats the change `base` → `to` of one text, phrase by phrase, wherever its words stand now. */
+export class TextMerge {
+  readonly #base: Words;
+  readonly #to: Words;
+  readonly #where: Whereabouts;
+  readonly #hunks: Hunk[];
+  /** For each token of `base`, its index in `to`, or -1. */
+  readonly #inTo: Int32Array;
+  readonly #note: Note;
+  #toInHome: Int32Array | undefined;
 
-  const deleted = new Uint8Array(nowText.length);
-  const formats = new Map<number, Marks>();
-  const origin = new Int32Array(toText.length).fill(-1);
-  inTo.forEach((target, index) => {
-    const at = inNow[index] ?? -1;
-    if (target >= 0) origin[target] = index;
-    if (at < 0) return;
-    if (target < 0) deleted[at] = 1;
-    else {
-      const marks = changedMarks(fromUnits[index]?.marks, toUnits[target]?.marks, nowUnits[at]?.marks);
-      if (marks) formats.set(at, marks);
-    }
-  });
-
-  const rewritten = new Uint8Array(fromText.length);
-  for (const hunk of theirs) if (hunk.bEnd > hunk.bStart) rewritten.fill(1, hunk.aStart, hunk.aEnd);
-  // A character that another undo has brought back already must not come back twice.
-  const present = known ? identityMap(to, now) : undefined;
-  const inserts = new Map<number, Rich>();
-  const cursor = new Cursor(to.rich);
-  let [fromAt, anchor] = [0, -1];
-  for (let start = 0; start < toText.length; ) {
-    const index = origin[start] ?? -1;
-    const exists = (offset: number): boolean => (origin[offset] ?? -1) >= 0 || (present?.[offset] ?? -1) >= 0;
-    if (exists(start)) {
-      const at = (index >= 0 ? inNow[index] : present?.[start]) ?? -1;
-      if (at >= 0) anchor = at + 1;
-      if (index >= 0) fromAt = index + 1;
-      cursor.take(1);
-      start++;
-      continue;
-    }
-    let end = start;
-    while (end < toText.length && !exists(end)) end++;
-    // The new text stands where the text it replaces still does, or else beside its surviving neighbour.
-    let at = -1;
-    for (; fromAt < fromText.length && inTo[fromAt] === -1; fromAt++) {
-      if (rewritten[fromAt]) return undefined;
-      if (at < 0) at = inNow[fromAt] ?? -1;
-    }
-    if (at < 0) at = anchor >= 0 ? anchor : Math.max(0, inNow[fromAt] ?? 0);
-    inserts.set(at, [...(inserts.get(at) ?? []), ...cursor.take(end - start)]);
-    start = end;
+  constructor(base: Words, to: Words, home: CurrentText | undefined, note: Note) {
+    [this.#base, this.#to, this.#note] = [base, to, note];
+    this.#where = new Whereabouts(base, home);
+    this.#hunks = changedTokens(base, to);
+    this.#inTo = offsetMap(base.length, this.#hunks);
   }
-  return toDelta(deleted, formats, inserts);
-}
 
-/** `from` with the edits that both `to` and `now` made to it, so that what was done by hand is not done twice. */
-function withSharedEdits(from: Rich, to: Rich, now: Rich): Rich {
-  const [fromText, toText, nowText] = [plainText(from), plainText(to), plainText(now)];
-  if (fromText === nowText) return from;
-  const key = (hunk: Hunk, text: string): string => `${hunk.aStart},${hunk.aEnd},${text.slice(hunk.bStart, hunk.bEnd)}`;
-  const theirs = new Set(wordHunks(fromText, nowText).map((hunk) => key(hunk, nowText)));
-  const shared = wordHunks(fromText, toText).filter((hunk) => theirs.has(key(hunk, toText)));
-  const [old, wanted] = [new Cursor(from), new Cursor(to)];
-  let [fromAt, toAt] = [0, 0];
-  const edited = shared.flatMap(({ aStart, aEnd, bStart, bEnd }) => {
-    const kept = old.take(aStart - fromAt);
-    old.take(aEnd - aStart);
-    wanted.take(bStart - toAt);
-    [fromAt, toAt] = [aEnd, bEnd];
-    return [...kept, ...wanted.take(bEnd - bStart)];
-  });
-  return [...edited, ...old.take(fromText.length - fromAt)];
-}
-
-/** Someone else's edit, as far as a diff can tell: a replaced word is theirs whole, whatever letters it shares. */
-function outsideHunks(from: string, now: string): Hunk[] {
-  return wordHunks(from, now).map((hunk) => (isRetouch(from, now, hunk) ? narrow(from, now, hunk) : hunk));
-}
-
-function identityMap(a: TextState, b: TextState): Int32Array {
-  const offsets = new Map(charIds(b.chars).map((id, offset) => [id, offset]));
-  return Int32Array.from(charIds(a.chars), (id) => offsets.get(id) ?? -1);
-}
-
-/** Embeds all look alike in plain text. */
-function unpairOtherEmbeds(map: Int32Array, a: Segment[], b: Segment[]): void {
-  map.forEach((target, index) => {
-    if (target >= 0 && !equal(a[index]?.embed, b[target]?.embed)) map[index] = -1;
-  });
-}
-
-function changedMarks(from: Marks | undefined, to: Marks | undefined, now: Marks | undefined): Marks | undefined {
-  if (equal(from, to)) return undefined;
-  const keys = Object.keys({ ...from, ...to }).filter(
-    (key) => !equal(markOf(from, key), markOf(to, key)) && equal(markOf(from, key), markOf(now, key)),
-  );
-  return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, markOf(to, key) ?? null])) : undefined;
-}
-
-function toDelta(deleted: Uint8Array, formats: Map<number, Marks>, inserts: Map<number, Rich>): Delta {
-  const delta: Delta = [];
-  for (let at = 0; at <= deleted.length; at++) {
-    for (const insert of inserts.get(at) ?? []) delta.push({ insert });
-    if (at === deleted.length) break;
-    const [last, marks] = [delta.at(-1), formats.get(at)];
-    if (deleted[at]) {
-      if (last && "delete" in last) last.delete++;
-      else delta.push({ delete: 1 });
-    } else if (last && "retain" in last && equal(last.marks, marks)) last.retain++;
-    else delta.push(marks ? { retain: 1, marks } : { retain: 1 });
+  /** Looks for the missing words that the change touches or stands beside. `follower` is called only if there are any. */
+  follow(follower: () => Follower, fromCell: boolean): void {
+    const changed = Uint8Array.from(this.#inTo, (target) => Number(target < 0));
+    const needed = changed.map((flag, index) => flag || Number(this.#isRestyled(index)));
+    for (const { aStart, aEnd } of this.#hunks) needed.fill(1, Math.max(0, aStart - 1), aEnd + 1);
+    for (const [gap] of this.#changedGaps()) needed.fill(1, Math.max(0, gap - 1), gap + 1);
+    if (needed.some((flag, index) => flag && !this.#where.spots[index]))
+      follower().follow(this.#where, needed, changed, fromCell);
   }
-  const last = delta.at(-1);
-  return last && "retain" in last && !last.marks ? delta.slice(0, -1) : delta;
+
+  run(mode: MergeMode): void {
+    for (const hunk of this.#hunks) {
+      const [old, wanted] = [this.#base.phrase(hunk.aStart, hunk.aEnd), this.#to.phrase(hunk.bStart, hunk.bEnd)];
+      const outcome = this.#phrase(hunk, mode);
+      if (outcome) this.#note(outcome, old || wanted, REWRITTEN);
+    }
+    this.#restyle();
+    for (const [gap, toGap] of this.#changedGaps()) {
+      const outcome = this.#gap(gap, toGap);
+      const around = this.#base.phrase(Math.max(0, gap - 1), Math.min(gap + 1, this.#base.length));
+      if (outcome) this.#note(outcome, around, REWRITTEN);
+    }
+  }
+
+  #phrase(hunk: Hunk, mode: MergeMode): Outcome | undefined {
+    const { aStart, aEnd, bStart, bEnd } = hunk;
+    if (this.#isMade(hunk)) return bStart < bEnd ? "done" : "removed";
+    if (bStart === bEnd) return this.#delete(hunk, mode);
+    if (aStart === aEnd) return this.#insert(hunk);
+    const wanted = this.#to.keys.slice(bStart, bEnd);
+    const written = [aStart, aEnd].some((gap) => holds(this.#where.writtenAt(gap).map(keyAt), wanted));
+    const standing = this.#wordsOf(hunk).some((index) => this.#where.spots[index]);
+    if (written && !standing) return "done";
+    if (!this.#where.isIntact(aStart, aEnd))
+      return standing || this.#isTouched(aStart, aEnd) ? "conflict" : "overtaken";
+    return written ? this.#delete(hunk, mode) : this.#replace(hunk);
+  }
+
+  /** Whether the place reads as `to` has it, neighbours included. Repeated words can hide that from a diff with `base`. */
+  #isMade({ aStart, aEnd, bStart, bEnd }: Hunk): boolean {
+    const { home, spots, carried, doubtful } = this.#where;
+    const mayStand = (index: number): boolean => carried.has(index) || (bStart === bEnd && doubtful.has(index));
+    if (!home || range(aStart, aEnd).some(mayStand)) return false;
+    const reads = (indexOf: (index: number) => number, start: number, end: number, length: number): boolean => {
+      const at = (index: number): number => (index < 0 ? -1 : index >= length ? home.words.length : indexOf(index));
+      return range(start, end + 1).every((index) => at(index) === at(index - 1) + 1);
+    };
+    const inHome = (index: number): number => (spots[index]?.text === home ? spots[index].index : Number.NaN);
+    if (reads(inHome, aStart, aEnd, this.#base.length)) return false;
+    this.#toInHome ??= offsetMap(this.#to.length, changedTokens(this.#to, home.words));
+    const map = this.#toInHome;
+    return reads((index) => (map[index] === -1 ? Number.NaN : (map[index] as number)), bStart, bEnd, map.length);
+  }
+
+  /** The tokens that tell whether a phrase stands. Punctuation that outlasts all of its words is someone else's. */
+  #wordsOf({ aStart, aEnd }: Hunk): number[] {
+    const words = range(aStart, aEnd).filter((index) => isContent(this.#base.keys[index]));
+    return words.length > 0 ? words : range(aStart, aEnd);
+  }
+
+  /** Whether a missing word may still be there, respelt or elsewhere. */
+  #isTouched(start: number, end: number): boolean {
+    const where = this.#where;
+    return range(start, end).some((at) => !where.spots[at] && (where.doubtful.has(at) || where.isRespelt(at)));
+  }
+
+  #replace({ aStart, aEnd, bStart, bEnd }: Hunk): Outcome {
+    const { text, index } = this.#where.spots[aStart] as Spot;
+    const rich = this.#withTheirMarks(aStart, aEnd, this.#to.richPhrase(bStart, bEnd));
+    if (!rich || (text.plain && rich.some(({ embed }) => embed))) return "conflict";
+    const end = index + aEnd - aStart;
+    text.replace(index, end, { words: this.#to, start: bStart, end: bEnd }, rich);
+    for (const [gap, toGap, at] of [
+      [aStart, bStart, index],
+      [aEnd, bEnd, end],
+    ] as const) {
+      if (!equal(this.#base.richGap(gap), this.#to.richGap(toGap)) && this.#isSameGap(gap, { text, index: at }))
+        this.#writeGap(gap, toGap, { text, index: at });
+    }
+    return "applied";
+  }
+
+  /** New words take the formatting that others gave to all of the old ones. Undefined when that would lose some of it. */
+  #withTheirMarks(start: number, end: number, rich: Rich): Rich | undefined {
+    const changes = range(start, end).flatMap((index) => {
+      const { text, index: at } = this.#where.spots[index] as Spot;
+      const [from, now] = [this.#base.start(index), text.words.start(at)];
+      return range(0, text.plain ? 0 : this.#base.end(index) - from).map((step) =>
+        changedMarks(this.#base.segmentAt(from + step)?.marks, text.words.segmentAt(now + step)?.marks),
+      );
+    });
+    const [theirs] = changes;
+    if (changes.some((change) => !equal(change, theirs))) return undefined;
+    if (!theirs) return rich;
+    const old = this.#base.segmentAt(this.#base.start(start))?.marks;
+    const clashes = ({ marks }: Rich[number]): boolean =>
+      Object.entries(theirs).some(([key, value]) =>
+        [markOf(old, key), value ?? undefined].every((other) => !equal(markOf(marks, key), other)),
+      );
+    if (rich.some(clashes)) return undefined;
+    return tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...theirs } })));
+  }
+
+  #delete(hunk: Hunk, mode: MergeMode): Outcome | undefined {
+    const { aStart, aEnd, bStart } = hunk;
+    const where = this.#where;
+    if (this.#isTouched(aStart, aEnd)) return "conflict";
+    const words = this.#wordsOf(hunk);
+    const missing = words.filter((index) => !where.spots[index]);
+    const replaced = missing.filter((index) => where.writtenAt(index).some((spot) => isContent(keyAt(spot))));
+    if (missing.length === words.length) return replaced.length > 0 ? "overtaken" : "removed";
+    const writtenInside = range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0);
+    // Once most of the words are someone else's, those that are left are part of their sentence.
+    if (mode === "apply" ? writtenInside || replaced.length > 0 : 2 * replaced.length > words.length) return "conflict";
+
+    const deletion = { phrase: { words: this.#base, start: aStart, end: aEnd }, leaves: this.#to.richGap(bStart) };
+    for (const spot of where.spots.slice(aStart, aEnd)) spot?.text.delete(spot.index, deletion);
+    for (const [start, end] of runsOf(missing, (index) => !where.spots[index]))
+      this.#note(replaced.includes(start) ? "overtaken" : "removed", this.#base.phrase(start, end), REWRITTEN);
+    return "applied";
+  }
+
+  #insert({ aStart: gap, bStart, bEnd }: Hunk): Outcome {
+    const [where, to] = [this.#where, this.#to];
+    const [wanted, written] = [to.keys.slice(bStart, bEnd), where.writtenAt(gap)];
+    if (holds(written.map(keyAt), wanted)) return "done";
+    const place = this.#placeFor(gap, to.gap(bEnd) === "" && to.gap(bStart) !== "" && bEnd < to.length);
+    if (!place) {
+      const doubted = [gap - 1, gap].some((index) => where.doubtful.has(index));
+      return written.length > 0 || doubted ? "conflict" : "overtaken";
+    }
+    const { text, index, hugs } = place;
+    const phrase: Phrase = { words: to, start: bStart, end: bEnd };
+    if (text.plain && to.richPhrase(bStart, bEnd).some(({ embed }) => embed)) return "conflict";
+
+    // Others may have typed some of the words themselves, and those must not come twice.
+    const typed = written.map(keyAt);
+    const hunks = sequenceHunks(wanted, typed, () => 1);
+    const shared = wanted.filter(
+      (key, at) => isContent(key) && !hunks.some((h) => h.aStart <= at && at < h.aEnd),
+    ).length;
+    const [first, last] = [written[0], written.at(-1)];
+    if (shared > 0 && first && last && hunks.every((hunk) => hunk.bStart === hunk.bEnd)) {
+      for (const hunk of hunks) {
+        const rest = { words: to, start: bStart + hunk.aStart, end: bStart + hunk.aEnd };
+        const [spot, after] = hunk.bStart > 0 ? [written[hunk.bStart - 1] as Spot, 1] : [first, 0];
+        const replaces = spot.text.words.richGap(spot.index + after);
+        spot.text.insert(spot.index + after, { phrase: rest, replaces, hugs: after ? "left" : "right" });
+      }
+      return "applied";
+    }
+    if (shared > 0 && hunks.every((hunk) => hunk.aStart === hunk.aEnd)) return "done";
+    if (2 * shared > wanted.filter(isContent).length) return "conflict";
+    text.insert(index, { phrase, replaces: this.#base.richGap(gap), hugs });
+    return "applied";
+  }
+
+  /** The gap where words go that were written at a gap of `base`: beside a neighbour, at best one that has not moved. */
+  #placeFor(gap: number, prefersRight: boolean): (Spot & { hugs: "left" | "right" }) | undefined {
+    const { spots, carried, doubtful, home } = this.#where;
+    const [left, right] = [spots[gap - 1], spots[gap]];
+    const strayed = (index: number): boolean => carried.has(index) && spots[index]?.text === home;
+    if (right && (!left || (prefersRight && !strayed(gap)) || (strayed(gap - 1) && !carried.has(gap))))
+      return { ...right, hugs: "right" };
+    if (left) return { text: left.text, index: left.index + 1, hugs: "left" };
+    const [before, after] = this.#where.around(gap);
+    const text = (spots[before] ?? spots[after])?.text ?? home;
+    if (!text || doubtful.has(gap - 1) || doubtful.has(gap)) return undefined;
+    if (gap === 0) return { text, index: 0, hugs: "left" };
+    return gap === this.#base.length ? { text, index: text.words.length, hugs: "right" } : undefined;
+  }
+
+  #isRestyled(index: number): boolean {
+    const target = this.#inTo[index] ?? -1;
+    if (target < 0) return false;
+    const [from, to] = [this.#base.start(index), this.#to.start(target)];
+    for (let step = 0; step < this.#base.end(index) - from; step++)
+      if (!equal(this.#base.segmentAt(from + step)?.marks, this.#to.segmentAt(to + step)?.marks)) return true;
+    return false;
+  }
+
+  /** Changes the marks of the words that stay, and reports each run of words with one outcome as a part. */
+  #restyle(): void {
+    const outcomes = this.#base.keys.map((_, index): Outcome | undefined => {
+      if (!this.#isRestyled(index)) return undefined;
+      const spot = this.#where.spots[index];
+      if (!spot) return this.#isTouched(index, index + 1) ? "conflict" : "overtaken";
+      const [from, to] = [this.#base.start(index), this.#to.start(this.#inTo[index] as number)];
+      return this.#format(from, to, this.#base.end(index) - from, spot.text, spot.text.words.start(spot.index));
+    });
+    for (let [start, end] = [0, 1]; start < outcomes.length; end++) {
+      const outcome = outcomes[start];
+      if (end < outcomes.length && outcomes[end] === outcome) continue;
+      if (outcome) this.#note(outcome, this.#base.phrase(start, end), "was formatted or rewritten in the same place");
+      start = end;
+    }
+  }
+
+  /** Changes each mark only where it still holds its value from `base`. */
+  #format(from: number, to: number, length: number, text: CurrentText, at: number): Outcome {
+    let [applied, overtaken] = [false, false];
+    for (let step = 0; step < length; step++) {
+      const [old, now] = [this.#base.segmentAt(from + step)?.marks, text.words.segmentAt(at + step)?.marks];
+      const marks: Marks = {};
+      for (const [key, value] of Object.entries(changedMarks(old, this.#to.segmentAt(to + step)?.marks) ?? {})) {
+        if (equal(markOf(now, key), value ?? undefined)) continue;
+        if (equal(markOf(now, key), markOf(old, key)) && !text.plain) marks[key] = value;
+        else overtaken = true;
+      }
+      if (Object.keys(marks).length === 0) continue;
+      text.format(at + step, marks);
+      applied = true;
+    }
+    return overtaken ? "overtaken" : applied ? "applied" : "done";
+  }
+
+  /** The gaps between tokens that stay, where the change altered the white space or its marks. Each has its index in `to`. */
+  #changedGaps(): [number, number][] {
+    const [base, to] = [this.#base, this.#to];
+    const target = (index: number): number => {
+      const at = index < 0 ? -1 : index >= base.length ? to.length : (this.#inTo[index] as number);
+      return at < 0 && index >= 0 ? Number.NaN : at;
+    };
+    const hasMarks = [base, to].some(({ rich }) => rich.some(({ marks }) => marks));
+    return range(0, base.length + 1).flatMap((gap): [number, number][] => {
+      const at = target(gap);
+      if (at !== target(gap - 1) + 1) return [];
+      const same = base.gap(gap) === to.gap(at) && (!hasMarks || equal(base.richGap(gap), to.richGap(at)));
+      return same ? [] : [[gap, at]];
+    });
+  }
+
+  /** The marks of a space are no part of their own: they go with the words on either side. */
+  #gap(gap: number, toGap: number): Outcome | undefined {
+    const { spots, home } = this.#where;
+    const [left, right] = [spots[gap - 1], spots[gap]];
+    const edge = home && (gap === 0 ? 0 : gap === this.#base.length ? home.words.length : undefined);
+    const candidates = [
+      left && { text: left.text, index: left.index + 1 },
+      right,
+      home && edge !== undefined && !left && !right ? { text: home, index: edge } : undefined,
+    ].filter((spot) => spot !== undefined);
+    const same = candidates.filter((spot) => this.#isSameGap(gap, spot));
+    const spot = same.find(({ text, index }) => equal(text.words.richGap(index), this.#base.richGap(gap))) ?? same[0];
+    const wanted = this.#to.gap(toGap);
+    const respaces = this.#base.gap(gap) !== wanted;
+    // White space that others have typed beside now parts their words too.
+    const shared = wanted === "" && !!left && !!right && !adjoin(left, right);
+    if (spot && !shared) this.#writeGap(gap, toGap, spot);
+    if (!respaces) return undefined;
+    if (spot && !shared) return "applied";
+    return candidates.some(({ text, index }) => text.words.gap(index) === wanted) ? "done" : "overtaken";
+  }
+
+  #isSameGap(gap: number, { text: { words }, index }: Spot): boolean {
+    const atSameEdges = (gap === 0) === (index === 0) && (gap === this.#base.length) === (index === words.length);
+    return atSameEdges && words.gap(index) === this.#base.gap(gap);
+  }
+
+  #writeGap(gap: number, toGap: number, { text, index }: Spot): void {
+    const old = this.#base.gap(gap);
+    if (old !== this.#to.gap(toGap)) text.setGap(index, this.#to.richGap(toGap));
+    else this.#format(this.#base.end(gap - 1), this.#to.end(toGap - 1), old.length, text, text.words.end(index - 1));
+  }
+}
+
+function range(start: number, end: number): number[] {
+  return Array.from({ length: Math.max(0, end - start) }, (_, step) => start + step);
+}
+
+/** Whether `keys` has all of `wanted` in a row. */
+function holds(keys: string[], wanted: string[]): boolean {
+  return keys.length >= wanted.length && `\n${keys.join("\n")}\n`.includes(`\n${wanted.join("\n")}\n`);
+}
+
+/** Ascending indexes as ranges. A range runs on over the indexes between them that `bridges` accepts. */
+function runsOf(indexes: number[], bridges: (index: number) => boolean): [number, number][] {
+  const runs: [number, number][] = [];
+  for (const index of indexes) {
+    const last = runs.at(-1);
+    if (last && range(last[1], index).every(bridges)) last[1] = index + 1;
+    else runs.push([index, index + 1]);
+  }
+  return runs;
 }

@@ -1,4 +1,3 @@
-import type { Alias } from "../../document/chars.js";
 import type { LiveState, Outgoing, RevisionRecord, Sent, Settlement } from "../live.js";
 import { isTrimDue } from "../live.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "../state.js";
@@ -86,13 +85,6 @@ export class PostgresLive implements LiveState {
       const { live }: Entry = JSON.parse(body);
       return { position: seq, live, pending: unconfirmed?.includes(live?.operation ?? "") ?? false };
     });
-  }
-
-  async aliases(documentId: string): Promise<{ lineage: string; aliases: Alias[] }[]> {
-    const sql =
-      "SELECT body FROM entries WHERE document = $1 AND kind IN ('undo', 'redo') AND counter IS NULL ORDER BY seq";
-    const rows = await this.#db.all<{ body: string }>(sql, documentId);
-    return rows.map(({ body }) => ({ aliases: [], ...JSON.parse(body).live }));
   }
 
   async hasRevision(documentId: string, revision: string): Promise<boolean> {

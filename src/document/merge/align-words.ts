@@ -1,0 +1,67 @@
+import { type Hunk, sequenceHunks } from "../rich/diff.js";
+import { outOfOrder, shifted, slideHunks } from "./align.js";
+import { isContent, type Words } from "./words.js";
+
+type Anchor = [number, number];
+
+/**
+ * Where two texts differ, in tokens. Of several readings it takes the one that keeps the most, in the fewest pieces.
+ * A room's character identities decide between equal readings and no more, since a retyped word is the same word.
+ */
+export function changedTokens(a: Words, b: Words): Hunk[] {
+  const plain = slid(a, b, between(a.keys, b.keys, []));
+  if (plain.length === 0) return plain;
+  const [aIds, bIds] = [a.identities(), b.identities()];
+  const named = (words: Words, ids: string[]): string[] => words.keys.map((key, index) => `${key} ${ids[index]}`);
+  const readings = [
+    ...(aIds && bIds ? [anchored(a, b, uniqueAnchors(named(a, aIds), named(b, bIds)), false)] : []),
+    plain,
+    // A shortest diff may pair the common words of unrelated sentences, and gives up on a very long rewrite.
+    anchored(a, b, uniqueAnchors(a.keys, b.keys), true),
+  ].filter((reading) => reading !== undefined);
+  const cost = (hunks: Hunk[]): number => hunks.reduce((sum, { aStart, aEnd }) => sum + 2 * (aEnd - aStart) + 1, 0);
+  return readings.reduce((best, reading) => (cost(reading) < cost(best) ? reading : best));
+}
+
+function anchored(a: Words, b: Words, anchors: Anchor[], slides: boolean): Hunk[] | undefined {
+  if (anchors.length === 0) return undefined;
+  const hunks = between(a.keys, b.keys, anchors);
+  return slides ? slid(a, b, hunks) : hunks;
+}
+
+/** The content tokens that occur once in each text, as far as they come in the same order. */
+function uniqueAnchors(a: string[], b: string[]): Anchor[] {
+  const places = (keys: string[]): Map<string, number> => {
+    const found = new Map<string, number>();
+    for (const [index, key] of keys.entries()) found.set(key, found.has(key) ? -1 : index);
+    return found;
+  };
+  const inB = places(b);
+  const pairs = [...places(a)]
+    .map(([key, index]): Anchor => [index, isContent(key) ? (inB.get(key) ?? -1) : -1])
+    .filter(([left, right]) => left >= 0 && right >= 0);
+  const displaced = outOfOrder(pairs.map(([, right]) => right));
+  return pairs.filter((_, rank) => !displaced.has(rank));
+}
+
+function between(a: string[], b: string[], anchors: Anchor[]): Hunk[] {
+  let [aAt, bAt] = [0, 0];
+  return [...anchors, [a.length, b.length] as Anchor].flatMap(([aEnd, bEnd]) => {
+    const [aFrom, bFrom] = [aAt, bAt];
+    [aAt, bAt] = [aEnd + 1, bEnd + 1];
+    if (aEnd === aFrom && bEnd === bFrom) return [];
+    return sequenceHunks(a.slice(aFrom, aEnd), b.slice(bFrom, bEnd), () => 1).map((hunk) =>
+      shifted(hunk, aFrom, bFrom),
+    );
+  });
+}
+
+function slid(a: Words, b: Words, hunks: Hunk[]): Hunk[] {
+  return slideHunks(a.keys, b.keys, hunks, (keys, gap) => boundary(keys === a.keys ? a : b, gap));
+}
+
+function boundary(words: Words, gap: number): number {
+  const before = words.keys[gap - 1] ?? "";
+  if (gap === 0 || gap === words.length || /^[.!?。！？]/.test(before) || words.gap(gap).includes("\n")) return 2;
+  return /^[,;:、，]/.test(before) ? 1 : 0;
+}

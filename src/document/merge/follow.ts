@@ -1,0 +1,151 @@
+import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import type { CurrentText } from "./current-text.js";
+import { keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
+import { isContent } from "./words.js";
+
+/** A missing stretch against one run of arrivals: its tokens that are there, each with its spot. */
+interface Match {
+  pairs: [number, Spot][];
+  /** How many of the pairs, and how many tokens of the run, are content. */
+  words: number;
+  runWords: number;
+}
+
+/** A word that has arrived in more runs than this does not say which run to try. */
+const MAX_RUNS_PER_WORD = 50;
+const RUNS_TRIED = 4;
+/** So many words in a row are no coincidence. */
+const LONG_PHRASE = 4;
+
+/**
+ * Finds words that a split, a join or a move has carried out of their place. Those retype the words, so it compares what
+ * is missing from a text with what has arrived anywhere since. Text that was there all along is never a candidate.
+ */
+export class Follower {
+  readonly #runsOf = new Map<string, Spot[][]>();
+  /** The words of the text that was there all along. That one of them has also arrived somewhere proves nothing. */
+  readonly #usual = new Set<string>();
+  readonly #known: boolean;
+
+  /** Unless what has arrived is `known`, all of `texts` counts as arrived, and a match is never more than a doubt. */
+  constructor(texts: Iterable<CurrentText>, known: boolean) {
+    this.#known = known;
+    for (const text of texts) {
+      let run: Spot[] = [];
+      for (const [index, key] of text.words.keys.entries()) {
+        if (!text.arrived[index]) {
+          this.#usual.add(key);
+          run = [];
+          continue;
+        }
+        run.push({ text, index });
+        const runs = this.#runsOf.get(key) ?? [];
+        if (runs.at(-1) !== run) runs.push(run);
+        if (isContent(key)) this.#runsOf.set(key, runs);
+      }
+    }
+  }
+
+  /** Follows the missing stretches that hold a `needed` token. `changed` flags the tokens that the change itself replaces. */
+  follow(where: Whereabouts, needed: Uint8Array, changed: Uint8Array, fromCell: boolean): void {
+    const work = missingStretches(where, 0, where.base.length);
+    for (let stretch = work.pop(); stretch; stretch = work.pop()) {
+      const [start, end] = stretch;
+      if (!needed.subarray(start, end).includes(1)) continue;
+      const [best, second] = this.#matches(where, start, end);
+      const pairs = best && best.words !== second?.words ? certain(where, stretch, best, changed, fromCell) : [];
+      if (this.#known && pairs.length > 0) {
+        for (const [index, spot] of pairs) where.carry(index, spot);
+        work.push(...missingStretches(where, start, end));
+      } else if (this.#known) this.#doubt(where, start, end, best && best.words > 1 ? best : undefined);
+      else for (const [index] of best && best.words > 1 ? best.pairs : pairs) where.doubtful.add(index);
+    }
+  }
+
+  #matches({ base }: Whereabouts, start: number, end: number): Match[] {
+    const keys = base.keys.slice(start, end);
+    const shared = new Map<Spot[], number>();
+    for (const key of new Set(keys)) {
+      const runs = this.#runsOf.get(key) ?? [];
+      for (const run of runs.length > MAX_RUNS_PER_WORD ? [] : runs) shared.set(run, (shared.get(run) ?? 0) + 1);
+    }
+    const likeliest = [...shared].sort((a, b) => b[1] - a[1]).slice(0, RUNS_TRIED);
+    const matches = likeliest.map(([run]): Match => {
+      const free = run.filter(({ text, index }) => text.arrived[index]);
+      const hunks = sequenceHunks(keys, free.map(keyAt), () => 1);
+      const pairs = [...offsetMap(keys.length, hunks)].flatMap((at, offset): Match["pairs"] =>
+        at < 0 ? [] : [[start + offset, free[at] as Spot]],
+      );
+      return { pairs, words: countWords(pairs.map(([, spot]) => spot)), runWords: countWords(free) };
+    });
+    return matches.filter(({ words }) => words > 0).sort((a, b) => b.words - a.words);
+  }
+
+  #doubt(where: Whereabouts, start: number, end: number, phrase: Match | undefined): void {
+    const { keys, length } = where.base;
+    const paired = new Set(phrase?.pairs.map(([index]) => index));
+    const isFree = (run: Spot[], key: string): boolean =>
+      run.some((spot) => spot.text.arrived[spot.index] && keyAt(spot) === key);
+    for (let index = start; index < end; index++) {
+      const key = keys[index] as string;
+      if (where.spots[index] || !isContent(key)) continue;
+      const arrived = !this.#usual.has(key) && this.#runsOf.get(key)?.some((run) => isFree(run, key));
+      const atEdge = index === 0 || index === length - 1;
+      if (arrived || (paired.has(index) && !where.home?.inCell) || (atEdge && this.#isFused(key)))
+        where.doubtful.add(index);
+    }
+  }
+
+  /** A join with no space makes one word of two, and one of the two was there before. */
+  #isFused(word: string): boolean {
+    for (const key of word.length > 2 ? this.#runsOf.keys() : [])
+      if (key.length > word.length + 1 && (key.startsWith(word) || key.endsWith(word))) return true;
+    return false;
+  }
+}
+
+/** The pairs of a match that cannot be a coincidence. */
+function certain(
+  where: Whereabouts,
+  [start, end]: [number, number],
+  { pairs, words, runWords }: Match,
+  changed: Uint8Array,
+  fromCell: boolean,
+): Match["pairs"] {
+  const missing = where.base.keys.slice(start, end).filter(isContent).length;
+  const matched = new Set(pairs.map(([, { text, index }]) => (text === where.home ? index : -1)));
+  const replaced = where.writtenAt(start).some((spot) => isContent(keyAt(spot)) && !matched.has(spot.index));
+  // Cells repeat one another's values, so only a cut that leaves its cell behind counts as a move.
+  if (fromCell && (!where.home || replaced || words < 2)) return [];
+  if (words === 1) return missing === 1 && runWords === 1 && !replaced && !pairs[0]?.[1].text.inCell ? pairs : [];
+  const hasContext = pairs.some(([index, spot]) => !changed[index] && isContent(keyAt(spot)));
+  if (2 * words > Math.min(missing, runWords) && (hasContext || !replaced || words >= LONG_PHRASE)) return pairs;
+
+  const phrases: Match["pairs"][] = [];
+  for (const pair of pairs) {
+    const [index, spot] = phrases.at(-1)?.at(-1) ?? [];
+    if (index === pair[0] - 1 && spot?.index === pair[1].index - 1) phrases.at(-1)?.push(pair);
+    else phrases.push([pair]);
+  }
+  return phrases.filter((phrase) => countWords(phrase.map(([, spot]) => spot)) >= LONG_PHRASE).flat();
+}
+
+function countWords(spots: Spot[]): number {
+  return spots.filter((spot) => isContent(keyAt(spot))).length;
+}
+
+/** A stretch runs on over punctuation that seems to have stayed, since any two sentences share some. */
+function missingStretches({ base, spots, carried }: Whereabouts, from: number, to: number): [number, number][] {
+  const stretches: [number, number][] = [];
+  let open: [number, number] | undefined;
+  for (let index = from; index < to; index++) {
+    if (spots[index]) {
+      if (isContent(base.keys[index]) || carried.has(index)) open = undefined;
+    } else if (open) open[1] = index + 1;
+    else {
+      open = [index, index + 1];
+      stretches.push(open);
+    }
+  }
+  return stretches;
+}

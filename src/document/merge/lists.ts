@@ -1,0 +1,177 @@
+import { canonical, equal, getAt, isObject, type Json, type JsonObject, type Path } from "../json.js";
+import { isRich, plainText, toRich } from "../rich/text.js";
+import { keysOfList } from "./align.js";
+import { type Member, mergeOrder, type Side } from "./order.js";
+import { type Look, pairUp } from "./pair.js";
+import type { Build, Paths, Values } from "./values.js";
+import { contentWords, isRespelling } from "./words.js";
+
+/** One item of a list, at any depth. `value` is without the items under it. */
+interface Item {
+  path: Path;
+  parent: number;
+  value: Json;
+  look: Look;
+}
+
+/**
+ * Merges a list by the identity of its items: their ids, or else their words. The items of an Editor.js list keep their
+ * identity when they change their depth, and when the editor stores them in another shape.
+ */
+export function mergeList(values: Values, paths: Paths): Build {
+  const nests = paths.from.join(".") === "data.items" && values.catalog.of(values.states.from.block) !== undefined;
+  const read = (side: Side): Item[] => itemsOf(values, side, paths[side], nests);
+  const items = { from: read("from"), to: read("to"), now: read("now") };
+  const looks = (side: Side): Look[] => items[side].map(({ look }) => look);
+  const itemOf = (member: Member, side: Side): Item => items[side][member[side] ?? -1] as Item;
+  const wordsOf = (side: Side, index: number): string[] => items[side][index]?.look.words ?? [];
+
+  // The change's own rewrite of an item is one part, so that it is not taken back beside what others wrote in its place.
+  const ours = pairUp(looks("from"), looks("to"), () => true);
+  const theirs = pairUp(looks("from"), looks("now"), (from, now) => {
+    const [old, written] = [wordsOf("from", from), wordsOf("now", now)];
+    return old.length === 0 || (old.length === 1 && written.length === 1 && isRespelling(old.join(), written.join()));
+  });
+  const note = values.note(paths);
+  const describe = (member: Member): string => nameOf((itemOf(member, "from") ?? itemOf(member, "to")).value, nests);
+  const parents = (side: Side): number[] => items[side].map(({ parent }) => parent);
+  const alike = (a: Json, b: Json): boolean =>
+    equal(a, b) || (nests && shapeOf(a) !== shapeOf(b) && equal(essence(a), essence(b)));
+  const { members, children } = mergeOrder({
+    parents: { from: parents("from"), to: parents("to"), now: parents("now") },
+    inTo: ours.map,
+    inNow: theirs.map,
+    doubtful: theirs.doubtful,
+    key: (side, index) => items[side][index]?.look.id ?? items[side][index]?.look.keys.at(-1) ?? "",
+    isEmpty: (member) => itemOf(member, "to").look.words.length === 0 && !itemOf(member, "to").look.id,
+    isUntouched: (member) => alike(itemOf(member, "from").value, itemOf(member, "now").value),
+    describe,
+    note,
+  });
+
+  const builds = new Map<Member, Build>();
+  for (const member of members) {
+    const [from, to, now] = (["from", "to", "now"] as const).map((side): Item | undefined => itemOf(member, side));
+    if (now) builds.set(member, (current) => getAt(current, now.path));
+    else if (to) builds.set(member, () => to.value);
+    if (!from) {
+      if (to && now && !alike(to.value, now.value)) note("overtaken", describe(member), "had the same item added");
+    } else if (!to) {
+      if (!now) values.removeLost(from.path, describe(member), nests ? "items" : undefined);
+    } else if (!equal(from.value, to.value)) {
+      const at = { from: from.path, to: to.path, now: now?.path };
+      const rewritten = from.look.words.length > 0 && !from.look.words.some((word) => to.look.words.includes(word));
+      const restyled = (a: Item, b: Item): boolean => nests && isChecked(a.value) !== isChecked(b.value);
+      // A tick belongs to the item that it was given to, and a doubtful item may still have it.
+      if (
+        now
+          ? rewritten && restyled(from, now) && restyled(to, now)
+          : theirs.doubtful.has(member.from ?? -1) && (!nests || restyled(from, to))
+      )
+        note("conflict", describe(member), "was rewritten in the same place");
+      else builds.set(member, nests ? mergeItem(values, at) : values.merge(at));
+    }
+  }
+
+  const shapes = (["from", "to", "now"] as const).map((side) => items[side][0] && shapeOf(items[side][0].value));
+  const model = items[shapes[0] === shapes[2] || !items.now[0] ? "to" : "now"][0]?.value;
+  const reshapes = nests && new Set(shapes.filter(Boolean)).size > 1;
+  return (current): Json => {
+    const listOf = (parent: Member | null): Json[] =>
+      (children.get(parent) ?? []).map((member) => {
+        const built = builds.get(member)?.(current) ?? null;
+        const [value, under] = [reshapes && model !== undefined ? reshaped(built, model) : built, listOf(member)];
+        if (under.length > 0) return { ...(isObject(value) ? value : { content: value }), items: under };
+        return nests && isObject(value) && Array.isArray(value.items) ? { ...value, items: [] } : value;
+      });
+    return listOf(null);
+  };
+}
+
+function itemsOf(
+  values: Values,
+  side: Side,
+  path: Path | undefined,
+  nests: boolean,
+  parent = -1,
+  found: Item[] = [],
+): Item[] {
+  const list = values.at(side, path);
+  if (!path || !Array.isArray(list)) return found;
+  const ids = nests ? undefined : keysOfList(list);
+  for (const [index, whole] of list.entries()) {
+    const at = [...path, index];
+    const holds = nests && isObject(whole) && Array.isArray(whole.items);
+    const value = holds ? { ...whole, items: [] } : whole;
+    const said = nameOf(value, nests);
+    const origin = values.origin(side, nests ? [...at, ...textKey(value)] : at);
+    const keys = [origin && `${origin} ${said}`, canonical(value), said];
+    const words = ids ? [] : wordsIn(nests ? getAt(value, textKey(value)) : value);
+    found.push({ path: at, parent, value, look: { id: ids?.[index], keys, words } });
+    if (holds) itemsOf(values, side, [...at, "items"], nests, found.length - 1, found);
+  }
+  return found;
+}
+
+/** The words of every text in a value. */
+export function wordsIn(value: Json | undefined): string[] {
+  if (typeof value === "string") return contentWords(toRich(value));
+  if (isRich(value)) return contentWords(value);
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(wordsIn) : [];
+}
+
+/** Merges an Editor.js item's text and its other keys, whichever shape each side stores it in. */
+function mergeItem(values: Values, paths: Paths): Build {
+  const [from, to, now] = [values.at("from", paths.from), values.at("to", paths.to), values.at("now", paths.now)];
+  const text = values.merge({
+    from: [...paths.from, ...textKey(from)],
+    to: [...paths.to, ...textKey(to)],
+    now: paths.now && [...paths.now, ...textKey(now)],
+  });
+  const shape = shapeOf(from);
+  if (shape !== "bare" && shapeOf(to) === shape && (now === undefined || shapeOf(now) === shape))
+    return values.object(
+      paths,
+      new Map([
+        [shape, text],
+        ["items", (): Json | undefined => getAt(now, ["items"])],
+      ]),
+    );
+  const theirs = now !== undefined && (shapeOf(now) !== shape || isChecked(now) !== isChecked(from));
+  if (theirs && isChecked(from) !== isChecked(to)) values.note(paths)("conflict", "", "was stored in another shape");
+  const holder = theirs ? now : to;
+  return (current) => (isObject(holder) ? { ...holder, [shapeOf(holder)]: text(current) } : text(current));
+}
+
+/** Flat lists hold an item's text bare, checklists under `text`, nested lists under `content`. */
+export function shapeOf(item: Json | undefined): "bare" | "text" | "content" {
+  return !isObject(item) ? "bare" : item.content === undefined ? "text" : "content";
+}
+
+function textKey(item: Json | undefined): Path {
+  return isObject(item) ? [shapeOf(item)] : [];
+}
+
+function isChecked(item: Json | undefined): boolean {
+  return (getAt(item, ["checked"]) ?? getAt(item, ["meta", "checked"])) === true;
+}
+
+/** What an item says in any shape. */
+function essence(item: Json): Json {
+  return [getAt(item, textKey(item)) ?? null, isChecked(item)];
+}
+
+function nameOf(item: Json, nests: boolean): string {
+  const text = nests ? getAt(item, textKey(item)) : item;
+  return isRich(text) ? plainText(text) : typeof text === "string" ? text : canonical(text);
+}
+
+/** An item in the shape of `model`. One that this would cost its tick stays as it is, for the integrity check to find. */
+function reshaped(item: Json, model: Json): Json {
+  const [shape, text, checked] = [shapeOf(model), getAt(item, textKey(item)) ?? [], isChecked(item)];
+  const meta = getAt(model, ["meta"]) as JsonObject | undefined;
+  const ticks = shape === "text" || meta?.checked !== undefined;
+  if (shapeOf(item) === shape || (checked && !ticks)) return item;
+  if (shape === "content") return { content: text, ...(meta && { meta: ticks ? { checked } : {} }), items: [] };
+  return shape === "text" ? { text, checked } : text;
+}

@@ -1,0 +1,162 @@
+import { outOfOrder } from "./align.js";
+import type { Note } from "./report.js";
+
+export type Side = "from" | "to" | "now";
+export const SIDES = ["from", "to", "now"] as const;
+
+/** One item, row or column, with its index on each side that has it. */
+export type Member = Partial<Record<Side, number>>;
+
+export interface Arrangement {
+  /** For each member of a side, in reading order, the index of the one that holds it, or -1. */
+  parents: Record<Side, number[]>;
+  inTo: Int32Array;
+  inNow: Int32Array;
+  /** The members of `from` that may live on in `now`, although they were not found. */
+  doubtful: Set<number>;
+  /** Equal on `to` and `now` for a member that both sides have added. */
+  key(side: "to" | "now", index: number): string;
+  /** Empty members are all alike, so two of them are one only in the same place. */
+  isEmpty(member: Member): boolean;
+  /** Whether others have changed nothing in a member that the change removes. */
+  isUntouched(member: Member): boolean;
+  describe(member: Member): string;
+  note: Note;
+}
+
+/** Merges which members there are and where they stand. `children` holds the result; its key `null` is the top level. */
+export function mergeOrder(given: Arrangement): { members: Member[]; children: Map<Member | null, Member[]> } {
+  const { parents, note, describe } = given;
+  const at = membersBySide(given);
+  const parentOf = (member: Member, side: Side): Member | null =>
+    at[side][parents[side][member[side] ?? -1] ?? -1] ?? null;
+  const siblings = (side: Side): Map<Member | null, Member[]> => {
+    const lists = new Map<Member | null, Member[]>();
+    for (const member of at[side]) {
+      const parent = parentOf(member, side);
+      (lists.get(parent) ?? lists.set(parent, []).get(parent))?.push(member);
+    }
+    return lists;
+  };
+  const lists = { from: siblings("from"), to: siblings("to"), now: siblings("now") };
+  const movedIn = (side: Side, since: Side): Set<Member> => {
+    const moved = new Set<Member>();
+    for (const [parent, list] of lists[side]) {
+      const known = list.filter((member) => member[since] !== undefined);
+      const stayed = known.filter((member) => parentOf(member, since) === parent || !moved.add(member));
+      for (const rank of outOfOrder(stayed.map((member) => member[since] as number))) moved.add(stayed[rank] as Member);
+    }
+    return moved;
+  };
+  const [ours, theirs, astray] = [movedIn("to", "from"), movedIn("now", "from"), movedIn("now", "to")];
+  const lost = (member: Member): boolean => member.from !== undefined && member.now === undefined;
+  const noteLost = (member: Member, outcome: "removed" | "overtaken"): void =>
+    note(
+      given.doubtful.has(member.from ?? -1) ? "conflict" : outcome,
+      describe(member),
+      "was rewritten in the same place",
+    );
+
+  const placed = new Set<Member>();
+  for (const member of at.to) {
+    const parent = parentOf(member, "to");
+    if (member.from !== undefined && !ours.has(member)) continue;
+    if (lost(member)) noteLost(member, "overtaken");
+    else if (member.now !== undefined && (member.from === undefined || (theirs.has(member) && !astray.has(member))))
+      note("done", describe(member));
+    else if (theirs.has(member)) note("conflict", describe(member), "had the same part moved again");
+    else if (parent && parent.now === undefined && !placed.has(parent))
+      note("conflict", describe(member), "has lost the item that held it");
+    else placed.add(member);
+  }
+
+  const stays = (member: Member, parent: Member | null): boolean =>
+    member.now !== undefined && !placed.has(member) && parentOf(member, "now") === parent;
+  const children = new Map<Member | null, Member[]>();
+  for (const parent of new Set([...lists.now.keys(), ...lists.to.keys()])) {
+    const standing = (lists.now.get(parent) ?? []).filter((member) => !placed.has(member));
+    const isAnchor = (member: Member): boolean => stays(member, parent) && !theirs.has(member);
+    children.set(parent, interleaved(standing, lists.to.get(parent) ?? [], placed, isAnchor));
+  }
+  const members = [...new Set([...at.from, ...at.to, ...at.now])];
+  const reached = (parent: Member | null): number =>
+    (children.get(parent) ?? []).reduce((sum, member) => sum + 1 + reached(member), 0);
+  if (reached(null) < new Set([...at.now, ...placed]).size) {
+    note("conflict", "", "had its items nested the other way round");
+    return { members, children: lists.now };
+  }
+  for (const member of placed) note("applied", describe(member));
+
+  const removed = new Set<Member>();
+  for (const member of at.from.filter(({ to }) => to === undefined).sort((x, y) => (y.now ?? -1) - (x.now ?? -1))) {
+    if (lost(member)) continue;
+    const keepsChildren = children.get(member)?.some((child) => !removed.has(child));
+    if (keepsChildren || !given.isUntouched(member)) note("conflict", describe(member), "was changed in what would go");
+    else {
+      removed.add(member);
+      note("applied", describe(member));
+    }
+  }
+  for (const [parent, list] of children)
+    children.set(
+      parent,
+      list.filter((member) => !removed.has(member)),
+    );
+  return { members, children };
+}
+
+function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Record<Side, Member[]> {
+  const at = { from: [] as Member[], to: [] as Member[], now: [] as Member[] };
+  for (const from of parents.from.keys()) {
+    const member: Member = { from };
+    at.from.push(member);
+    for (const [side, index = -1] of [
+      ["to", inTo[from]],
+      ["now", inNow[from]],
+    ] as const)
+      if (index >= 0) at[side][index] = Object.assign(member, { [side]: index });
+  }
+  const theirs = new Map<string, number[]>();
+  for (const now of parents.now.keys()) {
+    const added = at.now[now] ? undefined : key("now", now);
+    if (added !== undefined) (theirs.get(added) ?? theirs.set(added, []).get(added))?.push(now);
+  }
+  for (const to of parents.to.keys()) {
+    const member = at.to[to] ?? { to };
+    at.to[to] = member;
+    // What others have put back, or added just so, is that very member.
+    const twins = member.now === undefined && theirs.size > 0 ? (theirs.get(key("to", to)) ?? []) : [];
+    const rank = twins.findIndex((now) => !isEmpty(member) || now === (at.to[to - 1]?.now ?? -1) + 1);
+    const [now] = rank < 0 ? [] : twins.splice(rank, 1);
+    if (now !== undefined) at.now[now] = Object.assign(member, { now });
+  }
+  for (const now of parents.now.keys()) at.now[now] ??= { now };
+  return at;
+}
+
+/** `standing`, with each run of `placed` members beside the neighbour that it has in `wanted`. */
+function interleaved(
+  standing: Member[],
+  wanted: Member[],
+  placed: Set<Member>,
+  isAnchor: (member: Member) => boolean,
+): Member[] {
+  // Each run goes into a gap of `standing`, which is named by the member after it.
+  const gaps = new Map<Member | undefined, Member[][]>();
+  const following = new Map(standing.map((member, rank) => [member, standing[rank + 1]]));
+  let anchor: Member | undefined;
+  for (let start = 0, end = 0; start < wanted.length; start = Math.max(end, start + 1)) {
+    const first = wanted[start] as Member;
+    if (isAnchor(first)) anchor = first;
+    for (end = start; placed.has(wanted[end] as Member); ) end++;
+    if (end === start) continue;
+    const [previous, next] = [wanted[start - 1], wanted[end]];
+    const byNext = previous && previous !== anchor && (!next || isAnchor(next));
+    const gap = byNext ? next : anchor ? following.get(anchor) : standing[0];
+    gaps.set(gap, [...(gaps.get(gap) ?? []), wanted.slice(start, end)]);
+  }
+  return [...standing, undefined].flatMap((member) => [
+    ...(gaps.get(member) ?? []).flat(),
+    ...(member ? [member] : []),
+  ]);
+}

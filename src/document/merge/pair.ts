@@ -1,0 +1,164 @@
+import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import { outOfOrder } from "./align.js";
+
+/** What tells an item, a row, a column or a block from the others. */
+export interface Look {
+  /** Its own id. Where all have one, nothing else counts. */
+  id?: string;
+  /** Equal for two that are the same. The first is the surest, and the last says only that they read the same. */
+  keys: (string | undefined)[];
+  words: string[];
+}
+
+export interface Pairing {
+  /** For each earlier one, its index among the later ones, or -1. */
+  map: Int32Array;
+  /** The unpaired ones that may live on in a new one. */
+  doubtful: Set<number>;
+}
+
+/** A word that more candidates than this share says nothing about which one is meant. */
+const MAX_SHARERS = 50;
+
+/**
+ * Finds each of `a` in `b`: first the equal ones, then those that keep most of their words, or any of them and their
+ * place. One that keeps no word is another one, unless `succeeds` accepts the one that has taken its place.
+ */
+export function pairUp(a: Look[], b: Look[], succeeds: (from: number, to: number) => boolean): Pairing {
+  const ids = new Map(b.map(({ id }, index) => [id, index]));
+  if ([...a, ...b].every(({ id }) => id !== undefined) && ids.size === b.length)
+    return { map: Int32Array.from(a, ({ id }) => ids.get(id) ?? -1), doubtful: new Set() };
+  const pairs = new Pairs(a, b);
+  for (let rank = 0; rank < (a[0]?.keys.length ?? 0); rank++) pairs.addEqual(rank);
+  pairs.addSimilar();
+  for (const [left, right] of pairs.gaps().values())
+    if (left.length === right.length)
+      for (const [rank, from] of left.entries())
+        if (!pairs.doubtful.has(from) && succeeds(from, right[rank] as number)) pairs.add(from, right[rank] as number);
+  pairs.findDoubts();
+  return pairs;
+}
+
+class Pairs implements Pairing {
+  readonly map: Int32Array;
+  readonly doubtful = new Set<number>();
+  readonly #taken = new Set<number>();
+  readonly #a: Look[];
+  readonly #b: Look[];
+
+  constructor(a: Look[], b: Look[]) {
+    [this.#a, this.#b, this.map] = [a, b, new Int32Array(a.length).fill(-1)];
+  }
+
+  add(from: number, to: number): void {
+    this.map[from] = to;
+    this.#taken.add(to);
+  }
+
+  addEqual(rank: number): void {
+    const [left, right] = this.#free();
+    const aKeys = left.map((index) => this.#a[index]?.keys[rank] ?? "\0a");
+    const bKeys = right.map((index) => this.#b[index]?.keys[rank] ?? "\0b");
+    const spare = new Map<string, number[]>();
+    for (const [at, key] of [...bKeys.entries()].reverse())
+      (spare.get(key) ?? spare.set(key, []).get(key))?.push(right[at] as number);
+    // Twins go by their order. Where no item came or went, one that is still at its index is the likelier reading.
+    const byDiff = [
+      ...offsetMap(
+        left.length,
+        sequenceHunks(aKeys, bKeys, () => 1),
+      ),
+    ];
+    const byIndex = aKeys.map((key, at) => (left.length === right.length && key === bKeys[at] ? at : -1));
+    const count = (map: number[]): number => map.filter((at) => at >= 0).length;
+    (count(byIndex) >= count(byDiff) ? byIndex : byDiff).forEach((at, index) => {
+      if (at >= 0) this.add(left[index] as number, right[at] as number);
+    });
+    for (const [at, from] of left.entries()) {
+      const twins = this.map[from] === -1 && this.#a[from]?.words.length ? spare.get(aKeys[at] as string) : undefined;
+      while (twins && this.#taken.has(twins.at(-1) as number)) twins.pop();
+      if (twins?.length) this.add(from, twins.pop() as number);
+    }
+  }
+
+  addSimilar(): void {
+    const places = new Map<number, { gap: number; rank?: number }>();
+    const toPlaces = new Map<number, { gap: number; rank?: number }>();
+    for (const [gap, [left, right]] of this.gaps()) {
+      const even = left.length === right.length;
+      for (const [rank, index] of left.entries()) places.set(index, { gap, rank: even ? rank : undefined });
+      for (const [rank, index] of right.entries()) toPlaces.set(index, { gap, rank });
+    }
+    const byScore = new Map<number, [number, number][]>();
+    for (const [from, to, shared] of this.#overlaps()) {
+      const [old, now] = [this.#a[from], this.#b[to]].map((look) => [...new Set(look?.words)]) as [string[], string[]];
+      const [dice, overlap] = [(2 * shared) / (old.length + now.length), shared / Math.min(old.length, now.length)];
+      const [place, toPlace] = [places.get(from), toPlaces.get(to)];
+      const stays = place?.gap === toPlace?.gap;
+      if (!stays && dice <= 0.5 && overlap < 1) continue;
+      // After a split or a join, an item is the one that has its first word.
+      const bonus =
+        (old[0] === now[0] ? 0.3 : 0) + (stays ? 0.02 : 0) + (stays && place?.rank === toPlace?.rank ? 0.02 : 0);
+      const score = overlap + 0.2 * dice + bonus;
+      (byScore.get(score) ?? byScore.set(score, []).get(score))?.push([from, to]);
+    }
+    for (const [, all] of [...byScore].sort((x, y) => y[0] - x[0])) {
+      const open = all.filter(
+        ([from, to]) => this.map[from] === -1 && !this.#taken.has(to) && !this.doubtful.has(from),
+      );
+      const rivals = new Map<number, number>();
+      for (const key of open.flatMap(([from, to]) => [from, -1 - to])) rivals.set(key, (rivals.get(key) ?? 0) + 1);
+      for (const [from, to] of open) {
+        if (rivals.get(from) === 1 && rivals.get(-1 - to) === 1) this.add(from, to);
+        else this.doubtful.add(from);
+      }
+    }
+  }
+
+  findDoubts(): void {
+    for (const [from] of this.#overlaps()) this.doubtful.add(from);
+  }
+
+  /** The unpaired ones of both sides, by the stretch that they stand in between the pairs that kept their order. */
+  gaps(): Map<number, [number[], number[]]> {
+    const targets = [...this.map].filter((to) => to >= 0);
+    const displaced = outOfOrder(targets);
+    const anchors = new Set(targets.filter((_, rank) => !displaced.has(rank)));
+    const gaps = new Map<number, [number[], number[]]>();
+    const put = (gap: number, side: 0 | 1, index: number): void =>
+      void (gaps.get(gap) ?? gaps.set(gap, [[], []]).get(gap))?.[side].push(index);
+    let gap = -1;
+    for (const [from, to] of this.map.entries()) {
+      if (anchors.has(to)) gap = to;
+      else if (to < 0) put(gap, 0, from);
+    }
+    gap = -1;
+    for (const to of this.#b.keys()) {
+      if (anchors.has(to)) gap = to;
+      else if (!this.#taken.has(to)) put(gap, 1, to);
+    }
+    return gaps;
+  }
+
+  #free(): [number[], number[]] {
+    return [
+      [...this.#a.keys()].filter((index) => this.map[index] === -1),
+      [...this.#b.keys()].filter((index) => !this.#taken.has(index)),
+    ];
+  }
+
+  /** The unpaired ones that share words, each two with how many they share. */
+  *#overlaps(): Generator<[number, number, number]> {
+    const [left, right] = this.#free();
+    const sharers = new Map<string, number[]>();
+    const wordsOf = new Map(right.map((to) => [to, new Set(this.#b[to]?.words)]));
+    for (const [to, words] of wordsOf)
+      for (const word of words) (sharers.get(word) ?? sharers.set(word, []).get(word))?.push(to);
+    for (const from of left) {
+      const words = [...new Set(this.#a[from]?.words)];
+      const candidates = words.map((word) => sharers.get(word) ?? []).filter(({ length }) => length <= MAX_SHARERS);
+      for (const to of new Set(candidates.flat()))
+        yield [from, to, words.filter((word) => wordsOf.get(to)?.has(word)).length];
+    }
+  }
+}

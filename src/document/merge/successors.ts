@@ -1,0 +1,60 @@
+import type { BlockChange, BlockState, Changes } from "../changes.js";
+import { canonical } from "../json.js";
+import { type Block, parentOf, type Reader } from "../model.js";
+import { type Catalog, textOf } from "../types/catalog.js";
+import { type Look, pairUp } from "./pair.js";
+import { contentWords } from "./words.js";
+
+/**
+ * A block gets another id when it is cut and pasted, or edited in a file that gives it none. For each block that has
+ * gone since `earlier`, this finds the new one of its type that says the same, or most of it.
+ */
+export function successors(
+  doc: Reader,
+  catalog: Catalog,
+  earlier: ReadonlyMap<string, Block | null>,
+): Map<string, string> {
+  // Cells repeat one another's values.
+  const counts = (block: Block | null | undefined): block is Block =>
+    !!block && parentOf(doc, block)?.type !== "table" && earlier.get(block.parent ?? "")?.type !== "table";
+  const gone = [...earlier.values()].filter(counts).filter(({ id }) => !doc.get(id));
+  const come =
+    gone.length === 0 ? [] : [...earlier].map(([id, then]) => (then ? undefined : doc.get(id))).filter(counts);
+  const look = (block: Block): Look => {
+    const words = catalog.fields(block).flatMap((field) => contentWords(textOf(block, field)));
+    return { keys: [canonical([block.type, block.data])], words: words.map((word) => `${block.type} ${word}`) };
+  };
+  const [old, now] = come.length === 0 ? [[], []] : [gone.map(look), come.map(look)];
+  const { map } = pairUp(old, now, () => false);
+  const found = new Map<string, string>();
+  for (const [from, to] of map.entries()) {
+    const [before, after] = [new Set(old[from]?.words), new Set(now[to]?.words)];
+    const shared = [...before].filter((word) => after.has(word)).length;
+    const same = old[from]?.keys[0] === now[to]?.keys[0] && (before.size > 0 || gone[from]?.type !== "paragraph");
+    const alike = 2 * shared > before.size && (shared > 1 || 2 * shared >= after.size);
+    if (to >= 0 && (same || alike)) found.set(gone[from]?.id ?? "", come[to]?.id ?? "");
+  }
+  return found;
+}
+
+/** The changes with other ids for some blocks. */
+export function withIds(changes: Changes, ids: Map<string, string>): Changes {
+  const renamed = <T extends string | null>(id: T): T => (id === null ? id : ((ids.get(id) ?? id) as T));
+  const state = (given: BlockState | null): BlockState | null => {
+    if (!given) return null;
+    const { block, place } = given;
+    const source = ids.has(block.id) ? undefined : block.source;
+    return {
+      ...given,
+      block: { ...block, id: renamed(block.id), parent: renamed(block.parent), source },
+      place: place && { ...place, prev: renamed(place.prev), next: renamed(place.next) },
+    };
+  };
+  const rename = (change: BlockChange): BlockChange => ({
+    ...change,
+    id: renamed(change.id),
+    before: state(change.before),
+    after: state(change.after),
+  });
+  return ids.size === 0 ? changes : { ...changes, blocks: changes.blocks.map(rename) };
+}

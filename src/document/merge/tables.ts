@@ -1,0 +1,206 @@
+import { columnsOf, rowsOf } from "../grid.js";
+import { canonical, equal, getAt, isObject, type Json, type Path } from "../json.js";
+import { isRich, plainText } from "../rich/text.js";
+import { keysOfList } from "./align.js";
+import { wordsIn } from "./lists.js";
+import { type Member, mergeOrder, SIDES, type Side } from "./order.js";
+import { type Look, type Pairing, pairUp } from "./pair.js";
+import type { Build, Values } from "./values.js";
+
+/** 0 for rows, 1 for columns. */
+type Axis = 0 | 1;
+
+interface Cell {
+  path: Path;
+  value: Json;
+  /** Its text, or in Blok the ids of its blocks. */
+  says: string;
+  words: string[];
+}
+
+/** A table's cells by row and column, with the ids of its rows and columns where it has them. */
+interface Grid {
+  cells: (Cell | undefined)[][];
+  size: [number, number];
+  ids: [string[] | undefined, string[] | undefined];
+}
+
+const CONTENT = ["data", "content"];
+
+/**
+ * Merges a table as rows and columns that each have an identity, so that a cell stays under its heading whatever else
+ * has moved. Returns the results for the keys of its data that follow from them.
+ */
+export function mergeTable(values: Values): Map<string, Build> {
+  const grids = { from: gridOf(values, "from"), to: gridOf(values, "to"), now: gridOf(values, "now") };
+  const [ours, theirs] = [pairLines(grids.from, grids.to), pairLines(grids.from, grids.now)];
+  const note = values.note({ from: CONTENT, to: CONTENT, now: values.states.now && CONTENT });
+  const holdsBlocks = values.catalog.of(values.states.from.block)?.rich === undefined;
+  const shared = (axis: Axis, side: Side): number[] =>
+    [...ours[axis].map.keys()]
+      .filter((from) => ours[axis].map[from] !== -1 && theirs[axis].map[from] !== -1)
+      .map((from) => (side === "from" ? from : ((side === "to" ? ours : theirs)[axis].map[from] as number)));
+
+  const arrange = (axis: Axis): { members: Member[]; result: Member[] } => {
+    const across = other(axis);
+    const line = (side: Side, index: number): (Cell | undefined)[] => lineOf(grids[side], axis, index);
+    const common = { from: shared(across, "from"), to: shared(across, "to"), now: shared(across, "now") };
+    const flat = (side: Side): number[] => new Array(grids[side].size[axis]).fill(-1);
+    const origins = new Map([...theirs[across].map].map((now, from) => [now, from]));
+    const { members, children } = mergeOrder({
+      parents: { from: flat("from"), to: flat("to"), now: flat("now") },
+      inTo: ours[axis].map,
+      inNow: theirs[axis].map,
+      doubtful: theirs[axis].doubtful,
+      key: (side, index) =>
+        grids[side].ids[axis]?.[index] ??
+        canonical(common[side].map((at) => cellAt(grids[side], axis, index, at)?.says)),
+      isEmpty: ({ to = 0 }) => !grids.to.ids[axis] && common.to.every((at) => !cellAt(grids.to, axis, to, at)?.says),
+      // Whether a Blok cell is empty depends on its blocks, which the merge of the blocks looks at.
+      isUntouched: ({ from = 0, now = 0 }) =>
+        line("now", now).every((cell, at) => {
+          const old = cellAt(grids.from, axis, from, origins.get(at) ?? -1);
+          return holdsBlocks || !cell?.says || equal(cell.value, old?.value);
+        }),
+      describe: (member) => {
+        const side = member.from === undefined ? "to" : "from";
+        const cells = line(side, member[side] ?? 0).map((cell) => cell?.says ?? "");
+        return holdsBlocks ? `${axis === 0 ? "row" : "column"} ${member[side]}` : cells.join(" | ");
+      },
+      note,
+    });
+    return { members, result: children.get(null) ?? [] };
+  };
+  const [rows, columns] = [arrange(0), arrange(1)];
+
+  const cellsOf = (row: Member, column: Member): (Cell | undefined)[] =>
+    SIDES.map((side) => grids[side].cells[row[side] ?? -1]?.[column[side] ?? -1]);
+  const isLost = ({ from, now }: Member): boolean => from !== undefined && now === undefined;
+  // A line that has gone while another has come may be that one, rewritten.
+  const mayLiveOn = (member: Member, { members }: typeof rows, pairing: Pairing): boolean =>
+    isLost(member) &&
+    (pairing.doubtful.has(member.from ?? -1) || members.some(({ from, to }) => from === undefined && to === undefined));
+  const builds = new Map<Member, Map<Member, Build>>();
+  for (const row of rows.members) {
+    const line = builds.set(row, new Map()).get(row) as Map<Member, Build>;
+    for (const column of columns.members) {
+      const [from, to, now] = cellsOf(row, column);
+      if (now) line.set(column, (current) => getAt(current, now.path));
+      else if (to) line.set(column, () => to.value);
+      if (equal(from?.value, to?.value)) continue;
+      const lost = isLost(row) || isLost(column);
+      const doubted = theirs[0].doubtful.has(row.from ?? -1) || theirs[1].doubtful.has(column.from ?? -1);
+      if (lost && doubted) note("conflict", (from ?? to)?.says ?? "", "had the same row or column rewritten");
+      else if (from && to) {
+        const build = values.merge({ from: from.path, to: to.path, now: now?.path });
+        if (now) line.set(column, build);
+      } else if (from) {
+        if (!now && !holdsBlocks && from.says) values.removeLost(from.path, from.says);
+      } else if (to?.says && !holdsBlocks && (lost || (now && now.says !== to.says))) {
+        const unsure = mayLiveOn(row, rows, theirs[0]) || mayLiveOn(column, columns, theirs[1]);
+        note(unsure ? "conflict" : "overtaken", to.says, "has lost the row or column of a new cell");
+      }
+    }
+  }
+  for (const [axis, { members }] of [rows, columns].entries())
+    for (const member of holdsBlocks ? members : [])
+      if (isLost(member) && member.to === undefined) note("removed", `${axis === 0 ? "row" : "column"} ${member.from}`);
+
+  /** Where one side's new row crosses the other's new column. */
+  const blank = (row: Member, column: Member): Json => {
+    if (!holdsBlocks) return [];
+    const idOf = (axis: Axis, member: Member): string | undefined =>
+      grids.now.ids[axis]?.[member.now ?? -1] ?? grids.to.ids[axis]?.[member.to ?? -1];
+    return { blocks: [], id: idOf(1, column), rowId: idOf(0, row) };
+  };
+  const content: Build = (current) =>
+    rows.result.map((row) =>
+      columns.result.map((column) => builds.get(row)?.get(column)?.(current) ?? blank(row, column)),
+    );
+  const widths = mergeWidths(values, grids, columns.result);
+  return new Map([["content", content], ...(widths ? [["colWidths", (): Json => widths] as const] : [])]);
+}
+
+/** Each width goes with its column. Undefined unless every side has a width for each column. */
+function mergeWidths(values: Values, grids: Record<Side, Grid>, columns: Member[]): Json[] | undefined {
+  const [from, to, now] = SIDES.map((side) => {
+    const widths = values.at(side, ["data", "colWidths"]);
+    return Array.isArray(widths) && widths.length === grids[side].size[1] ? widths : undefined;
+  });
+  if (!from || !to || !now) return undefined;
+  return columns.map((column) => {
+    const [old, wanted, current] = [from[column.from ?? -1], to[column.to ?? -1], now[column.now ?? -1]];
+    if (old !== wanted && ![old, wanted].includes(current) && old !== undefined && wanted !== undefined)
+      values.note({ from: ["data", "colWidths"], to: [], now: ["data", "colWidths"] })(
+        "overtaken",
+        String(old),
+        "had the same value changed",
+      );
+    return (current === undefined || current === old ? (wanted ?? current) : current) ?? 0;
+  });
+}
+
+function other(axis: Axis): Axis {
+  return axis === 0 ? 1 : 0;
+}
+
+function cellAt({ cells }: Grid, axis: Axis, line: number, across: number): Cell | undefined {
+  return axis === 0 ? cells[line]?.[across] : cells[across]?.[line];
+}
+
+function lineOf(grid: Grid, axis: Axis, line: number): (Cell | undefined)[] {
+  return Array.from({ length: grid.size[other(axis)] }, (_, across) => cellAt(grid, axis, line, across));
+}
+
+function gridOf(values: Values, side: Side): Grid {
+  const content = values.at(side, CONTENT);
+  const rows = (Array.isArray(content) ? content : []).map((row) => (Array.isArray(row) ? row : []));
+  const places = columnsOf(rowsOf(rows));
+  const columnIds: Json[] = [];
+  const cells = rows.map((row, rowIndex) => {
+    const line: Cell[] = [];
+    for (const [index, value] of row.entries()) {
+      const column = places[rowIndex]?.[index] ?? index;
+      const blocks = isObject(value) && Array.isArray(value.blocks) ? value.blocks.map(String) : undefined;
+      const says = blocks?.join(" ") ?? (isRich(value) ? plainText(value) : "");
+      line[column] = { path: [...CONTENT, rowIndex, index], value, says, words: blocks ?? wordsIn(value) };
+      columnIds[column] ??= { id: isObject(value) ? value.id : undefined };
+    }
+    return line;
+  });
+  // Ids that the rows do not share name cells, not columns.
+  const named = cells.every((line) =>
+    line.every(({ value }, column) => getAt(value, ["id"]) === getAt(columnIds[column], ["id"])),
+  );
+  return {
+    cells,
+    size: [rows.length, columnIds.length],
+    ids: [keysOfList(rows), named ? keysOfList(columnIds) : undefined],
+  };
+}
+
+/** Rows are told by their cells in the columns that both tables have, and columns likewise, so each takes two rounds. */
+function pairLines(a: Grid, b: Grid): [Pairing, Pairing] {
+  const pair = (axis: Axis, across?: Pairing): Pairing => {
+    const known = [...(across?.map ?? []).entries()].filter(([, to]) => to >= 0);
+    const looks = (grid: Grid, side: 0 | 1): Look[] =>
+      Array.from({ length: grid.size[axis] }, (_, index): Look => {
+        const tagged = known.length > 0;
+        const cells = tagged ? known.map((pair) => cellAt(grid, axis, index, pair[side])) : lineOf(grid, axis, index);
+        return {
+          id: grid.ids[axis]?.[index],
+          keys: [canonical(cells.map((cell) => cell?.value)), canonical(cells.map((cell) => cell?.says))],
+          words: cells.flatMap((cell, at) => cell?.words.map((word) => (tagged ? `${at} ${word}` : word)) ?? []),
+        };
+      });
+    const [from, to] = [looks(a, 0), looks(b, 1)];
+    // One rewritten cell is an edit of that cell. A line that keeps nothing of several is another line.
+    const filled = (index: number): number =>
+      (known.length > 0 ? known.map(([at]) => cellAt(a, axis, index, at)) : lineOf(a, axis, index)).filter(
+        (cell) => cell?.says,
+      ).length;
+    return pairUp(from, to, (index) => filled(index) <= 1);
+  };
+  const columns = pair(1, pair(0, pair(1)));
+  return [pair(0, columns), columns];
+}

@@ -1,0 +1,136 @@
+import type { BlockState } from "../changes.js";
+import type { BlockChars, CharRun } from "../chars.js";
+import { getAt } from "../json.js";
+import { type Block, parentOf, type Reader, walk } from "../model.js";
+import type { Edit } from "../ops.js";
+import { applyDelta, plainText, type Rich } from "../rich/text.js";
+import type { Catalog, Field } from "../types/catalog.js";
+import { CurrentText } from "./current-text.js";
+import { asRich } from "./edits.js";
+import { Follower } from "./follow.js";
+import { type Look, pairUp } from "./pair.js";
+import type { Note, Part } from "./report.js";
+import { type MergeMode, TextMerge } from "./text.js";
+import { Whereabouts } from "./whereabouts.js";
+import { contentWords, Words } from "./words.js";
+
+/** One state of a text, with the identities of its characters where a room gave them. */
+export interface TextState {
+  rich: Rich;
+  chars?: CharRun[];
+}
+
+/** What is known of the time between a change and now. */
+export interface Evidence {
+  /** Today's character identities, where the change carries comparable ones. */
+  chars?(id: string): BlockChars | undefined;
+  /**
+   * The blocks that may have changed since, each as it was then, or null if it is new. Undefined when that is not known.
+   * It is asked only when words or blocks are missing.
+   */
+  earlier(): ReadonlyMap<string, Block | null> | undefined;
+}
+
+/** All the texts that one change edits. They are merged together, since words move from one to another. */
+export class Texts {
+  readonly catalog: Catalog;
+  readonly parts: Part[] = [];
+  readonly #doc: Reader | undefined;
+  readonly #earlier: Evidence["earlier"];
+  readonly #merges: { merge: TextMerge; fromCell: boolean; follows: boolean }[] = [];
+  /** By block, then by the name of the field. */
+  readonly #current = new Map<string, Map<string, { text: CurrentText; field: Field }>>();
+  /** The names of the earlier fields that have a merge, by block. */
+  readonly #merged = new Map<string, Set<string>>();
+  #follower: Follower | undefined;
+
+  /** Without a document, words are not followed out of their text. */
+  constructor(catalog: Catalog, doc?: Reader, earlier: Evidence["earlier"] = () => new Map()) {
+    [this.catalog, this.#doc, this.#earlier] = [catalog, doc, earlier];
+  }
+
+  get size(): number {
+    return this.#merges.length;
+  }
+
+  add(
+    from: TextState,
+    to: TextState,
+    origin: { block: Block; field?: Field },
+    home: { state: BlockState; field: Field } | undefined,
+    note: Note,
+  ): void {
+    const text = home && this.#text(home.state, home.field);
+    const merge = new TextMerge(new Words(from.rich, from.chars), new Words(to.rich, to.chars), text, note);
+    const { block, field } = origin;
+    // The strings of an unknown block are markup, whose tags must not be matched with another block's.
+    this.#merges.push({ merge, fromCell: this.#isInCell(block), follows: field?.kind !== "html" });
+    if (field) this.#merged.set(block.id, (this.#merged.get(block.id) ?? new Set<string>()).add(field.name));
+  }
+
+  /** Decides every text, and returns the edits by block. Their paths are those of the blocks as they are now. */
+  run(mode: MergeMode): [string, Edit][] {
+    const follower = (): Follower => (this.#follower ??= this.#arrivals());
+    for (const { merge, fromCell, follows } of this.#merges) if (follows) merge.follow(follower, fromCell);
+    for (const { merge } of this.#merges) merge.run(mode);
+    return [...this.#current].flatMap(([id, fields]) =>
+      [...fields.values()].flatMap(({ text, field }): [string, Edit][] => {
+        const delta = text.delta();
+        return delta.length > 0 ? [[id, { op: "text", path: ["data", ...field.path], delta }]] : [];
+      }),
+    );
+  }
+
+  #isInCell(block: Block): boolean {
+    return block.type === "table" || (!!this.#doc && parentOf(this.#doc, block)?.type === "table");
+  }
+
+  #text({ block, chars }: BlockState, field: Field): CurrentText {
+    const words = new Words(richAt(block, field), chars?.[field.name]);
+    const text = new CurrentText(words, { plain: field.kind !== "rich", inCell: this.#isInCell(block) });
+    this.#current.set(block.id, (this.#current.get(block.id) ?? new Map()).set(field.name, { text, field }));
+    return text;
+  }
+
+  /** Finds what others have written since, in all the blocks that they changed. */
+  #arrivals(): Follower {
+    const [doc, earlier] = [this.#doc, this.#earlier()];
+    const ids = earlier?.keys() ?? (doc ? Array.from(walk(doc), ([{ id }]) => id) : []);
+    for (const id of ids) {
+      const [then, block] = [earlier?.get(id), doc?.get(id)];
+      if (!block || block.type === "database-comment") continue;
+      const fields = (of: Block, has: (name: string) => unknown): Field[] =>
+        this.catalog.fields(of).filter(({ kind, name }) => kind !== "html" && !has(name));
+      const old = then
+        ? fields(then, (name) => this.#merged.get(id)?.has(name)).map((field) => richAt(then, field))
+        : [];
+      const now = fields(block, (name) => this.#current.get(id)?.has(name));
+      const look = (rich: Rich): Look => ({ keys: [plainText(rich)], words: contentWords(rich) });
+      const { map } = pairUp(
+        now.map((field) => look(richAt(block, field))),
+        old.map(look),
+        () => false,
+      );
+      for (const [index, field] of now.entries())
+        new Whereabouts(new Words(old[map[index] ?? -1] ?? []), this.#text({ block }, field));
+    }
+    const all = [...this.#current.values()].flatMap((fields) => [...fields.values()]);
+    return new Follower(
+      all.filter(({ field }) => field.kind !== "html").map(({ text }) => text),
+      earlier !== undefined,
+    );
+  }
+}
+
+function richAt({ data }: Block, { path }: Field): Rich {
+  return asRich(getAt(data, path));
+}
+
+/** `now` with the change `from` → `to` of a text that stands alone, as far as `note` reports it applied. */
+export function mergeText(from: Rich, to: Rich, now: Rich, mode: MergeMode, note: Note): Rich {
+  const text = new CurrentText(new Words(now));
+  const merge = new TextMerge(new Words(from), new Words(to), text, note);
+  merge.follow(() => new Follower([text], true), false);
+  merge.run(mode);
+  return applyDelta(now, text.delta());
+}

@@ -1,0 +1,146 @@
+import type { BlockState } from "../changes.js";
+import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, type Path } from "../json.js";
+import { partsOf } from "../ops.js";
+import { plainText } from "../rich/text.js";
+import type { Catalog, Field } from "../types/catalog.js";
+import { asRich, fieldsByPath, isList } from "./edits.js";
+import type { Side } from "./order.js";
+import { type Note, noteInto } from "./report.js";
+import type { TextState, Texts } from "./texts.js";
+
+/** The same value on the three sides. It has no path in `now` when others have removed what held it. */
+export type Paths = { from: Path; to: Path; now?: Path };
+
+/** Gives a merged value. It waits for `current`, the block with its texts merged, since those depend on other blocks. */
+export type Build = (current: JsonObject) => Json | undefined;
+
+type ListMerge = (values: Values, paths: Paths) => Build;
+
+export interface States {
+  from: BlockState;
+  /** Absent for a block that the change removes. */
+  to?: BlockState;
+  /** Absent for a block that others have removed. */
+  now?: BlockState;
+}
+
+/** The three-way merge of the JSON values in one block. */
+export class Values {
+  readonly catalog: Catalog;
+  readonly states: States;
+  readonly #texts: Texts;
+  readonly #mergeList: ListMerge;
+  readonly #fields: Record<Side, Map<string, Field>>;
+
+  constructor(texts: Texts, states: States, mergeList: ListMerge) {
+    [this.catalog, this.states, this.#texts, this.#mergeList] = [texts.catalog, states, texts, mergeList];
+    const fields = (state?: BlockState): Map<string, Field> =>
+      state ? fieldsByPath(this.catalog, state.block) : new Map();
+    this.#fields = { from: fields(states.from), to: fields(states.to), now: fields(states.now) };
+  }
+
+  at(side: Side, path: Path | undefined): Json | undefined {
+    const state = this.states[side];
+    return state && path && getAt(partsOf(state.block), path);
+  }
+
+  field(side: Side, path: Path | undefined): Field | undefined {
+    return path && this.#fields[side].get(path.join("."));
+  }
+
+  /** The room's identity of the first character of a text. */
+  origin(side: Side, path: Path): string | undefined {
+    return this.states[side]?.chars?.[path.slice(1).join(".")]?.[0]?.slice(0, 2).join(":");
+  }
+
+  /** Nothing can be applied to a value whose holder has gone. */
+  note({ from, now }: Paths): Note {
+    const path = now ?? from;
+    const field = path.slice(path[0] === "data" ? 1 : 0).join(".") || undefined;
+    const note = noteInto(this.#texts.parts, (this.states.now ?? this.states.from).block.id, field);
+    return (outcome, text, reason): void =>
+      !now && outcome === "applied" ? note("overtaken", text, "was deleted") : note(outcome, text, reason);
+  }
+
+  merge(paths: Paths): Build {
+    const [from, to, now] = [this.at("from", paths.from), this.at("to", paths.to), this.at("now", paths.now)];
+    const keep: Build = (current) => paths.now && getAt(current, paths.now);
+    if (equal(from, to)) return keep;
+    const fields = [this.field("from", paths.from), this.field("to", paths.to), this.field("now", paths.now)];
+    const kind = fields.find(Boolean)?.kind;
+    const shown = (value: Json | undefined): string =>
+      kind ? plainText(asRich(value)) : typeof value === "string" ? value : canonical(value);
+    const note = this.note(paths);
+    if (paths.now && equal(from, now)) {
+      note("applied", "");
+      return (): Json | undefined => to;
+    }
+    // A key that is absent reads as an empty text.
+    if (kind && [from, to, now].every((value, side) => value === undefined || fields[side]?.kind === kind)) {
+      this.#text(paths, note);
+      return keep;
+    }
+    // What the change did inside a holder that has gone is still looked at, since words may have been carried out of it.
+    const all = now === undefined ? [from, to] : [from, to, now];
+    const inner = now === undefined ? { ...paths, now: undefined } : paths;
+    if (!kind && (all.every(isObject) || all.every(isList))) {
+      const build = isObject(from) ? this.object(inner) : this.#mergeList(this, inner);
+      return now === undefined ? keep : build;
+    }
+    if (paths.now && equal(to, now)) note("done", shown(to));
+    else {
+      // Leaving out a change of shape would leave the block half in one shape and half in the other.
+      const reshapes = now !== undefined && [from, to, now].some((value) => isObject(value) || isList(value));
+      note(
+        reshapes && to !== undefined && from !== undefined ? "conflict" : "overtaken",
+        shown(from ?? to),
+        "had the same value changed",
+      );
+    }
+    return keep;
+  }
+
+  /** `own` has the results for keys that the caller has merged itself. */
+  object(paths: Paths, own = new Map<string, Build>()): Build {
+    const [from, to] = [this.at("from", paths.from), this.at("to", paths.to)] as [JsonObject, JsonObject];
+    const builds = [...new Set([...keysOf(to), ...keysOf(from)])].map((key): [string, Build] => [
+      key,
+      own.get(key) ?? this.merge(inside(paths, key)),
+    ]);
+    return (current): Json => {
+      const merged = builds.map(([key, build]) => [key, build(current)]);
+      const entries = [...Object.entries(getAt(current, paths.now ?? []) ?? {}), ...merged];
+      return Object.fromEntries([...new Map(entries as [string, Json][])].filter(([, value]) => value !== undefined));
+    };
+  }
+
+  /** The change removes a value that others have removed first. Its words may have been carried elsewhere. */
+  removeLost(path: Path, name: string, skip?: string): void {
+    const before = this.#texts.size;
+    const visit = (at: Path): void => {
+      const [value, field] = [this.at("from", at), this.field("from", at)];
+      if (field && plainText(asRich(value)).trim() !== "")
+        this.#text({ from: at, to: ["none"] }, this.note({ from: at, to: at }));
+      else if (!field && typeof value === "object" && value !== null)
+        for (const key of Object.keys(value)) if (key !== skip) visit([...at, key]);
+    };
+    visit(path);
+    if (this.#texts.size === before) this.note({ from: path, to: path })("removed", name);
+  }
+
+  #text(paths: Paths, note: Note): void {
+    const side = (name: "from" | "to"): TextState => ({
+      rich: asRich(this.at(name, paths[name])),
+      chars: this.states[name]?.chars?.[paths[name].slice(1).join(".")],
+    });
+    const [field, now] = [this.field("now", paths.now), this.states.now];
+    // Words that are carried elsewhere are merged there, although their first holder has gone.
+    const told = field ? note : noteInto(this.#texts.parts, this.states.from.block.id, paths.from.slice(1).join("."));
+    const origin = { block: this.states.from.block, field: this.field("from", paths.from) };
+    this.#texts.add(side("from"), side("to"), origin, now && field && { state: now, field }, told);
+  }
+}
+
+export function inside({ from, to, now }: Paths, key: string | number): Paths {
+  return { from: [...from, key], to: [...to, key], now: now && [...now, key] };
+}

@@ -1,0 +1,161 @@
+import { type BlockChange, type BlockState, type Changes, type Place, placeFinder } from "../document/changes.js";
+import { type Note, noteInto, type Part } from "../document/merge/report.js";
+import type { Evidence } from "../document/merge/texts.js";
+import { contentWords } from "../document/merge/words.js";
+import { ancestors, type Block, sameContent } from "../document/model.js";
+import { textOf } from "../document/types/catalog.js";
+import type { Draft } from "./draft.js";
+import { blockText } from "./rows.js";
+
+type Placed = BlockState & { place: Place };
+
+/** The part of a merge that adds, moves and removes blocks. It decides when it is made, before the draft is edited. */
+export class Placing {
+  readonly #draft: Draft;
+  readonly #parts: Part[];
+  readonly #placeOf: (block: Block) => Place;
+  readonly #wanted: Map<string, Placed>;
+  readonly #placements: (Placed & { adds: boolean })[] = [];
+  readonly #removals: Placed[] = [];
+  readonly #added = new Set<string>();
+  /** The blocks that others have written again under another id, each with the one that stands for it. */
+  readonly #twins = new Map<string, string>();
+  readonly #earlier: Evidence["earlier"];
+  #whole = true;
+
+  constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"]) {
+    [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
+    // Places are looked up only here, while the draft is as it was found.
+    this.#placeOf = placeFinder(draft);
+    this.#wanted = new Map(blocks.flatMap(({ id, after }) => (after?.place ? [[id, after as Placed]] : [])));
+    for (const change of blocks) this.#decide(change);
+  }
+
+  /** Whether the merge has added this block with all that the change gave it. */
+  isWhole(id: string): boolean {
+    return this.#whole && this.#added.has(id);
+  }
+
+  run(): void {
+    const draft = this.#draft;
+    const holders = new Set([...this.#wanted.values()].map(({ block }) => block.parent));
+    const waiting = new Set(this.#placements.map(({ block }) => block.id));
+    // Parents before children and left before right, so that each finds its neighbour in place.
+    for (const { block, place, adds } of this.#placements.sort((a, b) => readingOrder(a.place, b.place))) {
+      const [{ id, parent }, note] = [block, this.#note(block)];
+      waiting.delete(id);
+      if (parent !== null && !draft.get(parent)) note("conflict", "", "has lost its parent");
+      else if (!adds && parent !== null && [parent, ...ancestors(draft, parent).map((one) => one.id)].includes(id))
+        note("conflict", "", "now holds its old parent");
+      else {
+        const after = this.#neighbour(block, place, waiting);
+        const twin = adds && !holders.has(id) ? this.#twinAt(block, after) : undefined;
+        if (twin) this.#twins.set(id, twin);
+        else if (adds) this.#add(block, after);
+        else draft.move(id, parent, after);
+        note(twin ? "done" : "applied", "");
+      }
+    }
+    for (const { block } of this.#removals.sort((a, b) => readingOrder(b.place, a.place))) {
+      const holdsOthers = draft.children(block.id).length > 0;
+      if (!holdsOthers) draft.remove(block.id);
+      this.#note(block)(holdsOthers ? "conflict" : "applied", "", "was given children");
+    }
+  }
+
+  #decide({ id, before, after }: BlockChange): void {
+    const now = this.#draft.get(id);
+    const note = this.#note((before ?? after)?.block as Block);
+    if (!before) {
+      const { block, place = { prev: null, next: null, index: 0, depth: 0 } } = after as BlockState;
+      if (!now) this.#placements.push({ block, place, adds: true });
+      else if (sameContent(now, block)) note("done", "");
+      else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
+    } else if (!after) {
+      if (!now) return;
+      if (this.#hasLeft(now, before)) note("conflict", "", "was moved again");
+      else if (!sameContent(now, before.block)) note("conflict", "", "was changed");
+      else this.#removals.push({ block: now, place: this.#placeOf(now) });
+    } else if (after.place) {
+      if (!now) note("overtaken", "", "was deleted");
+      else if (!this.#hasLeft(now, before))
+        this.#placements.push({ block: after.block, place: after.place, adds: false });
+      else note(this.#hasLeft(now, after) ? "conflict" : "done", "", "was moved again");
+    }
+  }
+
+  #note(block: Block): Note {
+    const note = noteInto(this.#parts, block.id);
+    return (outcome, _text, reason): void => {
+      const made = outcome === "applied" || outcome === "done";
+      this.#whole &&= made;
+      note(outcome, made ? "" : blockText(block, this.#draft.catalog) || block.type, reason);
+    };
+  }
+
+  #add(block: Block, after: string | null): void {
+    this.#draft.add(block, after);
+    this.#draft.keepRecord(block);
+    this.#added.add(block.id);
+  }
+
+  #words(block: Block): string[] {
+    return this.#draft.catalog.fields(block).flatMap((field) => contentWords(textOf(block, field)));
+  }
+
+  #isEditOf(block: Block, now: Block): boolean {
+    const words = new Set(this.#words(now));
+    return this.#words(block).some((word) => words.has(word));
+  }
+
+  /** Whether a block has been moved from a place. Others may add and remove neighbours; only having passed one shows it. */
+  #hasLeft(block: Block, { block: { parent }, place }: BlockState): boolean {
+    // The cells of a table say where its blocks stand.
+    if (block.parent !== parent || !place || this.#draft.get(parent ?? "")?.type === "table")
+      return block.parent !== parent;
+    const now = this.#placeOf(block);
+    if (now.prev === place.prev || now.next === place.next) return false;
+    const side = (id: string | null): number => {
+      const neighbour = id === null ? undefined : this.#draft.get(id);
+      return neighbour?.parent === parent ? this.#placeOf(neighbour).index - now.index : 0;
+    };
+    return side(place.prev) > 0 || side(place.next) < 0;
+  }
+
+  /** The sibling that a block should follow to be where the change puts it. */
+  #neighbour({ id, parent }: Block, { prev, next, index }: Place, waiting: Set<string>): string | null {
+    const draft = this.#draft;
+    const standing = (one: string | null): Block | undefined => {
+      const block = one === null || waiting.has(one) ? undefined : draft.get(this.#twins.get(one) ?? one);
+      return block?.parent === parent ? block : undefined;
+    };
+    if (prev === null || standing(prev)) return standing(prev)?.id ?? null;
+    let following = next;
+    while (following !== null && !standing(following) && this.#wanted.has(following))
+      following = this.#wanted.get(following)?.place.next ?? null;
+    const follower = standing(following);
+    if (follower) return draft.previous(follower);
+    const siblings = draft.children(parent).filter((sibling) => sibling !== id);
+    return siblings[(following === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
+  }
+
+  /** A block that others have typed again, at the very place where the change adds it. */
+  #twinAt(block: Block, after: string | null): string | undefined {
+    const draft = this.#draft;
+    if (draft.get(block.parent ?? "")?.type === "table") return undefined;
+    const previous = draft.get(after ?? "");
+    const there = previous ? draft.next(previous) : draft.get(draft.children(block.parent)[0] ?? "");
+    return [there, previous].find(
+      (one) =>
+        one &&
+        sameContent(one, block) &&
+        !this.#wanted.has(one.id) &&
+        this.#earlier()?.get(one.id) === null &&
+        this.#words(one).length > 0,
+    )?.id;
+  }
+}
+
+function readingOrder(a: Place, b: Place): number {
+  return a.depth - b.depth || a.index - b.index;
+}

@@ -1,0 +1,124 @@
+import type { BlockChange, Changes, PageChange } from "../document/changes.js";
+import { canonical, equal, type JsonObject, keysOf, own } from "../document/json.js";
+import { type Content, mergeBlock } from "../document/merge/block.js";
+import { isUnmade, noteInto, type Part } from "../document/merge/report.js";
+import { successors, withIds } from "../document/merge/successors.js";
+import type { MergeMode } from "../document/merge/text.js";
+import { type Evidence, mergeText, Texts } from "../document/merge/texts.js";
+import { type Block, sameContent } from "../document/model.js";
+import { plainText, toRich } from "../document/rich/text.js";
+import type { Draft } from "./draft.js";
+import { faultsOf, settleTable } from "./integrity.js";
+import { Placing } from "./merge-places.js";
+
+export interface MergeReport {
+  parts: Part[];
+  /** The blocks that the merge has left broken, which makes the draft of no use. Each is also a part in conflict. */
+  broken: string[];
+}
+
+/**
+ * The one three-way merge behind undo, redo, accepting and outside edits. It repeats `changes` on a document that others
+ * may have edited since, applies every part that it can, and reports them all. The caller decides what is enough.
+ */
+export function mergeChanges(draft: Draft, given: Changes, mode: MergeMode, evidence: Evidence): MergeReport {
+  let earlier = once(() => withOwnBlocks(evidence.earlier(), given));
+  const isMissing = (id: string | null | undefined): boolean => !!id && !draft.get(id);
+  const added = new Set(given.blocks.flatMap(({ id, before }) => (before ? [] : [id])));
+  const refersToMissing = ({ id, before, after }: BlockChange): boolean =>
+    [id, after?.block.parent, after?.place?.prev].some((one) => isMissing(one) && !added.has(one ?? "")) ||
+    (!!before && isMissing(before.block.parent));
+  const known = given.blocks.some(refersToMissing) ? earlier() : undefined;
+  const ids = known ? successors(draft, draft.catalog, known) : new Map<string, string>();
+  // A block that the change adds, and that others have put back under its own id, succeeds nothing.
+  for (const [old, id] of ids) if (added.has(id) || added.has(old)) ids.delete(old);
+  if (known && ids.size > 0)
+    earlier = once(() => new Map([...known, ...[...ids].map(([old, id]) => [id, known.get(old) ?? null] as const)]));
+  const changes = withIds(given, ids);
+
+  const texts = new Texts(draft.catalog, draft, earlier);
+  const placing = new Placing(draft, changes, texts.parts, earlier);
+  const builds = new Map<string, (block: Block) => Content>();
+  const untouched = new Map<string, Block>();
+  for (const { id, before, after } of changes.blocks) {
+    const block = draft.get(id);
+    if (!before || (block && !after)) continue;
+    if (block && after && sameContent(block, before.block)) {
+      untouched.set(id, { ...after.block, meta: mergedMeta(before.block, after.block, block) });
+      if (!sameContent(block, after.block)) noteInto(texts.parts, id)("applied", "");
+    } else {
+      const now = block && { block, chars: before.chars && evidence.chars?.(id) };
+      const build = mergeBlock(texts, { from: before, to: after ?? undefined, now });
+      if (block) builds.set(id, build);
+    }
+  }
+  for (const [id, edit] of texts.run(mode)) draft.edit(id, edit);
+  for (const [id, build] of builds) draft.update(id, build(draft.block(id)));
+  for (const [id, block] of untouched) {
+    draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
+    draft.keepRecord(block);
+  }
+  placing.run();
+  for (const change of changes.page) mergePage(draft, change, mode, texts.parts);
+
+  const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
+  const broken: string[] = [];
+  for (const id of new Set(holders)) {
+    // A table that nobody has changed becomes just what the change says, whatever that is.
+    if (!id || (untouched.get(id)?.type === "table" && !texts.parts.some(isUnmade)) || placing.isWhole(id)) continue;
+    for (const block of settleTable(draft, id, added))
+      noteInto(texts.parts, id)("overtaken", block, "has lost the row or column of a new cell");
+    const fault = newFault(draft, id);
+    if (!fault) continue;
+    noteInto(texts.parts, id)("conflict", "", `has changed, and would be left with ${fault}`);
+    broken.push(id);
+  }
+  return { parts: texts.parts, broken };
+}
+
+function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return (): T => {
+    made ??= [make()];
+    return made[0];
+  };
+}
+
+/** The change itself says exactly what its own blocks were, and that their neighbours are not new, though retyped. */
+function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Changes): typeof earlier {
+  if (!earlier) return undefined;
+  const all = new Map(earlier);
+  for (const id of blocks.flatMap(({ before, after }) =>
+    [before, after].flatMap((one) => [one?.place?.prev, one?.place?.next]),
+  ))
+    if (id && all.get(id) === null) all.delete(id);
+  for (const { id, before } of blocks) all.set(id, before?.block ?? null);
+  return all;
+}
+
+/** The stamps and unknown keys that the change gives a block, except those that others have set since. */
+function mergedMeta(from: Block, to: Block, now: Block): JsonObject {
+  const keys = keysOf({ ...from.meta, ...to.meta, ...now.meta });
+  const holder = (key: string): Block => (equal(own(now.meta, key), own(from.meta, key)) ? to : now);
+  return Object.fromEntries(keys.map((key) => [key, own(holder(key).meta, key)]));
+}
+
+function mergePage(draft: Draft, { key, before, after }: PageChange, mode: MergeMode, parts: Part[]): void {
+  const [now, note] = [draft.page()[key], noteInto(parts, null, key)];
+  const shown = typeof (before ?? after) === "string" ? String(before ?? after) : canonical(before ?? after);
+  if (equal(now, before)) {
+    draft.setPage(key, after);
+    note("applied", shown);
+  } else if (equal(now, after)) note("done", shown);
+  else if (key === "title" && now !== undefined) {
+    const [from, to, current] = [before, after, now].map((title) => toRich(String(title ?? "")));
+    draft.setPage(key, plainText(mergeText(from ?? [], to ?? [], current ?? [], mode, note)) || undefined);
+  } else note("overtaken", shown, "was changed");
+}
+
+/** Each merge is right for its own block, yet others may have built on what goes: a row on an option, a cell on a row. */
+function newFault(draft: Draft, id: string): string | undefined {
+  const faults = faultsOf(draft, draft.catalog, id);
+  const old = new Set(faults.length > 0 ? faultsOf(draft.base, draft.catalog, id) : []);
+  return faults.find((fault) => !old.has(fault));
+}
