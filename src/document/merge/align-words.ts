@@ -1,4 +1,4 @@
-import { type Hunk, sequenceHunks } from "../rich/diff.js";
+import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 import { outOfOrder, shifted, slideHunks } from "./align.js";
 import { isContent, type Words } from "./words.js";
 
@@ -21,6 +21,12 @@ export function changedTokens(a: Words, b: Words): Hunk[] {
   ].filter((reading) => reading !== undefined);
   const cost = (hunks: Hunk[]): number => hunks.reduce((sum, { aStart, aEnd }) => sum + 2 * (aEnd - aStart) + 1, 0);
   return readings.reduce((best, reading) => (cost(reading) < cost(best) ? reading : best));
+}
+
+/** The tokens that two stretches share, in order. One may be a small piece of the other. */
+export function sameTokens(a: string[], b: string[]): Anchor[] {
+  const map = offsetMap(a.length, between(a, b, uniqueAnchors(a, b)));
+  return [...map.entries()].filter(([, at]) => at >= 0);
 }
 
 function anchored(a: Words, b: Words, anchors: Anchor[], slides: boolean): Hunk[] | undefined {

@@ -1,4 +1,4 @@
-import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import { sameTokens } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
 import { keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
 import { isContent } from "./words.js";
@@ -14,6 +14,7 @@ interface Match {
 /** A word that has arrived in more runs than this does not say which run to try. */
 const MAX_RUNS_PER_WORD = 50;
 const RUNS_TRIED = 4;
+const MAX_FUSION_CHECKS = 2000;
 /** So many words in a row are no coincidence. */
 const LONG_PHRASE = 4;
 
@@ -52,8 +53,11 @@ export class Follower {
     for (let stretch = work.pop(); stretch; stretch = work.pop()) {
       const [start, end] = stretch;
       if (!needed.subarray(start, end).includes(1)) continue;
-      const [best, second] = this.#matches(where, start, end);
-      const pairs = best && best.words !== second?.words ? certain(where, stretch, best, changed, fromCell) : [];
+      const [best, ...others] = this.#matches(where, start, end);
+      const matched = new Set(best?.pairs.map(([index]) => index));
+      const isTwin = ({ words, pairs }: Match): boolean =>
+        words === best?.words && 2 * pairs.filter(([index]) => matched.has(index)).length > pairs.length;
+      const pairs = best && !others.some(isTwin) ? certain(where, stretch, best, changed, fromCell) : [];
       if (this.#known && pairs.length > 0) {
         for (const [index, spot] of pairs) where.carry(index, spot);
         work.push(...missingStretches(where, start, end));
@@ -72,10 +76,7 @@ export class Follower {
     const likeliest = [...shared].sort((a, b) => b[1] - a[1]).slice(0, RUNS_TRIED);
     const matches = likeliest.map(([run]): Match => {
       const free = run.filter(({ text, index }) => text.arrived[index]);
-      const hunks = sequenceHunks(keys, free.map(keyAt), () => 1);
-      const pairs = [...offsetMap(keys.length, hunks)].flatMap((at, offset): Match["pairs"] =>
-        at < 0 ? [] : [[start + offset, free[at] as Spot]],
-      );
+      const pairs = sameTokens(keys, free.map(keyAt)).map(([at, to]): [number, Spot] => [start + at, free[to] as Spot]);
       return { pairs, words: countWords(pairs.map(([, spot]) => spot)), runWords: countWords(free) };
     });
     return matches.filter(({ words }) => words > 0).sort((a, b) => b.words - a.words);
@@ -98,7 +99,7 @@ export class Follower {
 
   /** A join with no space makes one word of two, and one of the two was there before. */
   #isFused(word: string): boolean {
-    for (const key of word.length > 2 ? this.#runsOf.keys() : [])
+    for (const key of word.length > 2 && this.#runsOf.size <= MAX_FUSION_CHECKS ? this.#runsOf.keys() : [])
       if (key.length > word.length + 1 && (key.startsWith(word) || key.endsWith(word))) return true;
     return false;
   }

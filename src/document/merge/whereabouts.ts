@@ -1,7 +1,7 @@
-import { offsetMap } from "../rich/diff.js";
+import { type Hunk, offsetMap } from "../rich/diff.js";
 import { changedTokens } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
-import { isRespelling, type Words } from "./words.js";
+import { isContent, isRespelling, type Words } from "./words.js";
 
 /** A token of a text as it is now. */
 export interface Spot {
@@ -26,7 +26,12 @@ export class Whereabouts {
 
   constructor(base: Words, home: CurrentText | undefined) {
     [this.base, this.home] = [base, home];
-    const map = home ? offsetMap(base.length, changedTokens(base, home.words)) : [];
+    const hunks = home ? changedTokens(base, home.words) : [];
+    const map = home ? offsetMap(base.length, hunks) : new Int32Array();
+    for (const index of home ? coincidences(base, home.words, hunks) : []) {
+      map[index] = -1;
+      this.doubtful.add(index);
+    }
     home?.arrived.fill(1);
     this.spots = base.keys.map((_, index) => {
       const at = map[index] ?? -1;
@@ -42,6 +47,7 @@ export class Whereabouts {
     spot.text.arrived[spot.index] = 0;
     this.spots[index] = spot;
     this.carried.add(index);
+    this.doubtful.delete(index);
     [this.#holes, this.#nearest] = [new Map(), undefined];
   }
 
@@ -89,6 +95,18 @@ export class Whereabouts {
       if (!this.spots[index] || (index > start && !adjoin(this.spots[index - 1], this.spots[index]))) return false;
     return true;
   }
+}
+
+/** A repeated word that seems to have stayed alone between two rewritten phrases may as well be another of its kind. */
+function coincidences(base: Words, now: Words, hunks: Hunk[]): number[] {
+  const rewrites = ({ aStart, aEnd, bStart, bEnd }: Hunk): boolean => Math.min(aEnd - aStart, bEnd - bStart) > 1;
+  const lone = hunks.flatMap((hunk, rank) => {
+    const next = hunks[rank + 1];
+    return next?.aStart === hunk.aEnd + 1 && rewrites(hunk) && rewrites(next) ? [hunk.aEnd] : [];
+  });
+  const counts = new Map<string | undefined, number>();
+  for (const key of lone.length > 0 ? [...base.keys, ...now.keys] : []) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return lone.filter((index) => isContent(base.keys[index]) && (counts.get(base.keys[index]) ?? 0) > 2);
 }
 
 export function keyAt({ text, index }: Spot): string {
