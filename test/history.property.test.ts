@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { patchJson } from "../src/document/file/json-text.js";
@@ -11,6 +12,7 @@ import { Catalog } from "../src/document/types/catalog.js";
 import { agent, editing } from "./support/agent.js";
 import { command, folder, type Loose } from "./support/folder.js";
 import { pick, randomCommand, seeded } from "./support/random-commands.js";
+import { isRefusal } from "./support/refusal.js";
 import { samples } from "./support/samples.js";
 
 // COSCRIBE_TEST_RUNS=20 searches twenty times as long.
@@ -32,7 +34,7 @@ function forSeeds(dialect: Dialect, count, property) {
         const [commands, text] = [await batch(), doc.place.text("doc")];
         const result = await who.attempt("doc", commands);
         if (result.batchId) return log.push(commands);
-        expect(result.error?.code ?? "", JSON.stringify([commands, result])).not.toMatch(/INTERNAL|UNEXPECTED/);
+        expect(result.ok || isRefusal(result.error), JSON.stringify([commands, result])).toBe(true);
         expect(doc.place.text("doc")).toBe(text);
       }
     };
@@ -53,6 +55,23 @@ async function freshRead(text) {
   const content = await reader.content("doc");
   await reader.close();
   return content;
+}
+
+/** A document less the person's word. A block with no id of its own gets another when it is edited, so ids are left out. */
+function withoutMine({ page, blocks }) {
+  const words = (rich) => {
+    const letters = rich.flatMap(({ text, ...rest }) => [...(text ?? "\ufffc")].map((letter) => [letter, rest]));
+    const plain = letters.map(([letter]) => (letter.length > 1 ? "?" : letter)).join("");
+    const spans = [...plain.matchAll(/\S+/g)].filter(([word]) => word !== "Mine");
+    return spans.map(({ 0: word, index }) => letters.slice(index, index + word.length));
+  };
+  const rows = blocks.map(({ type, depth, tunes, data }) => ({
+    type,
+    depth,
+    tunes,
+    data: Array.isArray(data.text) ? { ...data, text: words(data.text) } : data,
+  }));
+  return { page, rows };
 }
 
 describe.each(DIALECTS)("%s", (dialect) => {
@@ -81,24 +100,35 @@ describe.each(DIALECTS)("%s", (dialect) => {
       }
     }));
 
-  test("what a person typed survives undo, or the answer is CONFLICT and nothing changes", () =>
+  test("undo leaves the earlier document with the person's word in it, or answers CONFLICT and changes nothing", () =>
     forSeeds(dialect, 8, async ({ place, content, step, attempt, random }) => {
-      await step();
-      await step();
+      const states = [await content(), await step().then(content), await step().then(content)];
       place.edit("doc", ({ blocks }) => {
         const { data } = pick<Loose>(
           random,
           blocks.filter((block) => block.data.text !== undefined),
         );
-        if (typeof data.text === "string") data.text = random() < 0.5 ? `${data.text} Mine` : `Mine ${data.text}`;
-        else data.text.splice(Math.floor(random() * (data.text.length + 1)), 0, { text: " Mine " });
+        const first = random() < 0.5;
+        if (typeof data.text === "string") data.text = first ? `Mine ${data.text}` : `${data.text} Mine`;
+        else data.text.splice(first ? 0 : data.text.length, 0, { text: first ? "Mine " : " Mine" });
       });
-      for (let count = 0; count < 2; count++) {
+      const typedIn = (await content()).blocks.find(({ data }) => JSON.stringify(data).includes("Mine"));
+      let latest = states.pop();
+      for (const earlier of states.reverse()) {
         const text = place.text("doc");
         const result = await attempt(command("history.undo"));
-        if (!result.ok) expect([result.error.code, place.text("doc")]).toEqual(["CONFLICT", text]);
+        if (!result.ok) {
+          expect([result.error.code, place.text("doc")]).toEqual(["CONFLICT", text]);
+          // The word is in the way only of a batch that changed its block.
+          const rowIn = (state) => state.blocks.find(({ id }) => id === typedIn.id);
+          expect(!rowIn(latest) || !isDeepStrictEqual(rowIn(latest), rowIn(earlier))).toBe(true);
+          return;
+        }
+        const now = await content();
         expect(place.text("doc").match(/Mine/g)).toHaveLength(1);
-        expect(await freshRead(place.text("doc"))).toEqual(await content());
+        expect(withoutMine(now)).toEqual(withoutMine(earlier));
+        expect(await freshRead(place.text("doc"))).toEqual(now);
+        latest = earlier;
       }
     }));
 });

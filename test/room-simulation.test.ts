@@ -15,6 +15,7 @@ import { everything } from "./support/everything.js";
 import { command, type Loose } from "./support/folder.js";
 import { CATALOGS, memoryRoom } from "./support/memory-room.js";
 import { pick, type Random, randomCommand, seeded } from "./support/random-commands.js";
+import { isRefusal } from "./support/refusal.js";
 import { samples } from "./support/samples.js";
 
 // COSCRIBE_HISTORIES=10000 runs the long form.
@@ -47,13 +48,13 @@ function commandFor(random: Random, rows: Loose[], dialect: Loose): Loose {
 
 async function edit(room: RoomDocument, made: object) {
   const batch = parseBatch([made], COMMANDS);
-  const prepared = await prepareBatch(batch, { documentId: "doc" } as Loose).catch(() => []);
   let plan: ReturnType<typeof planBatch>;
   try {
+    const prepared = await prepareBatch(batch, { documentId: "doc" } as Loose);
     plan = planBatch(new Draft(room, room.catalog), batch, prepared);
   } catch (error) {
-    if ((error as Loose).code === "TOOL_ACTION_FAILED") throw error;
-    return;
+    if (isRefusal(error)) return;
+    throw new Error(JSON.stringify(made), { cause: error });
   }
   const [planned, old] = [outline(plan.draft), faults(room)];
   applyOps(room, plan.ops);
@@ -96,7 +97,7 @@ async function simulate(seed: number) {
     else if (roll < 0.33) await edit(room, commandFor(random, rowsOf(room), dialect));
     else if (roll < 0.65) {
       const result = await agent.process.attempt([commandFor(random, rows, dialect)]);
-      expect(result.error?.code ?? "").not.toMatch(/TOOL_ACTION_FAILED|^undefined/);
+      expect(result.ok || isRefusal(result.error), `seed ${seed}: ${JSON.stringify(result.error)}`).toBe(true);
       if (result.batchId) agent.batchIds.push(result.batchId);
     } else if (roll < 0.9) {
       const batchId = random() < 0.3 ? pick(random, agent.batchIds) : undefined;

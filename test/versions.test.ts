@@ -7,7 +7,7 @@ import { Rewound } from "../src/document/rewound.js";
 import { readLog } from "../src/handles/log.js";
 import { parseBatch } from "../src/interpreter/batch.js";
 import { Draft } from "../src/interpreter/draft.js";
-import { planBatch } from "../src/interpreter/plan.js";
+import { planBatch, prepareBatch } from "../src/interpreter/plan.js";
 import { RETENTION } from "../src/state/state.js";
 import { wantsColour } from "../src/toolkit/cli/io.js";
 import { diffText } from "../src/tools/diff-text.js";
@@ -17,6 +17,7 @@ import { command as c, folder, type Loose, p } from "./support/folder.js";
 import { CATALOGS } from "./support/memory-room.js";
 import { owning, peer } from "./support/owned-room.js";
 import { pick, randomCommand, seeded } from "./support/random-commands.js";
+import { isRefusal } from "./support/refusal.js";
 import { samples } from "./support/samples.js";
 import { eventually, person, relay, SECRET, serve } from "./support/serve.js";
 
@@ -99,9 +100,12 @@ describe.each(DIALECTS)("%s: every version reads back, and restore then undo ret
         const made = randomCommand({ random, dialect, rows: state.blocks });
         let update: Uint8Array;
         try {
-          update = someone.edit((draft) => planBatch(draft, parseBatch([made], COMMANDS), []));
-        } catch {
-          continue;
+          const batch = parseBatch([made], COMMANDS);
+          const prepared = await prepareBatch(batch, { documentId: "doc" } as Loose);
+          update = someone.edit((draft) => planBatch(draft, batch, prepared));
+        } catch (error) {
+          if (isRefusal(error)) continue;
+          throw new Error(JSON.stringify(made), { cause: error });
         }
         await owned.commit(update, { actor: "ada" });
       }
