@@ -1,0 +1,195 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as Y from "yjs";
+import type { Caller } from "../../src/handles/access.js";
+import type { Handles } from "../../src/handles/handles.js";
+import type { OwnedRoom } from "../../src/handles/owned-room.js";
+import { parseBatch } from "../../src/interpreter/batch.js";
+import { planBatch } from "../../src/interpreter/plan.js";
+import { RoomDocument } from "../../src/room/document.js";
+import { Edits } from "../../web/editor/edits.js";
+import type { Loose } from "../support/folder.js";
+import { exportRoom } from "../support/room-export.js";
+import type { Command } from "./dialects/dialect.js";
+import { Failure } from "./failure.js";
+import type { World } from "./world.js";
+
+/** A call's result, or its error. */
+export type Answer = { error?: { code: string; message: string } } & Loose;
+
+interface Room {
+  owned: OwnedRoom;
+  /** The people's replica, and each one's page on it. */
+  peer: RoomDocument;
+  pages: Map<string, Edits>;
+  /** The handle that keeps each client of the engine in the room. */
+  handles: Map<string, string>;
+}
+
+const WHOLE = { detail: "full", limit: 1000, maxTokens: 100_000 } as const;
+const SYNC_MS = 30_000;
+
+const callerOf = (clientName: string): Caller => ({
+  principal: "local",
+  clientName,
+  mayWrite: true,
+  session: null,
+  signal: new AbortController().signal,
+});
+
+const failed = (error: Loose): Answer => ({ error: { code: error.code ?? error.name, message: error.message } });
+
+/** Does things to one document through the real engine. Each has reached everyone before the next begins. */
+export class Driver {
+  readonly #world: World;
+  readonly #documentId: string;
+  readonly #path: string;
+  #room: Room | undefined;
+
+  constructor(world: World, documentId: string, extension: string) {
+    [this.#world, this.#documentId] = [world, documentId];
+    this.#path = join(world.dir, `${documentId}.${extension}`);
+  }
+
+  get live(): boolean {
+    return this.#room !== undefined;
+  }
+
+  readFile(): string {
+    return readFileSync(this.#path, "utf8");
+  }
+
+  writeFile(text: string): void {
+    writeFileSync(this.#path, text);
+  }
+
+  /** The blocks of the people's replica. */
+  readRoom(): Loose[] | undefined {
+    return this.#room && exportRoom(this.#room.peer.ydoc);
+  }
+
+  /** The blocks that a client reads now, or at a version. */
+  async read(client: string, version?: string): Promise<Loose[]> {
+    const answer = await (version
+      ? this.execute(client, [{ name: "history.read", args: { version, ...WHOLE } }])
+      : this.#call(client, (handles, caller, documentId) => handles.read(caller, { documentId }, WHOLE)));
+    if (answer.error) throw new Failure("unexpected error", `a read gave ${JSON.stringify(answer.error)}`);
+    const rows: Loose[] = (version ? answer.results[0] : answer).blocks;
+    const under = (id: string) => rows.filter(({ parentId }) => parentId === id).map((row) => row.id);
+    return rows.map(({ id, type, data, parentId }) => ({ id, type, data, parent: parentId, content: under(id) }));
+  }
+
+  execute(client: string, commands: Command[], propose?: object): Promise<Answer> {
+    return this.#call(client, (handles, caller, documentId) =>
+      handles.execute(caller, { documentId, commands, propose }),
+    );
+  }
+
+  decide(client: string, decision: "accept" | "reject", proposalId: string): Promise<Answer> {
+    return this.#call(client, ({ proposals }, caller, documentId) =>
+      proposals[decision](caller, documentId, proposalId),
+    );
+  }
+
+  async pendingProposals(): Promise<string[]> {
+    const { proposals } = await (await this.#world.handles()).proposals.list(callerOf("cli"), this.#documentId);
+    return proposals.filter(({ status }) => status === "pending").map(({ proposalId }) => proposalId);
+  }
+
+  /** Runs commands as one gesture in a person's page. */
+  async gesture(person: string, commands: Command[]): Promise<Answer> {
+    const batch = parseBatch(commands, (await this.#world.engine()).commands);
+    return this.#inPage(person, (page) => page.run((draft) => void planBatch(draft, batch, []), undefined));
+  }
+
+  takeBackInPage(person: string, way: "undo" | "redo"): Promise<Answer> {
+    return this.#inPage(person, (page) => page.takeBack(way, undefined));
+  }
+
+  /** Has the room merge its file and write back. */
+  async flush(): Promise<void> {
+    await this.#room?.owned.flush();
+    const paused = this.#room?.owned.paused;
+    if (paused) throw new Failure("unexpected error", `write-back is paused: ${paused}`);
+  }
+
+  async startServer(): Promise<void> {
+    const [relay, { catalogs }] = [await this.#world.startServer(), await this.#world.engine()];
+    const owned = await relay.withRoom(this.#documentId, (room) => room);
+    const peer = new RoomDocument(new Y.Doc(), catalogs);
+    Y.applyUpdate(peer.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
+    owned.onUpdate((update) => Y.applyUpdate(peer.ydoc, update));
+    this.#room = { owned, peer, pages: new Map(), handles: new Map() };
+  }
+
+  async stopServer(): Promise<void> {
+    await this.#leaveRoom();
+    this.#room = undefined;
+    await this.#world.stopServer();
+  }
+
+  async restartEngine(): Promise<void> {
+    await this.#leaveRoom();
+    await this.#world.stopEngine();
+  }
+
+  async close(): Promise<void> {
+    await this.stopServer();
+    rmSync(this.#path, { force: true });
+  }
+
+  async #leaveRoom(): Promise<void> {
+    for (const [client, handle] of this.#room?.handles ?? [])
+      await (await this.#world.handles()).close(callerOf(client), { handle });
+    this.#room?.handles.clear();
+  }
+
+  async #call(
+    client: string,
+    work: (handles: Handles, caller: Caller, documentId: string) => Promise<object>,
+  ): Promise<Answer> {
+    const [handles, caller, documentId] = [await this.#world.handles(), callerOf(client), this.#documentId];
+    const room = this.#room;
+    if (room) {
+      // Joining as a writer at once saves joining twice.
+      if (!room.handles.has(client))
+        room.handles.set(client, ((await handles.open(caller, { documentId, write: true })) as Loose).handle);
+      const replica = await handles.look(caller, { documentId }, ({ doc }) => (doc as RoomDocument).ydoc);
+      await caughtUp(replica, room.owned.room.ydoc);
+    }
+    return work(handles, caller, documentId).catch(failed);
+  }
+
+  async #inPage(person: string, work: (page: Edits) => unknown): Promise<Answer> {
+    const { owned, peer, pages } = this.#room as Room;
+    const page = pages.get(person) ?? new Edits(peer, () => person);
+    pages.set(person, page);
+    const updates: Uint8Array[] = [];
+    const keep = (update: Uint8Array) => updates.push(update);
+    let answer: Answer = {};
+    peer.ydoc.on("update", keep);
+    try {
+      work(page);
+    } catch (error) {
+      answer = failed(error);
+    }
+    peer.ydoc.off("update", keep);
+    for (const update of updates) await owned.commit(update, { actor: person });
+    return answer;
+  }
+}
+
+function caughtUp(replica: Y.Doc, room: Y.Doc): Promise<void> | undefined {
+  const same = () => Y.equalSnapshots(Y.snapshot(replica), Y.snapshot(room));
+  if (same()) return undefined;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Failure("views disagree", "an agent never got an update")), SYNC_MS);
+    const check = () => {
+      if (!same()) return;
+      clearTimeout(timer);
+      replica.off("update", check);
+      resolve();
+    };
+    replica.on("update", check);
+  });
+}

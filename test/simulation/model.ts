@@ -1,0 +1,170 @@
+import { isSign, spaceBetween } from "./vocabulary.js";
+
+export const MARKS = ["bold", "italic", "link"] as const;
+export type Mark = (typeof MARKS)[number];
+/** A link's value is its address. */
+export type Marks = Partial<Record<Mark, true | string>>;
+
+export interface Word {
+  text: string;
+  marks: Marks;
+  /** The marks of the space before it, as last seen. No law speaks of them, but an editor would keep them. */
+  gap?: Marks;
+}
+
+/** A heading's level, or an item's tick. */
+export type Value = number | boolean;
+
+/**
+ * A document, in which everything has an id whether or not its file gives it one. An id's first letter is its kind:
+ * `p` paragraph, `h` heading, `b` list item that is a block, `l` list, `i` item of a list, `t` table, `r` row, `c` column.
+ * A table holds `<id>.rows` and `<id>.columns`, and has a text `<row>:<column>` for each pair.
+ * Arrays and words are never changed in place, so a shallow copy is a new document.
+ */
+export interface Doc {
+  children: Record<string, string[]>;
+  texts: Record<string, Word[]>;
+  values: Record<string, Value>;
+  /** The ids that the engine chose. Everything else has the model's id in the file, or none. */
+  fileIds: Record<string, string>;
+}
+
+export const ROOT = "doc";
+
+const KINDS = {
+  p: "paragraph",
+  h: "heading",
+  b: "item",
+  l: "list",
+  i: "item",
+  t: "table",
+  r: "row",
+  c: "column",
+} as const;
+export type Letter = keyof typeof KINDS;
+export type Kind = (typeof KINDS)[Letter] | "cell" | "holder";
+
+export function kindOf(id: string): Kind {
+  if (id.includes(":")) return "cell";
+  return id === ROOT || id.includes(".") ? "holder" : KINDS[id[0] as Letter];
+}
+
+export const emptyDoc = (): Doc => ({ children: { [ROOT]: [] }, texts: {}, values: {}, fileIds: {} });
+
+export const copy = ({ children, texts, values, fileIds }: Doc): Doc => ({
+  children: { ...children },
+  texts: { ...texts },
+  values: { ...values },
+  fileIds: { ...fileIds },
+});
+
+export const childrenOf = (doc: Doc, id: string): string[] => doc.children[id] ?? [];
+export const rowsOf = (doc: Doc, table: string): string[] => childrenOf(doc, `${table}.rows`);
+export const columnsOf = (doc: Doc, table: string): string[] => childrenOf(doc, `${table}.columns`);
+export const cellAt = (row: string, column: string): string => `${row}:${column}`;
+export const linesOf = (cell: string): string[] => cell.split(":");
+export const gridOf = (doc: Doc, table: string): string[][] =>
+  rowsOf(doc, table).map((row) => columnsOf(doc, table).map((column) => cellAt(row, column)));
+
+/** `id` and all under it, in an order that depends only on the document's shape. */
+export function nodesOf(doc: Doc, id = ROOT): string[] {
+  const inner = childrenOf(doc, id).flatMap((child) => nodesOf(doc, child));
+  return [id, ...inner, ...(kindOf(id) === "table" ? gridOf(doc, id).flat() : [])];
+}
+
+export function parentsOf(doc: Doc): Map<string, string> {
+  return new Map(Object.entries(doc.children).flatMap(([parent, ids]) => ids.map((id) => [id, parent] as const)));
+}
+
+/** From a node up to the top-level block that holds it. A cell counts as lying in its row. */
+export function pathUp(doc: Doc, id: string): string[] {
+  const [parents, path] = [parentsOf(doc), [] as string[]];
+  for (let at: string | undefined = linesOf(id)[0]; at && at !== ROOT; at = parents.get(at)) path.push(at);
+  return path;
+}
+
+export const textsIn = (doc: Doc, id = ROOT): string[] => nodesOf(doc, id).filter((node) => doc.texts[node]);
+export const spelt = (words: Word[] = []): string[] => words.map(({ text }) => text);
+export const wordsIn = (doc: Doc, id = ROOT): string[] => textsIn(doc, id).flatMap((text) => spelt(doc.texts[text]));
+
+/** Drops what the root no longer reaches, and gives every cell a text. */
+export function pruned(doc: Doc): Doc {
+  const kept = emptyDoc();
+  for (const id of nodesOf(doc)) {
+    if (doc.children[id]) kept.children[id] = doc.children[id];
+    if (doc.texts[id] || kindOf(id) === "cell") kept.texts[id] = doc.texts[id] ?? [];
+    if (id in doc.values) kept.values[id] = doc.values[id];
+    if (id in doc.fileIds) kept.fileIds[id] = doc.fileIds[id];
+  }
+  return kept;
+}
+
+export function renamed(doc: Doc, name: (id: string) => string): Doc {
+  const keyed = <T>(record: Record<string, T>, map = (value: T) => value) =>
+    Object.fromEntries(Object.entries(record).map(([id, value]) => [name(id), map(value)]));
+  return {
+    children: keyed(doc.children, (ids) => ids.map(name)),
+    texts: keyed(doc.texts),
+    values: keyed(doc.values),
+    fileIds: keyed(doc.fileIds),
+  };
+}
+
+/** What was seen, under the ids of a document of the same shape. */
+export function withIdsOf(known: Doc, seen: Doc): Doc {
+  const ids = nodesOf(known);
+  const names = new Map(nodesOf(seen).map((id, index) => [id, ids[index]]));
+  return renamed(seen, (id) => names.get(id) ?? id);
+}
+
+export const sameMarks = (a: Marks, b: Marks): boolean => MARKS.every((mark) => a[mark] === b[mark]);
+
+export const sameWords = (a: Word[], b: Word[]): boolean =>
+  a.length === b.length && a.every((word, at) => word.text === b[at].text && sameMarks(word.marks, b[at].marks));
+
+export const sharedMarks = (a: Marks = {}, b: Marks = {}): Marks =>
+  Object.fromEntries(MARKS.filter((mark) => a[mark] && a[mark] === b[mark]).map((mark) => [mark, a[mark]]));
+
+export const withMark = (word: Word, mark: Mark, value: Marks[Mark]): Word => ({
+  ...word,
+  marks: { ...word.marks, [mark]: value },
+});
+
+export const spaceBefore = (words: Word[], at: number): string =>
+  at > 0 && at < words.length ? spaceBetween(words[at - 1].text, words[at].text) : "";
+
+export const plainText = (words: Word[]): string => words.map(({ text }, at) => spaceBefore(words, at) + text).join("");
+
+/** Punctuation with no word before it. How that is spaced, and where its words end, is anyone's guess. */
+export const hasLooseSign = (words: Word[]): boolean =>
+  words.some(({ text }, at) => isSign(text) && (at === 0 || isSign(words[at - 1].text)));
+
+export function showWords(words: Word[]): string {
+  const marked = ({ text, marks: { bold, italic, link } }: Word) =>
+    `${bold ? "*" : ""}${italic ? "_" : ""}${text}${link ? `@${String(link).split("/").pop()}` : ""}`;
+  return words.map(marked).join(" ");
+}
+
+/** All that the laws speak of, on one line: `*bold`, `_italic`, `word@link`, `[x]` a tick, `{…}` nested items. */
+export function show(doc: Doc, id = ROOT): string {
+  const inner = (separator: string) =>
+    childrenOf(doc, id)
+      .map((child) => show(doc, child))
+      .join(separator);
+  if (id === ROOT) return inner("  ");
+  if (kindOf(id) === "list") return `${id}{${inner(" ")}}`;
+  if (kindOf(id) === "table") {
+    const rows = gridOf(doc, id).map((cells) => cells.map((cell) => showWords(doc.texts[cell])).join(" | "));
+    return `table‹${rows.join(" // ")}›`;
+  }
+  const value = doc.values[id];
+  const field = typeof value === "number" ? `#${value}` : value ? "[x]" : "";
+  const nested = childrenOf(doc, id).length > 0 ? `{${inner(" ")}}` : "";
+  return `${id[0] === "i" ? "-" : id}${field}‹${showWords(doc.texts[id])}›${nested}`;
+}
+
+/** Also tells apart documents that differ only in the marks of spaces. */
+export function showExactly(doc: Doc): string {
+  const gaps = textsIn(doc).map((id) => showWords(doc.texts[id].map(({ gap = {} }) => ({ text: "·", marks: gap }))));
+  return `${show(doc)} ${gaps.join("/")}`;
+}

@@ -1,0 +1,61 @@
+import { Failure } from "../failure.js";
+import { childrenOf, type Doc, kindOf, nodesOf, ROOT, show, textsIn, wordsIn } from "../model.js";
+import { bystanders, checkKept, countOf } from "./bounds.js";
+import { among } from "./order.js";
+
+/** A file and its room, which both changed `base`. */
+export interface Clash {
+  base: Doc;
+  room: Doc;
+  file: Doc;
+  repeats: boolean;
+}
+
+/** With no proposal, there is nowhere else that a word which either side wrote could be. */
+export function checkNoneDropped({ base, room, file, repeats }: Clash, actual: Doc): void {
+  const known = [...wordsIn(base), ...wordsIn(actual)];
+  const lost = [...wordsIn(room), ...wordsIn(file)].find((word) => !known.includes(word));
+  if (lost && !repeats) throw new Failure("lost word", `"${lost}" is neither in the document nor in a proposal`);
+}
+
+/** The file's words stand, and the room's edits of blocks that the file left alone are merged all the same. */
+export function checkClash(clash: Clash, actual: Doc): void {
+  const { base, room, file, repeats } = clash;
+  checkWords(clash, actual, file, room, []);
+  checkKept(bystanders({ from: base, to: room, now: file }), file, actual);
+  const apart = among(bystanders({ from: base, to: file, now: room }), childrenOf(base, ROOT));
+  // Words or items that the room carried out of a block, or into it, may be held back with the clash.
+  const holds = (doc: Doc, id: string) => [...nodesOf(doc, id), ...wordsIn(doc, id)];
+  const [old, live] = [holds(base, ROOT), holds(room, ROOT)];
+  const selfContained = (id: string) => {
+    const [had, has] = [holds(base, id), holds(room, id)];
+    return among(had, live).length === among(had, has).length && among(has, old).length === among(has, had).length;
+  };
+  if (!repeats) checkKept(apart.filter(selfContained), room, actual);
+}
+
+/** Accepting what was kept gives the room's words, and costs the file only those that were in their way. */
+export function checkClashAccepted(clash: Clash, actual: Doc): void {
+  const { base, room, file } = clash;
+  // A new cell goes with a row or column that the file has removed.
+  const cells = textsIn(room).filter((id) => kindOf(id) === "cell" && !base.texts[id]);
+  checkWords(
+    clash,
+    actual,
+    room,
+    file,
+    cells.flatMap((id) => wordsIn(room, id)),
+  );
+  checkKept(among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT)), file, actual);
+}
+
+function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: Doc, excused: string[]): void {
+  const [old, won, lost, found] = [base, winner, loser, actual].map((doc) => wordsIn(doc));
+  for (const word of new Set([...won, ...found])) {
+    const [has, wins, loses] = [found, won, lost].map((words) => countOf(word, words));
+    if (has > 0 && wins + loses === 0) throw new Failure("invented word", `neither side has "${word}"`);
+    if (has > (repeats || !old.includes(word) ? wins + loses : 1)) throw new Failure("doubled word", `"${word}"`);
+    const owed = !repeats && wins > 0 && (loses > 0 || !(old.includes(word) || excused.includes(word)));
+    if (owed && has === 0) throw new Failure("lost word", `"${word}" of ${show(winner)} is missing`);
+  }
+}

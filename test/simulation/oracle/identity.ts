@@ -1,0 +1,113 @@
+import {
+  childrenOf,
+  type Doc,
+  kindOf,
+  linesOf,
+  nodesOf,
+  ROOT,
+  renamed,
+  sameWords,
+  show,
+  spelt,
+  textsIn,
+  wordsIn,
+} from "../model.js";
+import { isSign } from "../vocabulary.js";
+import { type Inquiry, Unclear } from "./inquiry.js";
+import { among, sameOrder } from "./order.js";
+
+const ANOTHER = "′";
+
+/** The model's own ids again, for a result of `weighIdentities`. */
+export const withTrueIds = (doc: Doc): Doc => renamed(doc, (id) => id.replaceAll(ANOTHER, ""));
+
+/**
+ * The model knows which item, row or column is which, but a file without ids shows only their words. This gives
+ * another id to those that keep none, and notes the ones that the words do not tell apart.
+ */
+export function weighIdentities(inquiry: Inquiry): void {
+  const { from, to, now } = inquiry;
+  const others = new Set<string>();
+  for (const block of childrenOf(from, ROOT)) {
+    if (!["list", "table"].includes(kindOf(block))) continue;
+    if (![to, now].every((doc) => doc.children[block] && differs(from, doc, block))) continue;
+    if (inquiry.repeats) throw new Unclear("both changed a list or table whose words repeat");
+
+    const [ours, theirs] = [compare(from, to, block), compare(from, now, block)];
+    const blank = partsOf(to, block).filter((id) => filledTexts(to, block, id).length === 0);
+    const blurred = [...ours.blurred, ...theirs.blurred, ...blank];
+    const fillsBlank = textsIn(to, block).some(
+      (id) => from.texts[id]?.length === 0 && to.texts[id].length > 0 && among(linesOf(id), blurred).length > 0,
+    );
+    if (
+      ours.others.length > 0 ||
+      ours.unlike ||
+      fillsBlank ||
+      (blurred.length > 0 && !sameFrame(from, to, block, true))
+    )
+      throw new Unclear("the words do not show which item, row or column is which");
+    for (const id of blurred) inquiry.blurred.add(id);
+    for (const id of theirs.others) others.add(id);
+
+    const touches = (id: string) =>
+      !partsOf(to, block).includes(id) || textsOf(from, block, id).some((text) => !sameText(from, to, text));
+    if (theirs.others.some(touches)) inquiry.allow("an item, row or column was rewritten");
+  }
+  const name = (id: string) => (others.has(id) ? id + ANOTHER : id);
+  inquiry.now = renamed(now, (id) => linesOf(id).map(name).join(":"));
+}
+
+const differs = (a: Doc, b: Doc, block: string): boolean =>
+  show(a, block) !== show(b, block) || !sameOrder(nodesOf(a, block), nodesOf(b, block));
+
+const sameText = (a: Doc, b: Doc, id: string): boolean => !!b.texts[id] && sameWords(a.texts[id], b.texts[id]);
+
+const partsOf = (doc: Doc, block: string): string[] =>
+  nodesOf(doc, block).filter((id) => ["item", "row", "column"].includes(kindOf(id)));
+
+const textsOf = (doc: Doc, block: string, part: string): string[] =>
+  textsIn(doc, block).filter((id) => linesOf(id).includes(part));
+
+const realWords = (doc: Doc, texts: string[]): string[] =>
+  texts.flatMap((id) => spelt(doc.texts[id])).filter((word) => !isSign(word));
+
+const filledTexts = (doc: Doc, block: string, part: string): string[] =>
+  textsOf(doc, block, part).filter((id) => realWords(doc, [id]).length > 0);
+
+/** Whether nothing in a block was added, removed or moved, nor ticked if `ticks` count. */
+const sameFrame = (a: Doc, b: Doc, block: string, ticks = false): boolean =>
+  nodesOf(a, block).every(
+    (id) => sameOrder(childrenOf(a, id), childrenOf(b, id)) && (!ticks || a.values[id] === b.values[id]),
+  );
+
+/** `others` count as other things by law. `unlike` says that some part keeps none of its words, whatever that makes it. */
+function compare(old: Doc, next: Doc, block: string): { blurred: string[]; others: string[]; unlike: boolean } {
+  const [before, after] = [partsOf(old, block), partsOf(next, block)];
+  const [oldWords, nextWords] = [wordsIn(old), wordsIn(next)];
+  const [blurred, others] = [[] as string[], [] as string[]];
+  let unlike = false;
+  for (const id of new Set([...before, ...after])) {
+    const [had, has] = [textsOf(old, block, id), textsOf(next, block, id)];
+    const [was, is] = [realWords(old, had), realWords(next, has)];
+    const traded =
+      among(was, nextWords).length > among(was, is).length || among(is, oldWords).length > among(is, was).length;
+    const plenty = (doc: Doc) => filledTexts(doc, block, id).length >= (kindOf(id) === "item" ? 1 : 2);
+    if (traded) blurred.push(id);
+    else if (before.includes(id) && after.includes(id)) {
+      const [a, b] = [realWords(old, among(had, has)), realWords(next, among(had, has))];
+      const kept = among(a, b).length;
+      const parent = childrenOf(old, id).length + childrenOf(next, id).length > 0;
+      unlike ||= kept === 0 && a.length + b.length > 0;
+      if (kept === 0 && sameOrder(had.toSorted(), has.toSorted()) && plenty(old) && plenty(next) && !parent)
+        others.push(id);
+      else if (kept === 0 || (kept * 2 < Math.max(a.length, b.length) && !sameFrame(old, next, block)))
+        blurred.push(id);
+    } else {
+      // One that went and one that came could be the same one, rewritten.
+      const [doc, own, opposite] = before.includes(id) ? [old, before, after] : [next, after, before];
+      const rival = opposite.some((other) => kindOf(other) === kindOf(id) && !own.includes(other));
+      if (rival && (!plenty(doc) || childrenOf(doc, id).length > 0)) blurred.push(id);
+    }
+  }
+  return { blurred, others, unlike };
+}

@@ -1,0 +1,60 @@
+import { copy, type Doc, nodesOf, pruned, show, wordsIn } from "../model.js";
+import { weighIdentities, withTrueIds } from "./identity.js";
+import { Inquiry, type Question, type Skip, Unclear } from "./inquiry.js";
+import { mergeStructure } from "./structure.js";
+import { partsBetween, WordMerge } from "./words.js";
+
+/** Every right answer to a question. */
+export interface Verdict {
+  question: Question;
+  /** Why the answer may be CONFLICT, and why it must be. */
+  allowed: string[];
+  required: string[];
+  /** The documents that an `ok` may leave. */
+  results: Doc[];
+  /** Set when there is no such list, so that only the rules of `bounds.ts` hold. */
+  unclear?: string;
+  /** The parts that an undo must name as skipped, and whether it may name more. */
+  skips: Skip[];
+  mayName: boolean;
+}
+
+export function verdictOn(question: Question): Verdict {
+  const { from, to, now } = question;
+  const plain = { question, allowed: [], required: [], skips: [] };
+  if (show(now) === show(from)) return { ...plain, results: [to], mayName: false };
+  if (show(now) === show(to))
+    return { ...plain, results: [now], mayName: question.repeats || removesOutright(question) };
+
+  const inquiry = new Inquiry(question);
+  try {
+    if (!question.hasIds) weighIdentities(inquiry);
+    const results = inquiry.everyResult(() => {
+      const result = copy(inquiry.now);
+      mergeStructure(inquiry, result);
+      new WordMerge(inquiry, result).run();
+      return withTrueIds(pruned(result));
+    });
+    const required = [...inquiry.required];
+    return {
+      question,
+      allowed: [...inquiry.allowed],
+      required,
+      results: required.length > 0 ? [] : results,
+      skips: [...inquiry.skips.values()],
+      mayName: inquiry.mayName,
+    };
+  } catch (error) {
+    if (!(error instanceof Unclear)) throw error;
+    return { ...plain, allowed: [error.reason], results: [], unclear: error.reason, mayName: true };
+  }
+}
+
+/** Whether the change takes something away and puts nothing in its place, which others may be said to have removed. */
+function removesOutright({ from, to }: Question): boolean {
+  const [nodes, words] = [new Set(nodesOf(to)), new Set(wordsIn(to))];
+  const deletes = ([id, old]: [string, Doc["texts"][string]]) =>
+    old.some(({ text }) => words.has(text) && !to.texts[id].some((word) => word.text === text)) ||
+    partsBetween(old, to.texts[id]).some(({ added }) => added.length === 0);
+  return nodesOf(from).some((id) => !nodes.has(id)) || Object.entries(from.texts).some(deletes);
+}
