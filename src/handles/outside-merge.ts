@@ -42,13 +42,12 @@ export function outsideUpdate(fork: RoomDocument, changes: Changes): Uint8Array 
 
 /** Yjs mixes two edits of one word letter by letter. This is the update that sets the mixture right, if it needs any. */
 export function correction(fork: RoomDocument, room: RoomDocument, merged: MergedEdits): Uint8Array | undefined {
-  fork.ydoc.transact((transaction) => {
-    Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)));
-    // After a remote transaction Yjs tidies formatting, which the room will do for itself.
-    transaction.local = true;
-  });
-  const ops = merged.opsFor(fork);
-  return ops.length > 0 ? applyOps(fork, ops) : undefined;
+  const made: Uint8Array[] = [];
+  // Yjs tidies formatting after a remote update, and the ops build on that.
+  fork.ydoc.on("update", (update: Uint8Array, origin: unknown) => origin !== room && made.push(update));
+  Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)), room);
+  applyOps(fork, merged.opsFor(fork));
+  return made.length > 0 ? Y.mergeUpdates(made) : undefined;
 }
 
 /** Where the two sides clash the file stands, since it has no caller to tell. Undefined when the room has no edits. */
@@ -56,27 +55,26 @@ export function mergeEdits(room: WriteBack, file: StoredDocument, outside: Chang
   const edits = room.changes();
   if (isEmpty(edits)) return undefined;
   const ours = mergeWhatFits(file, file.catalog, edits, outside);
-  const touched = new Set(
-    [edits, outside, ours.draft.finish().changes].flatMap(({ blocks }) => blocks.map(({ id }) => id)),
-  );
-  const keys = new Set(edits.page.map(({ key }) => key));
-  const opsFor = (replica: RoomDocument): Op[] => {
+  // The same merge the other way round follows the room's splits and joins, and lets the room's words stand.
+  const theirs = ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits) : ours;
+  const result = theirs.clashes.size === 0 ? theirs.draft : ours.draft;
+  const steps = [edits, outside, ours.draft.finish().changes, theirs.draft.finish().changes];
+  const touched = new Set(steps.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
+  const differences = (from: Reader, to: Reader): Changes => {
     // A room drops what it cannot carry, so the rest of it is not compared.
-    const { blocks, page } = compare(replica, ours.draft, (id) => !touched.has(id));
-    return replayed(replica, { blocks, page: page.filter(({ key }) => keys.has(key)) });
+    const { blocks, page } = compare(from, to, (id) => !touched.has(id));
+    return { blocks, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
   };
-  if (ours.clashes.size === 0) return { opsFor, displaced: { blocks: [], page: [] } };
-
-  // The same merge the other way round lets the room's words stand, and the two results differ only by the clashes.
-  const theirs = mergeWhatFits(room, file.catalog, outside, edits);
-  const { blocks, page } = compare(ours.draft, theirs.draft, (id) => !touched.has(id));
-  const clashing = blocks.filter(
-    ({ id, before, after }) => !before || !after || ours.clashes.has(id) || theirs.clashes.has(id),
-  );
-  return { opsFor, displaced: { blocks: clashing, page } };
+  const { blocks, page } = differences(result, theirs.draft);
+  const clashes = ({ id, before, after }: BlockChange): boolean =>
+    !before || !after || ours.clashes.has(id) || theirs.clashes.has(id);
+  return {
+    opsFor: (replica) => replayed(replica, differences(replica, result)),
+    displaced: { blocks: blocks.filter(clashes), page },
+  };
 }
 
-/** `doc` with every part of `changes` that fits. A table or database that the parts would break is left as it is. */
+/** `doc` with every part of `changes` that fits. A block that some of its parts would break is left as it is. */
 function mergeWhatFits(
   doc: Reader,
   catalog: Catalog,

@@ -1,9 +1,8 @@
 import { type BlockChange, type BlockState, type Changes, type Place, placeFinder } from "../document/changes.js";
+import { wordsOf } from "../document/merge/moved-words.js";
 import { type Note, noteInto, type Part } from "../document/merge/report.js";
 import type { Evidence } from "../document/merge/texts.js";
-import { contentWords } from "../document/merge/words.js";
 import { ancestors, type Block, sameContent } from "../document/model.js";
-import { textOf } from "../document/types/catalog.js";
 import type { Draft } from "./draft.js";
 import { blockText } from "./rows.js";
 
@@ -17,11 +16,9 @@ export class Placing {
   readonly #wanted: Map<string, Placed>;
   readonly #placements: (Placed & { adds: boolean })[] = [];
   readonly #removals: Placed[] = [];
-  readonly #added = new Set<string>();
   /** The blocks that others have written again under another id, each with the one that stands for it. */
   readonly #twins = new Map<string, string>();
   readonly #earlier: Evidence["earlier"];
-  #whole = true;
 
   constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"]) {
     [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
@@ -29,11 +26,6 @@ export class Placing {
     this.#placeOf = placeFinder(draft);
     this.#wanted = new Map(blocks.flatMap(({ id, after }) => (after?.place ? [[id, after as Placed]] : [])));
     for (const change of blocks) this.#decide(change);
-  }
-
-  /** Whether the merge has added this block with all that the change gave it. */
-  isWhole(id: string): boolean {
-    return this.#whole && this.#added.has(id);
   }
 
   run(): void {
@@ -88,7 +80,6 @@ export class Placing {
     const note = noteInto(this.#parts, block.id);
     return (outcome, _text, reason): void => {
       const made = outcome === "applied" || outcome === "done";
-      this.#whole &&= made;
       note(outcome, made ? "" : blockText(block, this.#draft.catalog) || block.type, reason);
     };
   }
@@ -96,16 +87,11 @@ export class Placing {
   #add(block: Block, after: string | null): void {
     this.#draft.add(block, after);
     this.#draft.keepRecord(block);
-    this.#added.add(block.id);
-  }
-
-  #words(block: Block): string[] {
-    return this.#draft.catalog.fields(block).flatMap((field) => contentWords(textOf(block, field)));
   }
 
   #isEditOf(block: Block, now: Block): boolean {
-    const words = new Set(this.#words(now));
-    return this.#words(block).some((word) => words.has(word));
+    const words = new Set(wordsOf(this.#draft.catalog, now));
+    return wordsOf(this.#draft.catalog, block).some((word) => words.has(word));
   }
 
   /** Whether a block has been moved from a place. Others may add and remove neighbours; only having passed one shows it. */
@@ -151,7 +137,7 @@ export class Placing {
         sameContent(one, block) &&
         !this.#wanted.has(one.id) &&
         this.#earlier()?.get(one.id) === null &&
-        this.#words(one).length > 0,
+        wordsOf(this.#draft.catalog, one).length > 0,
     )?.id;
   }
 }

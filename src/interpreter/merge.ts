@@ -1,7 +1,8 @@
 import type { BlockChange, Changes, PageChange } from "../document/changes.js";
 import { canonical, equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { type Content, mergeBlock } from "../document/merge/block.js";
-import { isUnmade, noteInto, type Part } from "../document/merge/report.js";
+import { keptWords, wordsOf } from "../document/merge/moved-words.js";
+import { noteInto, type Part } from "../document/merge/report.js";
 import { successors, withIds } from "../document/merge/successors.js";
 import type { MergeMode } from "../document/merge/text.js";
 import { type Evidence, mergeText, Texts } from "../document/merge/texts.js";
@@ -22,22 +23,11 @@ export interface MergeReport {
  * may have edited since, applies every part that it can, and reports them all. The caller decides what is enough.
  */
 export function mergeChanges(draft: Draft, given: Changes, mode: MergeMode, evidence: Evidence): MergeReport {
-  let earlier = once(() => withOwnBlocks(evidence.earlier(), given));
-  const isMissing = (id: string | null | undefined): boolean => !!id && !draft.get(id);
-  const added = new Set(given.blocks.flatMap(({ id, before }) => (before ? [] : [id])));
-  const refersToMissing = ({ id, before, after }: BlockChange): boolean =>
-    [id, after?.block.parent, after?.place?.prev].some((one) => isMissing(one) && !added.has(one ?? "")) ||
-    (!!before && isMissing(before.block.parent));
-  const known = given.blocks.some(refersToMissing) ? earlier() : undefined;
-  const ids = known ? successors(draft, draft.catalog, known) : new Map<string, string>();
-  // A block that the change adds, and that others have put back under its own id, succeeds nothing.
-  for (const [old, id] of ids) if (added.has(id) || added.has(old)) ids.delete(old);
-  if (known && ids.size > 0)
-    earlier = once(() => new Map([...known, ...[...ids].map(([old, id]) => [id, known.get(old) ?? null] as const)]));
-  const changes = withIds(given, ids);
-
+  const { changes, earlier } = underTodaysIds(draft, given, evidence);
+  const kept = once(() => keptWords(draft.catalog, changes));
   const texts = new Texts(draft.catalog, draft, earlier);
-  const placing = new Placing(draft, changes, texts.parts, earlier);
+  const { parts } = texts;
+  const placing = new Placing(draft, changes, parts, earlier);
   const builds = new Map<string, (block: Block) => Content>();
   const untouched = new Map<string, Block>();
   for (const { id, before, after } of changes.blocks) {
@@ -45,35 +35,49 @@ export function mergeChanges(draft: Draft, given: Changes, mode: MergeMode, evid
     if (!before || (block && !after)) continue;
     if (block && after && sameContent(block, before.block)) {
       untouched.set(id, { ...after.block, meta: mergedMeta(before.block, after.block, block) });
-      if (!sameContent(block, after.block)) noteInto(texts.parts, id)("applied", "");
+      if (!sameContent(block, after.block)) noteInto(parts, id)("applied", "");
     } else {
       const now = block && { block, chars: before.chars && evidence.chars?.(id) };
       const build = mergeBlock(texts, { from: before, to: after ?? undefined, now });
       if (block) builds.set(id, build);
     }
   }
-  for (const [id, edit] of texts.run(mode)) draft.edit(id, edit);
+  const edits = texts.run(mode, (word) => kept().has(word));
+  for (const [id, edit] of edits) draft.edit(id, edit);
   for (const [id, build] of builds) draft.update(id, build(draft.block(id)));
   for (const [id, block] of untouched) {
     draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
     draft.keepRecord(block);
   }
   placing.run();
-  for (const change of changes.page) mergePage(draft, change, mode, texts.parts);
+  for (const change of changes.page) mergePage(draft, change, mode, parts);
 
-  const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
-  const broken: string[] = [];
-  for (const id of new Set(holders)) {
-    // A table that nobody has changed becomes just what the change says, whatever that is.
-    if (!id || (untouched.get(id)?.type === "table" && !texts.parts.some(isUnmade)) || placing.isWhole(id)) continue;
-    for (const block of settleTable(draft, id, added))
-      noteInto(texts.parts, id)("overtaken", block, "has lost the row or column of a new cell");
-    const fault = newFault(draft, id);
-    if (!fault) continue;
-    noteInto(texts.parts, id)("conflict", "", `has changed, and would be left with ${fault}`);
-    broken.push(id);
-  }
-  return { parts: texts.parts, broken };
+  const whole = parts.every(({ outcome }) => outcome === "applied");
+  // A table that nobody has changed becomes just what the change says, whatever that is.
+  const isExact = (id: string): boolean => whole && (untouched.get(id)?.type === "table" || !draft.base.get(id));
+  const broken = brokenHolders(draft, changes, isExact, parts);
+  const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
+  return { parts, broken: whole ? broken : [...broken, ...halfMoved(draft, edited, kept(), parts)] };
+}
+
+/** The changes with today's id for each block that has been given another, and the evidence to match. */
+function underTodaysIds(draft: Draft, changes: Changes, evidence: Evidence): { changes: Changes } & Evidence {
+  const earlier = once(() => withOwnBlocks(evidence.earlier(), changes));
+  const added = addedBy(changes);
+  const refersToMissing = ({ id, before, after }: BlockChange): boolean =>
+    [id, before?.block.parent, after?.block.parent, after?.place?.prev].some(
+      (one) => one && !added.has(one) && !draft.get(one),
+    );
+  const known = changes.blocks.some(refersToMissing) ? earlier() : undefined;
+  if (!known) return { changes, earlier };
+  // A block that the change adds, and that others have put back under its own id, succeeds nothing.
+  const ids = [...successors(draft, draft.catalog, known)].filter(([, id]) => !added.has(id));
+  const renamed = new Map([...known, ...ids.map(([old, id]) => [id, known.get(old) ?? null] as const)]);
+  return { changes: withIds(changes, new Map(ids)), earlier: () => renamed };
+}
+
+function addedBy({ blocks }: Changes): Set<string> {
+  return new Set(blocks.flatMap(({ id, before }) => (before ? [] : [id])));
 }
 
 function once<T>(make: () => T): () => T {
@@ -117,8 +121,32 @@ function mergePage(draft: Draft, { key, before, after }: PageChange, mode: Merge
 }
 
 /** Each merge is right for its own block, yet others may have built on what goes: a row on an option, a cell on a row. */
-function newFault(draft: Draft, id: string): string | undefined {
-  const faults = faultsOf(draft, draft.catalog, id);
-  const old = new Set(faults.length > 0 ? faultsOf(draft.base, draft.catalog, id) : []);
-  return faults.find((fault) => !old.has(fault));
+function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => boolean, parts: Part[]): string[] {
+  const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
+  const added = addedBy(changes);
+  return [...new Set(holders)].flatMap((id) => {
+    if (!id || isExact(id)) return [];
+    const note = noteInto(parts, id);
+    for (const text of settleTable(draft, id, added))
+      note("overtaken", text, "has lost the row or column of a new cell");
+    const faults = faultsOf(draft, draft.catalog, id);
+    const old = new Set(faults.length > 0 ? faultsOf(draft.base, draft.catalog, id) : []);
+    const fault = faults.find((found) => !old.has(found));
+    if (fault) note("conflict", "", `has changed, and would be left with ${fault}`);
+    return fault ? [id] : [];
+  });
+}
+
+/** The blocks between which the change moves words, where the merge has only removed them or only added them. */
+function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof keptWords>, parts: Part[]): string[] {
+  const gained = new Map<string, number>();
+  for (const id of kept.size > 0 ? edited : []) {
+    for (const word of wordsOf(draft.catalog, draft.get(id))) gained.set(word, (gained.get(word) ?? 0) + 1);
+    for (const word of wordsOf(draft.catalog, draft.base.get(id))) gained.set(word, (gained.get(word) ?? 0) - 1);
+  }
+  const blocks = new Map(
+    [...kept].flatMap(([word, ids]) => (gained.get(word) ? ids.map((id) => [id, word] as const) : [])),
+  );
+  for (const [id, word] of blocks) noteInto(parts, id)("conflict", word, "was rewritten where words were to move");
+  return [...blocks.keys()];
 }

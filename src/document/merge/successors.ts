@@ -1,9 +1,9 @@
 import type { BlockChange, BlockState, Changes } from "../changes.js";
 import { canonical } from "../json.js";
 import { type Block, parentOf, type Reader } from "../model.js";
-import { type Catalog, textOf } from "../types/catalog.js";
+import type { Catalog } from "../types/catalog.js";
+import { wordsOf } from "./moved-words.js";
 import { type Look, pairUp } from "./pair.js";
-import { contentWords } from "./words.js";
 
 /**
  * A block gets another id when it is cut and pasted, or edited in a file that gives it none. For each block that has
@@ -21,7 +21,7 @@ export function successors(
   const come =
     gone.length === 0 ? [] : [...earlier].map(([id, then]) => (then ? undefined : doc.get(id))).filter(counts);
   const look = (block: Block): Look => {
-    const words = catalog.fields(block).flatMap((field) => contentWords(textOf(block, field)));
+    const words = wordsOf(catalog, block);
     return { keys: [canonical([block.type, block.data])], words: words.map((word) => `${block.type} ${word}`) };
   };
   const [old, now] = come.length === 0 ? [[], []] : [gone.map(look), come.map(look)];

@@ -1,4 +1,4 @@
-import { equal } from "../json.js";
+import { equal, getAt, type Json } from "../json.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 import { type Marks, markOf, type Rich, tidy } from "../rich/text.js";
 import { changedTokens } from "./align-words.js";
@@ -42,10 +42,11 @@ export class TextMerge {
       follower().follow(this.#where, needed, changed, fromCell);
   }
 
-  run(mode: MergeMode): void {
+  /** `isKept` tells the words that the change still has somewhere, so that deleting them here is moving them. */
+  run(mode: MergeMode, isKept: (word: string) => boolean = (): boolean => false): void {
     for (const hunk of this.#hunks) {
       const [old, wanted] = [this.#base.phrase(hunk.aStart, hunk.aEnd), this.#to.phrase(hunk.bStart, hunk.bEnd)];
-      const outcome = this.#phrase(hunk, mode);
+      const outcome = this.#spoilsMove(hunk, isKept) ? "conflict" : this.#phrase(hunk, mode);
       if (outcome) this.#note(outcome, old || wanted, REWRITTEN);
     }
     this.#restyle();
@@ -54,6 +55,28 @@ export class TextMerge {
       const around = this.#base.phrase(Math.max(0, gap - 1), Math.min(gap + 1, this.#base.length));
       if (outcome) this.#note(outcome, around, REWRITTEN);
     }
+  }
+
+  /** Moved words are typed again as the change has them, which would leave behind what others did among them. */
+  #spoilsMove({ aStart, aEnd }: Hunk, isKept: (word: string) => boolean): boolean {
+    const where = this.#where;
+    const standing = range(aStart, aEnd).filter((index) => where.spots[index]);
+    const edited =
+      standing.some((index) => this.#theirMarks(index).some(Boolean)) ||
+      (standing.length > 0 && range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0));
+    return edited && standing.some((index) => isKept(this.#base.keys[index] as string));
+  }
+
+  /** For each character of a standing token, the marks that others have changed. */
+  #theirMarks(index: number): (Marks | undefined)[] {
+    const { text, index: at } = this.#where.spots[index] as Spot;
+    const [from, now] = [this.#base.start(index), text.words.start(at)];
+    return range(0, text.plain ? 0 : this.#base.end(index) - from).map((step) => {
+      const old = this.#base.segmentAt(from + step)?.marks;
+      const changed = Object.entries(changedMarks(old, text.words.segmentAt(now + step)?.marks) ?? {});
+      const meant = changed.filter(([key, value]) => !isSameMark(key, markOf(old, key), value ?? undefined));
+      return meant.length > 0 ? Object.fromEntries(meant) : undefined;
+    });
   }
 
   #phrase(hunk: Hunk, mode: MergeMode): Outcome | undefined {
@@ -116,20 +139,14 @@ export class TextMerge {
 
   /** New words take the formatting that others gave to all of the old ones. Undefined when that would lose some of it. */
   #withTheirMarks(start: number, end: number, rich: Rich): Rich | undefined {
-    const changes = range(start, end).flatMap((index) => {
-      const { text, index: at } = this.#where.spots[index] as Spot;
-      const [from, now] = [this.#base.start(index), text.words.start(at)];
-      return range(0, text.plain ? 0 : this.#base.end(index) - from).map((step) =>
-        changedMarks(this.#base.segmentAt(from + step)?.marks, text.words.segmentAt(now + step)?.marks),
-      );
-    });
+    const changes = range(start, end).flatMap((index) => this.#theirMarks(index));
     const [theirs] = changes;
     if (changes.some((change) => !equal(change, theirs))) return undefined;
     if (!theirs) return rich;
     const old = this.#base.segmentAt(this.#base.start(start))?.marks;
     const clashes = ({ marks }: Rich[number]): boolean =>
       Object.entries(theirs).some(([key, value]) =>
-        [markOf(old, key), value ?? undefined].every((other) => !equal(markOf(marks, key), other)),
+        [markOf(old, key), value ?? undefined].every((other) => !isSameMark(key, markOf(marks, key), other)),
       );
     if (rich.some(clashes)) return undefined;
     return tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...theirs } })));
@@ -237,9 +254,10 @@ export class TextMerge {
       const [old, now] = [this.#base.segmentAt(from + step)?.marks, text.words.segmentAt(at + step)?.marks];
       const marks: Marks = {};
       for (const [key, value] of Object.entries(changedMarks(old, this.#to.segmentAt(to + step)?.marks) ?? {})) {
-        if (equal(markOf(now, key), value ?? undefined)) continue;
-        if (equal(markOf(now, key), markOf(old, key)) && !text.plain) marks[key] = value;
-        else overtaken = true;
+        const [had, has] = [markOf(old, key), markOf(now, key)];
+        if (equal(has, value ?? undefined)) continue;
+        if (isSameMark(key, had, has) && !text.plain) marks[key] = value;
+        else overtaken ||= !isSameMark(key, has, value ?? undefined);
       }
       if (Object.keys(marks).length === 0) continue;
       text.format(at + step, marks);
@@ -296,6 +314,11 @@ export class TextMerge {
     if (old !== this.#to.gap(toGap)) text.setGap(index, this.#to.richGap(toGap));
     else this.#format(this.#base.end(gap - 1), this.#to.end(toGap - 1), old.length, text, text.words.end(index - 1));
   }
+}
+
+/** An editor adds or drops a link's `rel` and `target` when it saves, which is nobody's edit. */
+function isSameMark(key: string, a: Json | undefined, b: Json | undefined): boolean {
+  return key === "link" && a && b ? getAt(a, ["href"]) === getAt(b, ["href"]) : equal(a, b);
 }
 
 function range(start: number, end: number): number[] {

@@ -69,10 +69,10 @@ export class Texts {
   }
 
   /** Decides every text, and returns the edits by block. Their paths are those of the blocks as they are now. */
-  run(mode: MergeMode): [string, Edit][] {
+  run(mode: MergeMode, isKept?: (word: string) => boolean): [string, Edit][] {
     const follower = (): Follower => (this.#follower ??= this.#arrivals());
     for (const { merge, fromCell, follows } of this.#merges) if (follows) merge.follow(follower, fromCell);
-    for (const { merge } of this.#merges) merge.run(mode);
+    for (const { merge } of this.#merges) merge.run(mode, isKept);
     return [...this.#current].flatMap(([id, fields]) =>
       [...fields.values()].flatMap(({ text, field }): [string, Edit][] => {
         const delta = text.delta();

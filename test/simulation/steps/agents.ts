@@ -108,5 +108,7 @@ async function judgeProposed(history: History, way: Way, target: Batch, answer: 
       takesBack: { way, target },
     });
   }
+  // With nothing to consent to, the batch counts as taken back at once.
+  if (answer.unchanged) history.ledger.takeBack(target, { before, after: before });
   if (answer.unchanged && history.changed) throw new Failure("answer belies effect", "a proposal changed the document");
 }

@@ -1,0 +1,27 @@
+import type { Changes } from "../changes.js";
+import type { Block } from "../model.js";
+import { type Catalog, textOf } from "../types/catalog.js";
+import { contentWords } from "./words.js";
+
+export function wordsOf(catalog: Catalog, block: Block | undefined): string[] {
+  return block ? catalog.fields(block).flatMap((field) => contentWords(textOf(block, field))) : [];
+}
+
+/**
+ * The words that occur once before a change and once after it, each with its blocks. A change that splits, joins or
+ * moves text removes such a word in one part and adds it in another, and those two must be made together or not at all.
+ */
+export function keptWords(catalog: Catalog, { blocks }: Changes): Map<string, [string, string]> {
+  const [before, after] = (["before", "after"] as const).map((side) => {
+    const holders = new Map<string, string | null>();
+    for (const change of blocks)
+      for (const word of wordsOf(catalog, change[side]?.block)) holders.set(word, holders.has(word) ? null : change.id);
+    return holders;
+  });
+  const kept = new Map<string, [string, string]>();
+  for (const [word, from] of before ?? []) {
+    const to = after?.get(word);
+    if (from && to) kept.set(word, [from, to]);
+  }
+  return kept;
+}
