@@ -1,4 +1,6 @@
-import { diffArrays } from "diff";
+import { anchors } from "./anchors.js";
+import { fewestEdits } from "./myers.js";
+import { splitWords } from "./split.js";
 import { splitsPair } from "./text.js";
 
 /** `a[aStart, aEnd)` became `b[bStart, bEnd)`. */
@@ -9,44 +11,114 @@ export interface Hunk {
   bEnd: number;
 }
 
-// Myers' diff is quadratic in the number of edits. Past this many, what is left counts as one rewrite.
+// Myers' diff is quadratic in the number of edits. Past this many, the sequences are compared piece by piece.
 const MAX_EDITS = 2000;
-
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
-const TOKEN = new RegExp(String.raw`(?:(?![${UNSPACED}])[\p{L}\p{N}\p{M}])+|\p{RI}{2}|[^]`, "gu");
+const MAX_EDITS_IN_PIECE = 128;
+/** The pieces end where both sides have a run of this many items just once. Long runs are the best evidence. */
+const ANCHOR_LENGTHS = [16, 4, 1];
 
 /** Where two sequences differ. `size` says how far an item advances the offsets. */
 export function sequenceHunks(a: string[], b: string[], size: (item: string) => number): Hunk[] {
-  const total = (items: string[]): number => items.reduce((sum, item) => sum + size(item), 0);
-  let head = 0;
-  while (head < a.length && head < b.length && a[head] === b[head]) head++;
-  let tail = 0;
-  while (tail < Math.min(a.length, b.length) - head && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  let [head, tail] = [0, 0];
+  const shortest = Math.min(a.length, b.length);
+  while (head < shortest && a[head] === b[head]) head++;
+  while (tail < shortest - head && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
   const [left, right] = [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
-  const parts = (left.length * right.length > 1 && diffArrays(left, right, { maxEditLength: MAX_EDITS })) || [
-    { value: left, removed: true, added: false },
-    { value: right, removed: false, added: true },
-  ];
+  const whole = { aStart: 0, aEnd: left.length, bStart: 0, bEnd: right.length };
+  const hunks = left.length * right.length > 1 ? indexHunks(...numbered(left, right)) : [whole];
 
+  /** The offsets of indexes that are asked for in ascending order. */
+  const offsets = (items: string[]): ((index: number) => number) => {
+    let [at, offset] = [0, 0];
+    return (index: number): number => {
+      for (; at < head + index; at++) offset += size(items[at] ?? "");
+      return offset;
+    };
+  };
+  const [inA, inB] = [offsets(a), offsets(b)];
+  return hunks
+    .map((hunk) => ({ aStart: inA(hunk.aStart), aEnd: inA(hunk.aEnd), bStart: inB(hunk.bStart), bEnd: inB(hunk.bEnd) }))
+    .filter(({ aStart, aEnd, bStart, bEnd }) => aStart < aEnd || bStart < bEnd);
+}
+
+/** Both sequences with the same number for the same item, since numbers compare and hash faster. */
+function numbered(a: string[], b: string[]): [Int32Array, Int32Array] {
+  const numbers = new Map<string, number>();
+  const numberOf = (item: string): number => {
+    if (!numbers.has(item)) numbers.set(item, numbers.size);
+    return numbers.get(item) ?? 0;
+  };
+  return [new Int32Array(a.map(numberOf)), new Int32Array(b.map(numberOf))];
+}
+
+function indexHunks(a: Int32Array, b: Int32Array): Hunk[] {
   const hunks: Hunk[] = [];
-  let aAt = total(a.slice(0, head));
-  let bAt = aAt;
-  for (const { value, added, removed } of parts) {
-    const length = total(value);
-    const [aEnd, bEnd] = [aAt + (added ? 0 : length), bAt + (removed ? 0 : length)];
+  const note = (aStart: number, aEnd: number, bStart: number, bEnd: number): void => {
     const last = hunks.at(-1);
-    if (length > 0 && (added || removed)) {
-      if (last?.aEnd === aAt && last.bEnd === bAt) Object.assign(last, { aEnd, bEnd });
-      else hunks.push({ aStart: aAt, aEnd, bStart: bAt, bEnd });
+    if (last?.aEnd === aStart && last.bEnd === bStart) Object.assign(last, { aEnd, bEnd });
+    else if (aStart < aEnd || bStart < bEnd) hunks.push({ aStart, aEnd, bStart, bEnd });
+  };
+  const compare = ({ aStart, aEnd, bStart, bEnd }: Hunk, most: number, [length, ...shorter]: number[]): void => {
+    for (; aStart < aEnd && bStart < bEnd && a[aStart] === b[bStart]; aStart++) bStart++;
+    for (; aStart < aEnd && bStart < bEnd && a[aEnd - 1] === b[bEnd - 1]; aEnd--) bEnd--;
+    while (aStart < aEnd && bStart < bEnd) {
+      const [x, y, left, right] = [aStart, bStart, a.subarray(aStart, aEnd), b.subarray(bStart, bEnd)];
+      const { edits, complete } = fewestEdits(left, right, most);
+      if (!complete && length !== undefined) {
+        for (const [i, j] of [...anchors(left, right, length), [left.length, right.length] as const]) {
+          const piece = { aStart, aEnd: x + i, bStart, bEnd: y + j };
+          if (aStart < piece.aEnd || bStart < piece.bEnd) compare(piece, MAX_EDITS_IN_PIECE, shorter);
+          [aStart, bStart] = [piece.aEnd + 1, piece.bEnd + 1];
+        }
+        return;
+      }
+      // The last edits of an unfinished way were chosen without a sight of what follows, so they are chosen again.
+      for (const edit of complete ? edits : edits.slice(0, most / 2)) {
+        [aStart, bStart] = [x + edit.a + Number(!edit.adds), y + edit.b + Number(edit.adds)];
+        note(x + edit.a, aStart, y + edit.b, bStart);
+      }
+      if (complete) return;
     }
-    [aAt, bAt] = [aEnd, bEnd];
-  }
+    note(aStart, aEnd, bStart, bEnd);
+  };
+  compare({ aStart: 0, aEnd: a.length, bStart: 0, bEnd: b.length }, MAX_EDITS, ANCHOR_LENGTHS);
   return hunks;
 }
 
 /** Where two texts differ, by whole words: letters that two unrelated words share are a coincidence. */
 export function wordHunks(a: string, b: string): Hunk[] {
-  return a === b ? [] : sequenceHunks(a.match(TOKEN) ?? [], b.match(TOKEN) ?? [], (token) => token.length);
+  if (a === b) return [];
+  if (a === "" || b === "") return [{ aStart: 0, aEnd: a.length, bStart: 0, bEnd: b.length }];
+  return sequenceHunks(splitWords(a), splitWords(b), (word) => word.length);
+}
+
+/** The diff that people are shown. Several new words in a row are one phrase, although their spaces happen to match. */
+export function phraseHunks(a: string, b: string): Hunk[] {
+  const phrases: Hunk[] = [];
+  for (const hunk of wordHunks(a, b)) {
+    const last = phrases.at(-1);
+    if (last && a.slice(last.aEnd, hunk.aStart) === " ") Object.assign(last, { aEnd: hunk.aEnd, bEnd: hunk.bEnd });
+    else phrases.push(hunk);
+  }
+  return phrases;
+}
+
+/** A stretch of a diff. It is unchanged when both sides are the same. */
+export interface Stretch {
+  before: string;
+  after: string;
+}
+
+/** Both texts from end to end: an unchanged stretch, which may be empty, around each changed phrase. */
+export function stretches(a: string, b: string): Stretch[] {
+  const same = (text: string): Stretch => ({ before: text, after: text });
+  const all: Stretch[] = [];
+  let at = 0;
+  for (const { aStart, aEnd, bStart, bEnd } of phraseHunks(a, b)) {
+    all.push(same(a.slice(at, aStart)), { before: a.slice(aStart, aEnd), after: b.slice(bStart, bEnd) });
+    at = aEnd;
+  }
+  return [...all, same(a.slice(at))];
 }
 
 /** Narrows a hunk to the code points that differ. */

@@ -1,4 +1,4 @@
-import { type Hunk, isRetouch, narrow, wordHunks } from "./diff.js";
+import { isRetouch, narrow, phraseHunks } from "./diff.js";
 import { plainForms } from "./find.js";
 import { Cursor, plainText, type Rich, segmentsByUnit, tidy } from "./text.js";
 
@@ -34,7 +34,7 @@ export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewo
       }
     }
   };
-  for (const hunk of joinAcrossSpaces(a, wordHunks(a, b))) {
+  for (const hunk of phraseHunks(a, b)) {
     keep(hunk.aStart - aAt);
     const replaced = cursor.take(hunk.aEnd - hunk.aStart);
     const inserted = text.slice(hunk.bStart, hunk.bEnd);
@@ -59,15 +59,4 @@ function retouch(old: Rich, text: string): Rich {
   const replaced = cursor.take(inner.aEnd - inner.aStart);
   const marks = (replaced[0] ?? kept.at(-1) ?? old[0])?.marks;
   return [...kept, { text: text.slice(inner.bStart, inner.bEnd), marks }, ...cursor.take(before.length)];
-}
-
-/** Several new words in a row are one phrase, although the spaces between them happen to match. */
-function joinAcrossSpaces(a: string, hunks: Hunk[]): Hunk[] {
-  const joined: Hunk[] = [];
-  for (const hunk of hunks) {
-    const last = joined.at(-1);
-    if (last && a.slice(last.aEnd, hunk.aStart) === " ") Object.assign(last, { aEnd: hunk.aEnd, bEnd: hunk.bEnd });
-    else joined.push({ ...hunk });
-  }
-  return joined;
 }
