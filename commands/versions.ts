@@ -4,15 +4,14 @@ import { compare } from "../src/document/compare.js";
 import { CoscribeError } from "../src/document/errors.js";
 import { sameContent } from "../src/document/model.js";
 import { type Command, defineCommand, type Host } from "../src/interpreter/command.js";
+import { diffPage } from "../src/interpreter/diff-page.js";
 import type { Past, Version } from "../src/interpreter/past.js";
 import { readArgs } from "../src/interpreter/read-args.js";
 import { restore } from "../src/interpreter/restore.js";
-import { summarize } from "../src/interpreter/summary.js";
 import { readView } from "../src/interpreter/view.js";
 
 const MINUTE_MS = 60_000;
-const MAX_SUMMARIES = 20;
-const TEXT_LENGTH = 200;
+const SUMMARIES = { rows: 20, characters: 8000, length: 200 };
 const EXAMPLE = "3fa9c1.4.9b20de";
 
 const version = z.string().min(1).max(200);
@@ -76,17 +75,35 @@ const read = defineCommand({
     readView({ doc: past.read(revision, "/version"), catalog, revision, authorId: author?.id }, args),
 });
 
+/** A cursor names the revision that its diff ends at, since a later edit would shift the rows and hide some. */
+function placeIn(cursor: string, end: string): string {
+  const [, revision, place] = /^(.+)\+(.+)$/.exec(cursor) ?? [];
+  if (!place) throw new CoscribeError("INVALID_ARGS", "The cursor is not a result's next.", { path: "/cursor" });
+  if (revision === end) return place;
+  throw new CoscribeError("STALE", `The cursor is for the changes up to ${revision}, and these end at ${end}.`, {
+    path: "/cursor",
+    hint: "Start again without it. With `to`, later edits do not matter.",
+  });
+}
+
 const changes = defineCommand({
   name: "history.changes",
   summary: "Name the blocks that differ between two versions, or between one and the document now.",
-  args: z.object({ from: version, to: version.optional(), limit: limit.describe("Ids in each list, default 50") }),
-  result: "{added, removed, changed, moved, moreAdded?, …, page?, summaries}",
+  args: z.object({
+    from: version,
+    to: version.optional(),
+    limit: limit.describe("Ids in each list, default 50"),
+    cursor: version.optional().describe("The last result's next, for more summaries"),
+  }),
+  result: "{added, removed, changed, moved, moreAdded?, …, page?, summaries, moreSummaries?, next?}",
   example: { from: EXAMPLE },
   readOnly: true,
   alone: true,
   needsVersions: true,
   prepare,
-  run(draft, { from, to, limit: most = 50 }, past) {
+  run(draft, { from, to, limit: most = 50, cursor }, past) {
+    const end = to ?? draft.revision;
+    const place = cursor && placeIn(cursor, end);
     const old = past.read(from, "/from");
     const { blocks, page } =
       to === undefined ? compare(past.comparable(old), draft.base) : compare(old, past.read(to, "/to"));
@@ -94,6 +111,7 @@ const changes = defineCommand({
       const ids = blocks.filter(test).map(({ id }) => id);
       return { [name]: ids.slice(0, most), ...(ids.length > most && { [more]: ids.length - most }) };
     };
+    const { changes: summaries, moreChanges, next } = diffPage({ page, blocks }, draft.catalog, SUMMARIES, place);
     return {
       ...list("added", "moreAdded", ({ before }) => !before),
       ...list("removed", "moreRemoved", ({ after }) => !after),
@@ -104,7 +122,8 @@ const changes = defineCommand({
       ),
       ...list("moved", "moreMoved", ({ moved }) => moved),
       ...(page.length > 0 && { page: page.map(({ key }) => key) }),
-      summaries: summarize({ page, blocks: blocks.slice(0, MAX_SUMMARIES) }, draft.catalog, TEXT_LENGTH),
+      summaries,
+      ...(next && { moreSummaries: moreChanges, next: `${end}+${next}` }),
     };
   },
 });

@@ -5,6 +5,7 @@ import { Changes } from "./diff.js";
 import { Icon } from "./icon.js";
 import { Avatar } from "./people.js";
 import type { Activity, Entry, Proposal } from "./use-activity.js";
+import { useDiff } from "./use-diff.js";
 
 interface Context {
   documentId: string;
@@ -65,14 +66,15 @@ export function ActivityPanel({
 function ProposalCard({ proposal, ...context }: Context & { proposal: Proposal }): JSX.Element {
   const { proposalId, proposedBy, reason, time } = proposal;
   const { button, problem } = useActions(context, { proposalId });
+  const diff = useDiff(proposal, { documentId: context.documentId, proposalId });
   return (
     <article class="card proposal" aria-label={`Proposal by ${proposedBy}`}>
       <Byline name={proposedBy} agent verb="proposes" time={time} />
       {reason && <p class="reason">{reason}</p>}
-      <Changes {...proposal} reveal={context.reveal} />
+      <Changes diff={diff} reveal={context.reveal} />
       {problem}
       <footer>
-        {button("accept", "Accept")}
+        {button("accept", "Accept", diff.error !== undefined)}
         {button("reject", "Reject")}
       </footer>
     </article>
@@ -84,12 +86,13 @@ function BatchCard({ entry, ...context }: Context & { entry: Entry }): JSX.Eleme
   const { name, kind: authorKind } = entry.author;
   const verb = entry.restored ? "restored a version" : (VERBS[kind] ?? "edited");
   const { button, problem } = useActions(context, { batchId });
+  const diff = useDiff(entry, { documentId: context.documentId, batchId });
   // A redo is taken back through the edit that it repeats.
   const undoable = kind === "edit" && !undone;
   return (
     <article class="card" data-undone={undone} aria-label={`${kind === "undo" ? "Undo" : "Edit"} by ${name}`}>
       <Byline name={name} agent={authorKind === "agent"} verb={verb} time={time} />
-      <Changes {...entry} reveal={context.reveal} />
+      <Changes diff={diff} reveal={context.reveal} />
       {undoable && problem}
       <footer>
         {undoable &&
@@ -137,7 +140,10 @@ function Byline({
 function useActions(
   { documentId, readOnly, offline, reveal }: Context,
   target: object,
-): { button(action: Action, label: ComponentChildren): ComponentChildren; problem: ComponentChildren } {
+): {
+  button(action: Action, label: ComponentChildren, barred?: boolean): ComponentChildren;
+  problem: ComponentChildren;
+} {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<JSX.Element>();
   const run = async (action: Action): Promise<void> => {
@@ -164,12 +170,12 @@ function useActions(
     }
     setBusy(false);
   };
-  const button = (action: Action, label: ComponentChildren): ComponentChildren =>
+  const button = (action: Action, label: ComponentChildren, barred = false): ComponentChildren =>
     !readOnly && (
       <button
         type="button"
         class={action === "accept" ? "button primary" : "button"}
-        disabled={busy || offline}
+        disabled={busy || offline || barred}
         onClick={(): Promise<void> => run(action)}
       >
         {label}

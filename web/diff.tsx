@@ -1,10 +1,9 @@
-import { diffWordsWithSpace } from "diff";
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import { stretches } from "../src/document/rich/diff.js";
 import type { ChangeSummary } from "../src/interpreter/summary.js";
-import type { Changed } from "./use-activity.js";
+import type { Diff } from "./use-diff.js";
 
-const FOLDED = 4;
 const VERBS = { added: "Added", removed: "Removed", changed: "Changed", moved: "Moved" };
 const NOUNS = new Map([
   ["header", "heading"],
@@ -13,31 +12,35 @@ const NOUNS = new Map([
 
 type Reveal = (blockId: string) => void;
 
-export function Changes({ changes, moreChanges = 0, reveal }: Omit<Changed, "time"> & { reveal: Reveal }): JSX.Element {
-  const [all, setAll] = useState(false);
-  const shown = all ? changes : changes.slice(0, FOLDED);
-  const hidden = changes.length - shown.length;
+export function Changes({ diff, reveal }: { diff: Diff; reveal: Reveal }): JSX.Element {
+  const { rows, left, loading, error, showMore } = diff;
   return (
-    <ul class="changes">
-      {shown.map((change) => (
-        <Change key={change.blockId ?? change.type} change={change} reveal={reveal} />
-      ))}
-      {hidden > 0 ? (
-        <li>
-          <button type="button" class="link" onClick={(): void => setAll(true)}>
-            Show {hidden + moreChanges} more
-          </button>
-        </li>
-      ) : (
-        moreChanges > 0 && <li class="what">And {moreChanges} more, too many to show here.</li>
+    <>
+      <ul class="changes">
+        {rows.map((row) => (
+          <Change key={`${row.blockId} ${row.type} ${row.part}`} change={row} reveal={reveal} />
+        ))}
+        {left > 0 && (
+          <li>
+            <button type="button" class="link" aria-busy={loading} onClick={showMore}>
+              Show more ({left.toLocaleString("en")} left)
+            </button>
+          </li>
+        )}
+      </ul>
+      {error !== undefined && (
+        <p class="problem" role="alert">
+          The rest cannot be shown. {error}
+        </p>
       )}
-    </ul>
+    </>
   );
 }
 
 function Change({ change: summary, reveal }: { change: ChangeSummary; reveal: Reveal }): JSX.Element {
-  const { blockId, type, change, before = "", after = "", also = [] } = summary;
-  const what = [`${VERBS[change]} ${NOUNS.get(type) ?? type.replace(/[_-]/g, " ")}`, ...also].join(" · ");
+  const { blockId, type, change, before = "", after = "", also = [], details, part, parts } = summary;
+  const name = `${VERBS[change]} ${NOUNS.get(type) ?? type.replace(/[_-]/g, " ")}`;
+  const what = [part ? `${name}, part ${part} of ${parts}` : name, ...also].join(" · ");
   const words = useMemo(() => wordDiff(change === "moved" ? after : before, after), [change, before, after]);
   return (
     <li>
@@ -53,30 +56,19 @@ function Change({ change: summary, reveal }: { change: ChangeSummary; reveal: Re
           {words}
         </p>
       )}
+      {details && (
+        <ul class="details">
+          {details.map((detail, index) => (
+            <li key={index}>{detail}</li>
+          ))}
+        </ul>
+      )}
     </li>
   );
 }
 
-/** Changed words with only a space between them read as one phrase. */
-function wordDiff(before: string, after: string): (JSX.Element | string)[] {
-  const parts = diffWordsWithSpace(before, after);
-  const shown: (JSX.Element | string)[] = [];
-  let [removed, added] = ["", ""];
-  const flush = (): void => {
-    const end = removed.endsWith(" ") && added.endsWith(" ") ? -1 : undefined;
-    if (removed.slice(0, end)) shown.push(<del>{removed.slice(0, end)}</del>);
-    if (added.slice(0, end)) shown.push(<ins>{added.slice(0, end)}</ins>);
-    if (end) shown.push(" ");
-    [removed, added] = ["", ""];
-  };
-  for (const [index, part] of parts.entries()) {
-    const joins = part.value === " " && index > 0 && index < parts.length - 1 && !part.added && !part.removed;
-    if (part.removed || joins) removed += part.value;
-    if (part.added || joins) added += part.value;
-    if (part.added || part.removed || joins) continue;
-    flush();
-    shown.push(part.value);
-  }
-  flush();
-  return shown;
+function wordDiff(from: string, to: string): (JSX.Element | string)[] {
+  return stretches(from, to).flatMap(({ before, after }): (JSX.Element | string)[] =>
+    before === after ? [before] : [before && <del>{before}</del>, after && <ins>{after}</ins>],
+  );
 }

@@ -1,13 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
+import type { DiffPage } from "../src/interpreter/diff-page.js";
 import type { Who } from "../src/interpreter/past.js";
-import type { ChangeSummary } from "../src/interpreter/summary.js";
 import { type ApiError, call } from "./api.js";
 import { useEvent, useRedraw } from "./hooks.js";
 
-export interface Changed {
+interface Changed extends DiffPage {
   time: string;
-  changes: ChangeSummary[];
-  moreChanges?: number;
 }
 
 export interface Entry extends Changed {

@@ -1,26 +1,22 @@
 import { CoscribeError } from "../document/errors.js";
 import { equal } from "../document/json.js";
-import type { Block } from "../document/model.js";
-import { type ChangeSummary, summarize } from "../interpreter/summary.js";
 import type { Clock } from "../state/feed.js";
 import type { Decision } from "../state/proposals.js";
-import type { LoggedEntry, Owner } from "../state/state.js";
 import type { Caller } from "./access.js";
 import { Bell } from "./bell.js";
 import { Eye } from "./eye.js";
-import { byOthers, same } from "./others.js";
-import { type Sighting, Sightings } from "./sightings.js";
+import { FeedDiff, type FeedPage, isClient, type Writes } from "./feed-diff.js";
+import { Sighting, Sightings } from "./sightings.js";
 import type { Store } from "./stored-file.js";
-import type { Snapshot, Writer } from "./target.js";
+import type { Snapshot } from "./target.js";
 
 export interface FeedArgs {
   since?: string;
   waitSeconds?: number;
 }
 
-export interface FeedResult {
-  changes: (ChangeSummary & { author?: Writer })[];
-  moreChanges?: number;
+/** Its `next`, passed as `since`, gives the rest of the same diff. */
+export interface FeedResult extends FeedPage {
   proposals?: ({ proposalId: string } & Decision)[];
   cursor: string;
   revision: string;
@@ -34,10 +30,9 @@ type Position = Pick<Clock, "entry" | "decision"> & {
   /** What the entries passed during this wait wrote. A live batch is recorded before the room has it. */
   written?: Writes;
 };
-type Writes = Map<string, { block?: Block; author?: Writer }>;
 
-const LISTED = 50;
-const TEXT_LENGTH = 160;
+/** A `next`: the cursors at both ends of a diff, and the place in it. */
+const NEXT = /^([^+]+)\+([^+]+)\+([^+]+)$/;
 /** A wait also looks this often, for what no event tells of: a room server starting, a source that cannot be watched. */
 const LOOK_MS = 5000;
 
@@ -45,6 +40,8 @@ const LOOK_MS = 5000;
 export class Feed {
   readonly #store: Store;
   readonly #sightings: Sightings;
+  /** The diff that was last left unfinished, so that a page of it does not cost a comparison of the whole document. */
+  #unfinished: { key: string; diff: FeedDiff; revision: string } | undefined;
 
   constructor(store: Store) {
     this.#store = store;
@@ -57,6 +54,8 @@ export class Feed {
     look: Look,
     { since, waitSeconds = 0 }: FeedArgs,
   ): Promise<FeedResult> {
+    const [, start, end, place] = NEXT.exec(since ?? "") ?? [];
+    if (start && end) return this.#page(caller, documentId, look, [start, end], place);
     const { state, source } = this.#store;
     const deadline = Date.now() + waitSeconds * 1000;
     const bell = new Bell(caller.signal);
@@ -69,6 +68,10 @@ export class Feed {
       for (;;) {
         bell.reset();
         const { result, to } = await this.#step(caller, documentId, look, from, eye);
+        if (since && result.next) {
+          const page = await this.#page(caller, documentId, look, [since, result.cursor]);
+          return { ...page, ...(result.proposals && { proposals: result.proposals }) };
+        }
         if (!from || result.changes.length > 0 || result.proposals || Date.now() >= deadline) return result;
         from = to;
         await bell.wait(Math.min(deadline - Date.now(), source.pollMs ?? LOOK_MS));
@@ -93,6 +96,34 @@ export class Feed {
     } finally {
       bell.stop();
     }
+  }
+
+  /** A page of a long diff. It goes by the two cursors alone, so that every call and process finds the same rows. */
+  async #page(
+    caller: Caller,
+    documentId: string,
+    look: Look,
+    [start, end]: [string, string],
+    place?: string,
+  ): Promise<FeedResult> {
+    const { state, catalogs } = this.#store;
+    const key = JSON.stringify([documentId, caller.principal, caller.clientName, caller.session, start, end]);
+    let held = this.#unfinished;
+    if (held?.key !== key) {
+      const [from, to] = [await this.#position(documentId, start), await this.#position(documentId, end)];
+      const entries = await state.feed.entriesAfter(documentId, from.entry, to.entry);
+      // A sighting that knows its edits lists them in the order of typing, which no other process could repeat.
+      const sightings: [Sighting, Sighting] = [from.sighting, Sighting.of(to.sighting, to.sighting.revision)];
+      const diff = await look(({ writerOf }) => new FeedDiff(sightings, entries, caller, writerOf));
+      held = { key, diff, revision: to.sighting.revision };
+    }
+    const { diff, revision } = held;
+    // A room knows only who changed a block last, and that may have been after this diff.
+    const { next, ...page } = await look(({ doc, writerOf }) =>
+      diff.page(catalogs, (id) => (diff.leftAs(id, doc.get(id)) ? writerOf?.(id) : undefined), place),
+    );
+    this.#unfinished = next ? held : undefined;
+    return { ...page, ...(next && { next: [start, end, next].join("+") }), cursor: end, revision };
   }
 
   async #position(documentId: string, cursor: string): Promise<Position> {
@@ -145,56 +176,7 @@ export class Feed {
     if (sighting === from.sighting && to.entry === from.entry) return { result, to };
 
     const entries = to.entry > from.entry ? await state.feed.entriesAfter(documentId, from.entry, to.entry) : [];
-    const isOwn = ({ batch }: LoggedEntry): boolean =>
-      batch !== undefined &&
-      isClient(batch.owner, caller) &&
-      (!caller.session || !batch.owner.session || caller.session === batch.owner.session);
-    const written = lastWrites(entries.filter((entry) => !isOwn(entry)));
-    to.written = new Map([...(from.written ?? []), ...written]);
-    const changes = byOthers(
-      from.sighting,
-      sighting,
-      entries.filter(isOwn),
-      (id) => written.has(id) || !!writerOf?.(id),
-    );
-    const authorOf = (id: string): Writer | undefined => {
-      const [last, now] = [to.written?.get(id), sighting.get(id)];
-      if (last?.author && same(last.block, now)) return last.author;
-      return writerOf?.(id) ?? stampedBy(from.sighting.get(id), now);
-    };
-    const all = summarize(changes, catalogs[sighting.dialect], TEXT_LENGTH);
-    result.changes = all
-      .slice(0, LISTED)
-      .map((change) => ({ ...change, author: authorOf(change.blockId ?? `\0${change.type}`) }));
-    if (all.length > LISTED) result.moreChanges = all.length - LISTED;
-    return { result, to };
+    const diff = new FeedDiff([from.sighting, sighting], entries, caller, writerOf, from.written);
+    return { result: { ...result, ...diff.page(catalogs, writerOf) }, to: { ...to, written: diff.written } };
   }
-}
-
-function isClient(owner: Owner, caller: Caller): boolean {
-  return owner.principal === caller.principal && owner.client === caller.clientName;
-}
-
-/** What each block, and each page field under `\0key`, was last left as, and by which batch's author. */
-function lastWrites(entries: LoggedEntry[]): Writes {
-  const written: Writes = new Map();
-  for (const { changes, batch } of entries) {
-    const author = batch && (batch.author ?? { id: batch.owner.principal, name: batch.owner.client });
-    for (const { key } of changes?.page ?? []) written.set(`\0${key}`, { author });
-    for (const { id, after } of changes?.blocks ?? []) {
-      // A room's write-back repeats the batches that were written in it.
-      if (batch || !written.has(id) || !same(written.get(id)?.block, after?.block))
-        written.set(id, { block: after?.block, author });
-    }
-  }
-  return written;
-}
-
-/** Blok's editors stamp the blocks that they change. An undo brings back an earlier stamp, which is not its author's. */
-function stampedBy(before: Block | undefined, now: Block | undefined): Writer | undefined {
-  const { lastEditedAt, lastEditedWith, lastEditedBy } = now?.meta ?? {};
-  const id = lastEditedWith ?? lastEditedBy;
-  const earlier = before?.meta.lastEditedAt;
-  const restored = typeof lastEditedAt === "number" && typeof earlier === "number" && lastEditedAt < earlier;
-  return typeof id === "string" && lastEditedAt !== earlier && !restored ? { id } : undefined;
 }

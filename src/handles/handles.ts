@@ -22,7 +22,7 @@ import { Feed, type FeedArgs, type FeedResult } from "./feed.js";
 import { type Address, Gate, type Handle } from "./gate.js";
 import type { Rooms } from "./link.js";
 import { type DocumentList, listDocuments } from "./listing.js";
-import type { Log } from "./log.js";
+import type { Log, LogRequest } from "./log.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { Proposals, propose } from "./proposals.js";
 import { HandleRegistry } from "./registry.js";
@@ -173,19 +173,15 @@ export class Handles {
   }
 
   /** Who changed what, newest first. It joins no room. */
-  async log(
-    caller: Caller,
-    documentId: string,
-    { limit, batchesOnly }: { limit?: number; batchesOnly?: boolean } = {},
-  ): Promise<Log> {
+  async log(caller: Caller, documentId: string, request: LogRequest = {}): Promise<Log> {
     const handle = await this.#gate.resolve(caller, { documentId }, false);
     const { readLog } = await import("./log.js");
     const { store, rooms } = this.#options;
-    if (rooms?.kind === "remote") return readLog(store, documentId, true, limit);
+    if (rooms?.kind === "remote") return readLog(store, documentId, true, request);
     return this.#gate.use(caller, { ...handle, mode: "stored" }, false, async (target) => {
       // Reading records what has changed outside.
       const exists = await target.read((now) => now.exists);
-      const log = await readLog(store, documentId, false, limit, batchesOnly);
+      const log = await readLog(store, documentId, false, request);
       if (exists || log.entries.some((entry) => !entry.unknown)) return log;
       throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
     });

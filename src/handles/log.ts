@@ -1,13 +1,14 @@
+import { CoscribeError } from "../document/errors.js";
 import { EMPTY_FILE } from "../document/file/stored.js";
+import { ALL_ROWS, type DiffPage, diffPage } from "../interpreter/diff-page.js";
 import type { Who } from "../interpreter/past.js";
-import { type ChangeSummary, summarize } from "../interpreter/summary.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
 import { type Deed, deedsOf } from "./attribution.js";
 import { digestOf } from "./source.js";
 import type { Store } from "./stored-file.js";
 import { entriesOf, versionOf } from "./versions.js";
 
-export interface LogEntry {
+export interface LogEntry extends DiffPage {
   /** The first version that holds it. Null until a room is written back, and with a remote room service. */
   version: string | null;
   /** ISO 8601. */
@@ -22,8 +23,6 @@ export interface LogEntry {
   restored?: string;
   proposedBy?: string;
   acceptedBy?: string;
-  changes: ChangeSummary[];
-  moreChanges?: number;
   /** What changed was not recorded. */
   unknown?: true;
 }
@@ -36,25 +35,35 @@ export interface Log {
   partial?: true;
 }
 
+export interface LogRequest {
+  limit?: number;
+  batchesOnly?: boolean;
+  /** A batch id or a version. Only its entries are given, and whole. */
+  entry?: string;
+  /** With `entry`, a `next` of that entry: only the page from there is given. */
+  cursor?: string;
+}
+
 const MAX_LOG_ENTRIES = 200;
-const MAX_CHANGES = 20;
-const TEXT_LENGTH = 400;
+const SHOWN = {
+  listed: { rows: 20, characters: 16_000, length: 400 },
+  further: { rows: 250, characters: 200_000, length: 400 },
+  whole: { ...ALL_ROWS, length: 400 },
+};
 
 /** Who changed what, newest first. */
 export async function readLog(
   store: Store,
   documentId: string,
   remote: boolean,
-  limit = 20,
-  batchesOnly = false,
+  { limit = 20, batchesOnly = false, entry: wanted, cursor }: LogRequest = {},
 ): Promise<Log> {
+  const budget = wanted === undefined ? SHOWN.listed : cursor === undefined ? SHOWN.whole : SHOWN.further;
   const entries = (await entriesOf(store.state, documentId)).filter(({ counter }) => !remote || counter === null);
   const latest = new Map<string | undefined, LoggedEntry>(entries.map((entry) => [entry.batch?.root, entry]));
   const describe = ({ entry, saved, time, authors, changes }: Deed): LogEntry => {
     const { batch } = entry;
     const last = batch && entry.kind === "edit" ? latest.get(batch.root) : undefined;
-    const shown = { page: changes?.page ?? [], blocks: changes?.blocks.slice(0, MAX_CHANGES) ?? [] };
-    const moreChanges = (changes?.blocks.length ?? 0) - shown.blocks.length;
     return {
       version: saved ? versionOf(store.state, saved) : null,
       time: new Date(time).toISOString(),
@@ -65,14 +74,18 @@ export async function readLog(
       ...((last?.kind === "undo" || last?.reverted) && { undone: true }),
       ...(batch?.restores && { restored: batch.restores }),
       ...(batch?.proposal && { proposedBy: batch.proposal.proposedBy, acceptedBy: batch.proposal.acceptedBy }),
-      changes: summarize(shown, store.catalogs[entry.dialect], TEXT_LENGTH),
-      ...(moreChanges > 0 && { moreChanges }),
+      ...diffPage(changes ?? { page: [], blocks: [] }, store.catalogs[entry.dialect], budget, cursor),
       ...(!changes && { unknown: true }),
     };
   };
   const deeds = deedsOf(entries)
     .filter(({ entry }) => entry.batch || !(batchesOnly || isBlankStart(entry)))
+    .filter(({ entry, saved }) => [undefined, entry.batch?.id, saved && versionOf(store.state, saved)].includes(wanted))
     .reverse();
+  if (wanted !== undefined && deeds.length === 0)
+    throw new CoscribeError("VERSION_NOT_FOUND", `The log has no batch or version ${JSON.stringify(wanted)}.`, {
+      details: { reason: "unknown" },
+    });
   const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
   return {
     entries: newest.map(describe),

@@ -20,12 +20,13 @@ export function byOthers(then: Sighting, now: Sighting, own: LoggedEntry[], touc
   const blocks = [...new Set([...all.keys(), ...steps.keys()])].flatMap((id): BlockChange[] => {
     // A block that is as it was may have had the caller's edit taken back, or may not have received it yet.
     if (!all.has(id) && !touched(id)) return [];
-    const after = now.get(id);
+    const [found, after] = [all.get(id), now.get(id)];
     const before = lastKnown(then.get(id), steps.get(id) ?? []);
     // Of two neighbours that change places, a comparison cannot tell which one was moved.
-    const moved = all.get(id)?.moved === true && !reordered.has(after?.parent);
+    const moved = found?.moved === true && !reordered.has(after?.parent);
     if (!moved && same(before, after)) return [];
-    return [{ id, before: before ? { block: before } : null, after: after ? { block: after } : null, moved }];
+    const from = before ? { block: before, place: found?.before?.place } : null;
+    return [{ id, before: from, after: after ? { block: after, place: found?.after?.place } : null, moved }];
   });
   const page = PAGE_KEYS.flatMap((key): PageChange[] => {
     const set = own.flatMap(({ changes }) => changes?.page.filter((change) => change.key === key) ?? []).at(-1);
@@ -35,7 +36,7 @@ export function byOthers(then: Sighting, now: Sighting, own: LoggedEntry[], touc
   return { blocks, page };
 }
 
-function differences(then: Sighting, now: Sighting): Pick<BlockChange, "id" | "moved">[] {
+function differences(then: Sighting, now: Sighting): (Partial<BlockChange> & { id: string })[] {
   const edited = now.editedSince(then)?.filter((id) => !same(then.get(id), now.get(id)));
   return edited?.map((id) => ({ id })) ?? compare(then, now, (id) => then.get(id) === now.get(id)).blocks;
 }

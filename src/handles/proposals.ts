@@ -4,30 +4,15 @@ import type { BlockState } from "../document/changes.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import { type Batch, hasEffect, located } from "../interpreter/batch.js";
 import { defineCommand } from "../interpreter/command.js";
-import { type ChangeSummary, summarize } from "../interpreter/summary.js";
 import { applyProposed, type EarlierChanges } from "../interpreter/undo.js";
-import type { Decision, KeptProposal, Proposal, Waiting } from "../state/proposals.js";
+import type { KeptProposal, Proposal, Waiting } from "../state/proposals.js";
 import { RETENTION } from "../state/state.js";
 import type { Caller } from "./access.js";
 import { replay } from "./history.js";
 import { firstAllowed } from "./listing.js";
+import { type ProposalView, proposalView, SHOWN } from "./proposal-view.js";
 import type { Store } from "./stored-file.js";
 import type { BatchRequest, Executed } from "./target.js";
-
-/** A proposal as people see it. */
-export interface ProposalView {
-  proposalId: string;
-  status: "pending" | Decision["status"];
-  reason?: string;
-  proposedBy: string;
-  onBehalfOf: string;
-  time: string;
-  decidedBy?: string;
-  batchId?: string;
-  note?: string;
-  changes: ChangeSummary[];
-  moreChanges?: number;
-}
 
 /** What proposals need of the handle manager. */
 export interface Desk {
@@ -35,9 +20,6 @@ export interface Desk {
   /** Runs a batch as the caller, with parts of its request replaced. */
   run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
 }
-
-/** How much of a proposal a list shows. One that is asked for by its id comes whole. */
-const LISTED = { changes: 50, length: 2000 };
 
 /** Plans a batch through `execute`, and keeps what it would change. */
 export async function propose(
@@ -106,7 +88,7 @@ export class Proposals {
   async list(caller: Caller, documentId: string): Promise<{ proposals: ProposalView[] }> {
     await this.#desk.authorize(caller, documentId, false);
     const all = await this.#store.state.proposals.list(documentId);
-    return { proposals: all.map((proposal) => this.#view(proposal, LISTED)) };
+    return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
   }
 
   /** Where proposals wait, among the documents that the caller may read. Some may not exist yet. */
@@ -125,10 +107,11 @@ export class Proposals {
     return { waiting: shown.flatMap((index) => all[index] ?? []) };
   }
 
-  async show(caller: Caller, documentId: string, id: string): Promise<ProposalView> {
+  /** The whole proposal, or with `cursor` the page that follows what a list showed. */
+  async show(caller: Caller, documentId: string, id: string, cursor?: string): Promise<ProposalView> {
     await this.#desk.authorize(caller, documentId, false);
-    const all = Number.MAX_SAFE_INTEGER;
-    return this.#view(await this.#find(documentId, id), { changes: all, length: all });
+    const budget = cursor === undefined ? SHOWN.whole : SHOWN.further;
+    return proposalView(await this.#find(documentId, id), this.#store.catalogs, budget, cursor);
   }
 
   /**
@@ -213,23 +196,5 @@ export class Proposals {
       retryable: false,
       details: { status: decision.status },
     });
-  }
-
-  #view(
-    { id, reason, author, owner, time, dialect, decision, ...rest }: KeptProposal,
-    most: typeof LISTED,
-  ): ProposalView {
-    const changes = summarize(rest.changes, this.#store.catalogs[dialect], most.length);
-    return {
-      proposalId: id,
-      status: decision?.status ?? "pending",
-      reason,
-      proposedBy: author.name,
-      onBehalfOf: owner.principal,
-      time: new Date(time).toISOString(),
-      ...(decision && { decidedBy: decision.by, batchId: decision.batchId, note: decision.note }),
-      changes: changes.slice(0, most.changes),
-      ...(changes.length > most.changes && { moreChanges: changes.length - most.changes }),
-    };
   }
 }

@@ -1,6 +1,6 @@
 import { getAt, type JsonObject, keysOf } from "../document/json.js";
 import type { Block, Reader } from "../document/model.js";
-import { plainText, shorten } from "../document/rich/text.js";
+import { plainText, type Rich, shorten } from "../document/rich/text.js";
 import { type Catalog, textOf } from "../document/types/catalog.js";
 import { type CellAddress, shownCell } from "./cells.js";
 
@@ -28,17 +28,22 @@ export interface Row {
   meta?: { lastEditedAt?: string; lastEditedBy?: { id: string } };
 }
 
-/** All that a block says, as plain text: a line for each field, or for each row of cells. */
-export function blockText(block: Block, catalog: Catalog): string | undefined {
+/** All that a block says: a line for each field, or for each row of cells. */
+export function blockRich(block: Block, catalog: Catalog): Rich | undefined {
   const fields = catalog.fields(block);
   if (fields.length === 0) return undefined;
-  const parts = fields.flatMap((field, index) => {
-    const text = plainText(textOf(block, field));
+  const parts = fields.flatMap((field, index): Rich => {
+    const rich = textOf(block, field);
     const sameRow = block.type === "table" && field.path.length === 3 && field.path[2] !== 0;
-    if (text === "" && block.type !== "table") return [];
-    return [index === 0 ? "" : sameRow ? " | " : "\n", text];
+    if (rich.every(({ text }) => text === "") && block.type !== "table") return [];
+    return [{ text: index === 0 ? "" : sameRow ? " | " : "\n" }, ...rich];
   });
-  return parts.slice(1).join("");
+  return parts.slice(1);
+}
+
+export function blockText(block: Block, catalog: Catalog): string | undefined {
+  const rich = blockRich(block, catalog);
+  return rich && plainText(rich);
 }
 
 export function rowOf(

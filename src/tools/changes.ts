@@ -16,7 +16,7 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
       "What others changed in a document since a cursor, and what became of your proposals. Without since, gives the current cursor.",
     input: z.object({
       ...address,
-      since: since.describe("The last result's cursor"),
+      since: since.describe("The last result's next, or else its cursor"),
       waitSeconds: z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe("Wait this long for a change"),
     }),
     positional: ["documentId"],
@@ -47,7 +47,7 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
       ctx.log("watching", { documentId: id, cursor: result.cursor });
       while (!ctx.signal.aborted) {
         if (result.changes.length > 0) ctx.emit(result);
-        result = await next(result.cursor, MAX_WAIT_SECONDS);
+        result = await next(result.next ?? result.cursor, MAX_WAIT_SECONDS);
       }
       return result;
     },
@@ -55,11 +55,11 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
   return [changes, watch];
 }
 
-function feedText({ changes, moreChanges }: FeedResult, colour: boolean): string {
+function feedText({ changes }: FeedResult, colour: boolean): string {
   const time = new Date().toTimeString().slice(0, 8);
   const blocks = changes.map(
     ({ author, ...change }) =>
       `${time} ${printable(author?.name ?? author?.id ?? "someone")}\n${diffText([change], colour)}`,
   );
-  return [...blocks, ...(moreChanges ? [`and ${moreChanges} more`] : [])].join("\n");
+  return blocks.join("\n");
 }

@@ -1,4 +1,4 @@
-import { wordHunks } from "../document/rich/diff.js";
+import { stretches } from "../document/rich/diff.js";
 import type { ChangeSummary } from "../interpreter/summary.js";
 
 const STYLES = { removed: "31;9", added: "32", faint: "2", strong: "1" } as const;
@@ -14,33 +14,31 @@ export function paint(text: string, style: keyof typeof STYLES, colour: boolean)
   return colour && text ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text);
 }
 
-/** A line for each change, indented by two spaces. Without colour, words are marked `[-removed-]` and `{+added+}`. */
+/**
+ * A line for each row, indented by two spaces, and under it a line for each detail. Without colour, words are marked
+ * `[-removed-]` and `{+added+}`.
+ */
 export function diffText(changes: ChangeSummary[], colour: boolean): string {
-  const line = ({ blockId, type, change, before = "", after = "", also }: ChangeSummary): string => {
-    const name = paint(blockId === null ? type : `${type} ${blockId}`, "faint", colour);
+  const lines = (row: ChangeSummary): string[] => {
+    const { blockId, type, change, before = "", after = "", also, details = [], part, parts } = row;
+    const name = `${blockId === null ? type : `${type} ${blockId}`}${part ? `, part ${part} of ${parts}` : ""}`;
     const text = change === "moved" ? printable(after) : wordDiff(before, after, colour);
     const notes = paint(also ? `(${also.join(", ")})` : "", "faint", colour);
-    return `  ${[`${SIGNS[change]} ${name}`, text, notes].filter(Boolean).join("  ")}`;
+    return [
+      `  ${[`${SIGNS[change]} ${paint(name, "faint", colour)}`, text, notes].filter(Boolean).join("  ")}`,
+      ...details.map((detail) => `      ${paint(detail, "faint", colour)}`),
+    ];
   };
-  return changes.map(line).join("\n");
+  return changes.flatMap(lines).join("\n");
 }
 
-function wordDiff(before: string, after: string, colour: boolean): string {
+function wordDiff(from: string, to: string, colour: boolean): string {
+  // A colour alone would not show on spaces.
   const mark = (text: string, style: "removed" | "added", open: string, close: string): string =>
-    text && paint(colour ? text : open + text + close, style, colour);
-  // Changed words with only a space between them read better as one change.
-  const hunks = wordHunks(before, after);
-  let [out, at] = ["", 0];
-  for (const [index, hunk] of hunks.entries()) {
-    const next = hunks[index + 1];
-    if (next && before.slice(hunk.aEnd, next.aStart) === " ") {
-      Object.assign(next, { aStart: hunk.aStart, bStart: hunk.bStart });
-      continue;
-    }
-    out += printable(before.slice(at, hunk.aStart));
-    out += mark(before.slice(hunk.aStart, hunk.aEnd), "removed", "[-", "-]");
-    out += mark(after.slice(hunk.bStart, hunk.bEnd), "added", "{+", "+}");
-    at = hunk.aEnd;
-  }
-  return out + printable(before.slice(at));
+    text && paint(colour && /[^\s\p{Cf}]/u.test(printable(text)) ? text : open + text + close, style, colour);
+  return stretches(from, to)
+    .map(({ before, after }) =>
+      before === after ? printable(before) : mark(before, "removed", "[-", "-]") + mark(after, "added", "{+", "+}"),
+    )
+    .join("");
 }

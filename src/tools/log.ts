@@ -8,7 +8,11 @@ export const logTool = defineTool({
   only: "cli",
   title: "Show who changed what",
   description: "Show a document's history, newest first: each version, its author, and a word diff.",
-  input: z.object({ documentId, limit: z.number().int().min(1).max(200).default(20).describe("The most entries") }),
+  input: z.object({
+    documentId,
+    limit: z.number().int().min(1).max(200).default(20).describe("The most entries"),
+    entry: z.string().min(1).max(200).optional().describe("A batch id or version: show only that, and all of it"),
+  }),
   positional: ["documentId"],
   examples: [{ description: "The last five changes", args: { documentId: "notes", limit: 5 } }],
   risk: "read",
@@ -43,7 +47,7 @@ function entryText(entry: LogEntry, colour: boolean): string {
   return [
     heading.join("  "),
     diffText(changes, colour),
-    moreChanges && `  … and ${moreChanges} more`,
+    moreChanges && `  … and ${moreChanges} more. --entry ${entry.batchId ?? version} shows all.`,
     entry.unknown && "  First seen here, converted or rewritten at large: no detail was recorded.",
   ]
     .filter(Boolean)

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
-import type { ProposalView } from "../handles/proposals.js";
+import type { ProposalView } from "../handles/proposal-view.js";
 import type { Executed } from "../handles/target.js";
+import { countChanges } from "../interpreter/diff-count.js";
 import type { Waiting } from "../state/proposals.js";
 import { EXIT, UsageError } from "../toolkit/errors.js";
 import { defineTool, documentId } from "./context.js";
@@ -60,8 +61,8 @@ export const proposalsTool = defineTool({
   },
 });
 
-function summaryLine({ proposalId, status, proposedBy, time, reason, changes, moreChanges = 0 }: ProposalView): string {
-  const count = changes.length + moreChanges;
+function summaryLine({ proposalId, status, proposedBy, time, reason, ...diff }: ProposalView): string {
+  const count = countChanges(diff);
   const head = `${proposalId}  ${status}  ${time.slice(0, 16)}Z  ${proposedBy}, ${count} change${count === 1 ? "" : "s"}`;
   return printable(reason ? `${head}: ${reason}` : head);
 }

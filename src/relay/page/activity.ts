@@ -1,6 +1,7 @@
 import { CoscribeError } from "../../document/errors.js";
 import type { Caller } from "../../handles/access.js";
 import type { Handles } from "../../handles/handles.js";
+import type { DiffPage } from "../../interpreter/diff-page.js";
 import { shortHash } from "../../state/location.js";
 
 /** Short of the minute after which proxies end a silent request. */
@@ -35,6 +36,18 @@ export async function nextActivity(
     clearTimeout(timer);
     stop();
   }
+}
+
+/** The page of a proposal's or a batch's diff that starts at `cursor`. */
+export async function furtherChanges(
+  handles: Handles,
+  caller: Caller,
+  args: { documentId: string; proposalId?: string; batchId?: string; cursor: string },
+): Promise<DiffPage> {
+  const { documentId, proposalId, batchId, cursor } = args;
+  if (proposalId !== undefined) return handles.proposals.show(caller, documentId, proposalId, cursor);
+  if (batchId === undefined) throw new CoscribeError("INVALID_ARGS", "Give a proposalId or a batchId.");
+  return (await handles.log(caller, documentId, { entry: batchId, cursor })).entries[0] ?? { changes: [] };
 }
 
 /** A document that is only proposed has no log yet. */

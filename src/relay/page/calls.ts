@@ -5,7 +5,7 @@ import type { Handles } from "../../handles/handles.js";
 import { parseBatch } from "../../interpreter/batch.js";
 import type { Command } from "../../interpreter/command.js";
 import { signTicket } from "../../room/tickets.js";
-import { nextActivity } from "./activity.js";
+import { furtherChanges, nextActivity } from "./activity.js";
 import type { Call } from "./api.js";
 
 export interface CallOptions {
@@ -67,6 +67,9 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
       }),
       activity: call({ documentId, limit: z.number().int().min(1).max(200), seen: id.optional() }, (args, caller) =>
         nextActivity(handles, caller, args),
+      ),
+      changes: call({ documentId, proposalId: id.optional(), batchId: id.optional(), cursor: id }, (args, caller) =>
+        furtherChanges(handles, caller, args),
       ),
       undo: call({ documentId, batchId: id }, ({ documentId, batchId }, caller) =>
         handles.execute(caller, { documentId, commands: [{ name: "history.undo", args: { batchId } }] }),
