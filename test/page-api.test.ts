@@ -23,7 +23,7 @@ async function post(server: Loose, name: string, args: object | string = {}, hea
 test("every call needs the token, an allowed Host and the page's own Origin", async () => {
   const server = await servePage(folder({ notes }), { args: ["--host", "127.0.0.1", "--allow-host", "docs.example"] });
   expect(server.url).toBe(`http://127.0.0.1:${server.port}`);
-  for (const name of ["list", "search", "create", "ticket", "activity", "undo", "accept", "reject"])
+  for (const name of ["list", "search", "create", "ticket", "activity", "changes", "undo", "accept", "reject"])
     for (const authorization of ["", "Bearer ", `Bearer ${server.token}x`])
       expect((await post(server, name, {}, { authorization })).status, name).toBe(401);
   const cases = [
@@ -69,6 +69,7 @@ test("--authorize decides what the page sees and changes, and a person may undo 
   const refused = {
     ticket: { documentId: "hidden", again: true },
     activity: { documentId: "hidden", limit: 1 },
+    changes: { documentId: "hidden", proposalId: "p", cursor: "0.0" },
     create: { title: "New" },
     undo: { documentId: "locked", batchId: locked },
     accept: { documentId: "locked", proposalId: "p" },

@@ -4,6 +4,7 @@ import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { agent } from "./support/agent.js";
 import { connect } from "./support/binary.js";
+import { farApart, manyBlocks } from "./support/diffs.js";
 import { command, type Folder, folder, p } from "./support/folder.js";
 import { connection, describeInBrowser, seriousViolations, servePage, visit } from "./support/page.js";
 import { eventually, person } from "./support/serve.js";
@@ -88,6 +89,42 @@ describeInBrowser("the page", () => {
     expect([await ada.title(), ada.problems]).toEqual([`${planted} · Coscribe`, []]);
     await server.stop();
     expect(stored(docs)).toEqual([`We sow ${planted} early.`, "Water at dawn."]);
+  });
+
+  test("a proposal shows changes far apart, whole emoji and its details, and nothing else", async () => {
+    const docs = folder({ notes: { blocks: [...farApart.document.blocks, p("b", "Well done 👍🏻")] } });
+    const bold = command("text.format", { id: "b", range: { find: "done" }, set: { bold: true } });
+    await agent(docs).run("notes", [...farApart.commands, replace("b", "👍🏻", "👍🏽"), bold], { propose: {} });
+    const ada = await visit(await servePage(docs), "notes");
+    const proposal = card(ada, "proposes");
+    await proposal.waitFor();
+    expect(await proposal.locator("del").allTextContents()).toEqual(["100", "👍🏻"]);
+    expect(await proposal.locator("ins").allTextContents()).toEqual(["Now ", "9000", "👍🏽"]);
+    expect(await proposal.locator(".details li").allTextContents()).toEqual(['bold added: "done"']);
+    expect(await seriousViolations(ada)).toEqual([]);
+  });
+
+  test("all 400 changes of a proposal and of its batch can be seen, and Accept waits while some cannot", async () => {
+    const docs = folder({ notes: manyBlocks.document });
+    await agent(docs).run("notes", manyBlocks.commands, { propose: {} });
+    const ada = await visit(await servePage(docs), "notes");
+    const showAll = async (text: string, ...counts: number[]) => {
+      for (const count of counts) await press(ada, text, `Show more (${count} left)`);
+      await card(ada, text).getByText("Row 399 has").waitFor();
+      expect(await card(ada, text).locator(".words").allTextContents()).toEqual(
+        manyBlocks.document.blocks.map((_, n) => `Row ${n} has peasbeans`),
+      );
+      expect(await card(ada, text).getByRole("button", { name: "Show more" }).count()).toBe(0);
+    };
+    await ada.route("**/api/changes", (route) => route.abort(), { times: 1 });
+    for (const count of [396, 350]) await press(ada, "proposes", `Show more (${count} left)`);
+    await card(ada, "proposes").getByRole("alert").waitFor();
+    expect(await card(ada, "proposes").getByRole("button", { name: "Accept" }).isDisabled()).toBe(true);
+
+    await showAll("proposes", 350, 100);
+    await press(ada, "proposes", "Accept");
+    await showAll("Accepted by", 396, 380, 130);
+    expect(ada.problems).toEqual([]);
   });
 
   test("the list shows where proposals wait, and a proposed document is made by accepting it", async () => {
