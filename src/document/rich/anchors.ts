@@ -1,4 +1,4 @@
-import { outOfOrder } from "../order.js";
+import { outOfOrder } from "../out-of-order.js";
 
 const REPEATED = -1;
 
