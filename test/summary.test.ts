@@ -38,6 +38,12 @@ describe("details", () => {
     ["<b>Sow</b> beans now", "Sow <b>beans</b> later", ['bold removed: "Sow"', 'bold added: "beans"']],
     ["<b>Sow peas now</b>", "<b>Sow red beans now</b>", undefined],
     ["<b>Sow peas</b> now", "now", undefined],
+    ["Sow", '<a href="/a" target="_blank">Sow</a>', ['link "/a" added: "Sow"']],
+    [
+      '<a href="/a">Sow</a>',
+      '<a href="/a" target="_blank">Sow</a>',
+      ['link {"href":"/a"} → {"href":"/a","target":"_blank"}: "Sow"'],
+    ],
     ["so so", "so <i>so</i>", ['italic added: "so" (at character 4)']],
     ['<a href="/a">Sow</a> beans', '<a href="/a">Sow beans</a>', ['link "/a" added: " beans"']],
     [

@@ -1,4 +1,4 @@
-import { canonical, equal, isObject, type Json, type JsonObject, keysOf, own } from "../../document/json.js";
+import { canonical, equal, isObject, type Json, type JsonObject, own } from "../../document/json.js";
 import { phraseHunks } from "../../document/rich/diff.js";
 import {
   Cursor,
@@ -106,14 +106,15 @@ function described({ name, from, to, text, start, end }: Run): string {
   const words = text.slice(start, end);
   const alone = text.length <= SEARCHED && text.indexOf(words) === text.lastIndexOf(words);
   const where = `${words === EMBED ? "" : `: ${JSON.stringify(words)}`}${alone ? "" : ` (at character ${start + 1})`}`;
-  if (from !== undefined && to !== undefined) return `${name} ${shown(from)} → ${shown(to)}${where}`;
+  if (from !== undefined && to !== undefined) {
+    const print = shown(from) === shown(to) ? canonical : shown;
+    return `${name} ${print(from)} → ${print(to)}${where}`;
+  }
   const value = to ?? from;
   return `${name}${value === true ? "" : ` ${shown(value)}`} ${to === undefined ? "removed" : "added"}${where}`;
 }
 
-/** A link is known by its address, an equation by its expression and a mention by its page. */
+/** A link is known by its address, an equation by its expression and a mention by its id. */
 function shown(value: Json | undefined): string {
-  const [key = "", ...others] = isObject(value) ? keysOf(value) : [];
-  const bare = isObject(value) && others.length === 0 && ["href", "expression", "id"].includes(key);
-  return canonical(bare ? value[key] : value);
+  return canonical(isObject(value) ? (value.href ?? value.expression ?? value.id ?? value) : value);
 }

@@ -1,4 +1,4 @@
-import { canonical, equal, isObject, type Json, type JsonObject, own } from "../../document/json.js";
+import { canonical, equal, isObject, type Json, type JsonObject, keysOf, own } from "../../document/json.js";
 import { alignLists, outOfOrder } from "../../document/merge/align.js";
 import { differing } from "../unseen.js";
 
@@ -26,15 +26,20 @@ export function givenValues(values: JsonObject, usual: JsonObject = {}, prefix =
 
 /** The rows and cells of a Blok table, whose cells list the blocks in them. A table that is `given` came or went whole. */
 export function gridDetails(before: Json[], after: Json[], given: boolean): string[] {
-  // The ids of rows and columns mean nothing to a reader.
-  const shown = (entry: Json): Json =>
-    Array.isArray(entry) ? entry.map(shown) : isObject(entry) ? { ...entry, id: undefined, rowId: undefined } : entry;
+  const shown = (entry: Json): Json => (Array.isArray(entry) ? entry.map(shown) : shownCell(entry));
   if (given) return [...before, ...after].map((row, index) => `row ${index + 1}: ${canonical(shown(row))}`);
   return listDetails(before, after, {
     name: (_row, index) => `row ${index + 1}`,
     shown,
     inner: (row) => ({ name: (_cell, index) => `${row}, column ${index + 1}`, shown }),
   });
+}
+
+/** A plain cell is the ids of its blocks. The ids of its row and column mean nothing to a reader. */
+function shownCell(cell: Json): Json {
+  if (!isObject(cell)) return cell;
+  const { id: _id, rowId: _rowId, blocks, ...rest } = cell;
+  return Array.isArray(blocks) && keysOf(rest).length === 0 ? blocks.join(" ") : { blocks, ...rest };
 }
 
 function changed(name: string, from: Json | undefined, to: Json | undefined): string[] {
