@@ -1,7 +1,7 @@
 import { toEditorJs } from "../../src/document/convert/to-editorjs.js";
 import type { Parsed } from "../../src/document/markdown/parse.js";
-import { outOfOrder } from "../../src/document/merge/align.js";
 import { ancestors, type Block, type BlockNode, parentOf } from "../../src/document/model.js";
+import { outOfOrder } from "../../src/document/out-of-order.js";
 import { headingLevel } from "../../src/document/sections.js";
 import { moveBlock } from "../../src/interpreter/arrange.js";
 import type { Draft } from "../../src/interpreter/draft.js";

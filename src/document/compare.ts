@@ -1,7 +1,7 @@
 import { type BlockChange, type Changes, placeFinder } from "./changes.js";
 import { equal } from "./json.js";
-import { outOfOrder } from "./merge/align.js";
 import { PAGE_KEYS, type Reader, sameContent } from "./model.js";
+import { outOfOrder } from "./out-of-order.js";
 
 /**
  * The changes that lead from one document to another. `unchanged` may vouch for a block's content,

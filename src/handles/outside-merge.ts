@@ -3,7 +3,7 @@ import { type BlockChange, type Changes, isEmpty } from "../document/changes.js"
 import { compare } from "../document/compare.js";
 import { parseFile } from "../document/file/parse.js";
 import { EMPTY_FILE, StoredDocument } from "../document/file/stored.js";
-import { isUnmade } from "../document/merge/report.js";
+import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
 import type { Catalog, Catalogs } from "../document/types/catalog.js";
@@ -90,7 +90,8 @@ function mergeWhatFits(
       "apply",
       evidenceOf(() => [since]),
     );
-    for (const { blockId } of parts.filter(isUnmade)) clashes.add(blockId);
+    // The move of a block that has gone leaves nothing to keep.
+    for (const { blockId, field } of parts.filter(isUnmade)) if (field !== POSITION) clashes.add(blockId);
     if (broken.length === 0) return { draft, clashes };
     const breaks = ({ id, before, after }: BlockChange): boolean =>
       [id, before?.block.parent, after?.block.parent].some((one) => one && broken.includes(one));

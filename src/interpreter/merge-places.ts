@@ -1,8 +1,9 @@
 import { type BlockChange, type BlockState, type Changes, type Place, placeFinder } from "../document/changes.js";
+import { areAlike } from "../document/merge/alike.js";
 import { wordsOf } from "../document/merge/moved-words.js";
-import { type Note, noteInto, type Part } from "../document/merge/report.js";
+import { type Note, noteInto, type Part, POSITION } from "../document/merge/report.js";
 import type { Evidence } from "../document/merge/texts.js";
-import { ancestors, type Block, sameContent } from "../document/model.js";
+import { ancestors, type Block } from "../document/model.js";
 import type { Draft } from "./draft.js";
 import { blockText } from "./rows.js";
 
@@ -56,28 +57,32 @@ export class Placing {
   }
 
   #decide({ id, before, after }: BlockChange): void {
-    const now = this.#draft.get(id);
+    const [now, { catalog }] = [this.#draft.get(id), this.#draft];
     const note = this.#note((before ?? after)?.block as Block);
     if (!before) {
       const { block, place = { prev: null, next: null, index: 0, depth: 0 } } = after as BlockState;
       if (!now) this.#placements.push({ block, place, adds: true });
-      else if (sameContent(now, block)) note("done", "");
+      else if (areAlike(catalog, now, block)) note("done", "");
       else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
     } else if (!after) {
       if (!now) return;
       if (this.#hasLeft(now, before)) note("conflict", "", "was moved again");
-      else if (!sameContent(now, before.block)) note("conflict", "", "was changed");
+      else if (!areAlike(catalog, now, before.block)) note("conflict", "", "was changed");
       else this.#removals.push({ block: now, place: this.#placeOf(now) });
     } else if (after.place) {
-      if (!now) note("overtaken", "", "was deleted");
-      else if (!this.#hasLeft(now, before))
+      // The blocks of a table only follow its cells.
+      const followsCells =
+        before.block.parent === after.block.parent && this.#draft.get(after.block.parent ?? "")?.type === "table";
+      if (!now) {
+        if (!followsCells) this.#note(before.block, POSITION)("overtaken", "", "was deleted");
+      } else if (!this.#hasLeft(now, before))
         this.#placements.push({ block: after.block, place: after.place, adds: false });
       else note(this.#hasLeft(now, after) ? "conflict" : "done", "", "was moved again");
     }
   }
 
-  #note(block: Block): Note {
-    const note = noteInto(this.#parts, block.id);
+  #note(block: Block, field?: string): Note {
+    const note = noteInto(this.#parts, block.id, field);
     return (outcome, _text, reason): void => {
       const made = outcome === "applied" || outcome === "done";
       note(outcome, made ? "" : blockText(block, this.#draft.catalog) || block.type, reason);
@@ -134,7 +139,7 @@ export class Placing {
     return [there, previous].find(
       (one) =>
         one &&
-        sameContent(one, block) &&
+        areAlike(draft.catalog, one, block) &&
         !this.#wanted.has(one.id) &&
         this.#earlier()?.get(one.id) === null &&
         wordsOf(this.#draft.catalog, one).length > 0,

@@ -1,5 +1,6 @@
+import { outOfOrder } from "../out-of-order.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
-import { outOfOrder, shifted, slideHunks } from "./align.js";
+import { shifted, slideHunks } from "./align.js";
 import { isContent, type Words } from "./words.js";
 
 type Anchor = [number, number];

@@ -17,10 +17,10 @@ export interface Insertion {
   hugs: "left" | "right";
 }
 
-/** A phrase that goes, and the gap that its author left in its place. */
+/** A phrase that goes, and the gap that its author left, unless they wrote other words in its place. */
 export interface Deletion {
   phrase: Phrase;
-  leaves: Rich;
+  leaves?: Rich;
 }
 
 /** Part of the result: a stretch of the text as it stands, which starts at `offset`, or new text. */
@@ -45,6 +45,8 @@ export class CurrentText {
   readonly inCell: boolean;
   /** Flags the tokens that others wrote or brought here since the change was made. */
   readonly arrived: Uint8Array;
+  /** Those of the arrived tokens that are just what the change itself adds there. */
+  readonly claimed = new Set<number>();
   readonly #replacements = new Map<number, { end: number; phrase: Phrase; rich: Rich }>();
   readonly #insertions = new Map<number, Insertion[]>();
   readonly #deletions = new Map<number, Deletion>();
@@ -158,7 +160,7 @@ export class CurrentText {
       right.text === words.gap(end) &&
       (previous?.last ?? "edge") === words.kind(start - 1) &&
       next.first === words.kind(end);
-    if (asWritten) {
+    if (asWritten && leaves) {
       const formatted = (gap: Piece, index: number): boolean => !equal(this.#richOf(gap), words.richGap(index));
       const theirs = [formatted(left, start) && left, formatted(right, end) && right];
       const same = [left, right].find((gap) => equal(this.#richOf(gap), leaves));

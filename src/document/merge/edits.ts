@@ -1,6 +1,7 @@
 import { equal, isObject, type Json, type JsonObject, keysOf, own, type Path } from "../json.js";
 import type { Block } from "../model.js";
 import type { Edit } from "../ops.js";
+import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, textHunks } from "../rich/diff.js";
 import {
   Cursor,
@@ -14,7 +15,7 @@ import {
   toRich,
 } from "../rich/text.js";
 import type { Catalog, Field } from "../types/catalog.js";
-import { alignLists, outOfOrder, slideHunks } from "./align.js";
+import { alignLists, slideHunks } from "./align.js";
 
 /** The smallest delta from one text to another. */
 export function deltaBetween(from: Rich, to: Rich): Delta {

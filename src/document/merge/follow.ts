@@ -34,8 +34,8 @@ export class Follower {
     for (const text of texts) {
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
-        if (!text.arrived[index]) {
-          this.#usual.add(key);
+        if (!text.arrived[index] || text.claimed.has(index)) {
+          if (!text.arrived[index]) this.#usual.add(key);
           run = [];
           continue;
         }

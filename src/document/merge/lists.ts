@@ -1,6 +1,7 @@
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, type Path } from "../json.js";
 import { isRich, plainText, toRich } from "../rich/text.js";
 import { keysOfList } from "./align.js";
+import { isAlike } from "./alike.js";
 import { type Member, mergeOrder, type Side } from "./order.js";
 import { type Look, pairUp } from "./pair.js";
 import type { Build, Paths, Values } from "./values.js";
@@ -36,7 +37,7 @@ export function mergeList(values: Values, paths: Paths): Build {
   const describe = (member: Member): string => nameOf((itemOf(member, "from") ?? itemOf(member, "to")).value, nests);
   const parents = (side: Side): number[] => items[side].map(({ parent }) => parent);
   const alike = (a: Json, b: Json): boolean =>
-    equal(a, b) || (nests && shapeOf(a) !== shapeOf(b) && equal(essence(a), essence(b)));
+    isAlike(a, b) || (nests && shapeOf(a) !== shapeOf(b) && isAlike(essence(a), essence(b)));
   const { members, children } = mergeOrder({
     parents: { from: parents("from"), to: parents("to"), now: parents("now") },
     inTo: ours.map,

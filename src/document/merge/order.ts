@@ -1,4 +1,4 @@
-import { outOfOrder } from "./align.js";
+import { outOfOrder } from "../out-of-order.js";
 import type { Note } from "./report.js";
 
 export type Side = "from" | "to" | "now";

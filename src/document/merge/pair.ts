@@ -1,5 +1,5 @@
+import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, sequenceHunks } from "../rich/diff.js";
-import { outOfOrder } from "./align.js";
 
 /** What tells an item, a row, a column or a block from the others. */
 export interface Look {

@@ -21,6 +21,9 @@ export interface Part {
   reason?: string;
 }
 
+/** The `field` of a part that moves a block which has gone. */
+export const POSITION = "position";
+
 /** Records a part of the block or field in hand. */
 export type Note = (outcome: Outcome, text: string, reason?: string) => void;
 

@@ -2,6 +2,7 @@ import { columnsOf, rowsOf } from "../grid.js";
 import { canonical, equal, getAt, isObject, type Json, type Path } from "../json.js";
 import { isRich, plainText } from "../rich/text.js";
 import { keysOfList } from "./align.js";
+import { isAlike } from "./alike.js";
 import { wordsIn } from "./lists.js";
 import { type Member, mergeOrder, SIDES, type Side } from "./order.js";
 import { type Look, type Pairing, pairUp } from "./pair.js";
@@ -60,7 +61,7 @@ export function mergeTable(values: Values): Map<string, Build> {
       isUntouched: ({ from = 0, now = 0 }) =>
         line("now", now).every((cell, at) => {
           const old = cellAt(grids.from, axis, from, origins.get(at) ?? -1);
-          return holdsBlocks || !cell?.says || equal(cell.value, old?.value);
+          return holdsBlocks || !cell?.says || isAlike(cell.value, old?.value);
         }),
       describe: (member) => {
         const side = member.from === undefined ? "to" : "from";

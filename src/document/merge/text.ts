@@ -1,7 +1,8 @@
-import { equal, getAt, type Json } from "../json.js";
+import { equal } from "../json.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 import { type Marks, markOf, type Rich, tidy } from "../rich/text.js";
 import { changedTokens } from "./align-words.js";
+import { isSameMark } from "./alike.js";
 import type { CurrentText, Phrase } from "./current-text.js";
 import { changedMarks } from "./edits.js";
 import type { Follower } from "./follow.js";
@@ -30,6 +31,12 @@ export class TextMerge {
     this.#where = new Whereabouts(base, home);
     this.#hunks = changedTokens(base, to);
     this.#inTo = offsetMap(base.length, this.#hunks);
+    // Words that others have put where the change puts them must not pass for ones that were carried off elsewhere.
+    for (const { aStart, bStart, bEnd } of this.#hunks) {
+      const written = bStart < bEnd ? this.#where.writtenAt(aStart) : [];
+      const at = indexOfRun(written.map(keyAt), to.keys.slice(bStart, bEnd));
+      for (const { text, index } of at < 0 ? [] : written.slice(at, at + bEnd - bStart)) text.claimed.add(index);
+    }
   }
 
   /** Looks for the missing words that the change touches or stands beside. `follower` is called only if there are any. */
@@ -85,7 +92,7 @@ export class TextMerge {
     if (bStart === bEnd) return this.#delete(hunk, mode);
     if (aStart === aEnd) return this.#insert(hunk);
     const wanted = this.#to.keys.slice(bStart, bEnd);
-    const written = [aStart, aEnd].some((gap) => holds(this.#where.writtenAt(gap).map(keyAt), wanted));
+    const written = [aStart, aEnd].some((gap) => indexOfRun(this.#where.writtenAt(gap).map(keyAt), wanted) >= 0);
     const standing = this.#wordsOf(hunk).some((index) => this.#where.spots[index]);
     if (written && !standing) return "done";
     if (!this.#where.isIntact(aStart, aEnd))
@@ -153,7 +160,7 @@ export class TextMerge {
   }
 
   #delete(hunk: Hunk, mode: MergeMode): Outcome | undefined {
-    const { aStart, aEnd, bStart } = hunk;
+    const { aStart, aEnd, bStart, bEnd } = hunk;
     const where = this.#where;
     if (this.#isTouched(aStart, aEnd)) return "conflict";
     const words = this.#wordsOf(hunk);
@@ -164,7 +171,10 @@ export class TextMerge {
     // Once most of the words are someone else's, those that are left are part of their sentence.
     if (mode === "apply" ? writtenInside || replaced.length > 0 : 2 * replaced.length > words.length) return "conflict";
 
-    const deletion = { phrase: { words: this.#base, start: aStart, end: aEnd }, leaves: this.#to.richGap(bStart) };
+    const deletion = {
+      phrase: { words: this.#base, start: aStart, end: aEnd },
+      leaves: bStart === bEnd ? this.#to.richGap(bStart) : undefined,
+    };
     for (const spot of where.spots.slice(aStart, aEnd)) spot?.text.delete(spot.index, deletion);
     for (const [start, end] of runsOf(missing, (index) => !where.spots[index]))
       this.#note(replaced.includes(start) ? "overtaken" : "removed", this.#base.phrase(start, end), REWRITTEN);
@@ -174,12 +184,9 @@ export class TextMerge {
   #insert({ aStart: gap, bStart, bEnd }: Hunk): Outcome {
     const [where, to] = [this.#where, this.#to];
     const [wanted, written] = [to.keys.slice(bStart, bEnd), where.writtenAt(gap)];
-    if (holds(written.map(keyAt), wanted)) return "done";
+    if (indexOfRun(written.map(keyAt), wanted) >= 0) return "done";
     const place = this.#placeFor(gap, to.gap(bEnd) === "" && to.gap(bStart) !== "" && bEnd < to.length);
-    if (!place) {
-      const doubted = [gap - 1, gap].some((index) => where.doubtful.has(index));
-      return written.length > 0 || doubted ? "conflict" : "overtaken";
-    }
+    if (!place) return where.home || where.doubtful.size + where.carried.size > 0 ? "conflict" : "overtaken";
     const { text, index, hugs } = place;
     const phrase: Phrase = { words: to, start: bStart, end: bEnd };
     if (text.plain && to.richPhrase(bStart, bEnd).some(({ embed }) => embed)) return "conflict";
@@ -316,18 +323,16 @@ export class TextMerge {
   }
 }
 
-/** An editor adds or drops a link's `rel` and `target` when it saves, which is nobody's edit. */
-function isSameMark(key: string, a: Json | undefined, b: Json | undefined): boolean {
-  return key === "link" && a && b ? getAt(a, ["href"]) === getAt(b, ["href"]) : equal(a, b);
-}
-
 function range(start: number, end: number): number[] {
   return Array.from({ length: Math.max(0, end - start) }, (_, step) => start + step);
 }
 
-/** Whether `keys` has all of `wanted` in a row. */
-function holds(keys: string[], wanted: string[]): boolean {
-  return keys.length >= wanted.length && `\n${keys.join("\n")}\n`.includes(`\n${wanted.join("\n")}\n`);
+/** Where `keys` has all of `wanted` in a row, or -1. */
+function indexOfRun(keys: string[], wanted: string[]): number {
+  if (keys.length < wanted.length) return -1;
+  const joined = `\n${keys.join("\n")}\n`;
+  const at = joined.indexOf(`\n${wanted.join("\n")}\n`);
+  return at < 0 ? -1 : joined.slice(0, at).split("\n").length - 1;
 }
 
 /** Ascending indexes as ranges. A range runs on over the indexes between them that `bridges` accepts. */
