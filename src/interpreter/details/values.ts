@@ -1,5 +1,6 @@
 import { canonical, equal, isObject, type Json, type JsonObject, keysOf, own } from "../../document/json.js";
-import { alignLists, outOfOrder } from "../../document/merge/align.js";
+import { alignLists } from "../../document/merge/align.js";
+import { outOfOrder } from "../../document/out-of-order.js";
 import { differing } from "../unseen.js";
 
 /** How the entries of one list are named and printed. `inner` is for the lists that are its entries. */
