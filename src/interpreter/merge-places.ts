@@ -110,7 +110,10 @@ export class Placing {
       const neighbour = id === null ? undefined : this.#draft.get(id);
       return neighbour?.parent === parent ? this.#placeOf(neighbour).index - now.index : 0;
     };
-    return side(place.prev) > 0 || side(place.next) < 0;
+    const [left, right] = [side(place.prev), side(place.next)];
+    // Where the two neighbours have changed their own order, it is one of them that has moved.
+    if (left !== 0 && right !== 0 && right < left) return left > 0 && right < 0;
+    return left > 0 || right < 0;
   }
 
   /** The sibling that a block should follow to be where the change puts it. */

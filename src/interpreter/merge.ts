@@ -70,8 +70,7 @@ function underTodaysIds(draft: Draft, changes: Changes, evidence: Evidence): { c
     );
   const known = changes.blocks.some(refersToMissing) ? earlier() : undefined;
   if (!known) return { changes, earlier };
-  // A block that the change adds, and that others have put back under its own id, succeeds nothing.
-  const ids = [...successors(draft, draft.catalog, known)].filter(([, id]) => !added.has(id));
+  const ids = [...successors(draft, draft.catalog, new Map([...known].filter(([id]) => !added.has(id))))];
   const renamed = new Map([...known, ...ids.map(([old, id]) => [id, known.get(old) ?? null] as const)]);
   return { changes: withIds(changes, new Map(ids)), earlier: () => renamed };
 }
@@ -96,7 +95,8 @@ function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Cha
     [before, after].flatMap((one) => [one?.place?.prev, one?.place?.next]),
   ))
     if (id && all.get(id) === null) all.delete(id);
-  for (const { id, before } of blocks) all.set(id, before?.block ?? null);
+  // The words of a block that it adds, and that others have put back, are not words that went missing elsewhere.
+  for (const { id, before, after } of blocks) all.set(id, (before ?? after)?.block ?? null);
   return all;
 }
 

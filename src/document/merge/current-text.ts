@@ -1,5 +1,5 @@
-import { equal } from "../json.js";
 import { type Delta, type Marks, plainText, type Rich, tidy } from "../rich/text.js";
+import { isAlike } from "./alike.js";
 import { deltaBetween, retain, trimmed } from "./edits.js";
 import type { TokenKind, Words } from "./words.js";
 
@@ -124,10 +124,12 @@ export class CurrentText {
         ? [leftKind, rightKind, words.kind(end), trail]
         : [rightKind, leftKind, words.kind(start - 1), lead];
     const asWritten = gap.text === plainText(replaces) && far === expected;
-    const formatted = own.text === gap.text && !equal(this.#richOf(gap), replaces);
+    const formatted = own.text === gap.text && !isAlike(this.#richOf(gap), replaces);
     const spaced = (side: Piece): Piece => (side.text === "" && far !== "unspaced" ? written([{ text: " " }]) : side);
     let farGap = asWritten && !formatted ? own : gap;
     if (!asWritten && near === "edge" && far !== "edge" && gap.text === "") farGap = spaced(own);
+    const clings = own.text === "" && words.kind(hugs === "left" ? end - 1 : start) === "punctuation";
+    if (clings && expected !== "edge" && far !== "edge") farGap = own;
     // The neighbour that the words were written beside may be gone, which leaves them at an end of the text.
     const nearGap = hugs === "left" ? lead : trail;
     const stranded = near === "edge" && words.kind(hugs === "left" ? start - 1 : end) !== "edge";
@@ -161,9 +163,9 @@ export class CurrentText {
       (previous?.last ?? "edge") === words.kind(start - 1) &&
       next.first === words.kind(end);
     if (asWritten && leaves) {
-      const formatted = (gap: Piece, index: number): boolean => !equal(this.#richOf(gap), words.richGap(index));
+      const formatted = (gap: Piece, index: number): boolean => !isAlike(this.#richOf(gap), words.richGap(index));
       const theirs = [formatted(left, start) && left, formatted(right, end) && right];
-      const same = [left, right].find((gap) => equal(this.#richOf(gap), leaves));
+      const same = [left, right].find((gap) => isAlike(this.#richOf(gap), leaves));
       return theirs.find((gap) => gap && gap.text === plainText(leaves)) || same || written(leaves);
     }
     if (!previous) return next.first === "edge" ? written([]) : left;

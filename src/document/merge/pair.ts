@@ -45,6 +45,7 @@ class Pairs implements Pairing {
   readonly #taken = new Set<number>();
   readonly #a: Look[];
   readonly #b: Look[];
+  #holders: Map<string, number> | undefined;
 
   constructor(a: Look[], b: Look[]) {
     [this.#a, this.#b, this.map] = [a, b, new Int32Array(a.length).fill(-1)];
@@ -95,7 +96,7 @@ class Pairs implements Pairing {
       const [dice, overlap] = [(2 * shared) / (old.length + now.length), shared / Math.min(old.length, now.length)];
       const [place, toPlace] = [places.get(from), toPlaces.get(to)];
       const stays = place?.gap === toPlace?.gap;
-      if (!stays && dice <= 0.5 && overlap < 1) continue;
+      if (!stays && dice <= 0.5 && overlap < 1 && this.#ownWords(from, to) < 2) continue;
       // After a split or a join, an item is the one that has its first word.
       const bonus =
         (old[0] === now[0] ? 0.3 : 0) + (stays ? 0.02 : 0) + (stays && place?.rank === toPlace?.rank ? 0.02 : 0);
@@ -113,6 +114,18 @@ class Pairs implements Pairing {
         else this.doubtful.add(from);
       }
     }
+  }
+
+  /** How many words two of them share that no other has. */
+  #ownWords(from: number, to: number): number {
+    if (!this.#holders) {
+      this.#holders = new Map();
+      for (const word of [...this.#a, ...this.#b].flatMap(({ words }) => [...new Set(words)]))
+        this.#holders.set(word, (this.#holders.get(word) ?? 0) + 1);
+    }
+    const later = new Set(this.#b[to]?.words);
+    return [...new Set(this.#a[from]?.words)].filter((word) => later.has(word) && this.#holders?.get(word) === 2)
+      .length;
   }
 
   findDoubts(): void {

@@ -61,7 +61,7 @@ export function mergeTable(values: Values): Map<string, Build> {
       isUntouched: ({ from = 0, now = 0 }) =>
         line("now", now).every((cell, at) => {
           const old = cellAt(grids.from, axis, from, origins.get(at) ?? -1);
-          return holdsBlocks || !cell?.says || isAlike(cell.value, old?.value);
+          return holdsBlocks || isAlike(cell?.value, old?.value);
         }),
       describe: (member) => {
         const side = member.from === undefined ? "to" : "from";

@@ -54,7 +54,8 @@ export class TextMerge {
     for (const hunk of this.#hunks) {
       const [old, wanted] = [this.#base.phrase(hunk.aStart, hunk.aEnd), this.#to.phrase(hunk.bStart, hunk.bEnd)];
       const outcome = this.#spoilsMove(hunk, isKept) ? "conflict" : this.#phrase(hunk, mode);
-      if (outcome) this.#note(outcome, old || wanted, REWRITTEN);
+      const moved = outcome === "removed" && this.#base.keys.slice(hunk.aStart, hunk.aEnd).some(isKept);
+      this.#note(moved ? "done" : outcome, old || wanted, REWRITTEN);
     }
     this.#restyle();
     for (const [gap, toGap] of this.#changedGaps()) {
@@ -86,7 +87,7 @@ export class TextMerge {
     });
   }
 
-  #phrase(hunk: Hunk, mode: MergeMode): Outcome | undefined {
+  #phrase(hunk: Hunk, mode: MergeMode): Outcome {
     const { aStart, aEnd, bStart, bEnd } = hunk;
     if (this.#isMade(hunk)) return bStart < bEnd ? "done" : "removed";
     if (bStart === bEnd) return this.#delete(hunk, mode);
@@ -159,7 +160,7 @@ export class TextMerge {
     return tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...theirs } })));
   }
 
-  #delete(hunk: Hunk, mode: MergeMode): Outcome | undefined {
+  #delete(hunk: Hunk, mode: MergeMode): Outcome {
     const { aStart, aEnd, bStart, bEnd } = hunk;
     const where = this.#where;
     if (this.#isTouched(aStart, aEnd)) return "conflict";

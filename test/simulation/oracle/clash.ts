@@ -46,7 +46,11 @@ export function checkClashAccepted(clash: Clash, actual: Doc): void {
     file,
     cells.flatMap((id) => wordsIn(room, id)),
   );
-  checkKept(among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT)), file, actual);
+  // Words that the file carried into the clash go back where they came from.
+  const keepsItsWords = (id: string) =>
+    among(wordsIn(base, id), wordsIn(file)).length === among(wordsIn(base, id), wordsIn(file, id)).length;
+  const aside = among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT));
+  checkKept(aside.filter(keepsItsWords), file, actual);
 }
 
 function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: Doc, excused: string[]): void {

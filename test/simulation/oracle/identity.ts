@@ -100,7 +100,7 @@ function compare(old: Doc, next: Doc, block: string): { blurred: string[]; other
       unlike ||= kept === 0 && a.length + b.length > 0;
       if (kept === 0 && sameOrder(had.toSorted(), has.toSorted()) && plenty(old) && plenty(next) && !parent)
         others.push(id);
-      else if (kept === 0 || (kept * 2 < Math.max(a.length, b.length) && !sameFrame(old, next, block)))
+      else if (kept === 0 || (kept * 2 <= Math.max(a.length, b.length) && !sameFrame(old, next, block)))
         blurred.push(id);
     } else {
       // One that went and one that came could be the same one, rewritten.
