@@ -81,24 +81,14 @@ function mergeWhatFits(
   changes: Changes,
   since: Changes,
 ): { draft: Draft; clashes: Set<string | null> } {
-  const clashes = new Set<string | null>();
-  for (let blocks = changes.blocks; ; ) {
+  const evidence = evidenceOf(() => [since]);
+  for (const leftOut = new Set<string>(); ; ) {
     const draft = new Draft(doc, catalog);
-    const { parts, broken } = mergeChanges(
-      draft,
-      { ...changes, blocks },
-      "apply",
-      evidenceOf(() => [since]),
-    );
+    const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, leftOut);
     // The move of a block that has gone leaves nothing to keep.
-    for (const { blockId, field } of parts.filter(isUnmade)) if (field !== POSITION) clashes.add(blockId);
-    if (broken.length === 0) return { draft, clashes };
-    const breaks = ({ id, before, after }: BlockChange): boolean =>
-      [id, before?.block.parent, after?.block.parent].some((one) => one && broken.includes(one));
-    // A block that has another id by now cannot be picked out, so then nothing is merged.
-    const unfit = new Set(blocks.some(breaks) ? blocks.filter(breaks) : blocks);
-    for (const { id } of unfit) clashes.add(id);
-    blocks = blocks.filter((change) => !unfit.has(change));
+    const unmade = parts.filter((part) => isUnmade(part) && part.field !== POSITION);
+    if (broken.every((id) => leftOut.has(id))) return { draft, clashes: new Set(unmade.map(({ blockId }) => blockId)) };
+    for (const id of broken) leftOut.add(id);
   }
 }
 

@@ -21,12 +21,23 @@ export interface MergeReport {
 /**
  * The one three-way merge behind undo, redo, accepting and outside edits. It repeats `changes` on a document that others
  * may have edited since, applies every part that it can, and reports them all. The caller decides what is enough.
+ * `leftOut` names blocks that an earlier try has broken. They and their children stay as they are.
  */
-export function mergeChanges(draft: Draft, given: Changes, mode: MergeMode, evidence: Evidence): MergeReport {
-  const { changes, earlier } = underTodaysIds(draft, given, evidence);
-  const kept = once(() => keptWords(draft.catalog, changes));
+export function mergeChanges(
+  draft: Draft,
+  given: Changes,
+  mode: MergeMode,
+  evidence: Evidence,
+  leftOut: ReadonlySet<unknown> = new Set(),
+): MergeReport {
+  const { changes: all, earlier } = underTodaysIds(draft, given, evidence);
+  const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
+    [id, before?.block.parent, after?.block.parent].some((one) => leftOut.has(one));
+  const changes = { ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) };
+  const kept = once(() => keptWords(draft.catalog, all));
   const texts = new Texts(draft.catalog, draft, earlier);
   const { parts } = texts;
+  for (const { id } of all.blocks.filter(isLeftOut)) noteInto(parts, id)("conflict", "");
   const placing = new Placing(draft, changes, parts, earlier);
   const builds = new Map<string, (block: Block) => Content>();
   const untouched = new Map<string, Block>();

@@ -47,6 +47,8 @@ export class CurrentText {
   readonly arrived: Uint8Array;
   /** Those of the arrived tokens that are just what the change itself adds there. */
   readonly claimed = new Set<number>();
+  /** The first and last tokens that it had before others edited it. */
+  readonly earlierEdges: string[] = [];
   readonly #replacements = new Map<number, { end: number; phrase: Phrase; rich: Rich }>();
   readonly #insertions = new Map<number, Insertion[]>();
   readonly #deletions = new Map<number, Deletion>();
@@ -125,7 +127,8 @@ export class CurrentText {
         : [rightKind, leftKind, words.kind(start - 1), lead];
     const asWritten = gap.text === plainText(replaces) && far === expected;
     const formatted = own.text === gap.text && !isAlike(this.#richOf(gap), replaces);
-    const spaced = (side: Piece): Piece => (side.text === "" && far !== "unspaced" ? written([{ text: " " }]) : side);
+    const usesSpaces = far === "word" || [words, this.words].some(({ text }) => text.includes(" "));
+    const spaced = (side: Piece): Piece => (side.text === "" && usesSpaces ? written([{ text: " " }]) : side);
     let farGap = asWritten && !formatted ? own : gap;
     if (!asWritten && near === "edge" && far !== "edge" && gap.text === "") farGap = spaced(own);
     const clings = own.text === "" && words.kind(hugs === "left" ? end - 1 : start) === "punctuation";

@@ -14,9 +14,9 @@ interface Match {
 /** A word that has arrived in more runs than this does not say which run to try. */
 const MAX_RUNS_PER_WORD = 50;
 const RUNS_TRIED = 4;
-const MAX_FUSION_CHECKS = 2000;
+const MAX_EDGE_WORDS = 1000;
 /** So many words in a row are no coincidence. */
-const LONG_PHRASE = 4;
+const LONG_PHRASE = 3;
 
 /**
  * Finds words that a split, a join or a move has carried out of their place. Those retype the words, so it compares what
@@ -27,11 +27,14 @@ export class Follower {
   /** The words of the text that was there all along. That one of them has also arrived somewhere proves nothing. */
   readonly #usual = new Set<string>();
   readonly #known: boolean;
+  /** The first and last words that the texts had before, since a join with no space makes one word of two of them. */
+  readonly #edges = new Set<string>();
 
   /** Unless what has arrived is `known`, all of `texts` counts as arrived, and a match is never more than a doubt. */
   constructor(texts: Iterable<CurrentText>, known: boolean) {
     this.#known = known;
     for (const text of texts) {
+      for (const word of this.#edges.size < MAX_EDGE_WORDS ? text.earlierEdges : []) this.#edges.add(word);
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
         if (!text.arrived[index] || text.claimed.has(index)) {
@@ -97,11 +100,8 @@ export class Follower {
     }
   }
 
-  /** A join with no space makes one word of two, and one of the two was there before. */
   #isFused(word: string): boolean {
-    for (const key of word.length > 2 && this.#runsOf.size <= MAX_FUSION_CHECKS ? this.#runsOf.keys() : [])
-      if (key.length > word.length + 1 && (key.startsWith(word) || key.endsWith(word))) return true;
-    return false;
+    return [...this.#edges].some((other) => this.#runsOf.has(other + word) || this.#runsOf.has(word + other));
   }
 }
 

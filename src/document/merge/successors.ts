@@ -31,9 +31,11 @@ export function successors(
     const [before, after] = [new Set(old[from]?.words), new Set(now[to]?.words)];
     const shared = [...before].filter((word) => after.has(word)).length;
     const same = old[from]?.keys[0] === now[to]?.keys[0] && (before.size > 0 || gone[from]?.type !== "paragraph");
-    // One that starts with other words and is mostly those has had this one joined to it.
+    // One that starts with other words may hold only a split-off end of this one, or have had it joined on.
     const startsAlike = old[from]?.words[0] === now[to]?.words[0];
-    const alike = 2 * shared > before.size && (2 * shared > after.size || (shared > 1 && startsAlike));
+    const alike = startsAlike
+      ? 2 * shared > before.size && (shared > 1 || 2 * shared > after.size)
+      : 4 * shared >= 3 * before.size && 2 * shared > after.size;
     if (to >= 0 && (same || alike)) found.set(gone[from]?.id ?? "", come[to]?.id ?? "");
   }
   return found;

@@ -1,6 +1,7 @@
 import {
   type Doc,
   kindOf,
+  linesOf,
   MARKS,
   type Mark,
   nodesOf,
@@ -200,6 +201,8 @@ export class WordMerge {
         throw new Unclear("little shows where a place went");
       inquiry.allow("a place lost its neighbours");
     }
+    if ([part.start - 1, part.end].some((at) => trail.places[at] && !trail.isPlain(at)))
+      inquiry.allow("little shows where words were carried");
     this.#allowIfAlike(trail, spelt(part.added), strangers);
     this.#put(trail, part, inquiry.either(gaps), [part.start - 1, part.end]);
   }
@@ -209,6 +212,8 @@ export class WordMerge {
     const { strangers } = trail.around(part);
     const skip = { id: trail.id, words: [...removed, ...spelt(part.added)] };
     this.#allowIfAlike(trail, removed, strangers);
+    if (linesOf(trail.id).some((id) => inquiry.blurred.has(id)))
+      inquiry.allow("little shows which item, row or column it is");
     if (part.added.length > 0) {
       inquiry.overtaken("others replaced or deleted the words", skip);
       return;
