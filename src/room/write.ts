@@ -1,3 +1,4 @@
+import { uint32 } from "lib0/random";
 import * as Y from "yjs";
 import { type Block, PAGE_KEYS, type Reader, walk } from "../document/model.js";
 import { applyEdit, type Op } from "../document/ops.js";
@@ -5,21 +6,31 @@ import type { Catalog } from "../document/types/catalog.js";
 import type { RoomDocument } from "./document.js";
 import { editBlockMap, newBlockMap } from "./edit.js";
 import { type BlockMap, rootsOf, setRoomDialect } from "./layout.js";
+import { insertIds, Order } from "./order.js";
 import { orderArray } from "./tree.js";
 import { Sharer } from "./values.js";
+
+/**
+ * Yjs keeps each client's items in one array, which it shifts for every text that it splits. Were one client to seed a
+ * large document, editing all of its blocks would take quadratic time in every replica.
+ */
+const BLOCKS_PER_SEEDER = 2000;
 
 /** Fills an empty Y.Doc with a document. */
 export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
   const { blocks, root, page } = rootsOf(ydoc);
+  const { clientID } = ydoc;
   ydoc.transact(() => {
     setRoomDialect(ydoc, doc.dialect);
+    let seeded = 0;
     for (const [block] of walk(doc)) {
+      if (++seeded % BLOCKS_PER_SEEDER === 0) ydoc.clientID = uint32();
       const map = newBlockMap(block, catalog);
       blocks.set(block.id, map);
-      const children = doc.children(block.id);
-      if (children.length > 0) (map.get("contentIds") as Y.Array<string>).push([...children]);
+      insertIds(map.get("contentIds") as Y.Array<unknown>, 0, doc.children(block.id));
     }
-    root.push([...doc.children(null)]);
+    ydoc.clientID = clientID;
+    insertIds(root, 0, doc.children(null));
     for (const key of PAGE_KEYS) if (doc.page()[key] !== undefined) page.set(key, structuredClone(doc.page()[key]));
   });
 }
@@ -49,7 +60,7 @@ class Writer {
   /** Each touched block as the ops so far have left it. The room's own reading lags until the transaction ends. */
   readonly #blocks = new Map<string, Block>();
   readonly #children = new Map<string | null, readonly string[]>();
-  readonly #orders = new Map<string | null, { array: Y.Array<unknown>; ids: unknown[] }>();
+  readonly #orders = new Map<string | null, Order>();
 
   constructor(room: RoomDocument, ops: Op[]) {
     this.#room = room;
@@ -66,6 +77,7 @@ class Writer {
     const structural = this.#ops.some(({ op }) => op === "add" || op === "move" || op === "remove");
     if (structural) this.#settle();
     for (const op of this.#ops) this.#apply(op);
+    for (const order of this.#orders.values()) order.write();
   }
 
   /** Writes down what readers only infer, wherever the ops would otherwise change the inference. */
@@ -75,18 +87,15 @@ class Writer {
     for (const id of breakers) this.#room.blockMap(id).delete("parentId");
     for (const [parent, children] of this.#children) {
       if (children.length === 0) continue;
-      const { array, ids } = this.#order(parent);
+      const order = this.#order(parent);
       // A block whose parent is gone reads as last at the top level, wherever it is listed.
       const strays =
         parent === null ? new Set(children.filter((id) => this.#room.tree.isStray(id))) : new Set<string>();
       for (const id of strays) {
         this.#room.blockMap(id).delete("parentId");
-        this.#unlist(null, id);
+        order.unlist(id);
       }
-      const listed = new Set(ids);
-      const missing = children.filter((id) => !listed.has(id));
-      array.push(missing);
-      for (const id of missing) ids.push(id);
+      order.complete(children);
     }
   }
 
@@ -100,7 +109,7 @@ class Writer {
     if (op.op === "add") {
       this.#blocks.set(op.block.id, op.block);
       blocks.set(op.block.id, newBlockMap(op.block, this.#room.catalog));
-      this.#list(op.block.parent, op.block.id, op.after);
+      this.#order(op.block.parent).list(op.block.id, op.after);
       return;
     }
     const block = this.#blocks.get(op.id) as Block;
@@ -111,7 +120,7 @@ class Writer {
       editBlockMap(map, op.edit, edited, () => new Sharer(edited, this.#room.catalog));
       return;
     }
-    this.#unlist(block.parent, op.id);
+    this.#order(block.parent).unlist(op.id);
     if (op.op === "remove") {
       blocks.delete(op.id);
       this.#orders.delete(op.id);
@@ -120,34 +129,17 @@ class Writer {
     this.#blocks.set(op.id, { ...block, parent: op.parent });
     if (op.parent === null) map.delete("parentId");
     else if (map.get("parentId") !== op.parent) map.set("parentId", op.parent);
-    this.#list(op.parent, op.id, op.after);
+    this.#order(op.parent).list(op.id, op.after);
   }
 
-  #order(parent: string | null): { array: Y.Array<unknown>; ids: unknown[] } {
+  #order(parent: string | null): Order {
     let order = this.#orders.get(parent);
     if (!order) {
       const array =
         orderArray(this.#room.roots, parent) ?? this.#room.blockMap(parent ?? "").set("contentIds", new Y.Array());
-      order = { array, ids: array.toArray() };
+      order = new Order(array);
       this.#orders.set(parent, order);
     }
     return order;
-  }
-
-  #unlist(parent: string | null, id: string): void {
-    const { array, ids } = this.#order(parent);
-    for (let index = ids.lastIndexOf(id); index >= 0; index = index === 0 ? -1 : ids.lastIndexOf(id, index - 1)) {
-      array.delete(index);
-      ids.splice(index, 1);
-    }
-  }
-
-  #list(parent: string | null, id: string, after: string | null): void {
-    // A listing left by a concurrent move would be read first.
-    this.#unlist(parent, id);
-    const { array, ids } = this.#order(parent);
-    const index = after === null ? 0 : ids.indexOf(after) + 1;
-    array.insert(index, [id]);
-    ids.splice(index, 0, id);
   }
 }
