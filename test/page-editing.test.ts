@@ -2,7 +2,7 @@ import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { agent } from "./support/agent.js";
 import { command, folder, type Loose, p } from "./support/folder.js";
-import { describeInBrowser, seriousViolations, servePage, visit } from "./support/page.js";
+import { connection, describeInBrowser, seriousViolations, servePage, visit } from "./support/page.js";
 import { eventually } from "./support/serve.js";
 
 async function open(document: object) {
@@ -85,6 +85,26 @@ describeInBrowser("editing in the page", () => {
     await ada.getByText("someone else has built on it").waitFor();
     await saved("paragraph Ben: the very first 2 three from Dr Ada", "paragraph mine");
     expect([...ada.problems, ...ben.problems]).toEqual([]);
+  });
+
+  test("a person undoes deleting 1.3 MB, also while the server is away", async () => {
+    const blocks = Array.from({ length: 130 }, (_, n) => p(`p${n}`, `${n} `.padEnd(10_000, "peas ")));
+    const docs = folder({ doc: { blocks: [p("a", "First"), ...blocks] } });
+    const server = await servePage(docs);
+    const page = await visit(server, "doc");
+    const holds = (count: number) => eventually(() => expect(docs.json("doc").blocks.length).toBe(count));
+    await typeIn(page, "a", "{Mod+a}{Mod+a}{Backspace}");
+    await holds(1);
+    await keys(page, "{Mod+z}");
+    await holds(131);
+
+    await keys(page, "{Mod+Shift+z}");
+    await holds(1);
+    await server.stop();
+    await connection(page, "offline");
+    await keys(page, "{Mod+z}");
+    await servePage(docs, { port: server.port });
+    await holds(131);
   });
 
   test("a composition survives an edit that lands before it", async () => {

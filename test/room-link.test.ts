@@ -9,7 +9,7 @@ import { type JoinOptions, joinRoom } from "../sources/rooms/link.js";
 import { defaultActor } from "../src/handles/access.js";
 import type { RoomLink } from "../src/handles/link.js";
 import { encodeFrame, PROTOCOL_V1 } from "../src/room/frames.js";
-import { randomId, ScriptedRoom, updateOf } from "./support/scripted-room.js";
+import { type Peer, randomId, ScriptedRoom, updateOf } from "./support/scripted-room.js";
 
 // The package ships no types for this path.
 const stock = await import(
@@ -52,7 +52,7 @@ describe("blok-sync.v2", () => {
     );
     expect([text(link), link.durability, link.lineage]).toEqual(["a", "acknowledged", room.lineage]);
     expect(room.peers[0]?.request).toMatchObject({
-      url: "/sync/a%20b%2Fc?x=1",
+      url: "/sync/a%20b%2Fc?x=1&frames=large",
       headers: { origin: "https://app.test" },
     });
     expect(await Promise.all([write(link, "b"), write(link, "c")])).toEqual(["1", "2"]);
@@ -140,6 +140,28 @@ describe("blok-sync.v2", () => {
     ).toBeLessThanOrEqual(300);
     await expect(write(link, "x".repeat(300))).rejects.toMatchObject({ details: { reason: "oversized-update" } });
     expect(room.received("operation")).toEqual([]);
+  });
+
+  test("a server that is silent while it takes a large update is waited for", async () => {
+    const room = await ScriptedRoom.start({ maxMessageBytes: 32 << 20 });
+    const link = await join(room, { timing: { heartbeatMs: 100, receiptMs: 100 } });
+    const peer = room.peers.at(-1) as Peer;
+    peer.ws.pause();
+    const sent = write(link, "x".repeat(16 << 20));
+    // A second link that has sent nothing shows when the usual patience has run out.
+    room.onFrame = (frame, from) => void (from !== peer && frame.type === "activity" && from.ws.pause());
+    const idle = await join(room, { timing: { heartbeatMs: 200 } });
+    await poll(() => idle.connected).toBe(false);
+    peer.ws.resume();
+    await sent;
+    expect([peer.ws.readyState, room.received("operation").length]).toEqual([peer.ws.OPEN, 1]);
+  });
+
+  test("a writer asks for large frames, and leaves the rest of the query as it is spelt", async () => {
+    const room = await ScriptedRoom.start();
+    await join({ url: `${room.url}?key=a%20b~` });
+    await join(room, { request: { ...request, write: false } });
+    expect(room.peers.map((peer) => peer.request.url)).toEqual(["/sync/notes?key=a%20b~&frames=large", "/sync/notes"]);
   });
 
   test("frames keep to the rate", async () => {

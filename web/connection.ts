@@ -3,7 +3,7 @@ import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
 import { catalogs } from "../src/document/types/catalog.js";
 import { RoomDocument } from "../src/room/document.js";
-import { CLOSE, PROTOCOL_V1, ROOM_FORMAT } from "../src/room/frames.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT } from "../src/room/frames.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
 import { type Control, roomSocket } from "./room-socket.js";
@@ -15,7 +15,7 @@ const RETRY_MS = 1000;
 const FINAL: Record<number, string> = {
   [CLOSE.badDocument]: "This is not a document id.",
   [CLOSE.forbidden]: "You may not open this document.",
-  [CLOSE.tooLarge]: "An edit was larger than the 1 MiB that the server takes at once, and was not saved.",
+  [CLOSE.tooLarge]: "An edit was larger than the server takes at once, and was not saved.",
 };
 
 /** The pause in typing after which the room is asked for a receipt. */
@@ -57,6 +57,8 @@ export class Connection {
     const server = new URL("sync", location.href).href.replace(/^http/, "ws");
     const provider = new WebsocketProvider(server, encodeURIComponent(documentId), this.room.ydoc, {
       connect: false,
+      // Undoing a large deletion is one update, and so is all that is sent after a time offline.
+      params: { [LARGE_FRAMES.parameter]: LARGE_FRAMES.value },
       awareness: this.awareness,
       // Tabs would otherwise sync with each other, past the lineage check.
       disableBc: true,

@@ -1,5 +1,11 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import { DEFAULT_MAX_MESSAGE_BYTES, PROTOCOL_V1, PROTOCOL_V2, ROOM_FORMAT } from "../../src/room/frames.js";
+import {
+  DEFAULT_MAX_MESSAGE_BYTES,
+  LARGE_FRAMES,
+  PROTOCOL_V1,
+  PROTOCOL_V2,
+  ROOM_FORMAT,
+} from "../../src/room/frames.js";
 import type { Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
 
@@ -10,6 +16,8 @@ export class BlokProtocol implements Protocol {
   /** The service allows 50. The margin is for frames that the network bunches together. */
   readonly framesPerSecond = 45;
   readonly tracksActivity = true;
+  /** `coscribe serve` grants it to a writer, and says so in its limits frame. */
+  readonly query = `${LARGE_FRAMES.parameter}=${LARGE_FRAMES.value}`;
 
   subprotocols(ticket: string | undefined): string[] {
     return [PROTOCOL_V2, PROTOCOL_V1, ...(ticket ? [ticket] : [])];

@@ -105,6 +105,7 @@ class HocuspocusWire implements Wire {
       case MESSAGE.control:
         this.acknowledges = true;
         return decodeFrame(body);
+      case MESSAGE.limits:
       case MESSAGE.sync:
       case MESSAGE.awareness:
         return decodeFrame(body);

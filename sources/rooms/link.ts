@@ -22,7 +22,7 @@ const PROTOCOLS = {
 const TIMING = {
   syncMs: 15_000,
   heartbeatMs: 10_000,
-  /** After this long with no answer to an update, it is sent again on a new socket. */
+  /** After this long with no answer to an update, and longer for a large one, it is sent again on a new socket. */
   receiptMs: 30_000,
   firstRetryMs: 100,
   longestRetryMs: 10_000,
@@ -87,6 +87,9 @@ class Link implements RoomLink {
     this.timing = { ...TIMING, ...options.timing };
     this.protocol = PROTOCOLS[options.protocol](this.ydoc, options.request);
     this.url = this.protocol.address?.(options.url) ?? roomUrl(options.url, options.request.documentId);
+    // Appended as text, since a query that the user gave may be signed as it is spelt.
+    if (this.protocol.query && options.request.write)
+      this.url.search += `${this.url.search && "&"}${this.protocol.query}`;
     this.presence = new Presence(this.ydoc, options.request, this.protocol.tracksActivity);
     this.outbox = new Outbox(this.timing.receiptMs, () => {
       this.failures = 0;

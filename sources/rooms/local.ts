@@ -5,6 +5,9 @@ import { type Announcement, runningServer } from "../../src/relay/announcement.j
 import { signTicket } from "../../src/room/tickets.js";
 import type { State } from "../../src/state/state.js";
 
+/** The server is known to run, and its death closes the socket, so silence means work such as opening a large room. */
+const TIMING = { syncMs: 60_000, heartbeatMs: 30_000 };
+
 /** The rooms of a `coscribe serve` on the same source, whenever one runs. */
 export function localRooms({ prefix, state }: { prefix: string; state: State }): Rooms {
   const server = (): Announcement => {
@@ -31,7 +34,7 @@ export function localRooms({ prefix, state }: { prefix: string; state: State }):
           hint: "Read the document to see whether an unacknowledged edit is there.",
         });
       };
-      return joinRoom({ url: `${url.replace(/^http/, "ws")}/sync`, protocol: "blok", ticket, request });
+      return joinRoom({ url: `${url.replace(/^http/, "ws")}/sync`, protocol: "blok", ticket, request, timing: TIMING });
     },
   };
 }

@@ -1,7 +1,7 @@
 import * as Y from "yjs";
 import type { Operation } from "../../src/handles/link.js";
 import type { Clocks } from "./protocol.js";
-import type { RoomSocket } from "./socket.js";
+import { type RoomSocket, timeToTake } from "./socket.js";
 
 interface Entry extends Operation {
   resolve(sequence: string | null): void;
@@ -86,7 +86,7 @@ export class Outbox {
     const { socket, lineage } = this.route;
     const { id, update } = entry;
     this.flying = entry;
-    this.timer = setTimeout(() => socket.drop({ fault: "no receipt" }), this.receiptMs);
+    this.timer = setTimeout(() => socket.drop({ fault: "no receipt" }), this.receiptMs + timeToTake(update));
     if (socket.acknowledges) socket.send({ type: "operation", lineage, operationId: id, update });
     else socket.send({ type: "update", update }, () => this.confirm(id, null));
   }

@@ -23,6 +23,8 @@ export interface Protocol {
   readonly tracksActivity: boolean;
   /** Where the socket goes, if not to the document's id under `base`. */
   address?(base: string): URL;
+  /** What a writer adds to the query of the address. */
+  readonly query?: string;
   subprotocols(ticket: string | undefined): string[];
   /** For a server whose messages are not plain frames. `renew` gives a fresh ticket. */
   wire?(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire;

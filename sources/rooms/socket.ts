@@ -7,6 +7,13 @@ import type { Loss } from "./refusals.js";
 const MAX_INCOMING_BYTES = 512 << 20;
 const BURST_SECONDS = 2;
 const CLOSE_MS = 1000;
+/** 256 KiB a second, for a poor line or a busy server. */
+const SLOWEST_BYTES_PER_MS = 262;
+
+/** How long a server may need to read and apply these bytes. It answers nothing meanwhile, not even a ping. */
+export function timeToTake({ length }: Uint8Array): number {
+  return Math.floor(length / SLOWEST_BYTES_PER_MS);
+}
 
 /** Carries frames in another protocol's messages, with that protocol's receipts. One instance serves one socket. */
 export interface Wire {
@@ -42,6 +49,8 @@ export class RoomSocket {
   private lastReceipt = 0;
   private tcp: Socket | undefined;
   private bytesRead = 0;
+  /** Until then, silence may only mean that the server is busy with what we sent. */
+  private patientUntil = 0;
   private allowance: number;
   private allowanceAt = performance.now();
   private pause: NodeJS.Timeout | undefined;
@@ -51,7 +60,8 @@ export class RoomSocket {
     const { url, subprotocols, origin, heartbeatMs } = options;
     this.allowance = options.framesPerSecond * BURST_SECONDS;
     this.ws = new WebSocket(url, subprotocols, { origin, maxPayload: MAX_INCOMING_BYTES, perMessageDeflate: false });
-    this.heartbeat = setInterval(() => this.beat(), heartbeatMs);
+    // What came during a long transaction of our own is read first.
+    this.heartbeat = setInterval(() => setImmediate(() => this.beat()), heartbeatMs);
     this.ws.on("upgrade", (response) => {
       this.tcp = response.socket;
       // A server that picks no subprotocol counts as v1, where ws would hang up.
@@ -143,6 +153,7 @@ export class RoomSocket {
       const next = this.waiting.shift();
       if (!next) break;
       this.ws.send(next.bytes);
+      this.patientUntil = Math.max(this.patientUntil, now + timeToTake(next.bytes));
       if (!next.onRead) continue;
       this.receipts.set(String(++this.lastReceipt), next.onRead);
       this.ws.ping(String(this.lastReceipt));
@@ -152,8 +163,9 @@ export class RoomSocket {
 
   /** Counts bytes, not frames: a large room may take many beats to arrive. */
   private beat(): void {
-    if (!this.tcp) return;
-    if (this.tcp.bytesRead === this.bytesRead) this.drop({ fault: "no heartbeat" });
+    if (!this.tcp || this.over) return;
+    const silent = this.tcp.bytesRead === this.bytesRead;
+    if (silent && performance.now() >= this.patientUntil) this.drop({ fault: "no heartbeat" });
     else {
       this.bytesRead = this.tcp.bytesRead;
       this.ws.ping();

@@ -3,7 +3,7 @@ import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 import * as Y from "yjs";
 import { Queue } from "../handles/queue.js";
-import { CLOSE, encodeFrame, Refusal, ROOM_FORMAT } from "../room/frames.js";
+import { CLOSE, encodeFrame, type Frame, LARGE_MESSAGE_BYTES, Refusal, ROOM_FORMAT } from "../room/frames.js";
 import { MESSAGE, readMessage, SYNC, writeMessage } from "../room/hocuspocus.js";
 import type { Admission, Replica } from "./replica.js";
 
@@ -49,13 +49,12 @@ export class Guest {
       throw new Refusal(CLOSE.reset, "The room was reset. Start again with an empty Y.Doc.");
     if (this.#greeted) return;
     this.#greeted = true;
-    const control = encodeFrame({
-      type: "control",
-      epoch: replica.epoch,
-      format: ROOM_FORMAT,
-      lineage: replica.lineage,
-    });
-    this.#tell((encoder) => encoding.writeUint8Array(encoder, control));
+    this.#tellFrame({ type: "control", epoch: replica.epoch, format: ROOM_FORMAT, lineage: replica.lineage });
+    const limit = payloadLimitOf(this.connection.webSocket);
+    if (limit === undefined) return;
+    // The journal's driver could not read a larger update back.
+    const most = Math.min(limit - Buffer.byteLength(replica.documentId), LARGE_MESSAGE_BYTES);
+    this.#tellFrame({ type: "limits", maxMessageBytes: Math.max(1, most) });
   }
 
   async #admit(update: Uint8Array): Promise<Admission> {
@@ -73,9 +72,20 @@ export class Guest {
     return admission;
   }
 
+  #tellFrame(frame: Frame): void {
+    this.#tell((encoder) => encoding.writeUint8Array(encoder, encodeFrame(frame)));
+  }
+
   #tell(body: (encoder: encoding.Encoder) => void): void {
     if (this.wantsReceipts) this.connection.send(writeMessage(this.replica.documentId, body));
   }
+}
+
+/** The host makes the socket, and ws has no public way to read the `maxPayload` that it was given. Zero means none. */
+function payloadLimitOf(socket: object): number | undefined {
+  const limit = (socket as { _receiver?: { _maxPayload?: unknown } })._receiver?._maxPayload;
+  if (typeof limit !== "number") return undefined;
+  return limit > 0 ? limit : Number.POSITIVE_INFINITY;
 }
 
 function syncIn(message: Uint8Array): { step: number; payload: Uint8Array } | undefined {

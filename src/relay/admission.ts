@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import { CLOSE, PROTOCOL_V1, PROTOCOL_V2, Refusal } from "../room/frames.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal } from "../room/frames.js";
 import { verifyTicket } from "../room/tickets.js";
 import { Budget } from "../toolkit/budget.js";
+import { LIMITS } from "./limits.js";
 import { pathOf, SYNC_PATH } from "./routes.js";
 
 /** In order of preference. */
@@ -14,6 +15,8 @@ export interface Admitted {
   documentId: string;
   user: string;
   write: boolean;
+  /** The largest frame that this socket may send. */
+  messageBytes: number;
 }
 
 function offeredBy(request: IncomingMessage): string[] {
@@ -33,10 +36,18 @@ export async function admit(request: IncomingMessage, secrets: string[]): Promis
   for (const ticket of tickets.slice(0, MAX_TICKETS)) {
     for (const secret of secrets) {
       const claims = await verifyTicket(ticket, secret, documentId);
-      if (claims) return { documentId, user: claims.user, write: claims.write };
+      if (!claims) continue;
+      const { user, write } = claims;
+      const messageBytes = write && asksForLargeFrames(request) ? LIMITS.largeMessageBytes : LIMITS.messageBytes;
+      return { documentId, user, write, messageBytes };
     }
   }
   return new Refusal(CLOSE.badTicket, "the ticket is missing, expired, invalid or for another document");
+}
+
+function asksForLargeFrames(request: IncomingMessage): boolean {
+  const query = new URLSearchParams(request.url?.slice(pathOf(request).length));
+  return query.get(LARGE_FRAMES.parameter) === LARGE_FRAMES.value;
 }
 
 function documentIdOf(request: IncomingMessage): string | undefined {

@@ -61,11 +61,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const sessions = new Set<Session>();
   const handshakes = new Handshakes();
   const silent = new WeakSet<WebSocket>();
-  const sockets = new WebSocketServer({
-    noServer: true,
-    maxPayload: LIMITS.messageBytes,
-    handleProtocols: (_: Set<string>, request: IncomingMessage): string | false => protocolOf(request) ?? false,
-  });
+  const sockets = new Set<WebSocket>();
   let closing: Promise<void> | undefined;
 
   const upgrade = async (request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> => {
@@ -76,8 +72,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     const admitted = await admit(request, [options.secret].flat());
 
     // Nothing is awaited from here on, so the counts hold until the socket is added.
-    if (closing || sockets.clients.size >= LIMITS.sockets)
-      return refuse(stream, 503, "The server is full or stopping.");
+    if (closing || sockets.size >= LIMITS.sockets) return refuse(stream, 503, "The server is full or stopping.");
     const refused = admitted instanceof Refusal;
     // Failed handshakes have their own budget, so that they cannot lock out others behind the same address.
     const key = JSON.stringify(refused ? [request.socket.remoteAddress] : [admitted.user, admitted.documentId]);
@@ -85,12 +80,14 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     if (!refused && countOpen(sessions, admitted.user, admitted.documentId) >= LIMITS.socketsPerUserAndDocument) {
       return refuse(stream, 429, "This user has too many sockets in this document.");
     }
-    sockets.handleUpgrade(request, stream, head, (socket) => {
+    upgrader(refused ? LIMITS.messageBytes : admitted.messageBytes).handleUpgrade(request, stream, head, (socket) => {
+      sockets.add(socket);
+      socket.once("close", () => sockets.delete(socket));
       // ws has closed the socket with the fitting code by then.
       socket.on("error", () => {});
       if (refused) return socket.close(admitted.code, admitted.message);
       stream.on("data", () => silent.delete(socket));
-      const session = new Session(new Peer(socket, admitted.user, admitted.write), admitted.documentId, rooms, log);
+      const session = new Session(new Peer(socket, admitted), admitted.documentId, rooms, log);
       sessions.add(session);
       void session.ended.then(() => sessions.delete(session));
     });
@@ -112,14 +109,16 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { address, port } = await listen(server, host, options.port ?? 0);
   server.on("error", (error) => log("A connection could not be accepted", { error: error.message }));
 
-  const heartbeat = setInterval(() => {
+  const beat = (): void => {
     handshakes.sweep();
-    for (const socket of sockets.clients) {
+    for (const socket of sockets) {
       if (silent.has(socket) && !socket.isPaused) socket.terminate();
       else socket.ping();
       silent.add(socket);
     }
-  }, heartbeatMs);
+  };
+  // Answers that came during a long transaction are read first, or everyone would pass for silent.
+  const heartbeat = setInterval(() => setImmediate(beat), heartbeatMs);
 
   const close = async (): Promise<void> => {
     clearInterval(heartbeat);
@@ -127,7 +126,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await Promise.all([...sessions].map((session) => session.stop()));
     const clean = await rooms.close();
     const goodbye = setTimeout(() => {
-      for (const socket of sockets.clients) socket.terminate();
+      for (const socket of sockets) socket.terminate();
     }, GOODBYE_MS);
     server.closeAllConnections();
     await Promise.all([stopped, ...[...sessions].map((session) => session.ended)]);
@@ -146,6 +145,16 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
       return closing;
     },
   };
+}
+
+/** ws sets the size limit for a whole server, and ours differs by socket. Such a server holds nothing but its options. */
+function upgrader(maxPayload: number): WebSocketServer {
+  return new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload,
+    handleProtocols: (_: Set<string>, request: IncomingMessage): string | false => protocolOf(request) ?? false,
+  });
 }
 
 function countOpen(sessions: Set<Session>, user: string, id: string): number {

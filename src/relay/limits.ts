@@ -1,9 +1,11 @@
-import { DEFAULT_MAX_MESSAGE_BYTES } from "../room/frames.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, LARGE_MESSAGE_BYTES } from "../room/frames.js";
 
 const MIB = 1024 * 1024;
 
 export const LIMITS = {
   messageBytes: DEFAULT_MAX_MESSAGE_BYTES,
+  /** For a writer that asks, since a batch and its undo are one frame each. */
+  largeMessageBytes: LARGE_MESSAGE_BYTES,
   /** What may wait to be sent to one socket, besides its largest frame. */
   backlogBytes: 8 * MIB,
   /** What may wait to be handled for one socket, before the server stops reading from it. */

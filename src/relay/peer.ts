@@ -7,15 +7,17 @@ export class Peer {
   readonly socket: WebSocket;
   readonly user: string;
   readonly write: boolean;
+  readonly messageBytes: number;
   /** Speaks blok-sync.v2. */
   readonly acknowledged: boolean;
   /** The largest frame that may still be waiting. A whole document on its way does not make a slow reader. */
   #largest = 0;
 
-  constructor(socket: WebSocket, user: string, write: boolean) {
+  constructor(socket: WebSocket, { user, write, messageBytes }: Pick<Peer, "user" | "write" | "messageBytes">) {
     this.socket = socket;
     this.user = user;
     this.write = write;
+    this.messageBytes = messageBytes;
     this.acknowledged = socket.protocol === PROTOCOL_V2;
   }
 

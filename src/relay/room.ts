@@ -1,7 +1,6 @@
 import type { OwnedRoom } from "../handles/owned-room.js";
 import { encodeFrame, type Frame } from "../room/frames.js";
 import { ROOM_FORMAT } from "../room/layout.js";
-import { LIMITS } from "./limits.js";
 import type { Peer } from "./peer.js";
 import { type Entry, Presence, writeEntries } from "./presence.js";
 
@@ -21,7 +20,7 @@ export class Room {
 
   join(peer: Peer): void {
     peer.send({ type: "control", epoch: this.owned.epoch, format: ROOM_FORMAT, lineage: this.owned.lineage });
-    peer.send({ type: "limits", maxMessageBytes: LIMITS.messageBytes });
+    peer.send({ type: "limits", maxMessageBytes: peer.messageBytes });
     peer.send({ type: "identities", identities: this.presence.identities });
     this.#broadcast({ type: "query" });
     this.peers.add(peer);

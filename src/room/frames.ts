@@ -6,6 +6,10 @@ export const PROTOCOL_V2 = "blok-sync.v2";
 export const ROOM_FORMAT = 2;
 /** The size of a whole frame, until a limits frame says otherwise. */
 export const DEFAULT_MAX_MESSAGE_BYTES = 1 << 20;
+/** The frame that our own rooms take from a writer who asks: four times the largest document. */
+export const LARGE_MESSAGE_BYTES = 256 << 20;
+/** The query parameter with which a writer asks for that. Blok's protocol gives the query no meaning. */
+export const LARGE_FRAMES = { parameter: "frames", value: "large" } as const;
 /** The most that an operation frame adds to its update. */
 export const OPERATION_OVERHEAD = 102;
 /** An update with no structs and no deletions. */

@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 
-/** Hocuspocus's kinds of message. The last two are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
+/** Hocuspocus's kinds of message. The last three are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
 export const MESSAGE = {
   sync: 0,
   awareness: 1,
@@ -12,6 +12,8 @@ export const MESSAGE = {
   syncStatus: 8,
   /** A control frame. It promises that a sync status follows the commit of its update. */
   control: 100,
+  /** A limits frame, which leaves out the document's name. */
+  limits: 101,
   /** The journal's sequence number, for the next sync status. */
   sequence: 108,
 } as const;

@@ -9,8 +9,8 @@ import type { Loose } from "./folder.js";
 import { eventually, SECRET, ticketFor, typist } from "./serve.js";
 
 /** A Hocuspocus server in this process. Its own `listen` would bind every interface. */
-export async function hocuspocus(configuration: Loose = {}) {
-  const server = new Server({ quiet: true, ...configuration });
+export async function hocuspocus(configuration: Loose = {}, socketOptions = {}) {
+  const server = new Server({ quiet: true, ...configuration }, socketOptions);
   await once(server.httpServer.listen(0, "127.0.0.1"), "listening");
   const drop = () => {
     for (const socket of server.webSocketServer.clients) socket.terminate();
