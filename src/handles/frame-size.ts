@@ -1,38 +1,68 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
-import type { Op } from "../document/ops.js";
 import type { Catalogs } from "../document/types/catalog.js";
+import { Draft } from "../interpreter/draft.js";
 import type { Plan } from "../interpreter/plan.js";
+import { restore } from "../interpreter/restore.js";
 import { RoomDocument } from "../room/document.js";
+import { LARGE_MESSAGE_BYTES, OPERATION_OVERHEAD } from "../room/frames.js";
 import { applyOps } from "../room/write.js";
 
-// No Yjs item costs more than this many times the JSON that describes it.
-const WORST_GROWTH = 40;
+/** The most that Yjs spends on the items of one JSON value, besides its key and its text. */
+const VALUE_BYTES = 64;
+/** The undo may come from another process, whose client id and clocks take more bytes. */
+const UNDO_MARGIN = 1.1;
 
-/** Refuses a batch whose update would not fit in a frame. Only a large batch is tried on a copy of the room to find out. */
-export function checkFrameSize(room: RoomDocument, catalogs: Catalogs, { ops, changes }: Plan, limit: number): void {
-  const described = JSON.stringify([ops, changes.blocks.filter((change) => change.after)], (key, value) =>
-    key === "source" ? undefined : value,
-  );
-  if (described.length * WORST_GROWTH <= limit) return;
-  const size = trialSize(room, catalogs, ops);
-  if (size <= limit) return;
-  throw new CoscribeError(
-    "REJECTED",
-    `The batch needs ${size} bytes, and the room takes ${limit} at once. Nothing was changed.`,
-    {
-      hint: "Send it as several smaller batches.",
-      details: { reason: "oversized-update", size, limit },
-    },
-  );
+/**
+ * Refuses a batch whose update would not fit in a frame, or whose undo would not. Only a batch that may come near the
+ * limit is tried on a copy of the room to find out. One that `takesBack` another needs no room for its own undo.
+ */
+export function checkFrameSize(
+  room: RoomDocument,
+  catalogs: Catalogs,
+  plan: Plan,
+  limit: number,
+  takesBack: boolean,
+): void {
+  // A room that has granted large frames takes whatever a document can hold.
+  if (limit + OPERATION_OVERHEAD >= LARGE_MESSAGE_BYTES || upperBound(plan) <= limit) return;
+  const copy = new RoomDocument(new Y.Doc(), catalogs);
+  try {
+    Y.applyUpdate(copy.ydoc, Y.encodeStateAsUpdate(room.ydoc));
+    // The client id is written into every item, so its length matters.
+    copy.ydoc.clientID = room.ydoc.clientID;
+    const size = applyOps(copy, plan.ops).length;
+    if (size > limit) throw oversized("oversized-update", "The batch needs", size, limit);
+    if (takesBack) return;
+    const back = new Draft(copy, copy.catalog);
+    restore(back, room, room);
+    const undo = Math.ceil(applyOps(copy, back.finish().ops).length * UNDO_MARGIN);
+    if (undo > limit) throw oversized("oversized-undo", "The batch could not be undone: that needs about", undo, limit);
+  } finally {
+    copy.ydoc.destroy();
+  }
 }
 
-function trialSize(room: RoomDocument, catalogs: Catalogs, ops: Op[]): number {
-  const copy = new Y.Doc();
-  Y.applyUpdate(copy, Y.encodeStateAsUpdate(room.ydoc));
-  // The client id is written into every item, so its length matters.
-  copy.clientID = room.ydoc.clientID;
-  const { length } = applyOps(new RoomDocument(copy, catalogs), ops);
-  copy.destroy();
-  return length;
+/** Bounds the update and its undo alike, since either may write a touched block again whole. */
+function upperBound({ ops, changes }: Plan): number {
+  // An added block is in its op already.
+  const blocks = changes.blocks.map(({ before, after }) => before && [before.block, after?.block]);
+  return costOf([ops, blocks, changes.page]);
+}
+
+function costOf(value: unknown): number {
+  if (typeof value === "string") return VALUE_BYTES + Buffer.byteLength(value);
+  if (typeof value !== "object" || value === null) return VALUE_BYTES;
+  let cost = VALUE_BYTES;
+  // A mark's key is written where it starts and where it ends.
+  for (const [key, inner] of Object.entries(value)) cost += 2 * Buffer.byteLength(key) + costOf(inner);
+  return cost;
+}
+
+function oversized(reason: string, what: string, size: number, limit: number): CoscribeError {
+  const message = `${what} ${size} bytes, and the room takes ${limit} at once. Nothing was changed.`;
+  return new CoscribeError("REJECTED", message, {
+    hint: "Send it as several smaller batches.",
+    details: { reason, size, limit },
+  });
 }

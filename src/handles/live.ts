@@ -200,7 +200,7 @@ export class LiveTarget implements Target {
     if (!link.connected) plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
     if (!applies(request, plan))
       return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
-    checkFrameSize(room, catalogs, plan, link.maxUpdateBytes);
+    checkFrameSize(room, catalogs, plan, link.maxUpdateBytes, undone !== undefined);
     return this.#commit(session, request, plan, undone);
   }
 
