@@ -7,6 +7,7 @@ import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
 import { messageOf } from "../toolkit/errors.js";
 import { keepDisplaced } from "./displaced-edits.js";
+import { outsideDetail } from "./outside-detail.js";
 import { correction, forkBase, mergeEdits, outsideUpdate } from "./outside-merge.js";
 import { Queue } from "./queue.js";
 import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
@@ -21,7 +22,6 @@ const LONGEST_LAG_MS = 10_000;
 const LOOK_MS = 500;
 const ATTEMPTS = 5;
 const COMPACT_AFTER = { count: 1000, bytes: 4 * 1024 * 1024 };
-const MAX_ENTRY_BLOCKS = 20_000;
 
 /** A room that this process owns: it journals what peers send, and keeps the room and its document in step. */
 export class OwnedRoom {
@@ -237,7 +237,7 @@ export class OwnedRoom {
         const removed = rememberRemoved(this.#removed, pending.changes);
         const digest = digestOf(pending.bytes);
         await this.#holding(await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed }, digest));
-        const detail = pending.changes.blocks.length <= MAX_ENTRY_BLOCKS ? pending.changes : null;
+        const detail = outsideDetail(pending.changes);
         const known = touched.writers.list();
         const writers = known.length > 0 ? known : undefined;
         const entry: Entry = {

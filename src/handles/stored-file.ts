@@ -9,6 +9,7 @@ import { EMPTY_FILE, StoredDocument } from "../document/file/stored.js";
 import type { Dialect } from "../document/model.js";
 import type { Catalogs } from "../document/types/catalog.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
+import { outsideDetail } from "./outside-detail.js";
 import { digestOf, type Source, type Stored } from "./source.js";
 import type { Executed } from "./target.js";
 
@@ -48,8 +49,6 @@ export interface Commit {
 // Rebuilding the last known bytes replays every patch since the snapshot.
 const MAX_PATCHES = 200;
 const LARGE_ENTRY = 1000;
-// An outside rewrite of more blocks than this is recorded without its detail.
-const MAX_OUTSIDE_BLOCKS = 20_000;
 const MAX_TRIES = 50;
 
 /** One stored document under the commit rules: what it holds, what happened to it, and how it is saved. */
@@ -155,7 +154,7 @@ export class StoredFile {
     const unchanged = known && found && isEmpty(found) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
     const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter };
-    const changes = found && found.blocks.length <= MAX_OUTSIDE_BLOCKS ? found : null;
+    const changes = found ? outsideDetail(found) : null;
     const entry: Entry | undefined = unchanged
       ? undefined
       : { kind: "outside", time: Date.now(), dialect: doc.dialect, changes };

@@ -10,7 +10,7 @@ import {
   type Waiting,
 } from "./proposals.js";
 import type { SharedWrites } from "./sqlite-live.js";
-import { RETENTION, type Retry } from "./state.js";
+import { mostCounted, RETENTION, type Retry } from "./state.js";
 
 const RECENT = "document = ? AND time > ?";
 
@@ -29,9 +29,11 @@ export class SqliteProposals implements ProposalStore {
     const size = Buffer.byteLength(body);
     return this.#db.transaction(() => {
       if (retry && this.#shared.retry(retry)) return "key taken";
-      const sql = `SELECT count(*) AS count, total(size) AS bytes FROM proposals WHERE ${RECENT} AND decision IS NULL`;
-      const { count = 0, bytes = 0 } = this.#db.get<Record<string, number>>(sql, documentId, oldest()) ?? {};
-      if (count >= RETENTION.proposalsPerDocument || bytes + size > RETENTION.bytesPerDocument) return "full";
+      const sql = `SELECT count(*) AS count, total(min(size, ?)) AS bytes FROM proposals WHERE ${RECENT} AND decision IS NULL`;
+      const most = mostCounted();
+      const { count = 0, bytes = 0 } = this.#db.get<Record<string, number>>(sql, most, documentId, oldest()) ?? {};
+      if (count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, most) > RETENTION.bytesPerDocument)
+        return "full";
       const insert = "INSERT INTO proposals (id, document, time, size, owner, body) VALUES (?, ?, ?, ?, ?, ?)";
       this.#db.run(insert, id, documentId, time, size, JSON.stringify(owner), body);
       if (retry) this.#shared.putRetry(retry);
@@ -87,8 +89,12 @@ export class SqliteProposals implements ProposalStore {
       JSON.stringify(decision),
       Date.now(),
     );
-    const surplus = `SELECT seq FROM proposals WHERE ${same} AND decided IS NOT NULL ORDER BY decided DESC LIMIT -1 OFFSET ?2`;
-    this.#db.run(`DELETE FROM proposals WHERE seq IN (${surplus})`, id, RETENTION.proposalsPerDocument);
+    const trim = `DELETE FROM proposals WHERE seq IN (
+      SELECT seq FROM (
+        SELECT seq, row_number() OVER latest AS rank, sum(min(size, ?4)) OVER latest AS total
+        FROM proposals WHERE ${same} AND decided IS NOT NULL WINDOW latest AS (ORDER BY decided DESC)
+      ) WHERE rank > ?2 OR total > ?3)`;
+    this.#db.run(trim, id, RETENTION.proposalsPerDocument, RETENTION.bytesPerDocument, mostCounted());
     this.#db.announce();
     return true;
   }

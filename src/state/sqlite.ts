@@ -17,6 +17,7 @@ import {
   type Head,
   type Intent,
   type LoggedEntry,
+  mostCounted,
   RETENTION,
   type Retry,
   type RetryKey,
@@ -272,10 +273,11 @@ export class SqliteState implements State {
   #trim(id: string): void {
     const sql = `DELETE FROM entries WHERE seq IN (
       SELECT seq FROM (
-        SELECT seq, time, row_number() OVER newest AS rank, sum(size) OVER newest AS total
+        SELECT seq, time, row_number() OVER newest AS rank, sum(min(size, ?)) OVER newest AS total
         FROM entries WHERE document = ? WINDOW newest AS (ORDER BY seq DESC)
       ) WHERE rank > 1 AND (rank > ? OR total > ? OR time < ?))`;
-    this.#db.run(sql, id, RETENTION.entriesPerDocument, RETENTION.bytesPerDocument, Date.now() - RETENTION.historyMs);
+    const { entriesPerDocument, bytesPerDocument, historyMs } = RETENTION;
+    this.#db.run(sql, mostCounted(), id, entriesPerDocument, bytesPerDocument, Date.now() - historyMs);
   }
 
   /** Forgets what has expired, at most once an hour among all processes. */

@@ -22,8 +22,17 @@ export const RETENTION = {
   bytesPerDocument: 64 * 1024 * 1024,
   proposalsPerDocument: 100,
   receiptsPerRoom: 100_000,
-  unwrittenBytesPerRoom: 64 * 1024 * 1024,
+  /** More than one update of a whole document, so that edits go on until that is written back. */
+  unwrittenBytesPerRoom: 256 * 1024 * 1024,
 } as const;
+
+/**
+ * The most that one history entry or proposal counts against `bytesPerDocument`. A huge live batch, its undo and their
+ * write-backs are four entries, and must push out neither each other nor the version before them.
+ */
+export function mostCounted(): number {
+  return Math.floor(RETENTION.bytesPerDocument / 5);
+}
 
 /** The last known state of a stored document. */
 export interface Head {

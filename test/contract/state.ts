@@ -123,8 +123,26 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       const limit = vi.spyOn(RETENTION, "bytesPerDocument", "get").mockReturnValue(80_000 as never);
       onTestFinished(() => limit.mockRestore());
       const text = "語".repeat(RETENTION.bytesPerDocument / 8);
-      for (const at of [2, 3, 4]) await save(one, intentAt(at, text));
-      expect((await one.entriesFrom("doc", 0)).map((entry) => entry.counter)).toEqual([3, 4]);
+      for (let at = 2; at <= 8; at++) await save(one, intentAt(at, text));
+      // Each takes over a third of the limit, and counts for a fifth.
+      expect((await one.entriesFrom("doc", 0)).map((entry) => entry.counter)).toEqual([4, 5, 6, 7, 8]);
+    });
+
+    it("keeps five pending proposals of any size, and five decided ones", async () => {
+      const { one } = await start();
+      const limit = vi.spyOn(RETENTION, "bytesPerDocument", "get").mockReturnValue(1000 as never);
+      onTestFinished(() => limit.mockRestore());
+      const [author, changes] = [
+        { id: "ai", name: "AI" },
+        { blocks: [], page: [] },
+      ];
+      const proposal = { documentId: "doc", time: Date.now(), owner, author, changes, reason: "x".repeat(2000) };
+      const add = (n: number) => one.proposals.add({ ...proposal, id: `p${n}`, dialect: "blok2" });
+      const reject = (n: number) => one.proposals.decide(`p${n}`, { status: "rejected", by: "bo" });
+      for (let n = 1; n <= 6; n++) expect(await add(n)).toBe(n <= 5 ? "kept" : "full");
+      for (let n = 1; n <= 5; n++) await reject(n);
+      expect([await add(6), await reject(6)]).toEqual(["kept", true]);
+      expect((await one.proposals.list("doc")).map(({ id }) => id)).toEqual(["p6", "p5", "p4", "p3", "p2"]);
     });
 
     it("keeps and forgets summaries", async () => {

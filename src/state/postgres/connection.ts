@@ -184,20 +184,24 @@ export class Postgres {
     await this.run("SELECT pg_notify($1, $2)", this.schema, documentId);
   }
 
-  /** Keeps a document's newest rows of a table, up to a count, a total size and an age. The newest always stays. */
+  /**
+   * Keeps a document's newest rows of a table, up to a count, a total size and an age. The newest always stays, and
+   * none counts for more than `most`.
+   */
   async trim(
     table: "entries" | "revisions" | "sightings",
     documentId: string,
     count: number,
     size: number,
     since = 0,
+    most = size,
   ): Promise<void> {
     const sql = `DELETE FROM ${table} WHERE seq IN (
       SELECT seq FROM (
-        SELECT seq, time, row_number() OVER newest AS rank, sum(size) OVER newest AS total
+        SELECT seq, time, row_number() OVER newest AS rank, sum(least(size, $5)) OVER newest AS total
         FROM ${table} WHERE document = $1 WINDOW newest AS (ORDER BY seq DESC)
       ) ranked WHERE rank > 1 AND (rank > $2 OR total > $3 OR time < $4))`;
-    await this.run(sql, documentId, count, size, since);
+    await this.run(sql, documentId, count, size, since, most);
   }
 
   /** A source and its state share one, and each closes it. */

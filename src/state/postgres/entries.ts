@@ -1,6 +1,6 @@
 import type { BytePatch } from "../../document/file/patch.js";
 import type { Decision } from "../proposals.js";
-import { type Entry, type LoggedEntry, RETENTION, type Retry, type RetryKey } from "../state.js";
+import { type Entry, type LoggedEntry, mostCounted, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Postgres } from "./connection.js";
 
 type EntryRow = { document: string; counter: number | null; tag: string | null; reverted: boolean; body: string };
@@ -54,6 +54,7 @@ export function trimEntries(db: Postgres, id: string): Promise<void> {
     RETENTION.entriesPerDocument,
     RETENTION.bytesPerDocument,
     Date.now() - RETENTION.historyMs,
+    mostCounted(),
   );
 }
 
@@ -67,9 +68,12 @@ export function recordDecision(db: Postgres, documentId: string, id: string, dec
     const order = "greatest($5, (SELECT max(decided) + 1 FROM proposals WHERE document = $1))";
     const sql = `UPDATE proposals SET decision = $3, batch = $4, decided = ${order} WHERE id = $2`;
     await db.run(sql, documentId, id, JSON.stringify(decision), decision.batchId, Date.now());
-    const surplus =
-      "SELECT seq FROM proposals WHERE document = $1 AND decided IS NOT NULL ORDER BY decided DESC OFFSET $2";
-    await db.run(`DELETE FROM proposals WHERE seq IN (${surplus})`, documentId, RETENTION.proposalsPerDocument);
+    const trim = `DELETE FROM proposals WHERE seq IN (
+      SELECT seq FROM (
+        SELECT seq, row_number() OVER latest AS rank, sum(least(size, $4)) OVER latest AS total
+        FROM proposals WHERE document = $1 AND decided IS NOT NULL WINDOW latest AS (ORDER BY decided DESC)
+      ) ranked WHERE rank > $2 OR total > $3)`;
+    await db.run(trim, documentId, RETENTION.proposalsPerDocument, RETENTION.bytesPerDocument, mostCounted());
     await db.announce(documentId);
   });
 }

@@ -71,17 +71,20 @@ export class SharedJournal {
     return this.#db.lock(gateOf(documentId), work);
   }
 
-  /** One statement, so that a compaction cannot come between the snapshot and its updates. */
+  /**
+   * One statement, so that a compaction cannot come between the snapshot and its updates. Each comes in a row of its
+   * own, since the driver reads a value as one string, which all of them together might not fit.
+   */
   async after(documentId: string, sequence: number): Promise<Tail | undefined> {
-    const sql = `SELECT lineage, epoch, format, sequence,
-        CASE WHEN sequence > $2 AND NOT EXISTS (SELECT FROM room_updates WHERE document = $1 AND sequence = $2 + 1)
-          THEN snapshot END AS snapshot,
-        array(SELECT bytes FROM room_updates WHERE document = $1 AND sequence > $2 ORDER BY sequence) AS updates
-      FROM rooms WHERE document = $1`;
-    const row = await this.#db.get<Tail & { snapshot: Buffer | null }>(sql, documentId, sequence);
-    if (!row) return undefined;
-    const { snapshot, updates, ...head } = row;
-    return { ...head, updates: snapshot ? [snapshot, ...updates] : updates };
+    const sql = `SELECT lineage, epoch, format, rooms.sequence, parts.bytes FROM rooms LEFT JOIN LATERAL (
+        SELECT 0 AS place, snapshot AS bytes WHERE rooms.sequence > $2
+          AND NOT EXISTS (SELECT FROM room_updates WHERE document = $1 AND sequence = $2 + 1)
+        UNION ALL SELECT sequence, bytes FROM room_updates WHERE document = $1 AND sequence > $2
+      ) parts ON true WHERE document = $1 ORDER BY place`;
+    const rows = await this.#db.all<Omit<Tail, "updates"> & { bytes: Buffer | null }>(sql, documentId, sequence);
+    if (!rows[0]) return undefined;
+    const { bytes: _first, ...head } = rows[0];
+    return { ...head, updates: rows.flatMap(({ bytes }) => (bytes ? [bytes] : [])) };
   }
 
   /** The documents whose journals no longer end at these positions. */
