@@ -1,9 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as Y from "yjs";
+import type { Block } from "../src/document/model.js";
+import type { Op } from "../src/document/ops.js";
+import { RoomDocument } from "../src/room/document.js";
 import { insertIds, Order } from "../src/room/order.js";
+import { applyOps } from "../src/room/write.js";
 import { p } from "./support/folder.js";
-import { memoryRoom } from "./support/memory-room.js";
+import { CATALOGS, memoryRoom } from "./support/memory-room.js";
 
 const id = fc.constantFrom(..."abcdefgh");
 
@@ -36,8 +40,12 @@ test("many ids are listed in short runs, which are cheap to split", () => {
   expect(ydoc.store.clients.get(ydoc.clientID)?.map(({ length }) => length)).toEqual([1000, 1000, 500]);
 });
 
-test("no client seeds all of a large document", () => {
-  const { server } = memoryRoom({ blocks: Array.from({ length: 4500 }, (_, n) => p(`p${n}`, "")) }, "blok2");
-  const counts = [...server.store.clients.values()].map(({ length }) => length);
-  expect(Math.max(...counts)).toBeLessThan(counts.reduce((sum, count) => sum + count) / 2);
+test("over 5,000 blocks are seeded or added by several clients, in one update", () => {
+  const { server } = memoryRoom({ blocks: Array.from({ length: 5001 }, (_, n) => p(`p${n}`, "")) }, "blok2");
+  const [room, { clientID }] = [new RoomDocument(server, CATALOGS), server];
+  expect(server.store.clients.size).toBe(2);
+  const block = room.get("p0") as Block;
+  const ops = room.children(null).map((id): Op => ({ op: "add", block: { ...block, id: `${id}+` }, after: id }));
+  const { from } = Y.parseUpdateMeta(applyOps(room, ops));
+  expect([from.size, from.has(clientID), server.clientID, room.size]).toEqual([2, true, clientID, 10_002]);
 });

@@ -10,26 +10,20 @@ import { insertIds, Order } from "./order.js";
 import { orderArray } from "./tree.js";
 import { Sharer } from "./values.js";
 
-/**
- * Yjs keeps each client's items in one array, which it shifts for every text that it splits. Were one client to seed a
- * large document, editing all of its blocks would take quadratic time in every replica.
- */
-const BLOCKS_PER_SEEDER = 2000;
+const BLOCKS_PER_CLIENT = 5000;
 
 /** Fills an empty Y.Doc with a document. */
 export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
   const { blocks, root, page } = rootsOf(ydoc);
-  const { clientID } = ydoc;
   ydoc.transact(() => {
     setRoomDialect(ydoc, doc.dialect);
-    let seeded = 0;
-    for (const [block] of walk(doc)) {
-      if (++seeded % BLOCKS_PER_SEEDER === 0) ydoc.clientID = uint32();
-      const map = newBlockMap(block, catalog);
-      blocks.set(block.id, map);
-      insertIds(map.get("contentIds") as Y.Array<unknown>, 0, doc.children(block.id));
-    }
-    ydoc.clientID = clientID;
+    asSeveralClients(ydoc, (adding) => {
+      for (const [block] of walk(doc)) {
+        adding();
+        const map = blocks.set(block.id, newBlockMap(block, catalog));
+        insertIds(map.get("contentIds") as Y.Array<unknown>, 0, doc.children(block.id));
+      }
+    });
     insertIds(root, 0, doc.children(null));
     for (const key of PAGE_KEYS) if (doc.page()[key] !== undefined) page.set(key, structuredClone(doc.page()[key]));
   });
@@ -54,6 +48,23 @@ export function applyOps(room: RoomDocument, ops: Op[], origin?: unknown): Uint8
   return update;
 }
 
+/**
+ * Yjs keeps each client's items in one array, which it shifts whenever it splits or joins two. Were one client to write
+ * very many blocks, editing or deleting them all would take quadratic time in every replica. So `write` calls `adding`
+ * before each new block, which now and then moves on to a fresh client id.
+ */
+function asSeveralClients(ydoc: Y.Doc, write: (adding: () => void) => void): void {
+  const { clientID } = ydoc;
+  let added = 0;
+  try {
+    write(() => {
+      if (++added % BLOCKS_PER_CLIENT === 0) ydoc.clientID = uint32();
+    });
+  } finally {
+    ydoc.clientID = clientID;
+  }
+}
+
 class Writer {
   readonly #room: RoomDocument;
   readonly #ops: Op[];
@@ -76,7 +87,12 @@ class Writer {
   run(): void {
     const structural = this.#ops.some(({ op }) => op === "add" || op === "move" || op === "remove");
     if (structural) this.#settle();
-    for (const op of this.#ops) this.#apply(op);
+    asSeveralClients(this.#room.ydoc, (adding) => {
+      for (const op of this.#ops) {
+        if (op.op === "add") adding();
+        this.#apply(op);
+      }
+    });
     for (const order of this.#orders.values()) order.write();
   }
 
