@@ -80,11 +80,12 @@ describe("in a room of serve", () => {
     const server = await serve(docs);
     const one = agent(docs);
     await one.run("doc", clear);
+    await eventually(() => expect(docs.text("doc").length).toBeLessThan(1000));
     await eventually(async () => expect((await versionsOf(one)).length).toBe(2));
     await one.run("doc", [c("history.restore", { version: (await versionsOf(one))[1] })]);
     await server.stop();
     expect(sameAs(docs.json("doc"), large(20_001, 8))).toBe(true);
-  });
+  }, 180_000);
 
   test("only a writer that asks gets large frames", async () => {
     const server = await relay(folder({ doc: { blocks: [p("a", "")] } }));

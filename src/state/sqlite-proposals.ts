@@ -10,7 +10,7 @@ import {
   type Waiting,
 } from "./proposals.js";
 import type { SharedWrites } from "./sqlite-live.js";
-import { mostCounted, RETENTION, type Retry } from "./state.js";
+import { mostCounted, proposalsAreFull, RETENTION, type Retry } from "./state.js";
 
 const RECENT = "document = ? AND time > ?";
 
@@ -30,10 +30,9 @@ export class SqliteProposals implements ProposalStore {
     return this.#db.transaction(() => {
       if (retry && this.#shared.retry(retry)) return "key taken";
       const sql = `SELECT count(*) AS count, total(min(size, ?)) AS bytes FROM proposals WHERE ${RECENT} AND decision IS NULL`;
-      const most = mostCounted();
-      const { count = 0, bytes = 0 } = this.#db.get<Record<string, number>>(sql, most, documentId, oldest()) ?? {};
-      if (count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, most) > RETENTION.bytesPerDocument)
-        return "full";
+      const { count = 0, bytes = 0 } =
+        this.#db.get<Record<string, number>>(sql, mostCounted(), documentId, oldest()) ?? {};
+      if (!proposal.displaced && proposalsAreFull(count, bytes, size)) return "full";
       const insert = "INSERT INTO proposals (id, document, time, size, owner, body) VALUES (?, ?, ?, ?, ?, ?)";
       this.#db.run(insert, id, documentId, time, size, JSON.stringify(owner), body);
       if (retry) this.#shared.putRetry(retry);

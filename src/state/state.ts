@@ -34,6 +34,11 @@ export function mostCounted(): number {
   return Math.floor(RETENTION.bytesPerDocument / 5);
 }
 
+/** Whether `count` pending proposals that count for `bytes` leave no room for one of `size` bytes. */
+export function proposalsAreFull(count: number, bytes: number, size: number): boolean {
+  return count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, mostCounted()) > RETENTION.bytesPerDocument;
+}
+
 /** The last known state of a stored document. */
 export interface Head {
   /** Counts changes of content. */

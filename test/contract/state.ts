@@ -128,7 +128,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect((await one.entriesFrom("doc", 0)).map((entry) => entry.counter)).toEqual([4, 5, 6, 7, 8]);
     });
 
-    it("keeps five pending proposals of any size, and five decided ones", async () => {
+    it("keeps five pending proposals of any size, five decided ones, and displaced edits besides", async () => {
       const { one } = await start();
       const limit = vi.spyOn(RETENTION, "bytesPerDocument", "get").mockReturnValue(1000 as never);
       onTestFinished(() => limit.mockRestore());
@@ -143,6 +143,8 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       for (let n = 1; n <= 5; n++) await reject(n);
       expect([await add(6), await reject(6)]).toEqual(["kept", true]);
       expect((await one.proposals.list("doc")).map(({ id }) => id)).toEqual(["p6", "p5", "p4", "p3", "p2"]);
+      for (let n = 7; n <= 11; n++) await add(n);
+      expect(await one.proposals.add({ ...proposal, id: "room", dialect: "blok2", displaced: true })).toBe("kept");
     });
 
     it("keeps and forgets summaries", async () => {

@@ -8,7 +8,7 @@ import {
   type ProposalStore,
   type Waiting,
 } from "../proposals.js";
-import { mostCounted, RETENTION, type Retry } from "../state.js";
+import { mostCounted, proposalsAreFull, RETENTION, type Retry } from "../state.js";
 import type { Postgres } from "./connection.js";
 import { putRetry, recordDecision, retryOf } from "./entries.js";
 
@@ -27,10 +27,9 @@ export class PostgresProposals implements ProposalStore {
     return db.serially(documentId, async () => {
       if (retry && (await retryOf(db, retry))) return "key taken";
       const sql = `SELECT count(*) AS count, coalesce(sum(least(size, $3)), 0) AS bytes ${RECENT} AND decision IS NULL`;
-      const most = mostCounted();
-      const { count = 0, bytes = 0 } = (await db.get<Record<string, number>>(sql, documentId, oldest(), most)) ?? {};
-      if (count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, most) > RETENTION.bytesPerDocument)
-        return "full";
+      const { count = 0, bytes = 0 } =
+        (await db.get<Record<string, number>>(sql, documentId, oldest(), mostCounted())) ?? {};
+      if (!proposal.displaced && proposalsAreFull(count, bytes, size)) return "full";
       const insert = "INSERT INTO proposals (id, document, time, size, owner, body) VALUES ($1, $2, $3, $4, $5, $6)";
       await db.run(insert, id, documentId, time, size, JSON.stringify(owner), body);
       if (retry) await putRetry(db, retry);
