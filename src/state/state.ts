@@ -22,8 +22,22 @@ export const RETENTION = {
   bytesPerDocument: 64 * 1024 * 1024,
   proposalsPerDocument: 100,
   receiptsPerRoom: 100_000,
-  unwrittenBytesPerRoom: 64 * 1024 * 1024,
+  /** More than one update of a whole document, so that edits go on until that is written back. */
+  unwrittenBytesPerRoom: 256 * 1024 * 1024,
 } as const;
+
+/**
+ * The most that one history entry or proposal counts against `bytesPerDocument`. A huge live batch, its undo and their
+ * write-backs are four entries, and must push out neither each other nor the version before them.
+ */
+export function mostCounted(): number {
+  return Math.floor(RETENTION.bytesPerDocument / 5);
+}
+
+/** Whether `count` pending proposals that count for `bytes` leave no room for one of `size` bytes. */
+export function proposalsAreFull(count: number, bytes: number, size: number): boolean {
+  return count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, mostCounted()) > RETENTION.bytesPerDocument;
+}
 
 /** The last known state of a stored document. */
 export interface Head {
