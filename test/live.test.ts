@@ -118,7 +118,7 @@ describe("with coscribe serve", () => {
     bo.type("a", "[B]");
     await eventually(() => expect([ada.text("a"), bo.text("a")]).toEqual(Array(2).fill("Sow peas and [A]beans[B]")));
     expect((await cli(["undo", "notes", "--batch-id", written.json().batchId], place.env)).code).toBe(0);
-    await eventually(() => expect(bo.text("a")).toBe("Sow peas [A][B]"));
+    await eventually(() => expect(bo.text("a")).toBe("Sow peas[A][B]"));
   });
 
   test("history follows a document from stored to live, and back when the server is killed", async () => {
@@ -287,6 +287,6 @@ describe("with a sync service", () => {
     const later = agent(place, remote(url, "y-websocket"));
     await eventually(async () => expect(await textOf(later)).toContain("[A]"));
     await later.run("notes", [c("history.undo")]);
-    await eventually(() => expect(plainText(ydoc, "a")).toBe("Sow peas [A]"));
+    await eventually(() => expect(plainText(ydoc, "a")).toBe("Sow peas[A]"));
   });
 });

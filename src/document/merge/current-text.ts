@@ -47,8 +47,6 @@ export class CurrentText {
   readonly arrived: Uint8Array;
   /** Those of the arrived tokens that are just what the change itself adds there. */
   readonly claimed = new Set<number>();
-  /** The first and last tokens that it had before others edited it. */
-  readonly earlierEdges: string[] = [];
   readonly #replacements = new Map<number, { end: number; phrase: Phrase; rich: Rich }>();
   readonly #insertions = new Map<number, Insertion[]>();
   readonly #deletions = new Map<number, Deletion>();
@@ -145,10 +143,12 @@ export class CurrentText {
   #withoutDeleted(items: Item[]): Item[] {
     const kept: Item[] = [];
     let first: Item | undefined;
-    for (const item of items) {
+    for (const [index, item] of items.entries()) {
       if (item.deletion) first ??= item;
       else {
-        kept.push(first ? { ...item, gap: this.#closedGap(kept.at(-1), first, item), rejoined: true } : item);
+        const gap =
+          first && (wasUnspaced(items, index, first) ? written([]) : this.#closedGap(kept.at(-1), first, item));
+        kept.push(gap ? { ...item, gap, rejoined: true } : item);
         first = undefined;
       }
     }
@@ -207,6 +207,14 @@ export class CurrentText {
     catchUp(this.words.text.length);
     return trimmed(delta);
   }
+}
+
+/** Whether others typed a sign with no space of its own into a phrase that takes all of its spaces with it. */
+function wasUnspaced(items: Item[], index: number, { deletion }: Item): boolean {
+  if (deletion?.leaves?.length !== 0 || deletion.phrase.start === 0 || items[index]?.first === "word") return false;
+  let end = index + 1;
+  while (items[end]?.gap.text === "" && !items[end]?.deletion) end++;
+  return items[end]?.deletion === deletion && items[end]?.gap.text === "";
 }
 
 function written(rich: Rich): Piece {

@@ -28,13 +28,12 @@ export class Follower {
   readonly #usual = new Set<string>();
   readonly #known: boolean;
   /** The first and last words that the texts had before, since a join with no space makes one word of two of them. */
-  readonly #edges = new Set<string>();
+  readonly #edges: string[];
 
   /** Unless what has arrived is `known`, all of `texts` counts as arrived, and a match is never more than a doubt. */
-  constructor(texts: Iterable<CurrentText>, known: boolean) {
-    this.#known = known;
+  constructor(texts: Iterable<CurrentText>, known: boolean, edges: string[] = []) {
+    [this.#known, this.#edges] = [known, [...new Set(edges)].slice(0, MAX_EDGE_WORDS)];
     for (const text of texts) {
-      for (const word of this.#edges.size < MAX_EDGE_WORDS ? text.earlierEdges : []) this.#edges.add(word);
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
         if (!text.arrived[index] || text.claimed.has(index)) {
@@ -101,7 +100,7 @@ export class Follower {
   }
 
   #isFused(word: string): boolean {
-    return [...this.#edges].some((other) => this.#runsOf.has(other + word) || this.#runsOf.has(word + other));
+    return this.#edges.some((other) => this.#runsOf.has(other + word) || this.#runsOf.has(word + other));
   }
 }
 

@@ -34,7 +34,7 @@ export function successors(
     // One that starts with other words may hold only a split-off end of this one, or have had it joined on.
     const startsAlike = old[from]?.words[0] === now[to]?.words[0];
     const alike = startsAlike
-      ? 2 * shared > before.size && (shared > 1 || 2 * shared > after.size)
+      ? 2 * shared > before.size && (shared > 1 || 2 * shared >= after.size)
       : 4 * shared >= 3 * before.size && 2 * shared > after.size;
     if (to >= 0 && (same || alike)) found.set(gone[from]?.id ?? "", come[to]?.id ?? "");
   }

@@ -96,6 +96,7 @@ export class Texts {
   #arrivals(): Follower {
     const [doc, earlier] = [this.#doc, this.#earlier()];
     const ids = earlier?.keys() ?? (doc ? Array.from(walk(doc), ([{ id }]) => id) : []);
+    const edges: string[] = [];
     for (const id of ids) {
       const [then, block] = [earlier?.get(id), doc?.get(id)];
       if (!block || block.type === "database-comment") continue;
@@ -104,6 +105,7 @@ export class Texts {
       const old = then
         ? fields(then, (name) => this.#merged.get(id)?.has(name)).map((field) => richAt(then, field))
         : [];
+      for (const words of old.map(contentWords)) edges.push(...words.slice(0, 1), ...words.slice(-1));
       const now = fields(block, (name) => this.#current.get(id)?.has(name));
       const look = (rich: Rich): Look => ({ keys: [plainText(rich)], words: contentWords(rich) });
       const { map } = pairUp(
@@ -118,6 +120,7 @@ export class Texts {
     return new Follower(
       all.filter(({ field }) => field.kind !== "html").map(({ text }) => text),
       earlier !== undefined,
+      edges,
     );
   }
 }

@@ -33,7 +33,6 @@ export class Whereabouts {
       this.doubtful.add(index);
     }
     home?.arrived.fill(1);
-    home?.earlierEdges.push(...base.keys.slice(0, 1), ...base.keys.slice(-1));
     this.spots = base.keys.map((_, index) => {
       const at = map[index] ?? -1;
       if (!home || at < 0) return undefined;
