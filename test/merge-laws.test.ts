@@ -45,6 +45,23 @@ const UNDO: Case[] = [
   ],
   ["a comma after the added word", "yes sir", append("yes", " dear"), "yes dear, sir", "yes, sir"],
   ["the words after the added one deleted", "yes sir", append("yes", " dear"), "yes dear", "yes"],
+  ["an emoji typed before the added sign", "band eat", append("band", "!"), "band 🌿! eat", "band 🌿 eat"],
+  ["a word typed where all was cleared", "sand", replace("sand", ""), "今日", "sand 今日"],
+  ["only the added sign left", "red", append("red", ". Moon"), "red.", "red", ["Moon"]],
+  [
+    "the new words split off, and the word before them replaced",
+    "read the news",
+    replace("the news", "some books"),
+    { a: "buy", b: "some books" },
+    { a: "buy", b: "the news" },
+  ],
+  [
+    "one neighbour of the added block deleted, and the other moved",
+    { a: "one", b: "two", c: "three", d: "four", e: "five" },
+    command("block.insert", { id: "n", type: "paragraph", data: { text: "new" }, position: { after: "b" } }),
+    { a: "one", n: "new", d: "four", b: "two", e: "five" },
+    { a: "one", d: "four", b: "two", e: "five" },
+  ],
   ["the added sentence rewritten", "Hi.", append(".", " Water the beans."), "Hi. Feed the cat.", CONFLICT],
   [
     "the first of two like sentences deleted",

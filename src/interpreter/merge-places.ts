@@ -66,7 +66,7 @@ export class Placing {
       else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
     } else if (!after) {
       if (!now) return;
-      if (this.#hasLeft(now, before)) note("conflict", "", "was moved again");
+      if (this.#hasLeft(now, before) && !this.#wasPassed(now, before)) note("conflict", "", "was moved again");
       else if (!areAlike(catalog, now, before.block)) note("conflict", "", "was changed");
       else this.#removals.push({ block: now, place: this.#placeOf(now) });
     } else if (after.place) {
@@ -114,6 +114,16 @@ export class Placing {
     // Where the two neighbours have changed their own order, it is one of them that has moved.
     if (left !== 0 && right !== 0 && right < left) return left > 0 && right < 0;
     return left > 0 || right < 0;
+  }
+
+  /** Whether the one neighbour that a block has left is the one that has moved, going by which is further from its place. */
+  #wasPassed(block: Block, { block: { parent }, place }: BlockState): boolean {
+    const [prev, next] = [place?.prev, place?.next].map((id) => this.#draft.get(id ?? ""));
+    const neighbour = prev ?? next;
+    if (!place?.prev || !place.next || (prev && next) || [block, neighbour].some((one) => one?.parent !== parent))
+      return false;
+    const shift = (one: Block, index: number): number => Math.abs(this.#placeOf(one).index - index);
+    return shift(neighbour as Block, place.index + (prev ? -1 : 1)) > shift(block, place.index);
   }
 
   /** The sibling that a block should follow to be where the change puts it. */

@@ -1,7 +1,7 @@
 import type { BlockChange, Changes, PageChange } from "../document/changes.js";
 import { canonical, equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { type Content, mergeBlock } from "../document/merge/block.js";
-import { keptWords, wordsOf } from "../document/merge/moved-words.js";
+import { joinsOf, keptWords, wordsOf } from "../document/merge/moved-words.js";
 import { noteInto, type Part } from "../document/merge/report.js";
 import { successors, withIds } from "../document/merge/successors.js";
 import type { MergeMode } from "../document/merge/text.js";
@@ -68,7 +68,8 @@ export function mergeChanges(
   const isExact = (id: string): boolean => whole && (untouched.get(id)?.type === "table" || !draft.base.get(id));
   const broken = brokenHolders(draft, changes, isExact, parts);
   const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
-  return { parts, broken: whole ? broken : [...broken, ...halfMoved(draft, edited, kept(), parts)] };
+  if (whole) return { parts, broken };
+  return { parts, broken: [...broken, ...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)] };
 }
 
 /** The changes with today's id for each block that has been given another, and the evidence to match. */
@@ -105,7 +106,7 @@ function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Cha
   for (const id of blocks.flatMap(({ before, after }) =>
     [before, after].flatMap((one) => [one?.place?.prev, one?.place?.next]),
   ))
-    if (id && all.get(id) === null) all.delete(id);
+    if (id && all.get(id) === null) all.set(id, undefined);
   // The words of a block that it adds, and that others have put back, are not words that went missing elsewhere.
   for (const { id, before, after } of blocks) all.set(id, (before ?? after)?.block ?? null);
   return all;
@@ -160,4 +161,11 @@ function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof ke
   );
   for (const [id, word] of blocks) noteInto(parts, id)("conflict", word, "was rewritten where words were to move");
   return [...blocks.keys()];
+}
+
+/** The blocks that the change joins, where the merge has had to leave the one that should have gone. */
+function halfJoined(draft: Draft, changes: Changes, parts: Part[]): string[] {
+  const blocks = joinsOf(draft.catalog, changes).flatMap(([gone, into]) => (draft.get(gone) ? [gone, into] : []));
+  for (const id of blocks) noteInto(parts, id)("conflict", "", "was changed, and cannot be joined");
+  return blocks;
 }

@@ -125,11 +125,12 @@ export class CurrentText {
         : [rightKind, leftKind, words.kind(start - 1), lead];
     const asWritten = gap.text === plainText(replaces) && far === expected;
     const formatted = own.text === gap.text && !isAlike(this.#richOf(gap), replaces);
-    const usesSpaces = far === "word" || [words, this.words].some(({ text }) => text.includes(" "));
+    const facing = words.kind(hugs === "left" ? end - 1 : start);
+    const usesSpaces = [far, facing].includes("word") || [words, this.words].some(({ text }) => text.includes(" "));
     const spaced = (side: Piece): Piece => (side.text === "" && usesSpaces ? written([{ text: " " }]) : side);
     let farGap = asWritten && !formatted ? own : gap;
     if (!asWritten && near === "edge" && far !== "edge" && gap.text === "") farGap = spaced(own);
-    const clings = own.text === "" && words.kind(hugs === "left" ? end - 1 : start) === "punctuation";
+    const clings = own.text === "" && facing === "punctuation";
     if (clings && expected !== "edge" && far !== "edge") farGap = own;
     // The neighbour that the words were written beside may be gone, which leaves them at an end of the text.
     const nearGap = hugs === "left" ? lead : trail;
@@ -174,7 +175,8 @@ export class CurrentText {
     if (!previous) return next.first === "edge" ? written([]) : left;
     const clings = (kind: TokenKind): boolean => kind !== "word" && kind !== "unspaced";
     if (next.first === "edge" || (right.text === "" && clings(next.first))) return right;
-    if (left.text === "") return clings(previous.last) ? left : right;
+    // An opening bracket goes on clinging to what follows. A sign that clung to the word before it leaves the space.
+    if (left.text === "") return previous.last === "punctuation" && first.first !== "punctuation" ? left : right;
     return right.text.includes("\n") ? right : left;
   }
 

@@ -26,18 +26,18 @@ export class Follower {
   readonly #runsOf = new Map<string, Spot[][]>();
   /** The words of the text that was there all along. That one of them has also arrived somewhere proves nothing. */
   readonly #usual = new Set<string>();
-  readonly #known: boolean;
+  readonly #unknown: ReadonlySet<CurrentText | undefined>;
   /** The first and last words that the texts had before, since a join with no space makes one word of two of them. */
   readonly #edges: string[];
 
-  /** Unless what has arrived is `known`, all of `texts` counts as arrived, and a match is never more than a doubt. */
-  constructor(texts: Iterable<CurrentText>, known: boolean, edges: string[] = []) {
-    [this.#known, this.#edges] = [known, [...new Set(edges)].slice(0, MAX_EDGE_WORDS)];
+  /** All the words of a text whose past is `unknown` count as arrived, and a match there is never more than a doubt. */
+  constructor(texts: Iterable<CurrentText>, unknown: ReadonlySet<CurrentText> = new Set(), edges: string[] = []) {
+    [this.#unknown, this.#edges] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS)];
     for (const text of texts) {
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
+        if (!text.arrived[index] || unknown.has(text)) this.#usual.add(key);
         if (!text.arrived[index] || text.claimed.has(index)) {
-          if (!text.arrived[index]) this.#usual.add(key);
           run = [];
           continue;
         }
@@ -60,10 +60,11 @@ export class Follower {
       const isTwin = ({ words, pairs }: Match): boolean =>
         words === best?.words && 2 * pairs.filter(([index]) => matched.has(index)).length > pairs.length;
       const pairs = best && !others.some(isTwin) ? certain(where, stretch, best, changed, fromCell) : [];
-      if (this.#known && pairs.length > 0) {
+      const known = !this.#unknown.has(best?.pairs[0]?.[1].text);
+      if (known && pairs.length > 0) {
         for (const [index, spot] of pairs) where.carry(index, spot);
         work.push(...missingStretches(where, start, end));
-      } else if (this.#known) this.#doubt(where, start, end, best && best.words > 1 ? best : undefined);
+      } else if (known) this.#doubt(where, start, end, best && best.words > 1 ? best : undefined);
       else for (const [index] of best && best.words > 1 ? best.pairs : pairs) where.doubtful.add(index);
     }
   }
@@ -118,6 +119,9 @@ function certain(
   // Cells repeat one another's values, so only a cut that leaves its cell behind counts as a move.
   if (fromCell && (!where.home || replaced || words < 2)) return [];
   if (words === 1) return missing === 1 && runWords === 1 && !replaced && !pairs[0]?.[1].text.inCell ? pairs : [];
+  const holder = pairs[0]?.[1].text;
+  // A split leaves a text that has these words and no others.
+  if (words === holder?.words.keys.filter(isContent).length && !holder.inCell) return pairs;
   const hasContext = pairs.some(([index, spot]) => !changed[index] && isContent(keyAt(spot)));
   if (2 * words > Math.min(missing, runWords) && (hasContext || !replaced || words >= LONG_PHRASE)) return pairs;
 

@@ -25,3 +25,16 @@ export function keptWords(catalog: Catalog, { blocks }: Changes): Map<string, [s
   }
   return kept;
 }
+
+/** Each block that a change removes, with the one before it where that gains its words at the end. */
+export function joinsOf(catalog: Catalog, { blocks }: Changes): [string, string][] {
+  const byId = new Map(blocks.map((change) => [change.id, change]));
+  const text = (block: Block | undefined): string => wordsOf(catalog, block).join(" ");
+  return blocks.flatMap(({ id, before, after }): [string, string][] => {
+    const into = after ? undefined : byId.get(before?.place?.prev ?? "");
+    const words = into?.before && text(before?.block);
+    return words && text(into.after?.block).endsWith(words) && !text(into.before?.block).endsWith(words)
+      ? [[id, into.id]]
+      : [];
+  });
+}

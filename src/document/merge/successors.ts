@@ -12,14 +12,14 @@ import { type Look, pairUp } from "./pair.js";
 export function successors(
   doc: Reader,
   catalog: Catalog,
-  earlier: ReadonlyMap<string, Block | null>,
+  earlier: ReadonlyMap<string, Block | null | undefined>,
 ): Map<string, string> {
   // Cells repeat one another's values.
   const counts = (block: Block | null | undefined): block is Block =>
     !!block && parentOf(doc, block)?.type !== "table" && earlier.get(block.parent ?? "")?.type !== "table";
   const gone = [...earlier.values()].filter(counts).filter(({ id }) => !doc.get(id));
   const come =
-    gone.length === 0 ? [] : [...earlier].map(([id, then]) => (then ? undefined : doc.get(id))).filter(counts);
+    gone.length === 0 ? [] : [...earlier].map(([id, then]) => (then === null ? doc.get(id) : undefined)).filter(counts);
   const look = (block: Block): Look => {
     const words = wordsOf(catalog, block);
     return { keys: [canonical([block.type, block.data])], words: words.map((word) => `${block.type} ${word}`) };

@@ -123,6 +123,10 @@ export class TextMerge {
     return words.length > 0 ? words : range(aStart, aEnd);
   }
 
+  #hasNewWords(start: number, end: number): boolean {
+    return range(start, end + 1).some((gap) => this.#where.writtenAt(gap).length > 0);
+  }
+
   /** Whether a missing word may still be there, respelt or elsewhere. */
   #isTouched(start: number, end: number): boolean {
     const where = this.#where;
@@ -167,7 +171,8 @@ export class TextMerge {
     const words = this.#wordsOf(hunk);
     const missing = words.filter((index) => !where.spots[index]);
     const replaced = missing.filter((index) => where.writtenAt(index).some((spot) => isContent(keyAt(spot))));
-    if (missing.length === words.length) return replaced.length > 0 ? "overtaken" : "removed";
+    const signsStand = range(aStart, aEnd).some((index) => where.spots[index]) && !this.#hasNewWords(aStart, aEnd);
+    if (missing.length === words.length && !signsStand) return replaced.length > 0 ? "overtaken" : "removed";
     const writtenInside = range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0);
     // Once most of the words are someone else's, those that are left are part of their sentence.
     if (mode === "apply" ? writtenInside || replaced.length > 0 : 2 * replaced.length > words.length) return "conflict";

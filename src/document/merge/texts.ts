@@ -25,10 +25,10 @@ export interface Evidence {
   /** Today's character identities, where the change carries comparable ones. */
   chars?(id: string): BlockChars | undefined;
   /**
-   * The blocks that may have changed since, each as it was then, or null if it is new. Undefined when that is not known.
-   * It is asked only when words or blocks are missing.
+   * The blocks that may have changed since, each as it was then, or null if it is new. Undefined, for one or for all, when
+   * that is not known. It is asked only when words or blocks are missing.
    */
-  earlier(): ReadonlyMap<string, Block | null> | undefined;
+  earlier(): ReadonlyMap<string, Block | null | undefined> | undefined;
 }
 
 /** All the texts that one change edits. They are merged together, since words move from one to another. */
@@ -97,6 +97,7 @@ export class Texts {
     const [doc, earlier] = [this.#doc, this.#earlier()];
     const ids = earlier?.keys() ?? (doc ? Array.from(walk(doc), ([{ id }]) => id) : []);
     const edges: string[] = [];
+    const unknown = new Set<CurrentText>();
     for (const id of ids) {
       const [then, block] = [earlier?.get(id), doc?.get(id)];
       if (!block || block.type === "database-comment") continue;
@@ -113,13 +114,16 @@ export class Texts {
         old.map(look),
         () => false,
       );
-      for (const [index, field] of now.entries())
-        new Whereabouts(new Words(old[map[index] ?? -1] ?? []), this.#text({ block }, field));
+      for (const [index, field] of now.entries()) {
+        const text = this.#text({ block }, field);
+        new Whereabouts(new Words(old[map[index] ?? -1] ?? []), text);
+        if (then === undefined) unknown.add(text);
+      }
     }
     const all = [...this.#current.values()].flatMap((fields) => [...fields.values()]);
     return new Follower(
       all.filter(({ field }) => field.kind !== "html").map(({ text }) => text),
-      earlier !== undefined,
+      unknown,
       edges,
     );
   }
@@ -133,7 +137,7 @@ function richAt({ data }: Block, { path }: Field): Rich {
 export function mergeText(from: Rich, to: Rich, now: Rich, mode: MergeMode, note: Note): Rich {
   const text = new CurrentText(new Words(now));
   const merge = new TextMerge(new Words(from), new Words(to), text, note);
-  merge.follow(() => new Follower([text], true), false);
+  merge.follow(() => new Follower([text]), false);
   merge.run(mode);
   return applyDelta(now, text.delta());
 }

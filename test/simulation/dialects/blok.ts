@@ -45,7 +45,7 @@ function blocksOf(doc: Doc, id: string, text: (words: Word[]) => unknown, parent
   const paragraphs = grid
     .flat()
     .flatMap((cell) => held(cell).map((block) => ({ id: block, ...proseData(doc, cell, text), parent: own })));
-  const data = { withHeadings: false, content };
+  const data = { withHeadings: false, withHeadingColumn: false, content };
   return [{ id: own, type: "table", data, content: paragraphs.map((block) => block.id) }, ...paragraphs];
 }
 

@@ -47,7 +47,8 @@ export function checkBounds(question: Question, actual: Doc): void {
       if (was && !will) [least, most] = [0, isSign(word) ? before : 0];
       // A word that came back somewhere else may pass for another word.
       else if (will && !was) [least, most] = [needed ? 1 : before, before + 1];
-      else [least, most] = [before, moves ? 1 : before];
+      // A sign that moves alone cannot be told from one that is deleted here and typed there.
+      else [least, most] = [moves && isSign(word) ? 0 : before, moves ? 1 : before];
     }
     if (has < least) throw new Failure("lost word", `"${word}" is missing`);
     if (has > most) throw new Failure(surplus(has, before), `"${word}" should not be there`);

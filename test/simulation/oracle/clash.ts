@@ -1,5 +1,6 @@
 import { Failure } from "../failure.js";
 import { childrenOf, type Doc, kindOf, nodesOf, ROOT, show, textsIn, wordsIn } from "../model.js";
+import { isSign } from "../vocabulary.js";
 import { bystanders, checkKept, countOf } from "./bounds.js";
 import { among } from "./order.js";
 
@@ -60,6 +61,9 @@ function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: D
     if (has > 0 && wins + loses === 0) throw new Failure("invented word", `neither side has "${word}"`);
     if (has > (repeats || !old.includes(word) ? wins + loses : 1)) throw new Failure("doubled word", `"${word}"`);
     const owed = !repeats && wins > 0 && (loses > 0 || !(old.includes(word) || excused.includes(word)));
+    // A sign that moves alone cannot be told from one that is deleted here and typed there.
+    const homes = [winner, loser].map((doc) => textsIn(doc).find((id) => wordsIn(doc, id).includes(word)));
+    if (isSign(word) && loses > 0 && homes[0] !== homes[1]) continue;
     if (owed && has === 0) throw new Failure("lost word", `"${word}" of ${show(winner)} is missing`);
   }
 }

@@ -103,6 +103,8 @@ export class WordMerge {
       inquiry.allow("others changed what is to go");
     }
     const carried = trail.places.flatMap((place, at) => (place && place.id !== id ? [{ place, at }] : []));
+    if (carried.some(({ at }) => isSign(old[at].text) && !trail.isPlain(at)))
+      throw new Unclear("only punctuation is left of a phrase");
     for (const { place, at } of carried) {
       if (!inquiry.from.texts[place.id]) throw new Unclear("what is to go was split");
       const restyled = !sameMarks(old[at].marks, trail.wordAt(place).marks);
@@ -173,6 +175,8 @@ export class WordMerge {
     const beside = [part.start - 1, part.end].some((at) => trail.isPlain(at) && trail.places[at]?.id === id);
     if (!this.#hasNeighbour(trail, part) || !(beside || id === trail.id))
       throw new Unclear("words came back, and their neighbours are gone");
+    // Where a split has parted the words, others may as well be said to have replaced what stood there.
+    if (part.added.some(({ text }) => this.#places.get(text)?.id !== id)) this.#inquiry.mayName = true;
     if (sameWords(there, part.added)) return;
     // Others' words beside or among them make it look like a phrase of theirs.
     if (part.end === part.start) throw new Unclear("words came back among others");
