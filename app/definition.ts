@@ -11,6 +11,7 @@ import { documentResources, guideResource } from "../src/tools/resources.js";
 import { copyTool } from "./copy-tool.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
+import { recoverTool } from "./recover-tool.js";
 import { serveTools } from "./serve-tools.js";
 import { checkInstall, settings } from "./settings.js";
 
@@ -68,6 +69,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     tools: (given) => [
       ...mcpTools(optionsOf(given)),
       ...serveTools(optionsOf(given), given),
+      recoverTool(optionsOf(given)),
       copyTool(optionsOf(given), given),
     ],
     context: async (env, given) => (await import("./engine.js")).createEngine(optionsOf(given), env),

@@ -1,7 +1,9 @@
 import { CoscribeError } from "../src/document/errors.js";
-import { loadDriver } from "../src/state/postgres/connection.js";
+import { loadDriver, Postgres } from "../src/state/postgres/connection.js";
 import { type Inspection, inspect } from "../src/state/postgres/inspect.js";
+import { PostgresRooms } from "../src/state/postgres/rooms.js";
 import { MIGRATIONS } from "../src/state/postgres/schema.js";
+import type { RoomStatus } from "../src/state/rooms.js";
 import type { Finding } from "../src/toolkit/checks.js";
 import { ApiError, NotConfiguredError, UsageError } from "../src/toolkit/errors.js";
 
@@ -45,6 +47,17 @@ export async function reach({ flag, url, schema }: Database): Promise<Inspection
       hint: `Start the server, or correct the host, port and sslmode in ${flag}.`,
     });
   });
+}
+
+/** Opening a schema would make or migrate it, so only one that is up to date is looked into. */
+export async function roomsIn(url: string, schema: string): Promise<RoomStatus[]> {
+  if ((await inspect(url, schema)).version !== MIGRATIONS.length) return [];
+  const db = await Postgres.open(url, schema);
+  try {
+    return await new PostgresRooms(db).active();
+  } finally {
+    await db.close();
+  }
 }
 
 /** `owns` tells whether a source's key is that of the source whose state is to be kept here. */

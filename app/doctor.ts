@@ -5,20 +5,24 @@ import { askJson } from "../sources/http.js";
 import { openSource } from "../sources/index.js";
 import { missingSource, noSource } from "../sources/none.js";
 import type { Source } from "../src/handles/source.js";
+import { describeStranded, isStranded } from "../src/handles/stranded.js";
 import { runningServer } from "../src/relay/announcement.js";
 import { MIN_SECRET_LENGTH } from "../src/room/tickets.js";
 import { statePrefix } from "../src/state/location.js";
+import type { RoomStatus } from "../src/state/rooms.js";
 import { SqliteState } from "../src/state/sqlite.js";
+import { leftBehind, peek } from "../src/state/sqlite-peek.js";
 import { MIGRATIONS } from "../src/state/sqlite-schema.js";
 import type { Check, Finding } from "../src/toolkit/checks.js";
 import { ApiError, messageOf } from "../src/toolkit/errors.js";
 import { checkHttp, httpChoices } from "../src/toolkit/http/options.js";
 import type { Settings } from "../src/toolkit/settings.js";
-import { checkDriverAndUrl, type Database, judge, reach } from "./doctor-postgres.js";
+import { checkDriverAndUrl, type Database, judge, reach, roomsIn } from "./doctor-postgres.js";
 import { roomOptionsOf } from "./rooms.js";
 import { sourceOf, stateOf } from "./settings.js";
 import { stateSchema } from "./store.js";
 
+const NAMED = 5;
 const ASK = { timeoutMs: 10_000, maxBytes: 1024 * 1024 };
 
 /** Each check reads only its own settings, so that one mistake does not hide the next. */
@@ -33,6 +37,7 @@ export function checks(given: Settings): Check[] {
     endpoint && { name: "endpoint", network: true, run: () => withSource(given, askEndpoint) },
     { name: "state", run: () => checkState(given) },
     given.text("state") && { name: "state database", network: true, run: () => checkStateDatabase(given) },
+    { name: "room edits", network: postgres || !!given.text("state"), run: () => checkRoomEdits(given) },
     { name: "rooms", run: () => checkRoomSettings(given) },
     syncUrl && { name: "room server", network: true, run: () => answers(syncUrl, "--sync-url", given) },
     ticketUrl && { name: "ticket route", network: true, run: () => answers(ticketUrl, "--ticket-url", given) },
@@ -178,6 +183,30 @@ function checkStateFile(path: string): Finding {
   }
   if (Number(version) <= MIGRATIONS.length) return `${path} is sound.`;
   throw unusable("was written by a newer release", "Upgrade Coscribe, or set COSCRIBE_DATA_DIR to another folder.");
+}
+
+/** A source or state that cannot be used has its own check, which says why. */
+async function checkRoomEdits(given: Settings): Promise<Finding> {
+  const rooms = await roomsWithEdits(given).catch(() => undefined);
+  if (!rooms) return "Not looked at, since the source or its state cannot be used.";
+  const stranded = rooms.filter(isStranded).map(describeStranded);
+  if (stranded.length === 0) return "None is waiting to be saved.";
+  const named = stranded.slice(0, NAMED).map(({ documentId, reason }) => `${JSON.stringify(documentId)}: ${reason}`);
+  const more = stranded.length > NAMED ? ` And ${stranded.length - NAMED} more.` : "";
+  throw new ApiError(`A room has edits that its document lacks. ${named.join(" ")}${more}`, {
+    hint: "Run `coscribe recover`, which saves what it can and lists the rest.",
+  });
+}
+
+async function roomsWithEdits(given: Settings): Promise<RoomStatus[]> {
+  const url = stateOf(given)?.url ?? sourceDatabase(given)?.url;
+  if (url !== undefined) return roomsIn(url, stateSchema(await sourceKey(given)));
+  return withSource(given, (_, prefix) => [
+    ...peek(prefix).rooms,
+    ...leftBehind(prefix).flatMap(({ folder, rooms }) =>
+      rooms.map((room) => ({ ...room, paused: `Its folder ${folder} is no longer there.` })),
+    ),
+  ]);
 }
 
 function checkRoomSettings(given: Settings): Finding | Promise<Finding> {

@@ -2,6 +2,7 @@ import { nanoid } from "nanoid";
 import { localRooms } from "../sources/rooms/local.js";
 import { type Caller, cleanClientName } from "../src/handles/access.js";
 import { Handles } from "../src/handles/handles.js";
+import type { Store } from "../src/handles/stored-file.js";
 import type { Env, HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";
@@ -16,9 +17,11 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
   const { commands, catalogs } = vocabularyOf(options);
   const session = nanoid(10);
   let handles: Promise<Handles> | undefined;
+  let opened: Store | undefined;
 
   const open = async (): Promise<Handles> => {
     const { store, prefix } = await openStore(options, env, catalogs);
+    opened = store;
     // A server that is told where its rooms are, or who gives their tickets, never joins one that it merely finds.
     const discovers =
       !options.sync && options.tickets?.kind !== "url" && (options.transport?.kind ?? "stdio") === "stdio";
@@ -40,6 +43,11 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
     catalogs,
     approvals: async () => (sharesState(options) ? (await engine.handles()).approvals : undefined),
     handles(): Promise<Handles> {
+      // Once the data folder is deleted, other processes start a new state, and this one must share it.
+      if (opened?.state.isLost?.()) {
+        handles?.then((old) => old.shutDown()).catch(() => {});
+        [handles, opened] = [undefined, undefined];
+      }
       handles ??= open().catch((error: unknown) => {
         // The folder may be there by the next call.
         handles = undefined;

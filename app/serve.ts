@@ -1,15 +1,16 @@
 import { CoscribeError } from "../src/document/errors.js";
-import { closeStore } from "../src/handles/stored-file.js";
-import { claimSource, runningServer } from "../src/relay/announcement.js";
-import { keptSecret, randomSecret } from "../src/relay/secret.js";
+import { runningServer } from "../src/relay/announcement.js";
+import { keptSecret } from "../src/relay/secret.js";
 import { MIN_SECRET_LENGTH, signTicket } from "../src/room/tickets.js";
 import { messageOf, NotConfiguredError, UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
 import type { HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import type { ServerOptions } from "./options.js";
-import { servedPage } from "./serve-page.js";
+import { type Carried, type Served, startServing } from "./serving.js";
 import { openStore } from "./store.js";
+
+const WATCH_MS = 500;
 
 function givenSecret(given: Settings): string | undefined {
   const secret = given.text("COSCRIBE_SECRET");
@@ -24,46 +25,50 @@ export async function serve(
   given: Settings,
   context: Engine & HandlerContext,
 ): Promise<{ url: string; syncUrl: string; port: number; pid: number; pageUrl?: string }> {
-  const { env, log, catalogs } = context;
+  const { log } = context;
   const secret = givenSecret(given);
   if (host !== undefined && secret === undefined) {
     throw new UsageError("--host needs a secret, which whoever signs your team's tickets must share.", {
       hint: `Set COSCRIBE_SECRET to at least ${MIN_SECRET_LENGTH} random characters.`,
     });
   }
-  const { store, prefix } = await openStore(options, env, catalogs);
-  const claim = claimSource(prefix);
-  const key = randomSecret();
-  const { startRelay } = await import("../src/relay/index.js");
-  const [allowOrigins, allowHosts] = [given.list("allow-origin"), given.list("allow-host")];
-  const lasting = secret ?? (await keptSecret(prefix));
-  const site = page ? await servedPage({ options, context, store, prefix, secret: lasting }) : undefined;
-  const secrets = [lasting, key];
-  const relay = await startRelay({ store, host, port, secret: secrets, allowOrigins, allowHosts, page: site, log });
-  claim.announce({ pid: process.pid, url: relay.url, key, secretGiven: secret !== undefined });
-
-  let stopping = false;
-  const stop = async (): Promise<void> => {
-    if (stopping) return;
-    stopping = true;
-    try {
-      await relay.close();
-    } catch (error) {
-      log(messageOf(error));
-      process.exitCode = error instanceof CoscribeError ? error.exitCode : 1;
-    }
-    await site?.close();
-    claim.release();
-    await closeStore(store);
+  const settings = {
+    host,
+    page,
+    secret,
+    allowOrigins: given.list("allow-origin"),
+    allowHosts: given.list("allow-host"),
+  };
+  const start = (at: number, carried?: Carried): Promise<Served> =>
+    startServing(at, settings, options, context, carried);
+  const first = await start(port);
+  let served: Promise<Served | undefined> = Promise.resolve(first);
+  const fail = (error: unknown): undefined => {
+    log(messageOf(error));
+    process.exitCode = error instanceof CoscribeError ? error.exitCode : 1;
+    clearInterval(watch);
+  };
+  const watch = setInterval(() => {
+    served = served
+      .then(async (now) => {
+        if (!now?.hasLostData()) return now;
+        log("The data folder was deleted. Open rooms carry on, but history and proposals are gone.");
+        return start(first.port, await now.handOver());
+      })
+      .catch(fail);
+  }, WATCH_MS);
+  const stop = (): void => {
+    clearInterval(watch);
+    served = served.then((now) => now?.stop().then(() => undefined)).catch(fail);
   };
   // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);
-  const { url } = relay;
+  const { url, token } = first;
   // Programs add paths to the line on stdout, so the address with the token is a line of its own.
-  const pageUrl = site && `${url}/#token=${site.token}`;
+  const pageUrl = token && `${url}/#token=${token}`;
   if (pageUrl && process.stderr.isTTY) process.stderr.write(`Open the page: ${pageUrl}\n`);
   else if (pageUrl) log("Open the page", { pageUrl });
-  return { url, syncUrl: `${url.replace(/^http/, "ws")}/sync`, port: relay.port, pid: process.pid, pageUrl };
+  return { url, syncUrl: `${url.replace(/^http/, "ws")}/sync`, port: first.port, pid: process.pid, pageUrl };
 }
 
 export async function ticket(

@@ -10,7 +10,7 @@ import type { ServerOptions } from "./options.js";
 
 /** Opens the chosen source with its state. `prefix` starts the path of every file that is kept for it. */
 export async function openStore(
-  options: Pick<ServerOptions, "source" | "state" | "sync" | "dataDir" | "dialect">,
+  options: Pick<ServerOptions, "source" | "state" | "sync" | "dataDir" | "dialect" | "readOnly">,
   env: Env,
   catalogs: Catalogs,
 ): Promise<{ store: Store; prefix: string }> {
@@ -19,7 +19,13 @@ export async function openStore(
   const prefix = statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key);
   try {
     return {
-      store: { source, ...(await openState(options, source, prefix)), catalogs, dialect: options.dialect },
+      store: {
+        source,
+        ...(await openState(options, source, prefix)),
+        catalogs,
+        dialect: options.dialect,
+        readOnly: options.readOnly,
+      },
       prefix,
     };
   } catch (error) {
@@ -45,7 +51,7 @@ async function openState(
 ): Promise<Pick<Store, "state" | "atomically">> {
   const sourceUrl = options.source?.kind === "postgres" ? options.source.url : undefined;
   const url = options.state?.url ?? sourceUrl;
-  if (url === undefined) return { state: new (await import("../src/state/sqlite.js")).SqliteState(prefix) };
+  if (url === undefined) return { state: new (await import("../src/state/sqlite.js")).SqliteState(prefix, source.key) };
   const [{ Postgres }, { PostgresState }] = await Promise.all([
     import("../src/state/postgres/connection.js"),
     import("../src/state/postgres/state.js"),

@@ -52,7 +52,7 @@ describe("blok-sync.v2", () => {
     );
     expect([text(link), link.durability, link.lineage]).toEqual(["a", "acknowledged", room.lineage]);
     expect(room.peers[0]?.request).toMatchObject({
-      url: "/sync/a%20b%2Fc?x=1&frames=large",
+      url: "/sync/a%20b%2Fc?x=1&frames=large&status=1",
       headers: { origin: "https://app.test" },
     });
     expect(await Promise.all([write(link, "b"), write(link, "c")])).toEqual(["1", "2"]);
@@ -157,11 +157,14 @@ describe("blok-sync.v2", () => {
     expect([peer.ws.readyState, room.received("operation").length]).toEqual([peer.ws.OPEN, 1]);
   });
 
-  test("a writer asks for large frames, and leaves the rest of the query as it is spelt", async () => {
+  test("a link asks for large frames and status frames, and leaves the rest of the query as it is spelt", async () => {
     const room = await ScriptedRoom.start();
     await join({ url: `${room.url}?key=a%20b~` });
     await join(room, { request: { ...request, write: false } });
-    expect(room.peers.map((peer) => peer.request.url)).toEqual(["/sync/notes?key=a%20b~&frames=large", "/sync/notes"]);
+    expect(room.peers.map((peer) => peer.request.url)).toEqual([
+      "/sync/notes?key=a%20b~&frames=large&status=1",
+      "/sync/notes?frames=large&status=1",
+    ]);
   });
 
   test("frames keep to the rate", async () => {

@@ -250,7 +250,7 @@ describe("the index", () => {
     const first = await old.run("doc", edit, { idempotencyKey: "k" });
     const { handle } = await old.call("open", { documentId: "doc" });
     await old.close();
-    // Later versions only add tables, so dropping those gives the file that the release wrote.
+    // Later versions only add tables, indexes and a column, so dropping those gives the file that the release wrote.
     const file = new Sqlite(
       join(place.dataDir, readdirSync(place.dataDir).find((name) => name.endsWith(".sqlite")) ?? ""),
     );
@@ -258,10 +258,14 @@ describe("the index", () => {
       .join()
       .matchAll(/CREATE (?:VIRTUAL )?TABLE (\w+)/g))
       file.exec(`DROP TABLE ${table}`);
+    for (const [, index] of MIGRATIONS.slice(1)
+      .join()
+      .matchAll(/CREATE INDEX (\w+) ON documents/g))
+      file.exec(`DROP INDEX ${index}`);
     file.exec(
       "DELETE FROM settings WHERE name = 'search'; UPDATE entries SET body = json_remove(body, '$.batch.author')",
     );
-    file.exec("PRAGMA user_version = 1");
+    file.exec("ALTER TABLE rooms DROP paused; PRAGMA user_version = 1");
     file.close();
     const version = () => {
       const db = new Sqlite(

@@ -3,7 +3,7 @@ import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
 import { catalogs } from "../src/document/types/catalog.js";
 import { RoomDocument } from "../src/room/document.js";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT } from "../src/room/frames.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/frames.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
 import { type Control, roomSocket } from "./room-socket.js";
@@ -15,6 +15,7 @@ const RETRY_MS = 1000;
 const FINAL: Record<number, string> = {
   [CLOSE.badDocument]: "This is not a document id.",
   [CLOSE.forbidden]: "You may not open this document.",
+  [CLOSE.moved]: "The document was renamed, and what was typed here has gone with it. Open it from the list.",
   [CLOSE.tooLarge]: "An edit was larger than the server takes at once, and was not saved.",
 };
 
@@ -37,6 +38,8 @@ export class Connection {
   status: Status = "connecting";
   /** Why it was refused. */
   reason = "";
+  /** Why the room is not saving its edits to the document. */
+  paused: string | undefined;
   /** Whether the document has arrived. */
   loaded = false;
   write = false;
@@ -58,13 +61,17 @@ export class Connection {
     const provider = new WebsocketProvider(server, encodeURIComponent(documentId), this.room.ydoc, {
       connect: false,
       // Undoing a large deletion is one update, and so is all that is sent after a time offline.
-      params: { [LARGE_FRAMES.parameter]: LARGE_FRAMES.value },
+      params: { [LARGE_FRAMES.parameter]: LARGE_FRAMES.value, [STATUS_FRAMES.parameter]: STATUS_FRAMES.value },
       awareness: this.awareness,
       // Tabs would otherwise sync with each other, past the lineage check.
       disableBc: true,
       maxBackoffTime: RETRY_MS,
       WebSocketPolyfill: roomSocket(this.awareness, {
         admits: (control): boolean => this.#admits(control),
+        told: ({ paused }): void => {
+          this.paused = paused;
+          this.#changed?.();
+        },
         echoed: (clock): void => this.#echoed(clock),
       }),
       shouldReconnect: (): boolean => false,

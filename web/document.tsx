@@ -39,6 +39,7 @@ export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitl
   const [attempt, setAttempt] = useState(0);
   const connection = useMemo(() => Connection.open(documentId), [attempt]);
   const { room, awareness, status, loaded, write } = connection;
+  const paused = status === "live" && connection.paused;
   const readOnly = !write || status === "refused";
   const [panel, setPanel] = useState(WIDE.matches);
   const [lost, setLost] = useState<string>();
@@ -98,8 +99,8 @@ export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitl
           </button>
           <span class="clip name">{title || listedAs}</span>
           {loaded && !write && <span class="tag">Read only</span>}
-          <span class="connection" role="status" data-connection={status}>
-            {STATUS[status]}
+          <span class="connection" role="status" data-connection={paused ? "paused" : status}>
+            {paused ? "Not saving" : STATUS[status]}
           </span>
           <People connection={connection} />
           <button
@@ -117,6 +118,12 @@ export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitl
           <p class="banner">
             The server cannot be reached.{" "}
             {loaded && write ? "Keep this tab open: what you type is sent when it is back." : "Trying again…"}
+          </p>
+        )}
+        {paused && (
+          <p class="banner" role="alert">
+            Edits are not being saved to the document. {paused} The server keeps them meanwhile, and{" "}
+            <code>coscribe recover</code> can save them under another name.
           </p>
         )}
         {status === "refused" && (

@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import { type Awareness, encodeAwarenessUpdate } from "y-protocols/awareness";
 import * as Y from "yjs";
-import { decodeFrame, encodeFrame, type Frame } from "../src/room/frames.js";
+import { decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../src/room/frames.js";
 
 /** Two frames each time stay under the server's 50 a second. */
 const PACE_MS = 50;
@@ -11,6 +11,7 @@ export type Control = Extract<Frame, { type: "control" }>;
 
 interface Listener {
   admits(control: Control): boolean;
+  told(health: RoomHealth): void;
   /** The room has repeated our presence of this clock, so it has handled all that we sent before it. */
   echoed(clock: number): void;
 }
@@ -19,7 +20,7 @@ interface Listener {
  * The socket that y-websocket is given. Nothing passes it, in or out, until `admits` has accepted the room's lineage.
  * It also joins quick edits into one frame, since a held key would otherwise exceed the server's limit.
  */
-export function roomSocket(awareness: Awareness, { admits, echoed }: Listener): typeof WebSocket {
+export function roomSocket(awareness: Awareness, { admits, told, echoed }: Listener): typeof WebSocket {
   return class extends WebSocket {
     #admitted = false;
     #frames: Uint8Array[] = [];
@@ -36,6 +37,7 @@ export function roomSocket(awareness: Awareness, { admits, echoed }: Listener): 
         if (extra || !this.#admitted) event.stopImmediatePropagation();
         const frame = decodeFrame(bytes);
         if (frame.type === "awareness" && this.#admitted) echoed(clockOf(awareness.clientID, frame.update));
+        if (frame.type === "status") told(frame);
         if (frame.type !== "control") return;
         this.#admitted = admits(frame);
         this.#flush();

@@ -28,7 +28,7 @@ import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { FolderListing, findFiles } from "./list.js";
 import { beside, diskError, locate } from "./paths.js";
-import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";
+import { hasSettled, originOf, readDocument, stampOf, statIfAny } from "./read.js";
 import { FolderStamps } from "./stamps.js";
 import { flushFolder, replaceFile, writeTemp } from "./write.js";
 
@@ -65,13 +65,39 @@ export class FilesSource implements Source {
       if (stats && known?.stats && stampOf(stats) === stampOf(known.stats)) return known;
       const file = readDocument(path, known?.bytes);
       if (!file) return null;
-      const seen = { stats: file.stats, trusted: hasSettled(file.stats) };
+      const seen = {
+        stats: file.stats,
+        trusted: hasSettled(file.stats),
+        origin: originOf(file.stats),
+        changedAt: Number(file.stats.ctimeMs),
+      };
       return file.bytes === known?.bytes
         ? Object.assign(known, seen)
         : { bytes: file.bytes, version: digestOf(file.bytes), ...seen };
     } catch (error) {
       throw diskError(error, "read");
     }
+  }
+
+  stamp(id: string): string | null {
+    try {
+      const stats = statIfAny(join(this.root, `${id}.json`));
+      return stats ? stampOf(stats) : null;
+    } catch (error) {
+      // Loading the document names the cause.
+      return errorCode(error) ?? "";
+    }
+  }
+
+  findMoved(origin: string | undefined, size: number): string[] {
+    const files = (existsSync(this.root) ? findFiles(this.root) : []).flatMap(({ id, problem }) => {
+      const stats = problem ? undefined : statIfAny(join(this.root, `${id}.json`));
+      return stats && (originOf(stats) === origin || Number(stats.size) === size) ? [{ id, stats }] : [];
+    });
+    // Git makes the file anew under its new name, and a rename too moves the time of its last change.
+    const rank = ({ stats }: (typeof files)[number]): number =>
+      originOf(stats) === origin ? Infinity : Number(stats.ctimeMs);
+    return files.sort((a, b) => rank(b) - rank(a)).map(({ id }) => id);
   }
 
   /** Watches the folder, since a save replaces the file. */
@@ -106,8 +132,9 @@ export class FilesSource implements Source {
     const temp = beside(path, `${nanoid(8)}.tmp`);
     if (!base) mkdirSync(dirname(path), { recursive: true });
     let announced = false;
+    let written: BigIntStats;
     try {
-      await writeTemp(temp, bytes, stats && { path, stats }, async () => {
+      written = await writeTemp(temp, bytes, stats && { path, stats }, async () => {
         if (early) announced = await intend(temp);
         else digestOf(bytes);
       });
@@ -127,7 +154,7 @@ export class FilesSource implements Source {
     }
     const failure = flushFolder(dirname(path));
     if (failure) throw notFlushed(failure);
-    return { bytes, version: digestOf(bytes) };
+    return { bytes, version: digestOf(bytes), origin: originOf(written) };
   }
 
   async settle(

@@ -6,6 +6,7 @@ import {
   constants,
   fchmodSync,
   fchownSync,
+  fstatSync,
   fsync,
   fsyncSync,
   openSync,
@@ -29,7 +30,7 @@ export async function writeTemp(
   bytes: Buffer,
   old: { path: string; stats: BigIntStats } | undefined,
   meanwhile: () => Promise<void>,
-): Promise<void> {
+): Promise<BigIntStats> {
   // A rename needs only the folder's permission, but a file marked read-only is meant to stay as it is.
   if (old) accessSync(old.path, constants.W_OK);
   const fd = openSync(temp, "wx", old ? 0o600 : 0o666);
@@ -38,6 +39,7 @@ export async function writeTemp(
     writeFileSync(fd, bytes);
     const outcomes = await Promise.allSettled([flush(fd), meanwhile()]);
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    return fstatSync(fd, { bigint: true });
   } finally {
     closeSync(fd);
   }

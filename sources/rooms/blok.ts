@@ -5,6 +5,7 @@ import {
   PROTOCOL_V1,
   PROTOCOL_V2,
   ROOM_FORMAT,
+  STATUS_FRAMES,
 } from "../../src/room/frames.js";
 import type { Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
@@ -16,8 +17,8 @@ export class BlokProtocol implements Protocol {
   /** The service allows 50. The margin is for frames that the network bunches together. */
   readonly framesPerSecond = 45;
   readonly tracksActivity = true;
-  /** `coscribe serve` grants it to a writer, and says so in its limits frame. */
-  readonly query = `${LARGE_FRAMES.parameter}=${LARGE_FRAMES.value}`;
+  /** `coscribe serve` grants large frames to a writer, and says so in its limits frame. */
+  readonly query = [LARGE_FRAMES, STATUS_FRAMES].map(({ parameter, value }) => `${parameter}=${value}`).join("&");
 
   subprotocols(ticket: string | undefined): string[] {
     return [PROTOCOL_V2, PROTOCOL_V1, ...(ticket ? [ticket] : [])];

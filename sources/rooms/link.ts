@@ -66,6 +66,8 @@ class Link implements RoomLink {
   maxUpdateBytes = 0;
   connected = false;
   ended: Error | undefined;
+  paused: string | undefined;
+  missing: boolean | undefined;
   private readonly timing: typeof TIMING;
   private readonly protocol: Protocol;
   private readonly url: URL;
@@ -88,8 +90,7 @@ class Link implements RoomLink {
     this.protocol = PROTOCOLS[options.protocol](this.ydoc, options.request);
     this.url = this.protocol.address?.(options.url) ?? roomUrl(options.url, options.request.documentId);
     // Appended as text, since a query that the user gave may be signed as it is spelt.
-    if (this.protocol.query && options.request.write)
-      this.url.search += `${this.url.search && "&"}${this.protocol.query}`;
+    if (this.protocol.query) this.url.search += `${this.url.search && "&"}${this.protocol.query}`;
     this.presence = new Presence(this.ydoc, options.request, this.protocol.tracksActivity);
     this.outbox = new Outbox(this.timing.receiptMs, () => {
       this.failures = 0;
@@ -208,6 +209,7 @@ class Link implements RoomLink {
         try {
           this.presence.receive(frame);
           if (frame.type === "limits") this.maxUpdateBytes = Math.max(1, frame.maxMessageBytes - OPERATION_OVERHEAD);
+          else if (frame.type === "status") [this.paused, this.missing] = [frame.paused, frame.missing];
           else if (this.connected) this.receive(frame);
           else this.greet(socket, frame, greeting, known);
         } catch (error) {

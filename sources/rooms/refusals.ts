@@ -40,6 +40,8 @@ export function finalError({ code, status }: Loss): CoscribeError | undefined {
       return new CoscribeError("FORBIDDEN", "The room server denies access to this document.");
     case CLOSE.badDocument:
       return badDocumentId();
+    case CLOSE.moved:
+      return roomReset("The document was renamed, and its room has gone with it.");
     case CLOSE.tooLarge:
       return rejected("oversized-update");
     case CLOSE.invalidUpdate:

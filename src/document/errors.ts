@@ -57,6 +57,7 @@ export const WARNINGS = {
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",
   MARKDOWN_DEGRADED: "Something has no counterpart in Markdown or in the document's blocks.",
   NO_CHANGE: "The batch changed nothing, so nothing was saved.",
+  NOT_SAVING: "The room has the batch in its journal, but cannot write to the document. The message has the cause.",
   PART_SKIPPED: "An undo or redo left a part alone, because someone else had removed or replaced it.",
   PROPOSED: "The batch was not applied. It waits for a person to accept it.",
   SANITIZED: "A character, colour or mark that cannot be stored was dropped.",

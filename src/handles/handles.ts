@@ -83,10 +83,15 @@ export class Handles {
     this.proposals = new Proposals(options.store, {
       authorize: (caller, documentId, write): Promise<void> =>
         checkAccess(options.authorize, caller, documentId, write),
-      run: async (caller, documentId, batch, request): Promise<Executed> => {
-        const handle = await this.#gate.resolve(caller, { documentId }, true);
-        return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
+      identify: async (documentId): Promise<void> => {
+        if (options.rooms?.kind === "remote") return;
+        // The proposals of a document that cannot be read just now can still be seen and rejected.
+        await this.#targets
+          .stored(documentId, false)
+          .read(() => {})
+          .catch(() => {});
       },
+      run: (caller, documentId, batch, request): Promise<Executed> => this.apply(caller, documentId, batch, request),
     });
   }
 
@@ -215,6 +220,12 @@ export class Handles {
       !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
     if (edited && caller.session) this.#written.add(written);
     return result;
+  }
+
+  /** Runs a batch that Coscribe itself has put together, with parts of its request replaced. */
+  async apply(caller: Caller, documentId: string, batch: Batch, request?: Partial<BatchRequest>): Promise<Executed> {
+    const handle = await this.#gate.resolve(caller, { documentId }, true);
+    return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
   }
 
   /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */

@@ -32,6 +32,8 @@ export interface RoomLink {
   readonly connected: boolean;
   /** Why the link is over: `ROOM_RESET`, `REJECTED`, `FORBIDDEN`, `VERSION_SKEW`. */
   readonly ended: Error | undefined;
+  /** Why the room is not saving its edits to the document, where it says so. */
+  readonly paused?: string;
   /** Whether `lineage`, as some earlier link gave it, names the history that this room has. */
   continues(lineage: string): boolean;
   /** Resolves true once connected, or false after `ms` or when the link ends. */

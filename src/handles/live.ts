@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { CoscribeError } from "../document/errors.js";
+import { CoscribeError, type Warning } from "../document/errors.js";
 import type { Evidence } from "../document/merge/texts.js";
 import type { Host } from "../interpreter/command.js";
 import type { Past } from "../interpreter/past.js";
@@ -8,14 +8,16 @@ import { report } from "../interpreter/report.js";
 import type { EarlierChanges } from "../interpreter/undo.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
+import type { Head } from "../state/state.js";
 import { checkFrameSize } from "./frame-size.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
+import { wasSaved } from "./identity.js";
 import type { JoinRequest, Rooms } from "./link.js";
 import { evidenceIn, momentIn } from "./live-evidence.js";
 import { copyOf, type InFlight, LiveSession, PENDING } from "./live-session.js";
 import { applies, planChecked, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
-import type { Store } from "./stored-file.js";
+import { type Store, StoredFile } from "./stored-file.js";
 import type { BatchRequest, Closed, Executed, Snapshot, Target, Writer } from "./target.js";
 
 /** How long a call waits for a dropped connection to come back before it goes on with what it last saw. */
@@ -70,6 +72,7 @@ export class LiveTarget implements Target {
     // A key and an undo must each happen once among all processes. Other batches need no lock: Yjs merges them.
     const exclusive = writes && (retry !== undefined || batch.steps.some(({ command }) => command.alone));
     const { session, result, flight } = await this.#queue.run(async () => {
+      if (request.create) await this.#vacate();
       const entered = await this.#enter(writes, retry !== undefined);
       const attempt = (): Promise<Attempt> => this.#attempt(entered, request);
       try {
@@ -81,7 +84,10 @@ export class LiveTarget implements Target {
         await entered.revisions.save();
       }
     });
-    return flight ? { ...result, delivery: await session.delivery(flight, request.signal) } : result;
+    if (!flight) return result;
+    const delivery = await session.delivery(flight, request.signal);
+    const { paused } = session.link;
+    return { ...result, delivery, ...(paused && { warnings: [notSaving(paused), ...(result.warnings ?? [])] }) };
   }
 
   async close(): Promise<Closed> {
@@ -112,6 +118,8 @@ export class LiveTarget implements Target {
       session = undefined;
     }
     const fresh = !session;
+    // The id may name another document by now.
+    if (fresh) this.#wrote &&= this.#rooms.kind === "remote";
     session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
     this.#session = session;
     if (write && (fresh || keyed || this.#shared)) await session.resend(documentId, actor.id);
@@ -136,8 +144,29 @@ export class LiveTarget implements Target {
     return flight ? { result, flight } : { result: (await replay(this.#store.state, request)) ?? result };
   }
 
+  /** The head of the document that a local server's room belongs to, if that document has gone from its id. */
+  async #gone(): Promise<Head | undefined> {
+    const [{ source, state }, { documentId }] = [this.#store, this.#who];
+    if (this.#rooms.kind === "remote") return undefined;
+    const missing = source.stamp
+      ? source.stamp(documentId) === null
+      : this.#session?.link.paused !== undefined && !(await source.load(documentId));
+    const head = missing ? (await state.document(documentId)).head : undefined;
+    return head && wasSaved(head) ? head : undefined;
+  }
+
+  /** A new document gets a room of its own, and none of what was written for the one that has gone. */
+  async #vacate(): Promise<void> {
+    const head = await this.#gone();
+    if (!head) return;
+    await this.#leave();
+    this.#wrote = false;
+    await new StoredFile(this.#store, this.#who.documentId).vacate(head);
+  }
+
   /** A room cannot tell a new document from an empty one; the source can, where there is one. */
   async #exists({ room }: LiveSession): Promise<boolean> {
+    if (await this.#gone()) return false;
     if (room.size > 0 || this.#wrote || Object.keys(room.page()).length > 0 || this.#rooms.kind === "remote")
       return true;
     return (await this.#store.source.load(this.#who.documentId)) !== null;
@@ -246,6 +275,10 @@ export class LiveTarget implements Target {
 interface Attempt {
   result: Executed;
   flight?: InFlight;
+}
+
+function notSaving(cause: string): Warning {
+  return { code: "NOT_SAVING", message: `The edit is in the room, but is not being saved to the document. ${cause}` };
 }
 
 function reportLost({ lost }: LiveSession): void {

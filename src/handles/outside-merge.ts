@@ -18,6 +18,7 @@ import type { WriteBack } from "./write-back.js";
 
 /** A room's unwritten edits, merged with a document that has changed from outside. */
 export interface MergedEdits {
+  result: Reader;
   /** The ops that make a replica say the result. It may hold the document, or both sides as Yjs has mixed them. */
   opsFor(replica: RoomDocument): Op[];
   /** What would put the room's words where the document's have stood. Empty when the two did not clash. */
@@ -69,6 +70,7 @@ export function mergeEdits(room: WriteBack, file: StoredDocument, outside: Chang
   const clashes = ({ id, before, after }: BlockChange): boolean =>
     !before || !after || ours.clashes.has(id) || theirs.clashes.has(id);
   return {
+    result,
     opsFor: (replica) => replayed(replica, differences(replica, result)),
     displaced: { blocks: blocks.filter(clashes), page },
   };

@@ -12,7 +12,7 @@ import { correction, forkBase, mergeEdits, outsideUpdate } from "./outside-merge
 import { Queue } from "./queue.js";
 import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListener } from "./room-journal.js";
 import { type Log, type Opened, openRoom } from "./room-opening.js";
-import { isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "./room-owner.js";
+import { abandonedTokens, isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "./room-owner.js";
 import { digestOf, type Stored } from "./source.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
 import { rememberRemoved, Touched, WriteBack } from "./write-back.js";
@@ -36,6 +36,7 @@ export class OwnedRoom {
   readonly #journal: RoomJournal;
   readonly #queue = new Queue();
   readonly #resetListeners: (() => void)[] = [];
+  readonly #statusListeners: (() => void)[] = [];
   readonly #timers: Partial<Record<"quiet" | "longest" | "look" | "renew", NodeJS.Timeout>> = {};
   #touched: Touched;
   #removed: Block[];
@@ -43,6 +44,8 @@ export class OwnedRoom {
   #digest: string | null;
   /** The document at the last look, whether it parsed or not. */
   #seen: Stored | null = null;
+  #unreadable = false;
+  #stamp: string | null | undefined;
   #paused: string | undefined;
   #unwatch: (() => void) | undefined;
   /** Set once the room is given up. */
@@ -52,6 +55,7 @@ export class OwnedRoom {
     [this.#store, this.#file, this.#lease, this.#log] = [store, file, lease, log];
     [this.room, this.lineage, this.epoch, this.#dialect] = [room, saved.lineage, saved.epoch, saved.dialect];
     this.#touched = touched;
+    this.#unreadable = file.loaded === undefined;
     this.#removed = saved.base.removed;
     this.#digest = saved.base.bytes && digestOf(saved.base.bytes);
     this.#journal = new RoomJournal(store.state.rooms, lease, room.ydoc, saved, {
@@ -73,7 +77,9 @@ export class OwnedRoom {
       const { owner } = (await store.state.rooms.status(documentId)) ?? {};
       if (isAlive(owner)) throw roomUnavailable(`Process ${owner?.pid} has this document open in a room already.`);
       const owned = await OwnedRoom.#take(store, file, log, Date.now());
-      await store.state.rooms.renew(owned.#lease);
+      await store.state.rooms
+        .renew(owned.#lease)
+        .catch((error: unknown) => owned.#end().then(() => Promise.reject(error)));
       owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
       // A source that is costly to poll may tell of its changes.
       if (store.source.pollMs) owned.#unwatch = store.source.watch?.(documentId, () => void owned.#told());
@@ -96,11 +102,13 @@ export class OwnedRoom {
     const named: Log = (message, fields) => log(message, { documentId: file.id, ...fields });
     try {
       const owned = new OwnedRoom(store, file, lease, await openRoom(store, file, owner, named), named);
+      // An earlier owner may have recorded a reason.
+      await store.state.rooms.pause(lease, undefined);
       await owned.#pausing(() => owned.#reconcile("write"));
       if (owned.#ended) throw roomUnavailable("The room could not be opened, since its document or journal changed.");
       return owned;
     } catch (error) {
-      await store.state.rooms.release(lease);
+      await release(store, lease);
       throw error;
     }
   }
@@ -108,6 +116,25 @@ export class OwnedRoom {
   /** Why write-back is paused. */
   get paused(): string | undefined {
     return this.#paused;
+  }
+
+  /** Whether no document is stored under the room's id, nor anything written here that will make one. */
+  get missing(): boolean {
+    return this.#seen === null && (this.#digest !== null || !this.#journal.lags) && !this.#unreadable;
+  }
+
+  /** `paused` or `missing` may have changed. */
+  onStatus(listener: () => void): void {
+    this.#statusListeners.push(listener);
+  }
+
+  /** Takes in what has happened to the document since the last look, where the source can tell that cheaply. */
+  async check(): Promise<void> {
+    const stamp = this.#store.source.stamp?.(this.#file.id);
+    if (stamp !== this.#stamp) await this.#told();
+    this.#stamp = stamp;
+    // Only a paused room's id can be given to a new document while it has an owner.
+    if (this.#paused && !this.#ended) await this.#holds();
   }
 
   /** Integrates an update, and resolves once it is flushed. Throws when the room is closed or the journal fails. */
@@ -148,7 +175,7 @@ export class OwnedRoom {
     if (this.#queue.size > 0) return;
     const now = await this.#store.source.load(this.#file.id, this.#seen ?? undefined).catch(() => undefined);
     const same = now === undefined ? this.#paused : now === this.#seen || (now && this.#seen?.bytes.equals(now.bytes));
-    this.#seen = now ?? null;
+    [this.#seen, this.#unreadable] = [now ?? null, now === undefined];
     if (!same) await this.#sync(this.#paused ? "write" : "merge");
   }
 
@@ -159,10 +186,14 @@ export class OwnedRoom {
   }
 
   async #renew(): Promise<void> {
+    if ((await this.#holds()) && this.#paused) await this.flush();
+  }
+
+  async #holds(): Promise<boolean> {
     // A state that fails for now says nothing about who owns the room.
     const owns = await this.#store.state.rooms.renew(this.#lease).catch(() => true);
     if (!owns) await this.#reset("Another process has taken the room over.");
-    else if (this.#paused) await this.flush();
+    return owns;
   }
 
   #sync(goal: "merge" | "write" | "compact"): Promise<void> {
@@ -172,8 +203,13 @@ export class OwnedRoom {
   async #pausing(work: () => Promise<void>): Promise<void> {
     if (this.#ended) return;
     const reason = await work().then(() => undefined, messageOf);
-    if (this.#ended || reason === this.#paused) return;
+    if (this.#ended) return;
+    const changed = reason !== this.#paused;
     this.#paused = reason;
+    for (const listener of this.#statusListeners) listener();
+    if (!changed) return;
+    // The cause may be the state's own disk.
+    await this.#store.state.rooms.pause(this.#lease, reason).catch(() => {});
     if (reason) this.#log("Write-back is paused. Edits stay in the room's journal.", { reason });
     else this.#log("Write-back has resumed.");
   }
@@ -187,8 +223,12 @@ export class OwnedRoom {
     }
     for (let count = 0; count < ATTEMPTS; count++) {
       const loaded = await this.#file.refresh(true);
-      this.#seen = loaded.stored;
-      if (!loaded.stored && this.#digest) throw new Error("The document was deleted. Put it back to resume.");
+      [this.#seen, this.#unreadable] = [loaded.stored, false];
+      if (loaded.head.gone) await this.#file.follow({ id: this.#file.id, head: loaded.head });
+      if (!loaded.stored || loaded.head.digest !== this.#digest)
+        await this.#holding((await this.#store.state.rooms.status(this.#file.id))?.owner?.token === this.#lease.token);
+      if (!loaded.stored && this.#digest)
+        throw new Error("The document was deleted or moved away. Put it back to resume.");
       if (loaded.stored && loaded.doc.dialect !== this.#dialect)
         return this.#reset("The document changed its dialect.");
       if (loaded.stored && loaded.head.digest !== this.#digest) await this.#merge(loaded);
@@ -253,6 +293,7 @@ export class OwnedRoom {
         });
         if (!saved) return false;
         [this.#digest, this.#removed, this.#seen] = [digest, removed, saved.stored];
+        this.#stamp = this.#store.source.stamp?.(this.#file.id);
       } else if (lags) await this.#holding(await rooms.advance(this.#lease, sequence));
       edits.written = made;
     } finally {
@@ -279,8 +320,7 @@ export class OwnedRoom {
   async #reset(reason: string): Promise<void> {
     if (this.#ended) return;
     this.#log("The room must be opened again.", { reason });
-    // Should that fail, the ownership lapses by itself.
-    await this.#end().catch(() => {});
+    await this.#end();
     for (const listener of this.#resetListeners) listener();
   }
 
@@ -289,7 +329,12 @@ export class OwnedRoom {
     this.#unwatch?.();
     this.#unwatch = undefined;
     for (const timer of Object.values(this.#timers)) clearTimeout(timer);
-    this.#ended ??= this.#store.state.rooms.release(this.#lease);
+    this.#ended ??= release(this.#store, this.#lease);
     return this.#ended;
   }
+}
+
+/** Never fails: an ownership that stays on record lapses by itself, and this process knows better at once. */
+async function release({ state }: Store, lease: Lease): Promise<void> {
+  await state.rooms.release(lease).catch(() => abandonedTokens.add(lease.token));
 }

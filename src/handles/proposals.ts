@@ -5,6 +5,7 @@ import { CoscribeError, type Warning } from "../document/errors.js";
 import { type Batch, hasEffect, located } from "../interpreter/batch.js";
 import { defineCommand } from "../interpreter/command.js";
 import { applyProposed, type EarlierChanges } from "../interpreter/undo.js";
+import { isRetired } from "../state/identity.js";
 import type { KeptProposal, Proposal, Waiting } from "../state/proposals.js";
 import { RETENTION } from "../state/state.js";
 import type { Caller } from "./access.js";
@@ -17,6 +18,8 @@ import type { BatchRequest, Executed } from "./target.js";
 /** What proposals need of the handle manager. */
 export interface Desk {
   authorize(caller: Caller, documentId: string, write: boolean): Promise<void>;
+  /** Finds out which document the id names now, since that decides whose proposals it has. */
+  identify(documentId: string): Promise<void>;
   /** Runs a batch as the caller, with parts of its request replaced. */
   run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
 }
@@ -86,14 +89,14 @@ export class Proposals {
   }
 
   async list(caller: Caller, documentId: string): Promise<{ proposals: ProposalView[] }> {
-    await this.#desk.authorize(caller, documentId, false);
+    await this.#enter(caller, documentId, false);
     const all = await this.#store.state.proposals.list(documentId);
     return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
   }
 
   /** Where proposals wait, among the documents that the caller may read. Some may not exist yet. */
   async waiting(caller: Caller): Promise<{ waiting: Waiting[] }> {
-    const all = await this.#store.state.proposals.waiting();
+    const all = (await this.#store.state.proposals.waiting()).filter(({ documentId }) => !isRetired(documentId));
     const allowed = (id: string): Promise<boolean> =>
       this.#desk.authorize(caller, id, false).then(
         () => true,
@@ -109,7 +112,7 @@ export class Proposals {
 
   /** The whole proposal, or with `cursor` the page that follows what a list showed. */
   async show(caller: Caller, documentId: string, id: string, cursor?: string): Promise<ProposalView> {
-    await this.#desk.authorize(caller, documentId, false);
+    await this.#enter(caller, documentId, false);
     const budget = cursor === undefined ? SHOWN.whole : SHOWN.further;
     return proposalView(await this.#find(documentId, id), this.#store.catalogs, budget, cursor);
   }
@@ -166,6 +169,11 @@ export class Proposals {
     });
   }
 
+  async #enter(caller: Caller, documentId: string, write: boolean): Promise<void> {
+    await this.#desk.authorize(caller, documentId, write);
+    await this.#desk.identify(documentId);
+  }
+
   /** The lock keeps a rejection from coming between an acceptance's check and its save. */
   async #deciding<T>(
     caller: Caller,
@@ -173,7 +181,7 @@ export class Proposals {
     id: string,
     decide: (proposal: Proposal) => Promise<T>,
   ): Promise<T> {
-    await this.#desk.authorize(caller, documentId, true);
+    await this.#enter(caller, documentId, true);
     return this.#store.state.lock(`\\proposal ${id}`, async () => decide(await this.#pending(documentId, id)));
   }
 

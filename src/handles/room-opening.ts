@@ -1,16 +1,14 @@
 import { randomBytes } from "node:crypto";
 import * as Y from "yjs";
-import { compare } from "../document/compare.js";
-import type { StoredDocument } from "../document/file/stored.js";
 import { RoomDocument } from "../room/document.js";
 import { applyOps, seedRoom } from "../room/write.js";
 import type { RoomOwner, SavedRoom } from "../state/rooms.js";
 import { RETENTION } from "../state/state.js";
 import { keepDisplaced } from "./displaced-edits.js";
-import { forkBase, type MergedEdits, mergeEdits } from "./outside-merge.js";
 import { isUnwritten, replay } from "./room-journal.js";
 import type { Loaded, Store, StoredFile } from "./stored-file.js";
-import { Touched, WriteBack } from "./write-back.js";
+import { replayUnwritten, UnsavedEdits } from "./unsaved-edits.js";
+import { Touched } from "./write-back.js";
 
 export type Log = (message: string, fields?: Record<string, unknown>) => void;
 
@@ -26,7 +24,10 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   const { rooms } = store.state;
   await rooms.claim(file.id, owner);
   // This comes first, since it settles a write-back that was cut off, and with it the base.
+  const { generation } = file;
   const [found] = await Promise.allSettled([file.refresh(true)]);
+  // A renamed document has brought its room along, or a new one has displaced the room that was claimed.
+  if (file.generation !== generation) await rooms.claim(file.id, owner);
   const saved = await rooms.load(file.id);
   if (saved && (found.status === "rejected" || continues(saved, found.value))) {
     const room = new RoomDocument(replay(new Y.Doc(), saved, "base"), store.catalogs);
@@ -35,13 +36,15 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   if (found.status === "rejected") throw found.reason;
 
   const { doc, stored, head } = found.value;
+  // What is written in this room will be a new document.
+  if (head.gone) return file.vacate(head).then(() => openRoom(store, file, owner, log));
   const ydoc = new Y.Doc();
   seedRoom(ydoc, doc, doc.catalog);
   const room = new RoomDocument(ydoc, store.catalogs);
   const snapshot = Y.encodeStateAsUpdate(ydoc);
   const touched = new Touched();
   const stop = room.onChange((change) => touched.add(change));
-  const merged = saved && lags(saved) ? carriedOver(saved, doc, store) : undefined;
+  const merged = saved && lags(saved) ? new UnsavedEdits(saved, store.catalogs).mergedWith(doc) : undefined;
   if (merged) await keepDisplaced(store.state, file.id, head, merged.displaced, [], log);
   const ops = merged?.opsFor(room) ?? [];
   const updates = ops.length > 0 ? [{ sequence: 2, bytes: applyOps(room, ops), outside: false }] : [];
@@ -68,18 +71,4 @@ function continues(saved: SavedRoom, { doc, stored }: Loaded): boolean {
   if (stored && doc.dialect !== saved.dialect) return false;
   if (!stored && doc.dialect !== saved.dialect) return lags(saved);
   return lags(saved) || saved.snapshot.length <= RETENTION.bytesPerDocument + 4 * doc.bytes.length;
-}
-
-function replayUnwritten(room: RoomDocument, saved: SavedRoom): Touched {
-  const touched = new Touched();
-  const stop = room.onChange((change) => touched.add(change));
-  replay(room.ydoc, saved, "unwritten");
-  stop();
-  return touched;
-}
-
-/** An old lineage's unwritten edits, merged with the document that the new one starts from. */
-function carriedOver(saved: SavedRoom, doc: StoredDocument, { catalogs }: Store): MergedEdits | undefined {
-  const { base, fork } = forkBase(saved, catalogs);
-  return mergeEdits(new WriteBack(base, fork, replayUnwritten(fork, saved), [], catalogs), doc, compare(base, doc));
 }

@@ -11,11 +11,14 @@ export function newOwner(seenAt: number): RoomOwner {
   return { token: nanoid(10), host: hostname(), pid: process.pid, started: performance.timeOrigin, seenAt };
 }
 
+/** The tokens that this process has given up while the state could not record that, as on a full disk. */
+export const abandonedTokens = new Set<string>();
+
 export function isAlive(owner: RoomOwner | null | undefined): boolean {
   if (!owner || Math.abs(Date.now() - owner.seenAt) > OWNER_SILENCE_MS) return false;
   if (owner.host !== hostname()) return true;
   // A restarted container has the same pid again.
-  if (owner.pid === process.pid) return owner.started === performance.timeOrigin;
+  if (owner.pid === process.pid) return owner.started === performance.timeOrigin && !abandonedTokens.has(owner.token);
   try {
     return process.kill(owner.pid, 0);
   } catch (error) {

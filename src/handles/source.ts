@@ -6,6 +6,10 @@ import type { Intent, SaveOutcome, State } from "../state/state.js";
 export interface Stored {
   bytes: Buffer;
   version: string | null;
+  /** Tells the file from another of the same name, and stays the same through a rename. */
+  origin?: string;
+  /** When the file was last written or renamed. */
+  changedAt?: number;
 }
 
 export interface Save {
@@ -60,6 +64,10 @@ export interface Source {
    * source may judge by time stamps unless the answer must be `certain`.
    */
   load(id: string, known?: Stored, certain?: boolean): Promise<Stored | null>;
+  /** Changes whenever the document does, at next to no cost. Null when there is no such document. */
+  stamp?(id: string): string | null;
+  /** The ids under which a document that has gone may be stored now, the likeliest first. */
+  findMoved?(origin: string | undefined, size: number): string[];
   /** Calls `listener` when the document may have changed. Returns the function that stops that. */
   watch?(id: string, listener: () => void): (() => void) | undefined;
   /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */

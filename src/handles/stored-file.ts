@@ -8,7 +8,9 @@ import type { BytePatch } from "../document/file/patch.js";
 import { EMPTY_FILE, StoredDocument } from "../document/file/stored.js";
 import type { Dialect } from "../document/model.js";
 import type { Catalogs } from "../document/types/catalog.js";
+import { isRetired, type Known, retiredKey } from "../state/identity.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
+import { isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
 import { outsideDetail } from "./outside-detail.js";
 import { digestOf, type Source, type Stored } from "./source.js";
 import type { Executed } from "./target.js";
@@ -24,6 +26,8 @@ export interface Store {
   dialect?: Dialect;
   /** Stands in for the source's answer, which costs a look at every document. */
   usualDialect?: Dialect;
+  /** No document may be written, not even with what a dead room server left. */
+  readOnly?: boolean;
 }
 
 export async function closeStore({ source, state }: Store): Promise<void> {
@@ -50,11 +54,14 @@ export interface Commit {
 const MAX_PATCHES = 200;
 const LARGE_ENTRY = 1000;
 const MAX_TRIES = 50;
+const MAX_MOVES_TRIED = 5;
 
 /** One stored document under the commit rules: what it holds, what happened to it, and how it is saved. */
 export class StoredFile {
   readonly id: string;
   loaded: Loaded | undefined;
+  /** Counts the times that the id has come to name another document. */
+  generation = 0;
   readonly #store: Store;
 
   constructor(store: Store, id: string) {
@@ -98,6 +105,7 @@ export class StoredFile {
     commit: () => StoredDocument,
   ): Promise<Loaded | undefined> {
     const { source, state, atomically } = this.#store;
+    if (base.head.gone) return void (await this.vacate(base.head));
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
       const digest = digestOf(bytes);
@@ -108,8 +116,9 @@ export class StoredFile {
     };
     const withdraw = async (): Promise<void> => intent && state.endSave(this.id, intent, "aborted");
     const early = entry.batch !== undefined && retry === undefined;
-    const close = async ({ version }: Stored): Promise<void> =>
-      intent && state.endSave(this.id, withVersion(intent, version), "applied");
+    const close = async ({ version, origin }: Stored): Promise<void> =>
+      intent &&
+      state.endSave(this.id, withVersion({ ...intent, head: { ...intent.head, origin } }, version), "applied");
     const write = async (): Promise<Stored | "stale"> => {
       const saved = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
       if (saved === "stale") await withdraw();
@@ -119,7 +128,7 @@ export class StoredFile {
     const stored = await (atomically ? atomically(write) : write());
     if (!intent || stored === "stale") return undefined;
 
-    const loaded = { doc: commit(), stored, head: { ...base.head, ...intent.head } };
+    const loaded = { doc: commit(), stored, head: { ...base.head, ...intent.head, origin: stored.origin } };
     this.loaded = loaded;
     try {
       if (!atomically) await close(stored);
@@ -140,20 +149,73 @@ export class StoredFile {
     await source.settle(this.id, intent, record);
   }
 
+  /** Frees the id of a document that has gone, for a new one. All that is kept of it waits for its file to turn up. */
+  async vacate(head: Head): Promise<void> {
+    const retired = { id: retiredKey(this.id), head };
+    if (await this.#move({ id: this.id, head }, retired.id)) await this.follow(retired);
+  }
+
+  /** Looks for a document that has gone under other ids. Reading it there carries all that is kept of it along. */
+  async follow(known: Known): Promise<void> {
+    const { source, state } = this.#store;
+    const size = source.findMoved && (await state.lastBytes(known.id))?.length;
+    const ids = source.findMoved?.(known.head.origin, size ?? -1).filter((id) => id !== this.id) ?? [];
+    for (const id of ids.slice(0, MAX_MOVES_TRIED)) {
+      await new StoredFile(this.#store, id).refresh(false).catch(() => {});
+      if (!(await state.document(known.id)).head) return;
+    }
+  }
+
+  async #move({ id, head }: Known, to: string): Promise<boolean> {
+    this.generation++;
+    return this.#store.state.identities.move(id, to, head);
+  }
+
+  /** True when the id's state has changed, so that it must be read again. */
+  async #adopt(blank: Head | undefined, stored: Stored, doc: StoredDocument): Promise<boolean> {
+    const earlier = await predecessorOf(this.#store, this.id, stored, doc);
+    if (!earlier) return false;
+    if (blank) await this.#move({ id: this.id, head: blank }, retiredKey(this.id));
+    // A save that was cut off under the old id holds the move up until it is settled.
+    else if (!(await this.#move(earlier, this.id)) && !isRetired(earlier.id))
+      await new StoredFile(this.#store, earlier.id).#settleAny();
+    return true;
+  }
+
+  async #settleAny(): Promise<void> {
+    await this.lock(async () => {
+      const { intent } = await this.#store.state.document(this.id);
+      if (intent) await this.#settle(intent);
+    });
+  }
+
+  /** Undefined when the state has changed meanwhile, or has just been changed. */
   async #observe(known: Head | undefined, stored: Stored | null): Promise<Loaded | undefined> {
+    const { identities } = this.#store.state;
     const bytes = stored?.bytes ?? EMPTY_FILE;
-    const digest = digestOf(bytes);
+    const [digest, origin] = [digestOf(bytes), stored?.origin];
     const same = known?.digest === digest ? known : undefined;
-    const current = this.loaded?.head.digest === digest ? this.loaded.doc : undefined;
+    const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded.doc : undefined;
     const doc = current ?? (await this.#parse(bytes, same?.dialect));
-    if (same) return { doc, stored, head: same };
+    const saved = known && wasSaved(known) ? known : undefined;
+    // A checkout may put the file back, so its absence is no change of the document.
+    if (saved && !stored) {
+      if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
+      return { doc, stored, head: { ...saved, gone: true } };
+    }
+    if (stored && !saved && (await this.#adopt(known, stored, doc))) return undefined;
+    if (same) {
+      if (same.gone || same.origin !== origin) await identities.note(this.id, same, { origin });
+      return { doc, stored, head: { ...same, origin, gone: undefined } };
+    }
 
     const old = known && (await this.#lastKnown(known));
+    if (saved && old && stored && isReplaced(saved, old, stored, doc)) return void (await this.vacate(saved));
     const found = old?.dialect === doc.dialect ? compare(old, doc, (id) => doc.sameBytes(old, id)) : undefined;
     // A file that was only laid out anew is still the same revision.
     const unchanged = known && found && isEmpty(found) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
-    const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter };
+    const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter, origin };
     const changes = found ? outsideDetail(found) : null;
     const entry: Entry | undefined = unchanged
       ? undefined
@@ -162,10 +224,8 @@ export class StoredFile {
   }
 
   async #lastKnown(head: Head): Promise<StoredDocument | undefined> {
-    if (this.loaded?.head.digest === head.digest) return this.loaded.doc;
-    const bytes = await this.#store.state.lastBytes(this.id);
-    if (!bytes || digestOf(bytes) !== head.digest) return undefined;
-    return new StoredDocument(parseFile(bytes), this.#store.catalogs[head.dialect]);
+    const doc = this.loaded?.doc;
+    return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
   }
 
   /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */

@@ -1,4 +1,5 @@
 import type { BlockState } from "../document/changes.js";
+import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
 import { parseFile } from "../document/file/parse.js";
 import { StoredDocument } from "../document/file/stored.js";
@@ -29,6 +30,7 @@ export class StoredTarget implements Target {
   readonly #store: Store;
   readonly #file: StoredFile;
   readonly #queue = new Queue();
+  #unsaved: Pick<Snapshot, "doc" | "revision" | "exists"> | undefined;
 
   constructor(store: Store, id: string) {
     this.#store = store;
@@ -110,23 +112,52 @@ export class StoredTarget implements Target {
       return room?.owner || room?.lags ? "abandoned" : undefined;
     };
     const recover = async (): Promise<boolean> => (await import("./owned-room.js")).OwnedRoom.recover(this.#store, id);
-    const room = await found();
+    const [room, { generation }] = [await found(), this.#file];
     if (room === "owned" && writes) throw ownedByRoom();
-    if (room === "abandoned")
+    if (room === "abandoned" && !this.#store.readOnly)
       await (writes ? recover() : this.#file.lock(async () => ((await found()) === room ? recover() : undefined)));
-    return this.#file.refresh(writes);
+    const loaded = await this.#file.refresh(writes);
+    // A renamed document brings its room's journal along.
+    if (this.#file.generation !== generation) return this.#current(writes);
+    this.#unsaved = room === "abandoned" && this.#store.readOnly ? await this.#withJournal(loaded) : undefined;
+    return loaded;
+  }
+
+  /** A read-only process sees what a dead room server left, and leaves the writing to the next one that may. */
+  async #withJournal({
+    doc,
+    head,
+    stored,
+  }: Loaded): Promise<Pick<Snapshot, "doc" | "revision" | "exists"> | undefined> {
+    const saved = await this.#store.state.rooms.load(this.#file.id);
+    if (!saved || (!stored && saved.base.bytes)) return undefined;
+    const revision = `${this.#file.revisionOf(head)}.${saved.sequence}`;
+    if (this.#unsaved?.revision === revision) return this.#unsaved;
+    const { UnsavedEdits } = await import("./unsaved-edits.js");
+    const merged = new UnsavedEdits(saved, this.#store.catalogs).mergedWith(doc);
+    if (!merged) return undefined;
+    const { bytes } = doc.prepare(merged.result, compare(doc, merged.result));
+    return { doc: new StoredDocument(parseFile(bytes), doc.catalog), revision, exists: true };
   }
 
   #snapshot({ doc, head, stored }: Loaded): Snapshot {
-    return { doc, catalog: doc.catalog, revision: this.#file.revisionOf(head), exists: stored !== null };
+    return {
+      doc,
+      catalog: doc.catalog,
+      revision: this.#file.revisionOf(head),
+      exists: stored !== null,
+      ...this.#unsaved,
+    };
   }
 
   async #attempt(loaded: Loaded, request: BatchRequest): Promise<Executed | undefined> {
     const { state } = this.#store;
     const { doc } = loaded;
+    if (loaded.head.gone && request.create) return void (await this.#file.vacate(loaded.head));
     const replayed = await replay(state, request);
     if (replayed) return replayed;
-    if (!loaded.stored && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
+    if (!this.#snapshot(loaded).exists && !request.create)
+      throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
     let reverts: OwnEntry | undefined;
     const host: Host = {

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal } from "../room/frames.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal, STATUS_FRAMES } from "../room/frames.js";
 import { verifyTicket } from "../room/tickets.js";
 import { Budget } from "../toolkit/budget.js";
 import { LIMITS } from "./limits.js";
@@ -17,6 +17,7 @@ export interface Admitted {
   write: boolean;
   /** The largest frame that this socket may send. */
   messageBytes: number;
+  wantsStatus: boolean;
 }
 
 function offeredBy(request: IncomingMessage): string[] {
@@ -38,16 +39,16 @@ export async function admit(request: IncomingMessage, secrets: string[]): Promis
       const claims = await verifyTicket(ticket, secret, documentId);
       if (!claims) continue;
       const { user, write } = claims;
-      const messageBytes = write && asksForLargeFrames(request) ? LIMITS.largeMessageBytes : LIMITS.messageBytes;
-      return { documentId, user, write, messageBytes };
+      const messageBytes = write && asksFor(request, LARGE_FRAMES) ? LIMITS.largeMessageBytes : LIMITS.messageBytes;
+      return { documentId, user, write, messageBytes, wantsStatus: asksFor(request, STATUS_FRAMES) };
     }
   }
   return new Refusal(CLOSE.badTicket, "the ticket is missing, expired, invalid or for another document");
 }
 
-function asksForLargeFrames(request: IncomingMessage): boolean {
+function asksFor(request: IncomingMessage, { parameter, value }: { parameter: string; value: string }): boolean {
   const query = new URLSearchParams(request.url?.slice(pathOf(request).length));
-  return query.get(LARGE_FRAMES.parameter) === LARGE_FRAMES.value;
+  return query.get(parameter) === value;
 }
 
 function documentIdOf(request: IncomingMessage): string | undefined {

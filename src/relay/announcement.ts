@@ -18,6 +18,8 @@ export interface Announcement {
 /** The right to serve one source. */
 export interface Claim {
   announce(announcement: Announcement): void;
+  /** Whether the announcement has been deleted, so that no other process finds the server. */
+  isLost(): boolean;
   release(): void;
 }
 
@@ -56,6 +58,7 @@ export function claimSource(prefix: string): Claim {
       writeFileSync(`${file}.tmp`, JSON.stringify({ version: VERSION, ...announcement }), { mode: 0o600 });
       renameSync(`${file}.tmp`, file);
     },
+    isLost: (): boolean => !existsSync(file),
     release(): void {
       rmSync(file, { force: true });
       db.exec("ROLLBACK");

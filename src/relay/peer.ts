@@ -1,5 +1,6 @@
 import type { WebSocket } from "ws";
 import { CLOSE, encodeFrame, type Frame, PROTOCOL_V2 } from "../room/frames.js";
+import type { Admitted } from "./admission.js";
 import { LIMITS } from "./limits.js";
 
 /** One admitted socket: who it is, and the way to write to it. */
@@ -8,16 +9,18 @@ export class Peer {
   readonly user: string;
   readonly write: boolean;
   readonly messageBytes: number;
+  readonly wantsStatus: boolean;
   /** Speaks blok-sync.v2. */
   readonly acknowledged: boolean;
   /** The largest frame that may still be waiting. A whole document on its way does not make a slow reader. */
   #largest = 0;
 
-  constructor(socket: WebSocket, { user, write, messageBytes }: Pick<Peer, "user" | "write" | "messageBytes">) {
+  constructor(socket: WebSocket, { user, write, messageBytes, wantsStatus }: Admitted) {
     this.socket = socket;
     this.user = user;
     this.write = write;
     this.messageBytes = messageBytes;
+    this.wantsStatus = wantsStatus;
     this.acknowledged = socket.protocol === PROTOCOL_V2;
   }
 

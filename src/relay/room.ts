@@ -4,14 +4,20 @@ import { ROOM_FORMAT } from "../room/layout.js";
 import type { Peer } from "./peer.js";
 import { type Entry, Presence, writeEntries } from "./presence.js";
 
+type Status = Extract<Frame, { type: "status" }>;
+
 /** An open document and the sockets in it. */
 export class Room {
   readonly owned: OwnedRoom;
   readonly presence = new Presence();
   readonly peers = new Set<Peer>();
+  #told: Status;
 
   constructor(owned: OwnedRoom) {
     this.owned = owned;
+    this.#told = this.#status();
+    owned.onStatus(() => this.#tellStatus());
+    owned.onUpdate(() => this.#tellStatus());
     owned.onUpdate((update, origin) =>
       // Version 2 echoes an update to its sender, and version 1 does not.
       this.#broadcast({ type: "update", update }, (peer) => peer !== origin || peer.acknowledged),
@@ -21,6 +27,7 @@ export class Room {
   join(peer: Peer): void {
     peer.send({ type: "control", epoch: this.owned.epoch, format: ROOM_FORMAT, lineage: this.owned.lineage });
     peer.send({ type: "limits", maxMessageBytes: peer.messageBytes });
+    if (peer.wantsStatus) peer.send(this.#status());
     peer.send({ type: "identities", identities: this.presence.identities });
     this.#broadcast({ type: "query" });
     this.peers.add(peer);
@@ -42,6 +49,16 @@ export class Room {
       this.showPresence(peer, reply);
       return relay;
     });
+  }
+
+  #status(): Status {
+    return { type: "status", paused: this.owned.paused, missing: this.owned.missing };
+  }
+
+  #tellStatus(): void {
+    const [told, now] = [this.#told, this.#status()];
+    this.#told = now;
+    if (now.paused !== told.paused || now.missing !== told.missing) this.#broadcast(now, (peer) => peer.wantsStatus);
   }
 
   #changePresence(change: () => Entry[]): void {

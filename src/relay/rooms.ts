@@ -1,6 +1,7 @@
 import { OwnedRoom } from "../handles/owned-room.js";
 import type { Store } from "../handles/stored-file.js";
 import { CLOSE, Refusal } from "../room/frames.js";
+import { isRetired } from "../state/identity.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { HandlerContext } from "../toolkit/tool.js";
 import { Room } from "./room.js";
@@ -40,6 +41,8 @@ export class OpenRooms {
 
   /** Keeps the room open while `work` runs. */
   async use<T>(id: string, work: (room: Room) => T | Promise<T>): Promise<T> {
+    // A room whose document has left the id gives way here, so that a newcomer does not join it.
+    await this.get(id)?.owned.check();
     if (this.#stopped) throw new Refusal(CLOSE.shutdown, "shutting down");
     const slot = this.#slots.get(id) ?? this.#open(id);
     clearTimeout(slot.idle);
@@ -77,6 +80,13 @@ export class OpenRooms {
   /** A client told of a reset drops its unacknowledged edits, so that is said only when the history really is gone. */
   async #replace(id: string, slot: Slot, old: Room): Promise<void> {
     this.#evict(id, slot);
+    const now = (await this.#store.state.rooms.withLineage(old.owned.lineage).catch(() => undefined))?.documentId ?? id;
+    if (now !== id && !isRetired(now)) {
+      this.#log("The document was renamed, and its room's edits have gone with it.", { documentId: id, to: now });
+      // Tickets name the id, so nobody may stay. Opening the room there writes its edits back.
+      for (const peer of old.peers) peer.close(CLOSE.moved, "the document was renamed");
+      return this.use(now, () => {}).catch(() => {});
+    }
     const reset = await this.use(id, ({ owned }) => owned.lineage !== old.owned.lineage).catch(() => false);
     for (const peer of old.peers) {
       if (reset) peer.close(CLOSE.reset, "the room was reset");

@@ -8,13 +8,13 @@ export function randomSecret(): string {
   return randomBytes(32).toString("base64url");
 }
 
-/** The source's own secret, made on first use. It outlives the server, and so do the tickets that it signs. */
-export async function keptSecret(prefix: string): Promise<string> {
+/** The source's own secret, which is `fresh` on first use. It outlives the server, and so do the tickets that it signs. */
+export async function keptSecret(prefix: string, fresh = randomSecret()): Promise<string> {
   const path = `${prefix}.secret.json`;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   await withFileLock(`${path}.lock`, async () => {
     if (existsSync(path)) return;
-    writeFileSync(`${path}.tmp`, JSON.stringify({ version: 1, secret: randomSecret() }), { mode: 0o600, flush: true });
+    writeFileSync(`${path}.tmp`, JSON.stringify({ version: 1, secret: fresh }), { mode: 0o600, flush: true });
     renameSync(`${path}.tmp`, path);
   });
   const text = readFileSync(path, "utf8");

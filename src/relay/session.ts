@@ -143,6 +143,8 @@ export class Session {
     if (!this.#synced) return reject("not-synced");
     const outcome = await this.#commit(update, room, operationId);
     if ("rejected" in outcome) return reject(outcome.rejected);
+    // A writer must learn with this answer that the file has gone or is broken, not at the room's next look.
+    await room.owned.check();
     this.peer.send({ type: "ack", lineage, operationId, serverSequence: String(outcome.sequence) });
   }
 

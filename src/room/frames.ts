@@ -10,6 +10,8 @@ export const DEFAULT_MAX_MESSAGE_BYTES = 1 << 20;
 export const LARGE_MESSAGE_BYTES = 256 << 20;
 /** The query parameter with which a writer asks for that. Blok's protocol gives the query no meaning. */
 export const LARGE_FRAMES = { parameter: "frames", value: "large" } as const;
+/** The query parameter with which a client asks for status frames, which a stock client would log as errors. */
+export const STATUS_FRAMES = { parameter: "status", value: "1" } as const;
 /** The most that an operation frame adds to its update. */
 export const OPERATION_OVERHEAD = 102;
 /** An update with no structs and no deletions. */
@@ -26,6 +28,7 @@ export const CLOSE = {
   badTicket: 4401,
   forbidden: 4403,
   reset: 4409,
+  moved: 4410,
   unavailable: 4503,
   /** These two are from `coscribe/hocuspocus`, whose protocol has no rejection. */
   invalidUpdate: 4422,
@@ -47,6 +50,14 @@ export interface Identity {
   actorId: string;
 }
 
+/** What our own rooms tell of the document behind them. */
+export interface RoomHealth {
+  /** Why edits are not being saved to it. */
+  paused?: string;
+  /** No document is stored under this id. */
+  missing: boolean;
+}
+
 /** One binary message of the room protocol. */
 export type Frame =
   | { type: "step1"; stateVector: Uint8Array }
@@ -62,6 +73,7 @@ export type Frame =
   | { type: "rejection"; lineage: string; operationId: string; code: string }
   | { type: "activity" }
   | { type: "identities"; identities: Identity[] }
+  | ({ type: "status" } & RoomHealth)
   | { type: "unknown"; messageType: number };
 
 export class MalformedFrame extends Error {}
@@ -96,6 +108,8 @@ function partsOf(frame: Frame): (number | string | Uint8Array)[] {
       return [106];
     case "identities":
       return [107, json("identities", "clientId", "actorId")];
+    case "status":
+      return [120, json("paused", "missing")];
     case "unknown":
       return [frame.messageType];
   }
@@ -233,6 +247,10 @@ function readFrame(reader: Reader): Frame {
       return { type: "activity" };
     case 107:
       return { type: "identities", identities: readIdentities(reader) };
+    case 120: {
+      const { paused, missing } = parseObject(reader.text());
+      return { type: "status", missing: missing === true, ...(typeof paused === "string" && { paused }) };
+    }
     default:
       return { type: "unknown", messageType };
   }

@@ -1,4 +1,4 @@
-import { utimesSync, watch } from "node:fs";
+import { statSync, utimesSync, watch } from "node:fs";
 import type Sqlite from "libsql";
 import { CoscribeError } from "../document/errors.js";
 import { messageOf } from "../toolkit/errors.js";
@@ -9,6 +9,7 @@ const BUSY_MS = 15_000;
 
 /** The state's SQLite file: owner-only, migrated on opening, with its failures as errors that name the file. */
 export class Database extends SqliteFile {
+  readonly #inode: number | undefined;
   #announces = false;
 
   constructor(path: string) {
@@ -16,6 +17,16 @@ export class Database extends SqliteFile {
     this.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608`);
     this.guard(() => useWal(this.db));
     this.migrate(MIGRATIONS);
+    this.#inode = this.#inodeNow();
+  }
+
+  /** An open file keeps its inode after it is deleted, so a new one at its path has another. */
+  isLost(): boolean {
+    return this.#inodeNow() !== this.#inode;
+  }
+
+  #inodeNow(): number | undefined {
+    return this.guard(() => statSync(this.path, { throwIfNoEntry: false })?.ino);
   }
 
   /** Every commit survives a killed process. A `durable` one is flushed, and survives a power cut too. */
@@ -63,7 +74,7 @@ export class Database extends SqliteFile {
     });
   }
 
-  protected unusable(cause: unknown): CoscribeError {
+  unusable(cause: unknown): CoscribeError {
     return new CoscribeError("SOURCE_UNAVAILABLE", `The state file ${this.path} cannot be used: ${messageOf(cause)}.`, {
       cause,
       hint: "COSCRIBE_DATA_DIR must be a writable folder with free space. Deleting a damaged state file loses only history.",

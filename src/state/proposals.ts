@@ -57,8 +57,8 @@ export interface ProposalStore {
   decidedAfter(documentId: string, order: number): Promise<Decided[]>;
 }
 
-export type ProposalRow = { body: string; decision: string | null };
+export type ProposalRow = { document: string; body: string; decision: string | null };
 
-export function keptProposal({ body, decision }: ProposalRow): KeptProposal {
-  return { ...JSON.parse(body), ...(decision !== null && { decision: JSON.parse(decision) }) };
+export function keptProposal({ document, body, decision }: ProposalRow): KeptProposal {
+  return { ...JSON.parse(body), documentId: document, ...(decision !== null && { decision: JSON.parse(decision) }) };
 }

@@ -17,6 +17,8 @@ export interface RoomStatus {
   lineage: string;
   /** Whether the journal holds edits that the document lacks. */
   lags: boolean;
+  /** Why the last write-back failed. */
+  paused?: string;
 }
 
 /** Names a room and its owner. A write under a token that no longer owns the room does nothing, and answers false. */
@@ -79,6 +81,11 @@ export interface RoomStore {
   /** The rooms that have an owner, or edits to write back. */
   active(): Promise<RoomStatus[]>;
 
+  /** The room with this lineage, whichever document it belongs to by now. */
+  withLineage(lineage: string): Promise<RoomStatus | undefined>;
+  /** Forgets a room with its unwritten edits. False when its journal no longer ends at `sequence`. */
+  drop(lineage: string, sequence: number): Promise<boolean>;
+
   /** Takes a room over, if there is one. Call it under the document's lock. */
   claim(documentId: string, owner: RoomOwner): Promise<void>;
   /**
@@ -88,6 +95,8 @@ export interface RoomStore {
   create(documentId: string, owner: RoomOwner, room: SavedRoom, after?: number): Promise<void>;
   renew(lease: Lease): Promise<boolean>;
   release(lease: Lease): Promise<void>;
+  /** Records why write-back has stopped, or that it has resumed. */
+  pause(lease: Lease, reason: string | undefined): Promise<void>;
 
   load(documentId: string): Promise<SavedRoom | undefined>;
   receipt(documentId: string, operationId: string): Promise<Receipt | undefined>;

@@ -59,7 +59,10 @@ export class SqliteLive implements LiveState {
 
   async settle(operationId: string, settlement: Settlement): Promise<void> {
     this.#db.transaction(() => {
-      const row = this.#db.get<{ body: string }>("SELECT body FROM outbox WHERE id = ?", operationId);
+      const row = this.#db.get<{ document: string; body: string }>(
+        "SELECT document, body FROM outbox WHERE id = ?",
+        operationId,
+      );
       if (!row) return;
       this.#db.run("DELETE FROM outbox WHERE id = ?", operationId);
       const { batchId, reverts, retry: key }: OutboxBody = JSON.parse(row.body);
@@ -69,7 +72,7 @@ export class SqliteLive implements LiveState {
         this.#db.run("UPDATE proposals SET decision = NULL, decided = NULL WHERE decision ->> 'batchId' = ?", batchId);
         this.#db.announce();
       }
-      const retry = key && this.#shared.retry(key);
+      const retry = key && this.#shared.retry({ ...key, documentId: row.document });
       if (!retry) return;
       if (settlement === "rejected") {
         this.#db.run(

@@ -42,13 +42,13 @@ export class SqliteProposals implements ProposalStore {
   }
 
   async get(documentId: string, id: string): Promise<KeptProposal | undefined> {
-    const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} AND id = ?`;
+    const sql = `SELECT document, body, decision FROM proposals WHERE ${RECENT} AND id = ?`;
     const row = this.#db.get<ProposalRow>(sql, documentId, oldest(), id);
     return row && keptProposal(row);
   }
 
   async list(documentId: string): Promise<KeptProposal[]> {
-    const sql = `SELECT body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
+    const sql = `SELECT document, body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
     return this.#db.all<ProposalRow>(sql, documentId, oldest()).map(keptProposal);
   }
 

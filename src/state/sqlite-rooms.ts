@@ -13,7 +13,13 @@ import type {
 } from "./rooms.js";
 import { RETENTION } from "./state.js";
 
-type StatusRow = { document: string; owner: string | null; lineage: string; lags: number };
+export type StatusRow = {
+  document: string;
+  owner: string | null;
+  lineage: string;
+  lags: number;
+  paused?: string | null;
+};
 type RoomRow = { lineage: string; epoch: number; dialect: Dialect; sequence: number };
 type BaseRow = { sequence: number; bytes: Buffer | null; removed: string };
 type UpdateRow = { actor: string | null; sequence: number; outside: number; bytes: ArrayBuffer };
@@ -21,11 +27,11 @@ type Waiting = { lease: Lease; append: Append; resolve(kept: boolean): void; rej
 
 /** The `awaits` of the base that is in force. Any other base awaits the save of the bytes with that digest. */
 const CURRENT = "''";
-const LAGS = `EXISTS (SELECT 1 FROM room_updates u WHERE u.document = rooms.document AND NOT u.outside
+export const LAGS = `EXISTS (SELECT 1 FROM room_updates u WHERE u.document = rooms.document AND NOT u.outside
   AND u.sequence > (SELECT b.sequence FROM room_bases b WHERE b.document = rooms.document AND b.awaits = ${CURRENT}))`;
-const STATUS = `SELECT document, owner, lineage, ${LAGS} AS lags FROM rooms`;
+const STATUS = `SELECT document, owner, lineage, paused, ${LAGS} AS lags FROM rooms`;
 const OWNED = "document = ?1 AND owner ->> 'token' = ?2";
-const PARTS = ["room_snapshots", "room_bases", "room_updates", "room_receipts"];
+export const ROOM_PARTS = ["room_snapshots", "room_bases", "room_updates", "room_receipts"];
 
 /** Room histories in the state's SQLite file. */
 export class SqliteRooms implements RoomStore {
@@ -45,6 +51,23 @@ export class SqliteRooms implements RoomStore {
     return this.#db.all<StatusRow>(`${STATUS} WHERE owner IS NOT NULL OR lags`).map(statusOf);
   }
 
+  async withLineage(lineage: string): Promise<RoomStatus | undefined> {
+    const row = this.#db.get<StatusRow>(`${STATUS} WHERE lineage = ?`, lineage);
+    return row && statusOf(row);
+  }
+
+  async drop(lineage: string, sequence: number): Promise<boolean> {
+    return this.#db.transaction(() => {
+      const row = this.#db.get<StatusRow>(
+        "SELECT document FROM rooms WHERE lineage = ? AND sequence = ?",
+        lineage,
+        sequence,
+      );
+      if (row) this.#forget(row.document);
+      return row !== undefined;
+    });
+  }
+
   async claim(documentId: string, owner: RoomOwner): Promise<void> {
     const sql = "UPDATE rooms SET owner = ?, used_at = ? WHERE document = ?";
     this.#db.run(sql, JSON.stringify(owner), Date.now(), documentId);
@@ -52,9 +75,9 @@ export class SqliteRooms implements RoomStore {
 
   async create(id: string, owner: RoomOwner, room: SavedRoom): Promise<void> {
     this.#db.transaction(() => {
-      for (const table of PARTS) this.#db.run(`DELETE FROM ${table} WHERE document = ?`, id);
+      for (const table of ROOM_PARTS) this.#db.run(`DELETE FROM ${table} WHERE document = ?`, id);
       const values = [room.lineage, room.epoch, room.dialect, room.sequence, JSON.stringify(owner), Date.now()];
-      this.#db.run("INSERT OR REPLACE INTO rooms VALUES (?, ?, ?, ?, ?, ?, ?)", id, ...values);
+      this.#db.run("INSERT OR REPLACE INTO rooms VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", id, ...values);
       this.#db.run("INSERT INTO room_snapshots VALUES (?, ?)", id, Buffer.from(room.snapshot));
       this.#putUpdates(id, room.updates);
       this.#putBase(id, room.base);
@@ -68,6 +91,10 @@ export class SqliteRooms implements RoomStore {
 
   async release({ documentId, token }: Lease): Promise<void> {
     this.#db.run(`UPDATE rooms SET owner = NULL WHERE ${OWNED}`, documentId, token);
+  }
+
+  async pause({ documentId, token }: Lease, reason: string | undefined): Promise<void> {
+    this.#db.run(`UPDATE rooms SET paused = ?3 WHERE ${OWNED}`, documentId, token, reason ?? null);
   }
 
   async load(id: string): Promise<SavedRoom | undefined> {
@@ -131,9 +158,12 @@ export class SqliteRooms implements RoomStore {
   /** Forgets rooms that have long been unused, unless they hold the only copy of an edit. Runs in a transaction. */
   sweep(now: number): void {
     const sql = `SELECT document FROM rooms WHERE used_at < ? AND NOT ${LAGS}`;
-    for (const { document } of this.#db.all<StatusRow>(sql, now - RETENTION.historyMs))
-      for (const table of ["rooms", ...PARTS]) this.#db.run(`DELETE FROM ${table} WHERE document = ?`, document);
+    for (const { document } of this.#db.all<StatusRow>(sql, now - RETENTION.historyMs)) this.#forget(document);
     this.#db.run("DELETE FROM room_receipts WHERE time < ?", now - RETENTION.retryMs);
+  }
+
+  #forget(id: string): void {
+    for (const table of ["rooms", ...ROOM_PARTS]) this.#db.run(`DELETE FROM ${table} WHERE document = ?`, id);
   }
 
   #flush(): void {
@@ -181,6 +211,12 @@ export class SqliteRooms implements RoomStore {
   }
 }
 
-function statusOf({ document, owner, lineage, lags }: StatusRow): RoomStatus {
-  return { documentId: document, owner: owner === null ? null : JSON.parse(owner), lineage, lags: lags === 1 };
+export function statusOf({ document, owner, lineage, lags, paused }: StatusRow): RoomStatus {
+  return {
+    documentId: document,
+    owner: owner === null ? null : JSON.parse(owner),
+    lineage,
+    lags: lags === 1,
+    ...(typeof paused === "string" && { paused }),
+  };
 }

@@ -54,4 +54,10 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
+  // Finding the document that a file continues, and why a room cannot be written back.
+  `
+  CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
+  CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
+  CREATE INDEX documents_gone ON documents (touched_at) WHERE head ->> 'gone';
+  ALTER TABLE rooms ADD paused TEXT;`,
 ];

@@ -1,12 +1,15 @@
+import { CoscribeError } from "../document/errors.js";
 import { applyPatch, type BytePatch } from "../document/file/patch.js";
 import { Database } from "./database.js";
 import type { FeedStore } from "./feed.js";
 import { withFileLock } from "./file-lock.js";
+import type { Identities } from "./identity.js";
 import type { LiveState } from "./live.js";
 import { shortHash } from "./location.js";
 import type { SearchIndex } from "./search.js";
 import { ENTRY, type EntryRow, logged } from "./sqlite-entries.js";
 import { SqliteFeed } from "./sqlite-feed.js";
+import { SqliteIdentities } from "./sqlite-identity.js";
 import { type SharedWrites, SqliteLive } from "./sqlite-live.js";
 import { SqliteProposals } from "./sqlite-proposals.js";
 import { SqliteRooms } from "./sqlite-rooms.js";
@@ -36,6 +39,7 @@ const TRIM_AT_ONCE = 16 * 1024;
 /** One source's state, in one SQLite file. */
 export class SqliteState implements State {
   readonly epoch: string;
+  readonly identities: Identities;
   readonly live: LiveState;
   readonly rooms: SqliteRooms;
   readonly search: SearchIndex;
@@ -44,7 +48,8 @@ export class SqliteState implements State {
   readonly #db: Database;
   readonly #prefix: string;
 
-  constructor(prefix: string) {
+  /** The file is named by a hash of `sourceKey`, which it records so that it can be found after its folder has moved. */
+  constructor(prefix: string, sourceKey?: string) {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
     const shared: SharedWrites = {
@@ -53,17 +58,31 @@ export class SqliteState implements State {
       retry: (key): Retry | undefined => this.#retry(key),
       putRetry: (retry): void => this.#putRetry(retry),
     };
+    this.identities = new SqliteIdentities(this.#db);
     this.live = new SqliteLive(this.#db, shared);
     this.proposals = new SqliteProposals(this.#db, shared);
     this.feed = new SqliteFeed(this.#db);
     this.rooms = new SqliteRooms(this.#db);
     this.search = new SqliteSearch(this.#db);
     this.epoch = this.#setting("epoch") ?? "";
+    if (sourceKey && !this.#setting("source"))
+      this.#db.run("INSERT OR IGNORE INTO settings VALUES ('source', ?)", sourceKey);
     this.#sweep();
   }
 
-  lock<T>(documentId: string, work: () => Promise<T>): Promise<T> {
-    return withFileLock(`${this.#prefix}.${shortHash(documentId)}.lock`, work);
+  async lock<T>(documentId: string, work: () => Promise<T>): Promise<T> {
+    const path = `${this.#prefix}.${shortHash(documentId)}.lock`;
+    let held = false;
+    return withFileLock(path, () => {
+      held = true;
+      return work();
+    }).catch((error: unknown) =>
+      Promise.reject(held || error instanceof CoscribeError ? error : this.#db.unusable(error)),
+    );
+  }
+
+  isLost(): boolean {
+    return this.#db.isLost();
   }
 
   async document(id: string): Promise<{ head?: Head; intent?: Intent }> {
@@ -147,7 +166,8 @@ export class SqliteState implements State {
 
   #retry({ principal, documentId, key }: RetryKey): Retry | undefined {
     const sql = "SELECT body FROM retries WHERE principal = ? AND document = ? AND key = ? AND time > ?";
-    return this.#body(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+    const retry = this.#body<Retry>(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+    return retry && { ...retry, documentId };
   }
 
   async putRetry(retry: Retry): Promise<void> {

@@ -3,6 +3,7 @@ import type { BytePatch } from "../document/file/patch.js";
 import type { Dialect } from "../document/model.js";
 import type { ApprovalStore } from "../toolkit/approval.js";
 import type { FeedStore } from "./feed.js";
+import type { Identities } from "./identity.js";
 import type { LiveState } from "./live.js";
 import type { ProposalStore } from "./proposals.js";
 import type { Entry, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
@@ -50,6 +51,10 @@ export interface Head {
   dialect: Dialect;
   /** The counter of the full copy that later patches build on. */
   snapshotAt: number;
+  /** Which file held it, where the source can tell one from another of the same name. */
+  origin?: string;
+  /** It was found missing. The rest of the head is as it was last seen. */
+  gone?: true;
 }
 
 /** A save about to happen, with all that is recorded if it does. */
@@ -92,6 +97,7 @@ export type Scope = Pick<Owner, "principal" | "client"> & { handle?: string; ses
 export interface State {
   /** Changes when the state is lost, so that old revisions are not taken for new ones. */
   readonly epoch: string;
+  readonly identities: Identities;
   readonly live: LiveState;
   readonly rooms: RoomStore;
   readonly search: SearchIndex;
@@ -138,5 +144,7 @@ export interface State {
   /** `undefined` forgets a file. */
   putSummaries(summaries: Map<string, Summary | undefined>): Promise<void>;
 
+  /** Whether its file has been deleted, so that no other process shares what this one still holds open. */
+  isLost?(): boolean;
   close(): Promise<void>;
 }

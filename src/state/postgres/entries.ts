@@ -78,9 +78,10 @@ export function recordDecision(db: Postgres, documentId: string, id: string, dec
   });
 }
 
-export function retryOf(db: Postgres, { principal, documentId, key }: RetryKey): Promise<Retry | undefined> {
+export async function retryOf(db: Postgres, { principal, documentId, key }: RetryKey): Promise<Retry | undefined> {
   const sql = "SELECT body FROM retries WHERE principal = $1 AND document = $2 AND key = $3 AND time > $4";
-  return db.body(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+  const retry = await db.body<Retry>(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+  return retry && { ...retry, documentId };
 }
 
 export async function putRetry(db: Postgres, retry: Retry): Promise<void> {

@@ -40,7 +40,7 @@ export class PostgresProposals implements ProposalStore {
 
   async get(documentId: string, id: string): Promise<KeptProposal | undefined> {
     const row = await this.#db.get<ProposalRow>(
-      `SELECT body, decision ${RECENT} AND id = $3`,
+      `SELECT document, body, decision ${RECENT} AND id = $3`,
       documentId,
       oldest(),
       id,
@@ -49,7 +49,7 @@ export class PostgresProposals implements ProposalStore {
   }
 
   async list(documentId: string): Promise<KeptProposal[]> {
-    const sql = `SELECT body, decision ${RECENT} ORDER BY decided DESC NULLS FIRST, seq DESC`;
+    const sql = `SELECT document, body, decision ${RECENT} ORDER BY decided DESC NULLS FIRST, seq DESC`;
     return (await this.#db.all<ProposalRow>(sql, documentId, oldest())).map(keptProposal);
   }
 

@@ -13,12 +13,12 @@ import type {
 import { RETENTION } from "../state.js";
 import type { Postgres } from "./connection.js";
 
-type StatusRow = Omit<RoomStatus, "owner"> & { owner: string | null };
+type StatusRow = Omit<RoomStatus, "owner" | "paused"> & { owner: string | null; paused: string | null };
 
 // The base that is in force awaits ''. Any other awaits the save of the bytes with that digest.
 const LAGS = `EXISTS (SELECT 1 FROM room_updates u JOIN room_bases b USING (document)
   WHERE u.document = rooms.document AND b.awaits = '' AND NOT u.outside AND u.sequence > b.sequence)`;
-const STATUS = `SELECT document AS "documentId", owner, lineage, ${LAGS} AS lags FROM rooms`;
+const STATUS = `SELECT document AS "documentId", owner, lineage, paused, ${LAGS} AS lags FROM rooms`;
 const OWNED = "document = $1 AND token = $2";
 
 /** The histories of rooms, as the process that owns one sees them. */
@@ -37,6 +37,14 @@ export class PostgresRooms implements RoomStore {
 
   active(): Promise<RoomStatus[]> {
     return this.#statuses(`owner IS NOT NULL OR ${LAGS}`);
+  }
+
+  async withLineage(lineage: string): Promise<RoomStatus | undefined> {
+    return (await this.#statuses("lineage = $1", lineage))[0];
+  }
+
+  async drop(lineage: string, sequence: number): Promise<boolean> {
+    return (await this.#db.run("DELETE FROM rooms WHERE lineage = $1 AND sequence = $2", lineage, sequence)) > 0;
   }
 
   async claim(documentId: string, owner: RoomOwner): Promise<void> {
@@ -81,6 +89,10 @@ export class PostgresRooms implements RoomStore {
 
   async release({ documentId, token }: Lease): Promise<void> {
     await this.#db.run(`UPDATE rooms SET token = NULL, owner = NULL WHERE ${OWNED}`, documentId, token);
+  }
+
+  async pause({ documentId, token }: Lease, reason: string | undefined): Promise<void> {
+    await this.#db.run(`UPDATE rooms SET paused = $3 WHERE ${OWNED}`, documentId, token, reason);
   }
 
   load(id: string): Promise<SavedRoom | undefined> {
@@ -175,7 +187,11 @@ export class PostgresRooms implements RoomStore {
 
   async #statuses(where: string, ...values: string[]): Promise<RoomStatus[]> {
     const rows = await this.#db.all<StatusRow>(`${STATUS} WHERE ${where}`, ...values);
-    return rows.map((row) => ({ ...row, owner: JSON.parse(row.owner ?? "null") }));
+    return rows.map(({ paused, ...row }) => ({
+      ...row,
+      owner: JSON.parse(row.owner ?? "null"),
+      ...(paused !== null && { paused }),
+    }));
   }
 
   #asOwner({ documentId, token }: Lease, write: (id: string) => Promise<unknown>): Promise<boolean> {

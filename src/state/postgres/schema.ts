@@ -87,4 +87,17 @@ export const MIGRATIONS = [
   CREATE INDEX rooms_due ON rooms (due_at) WHERE due_at IS NOT NULL;
   -- A Yjs client of each history, by which a replica of an earlier one is known. It outlives the room.
   CREATE TABLE room_founders (document text, lineage text, client bigint NOT NULL, PRIMARY KEY (document, lineage));`,
+  `
+  -- Finding the document that a file continues, moving all that is kept of it, and why a room cannot be written back.
+  ALTER TABLE heads ADD origin text, ADD gone boolean NOT NULL DEFAULT false;
+  CREATE INDEX heads_by_digest ON heads (digest);
+  CREATE INDEX heads_by_origin ON heads (origin) WHERE origin IS NOT NULL;
+  CREATE INDEX heads_gone ON heads (touched_at) WHERE gone;
+  ALTER TABLE rooms ADD paused text;
+  ${["room_bases", "room_updates", "room_receipts"]
+    .map(
+      (table) => `ALTER TABLE ${table} DROP CONSTRAINT ${table}_document_fkey,
+        ADD FOREIGN KEY (document) REFERENCES rooms ON DELETE CASCADE ON UPDATE CASCADE;`,
+    )
+    .join("\n")}`,
 ];

@@ -18,6 +18,7 @@ import {
 import type { Postgres } from "./connection.js";
 import { append, entriesWhere, markReverted, putRetry, retryOf, trimEntries } from "./entries.js";
 import { PostgresFeed } from "./feed.js";
+import { HEAD, type HeadRow, headOf, IDLE_AT, PostgresIdentities } from "./identity.js";
 import { SharedJournal } from "./journal.js";
 import { PostgresLive } from "./live.js";
 import { PostgresProposals } from "./proposals.js";
@@ -25,11 +26,11 @@ import { PostgresRooms } from "./rooms.js";
 import { PostgresSearch } from "./search.js";
 
 const SWEEP_MS = 60 * 60 * 1000;
-const IDLE_AT = "id = $1 AND token IS NULL AND counter = $2 AND digest = $3";
 
 /** One source's state, in one schema of a database that any number of machines share. */
 export class PostgresState implements State {
   readonly epoch: string;
+  readonly identities: PostgresIdentities;
   readonly live: PostgresLive;
   readonly rooms: PostgresRooms;
   readonly journal: SharedJournal;
@@ -43,6 +44,7 @@ export class PostgresState implements State {
   private constructor(db: Postgres, settings: Map<string, string>) {
     this.#db = db;
     this.epoch = settings.get("id")?.slice(0, 6) ?? "";
+    this.identities = new PostgresIdentities(db);
     this.live = new PostgresLive(db);
     this.rooms = new PostgresRooms(db);
     this.journal = new SharedJournal(db);
@@ -81,11 +83,11 @@ export class PostgresState implements State {
   }
 
   async document(id: string): Promise<{ head?: Head; intent?: Intent }> {
-    const sql = 'SELECT counter, tag, digest, dialect, snapshot_at AS "snapshotAt", intent FROM heads WHERE id = $1';
-    const row = await this.#db.get<Head & { intent: string | null }>(sql, id);
+    const sql = `SELECT ${HEAD}, intent FROM heads WHERE id = $1`;
+    const row = await this.#db.get<HeadRow & { intent: string | null }>(sql, id);
     if (!row) return {};
     const { intent, ...head } = row;
-    return { head, intent: intent ? JSON.parse(intent) : undefined };
+    return { head: headOf(head), intent: intent ? JSON.parse(intent) : undefined };
   }
 
   async lastBytes(id: string): Promise<Buffer | undefined> {
@@ -99,9 +101,9 @@ export class PostgresState implements State {
 
   async observe(id: string, expected: Head | undefined, head: Head, bytes: Buffer, entry?: Entry): Promise<boolean> {
     const db = this.#db;
-    const values = [head.counter, head.tag, head.digest, head.dialect, head.snapshotAt, Date.now()];
-    const insert = "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL, $7) ON CONFLICT DO NOTHING";
-    const update = `UPDATE heads SET (counter, tag, digest, dialect, snapshot_at, touched_at) = ($4, $5, $6, $7, $8, $9) WHERE ${IDLE_AT}`;
+    const values = [head.counter, head.tag, head.digest, head.dialect, head.snapshotAt, Date.now(), head.origin];
+    const insert = "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL, $7, $8) ON CONFLICT DO NOTHING";
+    const update = `UPDATE heads SET (counter, tag, digest, dialect, snapshot_at, touched_at, origin, gone) = ($4, $5, $6, $7, $8, $9, $10, false) WHERE ${IDLE_AT}`;
     const observed = await db.transaction(async () => {
       const moved = await (expected
         ? db.run(update, id, expected.counter, expected.digest, ...values)
@@ -138,8 +140,11 @@ export class PostgresState implements State {
   endSave(id: string, { token, head, entry, patch, retry }: Intent, outcome: SaveOutcome): Promise<void> {
     const db = this.#db;
     const close = "UPDATE heads SET token = NULL, intent = NULL, touched_at = $3";
-    const [move, open] = [", (counter, tag, digest, dialect) = ($4, $5, $6, $7)", " WHERE id = $1 AND token = $2"];
-    const moved = outcome === "applied" ? [head.counter, head.tag, head.digest, head.dialect] : [];
+    const [move, open] = [
+      ", (counter, tag, digest, dialect, origin) = ($4, $5, $6, $7, $8)",
+      " WHERE id = $1 AND token = $2",
+    ];
+    const moved = outcome === "applied" ? [head.counter, head.tag, head.digest, head.dialect, head.origin] : [];
     return db.transaction(async () => {
       if ((await db.run(close + (moved.length > 0 ? move : "") + open, id, token, Date.now(), ...moved)) === 0) return;
       if (outcome === "aborted") return;

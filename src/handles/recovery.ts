@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { CoscribeError } from "../document/errors.js";
+import { defineCommand } from "../interpreter/command.js";
+import { applyProposed } from "../interpreter/undo.js";
+import type { SavedRoom } from "../state/rooms.js";
+import type { Caller } from "./access.js";
+import { evidenceOf } from "./evidence.js";
+import type { Handles } from "./handles.js";
+import { sharesBlocks } from "./identity.js";
+import { StoredTarget } from "./stored.js";
+import { documentChanged, type Store, StoredFile } from "./stored-file.js";
+import { UnsavedEdits } from "./unsaved-edits.js";
+
+/** Saves a room's unwritten edits to a document, or throws and changes nothing. A new document gets the whole room. */
+export async function saveStranded(
+  store: Store,
+  handles: Handles,
+  caller: Caller,
+  saved: SavedRoom,
+  documentId: string,
+): Promise<void> {
+  const edits = new UnsavedEdits(saved, store.catalogs);
+  const file = new StoredFile(store, documentId);
+  const { stored, head } = await file.refresh(false);
+  if (stored) return mergeInto(handles, caller, edits, documentId);
+  const bytes = edits.bytes();
+  // A room that still waits for the old document would forbid the write.
+  if (head.gone) await file.vacate(head);
+  await new StoredTarget(store, documentId).replace(saved.dialect, (_, exists) => {
+    if (exists) throw documentChanged();
+    return bytes;
+  });
+}
+
+async function mergeInto(handles: Handles, caller: Caller, edits: UnsavedEdits, documentId: string): Promise<void> {
+  const { base } = edits;
+  const command = defineCommand({
+    name: "room.recover",
+    summary: "Apply a room's unsaved edits.",
+    args: z.object({}),
+    alone: true,
+    run(draft): object {
+      if (draft.dialect !== base.dialect || (base.size > 0 && !sharesBlocks(base, draft.base, draft.catalog)))
+        throw misfit(documentId, "it is not the document that they were made in");
+      applyProposed(draft, { changes: edits.changes(), evidence: evidenceOf(() => [edits.changesTo(draft.base)]) });
+      return {};
+    },
+  });
+  const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
+  const { delivery } = await handles.apply(caller, documentId, batch).catch((error: unknown) => {
+    const blockIds = error instanceof CoscribeError && error.code === "CONFLICT" && error.details?.blockIds;
+    throw blockIds ? misfit(documentId, `it has changed in the same places: ${blockIds}`) : error;
+  });
+  if (delivery.pending)
+    throw new CoscribeError("OUTCOME_UNKNOWN", "The room has not confirmed the edits.", { hint: "Run it again." });
+}
+
+function misfit(documentId: string, why: string): CoscribeError {
+  return new CoscribeError("CONFLICT", `The edits were not saved to ${JSON.stringify(documentId)}, because ${why}.`, {
+    hint: "Save them to a new document instead, and copy from there.",
+    retryable: false,
+  });
+}

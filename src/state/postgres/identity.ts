@@ -1,0 +1,54 @@
+import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
+import type { Head } from "../state.js";
+import type { Postgres } from "./connection.js";
+
+/** The other tables of a room follow `rooms`. Only its founders stay, so that a replica of it is known under the old id. */
+const TABLES = ["snapshots", "entries", "retries", "outbox", "revisions", "proposals", "sightings"];
+
+export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone';
+export const IDLE_AT = "id = $1 AND token IS NULL AND counter = $2 AND digest = $3";
+
+export type HeadRow = Omit<Head, "origin" | "gone"> & { origin: string | null; gone: boolean };
+
+export function headOf({ origin, gone, ...head }: HeadRow): Head {
+  return { ...head, ...(origin !== null && { origin }), ...(gone && { gone }) };
+}
+
+export class PostgresIdentities implements Identities {
+  readonly #db: Postgres;
+
+  constructor(db: Postgres) {
+    this.#db = db;
+  }
+
+  async note(id: string, { counter, digest }: Head, { origin, gone }: Pick<Head, "origin" | "gone">): Promise<void> {
+    const sql = `UPDATE heads SET origin = $4, gone = $5, touched_at = $6 WHERE ${IDLE_AT}`;
+    await this.#db.run(sql, id, counter, digest, origin, gone ?? false, Date.now());
+  }
+
+  async candidates(digest: string, origin: string | undefined): Promise<Known[]> {
+    const latest = (where: string, rank: number): string =>
+      `(SELECT ${rank} AS rank, touched_at, id, ${HEAD} FROM heads WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES})`;
+    const sql = `${["origin = $2", "digest = $1", "gone"].map(latest).join(" UNION ALL ")} ORDER BY rank, touched_at DESC`;
+    const rows = await this.#db.all<HeadRow & { id: string; rank: number; touched_at: number }>(sql, digest, origin);
+    return rows.map(({ id, rank: _rank, touched_at: _time, ...head }) => ({ id, head: headOf(head) }));
+  }
+
+  move(from: string, to: string, { counter, digest }: Head): Promise<boolean> {
+    const db = this.#db;
+    return db.serially(to, async () => {
+      const sql = `UPDATE heads SET id = $4, gone = $5, touched_at = $6
+        WHERE ${IDLE_AT} AND NOT EXISTS (SELECT FROM heads WHERE id = $4)`;
+      if ((await db.run(sql, from, counter, digest, to, isRetired(to), Date.now())) === 0) return false;
+      // A remote room leaves rows under an id that has no head.
+      for (const table of ["retries", "revisions", "sightings", "rooms"])
+        await db.run(`DELETE FROM ${table} WHERE document = $1`, to);
+      for (const table of TABLES) await db.run(`UPDATE ${table} SET document = $2 WHERE document = $1`, from, to);
+      const room = `UPDATE rooms SET document = $2, token = NULL, owner = NULL, due_at = CASE WHEN NOT $3 THEN due_at END
+        WHERE document = $1`;
+      await db.run(room, from, to, isRetired(to));
+      await db.announce(from);
+      return true;
+    });
+  }
+}
