@@ -49,7 +49,7 @@ export async function reach({ flag, url, schema }: Database): Promise<Inspection
 
 /** `owns` tells whether a source's key is that of the source whose state is to be kept here. */
 export function judge({ flag, schema }: Database, found: Inspection, owns?: (key: string) => boolean): Finding {
-  const { major, encoding, version, settings } = found;
+  const { major, pooled, encoding, version, settings } = found;
   const unusable = (why: string, hint: string): NotConfiguredError =>
     new NotConfiguredError(`${flag}: ${why}.`, { hint });
   if (found.readOnly) {
@@ -81,5 +81,6 @@ export function judge({ flag, schema }: Database, found: Inspection, owns?: (key
     };
   }
   const change = version > 0 ? "migrated" : "made";
-  return `Postgres ${major}. The schema ${schema} ${version === MIGRATIONS.length ? "is up to date" : `will be ${change} on first use`}.`;
+  const way = pooled ? " behind a pooler, so locks are leases and changes are polled for" : "";
+  return `Postgres ${major}${way}. The schema ${schema} ${version === MIGRATIONS.length ? "is up to date" : `will be ${change} on first use`}.`;
 }

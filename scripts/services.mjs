@@ -1,7 +1,7 @@
-// Scratch Postgres and Redis servers on free loopback ports, for tests and benchmarks.
+// Scratch Postgres, PgBouncer and Redis servers on free loopback ports, for tests and benchmarks.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -14,11 +14,13 @@ function find(program) {
   const folders = [
     ...(process.env.PATH ?? "").split(delimiter),
     ...versions.map((version) => join(DEBIAN, version, "bin")),
+    "/usr/sbin",
   ];
   return folders.map((folder) => join(folder, program)).find(existsSync);
 }
 
 export const hasPostgres = Boolean(find("initdb") && find("postgres"));
+export const hasPgBouncer = Boolean(find("pgbouncer"));
 export const hasRedis = Boolean(find("redis-server"));
 
 export async function freePort() {
@@ -53,13 +55,18 @@ async function service(folder, ready, launch, stopSignal) {
   return { start, stop, remove: () => stop().then(() => rmSync(folder, { recursive: true, force: true })) };
 }
 
-/** `stop` is Postgres's immediate shutdown, after which `start` recovers as from a crash. */
-export async function startPostgres() {
-  const [folder, port] = [mkdtempSync(join(tmpdir(), "coscribe-postgres-")), await freePort()];
-  // Postgres refuses to run as root.
+/** The options with which to start a program in `folder`. Postgres and PgBouncer refuse to run as root. */
+function ownerOf(folder) {
   const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"]));
   const user = { cwd: folder, ...(process.getuid?.() === 0 && { uid: idOf("-u"), gid: idOf("-g") }) };
   if (user.uid) chownSync(folder, user.uid, user.gid);
+  return user;
+}
+
+/** `stop` is Postgres's immediate shutdown, after which `start` recovers as from a crash. */
+export async function startPostgres() {
+  const [folder, port] = [mkdtempSync(join(tmpdir(), "coscribe-postgres-")), await freePort()];
+  const user = ownerOf(folder);
   execFileSync(
     find("initdb"),
     ["-D", folder, "-U", "coscribe", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
@@ -81,6 +88,32 @@ export async function startPostgres() {
     return urlOf(name);
   };
   return { ...server, port, database };
+}
+
+/** A pooler with `size` sessions for each database of a scratch Postgres. `through` turns a database's URL into its own. */
+export async function startPgBouncer(postgres, { mode = "transaction", size = 2 } = {}) {
+  const [folder, port] = [mkdtempSync(join(tmpdir(), "coscribe-pgbouncer-")), await freePort()];
+  const lines = [
+    "[databases]",
+    `* = host=127.0.0.1 port=${postgres.port} user=coscribe`,
+    "[pgbouncer]",
+    "listen_addr = 127.0.0.1",
+    `listen_port = ${port}`,
+    "unix_socket_dir =",
+    "auth_type = any",
+    `pool_mode = ${mode}`,
+    `default_pool_size = ${size}`,
+    "max_client_conn = 200",
+  ];
+  writeFileSync(join(folder, "pgbouncer.ini"), `${lines.join("\n")}\n`);
+  const user = ownerOf(folder);
+  const pooler = await service(
+    folder,
+    /process up/,
+    () => spawn(find("pgbouncer"), ["pgbouncer.ini"], user),
+    "SIGKILL",
+  );
+  return { ...pooler, port, through: (url) => url.replace(`:${postgres.port}/`, `:${port}/`) };
 }
 
 export async function startRedis() {

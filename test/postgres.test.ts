@@ -92,7 +92,7 @@ withPostgres((server) => {
         expect(
           await query(
             url,
-            "SELECT FROM pg_stat_activity WHERE query LIKE '%; LISTEN%' AND pid <> pg_backend_pid() AND datname = current_database()",
+            "SELECT FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND pid <> pg_backend_pid() AND datname = current_database()",
           ),
         ).toHaveLength(1),
       );
@@ -105,7 +105,7 @@ withPostgres((server) => {
       { after: "Sow rye" },
     ]);
     const outside = async () => {
-      await query(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'SET idle%; LISTEN%'");
+      await query(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%'");
       await putDocument(url, "doc", { title: "Garden", blocks: [p("a", "Sow oats")] });
     };
     expect((await hearing(outside)).changes).toMatchObject([{ after: "Sow oats" }]);

@@ -1,20 +1,29 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Pool, PoolClient, PoolConfig } from "pg";
+import type { ClientBase, Pool, PoolClient, PoolConfig, QueryConfig, QueryResult } from "pg";
 import { CoscribeError } from "../../document/errors.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
 import { errorCode } from "../file-lock.js";
 import { shortHash } from "../location.js";
-import { postgresError } from "./errors.js";
+import { lockLost, nowPooled, postgresError } from "./errors.js";
+import { advisoryKey, fence, type Lease, newLease } from "./leases.js";
 import { Listener } from "./listener.js";
+import { LOCK_TIMING, type LockTiming, lockByLease, lockSession } from "./locks.js";
+import { Poller } from "./poller.js";
 import { MIGRATIONS } from "./schema.js";
+import { type Settings, setUpSession } from "./session.js";
 
 type Value = string | number | boolean | Uint8Array | null | undefined | string[];
 type Driver = typeof import("pg").default;
 
-/** The connection that the running code must use, because it holds a lock or a transaction. */
-interface Scope {
-  client: PoolClient;
+/** The locks and the transaction that the running code holds. */
+interface Held {
+  /** The connection that it must use. */
+  client?: PoolClient;
   inTransaction: boolean;
+  leases: Lease[];
+}
+
+interface Scope extends Held {
   /** A timer that was set inside a scope runs in it for ever, so a scope says when it is over. */
   open: boolean;
   /** Ends when the connection is free of the transactions that were started in this scope. */
@@ -22,9 +31,9 @@ interface Scope {
 }
 
 const INT8 = 20;
-const LOCK_WAIT_MS = 15_000;
-/** A process that is silent for this long while it holds a lock loses its connection, and with it the lock. */
-const SILENCE_MS = 30_000;
+const QUERY_MS = 60_000;
+/** Frees a hung process's lock where no waiter may. No batch is planned for this long. */
+const IDLE_SESSION_MS = 300_000;
 
 export async function loadDriver(): Promise<Driver> {
   try {
@@ -37,47 +46,68 @@ export async function loadDriver(): Promise<Driver> {
   }
 }
 
-/** One schema of a database, migrated on opening. Queries join the lock or transaction that they are made in. */
+/**
+ * One schema of a database, migrated on opening. Queries join the lock or transaction that they are made in. Behind a
+ * pooler, whose sessions others use next, every query runs in a transaction and nothing outlasts that.
+ */
 export class Postgres {
   readonly schema: string;
-  readonly listener: Listener;
+  readonly #timing: LockTiming;
+  readonly #settings: Settings;
   readonly #pool: Pool;
+  readonly #listener: Listener;
+  readonly #poller = new Poller((sql, ids) => this.all(sql, ids));
   readonly #scopes = new AsyncLocalStorage<Scope>();
   readonly #names = new Map<string, string>();
+  /** Known from the first connection on. */
+  #pooled: boolean | undefined;
   #closed: Promise<unknown> | undefined;
 
-  private constructor(pg: Driver, url: string, schema: string) {
+  private constructor(pg: Driver, url: string, schema: string, timing: LockTiming) {
     // Times and counters are far below 2^53.
     const types = new pg.TypeOverrides();
     types.setTypeParser(INT8, Number);
     const config: PoolConfig = {
       connectionString: url,
-      application_name: "coscribe",
-      connectionTimeoutMillis: LOCK_WAIT_MS,
-      query_timeout: 2 * SILENCE_MS,
+      connectionTimeoutMillis: LOCK_TIMING.waitMs,
+      query_timeout: QUERY_MS,
       keepAlive: true,
       allowExitOnIdle: true,
       types,
     };
     this.schema = schema;
-    this.listener = new Listener(() => new pg.Client(config), schema);
-    const setUp = `SET search_path = ${schema}; SET lock_timeout = ${LOCK_WAIT_MS};
-      SET idle_session_timeout = ${SILENCE_MS}; SET idle_in_transaction_session_timeout = ${SILENCE_MS}`;
-    this.#pool = new pg.Pool({ ...config, onConnect: (client): Promise<unknown> => client.query(setUp) });
+    this.#timing = timing;
+    // Given when connecting, the name would stay on a pooler's session and label the host's own queries.
+    const name: Settings = url.includes("application_name=") ? {} : { application_name: "coscribe" };
+    this.#settings = {
+      ...name,
+      search_path: schema,
+      lock_timeout: timing.waitMs,
+      idle_in_transaction_session_timeout: LOCK_TIMING.silenceMs,
+    };
+    this.#listener = new Listener(() => new pg.Client(config), schema, name);
+    this.#pool = new pg.Pool({ ...config, onConnect: (client): Promise<void> => this.#setUp(client) });
     // A connection that drops fails its next query, which is where that is answered.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
 
   /** `schema` is a plain lower-case name of ours, never a user's text. */
-  static async open(url: string, schema: string): Promise<Postgres> {
-    const db = new Postgres(await loadDriver(), url, schema);
+  static async open(url: string, schema: string, timing: Partial<LockTiming> = {}): Promise<Postgres> {
+    const db = new Postgres(await loadDriver(), url, schema, { ...LOCK_TIMING, ...timing });
     try {
+      // The first connection tells whether there is a pooler, on which every query depends.
+      await db.#borrow(async () => {});
       await db.migrate(schema, MIGRATIONS);
       return db;
     } catch (error) {
       await db.close();
       throw error;
     }
+  }
+
+  /** Tells which documents were written. */
+  get listener(): Pick<Listener, "watch"> {
+    return this.#pooled ? this.#poller : this.#listener;
   }
 
   /** Brings one family of tables up to date. Of several processes that start together, one does so and the rest wait. */
@@ -90,26 +120,25 @@ export class Postgres {
       );
     };
     if ((await versionNow()) === migrations.length) return;
-    // The lock is taken outside the transaction, which must begin after the last holder's has ended.
-    await this.lock("\\migrations", () =>
-      this.transaction(async () => {
-        const version = await versionNow();
-        if (version > migrations.length) {
-          const message = `The schema ${this.schema} has version ${version}, and this release knows ${migrations.length}.`;
-          throw new CoscribeError("VERSION_SKEW", message, { hint: "Upgrade Coscribe." });
-        }
-        // Even with IF NOT EXISTS, this needs a right that the owner of a ready-made schema may lack.
-        if (!(await this.get("SELECT 1 FROM pg_namespace WHERE nspname = $1", this.schema)))
-          await this.run(`CREATE SCHEMA ${this.schema}`);
-        await this.run("CREATE TABLE IF NOT EXISTS migrations (family text PRIMARY KEY, version integer NOT NULL)");
-        for (const migration of migrations.slice(version)) await this.run(migration);
-        await this.run(
-          "INSERT INTO migrations VALUES ($1, $2) ON CONFLICT (family) DO UPDATE SET version = $2",
-          family,
-          migrations.length,
-        );
-      }),
-    );
+    await this.transaction(async () => {
+      // This comes before any table is touched, so that the rest sees what the last holder made.
+      await this.run(`SELECT pg_advisory_xact_lock(${advisoryKey(`${this.schema} \\migrations`)})`);
+      const version = await versionNow();
+      if (version > migrations.length) {
+        const message = `The schema ${this.schema} has version ${version}, and this release knows ${migrations.length}.`;
+        throw new CoscribeError("VERSION_SKEW", message, { hint: "Upgrade Coscribe." });
+      }
+      // Even with IF NOT EXISTS, this needs a right that the owner of a ready-made schema may lack.
+      if (!(await this.get("SELECT 1 FROM pg_namespace WHERE nspname = $1", this.schema)))
+        await this.run(`CREATE SCHEMA ${this.schema}`);
+      await this.run("CREATE TABLE IF NOT EXISTS migrations (family text PRIMARY KEY, version integer NOT NULL)");
+      for (const migration of migrations.slice(version)) await this.run(migration);
+      await this.run(
+        "INSERT INTO migrations VALUES ($1, $2) ON CONFLICT (family) DO UPDATE SET version = $2",
+        family,
+        migrations.length,
+      );
+    });
   }
 
   get inTransaction(): boolean {
@@ -137,24 +166,7 @@ export class Postgres {
 
   /** Inside another transaction, `work` is simply part of that one. */
   transaction<T>(work: () => Promise<T>): Promise<T> {
-    if (this.inTransaction) return work();
-    return this.#connected((scope) =>
-      inTurn(scope, () =>
-        this.#within({ client: scope.client, inTransaction: true }, async () => {
-          await this.run("BEGIN");
-          const result = await work().catch(async (error: unknown) => {
-            await this.run("ROLLBACK").catch(() => {});
-            throw error;
-          });
-          const { command } = await scope.client
-            .query("COMMIT")
-            .catch((error: unknown) => Promise.reject(postgresError(error, true)));
-          // After a failed statement, Postgres answers COMMIT by rolling back, without an error.
-          if (command !== "COMMIT") throw postgresError(new Error("the transaction was rolled back"));
-          return result;
-        }),
-      ),
-    );
+    return this.inTransaction ? work() : this.#transact(work, true);
   }
 
   /** A transaction that no other on the same document runs beside. */
@@ -165,18 +177,29 @@ export class Postgres {
     });
   }
 
-  /** `work` runs on the connection that holds the lock, so a holder that has lost it can write nothing more. */
-  lock<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const key = `${this.schema} ${name}`;
-    return this.#connected(async () => {
-      await this.run("SELECT pg_advisory_lock(hashtextextended($1, 0))", key);
+  /**
+   * A holder that has lost its lock can write nothing more: `work` runs on the connection that holds the lock, or behind
+   * a pooler in transactions that each check the lease first.
+   */
+  async lock<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const lock = `${this.schema} ${name}`;
+    const run = (sql: string): Promise<number> => this.run(sql);
+    const { client, inTransaction = false, leases = [] } = this.#scope() ?? {};
+    if (this.#pooled) {
+      const lease = newLease(lock);
+      if (leases.some((held) => held.name === lease.name)) return work();
+      const unlock = await lockByLease(run, lease, this.#timing);
+      return this.#within({ client, inTransaction, leases: [...leases, lease] }, work).finally(unlock);
+    }
+    const locked = async (): Promise<T> => {
+      const unlock = await lockSession(run, lock, this.#timing);
       try {
         return await work();
       } finally {
-        // If this fails, the connection has gone, and the lock with it.
-        await this.run("SELECT pg_advisory_unlock(hashtextextended($1, 0))", key).catch(() => {});
+        await unlock();
       }
-    });
+    };
+    return client ? locked() : this.#borrow((own) => this.#within({ client: own, inTransaction, leases }, locked));
   }
 
   /** Wakes the document's watchers in every process, once this transaction has committed. */
@@ -206,8 +229,19 @@ export class Postgres {
 
   /** A source and its state share one, and each closes it. */
   async close(): Promise<void> {
-    this.#closed ??= Promise.all([this.listener.close(), this.#pool.end()]);
+    this.#closed ??= Promise.all([this.#listener.close(), this.#poller.close(), this.#pool.end()]);
     await this.#closed;
+  }
+
+  async #setUp(client: ClientBase): Promise<void> {
+    if (this.#pooled) return;
+    const own = await setUpSession(client, {
+      ...this.#settings,
+      idle_session_timeout: IDLE_SESSION_MS,
+      default_transaction_isolation: "read committed",
+    });
+    this.#pooled ??= !own;
+    if (!own && !this.#pooled) throw nowPooled();
   }
 
   #scope(): Scope | undefined {
@@ -215,23 +249,21 @@ export class Postgres {
     return scope?.open ? scope : undefined;
   }
 
-  async #within<T>(given: Pick<Scope, "client" | "inTransaction">, work: (scope: Scope) => Promise<T>): Promise<T> {
-    const scope = { ...given, open: true, turn: Promise.resolve() };
+  async #within<T>(held: Held, work: () => Promise<T>): Promise<T> {
+    const scope = { ...held, open: true, turn: Promise.resolve() };
     try {
-      return await this.#scopes.run(scope, work, scope);
+      return await this.#scopes.run(scope, work);
     } finally {
       scope.open = false;
       await scope.turn;
     }
   }
 
-  async #connected<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
-    const held = this.#scope();
-    if (held) return work(held);
+  async #borrow<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
     const client = await this.#pool.connect().catch((error: unknown) => Promise.reject(postgresError(error)));
     let broken = false;
     try {
-      return await this.#within({ client, inTransaction: false }, work);
+      return await work(client);
     } catch (error) {
       // After a time-out, the connection may yet take the lock or be in the transaction.
       broken = error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE";
@@ -241,16 +273,57 @@ export class Postgres {
     }
   }
 
-  async #query(text: string, values: Value[]): Promise<{ rows: unknown[]; rowCount: number | null }> {
-    // A name makes Postgres plan a statement once for each connection.
-    if (values.length > 0 && !this.#names.has(text)) this.#names.set(text, shortHash(text));
-    const query = { text, values, name: this.#names.get(text) };
+  /** Runs `work` once all that its scope started earlier is done, on the scope's connection if it has one. */
+  #connected<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
     const scope = this.#scope();
-    try {
-      return await (scope ? inTurn(scope, () => scope.client.query(query)) : this.#pool.query(query));
-    } catch (error) {
-      throw postgresError(error);
-    }
+    const start = (): Promise<T> => (scope?.client ? work(scope.client) : this.#borrow(work));
+    return scope ? inTurn(scope, start) : start();
+  }
+
+  /** `saves` says that the caller must be told when the commit's outcome is unknown. */
+  #transact<T>(work: () => Promise<T>, saves: boolean): Promise<T> {
+    const leases = this.#scope()?.leases ?? [];
+    return this.#connected((client) =>
+      this.#within({ client, inTransaction: true, leases }, async () => {
+        const result = await this.#begin(leases)
+          .then(work)
+          .catch(async (error: unknown) => {
+            await this.run("ROLLBACK").catch(() => {});
+            throw error;
+          });
+        const { command } = await client
+          .query("COMMIT")
+          .catch((error: unknown) => Promise.reject(postgresError(error, saves)));
+        // After a failed statement, Postgres answers COMMIT by rolling back, without an error.
+        if (command !== "COMMIT") throw postgresError(new Error("the transaction was rolled back"));
+        return result;
+      }),
+    );
+  }
+
+  async #begin(leases: Lease[]): Promise<void> {
+    if (!this.#pooled) return void (await this.run("BEGIN"));
+    const settings = Object.entries(this.#settings).map(([name, value]) => `SET LOCAL ${name} = ${value};`);
+    const check = leases.length > 0 ? fence(leases) : "";
+    if ((await this.run(`BEGIN ISOLATION LEVEL READ COMMITTED; ${settings.join(" ")} ${check}`)) < leases.length)
+      throw lockLost();
+  }
+
+  #query(text: string, values: Value[]): Promise<QueryResult> {
+    if (this.#pooled && !this.inTransaction) return this.#transact(() => this.#query(text, values), false);
+    // A name makes Postgres plan a statement once for each session.
+    if (!this.#pooled && values.length > 0 && !this.#names.has(text)) this.#names.set(text, shortHash(text));
+    return this.#connected((client) => lastResult(client, { text, values, name: this.#names.get(text) }));
+  }
+}
+
+/** The driver gives a list of results for several statements. */
+async function lastResult(client: PoolClient, query: QueryConfig): Promise<QueryResult> {
+  try {
+    const result = await client.query(query);
+    return Array.isArray(result) ? result.at(-1) : result;
+  } catch (error) {
+    throw postgresError(error);
   }
 }
 

@@ -1,6 +1,8 @@
 import { CoscribeError } from "../../document/errors.js";
 import { messageOf, NotConfiguredError, ToolError } from "../../toolkit/errors.js";
 
+const LOCK_TIMEOUT = "55P03";
+const RETRY = "Try again shortly. A write with an idempotencyKey is always safe to retry.";
 const COMMIT_UNKNOWN = {
   hint: "It may have been saved all the same. A retry with the same idempotencyKey does not apply it twice.",
   details: { outcome: "unknown" },
@@ -12,6 +14,29 @@ export const OLDEST_POSTGRES = 14;
 export function tooOld(): NotConfiguredError {
   return new NotConfiguredError(`This Postgres is too old: Coscribe needs ${OLDEST_POSTGRES} or later.`, {
     hint: "Upgrade the server, or name a newer one in the URL.",
+  });
+}
+
+export function heldTooLong(cause?: unknown): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", "Another process has held this document for too long.", {
+    cause,
+    hint: "Try again.",
+  });
+}
+
+export function isLockTimeout(error: unknown): boolean {
+  return error instanceof CoscribeError && (error.cause as { code?: unknown } | undefined)?.code === LOCK_TIMEOUT;
+}
+
+export function lockLost(): CoscribeError {
+  return new CoscribeError("SOURCE_UNAVAILABLE", "This process was silent for too long, and another took its lock.", {
+    hint: RETRY,
+  });
+}
+
+export function nowPooled(): NotConfiguredError {
+  return new NotConfiguredError("The Postgres URL led to the server itself at start, and leads to a pooler now.", {
+    hint: "Start Coscribe again.",
   });
 }
 
@@ -36,16 +61,17 @@ export function postgresError(cause: unknown, committing = false): ToolError {
   if (code === "42704" && why.includes("_session_timeout")) return tooOld();
   if (code === "22021")
     return new CoscribeError("INVALID_ARGS", "An id or key holds U+0000, which Postgres cannot keep.");
-  if (code === "55P03") {
-    return new CoscribeError("SOURCE_UNAVAILABLE", "Another process has held this document for too long.", {
-      cause,
-      hint: "Try again.",
-    });
+  if (code === LOCK_TIMEOUT) return heldTooLong(cause);
+  if (why.includes("statement pooling mode")) {
+    return new NotConfiguredError(
+      "The pooler in front of Postgres is in statement mode, which allows no transactions.",
+      {
+        hint: "Set its pool_mode to transaction or session, or name the server itself in the URL.",
+      },
+    );
   }
   return new CoscribeError("SOURCE_UNAVAILABLE", `Postgres is unavailable: ${why}.`, {
     cause,
-    ...(committing
-      ? COMMIT_UNKNOWN
-      : { hint: "Try again shortly. A write with an idempotencyKey is always safe to retry." }),
+    ...(committing ? COMMIT_UNKNOWN : { hint: RETRY }),
   });
 }

@@ -1,12 +1,15 @@
 import type { Client } from "pg";
 import { loadDriver } from "./connection.js";
 import { OLDEST_POSTGRES, postgresError, tooOld } from "./errors.js";
+import { setUpSession } from "./session.js";
 
 /** What a database and one of its schemas are like, for the user in the URL. */
 export interface Inspection {
   /** Such as 15. */
   major: number;
   encoding: string;
+  /** Whether a pooler stands between. */
+  pooled: boolean;
   /** A standby, or a database or user that is set to read only. */
   readOnly: boolean;
   /** Whether the user may make what a migration would: the schema, or tables in it. */
@@ -41,13 +44,16 @@ export async function inspect(url: string, schema: string): Promise<Inspection> 
   try {
     client = new pg.Client({
       connectionString: url,
-      application_name: "coscribe doctor",
       connectionTimeoutMillis: WAIT_MS,
       query_timeout: WAIT_MS,
     });
     // A connection that drops fails its query too.
     await client.on("error", () => {}).connect();
-    return await look(client, schema);
+    // A pooler that allows no transaction refuses here, as it would on opening.
+    await client.query("BEGIN; SET LOCAL application_name = 'coscribe doctor'");
+    const found = await look(client, schema);
+    await client.query("COMMIT");
+    return found;
   } catch (error) {
     throw postgresError(error);
   } finally {
@@ -59,7 +65,13 @@ async function look(client: Client, schema: string): Promise<Inspection> {
   const [server] = (await client.query(SERVER)).rows;
   if (server.major < OLDEST_POSTGRES) throw tooOld();
   const [{ migrated, ...rights }] = (await client.query(RIGHTS, [schema])).rows;
-  const found: Inspection = { ...server, ...rights, version: 0, settings: {} };
+  const found: Inspection = {
+    ...server,
+    ...rights,
+    pooled: !(await setUpSession(client, {})),
+    version: 0,
+    settings: {},
+  };
   if (!migrated || found.denied) return found;
   const [family] = (await client.query(`SELECT version FROM ${schema}.migrations WHERE family = $1`, [schema])).rows;
   if (!family) return found;

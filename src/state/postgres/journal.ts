@@ -1,5 +1,6 @@
 import { RETENTION } from "../state.js";
 import type { Postgres } from "./connection.js";
+import { leaseName } from "./leases.js";
 
 /** How far a node has read a room's journal. */
 export interface Position {
@@ -48,7 +49,8 @@ export class SharedJournal {
     const sql = `WITH gate AS (SELECT pg_advisory_xact_lock_shared(hashtextextended($7, 0))), moved AS (
         UPDATE rooms SET sequence = sequence + 1, backlog = backlog + length($3::bytea), used_at = ${NOW},
           due_at = coalesce(due_at, ${NOW} + $5)
-        FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6 RETURNING sequence
+        FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6
+          AND NOT EXISTS (SELECT FROM settings WHERE name = $8) RETURNING sequence
       ) INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved RETURNING sequence`;
     const [limit, gate] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${gateOf(documentId)}`];
     const row = await this.#db.get<{ sequence: number }>(
@@ -60,10 +62,16 @@ export class SharedJournal {
       writeBackMs,
       limit,
       gate,
+      leaseName(gate),
     );
     if (row) return row.sequence;
-    const there = await this.#db.get("SELECT 1 FROM rooms WHERE document = $1 AND lineage = $2", documentId, lineage);
-    return there ? "full" : "gone";
+    const backlogOf = "SELECT backlog FROM rooms WHERE document = $1 AND lineage = $2";
+    const room = await this.#db.get<{ backlog: number }>(backlogOf, documentId, lineage);
+    if (!room) return "gone";
+    if (room.backlog > limit) return "full";
+    // A node behind a pooler holds the gate as a lease, which no statement can wait for.
+    await this.holding(documentId, async () => {});
+    return this.append({ documentId, lineage }, update, actor, writeBackMs);
   }
 
   /** Makes `append` wait while `work` runs. */

@@ -1,4 +1,5 @@
 import type { Client } from "pg";
+import { type Settings, setUpSession } from "./session.js";
 
 const RETRY_MS = 500;
 
@@ -6,14 +7,16 @@ const RETRY_MS = 500;
 export class Listener {
   readonly #connect: () => Client;
   readonly #channel: string;
+  readonly #settings: Settings;
   readonly #watchers = new Map<string, Set<() => void>>();
   #client: Client | undefined;
   #ready: Promise<void> | undefined;
   #closed = false;
 
-  constructor(connect: () => Client, channel: string) {
+  constructor(connect: () => Client, channel: string, settings: Settings) {
     this.#connect = connect;
     this.#channel = channel;
+    this.#settings = { ...settings, idle_session_timeout: 0 };
   }
 
   /** Resolves once it listens, or has failed to for now. */
@@ -52,7 +55,8 @@ export class Listener {
     });
     try {
       await client.connect();
-      await client.query(`SET idle_session_timeout = 0; LISTEN ${client.escapeIdentifier(this.#channel)}`);
+      if (!(await setUpSession(client, this.#settings))) return lost();
+      await client.query(`LISTEN ${client.escapeIdentifier(this.#channel)}`);
       // What was written meanwhile was told to nobody.
       for (const watchers of again ? this.#watchers.values() : []) for (const watcher of watchers) watcher();
     } catch {

@@ -1,0 +1,57 @@
+const POLL_MS = 500;
+
+/** Each part changes with one kind of write that a direct connection is notified of. */
+const MARKS = `SELECT watched AS id, concat(
+    (SELECT version FROM documents WHERE id = watched), ' ', (SELECT max(seq) FROM entries WHERE document = watched), ' ',
+    (SELECT (max(seq), max(decided), count(decided)) FROM proposals WHERE document = watched)
+  ) AS mark FROM unnest($1::text[]) AS watched`;
+
+type Query = (sql: string, ids: string[]) => Promise<{ id: string; mark: string }[]>;
+
+/** Stands in for the listener behind a pooler, where LISTEN would stay with a session that others use next. */
+export class Poller {
+  readonly #query: Query;
+  readonly #watched = new Map<string, { watchers: Set<() => void>; mark?: string }>();
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(query: Query) {
+    this.#query = query;
+  }
+
+  /** The first look at a document calls its watchers, since it cannot tell what was written before it. */
+  async watch(documentId: string, watcher: () => void): Promise<() => void> {
+    // Postgres would refuse the look for every document over this one, which nobody can write.
+    if (documentId.includes("\0")) return (): void => {};
+    const own = (): void => watcher();
+    const watched = this.#watched.get(documentId) ?? { watchers: new Set() };
+    this.#watched.set(documentId, watched);
+    watched.watchers.add(own);
+    this.#schedule();
+    return (): void => {
+      if (watched.watchers.delete(own) && watched.watchers.size === 0) this.#watched.delete(documentId);
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
+  #schedule(): void {
+    if (!this.#closed && this.#watched.size > 0) this.#timer ??= setTimeout(() => this.#look(), POLL_MS).unref();
+  }
+
+  async #look(): Promise<void> {
+    // The next look finds what a failed one missed.
+    const rows = await this.#query(MARKS, [...this.#watched.keys()]).catch(() => []);
+    this.#timer = undefined;
+    this.#schedule();
+    for (const { id, mark } of rows) {
+      const watched = this.#watched.get(id);
+      if (!watched || watched.mark === mark) continue;
+      watched.mark = mark;
+      for (const watcher of watched.watchers) watcher();
+    }
+  }
+}
