@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../json.js";
 import type { Dialect } from "../model.js";
 import { isRich } from "../rich/text.js";
+import { refuseForeignBlocks } from "./foreign.js";
 
 const PROSE = new Set(["paragraph", "header", "list", "toggle", "quote"]);
 const BLOK_ONLY = new Set([
@@ -21,8 +22,12 @@ const BLOK_MARKUP = /<[a-z][^<>]*(?:data-blok-|--blok-color-|data-latex=)/;
 /** `html` means HTML strings and no sign of either editor; undefined means no evidence, as in an empty document. */
 export type Evidence = Dialect | "html" | undefined;
 
-/** The dialect that a document's shapes show. Its `version` says nothing: both editors have had a 2.x. */
+/**
+ * The dialect that a document's shapes show. Its `version` says nothing: both editors have had a 2.x. Throws when they
+ * are another editor's. Parsing does not, since the history may hold such bytes from before they were refused.
+ */
 export function detectDialect(root: JsonObject, blocks: JsonObject[]): Evidence {
+  refuseForeignBlocks(blocks);
   let [html, blok, editorjs] = [false, false, false];
   let blokLike = typeof root.title === "string" || isObject(root.icon);
   for (const block of blocks) {

@@ -3,6 +3,7 @@ import { printParseErrorCode, visit } from "jsonc-parser";
 import { CoscribeError } from "../errors.js";
 import { isObject, type JsonObject } from "../json.js";
 import { MAX_BLOCKS, MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH } from "../limits.js";
+import { foreignDocument, formatOfRoot } from "./foreign.js";
 import { type Spans, scan } from "./scan.js";
 
 export interface ParsedFile {
@@ -30,6 +31,8 @@ export function parseFile(bytes: Buffer): ParsedFile {
   }
   const root = parseJson(bytes.toString().replace(/^\uFEFF/, ""));
   if (!isObject(root) || !Array.isArray(root.blocks)) {
+    const format = formatOfRoot(root);
+    if (format) throw foreignDocument(format);
     const hint = 'A Blok or Editor.js document is an object such as {"blocks": []}.';
     throw badDocument('has no "blocks" array', { reason: "no-blocks" }, hint);
   }
@@ -45,7 +48,10 @@ export function parseFile(bytes: Buffer): ParsedFile {
   }
   root.blocks.forEach((block, index) => {
     const problem = shapeProblem(block);
-    if (problem) throw badDocument(`has an entry ${problem} at blocks[${index}]`, { reason: "bad-block", index });
+    if (!problem) return;
+    const format = formatOfRoot(root.blocks);
+    if (format) throw foreignDocument(format);
+    throw badDocument(`has an entry ${problem} at blocks[${index}]`, { reason: "bad-block", index });
   });
   return { bytes, root, blocks: root.blocks as JsonObject[], spans };
 }
