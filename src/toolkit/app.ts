@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { analyticsSettings } from "./analytics.js";
 import { catalogSettings } from "./catalog.js";
 import type { Builtin } from "./cli/builtin.js";
-import type { Io } from "./cli/io.js";
+import { type Io, writeSafely } from "./cli/io.js";
 import { outputOf, print } from "./cli/output.js";
 import { dataSettings, keepsData } from "./data/settings.js";
 import { type AppDefinition, envPrefixOf } from "./definition.js";
@@ -93,7 +93,7 @@ async function dispatch<Context>(
     return 0;
   }
   const runtimeOf = (app: AppDefinition<Context>): Runtime<Context> =>
-    new Runtime(app, settings, io.env, (text) => io.stderr.write(text));
+    new Runtime(app, settings, io.env, (text) => writeSafely(io.stderr, text));
   let runtime: Runtime<Context>;
   try {
     runtime = runtimeOf(definition);

@@ -7,13 +7,15 @@ import { allPages, wantedItems } from "./all-pages.js";
 import { askAtTerminal } from "./ask.js";
 import type { Cli } from "./builtin.js";
 import { type Format, formatter } from "./format.js";
-import { isTerminal, wantsColour } from "./io.js";
+import { holdsControls, wantsColour, writeSafely } from "./io.js";
 import type { Options } from "./options.js";
 import { bytesOf, OutFile } from "./out-file.js";
 import { print } from "./output.js";
 import { INTERRUPTED, interruptible, progressLine } from "./terminal.js";
 
 type Args = Record<string, unknown>;
+
+const COLOURS = /\p{Cc}(?<!\s)\[[\d;]*m/gu;
 
 /** Calls a command's tool, prints what comes of it and returns the exit code. */
 export async function execute<Context>(
@@ -32,8 +34,10 @@ export async function execute<Context>(
     const text = textOf(outcome, early);
     const plain = format.output === "text" && !format.byRecord && format.select.length === 0;
     if (file) file.write((plain && bytesOf(outcome)) || text);
-    // A table holds others' text as it is, which must not steer a terminal.
-    else io.stdout.write(format.byRecord && isTerminal(io.stdout) ? text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD") : text);
+    else if (!plain || !caller.colour) writeSafely(io.stdout, text);
+    // A tool's own colours cannot be told from those in the text that it quotes, so such a result gets none.
+    else if (holdsControls(outcome.data)) writeSafely(io.stdout, text.replace(COLOURS, ""));
+    else io.stdout.write(text);
   };
   const caller: Omit<Caller, "signal"> = {
     surface: "cli",

@@ -4,6 +4,8 @@ import { buffer } from "node:stream/consumers";
 import { messageOf, UsageError } from "../errors.js";
 import type { Env } from "../tool.js";
 
+const CONTROLS = /(?!\r\n)[^\P{Cc}\n\t]/gu;
+
 /** The process as the command line sees it. */
 export interface Io {
   env: Env;
@@ -14,6 +16,20 @@ export interface Io {
 
 export function isTerminal(stream: object): boolean {
   return "isTTY" in stream && stream.isTTY === true;
+}
+
+/**
+ * Writes text that may quote others. A terminal gets no control character but tabs and line ends, and anything else
+ * gets the text as it is. JSON leaves DEL and the C1 controls bare, so those become escapes, and it keeps its meaning.
+ */
+export function writeSafely(stream: Writable, text: string): void {
+  const shown = (control: string): string => (control < " " ? "\uFFFD" : `\\u00${control.charCodeAt(0).toString(16)}`);
+  stream.write(isTerminal(stream) ? text.replace(CONTROLS, shown) : text);
+}
+
+export function holdsControls(value: unknown): boolean {
+  if (typeof value === "string") return value.search(CONTROLS) >= 0;
+  return typeof value === "object" && value !== null && Object.entries(value).flat().some(holdsControls);
 }
 
 export function wantsColour({ stdout, env }: Io): boolean {

@@ -1,5 +1,5 @@
 import type { Outcome } from "../outcome.js";
-import type { Io } from "./io.js";
+import { type Io, writeSafely } from "./io.js";
 
 export type Output = "text" | "json" | "compact";
 
@@ -17,10 +17,10 @@ export function print(outcome: Outcome, output: Output, io: Io, command: string)
   if (error) {
     const { message, ...rest } = error.toJSON();
     const hint = error.hint ?? (error.code === "INVALID_ARGS" ? `Run \`${command} --help\`.` : undefined);
-    io.stderr.write(`${JSON.stringify({ error: message, ...rest, hint })}\n`);
+    writeSafely(io.stderr, `${JSON.stringify({ error: message, ...rest, hint })}\n`);
     if (output === "text") return exitCode;
   }
-  io.stdout.write(bodyOf(outcome, output));
+  writeSafely(io.stdout, bodyOf(outcome, output));
   return exitCode;
 }
 

@@ -11,7 +11,7 @@ import { execute } from "./execute.js";
 import { flagsOf, respell } from "./flags.js";
 import { formatOf } from "./format.js";
 import { commandList, MCP_SUMMARY, section, sharedHelp, toolRow } from "./help.js";
-import type { Io } from "./io.js";
+import { type Io, writeSafely } from "./io.js";
 import { match } from "./match.js";
 import { SHARED_FLAGS, sharedFlagIn, sharedFlagsOf, takeOptions } from "./options.js";
 import { outputOf, print } from "./output.js";
@@ -33,7 +33,7 @@ export async function runCommand<Context>(
   );
   const cli = { runtime, settings, io, builtins };
   const say = (text: string): number => {
-    io.stdout.write(text);
+    writeSafely(io.stdout, text);
     return 0;
   };
   let { output, rest } = outputOf(argv);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Cli } from "../cli/builtin.js";
 import { typedWords } from "../cli/flags.js";
+import { writeSafely } from "../cli/io.js";
 import { NotConfiguredError, UsageError } from "../errors.js";
 import { Runtime } from "../runtime.js";
 import { serveUntilStopped } from "../serving.js";
@@ -84,7 +85,7 @@ async function serve<Context>({ runtime, io }: Cli<Context>, args: Args, signal:
   const { name, version, envPrefix } = runtime.app;
   const app = { name, version, envPrefix, title: titleOf(document), tools };
   signal.addEventListener("abort", () => io.stdin.destroy());
-  const served = new Runtime(app, runtime.settings, io.env, (text) => io.stderr.write(text));
+  const served = new Runtime(app, runtime.settings, io.env, (text) => writeSafely(io.stderr, text));
   await serveUntilStopped(served, io.stdin, io.stdout);
 }
 
