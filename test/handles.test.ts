@@ -61,7 +61,7 @@ it("names the nearest ids, creates only when asked, and opens by query", async (
 
 it("limits handles in memory, and revives an idle one with its history, also after a restart", async () => {
   const { place, one, open, now } = start({ maxHandlesPerPrincipal: 1 });
-  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] });
+  vi.useFakeTimers({ toFake: ["Date", "performance", "setTimeout", "clearTimeout"] });
   const handle = await open();
   try {
     for (const text of ["x", "y"]) await one.call("execute", { handle, commands: addText(text) });

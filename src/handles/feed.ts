@@ -57,7 +57,7 @@ export class Feed {
     const [, start, end, place] = NEXT.exec(since ?? "") ?? [];
     if (start && end) return this.#page(caller, documentId, look, [start, end], place);
     const { state, source } = this.#store;
-    const deadline = Date.now() + waitSeconds * 1000;
+    const deadline = performance.now() + waitSeconds * 1000;
     const bell = new Bell(caller.signal);
     const eye = new Eye(bell);
     try {
@@ -72,9 +72,9 @@ export class Feed {
           const page = await this.#page(caller, documentId, look, [since, result.cursor]);
           return { ...page, ...(result.proposals && { proposals: result.proposals }) };
         }
-        if (!from || result.changes.length > 0 || result.proposals || Date.now() >= deadline) return result;
+        if (!from || result.changes.length > 0 || result.proposals || performance.now() >= deadline) return result;
         from = to;
-        await bell.wait(Math.min(deadline - Date.now(), source.pollMs ?? LOOK_MS));
+        await bell.wait(Math.min(deadline - performance.now(), source.pollMs ?? LOOK_MS));
         // A server's deadline may be shorter than the wait, and "nothing yet" is then the true answer.
         if (caller.signal.aborted) return result;
       }

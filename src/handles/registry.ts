@@ -20,7 +20,7 @@ export class HandleRegistry {
   }
 
   checkRoom({ principal }: Caller): void {
-    const now = Date.now();
+    const now = performance.now();
     for (const [id, { usedAt }] of this.#active) if (now - usedAt >= this.#idleMs) this.#active.delete(id);
     if ([...this.#active.values()].filter((handle) => handle.principal === principal).length < this.#limit) return;
     throw new CoscribeError("HANDLE_LIMIT", `You hold ${this.#limit} open handles, which is the limit.`, {
@@ -60,8 +60,10 @@ export class HandleRegistry {
   async #use(record: HandleRecord): Promise<void> {
     const now = Date.now();
     const recordedAt = this.#active.get(record.id)?.recordedAt ?? 0;
-    const due = now - recordedAt > RECORD_USE_MS;
-    this.#active.set(record.id, { principal: record.principal, usedAt: now, recordedAt: due ? now : recordedAt });
+    // The state dates a handle by the wall clock, so the use is written down again when that has stepped either way.
+    const due = Math.abs(now - recordedAt) > RECORD_USE_MS;
+    const usedAt = performance.now();
+    this.#active.set(record.id, { principal: record.principal, usedAt, recordedAt: due ? now : recordedAt });
     if (due) await this.#state.putHandle(record);
   }
 }

@@ -73,8 +73,8 @@ export class RoomNode {
     this.#stopping = true;
     await Promise.all(this.#rounds.map((stop) => stop()));
     // Other nodes go on with what is left after that.
-    const until = Date.now() + 5000;
-    await this.keeper.sweep(() => Date.now() < until).catch((error) => this.#failed("Writing back", error));
+    const until = performance.now() + 5000;
+    await this.keeper.sweep(() => performance.now() < until).catch((error) => this.#failed("Writing back", error));
     await closeStore(this.keeper.store);
   }
 
@@ -116,15 +116,15 @@ export class RoomNode {
 
   async #look(): Promise<void> {
     const { pollMs = 5000 } = this.keeper.store.source;
-    const due = [...this.#rooms.values()].filter(({ lookAt }) => lookAt <= Date.now()).values();
+    const due = [...this.#rooms.values()].filter(({ lookAt }) => lookAt <= performance.now()).values();
     const work = async (): Promise<void> => {
       for (const room of due) {
-        room.lookAt = this.notifies ? Number.POSITIVE_INFINITY : Date.now() + pollMs;
+        room.lookAt = this.notifies ? Number.POSITIVE_INFINITY : performance.now() + pollMs;
         try {
           room.seen = await this.keeper.look(room.replica.documentId, room.seen);
         } catch {
           // A write-back meets the same fault, and logs it.
-          room.lookAt = Date.now() + pollMs;
+          room.lookAt = performance.now() + pollMs;
         }
       }
     };

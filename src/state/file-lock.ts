@@ -20,11 +20,12 @@ export function errorCode(error: unknown): string | undefined {
  */
 export async function withFileLock<T>(path: string, work: (takenOver: boolean) => Promise<T>): Promise<T> {
   const mine = JSON.stringify({ pid: process.pid, host: HOST, token: nanoid(10) });
-  const deadline = Date.now() + WAIT_MS;
+  const deadline = performance.now() + WAIT_MS;
+  const ageOf = lockAges();
   let takenOver = false;
   for (let tries = 0; (tries > 0 && existsSync(path)) || !tryLock(path, mine); tries++) {
-    if (clearIfStale(path)) takenOver = true;
-    else if (Date.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
+    if (clearIfStale(path, ageOf)) takenOver = true;
+    else if (performance.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
     else throw new CoscribeError("SOURCE_UNAVAILABLE", "Another process has kept the document locked for 35 seconds.");
   }
   const refresh = setInterval(() => ignoringLoss(() => utimesSync(path, new Date(), new Date())), STALE_MS / 3).unref();
@@ -75,9 +76,18 @@ function tryCreate(path: string, owner: string): boolean {
   }
 }
 
-function clearIfStale(path: string): boolean {
+/** A lock's age by its date. One that is dated ahead, as after the clock stepped back, ages while it is seen unchanged. */
+function lockAges(): (mtimeMs: number) => number {
+  let first = { mtimeMs: Number.NaN, at: 0 };
+  return (mtimeMs) => {
+    if (first.mtimeMs !== mtimeMs) first = { mtimeMs, at: performance.now() };
+    return Math.max(Date.now() - mtimeMs, performance.now() - first.at);
+  };
+}
+
+function clearIfStale(path: string, ageOf: (mtimeMs: number) => number): boolean {
   const seen = lstatSync(path, { throwIfNoEntry: false });
-  if (!seen || (Math.abs(Date.now() - seen.mtimeMs) < STALE_MS && !ownerIsDead(path))) return false;
+  if (!seen || (ageOf(seen.mtimeMs) < STALE_MS && !ownerIsDead(path))) return false;
   // Another waiter may have replaced it meanwhile.
   const now = lstatSync(path, { throwIfNoEntry: false });
   if (now?.ino !== seen.ino || now.mtimeMs !== seen.mtimeMs) return false;

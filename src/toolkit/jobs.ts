@@ -67,7 +67,7 @@ export async function followJob<Context>(
       details: { answer: "started" in from && from.started },
     });
   }
-  const [id, deadline] = [String(given), Date.now() + ms];
+  const [id, deadline] = [String(given), performance.now() + ms];
   for (let pause = POLL_MS.first; ; pause = Math.min(pause * 1.5, POLL_MS.most)) {
     let status: unknown;
     try {
@@ -83,7 +83,7 @@ export async function followJob<Context>(
     if (job.done(status as never)) return { job_id: id, done: true, status };
     const progress = job.progress?.(status as never);
     if (progress) callOf(ctx).progress(progress);
-    const left = deadline - Date.now();
+    const left = deadline - performance.now();
     if (left > 0) await sleep(Math.min(job.pollMs ?? pause, left), undefined, { signal: ctx.signal }).catch(() => {});
     if (left <= 0 || ctx.signal.aborted) return unfinished(tool, id, status, ctx);
   }
@@ -100,7 +100,7 @@ export class BackgroundJobs {
     work: (own: Pick<HandlerContext, "signal" | "progress">) => Promise<unknown>,
   ): string {
     for (const [id, { end }] of this.#jobs) {
-      if (end && (Date.now() - end.at > KEPT_MS || this.#jobs.size >= MAX_JOBS)) this.#jobs.delete(id);
+      if (end && (performance.now() - end.at > KEPT_MS || this.#jobs.size >= MAX_JOBS)) this.#jobs.delete(id);
     }
     if (this.#jobs.size >= MAX_JOBS) throw new RateLimitError("1,000 jobs are running already.");
     const [id, stop] = [randomUUID(), new AbortController()];
@@ -109,7 +109,7 @@ export class BackgroundJobs {
       for (const listener of job.listeners) listener(job.progress);
     };
     const finish = (end: { result?: unknown; error?: unknown }): void => {
-      job.end = { ...end, at: Date.now() };
+      job.end = { ...end, at: performance.now() };
     };
     const ended = sleep(0)
       .then(() => work({ signal: stop.signal, progress }))
@@ -124,7 +124,7 @@ export class BackgroundJobs {
 
   async wait<Context>(tool: Tool<Context>, id: string, ms: number, ctx: HandlerContext): Promise<object> {
     const job = this.#jobs.get(id);
-    const expired = job?.end && Date.now() - job.end.at > KEPT_MS;
+    const expired = job?.end && performance.now() - job.end.at > KEPT_MS;
     if (!job || expired || job.tool !== tool.name || job.principal !== ctx.identity?.principal) {
       throw new NotFoundError(`There is no job ${JSON.stringify(id)}.`, {
         hint: "A result is kept for an hour, in the server that ran the job. Start it again.",

@@ -34,7 +34,7 @@ export function oauthAuthenticator(
 ): Authenticator {
   const { issuer, audience } = auth;
   const types = ["at+jwt", ...(auth.typ ?? [])].map(mediaType);
-  const remembered = new Map<string, { identity: Identity; until: number }>();
+  const remembered = new Map<string, { identity: Identity; until: number; expiresAt: number }>();
   const remote = createRemoteJWKSet(new URL(auth.jwksUrl), { cooldownDuration: KEY_COOLDOWN_MS });
   const keys: JWTVerifyGetKey = (header, token) =>
     remote(header, token).catch((error: unknown) => {
@@ -63,7 +63,7 @@ export function oauthAuthenticator(
     }
     const identity = identityOf(payload);
     if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    remembered.set(token, { identity, until: Math.min(Date.now() + REMEMBER_MS, Number(payload.exp) * 1000) });
+    remembered.set(token, { identity, until: performance.now() + REMEMBER_MS, expiresAt: Number(payload.exp) * 1000 });
     return identity;
   };
 
@@ -78,7 +78,7 @@ export function oauthAuthenticator(
           pointers(request, supported),
         );
       const known = remembered.get(token);
-      if (known && known.until > Date.now()) return known.identity;
+      if (known && known.until > performance.now() && known.expiresAt > Date.now()) return known.identity;
       try {
         return await verify(token);
       } catch (error) {
