@@ -202,7 +202,7 @@ withPostgres((server) => {
     expect((await visitor(room, id)).refusals).toEqual(["unavailable"]);
     await sql("DELETE FROM coscribe.documents WHERE id = $1");
     const one = instance(room);
-    await one.run(id, [c("markdown.insert", { markdown: "Fresh" })]);
+    await one.run(id, [c("markdown.insert", { markdown: "Fresh" })], { create: true });
     await eventually(async () => expect(await body()).toContain("Fresh"));
     await sql("UPDATE coscribe.rooms SET format = 3 WHERE document = $1");
     expect((await visitor(await node(), id)).refusals).toEqual(["unavailable"]);

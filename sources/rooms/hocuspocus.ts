@@ -15,6 +15,7 @@ export class HocuspocusProtocol implements Protocol {
   readonly maxMessageBytes: number;
   readonly framesPerSecond = Number.POSITIVE_INFINITY;
   readonly tracksActivity = false;
+  missing: boolean | undefined;
   readonly #request: JoinRequest;
   readonly #stock: Protocol;
   readonly #named: Protocol = new BlokProtocol();
@@ -43,7 +44,9 @@ export class HocuspocusProtocol implements Protocol {
   }
 
   wire(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire {
-    return new HocuspocusWire(this.#request, ticket, renew);
+    return new HocuspocusWire(this.#request, ticket, renew, (stored) => {
+      this.missing = !stored;
+    });
   }
 
   check(greeting: Greeting, known: Clocks): void {
@@ -81,6 +84,7 @@ class HocuspocusWire implements Wire {
     private readonly request: JoinRequest,
     private readonly ticket: string | undefined,
     private readonly renew: () => Promise<string | undefined>,
+    private readonly onStored: (stored: boolean) => void,
   ) {}
 
   get refreshes(): boolean {
@@ -115,6 +119,9 @@ class HocuspocusWire implements Wire {
         return this.#answered(decoding.readVarUint(rest) === 1);
       case MESSAGE.sequence:
         this.#sequence = String(decoding.readVarUint(rest));
+        break;
+      case MESSAGE.stored:
+        this.onStored(decoding.readVarUint(rest) === 1);
         break;
       case MESSAGE.auth:
         this.#authenticate(rest, end);

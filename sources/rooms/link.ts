@@ -102,6 +102,10 @@ class Link implements RoomLink {
     return this.protocol.lineage;
   }
 
+  get missing(): boolean | undefined {
+    return this.protocol.missing;
+  }
+
   async join(): Promise<void> {
     void this.connect(false);
     if (await this.whenConnected(this.timing.syncMs)) return;

@@ -21,6 +21,8 @@ export interface Protocol {
   readonly framesPerSecond: number;
   /** Whether the server knows the activity frame. */
   readonly tracksActivity: boolean;
+  /** Whether the server says that no document is stored under this id. Undefined where it does not say. */
+  readonly missing?: boolean;
   /** Where the socket goes, if not to the document's id under `base`. */
   address?(base: string): URL;
   /** What a writer adds to the query of the address. */

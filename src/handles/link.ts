@@ -30,6 +30,8 @@ export interface RoomLink {
   readonly maxUpdateBytes: number;
   /** Whether the socket is open and synced now. */
   readonly connected: boolean;
+  /** Whether the server says that no document is stored under this id. Undefined where it does not say. */
+  readonly missing?: boolean;
   /** Why the link is over: `ROOM_RESET`, `REJECTED`, `FORBIDDEN`, `VERSION_SKEW`. */
   readonly ended: Error | undefined;
   /** Whether `lineage`, as some earlier link gave it, names the history that this room has. */

@@ -1,5 +1,5 @@
 import * as Y from "yjs";
-import { CoscribeError } from "../document/errors.js";
+import { CoscribeError, type Warning } from "../document/errors.js";
 import { RoomDocument } from "../room/document.js";
 import type { Outgoing } from "../state/live.js";
 import { roomReset } from "./history.js";
@@ -29,6 +29,8 @@ export class LiveSession {
   readonly inFlight = new Map<string, InFlight>();
   /** Batches that were answered as pending and then did not land, with the reason. */
   readonly lost: { batchId: string; error: Error }[] = [];
+  /** Set while it cannot be told whether the room is a document's. */
+  doubt: Warning | undefined;
   readonly #store: Store;
   /** The Yjs client that last changed each block. */
   readonly #writers = new Map<string, number>();

@@ -8,6 +8,7 @@ import { report } from "../interpreter/report.js";
 import type { EarlierChanges } from "../interpreter/undo.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
+import { foreignRoom } from "../room/foreign.js";
 import { checkFrameSize } from "./frame-size.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "./history.js";
 import type { JoinRequest, Rooms } from "./link.js";
@@ -15,6 +16,7 @@ import { evidenceIn, momentIn } from "./live-evidence.js";
 import { copyOf, type InFlight, LiveSession, PENDING } from "./live-session.js";
 import { applies, planChecked, unapplied } from "./planning.js";
 import { Queue } from "./queue.js";
+import { createRemotely, existsRemotely } from "./remote-room.js";
 import type { Store } from "./stored-file.js";
 import type { BatchRequest, Closed, Executed, Snapshot, Target, Writer } from "./target.js";
 
@@ -84,6 +86,11 @@ export class LiveTarget implements Target {
     return flight ? { ...result, delivery: await session.delivery(flight, request.signal) } : result;
   }
 
+  /** Makes an empty document on a remote server. */
+  create(): Promise<void> {
+    return this.#queue.run(async () => createRemotely((await this.#enter(true)).link));
+  }
+
   async close(): Promise<Closed> {
     return this.#queue.run(async () => {
       const { documentId, actor } = this.#who;
@@ -114,6 +121,8 @@ export class LiveTarget implements Target {
     const fresh = !session;
     session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
     this.#session = session;
+    const foreign = this.#rooms.kind === "remote" && foreignRoom(session.link.ydoc);
+    if (foreign) return this.#leave().then(() => Promise.reject(foreign));
     if (write && (fresh || keyed || this.#shared)) await session.resend(documentId, actor.id);
     // A join has just brought all that its node had, but the node itself may lag.
     if (this.#shared) await session.catchUp.withAll();
@@ -137,9 +146,10 @@ export class LiveTarget implements Target {
   }
 
   /** A room cannot tell a new document from an empty one; the source can, where there is one. */
-  async #exists({ room }: LiveSession): Promise<boolean> {
-    if (room.size > 0 || this.#wrote || Object.keys(room.page()).length > 0 || this.#rooms.kind === "remote")
-      return true;
+  async #exists(session: LiveSession): Promise<boolean> {
+    if (this.#rooms.kind === "remote") return existsRemotely(session, this.#store.source, this.#who.documentId);
+    const { room } = session;
+    if (room.size > 0 || this.#wrote || Object.keys(room.page()).length > 0) return true;
     return (await this.#store.source.load(this.#who.documentId)) !== null;
   }
 
@@ -151,6 +161,7 @@ export class LiveTarget implements Target {
       revision: revisions.current(),
       exists,
       offline: !link.connected,
+      doubt: session.doubt,
       writerOf: (id): Writer | undefined => session.writerOf(id),
       onChange: (listener): (() => void) => room.onChange(listener),
     };
@@ -198,6 +209,7 @@ export class LiveTarget implements Target {
     // From here to the transaction nothing is awaited, so no one's update can come between.
     const plan = planChecked(this.#snapshot(session, exists), request, prepared, since);
     if (!link.connected) plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
+    if (session.doubt && !request.create) plan.draft.warn(session.doubt.code, session.doubt.message);
     if (!applies(request, plan))
       return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
     checkFrameSize(room, catalogs, plan, link.maxUpdateBytes, undone !== undefined);

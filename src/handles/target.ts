@@ -1,3 +1,4 @@
+import type { Warning } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
 import type { Catalog } from "../document/types/catalog.js";
 import type { Batch } from "../interpreter/batch.js";
@@ -38,6 +39,8 @@ export interface Snapshot {
   exists: boolean;
   /** The connection to the room is down, so this is the last state seen. */
   offline?: boolean;
+  /** Why `exists` may be wrong. */
+  doubt?: Warning;
   /** In a room: who last changed a block during this stay, where the room has named them. */
   writerOf?(id: string): Writer | undefined;
   /** In a room: calls `listener` on each change. Returns the function that stops that. */

@@ -2,6 +2,7 @@ import { CoscribeError } from "../document/errors.js";
 import type { HandleRecord } from "../state/state.js";
 import type { Actor } from "./access.js";
 import type { Rooms } from "./link.js";
+import type { LiveTarget } from "./live.js";
 import { TargetPool } from "./pool.js";
 import { StoredTarget } from "./stored.js";
 import type { Store } from "./stored-file.js";
@@ -55,11 +56,11 @@ export class Targets {
     return this.#pool.use(`stored:${documentId}`, () => new StoredTarget(this.#store, documentId));
   }
 
-  /** Makes an empty document. A sync service seeds one when its room is first joined. */
+  /** Makes an empty document. */
   async create(opening: Opening): Promise<void> {
     if (this.#rooms?.kind !== "remote") return this.stored(opening.documentId, true).create();
     try {
-      await (await this.#live(opening)).read(() => undefined, true);
+      await (await this.#live(opening)).create();
     } finally {
       await this.leave({ ...opening, mode: "auto" });
     }
@@ -108,14 +109,14 @@ export class Targets {
     });
   }
 
-  async #live(opening: Opening): Promise<Target> {
+  async #live(opening: Opening): Promise<LiveTarget> {
     this.#module ??= await import("./live.js");
-    const { LiveTarget } = this.#module;
+    const live = this.#module;
     const { documentId, principal, client: clientName } = opening;
     const key = liveKey(opening);
     this.#joined.set(key, opening);
     const who = { documentId, principal, clientName, actor: this.#actorOf(opening) };
-    return this.#pool.use(key, () => new LiveTarget(this.#store, this.#rooms as Rooms, who));
+    return this.#pool.use(key, () => new live.LiveTarget(this.#store, this.#rooms as Rooms, who));
   }
 }
 

@@ -3,7 +3,15 @@ import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 import * as Y from "yjs";
 import { Queue } from "../handles/queue.js";
-import { CLOSE, encodeFrame, type Frame, LARGE_MESSAGE_BYTES, Refusal, ROOM_FORMAT } from "../room/frames.js";
+import {
+  CLOSE,
+  EMPTY_UPDATE,
+  encodeFrame,
+  type Frame,
+  LARGE_MESSAGE_BYTES,
+  Refusal,
+  ROOM_FORMAT,
+} from "../room/frames.js";
 import { MESSAGE, readMessage, SYNC, writeMessage } from "../room/hocuspocus.js";
 import type { Admission, Replica } from "./replica.js";
 
@@ -47,6 +55,7 @@ export class Guest {
     await replica.catchUp();
     if (replica.isOfOldHistory(Y.decodeStateVector(stateVector)))
       throw new Refusal(CLOSE.reset, "The room was reset. Start again with an empty Y.Doc.");
+    await this.#tellStored();
     if (this.#greeted) return;
     this.#greeted = true;
     this.#tellFrame({ type: "control", epoch: replica.epoch, format: ROOM_FORMAT, lineage: replica.lineage });
@@ -61,6 +70,8 @@ export class Guest {
     const { connection, replica } = this;
     if (!connection.document.hasConnection(connection))
       throw new Refusal(CLOSE.unavailable, "The connection is closed.");
+    // An empty update is how an agent asks for the latest.
+    if (Buffer.compare(update, EMPTY_UPDATE) === 0) await this.#tellStored();
     // Hocuspocus itself refuses a reader's update.
     if (connection.readOnly) return replica.catchUp().then(() => "kept");
     const admission = await replica.admit(update, connection.context.coscribe?.user, connection);
@@ -70,6 +81,15 @@ export class Guest {
       encoding.writeVarUint(encoder, replica.committed);
     });
     return admission;
+  }
+
+  async #tellStored(): Promise<void> {
+    const stored = this.wantsReceipts ? await this.replica.isStored() : undefined;
+    if (stored === undefined) return;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.stored);
+      encoding.writeVarUint(encoder, Number(stored));
+    });
   }
 
   #tellFrame(frame: Frame): void {

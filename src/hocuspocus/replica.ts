@@ -3,6 +3,7 @@ import { CoscribeError } from "../document/errors.js";
 import { Queue } from "../handles/queue.js";
 import { canIntegrate } from "../room/admit.js";
 import { footprintOf, shows } from "../room/footprint.js";
+import { hasOurContent } from "../room/foreign.js";
 import { ROOM_FORMAT } from "../room/layout.js";
 import type { Position, Tail } from "../state/postgres/journal.js";
 import type { Keeper } from "./keeper.js";
@@ -62,6 +63,13 @@ export class Replica implements Position {
   /** Whether a replica with these Yjs clients comes from before the room was last seeded. */
   isOfOldHistory(clients: Map<number, unknown>): boolean {
     return this.#retired.some((client) => clients.has(client));
+  }
+
+  /** Whether a document stands behind a room with no content. Undefined for any other room, and when the source fails. */
+  async isStored(): Promise<boolean | undefined> {
+    if (hasOurContent(this.ydoc)) return undefined;
+    const stored = await this.keeper.store.source.load(this.documentId).catch(() => undefined);
+    return stored === undefined ? undefined : stored !== null;
   }
 
   /** Afterwards the copy has all that any node had committed when this was called. */

@@ -1,4 +1,4 @@
-import { CoscribeError } from "../document/errors.js";
+import { CoscribeError, type Warning } from "../document/errors.js";
 import type { Json } from "../document/json.js";
 import { pieces } from "../document/markdown/view.js";
 import { ancestors, type Block, type Page, type Reader } from "../document/model.js";
@@ -19,6 +19,7 @@ export interface Subject {
   catalog: Catalog;
   revision: string;
   offline?: boolean;
+  doubt?: Warning;
   authorId?: string;
   /** The titles of sub-pages, by document id. */
   pageTitles?: Map<string, string>;
@@ -35,7 +36,7 @@ interface Heading {
 /** A row that is over the budget by itself comes in parts, whose `json` strings join to make it. */
 type RowPart = Pick<Row, "id" | "type" | "depth"> & { part: { offset: number; length: number; json: string } };
 
-type Frame = { revision: string; offline?: true; page?: Partial<Page> };
+type Frame = { revision: string; offline?: true; warnings?: Warning[]; page?: Partial<Page> };
 export type RowsView = Paged<Frame & { rootId: string | null; blocks: (Row | RowPart)[] }>;
 export type MarkdownView = Paged<Frame & { markdown: string }>;
 export type HeadingsView = Paged<Frame & { headings: Heading[] }>;
@@ -49,7 +50,7 @@ const MAX_COMMENTS = 200;
 const ALL = Number.POSITIVE_INFINITY;
 
 export function readView(subject: Subject, args: ReadArgs): View {
-  const { doc, revision, offline } = subject;
+  const { doc, revision, offline, doubt } = subject;
   const { format = "rows", maxTokens = DEFAULT_TOKENS, cursor } = args;
   const whole = [args.rootId, args.ids, args.section, cursor].every((narrowing) => narrowing === undefined);
   const { title, ...looks } = whole ? doc.page() : {};
@@ -57,6 +58,7 @@ export function readView(subject: Subject, args: ReadArgs): View {
   const frame = {
     revision,
     ...(offline && { offline }),
+    ...(doubt && { warnings: [doubt] }),
     ...(Object.keys(page).length > 0 && { page: withinBudget(page, maxTokens) }),
   };
   const reading = { frame, maxTokens, from: cursor === undefined ? undefined : resumeAt(doc, cursor) };

@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 
-/** Hocuspocus's kinds of message. The last three are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
+/** Hocuspocus's kinds of message. The last four are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
 export const MESSAGE = {
   sync: 0,
   awareness: 1,
@@ -16,6 +16,8 @@ export const MESSAGE = {
   limits: 101,
   /** The journal's sequence number, for the next sync status. */
   sequence: 108,
+  /** In a room with no content: 1 if a document is stored under its name, and 0 if none is. */
+  stored: 109,
 } as const;
 
 export const SYNC = { step1: 0, step2: 1, update: 2 } as const;

@@ -26,6 +26,17 @@ export function setRoomDialect(doc: Y.Doc, dialect: Dialect): void {
   if (roomDialect(doc) !== dialect) doc.getMap("coscribe").set("dialect", dialect);
 }
 
+export function isMarkedCreated(doc: Y.Doc): boolean {
+  return doc.getMap("coscribe").get("created") === true;
+}
+
+/** Tells an empty document from none. Returns the update. */
+export function markCreated(doc: Y.Doc): Uint8Array {
+  const before = Y.encodeStateVector(doc);
+  doc.getMap("coscribe").set("created", true);
+  return Y.encodeStateAsUpdate(doc, before);
+}
+
 /** Anything else under `blocks` is passed over. */
 export function isBlockMap(value: unknown): value is BlockMap {
   return (

@@ -12,8 +12,9 @@ export function viewContent(view: View): string[] | undefined {
 export function viewText(view: View): string {
   const title = typeof view.page?.title === "string" && !("markdown" in view) ? `${view.page.title}\n\n` : "";
   const more = view.next === undefined ? "" : `\nThere is more: read on with --cursor ${JSON.stringify(view.next)}\n`;
+  const warnings = (view.warnings ?? []).map(({ message }) => `${message}\n`).join("");
   // Document text must not drive the terminal.
-  return `${title}${bodyText(view)}${more}`.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+  return `${title}${bodyText(view)}${warnings}${more}`.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 }
 
 function bodyText(view: View): string {

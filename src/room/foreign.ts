@@ -1,0 +1,82 @@
+import * as Y from "yjs";
+import { CoscribeError } from "../document/errors.js";
+import { shorten } from "../document/rich/text.js";
+import { isBlockMap, readPage } from "./layout.js";
+
+// A root that was received has no type, and asking for it as one would fix that type. So roots are read by their items.
+type Root = Y.AbstractType<unknown>;
+
+/** Roots that a room of ours may have before its first block. `values` is the host's. */
+const BESIDE_BLOCKS = new Set(["page", "coscribe", "values"]);
+const NAMED_ROOTS = 3;
+/** Every call asks, and the first block may stand behind very many deleted ones. */
+const HAD_BLOCKS = new WeakSet<Y.Doc>();
+
+/** Whether the room has, or has had, a block or a page field of ours. */
+export function hasOurContent(doc: Y.Doc): boolean {
+  if (HAD_BLOCKS.has(doc) || hasHadBlocks(doc.share.get("blocks") as Root | undefined)) {
+    HAD_BLOCKS.add(doc);
+    return true;
+  }
+  const page = doc.share.get("page");
+  return page instanceof Y.Map && Object.keys(readPage(page)).length > 0;
+}
+
+function hasHadBlocks(blocks: Root | undefined): boolean {
+  let others = false;
+  for (const item of blocks?._map.values() ?? []) {
+    if (item.deleted) continue;
+    if (isBlockMap(typeIn(item))) return true;
+    others = true;
+  }
+  // Deleted blocks leave their keys behind.
+  return blocks !== undefined && blocks._map.size > 0 && !others;
+}
+
+/** The refusal of a room that has content, and none of it ours. */
+export function foreignRoom(doc: Y.Doc): CoscribeError | undefined {
+  if (hasOurContent(doc)) return undefined;
+  const filled = [...(doc.share as Map<string, Root>)].filter(
+    ([name, root]) => !BESIDE_BLOCKS.has(name) && isFilled(root),
+  );
+  if (filled.length === 0) return undefined;
+  const format = filled.map(([, root]) => formatOf(root)).find(Boolean);
+  const roots = filled.slice(0, NAMED_ROOTS).map(([name]) => shorten(name, 60));
+  const what = format ? `what looks like ${format} content` : "another program's content";
+  const where = roots.map((name) => JSON.stringify(name)).join(", ");
+  return new CoscribeError(
+    "INVALID_ARGS",
+    `The room holds ${what} (under ${where}), which Coscribe cannot read or edit.`,
+    {
+      hint: "It was left as it is. Check the id, and that the server's rooms are in Blok's layout.",
+      details: { reason: "foreign", ...(format && { format }), roots },
+    },
+  );
+}
+
+function isFilled(root: Root): boolean {
+  return firstItem(root) !== undefined || [...root._map.values()].some((item) => !item.deleted);
+}
+
+function firstItem(root: Root): Y.Item | undefined {
+  let item = root._start;
+  while (item && (item.deleted || !item.countable)) item = item.right;
+  return item ?? undefined;
+}
+
+function typeIn(item: Y.Item | undefined): unknown {
+  return item?.content instanceof Y.ContentType ? item.content.type : undefined;
+}
+
+function formatOf(root: Root): string | undefined {
+  const first = firstItem(root);
+  const type = typeIn(first);
+  if (type instanceof Y.XmlElement) {
+    if (type.hasAttribute("__type")) return "Lexical";
+    return type.nodeName === "blockGroup" ? "BlockNote" : "Tiptap or ProseMirror";
+  }
+  if (type instanceof Y.XmlText) return type.getAttribute("__type") === undefined ? "Slate" : "Lexical";
+  if (first?.content instanceof Y.ContentString || first?.content instanceof Y.ContentEmbed)
+    return "Quill or plain text";
+  return undefined;
+}
