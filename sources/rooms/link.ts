@@ -3,7 +3,7 @@ import { EventEmitter } from "node:events";
 import * as Y from "yjs";
 import { CoscribeError } from "../../src/document/errors.js";
 import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/handles/link.js";
-import { CLOSE, EMPTY_UPDATE, type Frame, OPERATION_OVERHEAD } from "../../src/room/frames.js";
+import { CLOSE, EMPTY_UPDATE, type Frame, OPERATION_OVERHEAD, type RoomHealth } from "../../src/room/frames.js";
 import { asToolError, type ToolError } from "../../src/toolkit/errors.js";
 import { BlokProtocol } from "./blok.js";
 import { HocuspocusProtocol } from "./hocuspocus.js";
@@ -66,8 +66,7 @@ class Link implements RoomLink {
   maxUpdateBytes = 0;
   connected = false;
   ended: Error | undefined;
-  paused: string | undefined;
-  missing: boolean | undefined;
+  private health: RoomHealth | undefined;
   private readonly timing: typeof TIMING;
   private readonly protocol: Protocol;
   private readonly url: URL;
@@ -101,6 +100,14 @@ class Link implements RoomLink {
 
   get lineage(): string {
     return this.protocol.lineage;
+  }
+
+  get missing(): boolean | undefined {
+    return this.health?.missing ?? this.protocol.missing;
+  }
+
+  get paused(): string | undefined {
+    return this.health?.paused;
   }
 
   async join(): Promise<void> {
@@ -209,7 +216,7 @@ class Link implements RoomLink {
         try {
           this.presence.receive(frame);
           if (frame.type === "limits") this.maxUpdateBytes = Math.max(1, frame.maxMessageBytes - OPERATION_OVERHEAD);
-          else if (frame.type === "status") [this.paused, this.missing] = [frame.paused, frame.missing];
+          else if (frame.type === "status") this.health = frame;
           else if (this.connected) this.receive(frame);
           else this.greet(socket, frame, greeting, known);
         } catch (error) {
