@@ -5,6 +5,7 @@ import { describeStranded, strandedRooms } from "../src/handles/stranded.js";
 import { claimSource } from "../src/relay/announcement.js";
 import { keptSecret, randomSecret } from "../src/relay/secret.js";
 import type { SavedRoom } from "../src/state/rooms.js";
+import type { Head } from "../src/state/state.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
 import type { HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
@@ -23,7 +24,13 @@ interface ServeSettings {
 /** What a server keeps when it starts again on a new data folder, so that open pages go on as after any restart. */
 export interface Carried {
   secret: string;
-  rooms: Map<string, SavedRoom>;
+  rooms: Map<string, CarriedRoom>;
+}
+
+interface CarriedRoom {
+  saved: SavedRoom;
+  /** A document that has gone, as it was last seen. Without it, any file of its name would get the room's edits. */
+  gone?: { head: Head; bytes: Buffer };
 }
 
 /** One run of the room server on one state. */
@@ -49,7 +56,7 @@ export async function startServing(
   const { env, log, catalogs } = context;
   const { store, prefix } = await openStore(options, env, catalogs);
   const claim = await inDataFolder(prefix, () => claimSource(prefix));
-  for (const [id, saved] of carried?.rooms ?? []) await adopt(store, id, saved);
+  for (const [id, room] of carried?.rooms ?? []) await adopt(store, id, room);
   const key = randomSecret();
   const { startRelay } = await import("../src/relay/index.js");
   const lasting = secret ?? (await inDataFolder(prefix, () => keptSecret(prefix, carried?.secret)));
@@ -78,10 +85,10 @@ export async function startServing(
       closing(async () => {
         const open = await store.state.rooms.active();
         await relay.close().catch((error: unknown) => log(messageOf(error)));
-        const rooms = new Map<string, SavedRoom>();
+        const rooms = new Map<string, CarriedRoom>();
         for (const { documentId } of [...open, ...(await store.state.rooms.active())]) {
-          const saved = await store.state.rooms.load(documentId);
-          if (saved) rooms.set(documentId, saved);
+          const room = await pack(store, documentId);
+          if (room) rooms.set(documentId, room);
         }
         return { secret: lasting, rooms };
       }),
@@ -89,7 +96,18 @@ export async function startServing(
   };
 }
 
-async function adopt({ state: { rooms } }: Store, documentId: string, saved: SavedRoom): Promise<void> {
+async function pack({ state }: Store, documentId: string): Promise<CarriedRoom | undefined> {
+  const [saved, { head }] = [await state.rooms.load(documentId), await state.document(documentId)];
+  const bytes = head?.gone && (await state.lastBytes(documentId));
+  return saved && { saved, ...(head && bytes && { gone: { head, bytes } }) };
+}
+
+async function adopt({ state }: Store, documentId: string, { saved, gone }: CarriedRoom): Promise<void> {
+  const { rooms } = state;
+  if (gone) {
+    const head = { ...gone.head, snapshotAt: gone.head.counter };
+    await state.observe(documentId, undefined, head, gone.bytes);
+  }
   // An owner that was never seen counts as dead, so whoever comes next takes the room over.
   if (!(await rooms.status(documentId))) await rooms.create(documentId, newOwner(0), saved);
 }

@@ -20,6 +20,8 @@ import { POLL_MS } from "./versioned.js";
 /** What a listing keeps of a document. `folded` is what a query is looked for in. */
 type Summary = Described & { problem?: string; folded: string };
 
+type Written = { version: string; origin: string };
+
 /** Documents in the table `coscribe.documents`. A trigger numbers their versions, so other programs may write it too. */
 export class PostgresSource implements Source {
   readonly key: string;
@@ -43,10 +45,10 @@ export class PostgresSource implements Source {
 
   async load(id: string, known?: Stored): Promise<Stored | null> {
     checkId(id);
-    const sql = `SELECT version::text, octet_length(body) AS size,
+    const sql = `SELECT version::text, origin::text, octet_length(body) AS size,
       CASE WHEN version::text IS DISTINCT FROM $2 AND octet_length(body) <= $3 THEN body ELSE '' END AS body
       FROM documents WHERE id = $1`;
-    const row = await this.db.get<{ version: string; size: number; body: string }>(
+    const row = await this.db.get<Written & { size: number; body: string }>(
       sql,
       id,
       known?.version,
@@ -54,22 +56,24 @@ export class PostgresSource implements Source {
     );
     if (!row) return null;
     checkSize(row.size);
-    return known?.version === row.version ? known : { bytes: Buffer.from(row.body), version: row.version };
+    return known?.version === row.version
+      ? known
+      : { bytes: Buffer.from(row.body), version: row.version, origin: row.origin };
+  }
+
+  async findMoved(origin: string | undefined): Promise<string[]> {
+    const rows = await this.db.all<{ id: string }>("SELECT id FROM documents WHERE origin = $1", origin);
+    return rows.map(({ id }) => id);
   }
 
   async save(id: string, { bytes, base, intend }: Save): Promise<Stored | "stale"> {
     if (!(await intend(base?.version ?? ""))) return "stale";
     const [insert, update] = [
-      "INSERT INTO documents (id, body) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING version::text",
-      "UPDATE documents SET body = $2 WHERE id = $1 AND version = $3 RETURNING version::text",
+      "INSERT INTO documents (id, body) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING version::text, origin::text",
+      "UPDATE documents SET body = $2 WHERE id = $1 AND version = $3 RETURNING version::text, origin::text",
     ];
-    const row = await this.db.get<{ version: string }>(
-      base ? update : insert,
-      id,
-      bytes,
-      ...(base ? [base.version] : []),
-    );
-    return row ? { bytes, version: row.version } : "stale";
+    const row = await this.db.get<Written>(base ? update : insert, id, bytes, ...(base ? [base.version] : []));
+    return row ? { bytes, ...row } : "stale";
   }
 
   /** Only a state in another database is ever left with an open intent. */

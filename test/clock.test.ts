@@ -8,8 +8,9 @@ import { cli } from "../src/toolkit/testing/cli.js";
 import { agent } from "./support/agent.js";
 import { folder, p } from "./support/folder.js";
 import { hocuspocus, visitor } from "./support/hocuspocus.js";
+import { add } from "./support/lifecycle.js";
 import { withPostgres } from "./support/postgres.js";
-import { eventually, SECRET } from "./support/serve.js";
+import { eventually, person, SECRET, serve } from "./support/serve.js";
 
 const HOUR = 3_600_000;
 const garden = (text: string) => ({ blocks: [p("a", text)] });
@@ -69,6 +70,15 @@ test("a lock that the step leaves dated ahead stays its owner's, until it has be
   expect([work.mock.calls, existsSync(path)]).toEqual([[], true]);
   step(performance, 30_000);
   expect(await waiting).toBe(true);
+});
+
+test("a room's server is not taken for dead because its last sign is dated ahead", async () => {
+  const docs = folder({ doc: garden("Sow peas") });
+  await person(await serve(docs), "doc");
+  step(Date, -HOUR);
+  const one = agent(docs);
+  const { handle } = await one.call("open", { documentId: "doc", mode: "stored", write: true });
+  expect((await one.call("execute", { handle, commands: add("Weed") })).error?.code).toBe("STORED_WRITE_FORBIDDEN");
 });
 
 withPostgres((server) => {

@@ -13,7 +13,7 @@ import { cli } from "./support/binary.js";
 import { command, folder, type Loose } from "./support/folder.js";
 import { hocuspocus, joining, visitor } from "./support/hocuspocus.js";
 import { documentIn, putDocument, withPostgres } from "./support/postgres.js";
-import { eventually, SECRET } from "./support/serve.js";
+import { eventually, SECRET, serve } from "./support/serve.js";
 
 const insert = [command("markdown.insert", { markdown: "Water" })];
 const read = (one: Agent, documentId: string) => one.call("read", { documentId });
@@ -140,6 +140,15 @@ test("a stock y-websocket server's room is refused once another editor has writt
   tiptap(ydoc);
   await expectRefused(one, "Tiptap");
   expect([...stock.docs.get("doc").share.keys()]).toEqual(["default"]);
+});
+
+test("`coscribe serve` tells a misspelt id from an empty document, also one that is stored later", async () => {
+  const docs = folder({ empty: { blocks: [] } });
+  const { port } = await serve(docs);
+  const one = agent(folder(), { ...joining(port), sync: { url: `ws://127.0.0.1:${port}/sync` } });
+  await expectTold(one);
+  docs.write("emtpy", { blocks: [] });
+  await eventually(async () => expect((await read(one, "emtpy")).blocks).toEqual([]));
 });
 
 withPostgres((server) => {

@@ -10,6 +10,7 @@ import { MIGRATIONS } from "../src/state/postgres/schema.js";
 import { agent } from "./support/agent.js";
 import { command as c, folder, type Loose, p } from "./support/folder.js";
 import { hocuspocus, joining, visitor } from "./support/hocuspocus.js";
+import { GONE, notSaving, roomEditsCheck, strandedIn, textsIn } from "./support/lifecycle.js";
 import { putDocument, withPostgres } from "./support/postgres.js";
 import { randomId } from "./support/scripted-room.js";
 import { eventually, SECRET, sharedText, ticketFor } from "./support/serve.js";
@@ -194,6 +195,56 @@ withPostgres((server) => {
     await put(notes("Sow peas", "Weed"));
     await eventually(async () => expect(await body()).toMatch(/Sow peas!".*Weed/s));
     await eventually(async () => expect((await one.attempt(id, append("?"))).ok).toBe(true));
+  });
+
+  /** Writes until the warnings are these. A node learns of an outside change at its next round. */
+  const warns = (one: Loose, id: string, warnings: unknown) =>
+    eventually(async () => expect((await one.run(id, append("!"))).warnings ?? []).toEqual(warnings));
+  const DELETE = "DELETE FROM coscribe.documents WHERE id = $1";
+
+  test("an agent is told why its edits are not saved, and no longer once they are", async () => {
+    const { id, node, instance, sql, put, body } = await cluster();
+    const one = instance(await node());
+    await one.call("open", { documentId: id, write: true });
+    await sql(DELETE);
+    // Nobody has typed, so only the look can have found it.
+    await eventually(async () =>
+      expect(await sql("SELECT paused FROM coscribe.rooms WHERE document = $1")).toEqual([{ paused: GONE }]),
+    );
+    expect((await one.run(id, append(" early"))).warnings).toEqual(notSaving(GONE));
+    await put(notes("Sow peas"));
+    await eventually(async () => expect(await body()).toContain(" early"));
+    await warns(one, id, []);
+    await put("{");
+    await warns(one, id, [{ code: "NOT_SAVING", message: expect.stringContaining("JSON") }]);
+  });
+
+  test("a room's edits go with a renamed document, and never to a new one of its id", async () => {
+    const { url, id, node, instance, sql, put, body } = await cluster();
+    const room = await node({ writeBackMs: 20_000 });
+    const [ada, one, env] = [await visitor(room, id), instance(room), { ...folder().env, COSCRIBE_SOURCE: url }];
+    await one.run(id, append(" early"));
+    // A write-back that is merely not due yet is no fault.
+    expect((await roomEditsCheck(env)).detail).not.toContain(id);
+    await sql("UPDATE coscribe.documents SET id = id || ' archive' WHERE id = $1");
+    await put({ blocks: [p("x", "Invoice for March")] });
+    await eventually(() => expect(ada.refusals).toContain(4409));
+    expect(await textOf(instance(room), `${id} archive`)).toBe("Sow peas early");
+
+    await eventually(async () => expect(await textOf(one, id)).toBe("Invoice for March"));
+    await one.run(id, [c("markdown.insert", { markdown: "Paid" })]);
+    await sql(DELETE);
+    await put({ blocks: [p("y", "Guest list")] });
+    await eventually(async () => expect(await textOf(one, id)).toBe("Guest list"));
+    expect([textsIn(JSON.parse(await body())), (await one.content(id)).blocks.length]).toEqual([["Guest list"], 1]);
+    expect((await strandedIn(env)).filter(({ documentId }) => documentId === id)).toHaveLength(1);
+  });
+
+  test("a write-back is not put off by a database clock that steps back", async () => {
+    const { id, node, instance, sql, body } = await cluster();
+    await instance(await node({ writeBackMs: 60_000 })).run(id, append(" early"));
+    await sql("UPDATE coscribe.rooms SET due_at = due_at + 3600000 WHERE document = $1");
+    await eventually(async () => expect(await body()).toContain("Sow peas early"));
   });
 
   test("a document that cannot be read, or a room of another format, is not opened; a new one is made", async () => {

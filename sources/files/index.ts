@@ -89,7 +89,7 @@ export class FilesSource implements Source {
     }
   }
 
-  findMoved(origin: string | undefined, size: number): string[] {
+  async findMoved(origin: string | undefined, size: number): Promise<string[]> {
     const files = (existsSync(this.root) ? findFiles(this.root) : []).flatMap(({ id, problem }) => {
       const stats = problem ? undefined : statIfAny(join(this.root, `${id}.json`));
       return stats && (originOf(stats) === origin || Number(stats.size) === size) ? [{ id, stats }] : [];

@@ -2,7 +2,7 @@ import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 import type * as Y from "yjs";
 import type { JoinRequest } from "../../src/handles/link.js";
-import { CLOSE, decodeFrame, encodeFrame, type Frame } from "../../src/room/frames.js";
+import { CLOSE, decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../../src/room/frames.js";
 import { AUTH, BAD_DOCUMENT, MESSAGE, RECEIPTS, readMessage, writeMessage } from "../../src/room/hocuspocus.js";
 import { BlokProtocol } from "./blok.js";
 import type { Clocks, Greeting, Protocol } from "./protocol.js";
@@ -16,6 +16,7 @@ export class HocuspocusProtocol implements Protocol {
   readonly framesPerSecond = Number.POSITIVE_INFINITY;
   readonly tracksActivity = false;
   missing: boolean | undefined;
+  paused: string | undefined;
   readonly #request: JoinRequest;
   readonly #stock: Protocol;
   readonly #named: Protocol = new BlokProtocol();
@@ -44,9 +45,9 @@ export class HocuspocusProtocol implements Protocol {
   }
 
   wire(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire {
-    return new HocuspocusWire(this.#request, ticket, renew, (stored) => {
-      this.missing = !stored;
-    });
+    // Each connection is told anew.
+    this.paused = undefined;
+    return new HocuspocusWire(this.#request, ticket, renew, this);
   }
 
   check(greeting: Greeting, known: Clocks): void {
@@ -84,7 +85,7 @@ class HocuspocusWire implements Wire {
     private readonly request: JoinRequest,
     private readonly ticket: string | undefined,
     private readonly renew: () => Promise<string | undefined>,
-    private readonly onStored: (stored: boolean) => void,
+    private readonly told: Partial<RoomHealth>,
   ) {}
 
   get refreshes(): boolean {
@@ -121,7 +122,10 @@ class HocuspocusWire implements Wire {
         this.#sequence = String(decoding.readVarUint(rest));
         break;
       case MESSAGE.stored:
-        this.onStored(decoding.readVarUint(rest) === 1);
+        this.told.missing = decoding.readVarUint(rest) !== 1;
+        break;
+      case MESSAGE.paused:
+        this.told.paused = decoding.readVarString(rest) || undefined;
         break;
       case MESSAGE.auth:
         this.#authenticate(rest, end);

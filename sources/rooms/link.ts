@@ -107,7 +107,7 @@ class Link implements RoomLink {
   }
 
   get paused(): string | undefined {
-    return this.health?.paused;
+    return this.health?.paused ?? this.protocol.paused;
   }
 
   async join(): Promise<void> {

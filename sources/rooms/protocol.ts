@@ -23,6 +23,8 @@ export interface Protocol {
   readonly tracksActivity: boolean;
   /** Whether the server says that no document is stored under this id. Undefined where it does not say. */
   readonly missing?: boolean;
+  /** Why the room is not saving its edits, where the server says so in a message of its own. */
+  readonly paused?: string;
   /** Where the socket goes, if not to the document's id under `base`. */
   address?(base: string): URL;
   /** What a writer adds to the query of the address. */

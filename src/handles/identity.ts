@@ -15,6 +15,8 @@ interface Stores {
 
 /** The clock that stamps files lags the system's by up to one tick. */
 const FILE_CLOCK_MS = 10;
+/** A file server's clock may be a little ahead. */
+const CLOCK_SKEW_MS = 2000;
 
 /** An id that was only ever read, and found missing, has a head too. */
 export function wasSaved({ counter, digest, origin }: Head): boolean {
@@ -34,7 +36,9 @@ export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known
  */
 export function isReplaced(head: Head, old: StoredDocument, stored: Stored, doc: StoredDocument): boolean {
   const anotherFile = head.origin !== undefined && head.origin !== stored.origin && doc.size > 0;
-  return (head.gone === true || anotherFile) && old.size > 0 && !sharesBlocks(old, doc, doc.catalog);
+  // An editor that saves an empty document's first block makes another file too.
+  if (old.size === 0) return head.gone === true && doc.size > 0;
+  return (head.gone === true || anotherFile) && !sharesBlocks(old, doc, doc.catalog);
 }
 
 /** Blocks without ids, and those that an editor has given new ones, are known by their words. */
@@ -64,7 +68,7 @@ export async function predecessorOf(
   const rank = (known: Known): number => (sameFile(known) ? 0 : sameId(known) ? 1 : 2);
   for (const known of [...new Map(candidates.map((one) => [one.id, one])).values()].sort((a, b) => rank(a) - rank(b))) {
     if (known.id === id || !wasSaved(known.head) || !(await hasLeft(stores, known))) continue;
-    if (rank(known) === 2 && (await stoodBeside(stores.state, known, stored))) continue;
+    if (rank(known) === 2 && (await mayHaveStoodBeside(stores.state, known, stored))) continue;
     // Empty documents are all alike, and so are most blocks of those that were made from one template.
     if (known.head.digest === digest && (doc.size > 0 || rank(known) < 2)) return known;
     const old = await lastKnown(stores, known);
@@ -73,10 +77,14 @@ export async function predecessorOf(
   return undefined;
 }
 
-/** A copy that was there before the document's last change is a document of its own, and no new name for this one. */
-async function stoodBeside(state: State, { id, head }: Known, { changedAt }: Stored): Promise<boolean> {
-  const [last] = changedAt === undefined ? [] : await state.entriesFrom(id, head.counter);
-  return last !== undefined && (changedAt as number) + FILE_CLOCK_MS < last.time;
+/**
+ * A copy that was there before the document's last change is a document of its own, and no new name for this one. So is
+ * one whose age is unknown, as after the clock stepped back: edits that wait can be recovered, and misplaced ones cannot.
+ */
+async function mayHaveStoodBeside(state: State, { id, head }: Known, { changedAt }: Stored): Promise<boolean> {
+  if (changedAt === undefined || changedAt > Date.now() + CLOCK_SKEW_MS) return true;
+  const [last] = await state.entriesFrom(id, head.counter);
+  return last === undefined || changedAt + FILE_CLOCK_MS < last.time;
 }
 
 function isMostlyThere(old: Reader, doc: Reader): boolean {

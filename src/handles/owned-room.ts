@@ -17,6 +17,8 @@ import { digestOf, type Stored } from "./source.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "./stored-file.js";
 import { rememberRemoved, Touched, WriteBack } from "./write-back.js";
 
+export const DOCUMENT_GONE = "The document was deleted or moved away. Put it back to resume.";
+
 const QUIET_MS = 2000;
 const LONGEST_LAG_MS = 10_000;
 const LOOK_MS = 500;
@@ -102,9 +104,9 @@ export class OwnedRoom {
     const named: Log = (message, fields) => log(message, { documentId: file.id, ...fields });
     try {
       const owned = new OwnedRoom(store, file, lease, await openRoom(store, file, owner, named), named);
-      // An earlier owner may have recorded a reason.
-      await store.state.rooms.pause(lease, undefined);
       await owned.#pausing(() => owned.#reconcile("write"));
+      // An earlier owner may have recorded a reason.
+      if (owned.#paused === undefined) await store.state.rooms.pause(lease, undefined);
       if (owned.#ended) throw roomUnavailable("The room could not be opened, since its document or journal changed.");
       return owned;
     } catch (error) {
@@ -227,8 +229,7 @@ export class OwnedRoom {
       if (loaded.head.gone) await this.#file.follow({ id: this.#file.id, head: loaded.head });
       if (!loaded.stored || loaded.head.digest !== this.#digest)
         await this.#holding((await this.#store.state.rooms.status(this.#file.id))?.owner?.token === this.#lease.token);
-      if (!loaded.stored && this.#digest)
-        throw new Error("The document was deleted or moved away. Put it back to resume.");
+      if (!loaded.stored && this.#digest) throw new Error(DOCUMENT_GONE);
       if (loaded.stored && loaded.doc.dialect !== this.#dialect)
         return this.#reset("The document changed its dialect.");
       if (loaded.stored && loaded.head.digest !== this.#digest) await this.#merge(loaded);

@@ -7,6 +7,7 @@ import type { Caller } from "./access.js";
 import { evidenceOf } from "./evidence.js";
 import type { Handles } from "./handles.js";
 import { sharesBlocks } from "./identity.js";
+import { isAlive } from "./room-owner.js";
 import { StoredTarget } from "./stored.js";
 import { documentChanged, type Store, StoredFile } from "./stored-file.js";
 import { UnsavedEdits } from "./unsaved-edits.js";
@@ -22,7 +23,13 @@ export async function saveStranded(
   const edits = new UnsavedEdits(saved, store.catalogs);
   const file = new StoredFile(store, documentId);
   const { stored, head } = await file.refresh(false);
-  if (stored) return mergeInto(handles, caller, edits, documentId);
+  if (stored) {
+    // A room that is not saving would take the edits, and their own room would seem to have nothing left to save.
+    const room = await store.state.rooms.status(documentId);
+    if (room?.lineage === saved.lineage || (room?.paused !== undefined && isAlive(room.owner)))
+      throw misfit(documentId, "its own room cannot be written back");
+    return mergeInto(handles, caller, edits, documentId);
+  }
   const bytes = edits.bytes();
   // A room that still waits for the old document would forbid the write.
   if (head.gone) await file.vacate(head);

@@ -15,8 +15,9 @@ export function newOwner(seenAt: number): RoomOwner {
 export const abandonedTokens = new Set<string>();
 
 export function isAlive(owner: RoomOwner | null | undefined): boolean {
-  if (!owner || Math.abs(Date.now() - owner.seenAt) > OWNER_SILENCE_MS) return false;
-  if (owner.host !== hostname()) return true;
+  if (!owner || Date.now() - owner.seenAt > OWNER_SILENCE_MS) return false;
+  // After the clock has stepped back, only an owner on this host can be told from one that died before the step.
+  if (owner.host !== hostname()) return owner.seenAt - Date.now() <= OWNER_SILENCE_MS;
   // A restarted container has the same pid again.
   if (owner.pid === process.pid) return owner.started === performance.timeOrigin && !abandonedTokens.has(owner.token);
   try {

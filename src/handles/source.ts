@@ -6,7 +6,7 @@ import type { Intent, SaveOutcome, State } from "../state/state.js";
 export interface Stored {
   bytes: Buffer;
   version: string | null;
-  /** Tells the file from another of the same name, and stays the same through a rename. */
+  /** Tells the file or row from another of the same name, and stays the same through a rename. */
   origin?: string;
   /** When the file was last written or renamed. */
   changedAt?: number;
@@ -67,7 +67,7 @@ export interface Source {
   /** Changes whenever the document does, at next to no cost. Null when there is no such document. */
   stamp?(id: string): string | null;
   /** The ids under which a document that has gone may be stored now, the likeliest first. */
-  findMoved?(origin: string | undefined, size: number): string[];
+  findMoved?(origin: string | undefined, size: number): Promise<string[]>;
   /** Calls `listener` when the document may have changed. Returns the function that stops that. */
   watch?(id: string, listener: () => void): (() => void) | undefined;
   /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */

@@ -159,7 +159,7 @@ export class StoredFile {
   async follow(known: Known): Promise<void> {
     const { source, state } = this.#store;
     const size = source.findMoved && (await state.lastBytes(known.id))?.length;
-    const ids = source.findMoved?.(known.head.origin, size ?? -1).filter((id) => id !== this.id) ?? [];
+    const ids = (await source.findMoved?.(known.head.origin, size ?? -1))?.filter((id) => id !== this.id) ?? [];
     for (const id of ids.slice(0, MAX_MOVES_TRIED)) {
       await new StoredFile(this.#store, id).refresh(false).catch(() => {});
       if (!(await state.document(known.id)).head) return;

@@ -16,8 +16,8 @@ export function refOf({ lineage }: RoomStatus): string {
   return lineage.slice(0, 8);
 }
 
-export function isStranded({ lags, owner, paused }: RoomStatus): boolean {
-  return lags && (paused !== undefined || !isAlive(owner));
+export function isStranded({ lags, owner, paused, scheduled }: RoomStatus): boolean {
+  return lags && (paused !== undefined || !(scheduled || isAlive(owner)));
 }
 
 export function describeStranded(room: RoomStatus): Stranded {

@@ -22,6 +22,7 @@ export class Guest {
   readonly #synced: Promise<void>;
   #sync = (): void => {};
   #greeted = false;
+  #toldPaused = "";
 
   constructor(
     private readonly connection: Connection,
@@ -80,7 +81,18 @@ export class Guest {
       encoding.writeVarUint(encoder, MESSAGE.sequence);
       encoding.writeVarUint(encoder, replica.committed);
     });
+    this.#tellPaused();
     return admission;
+  }
+
+  #tellPaused(): void {
+    const { paused = "" } = this.replica;
+    if (paused === this.#toldPaused) return;
+    this.#toldPaused = paused;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.paused);
+      encoding.writeVarString(encoder, paused);
+    });
   }
 
   async #tellStored(): Promise<void> {

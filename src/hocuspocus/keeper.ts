@@ -1,5 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
-import { OwnedRoom } from "../handles/owned-room.js";
+import { DOCUMENT_GONE, OwnedRoom } from "../handles/owned-room.js";
 import type { Log } from "../handles/room-opening.js";
 import { isAlive, roomUnavailable } from "../handles/room-owner.js";
 import { digestOf, type Stored } from "../handles/source.js";
@@ -26,24 +26,38 @@ export class Keeper {
   async prepare(documentId: string): Promise<Stored | null> {
     await this.#checkUnowned(documentId);
     const stored = await this.store.source.load(documentId).catch(() => undefined);
-    if (stored === undefined || !(await this.#restsOn(documentId, stored))) await this.#reconcile(documentId);
+    if (stored === undefined || (await this.#isBehind(documentId, stored))) await this.#reconcile(documentId);
     return stored ?? null;
   }
 
   /** Has a change that another program made merged soon. Returns the document as it was seen. */
   async look(documentId: string, seen: Stored | null): Promise<Stored | null> {
     const now = await this.store.source.load(documentId, seen ?? undefined);
-    // A document that has gone may be about to come back, and its room stays open.
+    if (!now && seen) await this.#noteGone(documentId);
     if (!now || now === seen || seen?.bytes.equals(now.bytes)) return now;
-    if (!(await this.#restsOn(documentId, now))) await this.journal.hurry(documentId, true);
+    if (await this.#isBehind(documentId, now)) await this.journal.hurry(documentId, true);
     return now;
+  }
+
+  /** The document may be about to come back, so its room stays open, unless it is found under another id. */
+  async #noteGone(documentId: string): Promise<void> {
+    const file = new StoredFile(this.store, documentId);
+    const { head } = await file.refresh(false);
+    if (!head.gone) return;
+    await this.journal.pause(documentId, DOCUMENT_GONE);
+    await file.follow({ id: documentId, head });
+  }
+
+  async #isBehind(documentId: string, stored: Stored | null): Promise<boolean> {
+    const paused = (await this.store.state.rooms.status(documentId))?.paused;
+    return paused !== undefined || !(await this.#restsOn(documentId, stored));
   }
 
   /** Does the write-backs that are due, until none is or `goOn` says no. */
   async sweep(goOn: () => boolean): Promise<void> {
-    for (let chores = await this.journal.claim(AT_ONCE); chores.length > 0; ) {
+    for (let chores = await this.journal.claim(AT_ONCE, this.writeBackMs); chores.length > 0; ) {
       await Promise.all(chores.map((chore) => this.#do(chore)));
-      chores = goOn() ? await this.journal.claim(AT_ONCE) : [];
+      chores = goOn() ? await this.journal.claim(AT_ONCE, this.writeBackMs) : [];
     }
   }
 
@@ -52,10 +66,12 @@ export class Keeper {
     const { source, state } = this.store;
     try {
       const lags = (await state.rooms.status(documentId))?.lags;
-      const needed = lags || !(await this.#restsOn(documentId, await source.load(documentId)));
+      const needed = lags || (await this.#isBehind(documentId, await source.load(documentId)));
       if (!needed || (await this.#reconcile(documentId))) await this.journal.finish(chore, this.writeBackMs);
     } catch (error) {
       this.log("Write-back failed. Edits stay in the room's journal.", { documentId, reason: messageOf(error) });
+      // The cause may be the database itself.
+      await this.journal.pause(documentId, messageOf(error)).catch(() => {});
     }
   }
 

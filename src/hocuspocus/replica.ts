@@ -27,6 +27,8 @@ export class Replica implements Position {
   committed = 0;
   /** Set once this copy is of no more use, because the room has another history now. */
   spent = false;
+  /** Why the room was not being written back, as of the last edit. */
+  paused: string | undefined;
   #retired: number[] = [];
   #founded = false;
   #admitting: unknown;
@@ -113,11 +115,13 @@ export class Replica implements Position {
   }
 
   async #append(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<boolean> {
-    const sequence = this.spent
+    const appended = this.spent
       ? "gone"
       : await this.keeper.journal.append(this, update, actor, this.keeper.writeBackMs);
-    if (sequence === "full") return false;
-    if (sequence === "gone" || this.spent) throw this.#spend();
+    if (appended === "full") return false;
+    if (appended === "gone" || this.spent) throw this.#spend();
+    const { sequence, paused } = appended;
+    this.paused = paused ?? undefined;
     this.#admitting = origin;
     try {
       Y.applyUpdate(this.ydoc, update, origin);

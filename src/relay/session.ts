@@ -141,10 +141,11 @@ export class Session {
     if (lineage !== room.owned.lineage) return reject("lineage-mismatch");
     if (!this.peer.write) return reject("read-only");
     if (!this.#synced) return reject("not-synced");
+    // A writer must learn with its answer that the file has gone or is broken, not at the room's next look. This comes
+    // first, so that a room which has left the id takes no edit that was meant for the document there now.
+    await room.owned.check();
     const outcome = await this.#commit(update, room, operationId);
     if ("rejected" in outcome) return reject(outcome.rejected);
-    // A writer must learn with this answer that the file has gone or is broken, not at the room's next look.
-    await room.owned.check();
     this.peer.send({ type: "ack", lineage, operationId, serverSequence: String(outcome.sequence) });
   }
 

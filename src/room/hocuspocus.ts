@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 
-/** Hocuspocus's kinds of message. The last four are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
+/** Hocuspocus's kinds of message. The last five are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
 export const MESSAGE = {
   sync: 0,
   awareness: 1,
@@ -18,6 +18,8 @@ export const MESSAGE = {
   sequence: 108,
   /** In a room with no content: 1 if a document is stored under its name, and 0 if none is. */
   stored: 109,
+  /** Before a sync status: why the room is not being written back, or an empty string once it is again. */
+  paused: 110,
 } as const;
 
 export const SYNC = { step1: 0, step2: 1, update: 2 } as const;

@@ -84,13 +84,13 @@ export class Database extends SqliteFile {
 
 /** Switching a new file to WAL ignores the busy time-out, so processes that start together must retry. */
 function useWal(db: Sqlite.Database): void {
-  const deadline = Date.now() + BUSY_MS;
+  const deadline = performance.now() + BUSY_MS;
   for (;;) {
     try {
       db.exec("PRAGMA journal_mode = WAL");
       return;
     } catch (error) {
-      if (!/locked|busy/i.test(messageOf(error)) || Date.now() > deadline) throw error;
+      if (!/locked|busy/i.test(messageOf(error)) || performance.now() > deadline) throw error;
     }
   }
 }

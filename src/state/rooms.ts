@@ -19,6 +19,8 @@ export interface RoomStatus {
   lags: boolean;
   /** Why the last write-back failed. */
   paused?: string;
+  /** A node is about to write it back. Rooms that nodes share have no owner. */
+  scheduled?: true;
 }
 
 /** Names a room and its owner. A write under a token that no longer owns the room does nothing, and answers false. */

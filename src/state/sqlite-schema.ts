@@ -54,10 +54,16 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Finding the document that a file continues, and why a room cannot be written back.
+  // Finding the document that a file continues, and why a room cannot be written back. Summaries and the search
+  // index are made again, since they may hold files in other editors' layouts.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
   CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
   CREATE INDEX documents_gone ON documents (touched_at) WHERE head ->> 'gone';
-  ALTER TABLE rooms ADD paused TEXT;`,
+  ALTER TABLE rooms ADD paused TEXT;
+  DELETE FROM summaries;
+  DELETE FROM search_documents;
+  DELETE FROM search_texts;
+  INSERT INTO search_terms (search_terms) VALUES ('delete-all');
+  UPDATE settings SET value = value + 1 WHERE name = 'search';`,
 ];

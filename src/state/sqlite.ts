@@ -303,7 +303,7 @@ export class SqliteState implements State {
   /** Forgets what has expired, at most once an hour among all processes. */
   #sweep(): void {
     const now = Date.now();
-    if (now - Number(this.#setting("swept") ?? 0) < SWEEP_MS) return;
+    if (Math.abs(now - Number(this.#setting("swept") ?? 0)) < SWEEP_MS) return;
     this.#db.transaction(() => {
       this.#db.run("INSERT OR REPLACE INTO settings VALUES ('swept', ?)", String(now));
       this.#db.run("DELETE FROM retries WHERE time < ?", now - RETENTION.retryMs);

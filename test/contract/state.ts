@@ -1,5 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Terms } from "../../src/document/search/passages.js";
+import { newOwner } from "../../src/handles/room-owner.js";
+import { retiredKey } from "../../src/state/identity.js";
 import type { IndexChange } from "../../src/state/search.js";
 import { type Entry, type Head, type Intent, RETENTION, type Retry, type State } from "../../src/state/state.js";
 
@@ -23,6 +25,24 @@ export function intentAt(counter: number, text = "x", kind: Entry["kind"] = "edi
 async function save(state: State, intent: Intent) {
   expect(await state.beginSave("doc", headAt(intent.head.counter - 1), intent)).toBe(true);
   await state.endSave("doc", intent, "applied");
+}
+
+/** Gives `doc` a room of lineage `l` with one unwritten edit. */
+async function openRoom({ rooms }: State) {
+  const holder = newOwner(Date.now());
+  const updates = [{ sequence: 2, bytes: Uint8Array.of(1), outside: false }];
+  const base = { bytes: Buffer.from("A"), sequence: 1, removed: [] };
+  const room = {
+    lineage: "l",
+    epoch: 0,
+    dialect: "blok2" as const,
+    sequence: 2,
+    snapshot: Uint8Array.of(0),
+    updates,
+    base,
+  };
+  await rooms.create("doc", holder, room);
+  return { room, lease: { documentId: "doc", token: holder.token } };
 }
 
 function skip(ms: number) {
@@ -314,6 +334,94 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect([await two.feed.hasSighting("doc", "r1"), await two.feed.hasSighting("other", "r1")]).toEqual([
         true,
         false,
+      ]);
+    });
+
+    it("notes a document's file, and finds it by that, by its bytes or as gone", async () => {
+      const { one, two } = await start();
+      const found = async (digest: string, origin?: string) =>
+        (await two.identities.candidates(digest, origin)).map(({ id }) => id);
+      await one.identities.note("doc", headAt(2), { origin: "stale" });
+      expect([await found("d1"), await found("other"), await found("other", "stale")]).toEqual([["doc"], [], []]);
+      await one.identities.note("doc", headAt(1), { origin: "f" });
+      expect(await found("other", "f")).toEqual(["doc"]);
+      await one.identities.note("doc", headAt(1), { origin: "f", gone: true });
+      expect(await two.identities.candidates("other", undefined)).toEqual([
+        { id: "doc", head: { ...headAt(1), origin: "f", gone: true } },
+      ]);
+      await one.identities.note("doc", headAt(1), {});
+      expect(await two.document("doc")).toEqual({ head: headAt(1) });
+    });
+
+    it("moves all that it keeps of a document, once, and only to a free id", async () => {
+      const { one, two } = await start();
+      const { lease, room } = await openRoom(one);
+      const intent = { ...intentAt(2), retry: { ...key, hash: "h", result: { ok: true } } };
+      await one.beginSave("doc", headAt(1), intent);
+      expect(await two.identities.move("doc", "new", headAt(1))).toBe(false);
+      await one.endSave("doc", intent, "applied");
+      const [author, changes] = [
+        { id: "ai", name: "AI" },
+        { blocks: [], page: [] },
+      ];
+      await one.proposals.add({
+        id: "p",
+        documentId: "doc",
+        time: Date.now(),
+        owner,
+        author,
+        dialect: "blok2",
+        changes,
+      });
+      await one.feed.putSighting("doc", "r", null, "whole");
+      await one.observe("taken", undefined, headAt(1), Buffer.from("T"));
+      const keptUnder = async (documentId: string) => ({
+        head: (await two.document(documentId)).head,
+        bytes: (await two.lastBytes(documentId))?.toString(),
+        entries: (await two.entriesFrom(documentId, 0)).map((entry) => entry.documentId),
+        retry: (await two.retry({ ...key, documentId }))?.documentId,
+        proposal: (await two.proposals.get(documentId, "p"))?.documentId,
+        sighting: await two.feed.hasSighting(documentId, "r"),
+        updates: (await two.rooms.load(documentId))?.updates,
+      });
+      const move = (state: State, to: string, counter = 2) => state.identities.move("doc", to, headAt(counter));
+      expect([await move(one, "taken"), await move(one, "new", 1)]).toEqual([false, false]);
+      expect((await Promise.all([move(one, "new"), move(two, "new")])).sort()).toEqual([false, true]);
+      expect(await keptUnder("doc")).toEqual({ entries: [], sighting: false });
+      expect(await keptUnder("new")).toEqual({
+        head: headAt(2),
+        bytes: "Ax",
+        entries: ["new"],
+        retry: "new",
+        proposal: "new",
+        sighting: true,
+        updates: room.updates,
+      });
+      expect(await two.rooms.withLineage("l")).toEqual({ documentId: "new", owner: null, lineage: "l", lags: true });
+      expect(await one.rooms.renew(lease)).toBe(false);
+
+      const retired = retiredKey("new");
+      await one.identities.move("new", retired, headAt(2));
+      expect(await two.document(retired)).toEqual({ head: { ...headAt(2), gone: true } });
+      await one.identities.move(retired, "doc", headAt(2));
+      expect(await two.document("doc")).toEqual({ head: headAt(2) });
+    });
+
+    it("lets only a room's owner say why it is paused, and drops a room only as it was seen", async () => {
+      const { one, two } = await start();
+      const { lease } = await openRoom(one);
+      const paused = async () => (await two.rooms.active()).map((room) => room.paused);
+      await one.rooms.pause(lease, "The disk is full.");
+      await two.rooms.pause({ ...lease, token: "another" }, undefined);
+      expect(await paused()).toEqual(["The disk is full."]);
+      await one.rooms.pause(lease, undefined);
+      expect(await paused()).toEqual([undefined]);
+      expect([await two.rooms.drop("l", 1), await two.rooms.drop("other", 2)]).toEqual([false, false]);
+      expect(await two.rooms.drop("l", 2)).toBe(true);
+      expect([await paused(), await one.rooms.load("doc"), await one.rooms.withLineage("l")]).toEqual([
+        [],
+        undefined,
+        undefined,
       ]);
     });
   });

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as Y from "yjs";
 import type { Caller } from "../../src/handles/access.js";
@@ -42,13 +42,16 @@ const failed = (error: Loose): Answer => ({ error: { code: error.code ?? error.n
 /** Does things to one document through the real engine. Each has reached everyone before the next begins. */
 export class Driver {
   readonly #world: World;
-  readonly #documentId: string;
-  readonly #path: string;
+  readonly #extension: string;
+  #documentId: string;
   #room: Room | undefined;
 
   constructor(world: World, documentId: string, extension: string) {
-    [this.#world, this.#documentId] = [world, documentId];
-    this.#path = join(world.dir, `${documentId}.${extension}`);
+    [this.#world, this.#documentId, this.#extension] = [world, documentId, extension];
+  }
+
+  get #path(): string {
+    return join(this.#world.dir, `${this.#documentId}.${this.#extension}`);
   }
 
   get live(): boolean {
@@ -61,6 +64,50 @@ export class Driver {
 
   writeFile(text: string): void {
     writeFileSync(this.#path, text);
+  }
+
+  removeFile(): void {
+    rmSync(this.#path);
+  }
+
+  /** Gives the file a new id, and goes on there. Returns a driver of the id that it had. */
+  async renameFile(): Promise<Driver> {
+    await this.#leaveRoom();
+    const left = new Driver(this.#world, this.#documentId, this.#extension);
+    this.#documentId += "r";
+    renameSync(left.#path, this.#path);
+    return left;
+  }
+
+  /** The error of a read by someone who is just passing. */
+  async refusal(): Promise<string | undefined> {
+    const [handles, caller, address] = [
+      await this.#world.handles(),
+      callerOf("passing"),
+      { documentId: this.#documentId },
+    ];
+    const answer: Answer = await handles.read(caller, address, WHOLE).catch(failed);
+    await handles.close(caller, address);
+    return answer.error?.code;
+  }
+
+  async loggedBatches(): Promise<string[]> {
+    const { entries } = await (await this.#world.handles()).log(callerOf("cli"), this.#documentId, { limit: 200 });
+    return entries.flatMap(({ batchId }) => batchId ?? []);
+  }
+
+  /** Has the room look at its file, and returns why it cannot write back. */
+  async pause(): Promise<string | undefined> {
+    await this.#room?.owned.flush();
+    return this.#room?.owned.paused;
+  }
+
+  /** Moves everyone to the room that the id has now, once their own has found that its document has left. */
+  async changeRoom(): Promise<void> {
+    if (!this.#room) return;
+    await this.#leaveRoom();
+    await this.#room.owned.flush();
+    await this.#enterRoom();
   }
 
   /** The blocks of the people's replica. */
@@ -108,14 +155,17 @@ export class Driver {
 
   /** Has the room merge its file and write back. */
   async flush(): Promise<void> {
-    await this.#room?.owned.flush();
-    const paused = this.#room?.owned.paused;
+    const paused = await this.pause();
     if (paused) throw new Failure("unexpected error", `write-back is paused: ${paused}`);
   }
 
   async startServer(): Promise<void> {
-    const [relay, { catalogs }] = [await this.#world.startServer(), await this.#world.engine()];
-    const owned = await relay.withRoom(this.#documentId, (room) => room);
+    await this.#world.startServer();
+    await this.#enterRoom();
+  }
+
+  async #enterRoom(): Promise<void> {
+    const [owned, { catalogs }] = [await this.#world.room(this.#documentId), await this.#world.engine()];
     const peer = new RoomDocument(new Y.Doc(), catalogs);
     Y.applyUpdate(peer.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
     owned.onUpdate((update) => Y.applyUpdate(peer.ydoc, update));

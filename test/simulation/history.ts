@@ -31,7 +31,7 @@ export class History implements Stage {
   readonly dialect: Dialect;
   readonly supply: Supply;
   readonly driver: Driver;
-  readonly ledger = new Ledger();
+  ledger = new Ledger();
   readonly tally = emptyTally();
   readonly past: Doc[] = [];
   readonly spots: Stage["spots"] = [];
@@ -61,6 +61,13 @@ export class History implements Stage {
 
   readonly name: Namer = (letter, fileId = "") =>
     this.#names.get(fileId) ?? (new RegExp(`^${letter}\\d+$`).test(fileId) ? fileId : this.newId(letter));
+
+  /** The id has come to name a new document, to which nothing that happened so far applies. */
+  forget(): void {
+    for (const list of [this.past, this.spots, this.proposals, this.saved]) list.length = 0;
+    this.pages.clear();
+    [this.ledger, this.doc] = [new Ledger(), emptyDoc()];
+  }
 
   /** Starts a line of the trace. `client` is the one whose read is checked next. */
   say(line: string, client = this.#client): void {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createEngine } from "../../app/engine.js";
 import { openStore } from "../../app/store.js";
 import type { Handles } from "../../src/handles/handles.js";
+import type { OwnedRoom } from "../../src/handles/owned-room.js";
 import { closeStore } from "../../src/handles/stored-file.js";
 import { claimSource } from "../../src/relay/announcement.js";
 import { type Relay, startRelay } from "../../src/relay/index.js";
@@ -22,6 +23,7 @@ export class World {
   #engine: Promise<Engine> | undefined;
   /** The server's own connection to the state, as it would have in a process of its own. */
   #serverStore: ReturnType<typeof openStore> | undefined;
+  #relay: Relay | undefined;
   #stopServer: (() => Promise<void>) | undefined;
 
   constructor() {
@@ -43,14 +45,18 @@ export class World {
     this.#engine = undefined;
   }
 
-  async startServer(): Promise<Relay> {
+  async startServer(): Promise<void> {
     this.#serverStore ??= openStore(this.#options, {}, (await this.engine()).catalogs);
     const { store, prefix } = await this.#serverStore;
     const claim = claimSource(prefix);
     const relay = await startRelay({ store, secret: KEY, idleMs: 600_000, log: () => {} });
     claim.announce({ pid: process.pid, url: relay.url, key: KEY, secretGiven: false });
     this.#stopServer = () => relay.close().finally(() => claim.release());
-    return relay;
+    this.#relay = relay;
+  }
+
+  room(documentId: string): Promise<OwnedRoom> {
+    return (this.#relay as Relay).withRoom(documentId, (room) => room);
   }
 
   async stopServer(): Promise<void> {

@@ -18,6 +18,12 @@ export interface Tail {
   updates: Uint8Array[];
 }
 
+export interface Appended {
+  sequence: number;
+  /** Why the room's edits are not being saved to its document. */
+  paused: string | null;
+}
+
 /** A write-back that one node has taken on. */
 export interface Chore {
   documentId: string;
@@ -27,9 +33,9 @@ export interface Chore {
 }
 
 // The nodes' own clocks need not agree.
-const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+export const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 /** A write-back that is not finished by then, because it failed or its node died, is due again. */
-const RETRY_MS = 30_000;
+export const RETRY_MS = 30_000;
 
 /** The rooms' journals as many nodes share them: any may append, and none owns a room. */
 export class SharedJournal {
@@ -45,15 +51,15 @@ export class SharedJournal {
     update: Uint8Array,
     actor: string | undefined,
     writeBackMs: number,
-  ): Promise<number | "gone" | "full"> {
+  ): Promise<Appended | "gone" | "full"> {
     const sql = `WITH gate AS (SELECT pg_advisory_xact_lock_shared(hashtextextended($7, 0))), moved AS (
         UPDATE rooms SET sequence = sequence + 1, backlog = backlog + length($3::bytea), used_at = ${NOW},
           due_at = coalesce(due_at, ${NOW} + $5)
         FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6
-          AND NOT EXISTS (SELECT FROM settings WHERE name = $8) RETURNING sequence
-      ) INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved RETURNING sequence`;
+          AND NOT EXISTS (SELECT FROM settings WHERE name = $8) RETURNING sequence, paused
+      ), kept AS (INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved) TABLE moved`;
     const [limit, gate] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${gateOf(documentId)}`];
-    const row = await this.#db.get<{ sequence: number }>(
+    const row = await this.#db.get<Appended>(
       sql,
       documentId,
       lineage,
@@ -64,7 +70,7 @@ export class SharedJournal {
       gate,
       leaseName(gate),
     );
-    if (row) return row.sequence;
+    if (row) return row;
     const backlogOf = "SELECT backlog FROM rooms WHERE document = $1 AND lineage = $2";
     const room = await this.#db.get<{ backlog: number }>(backlogOf, documentId, lineage);
     if (!room) return "gone";
@@ -127,6 +133,11 @@ export class SharedJournal {
     );
   }
 
+  /** Records why the room cannot be written back, where no attempt has got far enough to do that. */
+  async pause(documentId: string, reason: string): Promise<void> {
+    await this.#db.run("UPDATE rooms SET paused = $2 WHERE document = $1 AND token IS NULL", documentId, reason);
+  }
+
   /** Makes a write-back due now: the one that is waiting, or with `always` one in any case. */
   async hurry(documentId: string, always: boolean): Promise<void> {
     await this.#db.run(
@@ -136,13 +147,17 @@ export class SharedJournal {
     );
   }
 
-  /** Takes on write-backs that are due, whichever node their edits came through. */
-  claim(count: number): Promise<Chore[]> {
+  /**
+   * Takes on write-backs that are due, whichever node their edits came through. One that is further off than any
+   * is ever set was set before the database's clock stepped back.
+   */
+  claim(count: number, writeBackMs: number): Promise<Chore[]> {
     const sql = `WITH due AS MATERIALIZED (
-        SELECT document FROM rooms WHERE due_at <= (SELECT ${NOW}) ORDER BY due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
+        SELECT document FROM rooms WHERE due_at <= (SELECT ${NOW}) OR due_at > (SELECT ${NOW} + $3)
+        ORDER BY due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
       ) UPDATE rooms SET due_at = ${NOW} + $2 FROM due WHERE rooms.document = due.document
       RETURNING rooms.document AS "documentId", sequence, backlog, due_at AS until`;
-    return this.#db.all(sql, count, RETRY_MS);
+    return this.#db.all(sql, count, RETRY_MS, 2 * Math.max(RETRY_MS, writeBackMs));
   }
 
   /** What was appended or hurried since the claim stays due. */

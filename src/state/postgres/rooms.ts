@@ -12,13 +12,19 @@ import type {
 } from "../rooms.js";
 import { RETENTION } from "../state.js";
 import type { Postgres } from "./connection.js";
+import { NOW, RETRY_MS } from "./journal.js";
 
-type StatusRow = Omit<RoomStatus, "owner" | "paused"> & { owner: string | null; paused: string | null };
+type StatusRow = Omit<RoomStatus, "owner" | "paused" | "scheduled"> & {
+  owner: string | null;
+  paused: string | null;
+  scheduled: boolean | null;
+};
 
 // The base that is in force awaits ''. Any other awaits the save of the bytes with that digest.
 const LAGS = `EXISTS (SELECT 1 FROM room_updates u JOIN room_bases b USING (document)
   WHERE u.document = rooms.document AND b.awaits = '' AND NOT u.outside AND u.sequence > b.sequence)`;
-const STATUS = `SELECT document AS "documentId", owner, lineage, paused, ${LAGS} AS lags FROM rooms`;
+const STATUS = `SELECT document AS "documentId", owner, lineage, paused, ${LAGS} AS lags,
+  due_at > ${NOW} - ${RETRY_MS} AS scheduled FROM rooms`;
 const OWNED = "document = $1 AND token = $2";
 
 /** The histories of rooms, as the process that owns one sees them. */
@@ -187,10 +193,11 @@ export class PostgresRooms implements RoomStore {
 
   async #statuses(where: string, ...values: string[]): Promise<RoomStatus[]> {
     const rows = await this.#db.all<StatusRow>(`${STATUS} WHERE ${where}`, ...values);
-    return rows.map(({ paused, ...row }) => ({
+    return rows.map(({ paused, scheduled, ...row }) => ({
       ...row,
       owner: JSON.parse(row.owner ?? "null"),
       ...(paused !== null && { paused }),
+      ...(scheduled && { scheduled }),
     }));
   }
 

@@ -99,5 +99,27 @@ export const MIGRATIONS = [
       (table) => `ALTER TABLE ${table} DROP CONSTRAINT ${table}_document_fkey,
         ADD FOREIGN KEY (document) REFERENCES rooms ON DELETE CASCADE ON UPDATE CASCADE;`,
     )
-    .join("\n")}`,
+    .join("\n")}
+
+  -- A row's origin is the version that it was inserted with, and stays when its id changes.
+  ALTER TABLE documents ADD origin bigint;
+  CREATE OR REPLACE FUNCTION written() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF TG_OP <> 'DELETE' THEN
+      NEW.version := nextval(format('%I.versions', TG_TABLE_SCHEMA));
+      NEW.origin := coalesce(OLD.origin, NEW.version);
+      NEW.summary := NULL;
+      PERFORM pg_notify(TG_TABLE_SCHEMA, NEW.id);
+    END IF;
+    IF TG_OP <> 'INSERT' THEN PERFORM pg_notify(TG_TABLE_SCHEMA, OLD.id); END IF;
+    RETURN coalesce(NEW, OLD);
+  END $$;
+  DROP TRIGGER written ON documents;
+  CREATE TRIGGER written BEFORE INSERT OR DELETE OR UPDATE OF id, body ON documents FOR EACH ROW EXECUTE FUNCTION written();
+  CREATE INDEX documents_by_origin ON documents (origin);
+
+  -- Summaries and the search index are made again, since they may hold documents in other editors' layouts.
+  UPDATE documents SET origin = version, summary = NULL;
+  DELETE FROM summaries;
+  DELETE FROM search_documents;
+  UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
 ];

@@ -233,10 +233,10 @@ export class PostgresState implements State {
   /** Forgets what has expired, at most once an hour among all processes. */
   async #sweep(): Promise<void> {
     const [db, now] = [this.#db, Date.now()];
-    if (now - this.#sweptAt < SWEEP_MS) return;
+    if (Math.abs(now - this.#sweptAt) < SWEEP_MS) return;
     this.#sweptAt = now;
-    const claim = "UPDATE settings SET value = $1 WHERE name = 'swept' AND value::bigint <= $2";
-    if ((await db.run(claim, String(now), now - SWEEP_MS)) === 0) return;
+    const claim = "UPDATE settings SET value = $1 WHERE name = 'swept' AND abs($2 - value::bigint) >= $3";
+    if ((await db.run(claim, String(now), now, SWEEP_MS)) === 0) return;
     const { retryMs, handleMs, historyMs } = RETENTION;
     const ages = {
       retries: retryMs,

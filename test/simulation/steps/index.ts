@@ -1,4 +1,5 @@
 import { edit, propose, proposeTakeBack, takeBack } from "./agents.js";
+import { deleteAndPutBack, recreate, rename } from "./lifecycle.js";
 import { checkout, editUnderRoom, stashAndPop, writeBack } from "./outside.js";
 import { retype, takeBackInPage, write } from "./people.js";
 import { accept, reject, restore } from "./review.js";
@@ -23,6 +24,9 @@ export const STEPS: Step[] = [
   stashAndPop,
   writeBack,
   editUnderRoom,
+  rename,
+  deleteAndPutBack,
+  recreate,
   startServer,
   stopServer,
   restartEngine,
