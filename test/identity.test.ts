@@ -132,6 +132,17 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
     await holds("d", [...OTHER, "Weed"]);
   });
 
+  test("leaves nothing to a later file that has only a template's block in common with it", async () => {
+    const { docs, one, reads } = await start();
+    await workOn(one);
+    rmSync(docs.path("d"));
+    await keptOf(docs.env, "d");
+    const texts = ["Sow peas early", ...OTHER, "Due in April and no later"];
+    docs.write("d", documentOf(texts));
+    await reads("d", texts);
+    await expectFresh(one, docs.env, "d");
+  });
+
   test("leaves nothing to a later file even if it was empty when it went", async () => {
     const { docs, one, reads } = await start("blok2", { d: { blocks: [] } });
     await one.run("d", add("Mulch"), { propose: {} });

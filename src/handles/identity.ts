@@ -31,22 +31,27 @@ export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known
 }
 
 /**
- * Whether what is stored under a document's id is another document. That takes another file, or a time without one, and
- * no block in common. A file that was overwritten in place keeps its history, so that the overwriting can be restored.
+ * Whether what is stored under a document's id is another document. After a time without a file, most blocks must be
+ * the old ones. Another file may be no more than an editor's save, so there one is enough. A file that was overwritten in
+ * place keeps its history, so that the overwriting can be restored.
  */
 export function isReplaced(head: Head, old: StoredDocument, stored: Stored, doc: StoredDocument): boolean {
-  const anotherFile = head.origin !== undefined && head.origin !== stored.origin && doc.size > 0;
-  // An editor that saves an empty document's first block makes another file too.
-  if (old.size === 0) return head.gone === true && doc.size > 0;
-  return (head.gone === true || anotherFile) && !sharesBlocks(old, doc, doc.catalog);
+  if (head.gone) return old.size + doc.size > 0 && !sharesBlocks("most", old, doc, doc.catalog);
+  const anotherFile = head.origin !== undefined && head.origin !== stored.origin;
+  return anotherFile && old.size > 0 && doc.size > 0 && !sharesBlocks("any", old, doc, doc.catalog);
 }
 
-/** Blocks without ids, and those that an editor has given new ones, are known by their words. */
-export function sharesBlocks(old: StoredDocument, doc: Reader, catalog: Catalog): boolean {
-  for (const [block] of walk(old)) {
-    // Any two documents may have an empty paragraph or a divider, whose derived ids are alike.
-    if (doc.get(block.id) && (block.source?.includes(block.id) || wordsOf(old.catalog, block).length > 0)) return true;
-  }
+/**
+ * `most` is of the shorter document, since one block may come from a template. Blocks without ids, and those that an
+ * editor has given new ones, are known by their words.
+ */
+export function sharesBlocks(howMany: "any" | "most", old: StoredDocument, doc: Reader, catalog: Catalog): boolean {
+  // Any two documents may have an empty paragraph or a divider, whose derived ids are alike.
+  const telling = [...walk(old)].filter(
+    ([block]) => block.source?.includes(block.id) || wordsOf(old.catalog, block).length > 0,
+  );
+  const kept = telling.filter(([block]) => doc.get(block.id)).length;
+  if (kept > (howMany === "any" ? 0 : Math.min(telling.length, doc.size) / 2)) return true;
   const words = (of: Reader, by: Catalog): Set<string> =>
     new Set([...walk(of)].flatMap(([block]) => wordsOf(by, block)));
   const [before, after] = [words(old, old.catalog), words(doc, catalog)];
@@ -72,7 +77,13 @@ export async function predecessorOf(
     // Empty documents are all alike, and so are most blocks of those that were made from one template.
     if (known.head.digest === digest && (doc.size > 0 || rank(known) < 2)) return known;
     const old = await lastKnown(stores, known);
-    if (old && (rank(known) < 2 ? sharesBlocks(old, doc, doc.catalog) : isMostlyThere(old, doc))) return known;
+    if (
+      old &&
+      (rank(known) < 2
+        ? sharesBlocks(sameFile(known) ? "any" : "most", old, doc, doc.catalog)
+        : isMostlyThere(old, doc))
+    )
+      return known;
   }
   return undefined;
 }

@@ -47,7 +47,7 @@ async function mergeInto(handles: Handles, caller: Caller, edits: UnsavedEdits, 
     args: z.object({}),
     alone: true,
     run(draft): object {
-      if (draft.dialect !== base.dialect || (base.size > 0 && !sharesBlocks(base, draft.base, draft.catalog)))
+      if (draft.dialect !== base.dialect || (base.size > 0 && !sharesBlocks("any", base, draft.base, draft.catalog)))
         throw misfit(documentId, "it is not the document that they were made in");
       applyProposed(draft, { changes: edits.changes(), evidence: evidenceOf(() => [edits.changesTo(draft.base)]) });
       return {};

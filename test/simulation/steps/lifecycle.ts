@@ -2,6 +2,7 @@ import type { Driver } from "../driver.js";
 import { Failure } from "../failure.js";
 import { firstDocument, randomChange } from "../gestures.js";
 import { expectError, type History } from "../history.js";
+import { wordsIn } from "../model.js";
 import { checkPending } from "./review.js";
 import type { Step } from "./step.js";
 
@@ -62,8 +63,8 @@ export const deleteAndPutBack: Step = {
 };
 
 export const recreate: Step = {
-  // Where words repeat, two documents may have so many in common that they count as one.
-  weight: ({ supply }) => (supply.repeats ? 0 : 0.7),
+  // Two documents count as one if they have most words in common, or if one has only the block that every file has.
+  weight: ({ supply, doc }) => (supply.repeats || wordsIn(doc).length === 0 ? 0 : 0.7),
   async run(history) {
     const { driver, dialect } = history;
     history.say("the file is deleted, and another is written in its place");
