@@ -189,19 +189,23 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
     await holds("archive", EDITED);
   });
 
-  test.each([0, -3_600_000])("is not taken for a copy that was there all along (clock moved by %i ms)", async (ms) => {
-    const docs = folder({ d: documentOf(GARDEN) });
-    copyFileSync(docs.path("d"), docs.path("copy"));
-    await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
-    const server = mode === "served" ? await serve(docs) : undefined;
-    const now = Date.now.bind(Date);
-    if (!server) onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
-    const one = agent(docs);
-    await one.run("d", add("Mulch"), { propose: {} });
-    rmSync(docs.path("d"));
-    await one.content("copy");
-    expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
-  });
+  // The clock of a server in another process cannot be moved.
+  test.each(mode === "stored" ? [0, -3_600_000] : [0])(
+    "is not taken for a copy that was there all along (clock moved by %i ms)",
+    async (ms) => {
+      const docs = folder({ d: documentOf(GARDEN) });
+      copyFileSync(docs.path("d"), docs.path("copy"));
+      await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
+      if (mode === "served") await serve(docs);
+      const now = Date.now.bind(Date);
+      onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
+      const one = agent(docs);
+      await one.run("d", add("Mulch"), { propose: {} });
+      rmSync(docs.path("d"));
+      await one.content("copy");
+      expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
+    },
+  );
 
   test("and another keep their own histories when their files are swapped", async () => {
     const { docs, one, holds, expectContinued } = await start("blok2", { e: documentOf(OTHER) });
