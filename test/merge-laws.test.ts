@@ -8,7 +8,9 @@ const blocks = (given: Loose) => (typeof given === "string" ? { a: given } : giv
 const entries = (given: Loose) => Object.entries(blocks(given));
 const replace = (find: string, text: string, id = "a") => command("text.replace", { id, range: { find }, with: text });
 const append = (after: string, text: string, id = "a") => command("text.insert", { id, at: { after }, text });
-const add = (id: string, text: string) => command("block.insert", { id, type: "paragraph", data: { text } });
+const add = (id: string, text: string, after?: string) =>
+  command("block.insert", { id, type: "paragraph", data: { text }, position: after && { after } });
+const code = (text: string) => ({ a: { type: "code", data: { code: text } } });
 const list = (...items: Loose[]) => ({ l: { type: "list", data: { style: "unordered", items } } });
 const item = (content: string, ...items: Loose[]) => ({ content, items });
 const table = (...rows: string[]) => ({ t: { type: "table", data: { content: rows.map((row) => row.split(",")) } } });
@@ -25,6 +27,14 @@ type Case = [string, Loose, object | object[], Loose, Loose, string[]?];
 
 const monday = replace("Monday", "Thursday");
 const letter = "Dear team. We meet on Monday.";
+
+const guest = (name: string, day = "Friday") => `${name} will bring the cake on ${day}.`;
+const guests = (...names: string[]) => names.map((name) => guest(name)).join(" ");
+const sunday = replace(guest("Bob"), guest("Bob", "Sunday"));
+const halves = { a: "The pump is old.", n: "The valve is new." };
+const pump = `${halves.a} ${halves.n}`;
+const split = [replace(` ${halves.n}`, ""), add("n", halves.n, "a")];
+const join = [append("old.", ` ${halves.n}`), command("block.delete", { id: "n" })];
 
 const UNDO: Case[] = [
   ["a word typed inside the new phrase", "send it", replace("it", "the report"), "send the full report", CONFLICT],
@@ -58,9 +68,65 @@ const UNDO: Case[] = [
   [
     "one neighbour of the added block deleted, and the other moved",
     { a: "one", b: "two", c: "three", d: "four", e: "five" },
-    command("block.insert", { id: "n", type: "paragraph", data: { text: "new" }, position: { after: "b" } }),
+    add("n", "new", "b"),
     { a: "one", n: "new", d: "four", b: "two", e: "five" },
     { a: "one", d: "four", b: "two", e: "five" },
+  ],
+  [
+    "a line added that ends in the old word",
+    code("debug: true"),
+    replace("true", "false"),
+    code("debug: false\ncache: true"),
+    code("debug: true\ncache: true"),
+  ],
+  [
+    "a line added that ends in the deleted word",
+    code("debug: true"),
+    replace(" true", ""),
+    code("debug:\ncache: true"),
+    code("debug: true\ncache: true"),
+  ],
+  [
+    "the old word typed further on",
+    "Status: open",
+    replace("open", "closed"),
+    "Status: closed, was open",
+    "Status: open, was open",
+  ],
+  [
+    "a like section added",
+    code("prod:\n  debug: true"),
+    replace("true", "false"),
+    code("prod:\n  debug: false\ndev:\n  debug: true"),
+    code("prod:\n  debug: true\ndev:\n  debug: true"),
+  ],
+  [
+    "like sentences swapped",
+    guests("Ann", "Bob"),
+    sunday,
+    `${guest("Bob", "Sunday")} ${guest("Ann")}`,
+    guests("Bob", "Ann"),
+  ],
+  [
+    "a split of the block before the deleted one",
+    { a: "We met. We ate lunch.", z: "Then we left." },
+    command("block.delete", { id: "z" }),
+    { a: "We met.", b: "We ate lunch." },
+    { a: "We met.", b: "We ate lunch.", z: "Then we left." },
+  ],
+  [
+    "a word typed in what it split off",
+    pump,
+    split,
+    { a: "The pump is old.", n: "The big valve is new." },
+    "The pump is old. The big valve is new.",
+  ],
+  [
+    "a word replaced in what it joined on",
+    halves,
+    join,
+    "The pump is old. The valve is broken.",
+    { a: "The pump is old.", n: "The valve is broken." },
   ],
   ["the added sentence rewritten", "Hi.", append(".", " Water the beans."), "Hi. Feed the cat.", CONFLICT],
   [
@@ -183,6 +249,90 @@ const ACCEPT: Case[] = [
     "pink fox on Monday",
     "pink fox on Thursday",
   ],
+  [
+    "like sentences swapped",
+    guests("Ann", "Bob"),
+    sunday,
+    guests("Bob", "Ann"),
+    `${guest("Bob", "Sunday")} ${guest("Ann")}`,
+  ],
+  [
+    "a like sentence deleted and another added",
+    guests("Ann", "Bob"),
+    sunday,
+    guests("Bob", "Cy"),
+    `${guest("Bob", "Sunday")} ${guest("Cy")}`,
+  ],
+  [
+    "like sections swapped",
+    code("dev:\n  debug: true\nprod:\n  debug: true"),
+    replace("prod:\n  debug: true", "prod:\n  debug: false"),
+    code("prod:\n  debug: true\ndev:\n  debug: true"),
+    code("prod:\n  debug: false\ndev:\n  debug: true"),
+  ],
+  [
+    "an addition to the line before the new one",
+    code("make build\nmake test"),
+    append("build", "\nmake lint"),
+    code("make build -j4\nmake test"),
+    code("make build -j4\nmake lint\nmake test"),
+  ],
+  [
+    "an addition to the line after the new one",
+    code("make test"),
+    replace("make test", "npm ci\nmake test"),
+    code("sudo make test"),
+    code("npm ci\nsudo make test"),
+  ],
+  [
+    "a line added before the one that it adds to",
+    code("cd src\nmake test"),
+    replace("make", "sudo make"),
+    code("cd src\nnpm ci\nmake test"),
+    code("cd src\nnpm ci\nsudo make test"),
+  ],
+  [
+    "a split of the block before the new one",
+    { a: "Stop it. Open the case.", z: "Close it." },
+    add("n", "Change the fuse.", "a"),
+    { a: "Stop it.", b: "Open the case.", z: "Close it." },
+    { a: "Stop it.", b: "Open the case.", n: "Change the fuse.", z: "Close it." },
+  ],
+  [
+    "a sentence added to what it splits off",
+    pump,
+    split,
+    `${pump} It was fitted in May.`,
+    { ...halves, n: "The valve is new. It was fitted in May." },
+  ],
+  [
+    "a word typed in what it splits off",
+    pump,
+    split,
+    "The pump is old. The big valve is new.",
+    { ...halves, n: "The big valve is new." },
+  ],
+  [
+    "a sentence added to what it joins to",
+    halves,
+    join,
+    { ...halves, a: "The pump is old. It leaks." },
+    "The pump is old. It leaks. The valve is new.",
+  ],
+  [
+    "the next block joined to what it splits off",
+    { a: pump, z: "Bye now." },
+    split,
+    `${pump} Bye now.`,
+    { ...halves, n: "The valve is new. Bye now." },
+  ],
+  [
+    "a word replaced in the sentences that it swaps",
+    pump,
+    replace(pump, "The valve is new. The pump is old."),
+    "The pump is worn. The valve is new.",
+    "The valve is new. The pump is worn.",
+  ],
   ["the neighbour replaced", "red fox", replace("red", "pink"), "red dog", "pink dog"],
   ["words added at the same place", "Sow peas", append("peas", " today"), "Sow peas.", "Sow peas today."],
   [
@@ -213,7 +363,50 @@ const leeks = command("table.insertRows", { id: "t", at: 2, cells: [["leeks", "3
 const cell = (field: string, text: string) =>
   command("text.replace", { id: "t", field: `content.${field}`, with: text });
 
+const parted = (first: Loose, second: Loose) => ({ ...first, p: "Hardware:", m: second.l });
+const shopping = ["Milk", "Eggs", "Nails", "Glue"];
+const tape = command("list.insertItems", { id: "l", at: 4, items: ["Tape"] });
+const food = list("Milk", "Eggs");
+
 const UNDO_IN_EDITORJS: Case[] = [
+  [
+    "a word typed in one of the like items that it made of a paragraph",
+    "We need milk. We need eggs.",
+    [
+      command("block.insert", { id: "l", ...list("We need milk.", "We need eggs.").l }),
+      command("block.delete", { id: "a" }),
+    ],
+    list("We need milk.", "We need six eggs."),
+    "We need milk. We need six eggs.",
+  ],
+  [
+    "the list split before the new item",
+    list(...shopping),
+    tape,
+    parted(food, list("Nails", "Glue", "Tape")),
+    parted(food, list("Nails", "Glue")),
+  ],
+  [
+    "the list split before the deleted item",
+    list("Milk", "Eggs", "Nails", "Tape", "Glue"),
+    command("list.deleteItems", { id: "l", at: 3 }),
+    parted(food, list("Nails", "Glue")),
+    parted(food, list("Nails", "Tape", "Glue")),
+  ],
+  [
+    "the list split before the ticked item",
+    todo(...shopping),
+    tick(3),
+    parted(todo("Milk", "Eggs"), todo("Nails", "x Glue")),
+    parted(todo("Milk", "Eggs"), todo("Nails", "Glue")),
+  ],
+  [
+    "the ticked item moved to another list",
+    parted(todo("Milk", "Glue"), todo("Nails")),
+    tick(1),
+    parted(todo("Milk"), todo("Nails", "x Glue")),
+    CONFLICT,
+  ],
   ["a row moved", table("a", "b", "c"), column, table("c,3", "a,1", "b,2"), table("c", "a", "b")],
   [
     "a row added, with a value in the column",
@@ -305,7 +498,38 @@ const UNDO_IN_EDITORJS: Case[] = [
   ],
 ];
 
+const days = (first: string, second: string, gym: string[]) =>
+  list(item(first, item(gym[0] as string), item("Shop")), item(second, item(gym[1] as string), item("Shop")));
+
 const ACCEPT_IN_EDITORJS: Case[] = [
+  [
+    "the list split before the new item",
+    list(...shopping),
+    tape,
+    parted(food, list("Nails", "Glue")),
+    parted(food, list("Nails", "Glue", "Tape")),
+  ],
+  [
+    "the item before the new one split",
+    list("Stop it. Open the case.", "Close it."),
+    command("list.insertItems", { id: "l", at: 1, items: ["Mend it."] }),
+    list("Stop it.", "Open the case.", "Close it."),
+    list("Stop it.", "Open the case.", "Mend it.", "Close it."),
+  ],
+  [
+    "items with like children swapped",
+    days("Monday", "Tuesday", ["Gym", "Gym"]),
+    command("text.replace", { id: "l", field: "items.1.items.0.content", with: "Gym at six" }),
+    days("Tuesday", "Monday", ["Gym", "Gym"]),
+    days("Tuesday", "Monday", ["Gym at six", "Gym"]),
+  ],
+  [
+    "the row replaced by one with the same values",
+    table("Ann,no,no", "Bob,no,no"),
+    cell("1.1", "yes"),
+    table("Ann,no,no", "Cy,no,no"),
+    CONFLICT,
+  ],
   [
     "the columns swapped",
     table("Name,Price", "peas,1"),
@@ -368,16 +592,44 @@ describe.each(DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] 
       );
     });
 
-    test("a proposal whose link has been given another address is not applied by half", async () => {
-      const linked = (href: string) => ({
-        a:
-          dialect !== "blok2"
-            ? `<a href="${href}">docs</a> are old`
-            : {
-                type: "paragraph",
-                data: { text: [{ text: "docs", marks: { link: { href } } }, { text: " are old" }] },
+    const linked = (href: string, text = "docs") => ({
+      a:
+        dialect !== "blok2"
+          ? `<a href="${href}" target="_blank" rel="nofollow">${text}</a> are old`
+          : {
+              type: "paragraph",
+              data: {
+                text: [{ text, marks: { link: { href, target: "_blank", rel: "nofollow" } } }, { text: " are old" }],
               },
-      });
+            },
+    });
+
+    test("a word typed inside a link changes its address with it", async () => {
+      const doc = await beside(dialect, mode, linked("/old", "the docs"));
+      const set = { link: { href: "/new" } };
+      const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs" }, set }));
+      await doc.person(linked("/old", "the full docs"));
+      await doc.accept(id);
+      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+    });
+
+    test("a word replaced inside a link loses the link with the others", async () => {
+      const doc = await beside(dialect, mode, { a: "the docs are old" });
+      await doc.run(command("text.format", { id: "a", range: { find: "the docs" }, set: { link: { href: "/new" } } }));
+      await doc.person(linked("/new", "the manual"));
+      await doc.undo();
+      expect(await doc.saved()).toEqual([["a", "the manual are old"]]);
+    });
+
+    test("a word proposed inside what has become a link is part of it", async () => {
+      const doc = await beside(dialect, mode, { a: "the docs are old" });
+      const id = await doc.propose(append("the", " full"));
+      await doc.person(linked("/new", "the docs"));
+      await doc.accept(id);
+      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+    });
+
+    test("a proposal whose link has been given another address is not applied by half", async () => {
       const doc = await beside(dialect, mode, linked("/old"));
       const relink = command("text.format", { id: "a", range: { find: "docs" }, set: { link: { href: "/new" } } });
       const id = await doc.propose(relink, replace("old", "new"));

@@ -61,7 +61,7 @@ describe("a person's work survives", () => {
   test.each([
     ["before our words", insert, "Now: Sow peas and broad beans early", "Now: Sow peas early"],
     ["after our words", insert, "Sow peas and broad beans early, twice", "Sow peas early, twice"],
-    ["inside our words", insert, "Sow peas and 🌱broad beans early", "Sow peas 🌱early"],
+    ["inside our words", insert, "Sow peas and 🌱broad beans early", "Sow peas 🌱 early"],
     ["having deleted some of ours", insert, "Sow peas and beans early", "Sow peas early"],
     ["beside our replacement", replace("peas", "beans"), "Sow the beans very early", "Sow the peas very early"],
     ["beside our deletion", replace(" peas", ""), "Sow early today", "Sow peas early today"],

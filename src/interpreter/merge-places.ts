@@ -127,13 +127,14 @@ export class Placing {
   }
 
   /** The sibling that a block should follow to be where the change puts it. */
-  #neighbour({ id, parent }: Block, { prev, next, index }: Place, waiting: Set<string>): string | null {
-    const draft = this.#draft;
+  #neighbour(block: Block, { prev, next, index }: Place, waiting: Set<string>): string | null {
+    const [{ id, parent }, draft] = [block, this.#draft];
     const standing = (one: string | null): Block | undefined => {
-      const block = one === null || waiting.has(one) ? undefined : draft.get(this.#twins.get(one) ?? one);
-      return block?.parent === parent ? block : undefined;
+      const found = one === null || waiting.has(one) ? undefined : draft.get(this.#twins.get(one) ?? one);
+      return found?.parent === parent ? found : undefined;
     };
-    if (prev === null || standing(prev)) return standing(prev)?.id ?? null;
+    const left = standing(prev);
+    if (prev === null || left) return left ? this.#lastHalf(left, block, next) : null;
     let following = next;
     while (following !== null && !standing(following) && this.#wanted.has(following))
       following = this.#wanted.get(following)?.place.next ?? null;
@@ -141,6 +142,20 @@ export class Placing {
     if (follower) return draft.previous(follower);
     const siblings = draft.children(parent).filter((sibling) => sibling !== id);
     return siblings[(following === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
+  }
+
+  /** New blocks of its type right after `first` may have been split off it, and nothing goes between the halves. */
+  #lastHalf(first: Block, placed: Block, next: string | null): string {
+    const draft = this.#draft;
+    const continues = (one: Block | undefined): one is Block =>
+      one?.type === first.type &&
+      one.id !== next &&
+      !areAlike(draft.catalog, one, placed) &&
+      this.#earlier()?.get(one.id) === null;
+    const splits = !this.#wanted.has(first.id) && draft.get(first.parent ?? "")?.type !== "table";
+    let last = first;
+    for (let one = draft.next(last); splits && continues(one); one = draft.next(one)) last = one;
+    return last.id;
   }
 
   /** A block that others have typed again, at the very place where the change adds it. */

@@ -3,6 +3,7 @@ import { canonical, equal, type JsonObject, keysOf, own } from "../document/json
 import { type Content, mergeBlock } from "../document/merge/block.js";
 import { joinsOf, keptWords, wordsOf } from "../document/merge/moved-words.js";
 import { noteInto, type Part } from "../document/merge/report.js";
+import { acrossSplitLists } from "../document/merge/split-lists.js";
 import { successors, withIds } from "../document/merge/successors.js";
 import type { MergeMode } from "../document/merge/text.js";
 import { type Evidence, mergeText, Texts } from "../document/merge/texts.js";
@@ -10,6 +11,7 @@ import { type Block, sameContent } from "../document/model.js";
 import { plainText, toRich } from "../document/rich/text.js";
 import type { Draft } from "./draft.js";
 import { faultsOf, settleTable } from "./integrity.js";
+import { withTheirEdits } from "./merge-moves.js";
 import { Placing } from "./merge-places.js";
 
 export interface MergeReport {
@@ -30,7 +32,24 @@ export function mergeChanges(
   evidence: Evidence,
   leftOut: ReadonlySet<unknown> = new Set(),
 ): MergeReport {
-  const { changes: all, earlier } = underTodaysIds(draft, given, evidence);
+  const { changes: renamed, earlier } = underTodaysIds(draft, given, evidence);
+  const { changes: divided, torn } = acrossSplitLists(draft, draft.catalog, renamed, earlier);
+  const all = withTheirEdits(draft, divided, earlier, (scratch, theirs, since) =>
+    mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
+  );
+  const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
+  for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
+  return { ...report, broken: [...report.broken, ...torn] };
+}
+
+function mergeParts(
+  draft: Draft,
+  all: Changes,
+  mode: MergeMode,
+  evidence: Evidence,
+  leftOut: ReadonlySet<unknown>,
+): MergeReport {
+  const { earlier } = evidence;
   const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
     [id, before?.block.parent, after?.block.parent].some((one) => leftOut.has(one));
   const changes = { ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) };
@@ -156,11 +175,9 @@ function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof ke
     for (const word of wordsOf(draft.catalog, draft.get(id))) gained.set(word, (gained.get(word) ?? 0) + 1);
     for (const word of wordsOf(draft.catalog, draft.base.get(id))) gained.set(word, (gained.get(word) ?? 0) - 1);
   }
-  const blocks = new Map(
-    [...kept].flatMap(([word, ids]) => (gained.get(word) ? ids.map((id) => [id, word] as const) : [])),
-  );
-  for (const [id, word] of blocks) noteInto(parts, id)("conflict", word, "was rewritten where words were to move");
-  return [...blocks.keys()];
+  const blocks = new Set([...kept].flatMap(([word, ids]) => (gained.get(word) ? ids : [])));
+  for (const id of blocks) noteInto(parts, id)("conflict", "", "was edited among the words that are to move");
+  return [...blocks];
 }
 
 /** The blocks that the change joins, where the merge has had to leave the one that should have gone. */

@@ -1,6 +1,7 @@
 import { outOfOrder } from "../out-of-order.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 import { shifted, slideHunks } from "./align.js";
+import { BREAK, breakAt, sameSentences } from "./sentences.js";
 import { isContent, type Words } from "./words.js";
 
 type Anchor = [number, number];
@@ -10,6 +11,23 @@ type Anchor = [number, number];
  * A room's character identities decide between equal readings and no more, since a retyped word is the same word.
  */
 export function changedTokens(a: Words, b: Words): Hunk[] {
+  return alignWords(a, b).hunks;
+}
+
+/** The same, with the tokens of the sentences that have changed their place, which the hunks delete and insert. */
+export function alignWords(a: Words, b: Words): { hunks: Hunk[]; moved: Anchor[] } {
+  const hunks = shortest(a, b);
+  const same = hunks.length > 0 ? sameSentences(a, b) : [];
+  const map = offsetMap(a.length, hunks);
+  if (same.every(([from, to]) => map[from] === to)) return { hunks, moved: [] };
+  const displaced = outOfOrder(same.map(([, to]) => to));
+  const [steady, moved] = [false, true].map((wanted) => same.filter((_, rank) => displaced.has(rank) === wanted));
+  const [aKeys, bKeys] = [[...a.keys], [...b.keys]];
+  for (const [from, to] of moved ?? []) [aKeys[from], bKeys[to]] = ["\0gone", "\0come"];
+  return { hunks: between(aKeys, bKeys, steady ?? []), moved: moved ?? [] };
+}
+
+function shortest(a: Words, b: Words): Hunk[] {
   const plain = slid(a, b, between(a.keys, b.keys, []));
   if (plain.length === 0) return plain;
   const [aIds, bIds] = [a.identities(), b.identities()];
@@ -26,7 +44,15 @@ export function changedTokens(a: Words, b: Words): Hunk[] {
 
 /** The tokens that two stretches share, in order. One may be a small piece of the other. */
 export function sameTokens(a: string[], b: string[]): Anchor[] {
-  const map = offsetMap(a.length, between(a, b, uniqueAnchors(a, b)));
+  const anchors: Anchor[] = [];
+  // The words before an anchor are those that stand right before it, although the same ones may come earlier too.
+  for (const [from, to] of uniqueAnchors(a, b)) {
+    const [aLast, bLast] = anchors.at(-1) ?? [-1, -1];
+    let back = 0;
+    while (from - back - 1 > aLast && to - back - 1 > bLast && a[from - back - 1] === b[to - back - 1]) back++;
+    for (; back >= 0; back--) anchors.push([from - back, to - back]);
+  }
+  const map = offsetMap(a.length, between(a, b, anchors));
   return [...map.entries()].filter(([, at]) => at >= 0);
 }
 
@@ -64,11 +90,7 @@ function between(a: string[], b: string[], anchors: Anchor[]): Hunk[] {
 }
 
 function slid(a: Words, b: Words, hunks: Hunk[]): Hunk[] {
-  return slideHunks(a.keys, b.keys, hunks, (keys, gap) => boundary(keys === a.keys ? a : b, gap));
-}
-
-function boundary(words: Words, gap: number): number {
-  const before = words.keys[gap - 1] ?? "";
-  if (gap === 0 || gap === words.length || /^[.!?。！？]/.test(before) || words.gap(gap).includes("\n")) return 2;
-  return /^[,;:、，]/.test(before) ? 1 : 0;
+  return slideHunks(a.keys, b.keys, hunks, (keys, gap) =>
+    Math.min(breakAt(keys === a.keys ? a : b, gap), BREAK.sentence),
+  );
 }

@@ -15,6 +15,8 @@ export interface Insertion {
   phrase: Phrase;
   replaces: Rich;
   hugs: "left" | "right";
+  /** What others have formatted the place with since. */
+  marks?: Marks;
 }
 
 /** A phrase that goes, and the gap that its author left, unless they wrote other words in its place. */
@@ -114,10 +116,11 @@ export class CurrentText {
   }
 
   /** The item for an insertion. The gap that was there stays on the far side, unless the author's own fits better. */
-  #inserted(previous: Item | undefined, next: Item, { phrase, replaces, hugs }: Insertion): Item {
+  #inserted(previous: Item | undefined, next: Item, { phrase, replaces, hugs, marks }: Insertion): Item {
     const { words, start, end } = phrase;
     const { gap } = next;
-    const [lead, trail] = [written(words.richGap(start)), written(words.richGap(end))];
+    const marked = (rich: Rich): Piece => written(marks ? withMarks(rich, marks) : rich);
+    const [lead, trail] = [marked(words.richGap(start)), marked(words.richGap(end))];
     const [leftKind, rightKind] = [previous?.last ?? "edge", next.first];
     const [near, far, expected, own] =
       hugs === "left"
@@ -137,7 +140,7 @@ export class CurrentText {
     const stranded = near === "edge" && words.kind(hugs === "left" ? start - 1 : end) !== "edge";
     const [before, after] = [stranded ? written([]) : nearGap, farGap];
     Object.assign(next, { gap: hugs === "left" ? after : before, rejoined: true });
-    const token = written(words.richPhrase(start, end));
+    const token = marked(words.richPhrase(start, end));
     return { gap: hugs === "left" ? before : after, token, ...kindsOf(phrase), rejoined: true };
   }
 
@@ -217,6 +220,10 @@ function wasUnspaced(items: Item[], index: number, { deletion }: Item): boolean 
   let end = index + 1;
   while (items[end]?.gap.text === "" && !items[end]?.deletion) end++;
   return items[end]?.deletion === deletion && items[end]?.gap.text === "";
+}
+
+export function withMarks(rich: Rich, marks: Marks): Rich {
+  return tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...marks } })));
 }
 
 function written(rich: Rich): Piece {

@@ -29,10 +29,15 @@ export function mergeList(values: Values, paths: Paths): Build {
 
   // The change's own rewrite of an item is one part, so that it is not taken back beside what others wrote in its place.
   const ours = pairUp(looks("from"), looks("to"), () => true);
-  const theirs = pairUp(looks("from"), looks("now"), (from, now) => {
-    const [old, written] = [wordsOf("from", from), wordsOf("now", now)];
-    return old.length === 0 || (old.length === 1 && written.length === 1 && isRespelling(old.join(), written.join()));
-  });
+  const theirs = pairUp(
+    looks("from"),
+    looks("now"),
+    (from, now) => {
+      const [old, written] = [wordsOf("from", from), wordsOf("now", now)];
+      return old.length === 0 || (old.length === 1 && written.length === 1 && isRespelling(old.join(), written.join()));
+    },
+    true,
+  );
   const note = values.note(paths);
   const describe = (member: Member): string => nameOf((itemOf(member, "from") ?? itemOf(member, "to")).value, nests);
   const parents = (side: Side): number[] => items[side].map(({ parent }) => parent);
@@ -106,12 +111,25 @@ function itemsOf(
     const value = holds ? { ...whole, items: [] } : whole;
     const said = nameOf(value, nests);
     const origin = values.origin(side, nests ? [...at, ...textKey(value)] : at);
-    const keys = [origin && `${origin} ${said}`, canonical(value), said];
+    // Like items under different ones are told apart by those.
+    const above = found[parent]?.look.keys.at(-1) ?? "";
+    const keys = [
+      origin && `${origin} ${said}`,
+      `${above}\n${canonical(value)}`,
+      `${above}\n${said}`,
+      canonical(value),
+      said,
+    ];
     const words = ids ? [] : wordsIn(nests ? getAt(value, textKey(value)) : value);
     found.push({ path: at, parent, value, look: { id: ids?.[index], keys, words } });
     if (holds) itemsOf(values, side, [...at, "items"], nests, found.length - 1, found);
   }
   return found;
+}
+
+/** A top-level item of an Editor.js list, by its own text. */
+export function lookOfItem(item: Json): Look & { ticked: boolean } {
+  return { keys: [nameOf(item, true)], words: wordsIn(getAt(item, textKey(item))), ticked: isChecked(item) };
 }
 
 /** The words of every text in a value. */

@@ -152,7 +152,9 @@ function interleaved(
     if (end === start) continue;
     const [previous, next] = [wanted[start - 1], wanted[end]];
     const byNext = previous && previous !== anchor && (!next || isAnchor(next));
-    const gap = byNext ? next : anchor ? following.get(anchor) : standing[0];
+    let gap = byNext ? next : anchor ? following.get(anchor) : standing[0];
+    // What others have added right after an item may be its second half.
+    while (!byNext && anchor && gap && gap.from === undefined && gap.to === undefined) gap = following.get(gap);
     gaps.set(gap, [...(gaps.get(gap) ?? []), wanted.slice(start, end)]);
   }
   return [...standing, undefined].flatMap((member) => [

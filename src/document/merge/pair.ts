@@ -1,5 +1,6 @@
 import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import { isRespelling } from "./words.js";
 
 /** What tells an item, a row, a column or a block from the others. */
 export interface Look {
@@ -23,14 +24,15 @@ const MAX_SHARERS = 50;
 /**
  * Finds each of `a` in `b`: first the equal ones, then those that keep most of their words, or any of them and their
  * place. One that keeps no word is another one, unless `succeeds` accepts the one that has taken its place.
+ * With `wary`, one that has lost all the words that set it apart from the others is doubtful.
  */
-export function pairUp(a: Look[], b: Look[], succeeds: (from: number, to: number) => boolean): Pairing {
+export function pairUp(a: Look[], b: Look[], succeeds: (from: number, to: number) => boolean, wary = false): Pairing {
   const ids = new Map(b.map(({ id }, index) => [id, index]));
   if ([...a, ...b].every(({ id }) => id !== undefined) && ids.size === b.length)
     return { map: Int32Array.from(a, ({ id }) => ids.get(id) ?? -1), doubtful: new Set() };
   const pairs = new Pairs(a, b);
   for (let rank = 0; rank < (a[0]?.keys.length ?? 0); rank++) pairs.addEqual(rank);
-  pairs.addSimilar();
+  pairs.addSimilar(wary);
   for (const [left, right] of pairs.gaps().values())
     if (left.length === right.length)
       for (const [rank, from] of left.entries())
@@ -46,6 +48,7 @@ class Pairs implements Pairing {
   readonly #a: Look[];
   readonly #b: Look[];
   #holders: Map<string, number> | undefined;
+  #earlier: Map<string, number> | undefined;
 
   constructor(a: Look[], b: Look[]) {
     [this.#a, this.#b, this.map] = [a, b, new Int32Array(a.length).fill(-1)];
@@ -82,7 +85,7 @@ class Pairs implements Pairing {
     }
   }
 
-  addSimilar(): void {
+  addSimilar(wary: boolean): void {
     const places = new Map<number, { gap: number; rank?: number }>();
     const toPlaces = new Map<number, { gap: number; rank?: number }>();
     for (const [gap, [left, right]] of this.gaps()) {
@@ -110,10 +113,25 @@ class Pairs implements Pairing {
       const rivals = new Map<number, number>();
       for (const key of open.flatMap(([from, to]) => [from, -1 - to])) rivals.set(key, (rivals.get(key) ?? 0) + 1);
       for (const [from, to] of open) {
-        if (rivals.get(from) === 1 && rivals.get(-1 - to) === 1) this.add(from, to);
+        const alone = rivals.get(from) === 1 && rivals.get(-1 - to) === 1;
+        if (alone && !(wary && this.#lostItsName(from, to))) this.add(from, to);
         else this.doubtful.add(from);
       }
     }
+  }
+
+  /** `Bob | no | no` and `Cy | no | no` share only what every row may have. */
+  #lostItsName(from: number, to: number): boolean {
+    if (!this.#earlier) {
+      this.#earlier = new Map();
+      for (const word of this.#a.flatMap(({ words }) => [...new Set(words)]))
+        this.#earlier.set(word, (this.#earlier.get(word) ?? 0) + 1);
+    }
+    const [old, later] = [this.#a[from]?.words ?? [], this.#b[to]?.words ?? []];
+    const own = old.filter((word) => this.#earlier?.get(word) === 1);
+    const bare = (word: string): string => word.slice(word.indexOf(" ") + 1);
+    const stands = (word: string): boolean => later.some((one) => one === word || isRespelling(bare(word), bare(one)));
+    return own.includes(old[0] ?? "") && !own.some(stands) && later.some((word) => !old.includes(word));
   }
 
   /** How many words two of them share that no other has. */

@@ -34,7 +34,7 @@ const CONTENT = ["data", "content"];
  */
 export function mergeTable(values: Values): Map<string, Build> {
   const grids = { from: gridOf(values, "from"), to: gridOf(values, "to"), now: gridOf(values, "now") };
-  const [ours, theirs] = [pairLines(grids.from, grids.to), pairLines(grids.from, grids.now)];
+  const [ours, theirs] = [pairLines(grids.from, grids.to), pairLines(grids.from, grids.now, true)];
   const note = values.note({ from: CONTENT, to: CONTENT, now: values.states.now && CONTENT });
   const holdsBlocks = values.catalog.of(values.states.from.block)?.rich === undefined;
   const shared = (axis: Axis, side: Side): number[] =>
@@ -181,7 +181,7 @@ function gridOf(values: Values, side: Side): Grid {
 }
 
 /** Rows are told by their cells in the columns that both tables have, and columns likewise, so each takes two rounds. */
-function pairLines(a: Grid, b: Grid): [Pairing, Pairing] {
+function pairLines(a: Grid, b: Grid, wary = false): [Pairing, Pairing] {
   const pair = (axis: Axis, across?: Pairing): Pairing => {
     const known = [...(across?.map ?? []).entries()].filter(([, to]) => to >= 0);
     const looks = (grid: Grid, side: 0 | 1): Look[] =>
@@ -200,7 +200,7 @@ function pairLines(a: Grid, b: Grid): [Pairing, Pairing] {
       (known.length > 0 ? known.map(([at]) => cellAt(a, axis, index, at)) : lineOf(a, axis, index)).filter(
         (cell) => cell?.says,
       ).length;
-    return pairUp(from, to, (index) => filled(index) <= 1);
+    return pairUp(from, to, (index) => filled(index) <= 1, wary && axis === 0 && known.length > 0);
   };
   const columns = pair(1, pair(0, pair(1)));
   return [pair(0, columns), columns];

@@ -1,14 +1,13 @@
 import { equal } from "../json.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
-import { type Marks, markOf, type Rich, tidy } from "../rich/text.js";
-import { changedTokens } from "./align-words.js";
-import { isSameMark } from "./alike.js";
+import { changedTokens, sameTokens } from "./align-words.js";
 import type { CurrentText, Phrase } from "./current-text.js";
-import { changedMarks } from "./edits.js";
 import type { Follower } from "./follow.js";
+import { MarkMerge } from "./marks.js";
 import type { Note, Outcome } from "./report.js";
+import { BREAK, breakAt } from "./sentences.js";
 import { adjoin, keyAt, type Spot, Whereabouts } from "./whereabouts.js";
-import { isContent, type Words } from "./words.js";
+import { isContent, range, type Words } from "./words.js";
 
 /** An undo takes its words out from among those that others typed between them. To apply a change so is a conflict. */
 export type MergeMode = "undo" | "apply";
@@ -24,25 +23,46 @@ export class TextMerge {
   /** For each token of `base`, its index in `to`, or -1. */
   readonly #inTo: Int32Array;
   readonly #note: Note;
+  readonly #marks: MarkMerge;
   #toInHome: Int32Array | undefined;
+  #toKeys: Set<string> | undefined;
 
   constructor(base: Words, to: Words, home: CurrentText | undefined, note: Note) {
     [this.#base, this.#to, this.#note] = [base, to, note];
     this.#where = new Whereabouts(base, home);
     this.#hunks = changedTokens(base, to);
     this.#inTo = offsetMap(base.length, this.#hunks);
+    this.#marks = new MarkMerge(this.#where, to, this.#inTo, note);
     // Words that others have put where the change puts them must not pass for ones that were carried off elsewhere.
-    for (const { aStart, bStart, bEnd } of this.#hunks) {
-      const written = bStart < bEnd ? this.#where.writtenAt(aStart) : [];
-      const at = indexOfRun(written.map(keyAt), to.keys.slice(bStart, bEnd));
-      for (const { text, index } of at < 0 ? [] : written.slice(at, at + bEnd - bStart)) text.claimed.add(index);
+    for (const hunk of this.#hunks) {
+      const { bStart, bEnd } = hunk;
+      const written = bStart < bEnd ? this.#writtenNear(hunk, hunk.aStart) : [];
+      if (written.length === 0) continue;
+      const wanted = to.keys.slice(bStart, bEnd);
+      const at = indexOfRun(written.map(keyAt), wanted);
+      const shared = at < 0 ? sameTokens(wanted, written.map(keyAt)).map(([, index]) => written[index] as Spot) : [];
+      const inPart = hunk.aStart === hunk.aEnd && shared.length === Math.min(wanted.length, written.length);
+      for (const { text, index } of at >= 0 ? written.slice(at, at + wanted.length) : inPart ? shared : [])
+        text.claimed.add(index);
     }
+  }
+
+  /** What others wrote at a gap, without the sentences and lines that the hunk's own is no part of. */
+  #writtenNear({ bStart, bEnd }: Hunk, gap: number): Spot[] {
+    const written = this.#where.writtenAt(gap);
+    const ends = (at: number): boolean => breakAt(this.#to, at) >= BREAK.sentence;
+    const [opens, closes] = [ends(bStart), ends(bEnd) || /^[.!?。！？]/.test(this.#to.keys[bEnd] ?? "")];
+    if (written.length === 0 || (opens && closes) || range(bStart + 1, bEnd).some(ends)) return written;
+    const breaks = (after: number): boolean[] =>
+      written.map(({ text, index }) => breakAt(text.words, index + after) >= BREAK.sentence);
+    const [first, last] = [breaks(0).indexOf(true), breaks(1).lastIndexOf(true)];
+    return written.filter((_, at) => (!opens && (first < 0 || at < first)) || (!ends(bEnd) && at > last));
   }
 
   /** Looks for the missing words that the change touches or stands beside. `follower` is called only if there are any. */
   follow(follower: () => Follower, fromCell: boolean): void {
     const changed = Uint8Array.from(this.#inTo, (target) => Number(target < 0));
-    const needed = changed.map((flag, index) => flag || Number(this.#isRestyled(index)));
+    const needed = changed.map((flag, index) => flag || Number(this.#marks.isChanged(index)));
     for (const { aStart, aEnd } of this.#hunks) needed.fill(1, Math.max(0, aStart - 1), aEnd + 1);
     for (const [gap] of this.#changedGaps()) needed.fill(1, Math.max(0, gap - 1), gap + 1);
     if (needed.some((flag, index) => flag && !this.#where.spots[index]))
@@ -57,7 +77,7 @@ export class TextMerge {
       const moved = outcome === "removed" && this.#base.keys.slice(hunk.aStart, hunk.aEnd).some(isKept);
       this.#note(moved ? "done" : outcome, old || wanted, REWRITTEN);
     }
-    this.#restyle();
+    this.#marks.run();
     for (const [gap, toGap] of this.#changedGaps()) {
       const outcome = this.#gap(gap, toGap);
       const around = this.#base.phrase(Math.max(0, gap - 1), Math.min(gap + 1, this.#base.length));
@@ -66,25 +86,15 @@ export class TextMerge {
   }
 
   /** Moved words are typed again as the change has them, which would leave behind what others did among them. */
-  #spoilsMove({ aStart, aEnd }: Hunk, isKept: (word: string) => boolean): boolean {
+  #spoilsMove({ aStart, aEnd, bStart, bEnd }: Hunk, isKept: (word: string) => boolean): boolean {
     const where = this.#where;
     const standing = range(aStart, aEnd).filter((index) => where.spots[index]);
     const edited =
-      standing.some((index) => this.#theirMarks(index).some(Boolean)) ||
-      (standing.length > 0 && range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0));
+      standing.some((index) => this.#marks.theirs(index).some(Boolean)) ||
+      (standing.length > 0 && range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0)) ||
+      // What others added to the end of a text would come before the words that are split off.
+      (aEnd === this.#base.length && standing.length > 1 && bStart === bEnd && where.writtenAt(aEnd).length > 0);
     return edited && standing.some((index) => isKept(this.#base.keys[index] as string));
-  }
-
-  /** For each character of a standing token, the marks that others have changed. */
-  #theirMarks(index: number): (Marks | undefined)[] {
-    const { text, index: at } = this.#where.spots[index] as Spot;
-    const [from, now] = [this.#base.start(index), text.words.start(at)];
-    return range(0, text.plain ? 0 : this.#base.end(index) - from).map((step) => {
-      const old = this.#base.segmentAt(from + step)?.marks;
-      const changed = Object.entries(changedMarks(old, text.words.segmentAt(now + step)?.marks) ?? {});
-      const meant = changed.filter(([key, value]) => !isSameMark(key, markOf(old, key), value ?? undefined));
-      return meant.length > 0 ? Object.fromEntries(meant) : undefined;
-    });
   }
 
   #phrase(hunk: Hunk, mode: MergeMode): Outcome {
@@ -93,11 +103,13 @@ export class TextMerge {
     if (bStart === bEnd) return this.#delete(hunk, mode);
     if (aStart === aEnd) return this.#insert(hunk);
     const wanted = this.#to.keys.slice(bStart, bEnd);
-    const written = [aStart, aEnd].some((gap) => indexOfRun(this.#where.writtenAt(gap).map(keyAt), wanted) >= 0);
+    const [left = [], right = []] = [aStart, aEnd].map((gap) => this.#writtenNear(hunk, gap).map(keyAt));
     const standing = this.#wordsOf(hunk).some((index) => this.#where.spots[index]);
-    if (written && !standing) return "done";
+    if (!standing && [left, right].some((keys) => indexOfRun(keys, wanted) >= 0)) return "done";
+    // Further off, the same words are part of something else that others say.
+    const written = [left.slice(-wanted.length), right.slice(0, wanted.length)].some((keys) => equal(keys, wanted));
     if (!this.#where.isIntact(aStart, aEnd))
-      return standing || this.#isTouched(aStart, aEnd) ? "conflict" : "overtaken";
+      return standing || this.#where.mayStand(aStart, aEnd) ? "conflict" : "overtaken";
     return written ? this.#delete(hunk, mode) : this.#replace(hunk);
   }
 
@@ -106,6 +118,9 @@ export class TextMerge {
     const { home, spots, carried, doubtful } = this.#where;
     const mayStand = (index: number): boolean => carried.has(index) || (bStart === bEnd && doubtful.has(index));
     if (!home || range(aStart, aEnd).some(mayStand)) return false;
+    const standing = bStart < bEnd ? range(aStart, aEnd).filter((index) => spots[index]) : [];
+    if (standing.length > 0) this.#toKeys ??= new Set(this.#to.keys);
+    if (standing.some((index) => !this.#toKeys?.has(this.#base.keys[index] as string))) return false;
     const reads = (indexOf: (index: number) => number, start: number, end: number, length: number): boolean => {
       const at = (index: number): number => (index < 0 ? -1 : index >= length ? home.words.length : indexOf(index));
       return range(start, end + 1).every((index) => at(index) === at(index - 1) + 1);
@@ -127,15 +142,9 @@ export class TextMerge {
     return range(start, end + 1).some((gap) => this.#where.writtenAt(gap).length > 0);
   }
 
-  /** Whether a missing word may still be there, respelt or elsewhere. */
-  #isTouched(start: number, end: number): boolean {
-    const where = this.#where;
-    return range(start, end).some((at) => !where.spots[at] && (where.doubtful.has(at) || where.isRespelt(at)));
-  }
-
   #replace({ aStart, aEnd, bStart, bEnd }: Hunk): Outcome {
     const { text, index } = this.#where.spots[aStart] as Spot;
-    const rich = this.#withTheirMarks(aStart, aEnd, this.#to.richPhrase(bStart, bEnd));
+    const rich = this.#marks.withTheirs(aStart, aEnd, this.#to.richPhrase(bStart, bEnd));
     if (!rich || (text.plain && rich.some(({ embed }) => embed))) return "conflict";
     const end = index + aEnd - aStart;
     text.replace(index, end, { words: this.#to, start: bStart, end: bEnd }, rich);
@@ -149,25 +158,10 @@ export class TextMerge {
     return "applied";
   }
 
-  /** New words take the formatting that others gave to all of the old ones. Undefined when that would lose some of it. */
-  #withTheirMarks(start: number, end: number, rich: Rich): Rich | undefined {
-    const changes = range(start, end).flatMap((index) => this.#theirMarks(index));
-    const [theirs] = changes;
-    if (changes.some((change) => !equal(change, theirs))) return undefined;
-    if (!theirs) return rich;
-    const old = this.#base.segmentAt(this.#base.start(start))?.marks;
-    const clashes = ({ marks }: Rich[number]): boolean =>
-      Object.entries(theirs).some(([key, value]) =>
-        [markOf(old, key), value ?? undefined].every((other) => !isSameMark(key, markOf(marks, key), other)),
-      );
-    if (rich.some(clashes)) return undefined;
-    return tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...theirs } })));
-  }
-
   #delete(hunk: Hunk, mode: MergeMode): Outcome {
     const { aStart, aEnd, bStart, bEnd } = hunk;
     const where = this.#where;
-    if (this.#isTouched(aStart, aEnd)) return "conflict";
+    if (this.#where.mayStand(aStart, aEnd)) return "conflict";
     const words = this.#wordsOf(hunk);
     const missing = words.filter((index) => !where.spots[index]);
     const replaced = missing.filter((index) => where.writtenAt(index).some((spot) => isContent(keyAt(spot))));
@@ -187,11 +181,13 @@ export class TextMerge {
     return "applied";
   }
 
-  #insert({ aStart: gap, bStart, bEnd }: Hunk): Outcome {
-    const [where, to] = [this.#where, this.#to];
-    const [wanted, written] = [to.keys.slice(bStart, bEnd), where.writtenAt(gap)];
+  #insert(hunk: Hunk): Outcome {
+    const [{ aStart: gap, bStart, bEnd }, where, to] = [hunk, this.#where, this.#to];
+    const [wanted, written] = [to.keys.slice(bStart, bEnd), this.#writtenNear(hunk, gap)];
     if (indexOfRun(written.map(keyAt), wanted) >= 0) return "done";
-    const place = this.#placeFor(gap, to.gap(bEnd) === "" && to.gap(bStart) !== "" && bEnd < to.length);
+    const [opens, closes] = [breakAt(to, bStart), breakAt(to, bEnd)];
+    const clings = to.gap(bEnd) === "" && to.gap(bStart) !== "" && bEnd < to.length;
+    const place = this.#placeFor(gap, clings || (opens >= BREAK.sentence && closes < BREAK.sentence));
     if (!place) return where.home || where.doubtful.size + where.carried.size > 0 ? "conflict" : "overtaken";
     const { text, index, hugs } = place;
     const phrase: Phrase = { words: to, start: bStart, end: bEnd };
@@ -215,7 +211,8 @@ export class TextMerge {
     }
     if (shared > 0 && hunks.every((hunk) => hunk.aStart === hunk.aEnd)) return "done";
     if (2 * shared > wanted.filter(isContent).length) return "conflict";
-    text.insert(index, { phrase, replaces: this.#base.richGap(gap), hugs });
+    const at = pastTheirWords(text, index, hugs, hugs === "left" ? opens : closes);
+    text.insert(at, { phrase, replaces: this.#base.richGap(gap), hugs, marks: this.#marks.theirsAround(gap) });
     return "applied";
   }
 
@@ -232,51 +229,6 @@ export class TextMerge {
     if (!text || doubtful.has(gap - 1) || doubtful.has(gap)) return undefined;
     if (gap === 0) return { text, index: 0, hugs: "left" };
     return gap === this.#base.length ? { text, index: text.words.length, hugs: "right" } : undefined;
-  }
-
-  #isRestyled(index: number): boolean {
-    const target = this.#inTo[index] ?? -1;
-    if (target < 0) return false;
-    const [from, to] = [this.#base.start(index), this.#to.start(target)];
-    for (let step = 0; step < this.#base.end(index) - from; step++)
-      if (!equal(this.#base.segmentAt(from + step)?.marks, this.#to.segmentAt(to + step)?.marks)) return true;
-    return false;
-  }
-
-  /** Changes the marks of the words that stay, and reports each run of words with one outcome as a part. */
-  #restyle(): void {
-    const outcomes = this.#base.keys.map((_, index): Outcome | undefined => {
-      if (!this.#isRestyled(index)) return undefined;
-      const spot = this.#where.spots[index];
-      if (!spot) return this.#isTouched(index, index + 1) ? "conflict" : "overtaken";
-      const [from, to] = [this.#base.start(index), this.#to.start(this.#inTo[index] as number)];
-      return this.#format(from, to, this.#base.end(index) - from, spot.text, spot.text.words.start(spot.index));
-    });
-    for (let [start, end] = [0, 1]; start < outcomes.length; end++) {
-      const outcome = outcomes[start];
-      if (end < outcomes.length && outcomes[end] === outcome) continue;
-      if (outcome) this.#note(outcome, this.#base.phrase(start, end), "was formatted or rewritten in the same place");
-      start = end;
-    }
-  }
-
-  /** Changes each mark only where it still holds its value from `base`. */
-  #format(from: number, to: number, length: number, text: CurrentText, at: number): Outcome {
-    let [applied, overtaken] = [false, false];
-    for (let step = 0; step < length; step++) {
-      const [old, now] = [this.#base.segmentAt(from + step)?.marks, text.words.segmentAt(at + step)?.marks];
-      const marks: Marks = {};
-      for (const [key, value] of Object.entries(changedMarks(old, this.#to.segmentAt(to + step)?.marks) ?? {})) {
-        const [had, has] = [markOf(old, key), markOf(now, key)];
-        if (equal(has, value ?? undefined)) continue;
-        if (isSameMark(key, had, has) && !text.plain) marks[key] = value;
-        else overtaken ||= !isSameMark(key, has, value ?? undefined);
-      }
-      if (Object.keys(marks).length === 0) continue;
-      text.format(at + step, marks);
-      applied = true;
-    }
-    return overtaken ? "overtaken" : applied ? "applied" : "done";
   }
 
   /** The gaps between tokens that stay, where the change altered the white space or its marks. Each has its index in `to`. */
@@ -325,12 +277,17 @@ export class TextMerge {
   #writeGap(gap: number, toGap: number, { text, index }: Spot): void {
     const old = this.#base.gap(gap);
     if (old !== this.#to.gap(toGap)) text.setGap(index, this.#to.richGap(toGap));
-    else this.#format(this.#base.end(gap - 1), this.#to.end(toGap - 1), old.length, text, text.words.end(index - 1));
+    else
+      this.#marks.format(this.#base.end(gap - 1), this.#to.end(toGap - 1), old.length, text, text.words.end(index - 1));
   }
 }
 
-function range(start: number, end: number): number[] {
-  return Array.from({ length: Math.max(0, end - start) }, (_, step) => start + step);
+/** A new sentence or line does not part a neighbouring one from what others have added to it. */
+function pastTheirWords(text: CurrentText, gap: number, hugs: "left" | "right", strength: number): number {
+  let at = gap;
+  const [step, ahead] = hugs === "left" ? [1, 0] : [-1, -1];
+  while (strength >= BREAK.sentence && text.arrived[at + ahead] && breakAt(text.words, at) < strength) at += step;
+  return at;
 }
 
 /** Where `keys` has all of `wanted` in a row, or -1. */

@@ -1,7 +1,7 @@
 import { type Hunk, offsetMap } from "../rich/diff.js";
-import { changedTokens } from "./align-words.js";
+import { alignWords } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
-import { isContent, isRespelling, type Words } from "./words.js";
+import { isContent, isRespelling, range, type Words } from "./words.js";
 
 /** A token of a text as it is now. */
 export interface Spot {
@@ -26,7 +26,7 @@ export class Whereabouts {
 
   constructor(base: Words, home: CurrentText | undefined) {
     [this.base, this.home] = [base, home];
-    const hunks = home ? changedTokens(base, home.words) : [];
+    const { hunks, moved } = home ? alignWords(base, home.words) : { hunks: [], moved: [] };
     const map = home ? offsetMap(base.length, hunks) : new Int32Array();
     for (const index of home ? coincidences(base, home.words, hunks) : []) {
       map[index] = -1;
@@ -39,6 +39,7 @@ export class Whereabouts {
       home.arrived[at] = 0;
       return { text: home, index: at };
     });
+    for (const [index, at] of moved) this.carry(index, { text: home as CurrentText, index: at });
   }
 
   carry(index: number, spot: Spot): void {
@@ -87,6 +88,11 @@ export class Whereabouts {
       ...(right - index <= NEARBY ? written.slice(-NEARBY) : []),
     ];
     return near.some((spot) => isRespelling(this.base.keys[index] as string, keyAt(spot)));
+  }
+
+  /** Whether a missing word may still be there, respelt or elsewhere. */
+  mayStand(start: number, end: number): boolean {
+    return range(start, end).some((at) => !this.spots[at] && (this.doubtful.has(at) || this.isRespelt(at)));
   }
 
   /** Whether the tokens from `start` up to `end` all stand, with nothing between them. */

@@ -145,3 +145,7 @@ export function isRespelling(a: string, b: string): boolean {
   const kept = a.length - removed;
   return removed === 0 || added === 0 || kept > 2 * Math.max(removed, added) || (a.length > 2 && b.includes(a));
 }
+
+export function range(start: number, end: number): number[] {
+  return Array.from({ length: Math.max(0, end - start) }, (_, step) => start + step);
+}

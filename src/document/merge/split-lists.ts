@@ -1,0 +1,88 @@
+import type { BlockChange, BlockState, Changes } from "../changes.js";
+import type { Json } from "../json.js";
+import type { Block, Reader } from "../model.js";
+import type { Catalog } from "../types/catalog.js";
+import { lookOfItem } from "./lists.js";
+import { pairUp } from "./pair.js";
+import type { Evidence } from "./texts.js";
+
+/**
+ * Leaving an Editor.js list in its middle moves the later items to a new list. This divides a change of such a list in
+ * the same place. `torn` names the lists whose items have gone to another in a way that the change cannot follow.
+ */
+export function acrossSplitLists(
+  doc: Reader,
+  catalog: Catalog,
+  changes: Changes,
+  earlier: Evidence["earlier"],
+): { changes: Changes; torn: string[] } {
+  const torn: string[] = [];
+  const own = new Set(changes.blocks.map(({ id }) => id));
+  const divide = (change: BlockChange): BlockChange[] => {
+    const { id, before, after } = change;
+    const [old, wanted] = [itemsOf(before?.block), itemsOf(after?.block)];
+    if (!before || !after || !old || !wanted || !catalog.of(before.block)) return [change];
+    const atHome = pair(old, itemsOf(doc.get(id)) ?? []);
+    const lost = old.flatMap((_, index) => (atHome[index] === -1 ? [index] : []));
+    for (const [otherId, then] of (lost.length > 0 && earlier()) || []) {
+      const other = own.has(otherId) ? undefined : doc.get(otherId);
+      const had = new Set(itemsOf(then ?? undefined)?.map(nameOf));
+      const arrived = new Set(
+        itemsOf(other)
+          ?.map(nameOf)
+          .filter((name) => name && !had.has(name)),
+      );
+      const carried = lost.filter((index) => arrived.has(nameOf(old[index] as Json)));
+      const [cut] = carried;
+      if (!other || cut === undefined) continue;
+      const inWanted = pair(old, wanted, true);
+      const wantedCut = cutIn(inWanted, cut, wanted.length);
+      if (then || wantedCut === undefined || atHome.subarray(cut).some((at) => at >= 0)) {
+        if (reshapes(old, wanted, inWanted, carried)) torn.push(id);
+        continue;
+      }
+      const rest = (state: BlockState, items: Json[]): BlockState => ({
+        block: { ...other, data: { ...state.block.data, items } },
+      });
+      own.add(otherId);
+      return [
+        { id, before: withItems(before, old.slice(0, cut)), after: withItems(after, wanted.slice(0, wantedCut)) },
+        ...divide({ id: otherId, before: rest(before, old.slice(cut)), after: rest(after, wanted.slice(wantedCut)) }),
+      ];
+    }
+    return [change];
+  };
+  return { changes: { ...changes, blocks: changes.blocks.flatMap(divide) }, torn };
+}
+
+function itemsOf(block: Block | undefined): Json[] | undefined {
+  return Array.isArray(block?.data.items) ? block.data.items : undefined;
+}
+
+function withItems(state: BlockState, items: Json[]): BlockState {
+  return { ...state, block: { ...state.block, data: { ...state.block.data, items }, source: undefined } };
+}
+
+function nameOf(item: Json): string {
+  return lookOfItem(item).words.join(" ");
+}
+
+function pair(a: Json[], b: Json[], rewrites = false): Int32Array {
+  return pairUp(a.map(lookOfItem), b.map(lookOfItem), () => rewrites).map;
+}
+
+/** Where the changed list divides. New items stay with the one before them. Undefined if the change moves items across. */
+function cutIn(inWanted: Int32Array, cut: number, length: number): number | undefined {
+  const later = inWanted.subarray(cut).reduce((least, at) => (at < 0 ? least : Math.min(least, at)), length);
+  return inWanted.subarray(0, cut).every((at) => at < later) ? later : undefined;
+}
+
+/** Whether the change does more to the carried items than edit their words, which are followed wherever they go. */
+function reshapes(old: Json[], wanted: Json[], inWanted: Int32Array, carried: number[]): boolean {
+  const paired = new Set(inWanted);
+  return carried.some((index) => {
+    const at = inWanted[index] as number;
+    const [from, to] = [old[index], wanted[at]].map((item) => item !== undefined && lookOfItem(item).ticked);
+    return at < 0 || from !== to || (at + 1 < wanted.length && !paired.has(at + 1));
+  });
+}
