@@ -1,7 +1,8 @@
 import * as Y from "yjs";
 import type { Operation } from "../../src/handles/link.js";
+import { timeToTake } from "../../src/room/pace.js";
 import type { Clocks } from "./protocol.js";
-import { type RoomSocket, timeToTake } from "./socket.js";
+import type { RoomSocket } from "./socket.js";
 
 interface Entry extends Operation {
   resolve(sequence: string | null): void;

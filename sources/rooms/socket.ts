@@ -1,19 +1,13 @@
 import type { Socket } from "node:net";
 import WebSocket from "ws";
 import { CLOSE, decodeFrame, encodeFrame, type Frame, PROTOCOL_V1, PROTOCOL_V2 } from "../../src/room/frames.js";
+import { timeToTake } from "../../src/room/pace.js";
 import type { Loss } from "./refusals.js";
 
 /** A whole room arrives in one frame, and takes more bytes than its JSON. */
 const MAX_INCOMING_BYTES = 512 << 20;
 const BURST_SECONDS = 2;
 const CLOSE_MS = 1000;
-/** 256 KiB a second, for a poor line or a busy server. */
-const SLOWEST_BYTES_PER_MS = 262;
-
-/** How long a server may need to read and apply these bytes. It answers nothing meanwhile, not even a ping. */
-export function timeToTake({ length }: Uint8Array): number {
-  return Math.floor(length / SLOWEST_BYTES_PER_MS);
-}
 
 /** Carries frames in another protocol's messages, with that protocol's receipts. One instance serves one socket. */
 export interface Wire {

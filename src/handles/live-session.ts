@@ -1,6 +1,7 @@
 import * as Y from "yjs";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import { RoomDocument } from "../room/document.js";
+import { timeToTake } from "../room/pace.js";
 import type { Outgoing } from "../state/live.js";
 import { roomReset } from "./history.js";
 import type { RoomLink } from "./link.js";
@@ -17,6 +18,8 @@ const ACK_MS = 10_000;
 export interface InFlight {
   outcome: Promise<Delivery | Error>;
   told: boolean;
+  /** How long its caller waits for the room to confirm it. */
+  waitMs: number;
 }
 
 /** One stay in a room: the link, the document read from it, and the batches on their way. */
@@ -76,7 +79,8 @@ export class LiveSession {
       return error;
     };
     const outcome = this.link.send(outgoing).then(landed, failed);
-    const flight = { outcome: outcome.finally(() => this.inFlight.delete(batchId)), told };
+    const waitMs = ACK_MS + timeToTake(outgoing.update);
+    const flight = { outcome: outcome.finally(() => this.inFlight.delete(batchId)), told, waitMs };
     this.inFlight.set(batchId, flight);
   }
 
@@ -101,7 +105,7 @@ export class LiveSession {
     const gaveUp = new Promise<Delivery>((resolve) => {
       stop = (): void => resolve(PENDING);
     });
-    const timer = setTimeout(stop, ACK_MS);
+    const timer = setTimeout(stop, flight.waitMs);
     signal.addEventListener("abort", stop);
     if (signal.aborted) stop();
     flight.told = false;
