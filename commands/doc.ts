@@ -2,16 +2,18 @@ import * as z from "zod";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import type { Json } from "../src/document/json.js";
 import type { PageKey } from "../src/document/model.js";
-import { finder, nearestText, type Span } from "../src/document/rich/find.js";
+import { nearestText, type Span } from "../src/document/rich/find.js";
 import { excerpt, plainText, shorten } from "../src/document/rich/text.js";
 import { textOf } from "../src/document/types/catalog.js";
 import { cover, icon } from "../src/document/types/values.js";
+import { STEPS } from "../src/interpreter/budget.js";
 import { type Command, defineCommand } from "../src/interpreter/command.js";
 import type { Draft } from "../src/interpreter/draft.js";
 import { readArgs } from "../src/interpreter/read-args.js";
 import { blockId } from "../src/interpreter/refs.js";
 import { blockText } from "../src/interpreter/rows.js";
 import { onward } from "../src/interpreter/scope.js";
+import { searchFor } from "../src/interpreter/text.js";
 import { readView } from "../src/interpreter/view.js";
 
 const CONTEXT = 20;
@@ -49,14 +51,17 @@ const find = defineCommand({
   everyday: true,
   run(draft, { text: wanted, type, rootId, limit = 20, ...options }) {
     if (wanted === undefined && type === undefined) throw new CoscribeError("INVALID_ARGS", "Give text, type or both.");
-    const search = finder(wanted ?? "", options);
+    const search = searchFor(draft, wanted ?? "", options);
     const matches: object[] = [];
     const searched: string[] = [];
     let count = 0;
-    const note = (match: () => object): unknown => count++ < limit && matches.push(match());
+    const note = (match: () => object): void => {
+      draft.budget?.spend(STEPS.match);
+      if (count++ < limit) matches.push(match());
+    };
 
     const title = rootId === undefined && type === undefined ? String(draft.page().title ?? "") : "";
-    for (const span of search(title)) note(() => ({ field: "title", ...hit(title, span), edit: "doc.setTitle" }));
+    search(title, (span) => note(() => ({ field: "title", ...hit(title, span), edit: "doc.setTitle" })));
     const root = rootId === undefined ? null : draft.block(rootId, "/rootId").id;
     for (const [block] of onward(draft, root, Number.POSITIVE_INFINITY)) {
       if (type !== undefined && block.type !== type) continue;
@@ -69,7 +74,7 @@ const find = defineCommand({
         const text = plainText(textOf(block, field));
         const edit =
           field.kind === "rich" ? undefined : (draft.catalog.of(block)?.guarded?.[field.name] ?? "text.replace");
-        for (const span of search(text)) note(() => ({ ...named, field: field.name, ...hit(text, span), edit }));
+        search(text, (span) => note(() => ({ ...named, field: field.name, ...hit(text, span), edit })));
         if (count === 0) searched.push(text);
       }
     }

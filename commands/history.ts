@@ -12,6 +12,7 @@ const undo = defineCommand({
   example: {},
   everyday: true,
   alone: true,
+  unbudgeted: true,
   prepare: ({ batchId }, host) => host.takeBack("undo", batchId),
   run: (draft, _args, batch) => takeBack(draft, batch),
 });
@@ -24,6 +25,7 @@ const redo = defineCommand({
   example: {},
   everyday: true,
   alone: true,
+  unbudgeted: true,
   prepare: (_args, host) => host.takeBack("redo"),
   run: (draft, _args, batch) => takeBack(draft, batch),
 });

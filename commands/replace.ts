@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { finder } from "../src/document/rich/find.js";
 import { richInput } from "../src/document/rich/schema.js";
 import { plainText, type Rich } from "../src/document/rich/text.js";
 import { textOf } from "../src/document/types/catalog.js";
 import { defineCommand } from "../src/interpreter/command.js";
 import { blockId } from "../src/interpreter/refs.js";
 import { onward } from "../src/interpreter/scope.js";
+import { matchesIn, searchFor } from "../src/interpreter/text.js";
 import { replaceSpans } from "./text.js";
 
 export const replaceEverywhere = defineCommand({
@@ -24,9 +24,9 @@ export const replaceEverywhere = defineCommand({
   example: { find: "peas", with: "beans" },
   everyday: true,
   run(draft, { find, with: input, rootId, ...options }) {
-    const search = finder(find, options);
+    const search = searchFor(draft, find, options);
     const root = rootId === undefined ? undefined : draft.block(rootId, "/rootId");
-    let [count, skipped] = [0, root ? 0 : search(String(draft.page().title ?? "")).length];
+    let [count, skipped] = [0, root ? 0 : matchesIn(draft, search, String(draft.page().title ?? "")).length];
     for (const [{ id }] of [
       ...(root ? [[root] as const] : []),
       ...onward(draft, root?.id ?? null, Number.POSITIVE_INFINITY),
@@ -34,7 +34,7 @@ export const replaceEverywhere = defineCommand({
       for (const field of draft.catalog.fields(draft.block(id))) {
         const block = draft.block(id);
         const [type, rich] = [draft.catalog.of(block), textOf(block, field)];
-        const spans = search(plainText(rich));
+        const spans = matchesIn(draft, search, plainText(rich));
         if (!type || type.guarded?.[field.name]) skipped += spans.length;
         else if (spans.length > 0) {
           replaceSpans(

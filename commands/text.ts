@@ -19,6 +19,7 @@ import {
   tidy,
   toRich,
 } from "../src/document/rich/text.js";
+import { deltaBytes, STEPS } from "../src/interpreter/budget.js";
 import { type Command, defineCommand } from "../src/interpreter/command.js";
 import type { Draft } from "../src/interpreter/draft.js";
 import { blockId } from "../src/interpreter/refs.js";
@@ -46,14 +47,19 @@ function accept(draft: Draft, target: Target, input: RichInput, path: string): R
 export function editSpans(draft: Draft, target: Target, change: (old: Rich) => Delta): number {
   const cursor = new Cursor(target.rich);
   const delta: Delta = [];
-  let [at, read, growth] = [0, 0, 0];
+  let [at, read, growth, bytes] = [0, 0, 0, 0];
   for (const { start, end } of target.spans) {
     cursor.take(start - read);
     read = end;
     if (start > at) delta.push({ retain: start - at });
     at = start;
     const shifted = start + growth;
-    for (const step of change(cursor.take(end - start))) {
+    draft.budget?.spend((end - start) * STEPS.rewritten);
+    const steps = change(cursor.take(end - start));
+    // A long replacement for many matches is refused before its text is put together.
+    bytes += deltaBytes(steps);
+    draft.budget?.checkRoom(bytes);
+    for (const step of steps) {
       delta.push(step);
       if ("insert" in step) growth += lengthOf([step.insert]);
       else at += "delete" in step ? step.delete : step.retain;

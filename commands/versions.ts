@@ -136,6 +136,7 @@ const restoreVersion = defineCommand({
   result: "{version, previous?}",
   example: { version: EXAMPLE },
   alone: true,
+  unbudgeted: true,
   needsVersions: true,
   prepare,
   run(draft, args, past) {

@@ -129,6 +129,7 @@ export class Proposals {
         summary: "Apply a proposal.",
         args: z.object({}),
         alone: true,
+        unbudgeted: true,
         prepare: async (_args, host): Promise<EarlierChanges | undefined> => {
           // By now a save that was cut off has been settled, and it may have been this proposal's.
           await this.#pending(documentId, id);

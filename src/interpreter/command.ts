@@ -26,7 +26,7 @@ export interface Host {
 /** What a command with a side effect may use. */
 export interface World {
   documentId: string;
-  /** A dry run must leave nothing behind. */
+  /** A dry run must leave nothing behind. Every batch is rehearsed with one before its effects are real. */
   dryRun: boolean;
   signal: AbortSignal;
   /** Reads the document as it is now. It may have changed again by the time that the batch is planned. */
@@ -66,6 +66,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   comment?: boolean;
   /** At most so many of the batch's uses of this command may count. */
   limit?: { most: number; what: string; counts(args: z.output<Args>): boolean };
+  /** It applies what was recorded earlier, which no budget may stop. It must be `alone`. */
+  unbudgeted?: boolean;
   /** It uses `Host.past`, which a remote room service cannot give. */
   needsVersions?: boolean;
   /** Left out of `describe`'s index. */
@@ -78,7 +80,7 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   hasEffect?(args: z.output<Args>): boolean;
   /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */
   unavailable?: { reason: string; message: string };
-  /** A side effect, such as an upload. It runs once, before the document is locked, and `run` gets its result. */
+  /** A side effect, such as an upload. It is real only once, before the document is locked, and `run` gets its result. */
   effect?(args: z.output<Args>, world: World): Promise<Prepared>;
   /** Does all else that must be awaited. It runs again when a batch is planned again. */
   prepare?(args: z.output<Args>, host: Host): Promise<Prepared>;

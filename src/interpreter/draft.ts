@@ -1,6 +1,6 @@
 import { type BlockChange, type Changes, placeFinder } from "../document/changes.js";
 import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
-import { equal, type Json, type JsonObject, keysOf, own } from "../document/json.js";
+import { equal, getAt, type Json, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
 import { editsBetween } from "../document/merge/edits.js";
 import {
@@ -13,9 +13,11 @@ import {
   type Reader,
   sameContent,
 } from "../document/model.js";
-import { applyEdit, type Edit, type Op } from "../document/ops.js";
+import { applyEdit, type Edit, type Op, partsOf } from "../document/ops.js";
 import type { Catalog } from "../document/types/catalog.js";
+import { type Budget, STEPS } from "./budget.js";
 import { requireBlock } from "./lookup.js";
+import { Siblings } from "./siblings.js";
 import { type Author, STAMP, stamps } from "./stamps.js";
 
 export interface TextRange {
@@ -41,17 +43,18 @@ export class Draft implements Reader {
   size: number;
   commandIndex: number | undefined;
   lastRange: TextRange | undefined;
+  /** Set while a command runs whose reads and writes count. */
+  budget: Budget | undefined;
 
   #ops: Op[] = [];
   #page: Partial<Page>;
   /** `undefined` marks a removed block. */
   readonly #blocks = new Map<string, Block | undefined>();
-  readonly #children = new Map<string | null, string[]>();
+  readonly #children = new Map<string | null, Siblings>();
   /** Each block that was added, moved or removed, with the command that last did so. */
   readonly #placed = new Map<string, number | undefined>();
   readonly #unstamped = new Set<string>();
-  /** For each parent, where a child was last looked up. */
-  readonly #lastIndex = new Map<string | null, number>();
+  readonly #onPass = (ids: number): void => this.budget?.spend(ids * STEPS.sibling);
 
   constructor(base: Reader, catalog: Catalog, revision = "", author?: Author) {
     this.base = base;
@@ -64,14 +67,17 @@ export class Draft implements Reader {
   }
 
   get(id: string): Block | undefined {
-    return this.#blocks.has(id) ? this.#blocks.get(id) : this.base.get(id);
+    const block = this.#blocks.has(id) ? this.#blocks.get(id) : this.base.get(id);
+    this.budget?.read(id, block);
+    return block;
   }
 
   children(parent: string | null): readonly string[] {
-    return this.#children.get(parent) ?? this.base.children(parent);
+    return this.#children.get(parent)?.list() ?? this.base.children(parent);
   }
 
   page(): Partial<Page> {
+    this.budget?.scan(this.#page);
     return this.#page;
   }
 
@@ -82,12 +88,12 @@ export class Draft implements Reader {
 
   /** The sibling just before a block. */
   previous({ id, parent }: Block): string | null {
-    return this.children(parent)[this.#indexIn(parent, id) - 1] ?? null;
+    return this.#siblings(parent).previous(id);
   }
 
   /** The sibling just after a block. */
   next({ id, parent }: Block): Block | undefined {
-    return this.get(this.children(parent)[this.#indexIn(parent, id) + 1] ?? "");
+    return this.get(this.#siblings(parent).next(id) ?? "");
   }
 
   readonly warn: Warn = (code, message, where = {}): void => {
@@ -99,9 +105,9 @@ export class Draft implements Reader {
   add(block: Block, after: string | null): void {
     if (++this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
     this.#blocks.set(block.id, block);
-    this.#children.set(block.id, []);
+    this.#children.set(block.id, new Siblings([], this.#onPass));
     this.#link(block, after);
-    this.#ops.push({ op: "add", block, after });
+    this.#record({ op: "add", block, after });
   }
 
   /** Removes a block and everything in it, and returns their ids in reading order. */
@@ -110,7 +116,7 @@ export class Draft implements Reader {
     this.#unlink(this.block(id));
     this.#blocks.set(id, undefined);
     this.size--;
-    this.#ops.push({ op: "remove", id });
+    this.#record({ op: "remove", id });
     return [id, ...inner.reverse().flat()];
   }
 
@@ -121,21 +127,27 @@ export class Draft implements Reader {
     this.#unlink(block);
     this.#blocks.set(id, moved);
     this.#link(moved, after);
-    this.#ops.push({ op: "move", id, parent, after });
+    this.#record({ op: "move", id, parent, after });
   }
 
   edit(id: string, edit: Edit): void {
-    this.#blocks.set(id, applyEdit(this.block(id), edit));
-    this.#ops.push({ op: "edit", id, edit });
+    const block = this.block(id);
+    this.#record({ op: "edit", id, edit });
+    this.#blocks.set(id, applyEdit(block, edit));
   }
 
   /** Gives a block a new type, data or tunes, by the smallest edits that get there. */
   update(id: string, next: Partial<Pick<Block, "type" | "data" | "tunes">>): void {
     const block = this.block(id);
-    for (const edit of editsBetween(this.catalog, block, { ...block, ...next })) this.edit(id, edit);
+    this.budget?.update(block, next);
+    for (const edit of editsBetween(this.catalog, block, { ...block, ...next })) {
+      if (edit.op === "text") this.budget?.scan(getAt(partsOf(block), edit.path), STEPS.compared);
+      this.edit(id, edit);
+    }
   }
 
   setPage(key: PageKey, value: Json | undefined): void {
+    this.budget?.write({ op: "page", key, value });
     const { [key]: _old, ...rest } = this.#page;
     this.#page = value === undefined ? rest : { ...rest, [key]: value };
   }
@@ -153,7 +165,7 @@ export class Draft implements Reader {
   /** Stamps what changed, and returns the ops with what they amount to. */
   finish(): { ops: Op[]; changes: Changes } {
     const reordered = new Set(
-      [...this.#children].filter(([parent, ids]) => !equal(ids, this.base.children(parent))).map(([parent]) => parent),
+      [...this.#children.keys()].filter((parent) => !equal(this.children(parent), this.base.children(parent))),
     );
     const [oldPlace, newPlace] = [placeFinder(this.base), placeFinder(this)];
     const blocks: BlockChange[] = [];
@@ -205,28 +217,25 @@ export class Draft implements Reader {
     return Object.assign(pastLimit("64 levels of nested blocks"), { commandIndex, path: `/commands/${commandIndex}` });
   }
 
-  #ownChildren(parent: string | null): string[] {
-    const ids = this.#children.get(parent) ?? [...this.base.children(parent)];
-    this.#children.set(parent, ids);
-    return ids;
+  #record(op: Op): void {
+    this.budget?.write(op);
+    this.#ops.push(op);
+  }
+
+  #siblings(parent: string | null): Siblings {
+    const siblings = this.#children.get(parent) ?? new Siblings(this.base.children(parent), this.#onPass);
+    this.#children.set(parent, siblings);
+    return siblings;
   }
 
   #link({ id, parent }: Block, after: string | null): void {
-    this.#ownChildren(parent).splice(after === null ? 0 : this.#indexIn(parent, after) + 1, 0, id);
+    this.#siblings(parent).insert(id, after);
     this.#placed.set(id, this.commandIndex);
   }
 
   #unlink({ id, parent }: Block): void {
-    this.#ownChildren(parent).splice(this.#indexIn(parent, id), 1);
+    this.#siblings(parent).remove(id);
     this.#placed.set(id, this.commandIndex);
-  }
-
-  /** Batches mostly work along a run of neighbours, so the last place is tried before a search. */
-  #indexIn(parent: string | null, id: string): number {
-    const [siblings, last] = [this.children(parent), this.#lastIndex.get(parent) ?? 0];
-    const index = [last, last + 1, last - 1, 0].find((near) => siblings[near] === id) ?? siblings.lastIndexOf(id);
-    this.#lastIndex.set(parent, index);
-    return index;
   }
 }
 

@@ -2,6 +2,7 @@ import type * as z from "zod";
 import type { JsonObject } from "../document/json.js";
 import type { Block, BlockNode } from "../document/model.js";
 import { deleteBlock, moveBlock } from "./arrange.js";
+import { STEPS } from "./budget.js";
 import { type Command, defineCommand } from "./command.js";
 import { patchedData } from "./data.js";
 import type { Draft } from "./draft.js";
@@ -69,23 +70,32 @@ function facade(draft: Draft, readOnly = false): HostDraft {
     if (readOnly) throw new TypeError("A readOnly command cannot change the document.");
     return draft;
   };
+  const copy = <T>(value: T): T => {
+    draft.budget?.spend(STEPS.clone);
+    draft.budget?.scan(value);
+    return structuredClone(value);
+  };
   return {
     // A copy, since blocks are shared with the open document.
     block(id): ReturnType<HostDraft["block"]> {
       const { type, parent, data, tunes } = draft.block(id);
-      return structuredClone({ id, type, parent, data, tunes });
+      return copy({ id, type, parent, data, tunes });
     },
-    children: (parent): string[] => [...draft.children(parent)],
+    children(parent): string[] {
+      const ids = draft.children(parent);
+      draft.budget?.spend(STEPS.lookUp + ids.length * STEPS.sibling);
+      return [...ids];
+    },
     update(id, { data }): void {
       const block = writable().block(id);
       draft.update(id, {
-        data: patchedData(draft, block, requireKnown(draft.catalog, block), structuredClone(data), {
+        data: patchedData(draft, block, requireKnown(draft.catalog, block), copy(data), {
           path: "",
           trusted: true,
         }),
       });
     },
-    insert: (node, where = {}): string => insertNode(writable(), structuredClone(node), findSpot(draft, where)),
+    insert: (node, where = {}): string => insertNode(writable(), copy(node), findSpot(draft, where)),
     move: (id, where): void => moveBlock(writable(), draft.block(id), findSpot(draft, where)),
     remove(id): void {
       checkDeletable(writable(), draft.block(id));

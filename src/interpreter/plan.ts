@@ -4,6 +4,7 @@ import type { Op } from "../document/ops.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { pointer } from "../toolkit/schema.js";
 import { type Batch, located } from "./batch.js";
+import { Budget } from "./budget.js";
 import type { Host } from "./command.js";
 import type { Draft } from "./draft.js";
 import { checkLocks } from "./locks.js";
@@ -21,7 +22,7 @@ export interface Plan {
   named: Set<string>;
 }
 
-/** Runs each command's `prepare`. Everything awaited happens here, so that planning and applying need no `await`. */
+/** Runs each command's `prepare`. All that a command must await happens here, so that it need not while it runs. */
 export async function prepareBatch(batch: Batch, host: Host): Promise<unknown[]> {
   const prepared: unknown[] = [];
   for (const [index, { command, args, effected }] of batch.steps.entries()) {
@@ -34,12 +35,31 @@ export async function prepareBatch(batch: Batch, host: Host): Promise<unknown[]>
   return prepared;
 }
 
-/** `named` is filled as planning goes, so that a caller can tell a stale failure from a wrong one. */
-export function planBatch(draft: Draft, batch: Batch, prepared: unknown[], named = new Set<string>()): Plan {
+/** Plans a batch without a pause. */
+export function planBatch(draft: Draft, batch: Batch, prepared: unknown[]): Plan {
+  const steps = planSteps(draft, batch, prepared);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
+/**
+ * Plans a batch, and yields between its commands. The draft's document must not change until the plan is made.
+ * `named` is filled as planning goes, so that a caller can tell a stale failure from a wrong one.
+ */
+export function* planSteps(
+  draft: Draft,
+  batch: Batch,
+  prepared: unknown[],
+  named = new Set<string>(),
+): Generator<void, Plan> {
+  const budget = new Budget();
+  const results: object[] = [];
   const refs = new Map<string, string>();
   draft.warnings.push(...batch.warnings);
-  const results = batch.steps.map(({ command, args, ref }, index) => {
+  for (const [index, { command, args, ref }] of batch.steps.entries()) {
+    if (index > 0) yield;
     draft.commandIndex = index;
+    draft.budget = command.unbudgeted ? undefined : budget;
+    budget.begin(command.name);
     const resolve = (id: string, path: PropertyKey[]): string => {
       const made = id.startsWith("$") ? refs.get(id.slice(1)) : undefined;
       if (made !== undefined) return made;
@@ -56,12 +76,14 @@ export function planBatch(draft: Draft, batch: Batch, prepared: unknown[], named
       const result = command.run(draft, mapBlockIds(command.args, args, resolve) as typeof args, prepared[index]) ?? {};
       const { id, rowId, templateId } = result as Record<string, string | undefined>;
       if (ref !== undefined) refs.set(ref, String(id ?? rowId ?? templateId));
-      return result;
+      draft.budget?.end(result);
+      results.push(result);
     } catch (error) {
       throw located(error, index);
     }
-  });
+  }
   draft.commandIndex = undefined;
+  draft.budget = undefined;
   const { ops, changes } = draft.finish();
   checkLocks(changes, draft.unlocked);
   return { draft, ops, changes, results, refs: Object.fromEntries(refs), named };

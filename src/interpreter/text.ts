@@ -3,11 +3,12 @@ import { CoscribeError } from "../document/errors.js";
 import { getAt } from "../document/json.js";
 import type { Block } from "../document/model.js";
 import { checkScripts } from "../document/rich/accept.js";
-import { finder, nearestText, type Span } from "../document/rich/find.js";
+import { type FindOptions, finder, nearestText, type Search, type Span } from "../document/rich/find.js";
 import { toHtml } from "../document/rich/html-write.js";
 import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair } from "../document/rich/text.js";
 import { type Field, textOf } from "../document/types/catalog.js";
 import { didYouMean } from "../toolkit/nearest.js";
+import { STEPS } from "./budget.js";
 import { checkEditedText } from "./data.js";
 import type { Draft } from "./draft.js";
 
@@ -88,10 +89,10 @@ export function findTargets(
     throw new CoscribeError("INVALID_ARGS", "Give either all or occurrence, not both.", { path });
   }
 
-  const find = finder(where.find, where);
+  const find = searchFor(draft, where.find, where);
   const searched = fields.map((field) => {
     const rich = textOf(block, field);
-    return { block, field, rich, spans: find(plainText(rich)) };
+    return { block, field, rich, spans: matchesIn(draft, find, plainText(rich)) };
   });
   const found = searched.filter((target) => target.spans.length > 0);
   if (where.all && found.length > 0) return found;
@@ -103,6 +104,21 @@ export function findTargets(
     draft.warn("AMBIGUOUS_MATCH", message, { blockId: id, field: chosen.field.name, count: matches.length });
   }
   return [chosen];
+}
+
+/** A search whose work counts against the batch's budget. */
+export function searchFor(draft: Draft, needle: string, options: FindOptions): Search {
+  return finder(needle, options, (length) => draft.budget?.spend(length * STEPS.folded));
+}
+
+/** Every match in a text. Each is paid for as it is found, so too many are refused before they fill the memory. */
+export function matchesIn(draft: Draft, search: Search, text: string): Span[] {
+  const spans: Span[] = [];
+  search(text, (span) => {
+    draft.budget?.spend(STEPS.keptMatch);
+    spans.push(span);
+  });
+  return spans;
 }
 
 function quoted(text: string): string {

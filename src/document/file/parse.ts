@@ -20,7 +20,10 @@ export function badDocument(problem: string, details: Record<string, unknown>, h
 
 export function checkSize(bytes: number): void {
   if (bytes <= MAX_DOCUMENT_BYTES) return;
-  throw badDocument(`has ${bytes} bytes, past the limit of 64 MiB`, { reason: "limit", limit: MAX_DOCUMENT_BYTES });
+  throw badDocument(`has at least ${bytes} bytes, past the limit of 64 MiB`, {
+    reason: "limit",
+    limit: MAX_DOCUMENT_BYTES,
+  });
 }
 
 export function parseFile(bytes: Buffer): ParsedFile {

@@ -193,6 +193,7 @@ export class StoredDocument implements Reader {
         const source = block.source ? patchJson(block.source, stored, style, indent) : writeJson(stored, style, indent);
         written.set(entry.id, { entry, block: decodeBlock(source, entry.id, block.parent, this.catalog) });
         out.write(source);
+        checkSize(out.length);
       } else out.copy(entry.start, entry.end);
       ends[at] = out.length;
     });

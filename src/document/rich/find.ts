@@ -24,10 +24,15 @@ const ACCENTS = /[\u0300-\u036f]/g;
 const NEEDS_FOLDING = /[^\n -~]| {2}/;
 
 /** The text as searches compare it, and where in the original each of its units starts. */
-function fold(original: string, matchCase: boolean): { text: string; origin?: number[] } {
+function fold(
+  original: string,
+  matchCase: boolean,
+  onFold?: (length: number) => void,
+): { text: string; origin?: number[] } {
   const plain = plainForms(original);
   if (matchCase) return { text: plain };
   if (!NEEDS_FOLDING.test(plain)) return { text: plain.toLowerCase() };
+  onFold?.(plain.length);
   const pieces: string[] = [];
   const origin: number[] = [];
   let at = 0;
@@ -60,20 +65,28 @@ function joinsWords(text: string, offset: number): boolean {
   return offset > 0 && WORD.test(excerpt(text, offset - 1, offset)) && WORD.test(text.slice(offset, offset + 2));
 }
 
-/** Prepares a search that can run over many texts. Matches do not overlap. */
-export function finder(needle: string, { matchCase = false, wholeWord }: FindOptions = {}): (text: string) => Span[] {
+/** Gives each match in a text to `visit`. A text may have more than fit in memory, so none is kept. */
+export type Search = (text: string, visit: (match: Span) => void) => void;
+
+/**
+ * Prepares a search that can run over many texts. Matches do not overlap. `onFold` hears of each text that must be
+ * folded character by character, which is slow.
+ */
+export function finder(
+  needle: string,
+  { matchCase = false, wholeWord }: FindOptions = {},
+  onFold?: (length: number) => void,
+): Search {
   const wanted = fold(needle, matchCase).text;
-  return (original: string): Span[] => {
-    const { text, origin } = fold(original, matchCase);
-    const spans: Span[] = [];
+  return (original, visit): void => {
+    const { text, origin } = fold(original, matchCase, onFold);
     for (let at = wanted ? text.indexOf(wanted) : -1; at >= 0; ) {
       const [start = -1, end = -1] = [at, at + wanted.length].map((offset) => (origin ? origin[offset] : offset));
       const whole = isBoundary(original, start) && isBoundary(original, end);
       const fits = whole && !(wholeWord && (joinsWords(original, start) || joinsWords(original, end)));
-      if (fits) spans.push({ start, end });
+      if (fits) visit({ start, end });
       at = text.indexOf(wanted, at + (fits ? wanted.length : 1));
     }
-    return spans;
   };
 }
 
