@@ -55,7 +55,7 @@ describe("uploads", () => {
     },
   );
 
-  test("what breaks a rule is refused before the uploader sees it, and a later failure names the orphan", async () => {
+  test("what breaks a rule is refused before the uploader sees it, as is a place that does not exist", async () => {
     const place = folder({ doc });
     const root = join(place.root, "pictures");
     mkdirSync(join(root, "folder.png"), { recursive: true });
@@ -81,10 +81,8 @@ describe("uploads", () => {
     for (const [args, cause] of refusals)
       expect((await upload(args)).error.message, JSON.stringify(args)).toContain(cause);
     expect((await upload({ path: "bed.png" }, c("doc.read"))).error.message).toContain("only command");
+    expect((await upload({ path: "bed.png", position: { after: "gone" } })).error.code).toBe("BLOCK_NOT_FOUND");
     expect(files).toEqual([]);
-    expect((await upload({ path: "bed.png", position: { after: "gone" } })).error.details.orphaned).toEqual([
-      { kind: "image", url: "/stored/1" },
-    ]);
     expect(() => createServer({ transport: { kind: "http" }, authorize: () => true, uploads })).toThrow("stdio only");
   });
 
@@ -133,7 +131,7 @@ describe("sub-pages", () => {
     expect((await one.content("diary")).page).toEqual({ title: "Sowing diary" });
   });
 
-  test("a refusal makes no page, and a later failure lists those that were made", async () => {
+  test("a refusal makes no page", async () => {
     let mayCreate = false;
     const pages = ["doc", "alias", "private"].map((pageId) => ({ id: pageId, type: "page", data: { pageId } }));
     const authorize = (_principal: string, id: string) => id !== "private" && (mayCreate || id === "doc");
@@ -157,9 +155,8 @@ describe("sub-pages", () => {
       expect(await code(c("page.rename", { id, title: "x" }))).toBe(expected);
     }
     expect(JSON.stringify(await one.content("doc"))).not.toContain("Hidden");
+    expect(await code(insert, c("block.delete", { id: "gone" }))).toBe("BLOCK_NOT_FOUND");
     expect(readdirSync(place.dir)).toHaveLength(3);
-    const [{ pageId }] = (await one.attempt("doc", [insert, c("block.delete", { id: "gone" })])).error.details.orphaned;
-    expect(place.json(pageId)).toEqual({ blocks: [] });
   });
 });
 

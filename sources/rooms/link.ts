@@ -81,6 +81,8 @@ class Link implements RoomLink {
   private ticketWasRefused = false;
   /** Whether a best-effort server has yet to answer a Step1 sent after our last update. */
   private unanswered = false;
+  /** The updates that wait for `holdUpdates` to end. */
+  private held: Uint8Array[] | undefined;
   private leaving: Promise<void> | undefined;
   private hungUp: Promise<void> | undefined;
 
@@ -150,6 +152,17 @@ class Link implements RoomLink {
     return answered;
   }
 
+  holdUpdates(): () => void {
+    const held: Uint8Array[] = [];
+    this.held = held;
+    return (): void => {
+      this.held = undefined;
+      this.reading(() => {
+        if (!this.ended) for (const update of held) this.take(update);
+      });
+    };
+  }
+
   showCursor(cursor: AgentCursor): void {
     this.presence.showCursor(cursor);
   }
@@ -212,23 +225,33 @@ class Link implements RoomLink {
       heartbeatMs: this.timing.heartbeatMs,
       onOpen: (): void => this.sendStep1(),
       onLoss: (loss): void => this.lose(loss),
-      onFrame: (frame): void => {
-        try {
+      onFrame: (frame): void =>
+        this.reading(() => {
           this.presence.receive(frame);
           if (frame.type === "limits") this.maxUpdateBytes = Math.max(1, frame.maxMessageBytes - OPERATION_OVERHEAD);
           else if (frame.type === "status") this.health = frame;
           else if (this.connected) this.receive(frame);
           else this.greet(socket, frame, greeting, known);
-        } catch (error) {
-          // Yjs may have applied half of an update, so this Y.Doc cannot be trusted any more.
-          this.end(error instanceof CoscribeError ? error : refusals.unavailable({ fault: "an unreadable update" }));
-        }
-      },
+        }),
     });
     this.socket = socket;
     // The first sync is timed by `join`.
     if (this.syncedAt === undefined) return;
     this.timer = setTimeout(() => socket.drop({ fault: "no sync" }), this.timing.syncMs);
+  }
+
+  private reading(read: () => void): void {
+    try {
+      read();
+    } catch (error) {
+      // Yjs may have applied half of an update, so this Y.Doc cannot be trusted any more.
+      this.end(error instanceof CoscribeError ? error : refusals.unavailable({ fault: "an unreadable update" }));
+    }
+  }
+
+  private take(update: Uint8Array): void {
+    if (this.held) this.held.push(update);
+    else Y.applyUpdate(this.ydoc, update, this);
   }
 
   /** A state vector holds no content, so it can go to a room whose history is not known yet. */
@@ -247,7 +270,7 @@ class Link implements RoomLink {
     clearTimeout(this.timer);
     this.protocol.adopt?.(greeting);
     const repair = this.repairFor(socket, greeting.clocks, known);
-    for (const update of greeting.updates.splice(0)) Y.applyUpdate(this.ydoc, update, this);
+    for (const update of greeting.updates.splice(0)) this.take(update);
     this.durability = socket.acknowledges ? "acknowledged" : "best-effort";
     this.connected = true;
     this.syncedAt = performance.now();
@@ -277,12 +300,12 @@ class Link implements RoomLink {
     if ("lineage" in frame && frame.lineage !== this.lineage && frame.type !== "control") throw refusals.roomReset();
     switch (frame.type) {
       case "step2":
-        Y.applyUpdate(this.ydoc, frame.update, this);
+        this.take(frame.update);
         this.unanswered = false;
         this.changes.emit("change");
         break;
       case "update":
-        Y.applyUpdate(this.ydoc, frame.update, this);
+        this.take(frame.update);
         break;
       case "control":
         this.protocol.check({ control: frame, answered: true, updates: [] }, new Map());

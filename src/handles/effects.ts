@@ -1,29 +1,78 @@
 import { CoscribeError } from "../document/errors.js";
-import { type Batch, hasEffect, located } from "../interpreter/batch.js";
+import { hasEffect, located, type Step } from "../interpreter/batch.js";
 import type { World } from "../interpreter/command.js";
+import type { KeyClaims } from "./key-claims.js";
+import { checkSignal } from "./planning.js";
+import type { BatchRequest, Executed } from "./target.js";
+
+/** What a batch with side effects needs of the handle manager. */
+export interface Stage {
+  claims: KeyClaims;
+  world(dryRun: boolean): Omit<World, "orphan">;
+  run(request: BatchRequest): Promise<Executed>;
+}
 
 /**
- * Runs a batch's side effects once, then `execute` with their results. What they left behind cannot be taken back,
- * so a failure after them lists it as `orphaned`.
+ * Runs a batch that has side effects. Nobody is asked and nothing is made until a rehearsal has shown that the batch
+ * would be applied, and nothing is made without the claim of its retry key.
  */
-export async function withEffects<T>(
-  batch: Batch,
-  world: Omit<World, "orphan">,
-  execute: (batch: Batch) => Promise<T>,
-): Promise<T> {
+export async function executeWithEffects(request: BatchRequest, stage: Stage): Promise<Executed> {
+  const { batch, retry } = request;
+  const due = batch.steps.filter(hasEffect);
+  if (request.dryRun) return stage.run(await effected(request, due, stage.world(true)));
+  const [asking, acting] = [due.filter(({ command }) => command.asks), due.filter(({ command }) => !command.asks)];
+
+  /** Throws what would refuse the batch. Returns the first result of a batch that has run already. */
+  const rehearse = async (given: BatchRequest, steps: Step[]): Promise<Executed | undefined> => {
+    // Even a dry effect may fail by now, as when the file to upload has gone.
+    if (retry && (await stage.claims.isUsed(retry))) return stage.run(given);
+    const result = await stage.run({ ...(await effected(given, steps, stage.world(true))), rehearsal: true });
+    return result.replayed ? result : undefined;
+  };
+
+  let answered = request;
+  // A person may take minutes to answer, so no claim is held meanwhile.
+  if (asking.length > 0) {
+    const first = await rehearse(request, due);
+    if (first) return first;
+    answered = await effected(request, asking, stage.world(false));
+  }
+  if (acting.length === 0) return stage.run(answered);
+  const finish = async (): Promise<Executed> => (await rehearse(answered, acting)) ?? act(answered, acting, stage);
+  return retry ? stage.claims.holding(retry, finish) : finish();
+}
+
+/** What the effects leave behind cannot be taken back, so a failure after them lists it as `orphaned`. */
+async function act(request: BatchRequest, steps: Step[], stage: Stage): Promise<Executed> {
   const orphaned: object[] = [];
-  const orphan = (thing: object): void => void orphaned.push(thing);
   try {
-    const steps = batch.steps.map((step) => ({ ...step }));
-    const due = [...steps.entries()].filter(([, step]) => hasEffect(step));
-    for (const [index, step] of due.sort(([, a], [, b]) => Number(!a.command.asks) - Number(!b.command.asks))) {
-      step.effected = await step.command.effect?.(step.args, { ...world, orphan }).catch((error: unknown) => {
-        throw located(error, index);
-      });
-    }
-    return await execute({ ...batch, steps });
+    const ready = await effected(request, steps, stage.world(false), orphaned);
+    if (!steps.some(({ command }) => command.writesElsewhere)) return await stage.run(ready);
+    // The effect was the write, so it is too late to call the batch stale or cancelled.
+    const { signal } = new AbortController();
+    return await stage.run({ ...ready, signal, expectRevision: undefined, baseRevision: undefined });
   } catch (error) {
     if (error instanceof CoscribeError && orphaned.length > 0) error.details = { ...error.details, orphaned };
     throw error;
   }
+}
+
+/** The request, once the effects of the steps that are `due` have run. */
+async function effected(
+  request: BatchRequest,
+  due: Step[],
+  world: Omit<World, "orphan">,
+  orphaned: object[] = [],
+): Promise<BatchRequest> {
+  const orphan = (thing: object): void => void orphaned.push(thing);
+  const steps = [...request.batch.steps];
+  for (const [index, step] of steps.entries()) {
+    if (!due.includes(step)) continue;
+    checkSignal(request.signal);
+    const result = await step.command.effect?.(step.args, { ...world, orphan }).catch((error: unknown) => {
+      throw located(error, index);
+    });
+    steps[index] = { ...step, effected: result };
+  }
+  return { ...request, batch: { ...request.batch, steps } };
 }

@@ -17,9 +17,10 @@ import {
   defaultActor,
   isAllowed,
 } from "./access.js";
-import { withEffects } from "./effects.js";
+import { executeWithEffects } from "./effects.js";
 import { Feed, type FeedArgs, type FeedResult } from "./feed.js";
 import { type Address, Gate, type Handle } from "./gate.js";
+import { KeyClaims } from "./key-claims.js";
 import type { Rooms } from "./link.js";
 import { type DocumentList, listDocuments } from "./listing.js";
 import type { Log, LogRequest } from "./log.js";
@@ -70,6 +71,7 @@ export class Handles {
   readonly #registry: HandleRegistry;
   readonly #targets: Targets;
   readonly #gate: Gate;
+  readonly #claims: KeyClaims;
   /** The documents that this process has edited, by session. */
   readonly #written = new Set<string>();
   #search: Promise<Search> | undefined;
@@ -79,6 +81,7 @@ export class Handles {
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
     this.#targets = new Targets(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
     this.#gate = new Gate(options, this.#registry, this.#targets);
+    this.#claims = new KeyClaims(options.store.state);
     this.#feed = new Feed(options.store);
     this.proposals = new Proposals(options.store, {
       authorize: (caller, documentId, write): Promise<void> =>
@@ -205,15 +208,11 @@ export class Handles {
         : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
     const create = handle.creates || args.create === true;
     const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
-    if (proposes)
-      return propose(this.#options.store, request, proposes.reason, (dry) => this.#run(caller, handle, dry));
-    const execute = (ready: Batch): Promise<Executed> => this.#run(caller, handle, { ...request, batch: ready });
-    // A retry is answered with its first result, so its side effects must not happen again.
-    const hasEffects =
-      batch.steps.some(hasEffect) && !(retry && !dryRun && (await this.#options.store.state.retry(retry)));
-    const result = await (hasEffects
-      ? withEffects(batch, this.#world(caller, handle, dryRun), execute)
-      : execute(batch));
+    const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+    if (proposes) return propose(this.#options.store, request, proposes.reason, run);
+    const result = await (batch.steps.some(hasEffect)
+      ? executeWithEffects(request, { claims: this.#claims, world: (dry) => this.#world(caller, handle, dry), run })
+      : run(request));
     const edited =
       result.batchId &&
       !result.replayed &&
@@ -335,7 +334,7 @@ export class Handles {
     return this.#gate.use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
   }
 
-  #world(caller: Caller, handle: Handle, dryRun = false): Omit<World, "orphan"> {
+  #world(caller: Caller, handle: Handle, dryRun: boolean): Omit<World, "orphan"> {
     return {
       documentId: handle.documentId,
       dryRun,

@@ -50,6 +50,11 @@ export interface RoomLink {
    * that, or did not answer within `ms`.
    */
   refresh?(ms: number): Promise<boolean>;
+  /**
+   * Keeps the room's updates from `ydoc` until the returned function is called, as a slow line would. The connection
+   * stays up meanwhile.
+   */
+  holdUpdates(): () => void;
   showCursor(cursor: AgentCursor): void;
   /** The verified actor behind a Yjs client id, where the room has named one. */
   actorOf(clientId: number): { id: string; name?: string } | undefined;

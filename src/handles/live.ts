@@ -235,14 +235,21 @@ export class LiveTarget implements Target {
     const since = request.baseRevision === undefined ? undefined : await revisions.since(request.baseRevision);
     if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
 
-    // From here to the transaction nothing is awaited, so no one's update can come between.
-    const plan = planChecked(this.#snapshot(session, exists), request, prepared, since);
-    if (!link.connected) plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
-    if (session.doubt && !request.create) plan.draft.warn(session.doubt.code, session.doubt.message);
-    if (!applies(request, plan))
-      return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
-    checkFrameSize(room, catalogs, plan, link.maxUpdateBytes, undone !== undefined);
-    return this.#commit(session, request, plan, undone);
+    // Nobody's update may come between the first command and the transaction, and planning may pause.
+    const release = link.holdUpdates();
+    try {
+      const plan = await planChecked(this.#snapshot(session, exists), request, prepared, since);
+      if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
+      if (!link.connected)
+        plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
+      if (session.doubt && !request.create) plan.draft.warn(session.doubt.code, session.doubt.message);
+      if (applies(request, plan)) checkFrameSize(room, catalogs, plan, link.maxUpdateBytes, undone !== undefined);
+      if (!applies(request, plan) || request.rehearsal)
+        return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
+      return await this.#commit(session, request, plan, undone);
+    } finally {
+      release();
+    }
   }
 
   async #commit(session: LiveSession, request: BatchRequest, plan: Plan, undone?: OwnEntry): Promise<Attempt> {

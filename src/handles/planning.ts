@@ -1,15 +1,19 @@
+import { setImmediate as giveWay } from "node:timers/promises";
 import { isEmpty } from "../document/changes.js";
 import { CoscribeError } from "../document/errors.js";
 import type { PageKey } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
 import { Draft } from "../interpreter/draft.js";
-import { type Plan, planBatch } from "../interpreter/plan.js";
+import { type Plan, planSteps } from "../interpreter/plan.js";
 import { report } from "../interpreter/report.js";
 import { blockText } from "../interpreter/rows.js";
 import type { Proposal } from "../state/proposals.js";
 import type { State } from "../state/state.js";
 import type { OwnEntry } from "./history.js";
 import { type BatchRequest, type Delivery, type Executed, type Snapshot, UNDELIVERED } from "./target.js";
+
+/** How long planning may keep the process from its other callers, unless one command takes longer. */
+const SLICE_MS = 10;
 
 /** Tells what has changed since the caller's `baseRevision`. */
 export interface Since {
@@ -19,11 +23,16 @@ export interface Since {
 
 /**
  * Plans a batch under the caller's conditions. `since` is undefined when `baseRevision` is unknown.
- * It does not await, so the plan still fits the document when it returns.
+ * A long batch pauses between commands, so the caller must keep the document from changing until the plan is applied.
  */
-export function planChecked(now: Snapshot, request: BatchRequest, prepared: unknown[], since: Since | undefined): Plan {
+export async function planChecked(
+  now: Snapshot,
+  request: BatchRequest,
+  prepared: unknown[],
+  since: Since | undefined,
+): Promise<Plan> {
   const { batch, author, expectRevision, baseRevision, signal } = request;
-  if (signal.aborted) throw new CoscribeError("CANCELLED", "The call was cancelled before anything was changed.");
+  checkSignal(signal);
   const named = new Set<string>();
   const checkBase = (ids: Iterable<string>, keys: PageKey[] = []): void => {
     if (baseRevision === undefined) return;
@@ -43,13 +52,10 @@ export function planChecked(now: Snapshot, request: BatchRequest, prepared: unkn
 
   let plan: Plan;
   try {
-    plan = planBatch(
-      new Draft(now.doc, now.catalog, now.revision, { ...author, now: Date.now() }),
-      batch,
-      prepared,
-      named,
-    );
+    const draft = new Draft(now.doc, now.catalog, now.revision, { ...author, now: Date.now() });
+    plan = await inSlices(planSteps(draft, batch, prepared, named), signal);
   } catch (error) {
+    checkSignal(signal);
     // Text that cannot be found because someone changed it is staleness, not a mistake.
     checkWhole();
     checkBase(named);
@@ -62,6 +68,21 @@ export function planChecked(now: Snapshot, request: BatchRequest, prepared: unkn
     plan.changes.page.map((change) => change.key),
   );
   return plan;
+}
+
+async function inSlices(steps: Generator<void, Plan>, signal: AbortSignal): Promise<Plan> {
+  let pauseAt = performance.now() + SLICE_MS;
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    if (performance.now() < pauseAt) continue;
+    await giveWay();
+    checkSignal(signal);
+    pauseAt = performance.now() + SLICE_MS;
+  }
+}
+
+export function checkSignal(signal: AbortSignal): void {
+  if (signal.aborted) throw new CoscribeError("CANCELLED", "The call was cancelled before anything was changed.");
 }
 
 function stale({ doc, catalog }: Snapshot, message: string, path: string, ids: string[]): CoscribeError {
@@ -81,7 +102,7 @@ export function applies({ batch, dryRun }: BatchRequest, plan: Plan): boolean {
   return batch.writes && !dryRun && !isEmpty(plan.changes);
 }
 
-/** The result of a batch that has nothing to apply: a read, a dry run, or a write that changes nothing. */
+/** The result of a batch that has nothing to apply: a read, a dry run, a rehearsal, or a write that changes nothing. */
 export async function unapplied(
   state: State,
   request: BatchRequest,
@@ -110,7 +131,7 @@ export async function unapplied(
     ...report(plan),
     delivery: elsewhere?.delivery ?? UNDELIVERED,
   };
-  if (batch.writes && !dryRun) {
+  if (batch.writes && !dryRun && !request.rehearsal) {
     if (reverts) await state.markReverted(reverts.batch.id);
     if (retry) await state.putRetry({ ...retry, result });
   }

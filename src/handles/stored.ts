@@ -175,11 +175,12 @@ export class StoredTarget implements Target {
     };
     const prepared = await prepareBatch(request.batch, host);
     const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
-    const plan = planChecked(this.#snapshot(loaded), request, prepared, since);
+    const plan = await planChecked(this.#snapshot(loaded), request, prepared, since);
     if (!applies(request, plan))
       return unapplied(state, request, plan, () => ({ counter: loaded.head.counter }), reverts);
 
     const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
+    if (request.rehearsal) return unapplied(state, request, plan, () => ({}));
     const entry = newEntry(request, doc.dialect, changes, reverts);
     const told = report(plan);
     const result = (revision: string, savedVersion: string | null = null): Executed => ({

@@ -64,6 +64,8 @@ export interface BatchRequest {
   signal: AbortSignal;
   create: boolean;
   dryRun?: boolean;
+  /** Takes the way of a write, with all its checks, and stops short of changing or recording anything. */
+  rehearsal?: boolean;
   expectRevision?: string;
   baseRevision?: string;
   retry?: Omit<Retry, "result">;

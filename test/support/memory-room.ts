@@ -93,6 +93,7 @@ export function memoryRoom(document: object, dialect: Dialect) {
             if (joined.online) joined.up.push(update);
             return null;
           },
+          holdUpdates: () => () => {},
           showCursor() {},
           actorOf: () => undefined,
           close: async () => reconnect(joined),
