@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import type { ServerOptions } from "../app/options.js";
 import { type Agent, agent } from "./support/agent.js";
@@ -60,6 +60,15 @@ describe.each(["stored", "live"])("%s", (mode) => {
     expect(filesIn(place)).toHaveLength(3);
     expect(new Set(results.map((result) => result.results[0].pageId)).size).toBe(1);
     expect(results.filter((result) => result.replayed)).toHaveLength(3);
+  });
+
+  test("a key of a document that has gone makes a page for the next one of that id", async () => {
+    const place = await start();
+    const { execute } = await client(place);
+    await execute([page], { idempotencyKey: "k" });
+    rmSync(place.path("doc"));
+    const { replayed, results } = await execute([page], { idempotencyKey: "k", create: true });
+    expect([replayed, place.json(results[0].pageId)]).toEqual([undefined, { blocks: [] }]);
   });
 
   test("a batch that fails after its upload names the orphan", async () => {

@@ -24,8 +24,12 @@ export async function executeWithEffects(request: BatchRequest, stage: Stage): P
 
   /** Throws what would refuse the batch. Returns the first result of a batch that has run already. */
   const rehearse = async (given: BatchRequest, steps: Step[]): Promise<Executed | undefined> => {
-    // Even a dry effect may fail by now, as when the file to upload has gone.
-    if (retry && (await stage.claims.isUsed(retry))) return stage.run(given);
+    // A retry is answered before any effect, since even a dry one may fail by now, as when the file to upload has gone.
+    if (retry && (await stage.claims.isUsed(retry))) {
+      // The key may turn out to be that of an earlier document under this id.
+      const first = await stage.run({ ...given, batch: { ...batch, steps: [] }, rehearsal: true });
+      if (first.replayed) return first;
+    }
     const result = await stage.run({ ...(await effected(given, steps, stage.world(true))), rehearsal: true });
     return result.replayed ? result : undefined;
   };

@@ -39,6 +39,7 @@ async function mergeInto(handles: Handles, caller: Caller, edits: UnsavedEdits, 
     summary: "Apply a room's unsaved edits.",
     args: z.object({}),
     alone: true,
+    unbudgeted: true,
     run(draft): object {
       if (draft.dialect !== base.dialect || (base.size > 0 && !sharesBlocks(base, draft.base, draft.catalog)))
         throw misfit(documentId, "it is not the document that they were made in");
