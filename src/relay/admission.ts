@@ -3,6 +3,7 @@ import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal, STATUS_FRAMES }
 import { verifyTicket } from "../room/tickets.js";
 import { Budget } from "../toolkit/budget.js";
 import { LIMITS } from "./limits.js";
+import type { Admitted } from "./peer.js";
 import { pathOf, SYNC_PATH } from "./routes.js";
 
 /** In order of preference. */
@@ -10,15 +11,6 @@ const PROTOCOLS = [PROTOCOL_V2, PROTOCOL_V1];
 const MAX_ID_LENGTH = 512;
 /** Each token that might be a ticket costs a signature check. */
 const MAX_TICKETS = 4;
-
-export interface Admitted {
-  documentId: string;
-  user: string;
-  write: boolean;
-  /** The largest frame that this socket may send. */
-  messageBytes: number;
-  wantsStatus: boolean;
-}
 
 function offeredBy(request: IncomingMessage): string[] {
   return (request.headers["sec-websocket-protocol"] ?? "").split(",").map((token) => token.trim());

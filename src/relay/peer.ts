@@ -1,7 +1,15 @@
 import type { WebSocket } from "ws";
 import { CLOSE, encodeFrame, type Frame, PROTOCOL_V2 } from "../room/frames.js";
-import type { Admitted } from "./admission.js";
 import { LIMITS } from "./limits.js";
+
+export interface Admitted {
+  documentId: string;
+  user: string;
+  write: boolean;
+  /** The largest frame that this socket may send. */
+  messageBytes: number;
+  wantsStatus: boolean;
+}
 
 /** One admitted socket: who it is, and the way to write to it. */
 export class Peer {

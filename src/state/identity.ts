@@ -1,5 +1,5 @@
 import { nanoid } from "nanoid";
-import type { Head } from "./state.js";
+import type { Head } from "./records.js";
 
 /** A document that the state knows, under its id or, once retired, under its key. */
 export interface Known {

@@ -67,3 +67,20 @@ export interface Retry extends RetryKey {
   /** It cannot be told because the room was reset. */
   reset?: true;
 }
+
+/** The last known state of a stored document. */
+export interface Head {
+  /** Counts changes of content. */
+  counter: number;
+  /** Tells this revision from another with the same counter. */
+  tag: string;
+  /** SHA-256 of the bytes. */
+  digest: string;
+  dialect: Dialect;
+  /** The counter of the full copy that later patches build on. */
+  snapshotAt: number;
+  /** Which file held it, where the source can tell one from another of the same name. */
+  origin?: string;
+  /** It was found missing. The rest of the head is as it was last seen. */
+  gone?: true;
+}

@@ -1,16 +1,15 @@
 import type { Evidence } from "../document/file/dialect.js";
 import type { BytePatch } from "../document/file/patch.js";
-import type { Dialect } from "../document/model.js";
 import type { ApprovalStore } from "../toolkit/approval.js";
 import type { FeedStore } from "./feed.js";
 import type { Identities } from "./identity.js";
 import type { LiveState } from "./live.js";
 import type { ProposalStore } from "./proposals.js";
-import type { Entry, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
+import type { Entry, Head, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
 import type { RoomStore } from "./rooms.js";
 import type { SearchIndex } from "./search.js";
 
-export type { Entry, LoggedEntry, Owner, Retry, RetryKey };
+export type { Entry, Head, LoggedEntry, Owner, Retry, RetryKey };
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -38,23 +37,6 @@ export function mostCounted(): number {
 /** Whether `count` pending proposals that count for `bytes` leave no room for one of `size` bytes. */
 export function proposalsAreFull(count: number, bytes: number, size: number): boolean {
   return count >= RETENTION.proposalsPerDocument || bytes + Math.min(size, mostCounted()) > RETENTION.bytesPerDocument;
-}
-
-/** The last known state of a stored document. */
-export interface Head {
-  /** Counts changes of content. */
-  counter: number;
-  /** Tells this revision from another with the same counter. */
-  tag: string;
-  /** SHA-256 of the bytes. */
-  digest: string;
-  dialect: Dialect;
-  /** The counter of the full copy that later patches build on. */
-  snapshotAt: number;
-  /** Which file held it, where the source can tell one from another of the same name. */
-  origin?: string;
-  /** It was found missing. The rest of the head is as it was last seen. */
-  gone?: true;
 }
 
 /** A save about to happen, with all that is recorded if it does. */
