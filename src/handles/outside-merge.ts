@@ -67,8 +67,10 @@ export function mergeEdits(room: WriteBack, file: StoredDocument, outside: Chang
     return { blocks, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
   };
   const { blocks, page } = differences(result, theirs.draft);
-  const clashes = ({ id, before, after }: BlockChange): boolean =>
-    !before || !after || ours.clashes.has(id) || theirs.clashes.has(id);
+  // Of two neighbours that change places, a comparison may name either as the one that moved.
+  const movedTwice = edits.blocks.some(({ id, moved }) => moved && ours.clashes.has(id));
+  const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
+    !before || !after || (movedTwice && moved === true) || ours.clashes.has(id) || theirs.clashes.has(id);
   return {
     result,
     opsFor: (replica) => replayed(replica, differences(replica, result)),

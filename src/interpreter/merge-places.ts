@@ -40,6 +40,8 @@ export class Placing {
       if (parent !== null && !draft.get(parent)) note("conflict", "", "has lost its parent");
       else if (!adds && parent !== null && [parent, ...ancestors(draft, parent).map((one) => one.id)].includes(id))
         note("conflict", "", "now holds its old parent");
+      else if (!adds && [place.prev, place.next].every((one) => one !== null && !draft.get(one) && !waiting.has(one)))
+        note("conflict", "", "has lost both blocks that it was to stand between");
       else {
         const after = this.#neighbour(block, place, waiting);
         const twin = adds && !holders.has(id) ? this.#twinAt(block, after) : undefined;
