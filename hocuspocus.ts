@@ -4,8 +4,8 @@ import type { ServerOptions } from "./app/options.js";
 import { openStore } from "./app/store.js";
 import { vocabularyOf } from "./app/vocabulary.js";
 import { extensionOf } from "./src/hocuspocus/extension.js";
-import { Keeper } from "./src/hocuspocus/keeper.js";
 import { RoomNode } from "./src/hocuspocus/node.js";
+import { WriteBackWorker } from "./src/hocuspocus/write-back-worker.js";
 import type { PostgresState } from "./src/state/postgres/state.js";
 
 export interface RoomsOptions
@@ -37,7 +37,7 @@ export function coscribeRooms(options: RoomsOptions): Extension {
   const { catalogs } = vocabularyOf(options);
   return extensionOf(secret, log, async (instance) => {
     const { store } = await openStore(options, process.env, catalogs);
-    const keeper = new Keeper(store, (store.state as PostgresState).journal, writeBackMs, log);
+    const keeper = new WriteBackWorker(store, (store.state as PostgresState).journal, writeBackMs, log);
     return new RoomNode(instance, keeper, source.kind === "postgres");
   });
 }

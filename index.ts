@@ -5,22 +5,22 @@ import type { ServerOptions } from "./app/options.js";
 import { UsageError } from "./src/toolkit/errors.js";
 import type { Endpoint } from "./src/toolkit/http/endpoint.js";
 import type { NodeHandler } from "./src/toolkit/http/node.js";
+import { httpOptionsOf } from "./src/toolkit/mcp/serving.js";
+import { serveOverStdio } from "./src/toolkit/mcp/stdio.js";
 import { Runtime } from "./src/toolkit/runtime.js";
-import { httpOptionsOf } from "./src/toolkit/serving.js";
 import { Settings } from "./src/toolkit/settings.js";
-import { serveOverStdio } from "./src/toolkit/stdio.js";
 
 export * as z from "zod";
 export type { CustomSource } from "./sources/custom.js";
+export { type BlockType, defineBlockType } from "./src/document/block-type.js";
 export { richInput as richText } from "./src/document/rich/schema.js";
-export { type BlockType, defineBlockType } from "./src/document/types/type.js";
 export {
   defineHostCommand as defineCommand,
   type HostCommand as Command,
   type HostDraft as Draft,
-} from "./src/interpreter/host-command.js";
-export { blockId } from "./src/interpreter/refs.js";
-export { signTicket, type TicketOptions } from "./src/room/tickets.js";
+} from "./src/plan/host-command.js";
+export { blockId } from "./src/read/refs.js";
+export { signTicket, type TicketOptions } from "./src/room/protocol/tickets.js";
 export type { AnalyticsAdapter, AnalyticsEvent } from "./src/toolkit/analytics.js";
 export type { ServerOptions };
 

@@ -1,5 +1,5 @@
 import { askJson, checkServiceUrl } from "../sources/http.js";
-import { AUTHORIZE_MS, type Authorize } from "../src/handles/access.js";
+import { AUTHORIZE_MS, type Authorize } from "../src/request/access.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { loadModule } from "../src/toolkit/load-module.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MIN_SECRET_LENGTH } from "../src/room/tickets.js";
+import { MIN_SECRET_LENGTH } from "../src/room/protocol/tickets.js";
 import { EXTRAS } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { check } from "../src/toolkit/schema.js";

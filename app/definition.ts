@@ -8,11 +8,11 @@ import { tools } from "../src/tools/index.js";
 import { instructions } from "../src/tools/instructions.js";
 import { prompts } from "../src/tools/prompts.js";
 import { documentResources, guideResource } from "../src/tools/resources.js";
-import { copyTool } from "./copy-tool.js";
+import { copyTool } from "./cli/copy-tool.js";
+import { recoverTool } from "./cli/recover-tool.js";
+import { serveTools } from "./cli/serve-tools.js";
 import { hostingOf } from "./hosting.js";
 import type { ServerOptions } from "./options.js";
-import { recoverTool } from "./recover-tool.js";
-import { serveTools } from "./serve-tools.js";
 import { checkInstall, settings } from "./settings.js";
 
 const LOGIN = `Coscribe has no account of its own. It needs to be told where the documents are:
@@ -58,7 +58,7 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     description: manifest.description,
     settings,
     login: LOGIN,
-    doctor: async ({ settings: given }) => (await import("./doctor.js")).checks(given),
+    doctor: async ({ settings: given }) => (await import("./cli/doctor.js")).checks(given),
     instructions: (given) =>
       instructions(surfaceOf(optionsOf(given)).prefix, optionsOf(given).pageTitles === "page-map"),
     prompts: (given) => prompts(surfaceOf(optionsOf(given)).prefix),

@@ -1,8 +1,8 @@
 import { nanoid } from "nanoid";
 import { localRooms } from "../sources/rooms/local.js";
-import { type Caller, cleanClientName } from "../src/handles/access.js";
-import { Handles } from "../src/handles/handles.js";
-import type { Store } from "../src/handles/stored-file.js";
+import { Handles } from "../src/engine/handles.js";
+import { type Caller, cleanClientName } from "../src/request/access.js";
+import type { Store } from "../src/store/stored-file.js";
 import type { Env, HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import * as z from "zod";
+import type { BlockType } from "../src/document/block-type.js";
 import type { JsonObject } from "../src/document/json.js";
 import type { InlineTool } from "../src/document/rich/accept.js";
 import { PLAIN_ATTRIBUTE, TEXT_TAGS } from "../src/document/rich/safety.js";
 import { richInput } from "../src/document/rich/schema.js";
-import type { BlockType } from "../src/document/types/type.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
 import { messageOf, UsageError } from "../src/toolkit/errors.js";
 import { check, type Problem } from "../src/toolkit/schema.js";
 

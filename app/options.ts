@@ -1,10 +1,10 @@
 import type { Uploads } from "../commands/media/upload.js";
 import type { SourceOptions } from "../sources/index.js";
 import type { TicketSource } from "../sources/rooms/tickets.js";
+import type { BlockType } from "../src/document/block-type.js";
 import type { Dialect } from "../src/document/model.js";
-import type { BlockType } from "../src/document/types/type.js";
-import type { AgentActor, Authorize } from "../src/handles/access.js";
-import type { HostCommand } from "../src/interpreter/host-command.js";
+import type { HostCommand } from "../src/plan/host-command.js";
+import type { AgentActor, Authorize } from "../src/request/access.js";
 import type { AnalyticsOptions } from "../src/toolkit/analytics.js";
 import type { Auth, HttpTransport } from "../src/toolkit/http/options.js";
 import type { Tool } from "../src/toolkit/tool.js";

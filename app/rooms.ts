@@ -1,5 +1,5 @@
-import type { Rooms } from "../src/handles/link.js";
-import { MIN_SECRET_LENGTH } from "../src/room/tickets.js";
+import type { Rooms } from "../src/live/link.js";
+import { MIN_SECRET_LENGTH } from "../src/room/protocol/tickets.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import type { Setting, Settings } from "../src/toolkit/settings.js";
 import type { ServerOptions } from "./options.js";

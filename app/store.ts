@@ -1,10 +1,10 @@
 import { openSource } from "../sources/index.js";
 import { missingSource, noSource } from "../sources/none.js";
 import type { PostgresSource } from "../sources/postgres.js";
-import type { Catalogs } from "../src/document/types/catalog.js";
-import type { Source } from "../src/handles/source.js";
-import type { Store } from "../src/handles/stored-file.js";
+import type { Catalogs } from "../src/document/catalog.js";
 import { shortHash, statePrefix } from "../src/state/location.js";
+import type { Source } from "../src/store/source.js";
+import type { Store } from "../src/store/stored-file.js";
 import type { Env } from "../src/toolkit/tool.js";
 import type { ServerOptions } from "./options.js";
 
@@ -51,7 +51,8 @@ async function openState(
 ): Promise<Pick<Store, "state" | "atomically">> {
   const sourceUrl = options.source?.kind === "postgres" ? options.source.url : undefined;
   const url = options.state?.url ?? sourceUrl;
-  if (url === undefined) return { state: new (await import("../src/state/sqlite.js")).SqliteState(prefix, source.key) };
+  if (url === undefined)
+    return { state: new (await import("../src/state/sqlite/state.js")).SqliteState(prefix, source.key) };
   const [{ Postgres }, { PostgresState }] = await Promise.all([
     import("../src/state/postgres/connection.js"),
     import("../src/state/postgres/state.js"),

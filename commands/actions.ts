@@ -2,11 +2,11 @@ import * as z from "zod";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import type { JsonObject } from "../src/document/json.js";
 import type { Block, BlockNode } from "../src/document/model.js";
-import { patchedData } from "../src/interpreter/data.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { insertNode } from "../src/interpreter/insert.js";
-import { requireKnown } from "../src/interpreter/lookup.js";
-import { findSpot, type Placement } from "../src/interpreter/place.js";
+import { patchedData } from "../src/plan/data.js";
+import type { Draft } from "../src/plan/draft.js";
+import { insertNode } from "../src/plan/insert.js";
+import { findSpot, type Placement } from "../src/plan/place.js";
+import { requireKnown } from "../src/read/lookup.js";
 
 export const index = z.number().int().min(0);
 

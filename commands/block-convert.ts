@@ -1,15 +1,15 @@
-import { listShape, listStyle, readItems, writeList } from "../src/document/convert/editorjs-lists.js";
+import { listShape, listStyle, readItems, writeList } from "../src/dialects/convert/editorjs-lists.js";
+import { textOf } from "../src/document/catalog.js";
 import { CoscribeError } from "../src/document/errors.js";
 import type { JsonObject } from "../src/document/json.js";
 import { type Block, type BlockNode, newId } from "../src/document/model.js";
 import { plainText, type Rich, toRich } from "../src/document/rich/text.js";
-import { textOf } from "../src/document/types/catalog.js";
-import { deleteBlock, liftChildren } from "../src/interpreter/arrange.js";
-import { cellOf } from "../src/interpreter/cells.js";
-import { newData } from "../src/interpreter/data.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { requireType, setListDepth } from "../src/interpreter/insert.js";
-import { checkFits } from "../src/interpreter/place.js";
+import { deleteBlock, liftChildren } from "../src/plan/arrange.js";
+import { newData } from "../src/plan/data.js";
+import type { Draft } from "../src/plan/draft.js";
+import { requireType, setListDepth } from "../src/plan/insert.js";
+import { checkFits } from "../src/plan/place.js";
+import { cellOf } from "../src/read/cells.js";
 
 const CONVERTIBLE = "paragraph, header, list, toggle, callout, quote and code";
 

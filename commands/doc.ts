@@ -1,20 +1,20 @@
 import * as z from "zod";
+import { cover, icon } from "../src/dialects/values.js";
+import { textOf } from "../src/document/catalog.js";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import type { Json } from "../src/document/json.js";
 import type { PageKey } from "../src/document/model.js";
 import { nearestText, type Span } from "../src/document/rich/find.js";
 import { excerpt, plainText, shorten } from "../src/document/rich/text.js";
-import { textOf } from "../src/document/types/catalog.js";
-import { cover, icon } from "../src/document/types/values.js";
-import { STEPS } from "../src/interpreter/budget.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { readArgs } from "../src/interpreter/read-args.js";
-import { blockId } from "../src/interpreter/refs.js";
-import { blockText } from "../src/interpreter/rows.js";
-import { onward } from "../src/interpreter/scope.js";
-import { searchFor } from "../src/interpreter/text.js";
-import { readView } from "../src/interpreter/view.js";
+import { STEPS } from "../src/plan/budget.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import type { Draft } from "../src/plan/draft.js";
+import { searchFor } from "../src/plan/text.js";
+import { readArgs } from "../src/read/read-args.js";
+import { blockId } from "../src/read/refs.js";
+import { blockText } from "../src/read/rows.js";
+import { onward } from "../src/read/scope.js";
+import { readView } from "../src/read/view.js";
 
 const CONTEXT = 20;
 

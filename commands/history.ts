@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import { takeBack } from "../src/interpreter/undo.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import { takeBack } from "../src/plan/merge/undo.js";
 
 const RESULT = "{skipped?: [{blockId, field?, text}]}";
 

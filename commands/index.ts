@@ -1,4 +1,4 @@
-import type { Command } from "../src/interpreter/command.js";
+import type { Command } from "../src/plan/command.js";
 import { blockCommands } from "./block.js";
 import { databaseCommands } from "./database/index.js";
 import { docCommands } from "./doc.js";

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { Json } from "../src/document/json.js";
 import type { BlockNode } from "../src/document/model.js";
-import { deleteBlock, moveBlock } from "../src/interpreter/arrange.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { insertNode } from "../src/interpreter/insert.js";
-import { placement } from "../src/interpreter/place.js";
-import { blockId } from "../src/interpreter/refs.js";
-import { capped } from "../src/interpreter/report.js";
+import { deleteBlock, moveBlock } from "../src/plan/arrange.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import type { Draft } from "../src/plan/draft.js";
+import { insertNode } from "../src/plan/insert.js";
+import { placement } from "../src/plan/place.js";
+import { capped } from "../src/plan/report.js";
+import { blockId } from "../src/read/refs.js";
 import { blockOf, cannot, checkIndex, childSpot, create, index, invalid, write } from "./actions.js";
 
 const MAX_COLUMNS = 5;

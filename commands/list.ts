@@ -3,9 +3,9 @@ import { getAt, isObject, type Json, type JsonObject, type Path } from "../src/d
 import type { Block } from "../src/document/model.js";
 import { acceptRich } from "../src/document/rich/accept.js";
 import { richInput } from "../src/document/rich/schema.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { blockId } from "../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import type { Draft } from "../src/plan/draft.js";
+import { blockId } from "../src/read/refs.js";
 import { cannot, checkIndex, index, invalid } from "./actions.js";
 
 const itemAt = z.union(

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { toEditorJs } from "../src/document/convert/to-editorjs.js";
+import { toEditorJs } from "../src/dialects/convert/to-editorjs.js";
 import { CoscribeError } from "../src/document/errors.js";
-import { renderMarkdown } from "../src/document/markdown/render.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import { insertNodes } from "../src/interpreter/insert.js";
-import { findSpot, placement } from "../src/interpreter/place.js";
-import { blockId } from "../src/interpreter/refs.js";
+import { renderMarkdown } from "../src/markdown/render.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import { insertNodes } from "../src/plan/insert.js";
+import { findSpot, placement } from "../src/plan/place.js";
+import { blockId } from "../src/read/refs.js";
 
 const insert = defineCommand({
   name: "markdown.insert",
@@ -15,7 +15,7 @@ const insert = defineCommand({
   result: "{ids}",
   example: { markdown: "## Autumn\n\n- [ ] Plant **garlic**\n- [ ] Rake leaves", position: { after: "intro" } },
   everyday: true,
-  prepare: () => import("../src/document/markdown/parse.js"),
+  prepare: () => import("../src/markdown/parse.js"),
   run(draft, { markdown, ...where }, { parseMarkdown }) {
     const spot = findSpot(draft, where);
     const parsed = parseMarkdown(markdown, draft.warn);
@@ -40,8 +40,8 @@ const replace = defineCommand({
   result: "{keptIds}",
   example: { markdown: "Sow **beans** in March.", rootId: "intro" },
   everyday: true,
-  prepare: () => import("./write-back/index.js"),
-  run: (draft, { markdown, ...scope }, { writeBack }) => writeBack(draft, markdown, scope),
+  prepare: () => import("./markdown-replace/index.js"),
+  run: (draft, { markdown, ...scope }, { replaceMarkdown }) => replaceMarkdown(draft, markdown, scope),
 });
 
 const exportMarkdown = defineCommand({

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { icon } from "../src/dialects/values.js";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import { type BlockNode, newId } from "../src/document/model.js";
-import { icon } from "../src/document/types/values.js";
-import { type Command, defineCommand, type World } from "../src/interpreter/command.js";
-import type { Placement } from "../src/interpreter/place.js";
-import { blockId } from "../src/interpreter/refs.js";
+import { type Command, defineCommand, type EffectContext } from "../src/plan/command.js";
+import type { Placement } from "../src/plan/place.js";
+import { blockId } from "../src/read/refs.js";
 import { create, invalid } from "./actions.js";
 
 const MAX_PAGES = 25;
@@ -46,7 +46,11 @@ export function insertingPages(insert: Command): Command {
   };
 }
 
-async function editPage(world: World, id: string, command: object): Promise<{ pageId: string; delivery: object }> {
+async function editPage(
+  world: EffectContext,
+  id: string,
+  command: object,
+): Promise<{ pageId: string; delivery: object }> {
   const block = await world.look((doc) => doc.get(id));
   if (!block) throw new CoscribeError("BLOCK_NOT_FOUND", `There is no block "${id}".`, { path: "/id" });
   const { pageId } = block.data;

@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { textOf } from "../src/document/catalog.js";
 import { richInput } from "../src/document/rich/schema.js";
 import { plainText, type Rich } from "../src/document/rich/text.js";
-import { textOf } from "../src/document/types/catalog.js";
-import { defineCommand } from "../src/interpreter/command.js";
-import { blockId } from "../src/interpreter/refs.js";
-import { onward } from "../src/interpreter/scope.js";
-import { matchesIn, searchFor } from "../src/interpreter/text.js";
+import { defineCommand } from "../src/plan/command.js";
+import { matchesIn, searchFor } from "../src/plan/text.js";
+import { blockId } from "../src/read/refs.js";
+import { onward } from "../src/read/scope.js";
 import { replaceSpans } from "./text.js";
 
 export const replaceEverywhere = defineCommand({

@@ -19,11 +19,11 @@ import {
   tidy,
   toRich,
 } from "../src/document/rich/text.js";
-import { deltaBytes, STEPS } from "../src/interpreter/budget.js";
-import { type Command, defineCommand } from "../src/interpreter/command.js";
-import type { Draft } from "../src/interpreter/draft.js";
-import { blockId } from "../src/interpreter/refs.js";
-import { findTargets, type Range, range, type Target, writeText } from "../src/interpreter/text.js";
+import { deltaBytes, STEPS } from "../src/plan/budget.js";
+import { type Command, defineCommand } from "../src/plan/command.js";
+import type { Draft } from "../src/plan/draft.js";
+import { findTargets, type Range, range, type Target, writeText } from "../src/plan/text.js";
+import { blockId } from "../src/read/refs.js";
 import { didYouMean } from "../src/toolkit/nearest.js";
 
 const address = { id: blockId, field: z.string().optional() };

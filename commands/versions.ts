@@ -3,12 +3,12 @@ import { type BlockChange, isEmpty } from "../src/document/changes.js";
 import { compare } from "../src/document/compare.js";
 import { CoscribeError } from "../src/document/errors.js";
 import { sameContent } from "../src/document/model.js";
-import { type Command, defineCommand, type Host } from "../src/interpreter/command.js";
-import { diffPage } from "../src/interpreter/diff-page.js";
-import type { Past, Version } from "../src/interpreter/past.js";
-import { readArgs } from "../src/interpreter/read-args.js";
-import { restore } from "../src/interpreter/restore.js";
-import { readView } from "../src/interpreter/view.js";
+import { type Command, defineCommand, type PrepareContext } from "../src/plan/command.js";
+import { restore } from "../src/plan/merge/restore.js";
+import type { Version, VersionHistory } from "../src/plan/version-history.js";
+import { diffPage } from "../src/read/diff-page.js";
+import { readArgs } from "../src/read/read-args.js";
+import { readView } from "../src/read/view.js";
 
 const MINUTE_MS = 60_000;
 const SUMMARIES = { rows: 20, characters: 8000, length: 200 };
@@ -16,7 +16,7 @@ const EXAMPLE = "3fa9c1.4.9b20de";
 
 const version = z.string().min(1).max(200);
 const limit = z.number().int().min(1).max(1000).optional();
-const prepare = (_args: unknown, host: Host): Promise<Past> => host.past();
+const prepare = (_args: unknown, host: PrepareContext): Promise<VersionHistory> => host.past();
 
 /** The last version of each span of the clock, with everyone who wrote in that span. */
 function grouped(versions: Version[], minutes: number): Version[] {

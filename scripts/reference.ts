@@ -1,7 +1,7 @@
 import { app } from "../cli.js";
 import { commandsWith } from "../commands/index.js";
+import { type Catalog, catalogs } from "../src/document/catalog.js";
 import { ERRORS, WARNINGS } from "../src/document/errors.js";
-import { type Catalog, catalogs } from "../src/document/types/catalog.js";
 import { settingsOf } from "../src/toolkit/app.js";
 import { NotConfiguredError, ToolError } from "../src/toolkit/errors.js";
 import { toJsonSchema } from "../src/toolkit/schema.js";

@@ -1,6 +1,6 @@
 import { CoscribeError, type ErrorExtras } from "../src/document/errors.js";
-import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
+import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
 import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 

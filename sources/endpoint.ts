@@ -1,9 +1,9 @@
 import { CoscribeError } from "../src/document/errors.js";
-import { memberBytes } from "../src/document/file/scan.js";
 import { isObject } from "../src/document/json.js";
 import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
-import type { Listing, ListRequest, Save, Source, Stored } from "../src/handles/source.js";
+import { memberBytes } from "../src/formats/json/scan.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
+import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
 import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 

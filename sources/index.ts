@@ -1,4 +1,4 @@
-import type { Source } from "../src/handles/source.js";
+import type { Source } from "../src/store/source.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import type { CustomSource } from "./custom.js";
 import type { EndpointOptions } from "./endpoint.js";

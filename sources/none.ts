@@ -1,4 +1,4 @@
-import type { Source } from "../src/handles/source.js";
+import type { Source } from "../src/store/source.js";
 import { NotConfiguredError } from "../src/toolkit/errors.js";
 
 export function missingSource(): NotConfiguredError {

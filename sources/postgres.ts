@@ -1,19 +1,19 @@
 import { CoscribeError } from "../src/document/errors.js";
-import { type Described, describeFile, usualAmong } from "../src/document/file/describe.js";
-import { checkSize } from "../src/document/file/parse.js";
 import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
 import type { Dialect } from "../src/document/model.js";
+import { type Described, describeFile, usualAmong } from "../src/formats/json/describe.js";
+import { checkSize } from "../src/formats/json/parse.js";
+import { Postgres } from "../src/state/postgres/connection.js";
+import type { Intent, SaveOutcome, State } from "../src/state/state.js";
 import {
+  type DocumentStat,
   digestOf,
   type Listing,
   type ListRequest,
   type Save,
   type Source,
-  type Stamped,
   type Stored,
-} from "../src/handles/source.js";
-import { Postgres } from "../src/state/postgres/connection.js";
-import type { Intent, SaveOutcome, State } from "../src/state/state.js";
+} from "../src/store/source.js";
 import { messageOf } from "../src/toolkit/errors.js";
 import { POLL_MS } from "./versioned.js";
 
@@ -27,7 +27,7 @@ export class PostgresSource implements Source {
   readonly key: string;
   readonly pollMs = POLL_MS;
   readonly db: Postgres;
-  #survey: { mark: string; stamps: Stamped[] } | undefined;
+  #survey: { mark: string; stamps: DocumentStat[] } | undefined;
 
   private constructor(db: Postgres, id: string) {
     this.db = db;
@@ -115,7 +115,7 @@ export class PostgresSource implements Source {
     return (await this.stamps()).map(({ id }) => id);
   }
 
-  async stamps(): Promise<readonly Stamped[]> {
+  async stamps(): Promise<readonly DocumentStat[]> {
     // Versions only grow, so any write or deletion changes this.
     const sql = "SELECT count(*) || ' ' || coalesce(sum(version), 0) AS mark FROM documents";
     const { mark = "" } = (await this.db.get<{ mark: string }>(sql)) ?? {};

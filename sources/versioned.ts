@@ -1,7 +1,7 @@
 import { canonical } from "../src/document/json.js";
-import type { Stored } from "../src/handles/source.js";
 import { shortHash } from "../src/state/location.js";
 import type { SaveOutcome } from "../src/state/state.js";
+import type { Stored } from "../src/store/source.js";
 
 /** How often a room looks at a host's document for outside changes. */
 export const POLL_MS = 5000;

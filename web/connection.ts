@@ -1,9 +1,9 @@
 import { Awareness } from "y-protocols/awareness";
 import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
-import { catalogs } from "../src/document/types/catalog.js";
-import { RoomDocument } from "../src/room/document.js";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/frames.js";
+import { catalogs } from "../src/document/catalog.js";
+import { RoomDocument } from "../src/room/blok/document.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/protocol/frames.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
 import { type Control, roomSocket } from "./room-socket.js";

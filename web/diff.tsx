@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { stretches } from "../src/document/rich/diff.js";
-import type { ChangeSummary } from "../src/interpreter/summary.js";
+import type { ChangeSummary } from "../src/read/summary.js";
 import type { Diff } from "./use-diff.js";
 
 const VERBS = { added: "Added", removed: "Removed", changed: "Changed", moved: "Moved" };

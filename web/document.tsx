@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { blockText } from "../src/interpreter/rows.js";
+import { blockText } from "../src/read/rows.js";
 import { ActivityPanel } from "./activity.js";
 import { openDocument } from "./address.js";
 import { Connection, type Status } from "./connection.js";

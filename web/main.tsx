@@ -1,6 +1,6 @@
-import "./theme.css";
-import "./shell.css";
-import "./activity.css";
+import "./styles/theme.css";
+import "./styles/shell.css";
+import "./styles/activity.css";
 import { render } from "preact";
 import { App } from "./app.js";
 

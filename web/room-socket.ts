@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import { type Awareness, encodeAwarenessUpdate } from "y-protocols/awareness";
 import * as Y from "yjs";
-import { decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../src/room/frames.js";
+import { decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../src/room/protocol/frames.js";
 
 /** Two frames each time stay under the server's 50 a second. */
 const PACE_MS = 50;

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { DiffPage } from "../src/interpreter/diff-page.js";
-import type { Who } from "../src/interpreter/past.js";
+import type { Contributor } from "../src/plan/version-history.js";
+import type { DiffPage } from "../src/read/diff-page.js";
 import { type ApiError, call } from "./api.js";
 import { useEvent, useRedraw } from "./hooks.js";
 
@@ -10,7 +10,7 @@ interface Changed extends DiffPage {
 
 export interface Entry extends Changed {
   kind: string;
-  author: Who;
+  author: Contributor;
   batchId: string;
   restored?: string;
   undone?: boolean;

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { countChanges } from "../src/interpreter/diff-count.js";
-import type { DiffPage } from "../src/interpreter/diff-page.js";
-import type { ChangeSummary } from "../src/interpreter/summary.js";
+import { countChanges } from "../src/read/diff-count.js";
+import type { DiffPage } from "../src/read/diff-page.js";
+import type { ChangeSummary } from "../src/read/summary.js";
 import { type ApiError, call } from "./api.js";
 
 export interface Diff {

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { CoscribeError } from "../../src/document/errors.js";
 import type { JsonObject } from "../../src/document/json.js";
 import { ancestors, type Block, newId } from "../../src/document/model.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { blockId } from "../../src/read/refs.js";
 import { blockOf, cannot, invalid } from "../actions.js";
 import { Database } from "./model.js";
 

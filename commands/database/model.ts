@@ -2,8 +2,8 @@ import { generateKeyBetween } from "fractional-indexing";
 import * as z from "zod";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { isLocked, lockedError } from "../../src/interpreter/locks.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { isLocked, lockedError } from "../../src/plan/locks.js";
 import { didYouMean } from "../../src/toolkit/nearest.js";
 import { blockOf, invalid } from "../actions.js";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { preset } from "../../src/dialects/values.js";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { newId } from "../../src/document/model.js";
-import { preset } from "../../src/document/types/values.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { blockId } from "../../src/read/refs.js";
 import { cannot, invalid } from "../actions.js";
 import {
   type Beside,

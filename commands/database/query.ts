@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
-import { defineCommand } from "../../src/interpreter/command.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { defineCommand } from "../../src/plan/command.js";
+import { blockId } from "../../src/read/refs.js";
 import { invalid } from "../actions.js";
 import { rowTest, ruleProperty } from "./filter.js";
 import { byPosition, Database, optionsOf, type Property } from "./model.js";

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { ancestors, type Block, newId } from "../../src/document/model.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import { copyBlock } from "../../src/interpreter/duplicate.js";
-import { blockId } from "../../src/interpreter/refs.js";
-import { capped } from "../../src/interpreter/report.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import { copyBlock } from "../../src/plan/duplicate.js";
+import { capped } from "../../src/plan/report.js";
+import { blockId } from "../../src/read/refs.js";
 import { cannot, invalid } from "../actions.js";
 import { type Beside, Database, positionAmong, valuesOf } from "./model.js";
 import { hasOptions, isStored, shownValue, storedValue, storedValues } from "./values.js";

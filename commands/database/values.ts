@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { url } from "../../src/dialects/values.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { type Block, newId } from "../../src/document/model.js";
 import { fromHtml } from "../../src/document/rich/html-read.js";
 import { isRich, plainText } from "../../src/document/rich/text.js";
-import { url } from "../../src/document/types/values.js";
 import { check, pointer } from "../../src/toolkit/schema.js";
 import { type Database, optionOf, optionsOf, type Property, valuesOf } from "./model.js";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { newId } from "../../src/document/model.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { blockId } from "../../src/read/refs.js";
 import { cannot, invalid } from "../actions.js";
 import { rowTest } from "./filter.js";
 import { beside, byPosition, Database, optionOf, positionAmong, type View } from "./model.js";

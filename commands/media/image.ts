@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { crop } from "../../src/dialects/blok/media.js";
 import type { JsonObject } from "../../src/document/json.js";
 import { type Block, newId } from "../../src/document/model.js";
-import { crop } from "../../src/document/types/media.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { blockId } from "../../src/read/refs.js";
 import { check } from "../../src/toolkit/schema.js";
 import { blockOf, invalid, requireBlok, write } from "../actions.js";
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { toEditorJs } from "../../src/document/convert/to-editorjs.js";
+import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
+import { mediaUrl, url } from "../../src/dialects/values.js";
 import { isObject, type JsonObject } from "../../src/document/json.js";
 import type { BlockNode } from "../../src/document/model.js";
-import { mediaUrl, url } from "../../src/document/types/values.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { type Placement, placement } from "../../src/interpreter/place.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { type Placement, placement } from "../../src/plan/place.js";
+import { blockId } from "../../src/read/refs.js";
 import { blockOf, create, invalid, write } from "../actions.js";
 import { embedOf, SERVICE_NAMES } from "./embeds.js";
 

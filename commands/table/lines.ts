@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Merge } from "../../src/document/grid.js";
 import { type RichInput, richInput } from "../../src/document/rich/schema.js";
-import { type Command, defineCommand } from "../../src/interpreter/command.js";
-import { blockId } from "../../src/interpreter/refs.js";
+import { type Command, defineCommand } from "../../src/plan/command.js";
+import { blockId } from "../../src/read/refs.js";
 import { cannot, checkIndex, index, invalid } from "../actions.js";
 import { type Axis, Sheet } from "./sheet.js";
 

@@ -3,9 +3,9 @@ import type { Json, JsonObject } from "../../src/document/json.js";
 import { newId } from "../../src/document/model.js";
 import { acceptRich } from "../../src/document/rich/accept.js";
 import type { RichInput } from "../../src/document/rich/schema.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { copyBlock } from "../../src/interpreter/duplicate.js";
-import { insertNode } from "../../src/interpreter/insert.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { copyBlock } from "../../src/plan/duplicate.js";
+import { insertNode } from "../../src/plan/insert.js";
 import { blockOf, invalid } from "../actions.js";
 
 /** 0 runs down the rows, 1 along the columns. */

@@ -14,17 +14,17 @@ import { basename, dirname, join } from "node:path";
 import { nanoid } from "nanoid";
 import { CoscribeError } from "../../src/document/errors.js";
 import type { Dialect } from "../../src/document/model.js";
+import { errorCode, withFileLock } from "../../src/state/file-lock.js";
+import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
 import {
+  type DocumentStat,
   digestOf,
   type Listing,
   type ListRequest,
   type Save,
   type Source,
-  type Stamped,
   type Stored,
-} from "../../src/handles/source.js";
-import { errorCode, withFileLock } from "../../src/state/file-lock.js";
-import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
+} from "../../src/store/source.js";
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { FolderListing, findFiles } from "./list.js";
 import { beside, diskError, locate } from "./paths.js";
@@ -186,7 +186,7 @@ export class FilesSource implements Source {
     return findFiles(this.root).flatMap(({ id, problem }) => (problem ? [] : [id]));
   }
 
-  async stamps(): Promise<readonly Stamped[]> {
+  async stamps(): Promise<readonly DocumentStat[]> {
     try {
       return this.#stamps.take();
     } catch (error) {

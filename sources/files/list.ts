@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { describeFile, usualAmong } from "../../src/document/file/describe.js";
-import type { Evidence } from "../../src/document/file/dialect.js";
 import type { Dialect } from "../../src/document/model.js";
-import { digestOf, type Listing, type ListRequest } from "../../src/handles/source.js";
+import { describeFile, usualAmong } from "../../src/formats/json/describe.js";
+import type { Evidence } from "../../src/formats/json/dialect.js";
 import type { State, Summary } from "../../src/state/state.js";
+import { digestOf, type Listing, type ListRequest } from "../../src/store/source.js";
 import { messageOf } from "../../src/toolkit/errors.js";
 import { diskError, idProblem } from "./paths.js";
 import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";

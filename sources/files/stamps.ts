@@ -1,6 +1,6 @@
 import { type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Stamped } from "../../src/handles/source.js";
+import type { DocumentStat } from "../../src/store/source.js";
 import { findFiles } from "./list.js";
 import { hasSettled } from "./read.js";
 
@@ -40,14 +40,14 @@ function look(watched: Watched): boolean {
 export class FolderStamps {
   readonly #root: string;
   #folders: Watched[] = [];
-  #files: (Watched & Pick<Stamped, "id" | "problem">)[] = [];
-  #stamps: Stamped[] | undefined;
+  #files: (Watched & Pick<DocumentStat, "id" | "problem">)[] = [];
+  #stamps: DocumentStat[] | undefined;
 
   constructor(root: string) {
     this.#root = root;
   }
 
-  take(): readonly Stamped[] {
+  take(): readonly DocumentStat[] {
     if (this.#folders.length === 0 || this.#folders.some(look)) this.#walk();
     for (const file of this.#files) if (!file.problem && look(file)) this.#stamps = undefined;
     this.#stamps ??= this.#files.map(({ id, problem, seen }) => ({

@@ -6,7 +6,7 @@ import {
   PROTOCOL_V2,
   ROOM_FORMAT,
   STATUS_FRAMES,
-} from "../../src/room/frames.js";
+} from "../../src/room/protocol/frames.js";
 import type { Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
 

@@ -1,9 +1,16 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 import type * as Y from "yjs";
-import type { JoinRequest } from "../../src/handles/link.js";
-import { CLOSE, decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../../src/room/frames.js";
-import { AUTH, BAD_DOCUMENT, MESSAGE, RECEIPTS, readMessage, writeMessage } from "../../src/room/hocuspocus.js";
+import type { JoinRequest } from "../../src/live/link.js";
+import { CLOSE, decodeFrame, encodeFrame, type Frame, type RoomHealth } from "../../src/room/protocol/frames.js";
+import {
+  AUTH,
+  BAD_DOCUMENT,
+  MESSAGE,
+  RECEIPTS,
+  readMessage,
+  writeMessage,
+} from "../../src/room/protocol/hocuspocus.js";
 import { BlokProtocol } from "./blok.js";
 import type { Clocks, Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";

@@ -1,4 +1,4 @@
-import type { Rooms } from "../../src/handles/link.js";
+import type { Rooms } from "../../src/live/link.js";
 import type { JoinOptions } from "./link.js";
 import { type TicketSource, ticketsFor } from "./tickets.js";
 

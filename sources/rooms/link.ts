@@ -2,8 +2,14 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import * as Y from "yjs";
 import { CoscribeError } from "../../src/document/errors.js";
-import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/handles/link.js";
-import { CLOSE, EMPTY_UPDATE, type Frame, OPERATION_OVERHEAD, type RoomHealth } from "../../src/room/frames.js";
+import type { AgentCursor, JoinRequest, Operation, RoomLink } from "../../src/live/link.js";
+import {
+  CLOSE,
+  EMPTY_UPDATE,
+  type Frame,
+  OPERATION_OVERHEAD,
+  type RoomHealth,
+} from "../../src/room/protocol/frames.js";
 import { asToolError, type ToolError } from "../../src/toolkit/errors.js";
 import { BlokProtocol } from "./blok.js";
 import { HocuspocusProtocol } from "./hocuspocus.js";

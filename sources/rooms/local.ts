@@ -1,9 +1,9 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import type { JoinRequest, RoomLink, Rooms } from "../../src/handles/link.js";
-import { isAlive } from "../../src/handles/room-owner.js";
+import type { JoinRequest, RoomLink, Rooms } from "../../src/live/link.js";
 import { type Announcement, runningServer } from "../../src/relay/announcement.js";
-import { signTicket } from "../../src/room/tickets.js";
+import { signTicket } from "../../src/room/protocol/tickets.js";
 import type { State } from "../../src/state/state.js";
+import { isAlive } from "../../src/store/room-owner.js";
 
 /** The server is known to run, and its death closes the socket, so silence means work such as opening a large room. */
 const TIMING = { syncMs: 60_000, heartbeatMs: 30_000 };

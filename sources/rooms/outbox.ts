@@ -1,6 +1,6 @@
 import * as Y from "yjs";
-import type { Operation } from "../../src/handles/link.js";
-import { timeToTake } from "../../src/room/pace.js";
+import type { Operation } from "../../src/live/link.js";
+import { timeToTake } from "../../src/room/protocol/pace.js";
 import type { Clocks } from "./protocol.js";
 import type { RoomSocket } from "./socket.js";
 

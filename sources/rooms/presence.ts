@@ -1,7 +1,7 @@
 import { Awareness, applyAwarenessUpdate, encodeAwarenessUpdate } from "y-protocols/awareness";
 import type * as Y from "yjs";
-import type { AgentCursor, JoinRequest } from "../../src/handles/link.js";
-import type { Frame } from "../../src/room/frames.js";
+import type { AgentCursor, JoinRequest } from "../../src/live/link.js";
+import type { Frame } from "../../src/room/protocol/frames.js";
 
 const COALESCE_MS = 100;
 const ACTIVITY_MS = 60_000;

@@ -1,4 +1,4 @@
-import type { Frame } from "../../src/room/frames.js";
+import type { Frame } from "../../src/room/protocol/frames.js";
 import type { Wire } from "./socket.js";
 
 /** How much of each Yjs client's writing a replica has. */

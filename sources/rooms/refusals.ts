@@ -1,5 +1,5 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import { CLOSE } from "../../src/room/frames.js";
+import { CLOSE } from "../../src/room/protocol/frames.js";
 
 /** Why a socket is gone: a close code, the HTTP status of a refused upgrade, or a fault of the network. */
 export interface Loss {

@@ -1,7 +1,14 @@
 import type { Socket } from "node:net";
 import WebSocket from "ws";
-import { CLOSE, decodeFrame, encodeFrame, type Frame, PROTOCOL_V1, PROTOCOL_V2 } from "../../src/room/frames.js";
-import { timeToTake } from "../../src/room/pace.js";
+import {
+  CLOSE,
+  decodeFrame,
+  encodeFrame,
+  type Frame,
+  PROTOCOL_V1,
+  PROTOCOL_V2,
+} from "../../src/room/protocol/frames.js";
+import { timeToTake } from "../../src/room/protocol/pace.js";
 import type { Loss } from "./refusals.js";
 
 /** A whole room arrives in one frame, and takes more bytes than its JSON. */

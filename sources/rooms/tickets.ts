@@ -1,6 +1,6 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import type { JoinRequest } from "../../src/handles/link.js";
-import { readTicket, signTicket } from "../../src/room/tickets.js";
+import type { JoinRequest } from "../../src/live/link.js";
+import { readTicket, signTicket } from "../../src/room/protocol/tickets.js";
 
 /** Where room tickets come from: signed here with the room server's secret, or asked from the host. */
 export type TicketSource = { kind: "secret"; secret: string } | { kind: "url"; url: string; hostToken: string };

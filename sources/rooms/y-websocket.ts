@@ -1,5 +1,5 @@
 import * as Y from "yjs";
-import { PROTOCOL_V1 } from "../../src/room/frames.js";
+import { PROTOCOL_V1 } from "../../src/room/protocol/frames.js";
 import type { Clocks, Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
 

@@ -1,14 +1,14 @@
 import type { Connection, Extension, Hocuspocus } from "@hocuspocus/server";
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
-import type { Log } from "../handles/room-opening.js";
-import { CLOSE, Refusal } from "../room/frames.js";
-import { BAD_DOCUMENT, RECEIPTS } from "../room/hocuspocus.js";
-import { verifyTicket } from "../room/tickets.js";
+import type { Log } from "../owned-room/opening.js";
+import { CLOSE, Refusal } from "../room/protocol/frames.js";
+import { BAD_DOCUMENT, RECEIPTS } from "../room/protocol/hocuspocus.js";
+import { verifyTicket } from "../room/protocol/tickets.js";
 import { messageOf } from "../toolkit/errors.js";
-import { Arrivals } from "./arrivals.js";
-import { Guest } from "./guest.js";
 import type { RoomNode } from "./node.js";
+import { RoomConnection } from "./room-connection.js";
+import { WaitingSockets } from "./waiting-sockets.js";
 
 /** Hocuspocus sends `reason` to the client, and logs only an error that has a message. */
 function denial(reason: string, code?: number): Error {
@@ -17,8 +17,8 @@ function denial(reason: string, code?: number): Error {
 
 /** Hocuspocus's hooks. `start` is called again after a failure, since Postgres may be up by then. */
 export function extensionOf(secret: string, log: Log, start: (instance: Hocuspocus) => Promise<RoomNode>): Extension {
-  const guests = new WeakMap<Connection, Guest>();
-  const arrivals = new Arrivals();
+  const guests = new WeakMap<Connection, RoomConnection>();
+  const arrivals = new WaitingSockets();
   let starting: Promise<RoomNode> | undefined;
   let node: RoomNode | undefined;
   const started = async (instance: Hocuspocus): Promise<RoomNode> => {
@@ -78,7 +78,7 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
         const replica = node?.replicaOf(document);
         if (!replica) throw new Refusal(CLOSE.unavailable, "The room is closed.");
         const wantsReceipts = requestParameters.get(RECEIPTS.parameter) === RECEIPTS.version;
-        const guest = guests.get(connection) ?? new Guest(connection, replica, wantsReceipts);
+        const guest = guests.get(connection) ?? new RoomConnection(connection, replica, wantsReceipts);
         guests.set(connection, guest);
         await guest.receive(update);
       } catch (error) {

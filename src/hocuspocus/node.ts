@@ -1,10 +1,10 @@
 import type { Document, Hocuspocus } from "@hocuspocus/server";
-import type { Stored } from "../handles/source.js";
-import { closeStore } from "../handles/stored-file.js";
-import { CLOSE } from "../room/frames.js";
+import { CLOSE } from "../room/protocol/frames.js";
+import type { Stored } from "../store/source.js";
+import { closeStore } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
-import type { Keeper } from "./keeper.js";
 import { Replica } from "./replica.js";
+import type { WriteBackWorker } from "./write-back-worker.js";
 
 const TICK_MS = 1000;
 const LOOKS_AT_ONCE = 4;
@@ -26,7 +26,7 @@ export class RoomNode {
   /** `notifies` says that the source's `watch` misses nothing, so that it need not be polled. */
   constructor(
     private readonly instance: Hocuspocus,
-    private readonly keeper: Keeper,
+    private readonly keeper: WriteBackWorker,
     private readonly notifies: boolean,
   ) {
     this.#rounds = [

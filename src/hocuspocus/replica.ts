@@ -1,12 +1,12 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
-import { Queue } from "../handles/queue.js";
 import { canIntegrate } from "../room/admit.js";
+import { ROOM_FORMAT } from "../room/blok/layout.js";
 import { footprintOf, shows } from "../room/footprint.js";
 import { hasOurContent } from "../room/foreign.js";
-import { ROOM_FORMAT } from "../room/layout.js";
 import type { Position, Tail } from "../state/postgres/journal.js";
-import type { Keeper } from "./keeper.js";
+import { Queue } from "../store/queue.js";
+import type { WriteBackWorker } from "./write-back-worker.js";
 
 /** What `@hocuspocus/extension-redis` marks other nodes' updates with. Hocuspocus neither stores nor publishes those. */
 const OTHER_NODE = "__hocuspocus__redis__origin__";
@@ -39,7 +39,7 @@ export class Replica implements Position {
   constructor(
     readonly documentId: string,
     private readonly ydoc: Y.Doc,
-    private readonly keeper: Keeper,
+    private readonly keeper: WriteBackWorker,
     private readonly onSpent: () => void,
   ) {}
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal, STATUS_FRAMES } from "../room/frames.js";
-import { verifyTicket } from "../room/tickets.js";
-import { Budget } from "../toolkit/budget.js";
+import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal, STATUS_FRAMES } from "../room/protocol/frames.js";
+import { verifyTicket } from "../room/protocol/tickets.js";
+import { Budget } from "../toolkit/safety/budget.js";
 import { LIMITS } from "./limits.js";
 import type { Admitted } from "./peer.js";
 import { pathOf, SYNC_PATH } from "./routes.js";

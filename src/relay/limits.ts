@@ -1,4 +1,4 @@
-import { DEFAULT_MAX_MESSAGE_BYTES, LARGE_MESSAGE_BYTES } from "../room/frames.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, LARGE_MESSAGE_BYTES } from "../room/protocol/frames.js";
 
 const MIB = 1024 * 1024;
 

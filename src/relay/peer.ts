@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import { CLOSE, encodeFrame, type Frame, PROTOCOL_V2 } from "../room/frames.js";
+import { CLOSE, encodeFrame, type Frame, PROTOCOL_V2 } from "../room/protocol/frames.js";
 import { LIMITS } from "./limits.js";
 
 export interface Admitted {

@@ -1,6 +1,6 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
-import { CLOSE, Refusal } from "../room/frames.js";
+import { CLOSE, Refusal } from "../room/protocol/frames.js";
 import { LIMITS } from "./limits.js";
 
 /** One entry of a y-protocols awareness update. `state` is JSON, and "null" once the client has left. */

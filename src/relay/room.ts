@@ -1,6 +1,6 @@
-import type { OwnedRoom } from "../handles/owned-room.js";
-import { encodeFrame, type Frame } from "../room/frames.js";
-import { ROOM_FORMAT } from "../room/layout.js";
+import type { OwnedRoom } from "../owned-room/owned-room.js";
+import { ROOM_FORMAT } from "../room/blok/layout.js";
+import { encodeFrame, type Frame } from "../room/protocol/frames.js";
 import type { Peer } from "./peer.js";
 import { type Entry, Presence, writeEntries } from "./presence.js";
 

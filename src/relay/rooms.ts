@@ -1,7 +1,7 @@
-import { OwnedRoom } from "../handles/owned-room.js";
-import type { Store } from "../handles/stored-file.js";
-import { CLOSE, Refusal } from "../room/frames.js";
+import { OwnedRoom } from "../owned-room/owned-room.js";
+import { CLOSE, Refusal } from "../room/protocol/frames.js";
 import { isRetired } from "../state/identity.js";
+import type { Store } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { HandlerContext } from "../toolkit/tool.js";
 import { Room } from "./room.js";

@@ -1,9 +1,9 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
-import type { Committed } from "../handles/room-journal.js";
-import { CLOSE, decodeFrame, EMPTY_UPDATE, type Frame, MalformedFrame, Refusal } from "../room/frames.js";
-import { Budget } from "../toolkit/budget.js";
+import type { Committed } from "../owned-room/journal.js";
+import { CLOSE, decodeFrame, EMPTY_UPDATE, type Frame, MalformedFrame, Refusal } from "../room/protocol/frames.js";
 import { messageOf } from "../toolkit/errors.js";
+import { Budget } from "../toolkit/safety/budget.js";
 import { LIMITS } from "./limits.js";
 import type { Peer } from "./peer.js";
 import { readEntries } from "./presence.js";

@@ -1,7 +1,7 @@
 import type { Changes } from "../document/changes.js";
 import type { Op } from "../document/ops.js";
-import type { RoomDocument } from "./document.js";
-import { applyOps } from "./write.js";
+import type { RoomDocument } from "./blok/document.js";
+import { applyOps } from "./blok/write.js";
 
 /** Applies a plan to the room, and returns its update and its changes with the identities of their characters. */
 export function applyPlan(

@@ -1,7 +1,7 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
-import { isBlockMap, readPage } from "./layout.js";
+import { isBlockMap, readPage } from "./blok/layout.js";
 
 // A root that was received has no type, and asking for it as one would fix that type. So roots are read by their items.
 type Root = Y.AbstractType<unknown>;

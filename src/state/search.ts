@@ -1,4 +1,4 @@
-import type { Searchable, Terms } from "../document/search/passages.js";
+import type { Searchable, Terms } from "../search/passages.js";
 
 /** Which state of a document the index holds. */
 export interface IndexEntry {

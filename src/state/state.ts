@@ -1,6 +1,6 @@
-import type { Evidence } from "../document/file/dialect.js";
-import type { BytePatch } from "../document/file/patch.js";
-import type { ApprovalStore } from "../toolkit/approval.js";
+import type { BytePatch } from "../document/patch.js";
+import type { Evidence } from "../formats/json/dialect.js";
+import type { ApprovalStore } from "../toolkit/safety/approval.js";
 import type { FeedStore } from "./feed.js";
 import type { Identities } from "./identity.js";
 import type { LiveState } from "./live.js";

@@ -1,17 +1,17 @@
 import { basename } from "node:path";
 import { analyticsSettings } from "./analytics.js";
-import { catalogSettings } from "./catalog.js";
 import type { Builtin } from "./cli/builtin.js";
 import { type Io, writeSafely } from "./cli/io.js";
-import { outputOf, print } from "./cli/output.js";
+import { outputOf, print } from "./cli/output/output.js";
 import { dataSettings, keepsData } from "./data/settings.js";
 import { type AppDefinition, envPrefixOf } from "./definition.js";
 import { UsageError } from "./errors.js";
-import { safetySettings } from "./guard.js";
 import { httpSettings } from "./http/options.js";
-import { failed } from "./outcome.js";
+import { catalogSettings } from "./mcp/catalog.js";
+import { serveUntilStopped } from "./mcp/serving.js";
+import { failed } from "./results/outcome.js";
 import { Runtime } from "./runtime.js";
-import { serveUntilStopped } from "./serving.js";
+import { safetySettings } from "./safety/guard.js";
 import { flagOf, readSettings, type Setting } from "./settings.js";
 
 /** Set on `globalThis`, which every copy of the toolkit shares, while a check imports an app. */

@@ -4,11 +4,11 @@ import type { LocalData } from "./data/local-data.js";
 import { withDeadline } from "./deadline.js";
 import type { AppDefinition } from "./definition.js";
 import { NotConfiguredError, type ToolError, UsageError } from "./errors.js";
-import { type Confirmer, confirm, summaryOf } from "./guard.js";
 import { handlerContext } from "./handler-context.js";
 import { type BackgroundJobs, followJob } from "./jobs.js";
-import { checkedResult, failed, type Outcome, succeeded } from "./outcome.js";
-import { type Secrets, TypedSecrets } from "./secrets.js";
+import { checkedResult, failed, type Outcome, succeeded } from "./results/outcome.js";
+import { type Confirmer, confirm, summaryOf } from "./safety/guard.js";
+import { type Secrets, TypedSecrets } from "./safety/secrets.js";
 import { addedInput, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, needsConfirm } from "./signature.js";
 import type { HandlerContext, Tool } from "./tool.js";
 

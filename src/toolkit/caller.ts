@@ -1,4 +1,4 @@
-import type { Outcome } from "./outcome.js";
+import type { Outcome } from "./results/outcome.js";
 import type { HandlerContext, Progress } from "./tool.js";
 
 /** What a surface knows of a call, besides its tool and arguments. */

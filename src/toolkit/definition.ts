@@ -1,9 +1,9 @@
 import type { AnalyticsOptions } from "./analytics.js";
-import type { ApprovalStore } from "./approval.js";
 import type { Check, Checking } from "./checks.js";
 import type { HttpOptions } from "./http/options.js";
-import type { Prompt } from "./prompts.js";
-import type { Resource, ResourceTemplate } from "./resources.js";
+import type { Prompt } from "./mcp/prompts.js";
+import type { Resource, ResourceTemplate } from "./mcp/resources.js";
+import type { ApprovalStore } from "./safety/approval.js";
 import type { Setting, Settings } from "./settings.js";
 import type { Env, Tool } from "./tool.js";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { isContent, partText } from "./content.js";
 import { ApiError, NotFoundError, RateLimitError } from "./errors.js";
 import { callOf } from "./handler-context.js";
+import { isContent, partText } from "./results/content.js";
 import { defineTool, type HandlerContext, type Progress, type ServiceJob, type Tool } from "./tool.js";
 
 const KEPT_MS = 60 * 60 * 1000;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type AnySchema, type InputOf, normalized, type OutputOf, type StandardSchema } from "./any-schema.js";
 import type { ToolError } from "./errors.js";
+import type { Secrets } from "./safety/secrets.js";
 import type { JsonSchema } from "./schema.js";
-import type { Secrets } from "./secrets.js";
 
 /** `write` is easy to undo; `destructive` is public, irreversible or both. */
 export type Risk = "read" | "write" | "destructive";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { FeedResult } from "../handles/feed.js";
+import type { FeedResult } from "../review/feed.js";
 import type { Tool } from "../toolkit/tool.js";
 import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
 import { diffText, printable } from "./diff-text.js";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Catalogs } from "../document/types/catalog.js";
-import type { Caller } from "../handles/access.js";
-import type { Handles } from "../handles/handles.js";
-import type { Command } from "../interpreter/command.js";
-import type { ApprovalStore } from "../toolkit/approval.js";
+import type { Catalogs } from "../document/catalog.js";
+import type { Handles } from "../engine/handles.js";
+import type { Command } from "../plan/command.js";
+import type { Caller } from "../request/access.js";
+import type { ApprovalStore } from "../toolkit/safety/approval.js";
 import { type HandlerContext, toolkit } from "../toolkit/tool.js";
 
 /** What the tools work with. `handles` needs a source; the rest does not. */

@@ -1,8 +1,8 @@
+import type { BlockType } from "../document/block-type.js";
+import type { Catalog } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
 import { canonical } from "../document/json.js";
-import type { Catalog } from "../document/types/catalog.js";
-import type { BlockType } from "../document/types/type.js";
-import type { Command } from "../interpreter/command.js";
+import type { Command } from "../plan/command.js";
 import { shortHash } from "../state/location.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";

@@ -1,5 +1,5 @@
 import { stretches } from "../document/rich/diff.js";
-import type { ChangeSummary } from "../interpreter/summary.js";
+import type { ChangeSummary } from "../read/summary.js";
 
 const STYLES = { removed: "31;9", added: "32", faint: "2", strong: "1" } as const;
 const SIGNS = { added: "+", removed: "-", changed: "~", moved: ">" } as const;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readArgs } from "../interpreter/read-args.js";
+import { readArgs } from "../read/read-args.js";
 import { UsageError } from "../toolkit/errors.js";
 import type { Tool } from "../toolkit/tool.js";
 import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Executed } from "../handles/target.js";
+import type { Executed } from "../request/open-document.js";
 import { EXIT, type ToolError } from "../toolkit/errors.js";
 import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
 import type { Tool } from "../toolkit/tool.js";

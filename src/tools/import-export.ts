@@ -50,8 +50,8 @@ export const exportTool = defineTool({
   examples: [{ description: "As a web page", args: { documentId: "notes", format: "html" } }],
   async handler({ documentId: id, format, plain }, ctx) {
     if (plain && format === "html") throw new UsageError("--plain is for Markdown only.", { path: "/plain" });
-    const html = format === "html" ? await import("../document/markdown/export-html.js") : undefined;
-    const { exportMarkdown } = await import("../document/markdown/export.js");
+    const html = format === "html" ? await import("../markdown/export-html.js") : undefined;
+    const { exportMarkdown } = await import("../markdown/export.js");
     const warnings: Warning[] = [];
     const warn: Warn = (code, message, where) => warnings.push({ code, message, ...where });
     const text = await (await ctx.handles()).look(ctx.caller(ctx), { documentId: id }, ({ doc, catalog }) =>

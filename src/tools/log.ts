@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Log, LogEntry } from "../handles/log.js";
+import type { Log, LogEntry } from "../history/log.js";
 import { defineTool, documentId } from "./context.js";
 import { diffText, paint, printable } from "./diff-text.js";
 

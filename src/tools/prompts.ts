@@ -1,4 +1,4 @@
-import type { Prompt } from "../toolkit/prompts.js";
+import type { Prompt } from "../toolkit/mcp/prompts.js";
 
 /** Name, title, the task, and whether it needs a selection. */
 const TASKS: [string, string, string, "selection" | "optional" | "none"][] = [

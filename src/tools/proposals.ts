@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { CoscribeError } from "../document/errors.js";
-import type { ProposalView } from "../handles/proposal-view.js";
-import type { Executed } from "../handles/target.js";
-import { countChanges } from "../interpreter/diff-count.js";
+import { countChanges } from "../read/diff-count.js";
+import type { Executed } from "../request/open-document.js";
+import type { ProposalView } from "../review/proposal-view.js";
 import type { Waiting } from "../state/proposals.js";
 import { EXIT, UsageError } from "../toolkit/errors.js";
 import { defineTool, documentId } from "./context.js";

@@ -1,5 +1,5 @@
 import { NotConfiguredError, NotFoundError } from "../toolkit/errors.js";
-import type { Resource, ResourcePage, ResourceTemplate } from "../toolkit/resources.js";
+import type { Resource, ResourcePage, ResourceTemplate } from "../toolkit/mcp/resources.js";
 import { documentId, type Engine } from "./context.js";
 
 const PAGE = 100;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Hit } from "../document/search/rank.js";
-import { type Budget, fitItems, maxTokens } from "../document/tokens.js";
-import type { Found } from "../handles/search.js";
+import { type Budget, fitItems, maxTokens } from "../read/tokens.js";
+import type { Hit } from "../search/rank.js";
+import type { Found } from "../search/search.js";
 import { commandLine } from "../toolkit/cli/flags.js";
 import type { Tool } from "../toolkit/tool.js";
 import { defineTool, type Engine, type Surface } from "./context.js";

@@ -1,5 +1,5 @@
-import type { Row } from "../interpreter/rows.js";
-import type { View } from "../interpreter/view.js";
+import type { Row } from "../read/rows.js";
+import type { View } from "../read/view.js";
 
 /** The Markdown as it is, then the rest of the result, so that a client which shows only `content` has it all. */
 export function viewContent(view: View): string[] | undefined {

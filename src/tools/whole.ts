@@ -1,6 +1,6 @@
 import { CoscribeError } from "../document/errors.js";
-import type { DocumentList } from "../handles/listing.js";
-import type { RowsView, View } from "../interpreter/view.js";
+import type { RowsView, View } from "../read/view.js";
+import type { DocumentList } from "../store/listing.js";
 
 /** The pages of a listing as one, with every page's skipped files. */
 export function wholeList(whole: DocumentList, pages: DocumentList[]): DocumentList {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { digestOf, type Source, type Stored } from "../../src/handles/source.js";
 import type { State } from "../../src/state/state.js";
+import { digestOf, type Source, type Stored } from "../../src/store/source.js";
 import { p } from "../support/folder.js";
 import { intentAt } from "./state.js";
 

@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { Terms } from "../../src/document/search/passages.js";
-import { newOwner } from "../../src/handles/room-owner.js";
+import type { Terms } from "../../src/search/passages.js";
 import { retiredKey } from "../../src/state/identity.js";
 import type { IndexChange } from "../../src/state/search.js";
 import { type Entry, type Head, type Intent, RETENTION, type Retry, type State } from "../../src/state/state.js";
+import { newOwner } from "../../src/store/room-owner.js";
 
 const owner = { principal: "ann", client: "test", handle: null, session: "s1" };
 const key = { principal: "ann", documentId: "doc", key: "k" };

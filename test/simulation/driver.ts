@@ -1,12 +1,12 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as Y from "yjs";
-import type { Caller } from "../../src/handles/access.js";
-import type { Handles } from "../../src/handles/handles.js";
-import type { OwnedRoom } from "../../src/handles/owned-room.js";
-import { parseBatch } from "../../src/interpreter/batch.js";
-import { planBatch } from "../../src/interpreter/plan.js";
-import { RoomDocument } from "../../src/room/document.js";
+import type { Handles } from "../../src/engine/handles.js";
+import type { OwnedRoom } from "../../src/owned-room/owned-room.js";
+import { parseBatch } from "../../src/plan/batch.js";
+import { planBatch } from "../../src/plan/plan.js";
+import type { Caller } from "../../src/request/access.js";
+import { RoomDocument } from "../../src/room/blok/document.js";
 import { Edits } from "../../web/editor/edits.js";
 import type { Loose } from "../support/folder.js";
 import { exportRoom } from "../support/room-export.js";

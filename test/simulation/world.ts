@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createEngine } from "../../app/engine.js";
 import { openStore } from "../../app/store.js";
-import type { Handles } from "../../src/handles/handles.js";
-import type { OwnedRoom } from "../../src/handles/owned-room.js";
-import { closeStore } from "../../src/handles/stored-file.js";
+import type { Handles } from "../../src/engine/handles.js";
+import type { OwnedRoom } from "../../src/owned-room/owned-room.js";
 import { claimSource } from "../../src/relay/announcement.js";
 import { type Relay, startRelay } from "../../src/relay/index.js";
+import { closeStore } from "../../src/store/stored-file.js";
 import type { Engine } from "../../src/tools/context.js";
 
 const KEY = "a key that only the simulation uses: 0123456789";

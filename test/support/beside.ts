@@ -1,21 +1,21 @@
 import { onTestFinished } from "vitest";
 import * as Y from "yjs";
 import { openStore } from "../../app/store.js";
+import { catalogs } from "../../src/document/catalog.js";
 import { compare } from "../../src/document/compare.js";
-import { parseFile } from "../../src/document/file/parse.js";
-import { StoredDocument } from "../../src/document/file/stored.js";
 import type { Dialect } from "../../src/document/model.js";
-import { catalogs } from "../../src/document/types/catalog.js";
-import { Draft } from "../../src/interpreter/draft.js";
-import { restore } from "../../src/interpreter/restore.js";
+import { parseFile } from "../../src/formats/json/parse.js";
+import { StoredDocument } from "../../src/formats/json/stored.js";
+import { Draft } from "../../src/plan/draft.js";
+import { restore } from "../../src/plan/merge/restore.js";
 import { claimSource } from "../../src/relay/announcement.js";
 import { startRelay } from "../../src/relay/index.js";
-import { RoomDocument } from "../../src/room/document.js";
-import { applyOps } from "../../src/room/write.js";
+import { RoomDocument } from "../../src/room/blok/document.js";
+import { applyOps } from "../../src/room/blok/write.js";
 import { agent } from "./agent.js";
 import { command, folder, type Loose } from "./folder.js";
 import { reviewer } from "./reviewer.js";
-import { eventually, SECRET } from "./serve.js";
+import { eventually, SECRET } from "./servers/serve.js";
 
 const CATALOGS = catalogs();
 

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Catalog, textOf } from "../../src/document/catalog.js";
 import { getAt, mapAt } from "../../src/document/json.js";
 import { type Dialect, type Reader, walk } from "../../src/document/model.js";
 import { fromHtml } from "../../src/document/rich/html-read.js";
-import { Catalog, textOf } from "../../src/document/types/catalog.js";
-import { readerOf } from "./nodes.js";
+import { readerOf } from "./servers/nodes.js";
 
 export const corpus = process.env.COSCRIBE_CORPUS;
 

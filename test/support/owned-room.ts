@@ -1,17 +1,17 @@
 import { onTestFinished } from "vitest";
 import * as Y from "yjs";
 import { FilesSource } from "../../sources/files/index.js";
-import { parseFile } from "../../src/document/file/parse.js";
-import { StoredDocument } from "../../src/document/file/stored.js";
+import { catalogs } from "../../src/document/catalog.js";
 import { type Reader, walk } from "../../src/document/model.js";
-import { catalogs } from "../../src/document/types/catalog.js";
-import { OwnedRoom } from "../../src/handles/owned-room.js";
-import { newOwner } from "../../src/handles/room-owner.js";
-import { Draft } from "../../src/interpreter/draft.js";
-import { RoomDocument } from "../../src/room/document.js";
-import { applyOps } from "../../src/room/write.js";
+import { parseFile } from "../../src/formats/json/parse.js";
+import { StoredDocument } from "../../src/formats/json/stored.js";
+import { OwnedRoom } from "../../src/owned-room/owned-room.js";
+import { Draft } from "../../src/plan/draft.js";
+import { RoomDocument } from "../../src/room/blok/document.js";
+import { applyOps } from "../../src/room/blok/write.js";
 import { statePrefix } from "../../src/state/location.js";
-import { SqliteState } from "../../src/state/sqlite.js";
+import { SqliteState } from "../../src/state/sqlite/state.js";
+import { newOwner } from "../../src/store/room-owner.js";
 import { folder } from "./folder.js";
 
 const all = catalogs();

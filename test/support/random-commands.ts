@@ -1,6 +1,6 @@
+import { Catalog, textOf } from "../../src/document/catalog.js";
 import type { Dialect } from "../../src/document/model.js";
 import { plainText, splitsPair } from "../../src/document/rich/text.js";
-import { Catalog, textOf } from "../../src/document/types/catalog.js";
 import { command, type Loose } from "./folder.js";
 
 /** Gives numbers in [0, 1). */

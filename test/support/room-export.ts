@@ -1,8 +1,8 @@
 import * as Y from "yjs";
 import { keysOf } from "../../src/document/json.js";
-import { type BlockMap, isBlockMap, rootsOf, stampsOf } from "../../src/room/layout.js";
-import { cycleBreakers, orderArray, statedParent } from "../../src/room/tree.js";
-import { fromShared } from "../../src/room/values.js";
+import { type BlockMap, isBlockMap, rootsOf, stampsOf } from "../../src/room/blok/layout.js";
+import { cycleBreakers, orderArray, statedParent } from "../../src/room/blok/tree.js";
+import { fromShared } from "../../src/room/blok/values.js";
 import type { Loose } from "./folder.js";
 
 /**

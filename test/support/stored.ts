@@ -1,5 +1,5 @@
-import { detectDialect } from "../../src/document/file/dialect.js";
-import { parseFile } from "../../src/document/file/parse.js";
+import { detectDialect } from "../../src/formats/json/dialect.js";
+import { parseFile } from "../../src/formats/json/parse.js";
 
 /** The dialect that a file's own shapes give it. */
 export function dialectIn(text: string) {

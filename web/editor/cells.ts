@@ -2,10 +2,10 @@ import { Sheet } from "../../commands/table/sheet.js";
 import { ancestors, type Reader } from "../../src/document/model.js";
 import { fromHtml } from "../../src/document/rich/html-read.js";
 import { isRich } from "../../src/document/rich/text.js";
-import { shownCell } from "../../src/interpreter/cells.js";
-import type { Draft } from "../../src/interpreter/draft.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { shownCell } from "../../src/read/cells.js";
 import { command } from "./commands.js";
-import { str } from "./dom.js";
+import { str } from "./drawing/dom.js";
 import { type Caret, caretAt, endOf, firstCaret, type Place, pathOf, replaceText } from "./place.js";
 
 export interface CellPlace {

@@ -1,8 +1,8 @@
 import type { Awareness } from "y-protocols/awareness";
-import type { RoomDocument } from "../../src/room/document.js";
+import type { RoomDocument } from "../../src/room/blok/document.js";
 import type { Gesture } from "./edits.js";
 import type { TextInput } from "./input.js";
-import type { Menu } from "./menu.js";
+import type { Menu } from "./menus/menu.js";
 import type { Caret } from "./place.js";
 import type { BlockSelection } from "./selection.js";
 import type { PageView } from "./view.js";

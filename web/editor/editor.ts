@@ -1,19 +1,19 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import type { RoomChange, RoomDocument } from "../../src/room/document.js";
-import { blockChoices, slashChoices } from "./choices.js";
+import type { RoomChange, RoomDocument } from "../../src/room/blok/document.js";
 import type { Editor, EditorOptions } from "./context.js";
-import { el, str } from "./dom.js";
+import { el, str } from "./drawing/dom.js";
+import { boxesOf } from "./drawing/inline.js";
+import { Presence } from "./drawing/presence.js";
 import { Edits, type Gesture } from "./edits.js";
 import { applyShortcut } from "./format.js";
-import { boxesOf } from "./inline.js";
 import { TextInput } from "./input.js";
-import { Menu } from "./menu.js";
+import { blockChoices, slashChoices } from "./menus/choices.js";
+import { Menu } from "./menus/menu.js";
+import { Toolbar } from "./menus/toolbar.js";
 import { type Caret, editText, endOf, firstCaret, type Pinned, pin, TITLE, textAt, unpin } from "./place.js";
 import { Handle } from "./pointer.js";
-import { Presence } from "./presence.js";
 import { BlockSelection } from "./selection.js";
 import { addText, deleteBlocks } from "./structure.js";
-import { Toolbar } from "./toolbar.js";
 import { PageView, placeOf } from "./view.js";
 
 /** Holds the editor's parts, and keeps the caret in place while the room changes under it. */

@@ -5,12 +5,12 @@ import { CoscribeError } from "../../src/document/errors.js";
 import { sameContent } from "../../src/document/model.js";
 import { narrow } from "../../src/document/rich/diff.js";
 import { plainText } from "../../src/document/rich/text.js";
-import { Draft } from "../../src/interpreter/draft.js";
-import { checkLocks } from "../../src/interpreter/locks.js";
-import { takeBack } from "../../src/interpreter/undo.js";
+import { Draft } from "../../src/plan/draft.js";
+import { checkLocks } from "../../src/plan/locks.js";
+import { takeBack } from "../../src/plan/merge/undo.js";
 import { applyPlan } from "../../src/room/apply.js";
-import type { RoomDocument } from "../../src/room/document.js";
-import { blocksBefore } from "../../src/room/since.js";
+import type { RoomDocument } from "../../src/room/blok/document.js";
+import { blocksBefore } from "../../src/room/blok/since.js";
 import { type Caret, caretAt, textAt } from "./place.js";
 
 /** Changes a draft, and says where the caret goes if it moves. */

@@ -1,7 +1,7 @@
 import type { Json } from "../../src/document/json.js";
 import { type Marks, plainText, slice } from "../../src/document/rich/text.js";
 import type { Editor } from "./context.js";
-import { addKind, kindsOf } from "./kinds.js";
+import { addKind, kindsOf } from "./menus/kinds.js";
 import { type Caret, caretAt, editText, isPlain, replaceText, textAt } from "./place.js";
 import { convert } from "./structure.js";
 

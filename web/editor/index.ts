@@ -1,5 +1,5 @@
 import "./editor.css";
-import "./blocks.css";
+import "./drawing/blocks.css";
 import { copy, paste } from "./clipboard.js";
 import type { Editor, EditorOptions } from "./context.js";
 import { PageEditor } from "./editor.js";

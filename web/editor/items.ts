@@ -1,7 +1,7 @@
 // The items of an Editor.js list. They are not blocks, so each gesture has its own form here.
 import { getAt, isObject, type Json } from "../../src/document/json.js";
 import { newBlockId } from "../../src/document/model.js";
-import type { Draft } from "../../src/interpreter/draft.js";
+import type { Draft } from "../../src/plan/draft.js";
 import { command } from "./commands.js";
 import { appendText, type Caret, caretAt, cutTail, type Place, pathOf, textAt } from "./place.js";
 

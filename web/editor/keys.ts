@@ -2,8 +2,8 @@ import { toRich } from "../../src/document/rich/text.js";
 import { cellAt, nextCell } from "./cells.js";
 import { command } from "./commands.js";
 import type { Editor } from "./context.js";
+import { boxesOf, offsetNear } from "./drawing/inline.js";
 import { editLink, toggleMark } from "./format.js";
-import { boxesOf, offsetNear } from "./inline.js";
 import { indexesOf, isItem } from "./items.js";
 import { type Caret, caretAt, endOf, firstCaret, replaceText, TITLE } from "./place.js";
 import {

@@ -1,5 +1,5 @@
 import { DomUtils, parseDocument } from "htmlparser2";
-import { tableNode } from "../../src/document/convert/table.js";
+import { tableNode } from "../../src/dialects/convert/table.js";
 import type { JsonObject } from "../../src/document/json.js";
 import { type BlockNode, newId } from "../../src/document/model.js";
 import { isSafeMediaUrl, isSafeUrl } from "../../src/document/rich/safety.js";

@@ -1,13 +1,13 @@
 import * as Y from "yjs";
+import type { Catalog } from "../../src/document/catalog.js";
 import { getAt } from "../../src/document/json.js";
 import type { Reader } from "../../src/document/model.js";
 import { applyDelta, type Delta, isRich, plainText, type Rich, slice, toRich } from "../../src/document/rich/text.js";
-import type { Catalog } from "../../src/document/types/catalog.js";
-import type { Draft } from "../../src/interpreter/draft.js";
-import { writeText } from "../../src/interpreter/text.js";
-import type { RoomDocument } from "../../src/room/document.js";
-import { sharedChild } from "../../src/room/values.js";
-import { str } from "./dom.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { writeText } from "../../src/plan/text.js";
+import type { RoomDocument } from "../../src/room/blok/document.js";
+import { sharedChild } from "../../src/room/blok/values.js";
+import { str } from "./drawing/dom.js";
 
 /** One text of the page: a block's field by its dotted path, or the title. */
 export interface Place {

@@ -1,8 +1,8 @@
 import { cellAt } from "./cells.js";
 import { command } from "./commands.js";
 import type { Editor } from "./context.js";
-import { el } from "./dom.js";
-import { offsetIn, offsetNear } from "./inline.js";
+import { el } from "./drawing/dom.js";
+import { offsetIn, offsetNear } from "./drawing/inline.js";
 import { caretAt } from "./place.js";
 import { addText } from "./structure.js";
 import { placeOf } from "./view.js";

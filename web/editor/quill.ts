@@ -3,7 +3,7 @@ import Inline from "quill/blots/inline.js";
 import Quill, { Module, Delta as QuillDelta } from "quill/core.js";
 import { canonical } from "../../src/document/json.js";
 import { type Delta, type Marks, type Rich, slice } from "../../src/document/rich/text.js";
-import { dress, embedContent } from "./inline.js";
+import { dress, embedContent } from "./drawing/inline.js";
 
 // Quill drops formats that it has no class for. So all of a run's marks travel as one value, and each embed as another.
 class MarksBlot extends Inline {

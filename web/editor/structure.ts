@@ -1,8 +1,8 @@
 import { equal, type JsonObject } from "../../src/document/json.js";
 import { ancestors, type Block, parentOf } from "../../src/document/model.js";
 import { type Rich, toRich } from "../../src/document/rich/text.js";
-import { cellOf } from "../../src/interpreter/cells.js";
-import type { Draft } from "../../src/interpreter/draft.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { cellOf } from "../../src/read/cells.js";
 import { cellAt } from "./cells.js";
 import { command } from "./commands.js";
 import { enterItem, indentItem, isItem, joinItem, outdentItem, shiftItem } from "./items.js";

@@ -1,11 +1,11 @@
 import { getAt, mapAt } from "../../src/document/json.js";
 import { ancestors, type Block } from "../../src/document/model.js";
-import type { RoomDocument } from "../../src/room/document.js";
-import { drawBlock } from "./blocks.js";
-import { arrange, el, str } from "./dom.js";
-import type { Drawing, ViewHost } from "./drawing.js";
-import { equation, lines } from "./inline.js";
-import { isInlinePicture } from "./media.js";
+import type { RoomDocument } from "../../src/room/blok/document.js";
+import { drawBlock } from "./drawing/blocks.js";
+import { arrange, el, str } from "./drawing/dom.js";
+import type { Drawing, ViewHost } from "./drawing/drawing.js";
+import { equation, lines } from "./drawing/inline.js";
+import { isInlinePicture } from "./drawing/media.js";
 import { type Place, TITLE, textAt } from "./place.js";
 
 interface BlockView {

@@ -1,6 +1,6 @@
+import type { Catalog } from "../catalog.js";
 import { equal, isObject, type Json, type JsonObject } from "../json.js";
 import type { Block } from "../model.js";
-import type { Catalog } from "../types/catalog.js";
 
 /** An editor adds or drops a link's `rel` and `target` when it saves, which is nobody's edit. */
 export function isSameMark(key: string, a: Json | undefined, b: Json | undefined): boolean {

@@ -1,7 +1,7 @@
+import type { Catalog } from "../catalog.js";
 import { equal, type JsonObject, keysOf, own } from "../json.js";
 import type { Block } from "../model.js";
 import { applyEdit, partsOf } from "../ops.js";
-import type { Catalog } from "../types/catalog.js";
 import { mergeList } from "./lists.js";
 import { noteInto } from "./report.js";
 import { mergeTable } from "./tables.js";

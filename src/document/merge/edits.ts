@@ -1,3 +1,4 @@
+import type { Catalog, Field } from "../catalog.js";
 import { equal, isObject, type Json, type JsonObject, keysOf, own, type Path } from "../json.js";
 import type { Block } from "../model.js";
 import type { Edit } from "../ops.js";
@@ -14,7 +15,6 @@ import {
   splitsPair,
   toRich,
 } from "../rich/text.js";
-import type { Catalog, Field } from "../types/catalog.js";
 import { alignLists, slideHunks } from "./align.js";
 
 /** The smallest delta from one text to another. */

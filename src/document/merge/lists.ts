@@ -4,8 +4,8 @@ import { keysOfList } from "./align.js";
 import { isAlike } from "./alike.js";
 import { type Member, mergeOrder, type Side } from "./order.js";
 import { type Look, pairUp } from "./pair.js";
+import { contentWords, isRespelling } from "./text/words.js";
 import type { Build, Paths, Values } from "./values.js";
-import { contentWords, isRespelling } from "./words.js";
 
 /** One item of a list, at any depth. `value` is without the items under it. */
 interface Item {

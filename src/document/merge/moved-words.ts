@@ -1,7 +1,7 @@
+import { type Catalog, textOf } from "../catalog.js";
 import type { Changes } from "../changes.js";
 import type { Block } from "../model.js";
-import { type Catalog, textOf } from "../types/catalog.js";
-import { contentWords } from "./words.js";
+import { contentWords } from "./text/words.js";
 
 export function wordsOf(catalog: Catalog, block: Block | undefined): string[] {
   return block ? catalog.fields(block).flatMap((field) => contentWords(textOf(block, field))) : [];

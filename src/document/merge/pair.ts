@@ -1,6 +1,6 @@
 import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, sequenceHunks } from "../rich/diff.js";
-import { isRespelling } from "./words.js";
+import { isRespelling } from "./text/words.js";
 
 /** What tells an item, a row, a column or a block from the others. */
 export interface Look {

@@ -1,7 +1,7 @@
+import type { Catalog } from "../catalog.js";
 import type { BlockChange, BlockState, Changes } from "../changes.js";
 import type { Json } from "../json.js";
 import type { Block, Reader } from "../model.js";
-import type { Catalog } from "../types/catalog.js";
 import { lookOfItem } from "./lists.js";
 import { pairUp } from "./pair.js";
 import type { Evidence } from "./texts.js";

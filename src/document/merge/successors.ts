@@ -1,7 +1,7 @@
+import type { Catalog } from "../catalog.js";
 import type { BlockChange, BlockState, Changes } from "../changes.js";
 import { canonical } from "../json.js";
 import { type Block, parentOf, type Reader } from "../model.js";
-import type { Catalog } from "../types/catalog.js";
 import { wordsOf } from "./moved-words.js";
 import { type Look, pairUp } from "./pair.js";
 

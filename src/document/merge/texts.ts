@@ -1,18 +1,18 @@
+import type { Catalog, Field } from "../catalog.js";
 import type { BlockState } from "../changes.js";
 import type { BlockChars, CharRun } from "../chars.js";
 import { getAt } from "../json.js";
 import { type Block, parentOf, type Reader, walk } from "../model.js";
 import type { Edit } from "../ops.js";
 import { applyDelta, plainText, type Rich } from "../rich/text.js";
-import type { Catalog, Field } from "../types/catalog.js";
-import { CurrentText } from "./current-text.js";
 import { asRich } from "./edits.js";
-import { Follower } from "./follow.js";
 import { type Look, pairUp } from "./pair.js";
 import type { Note, Part } from "./report.js";
-import { type MergeMode, TextMerge } from "./text.js";
-import { Whereabouts } from "./whereabouts.js";
-import { contentWords, Words } from "./words.js";
+import { CurrentText } from "./text/current-text.js";
+import { Follower } from "./text/follow.js";
+import { type MergeMode, TextMerge } from "./text/text.js";
+import { Whereabouts } from "./text/whereabouts.js";
+import { contentWords, Words } from "./text/words.js";
 
 /** One state of a text, with the identities of its characters where a room gave them. */
 export interface TextState {

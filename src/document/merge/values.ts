@@ -1,8 +1,8 @@
+import type { Catalog, Field } from "../catalog.js";
 import type { BlockState } from "../changes.js";
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, type Path } from "../json.js";
 import { partsOf } from "../ops.js";
 import { plainText } from "../rich/text.js";
-import type { Catalog, Field } from "../types/catalog.js";
 import { asRich, fieldsByPath, isList } from "./edits.js";
 import type { Side } from "./order.js";
 import { type Note, noteInto } from "./report.js";

@@ -1,7 +1,7 @@
 import { CoscribeError } from "../../document/errors.js";
-import type { Caller } from "../../handles/access.js";
-import type { Handles } from "../../handles/handles.js";
-import type { DiffPage } from "../../interpreter/diff-page.js";
+import type { Handles } from "../../engine/handles.js";
+import type { DiffPage } from "../../read/diff-page.js";
+import type { Caller } from "../../request/access.js";
 import { shortHash } from "../../state/location.js";
 
 /** Short of the minute after which proxies end a silent request. */

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { CoscribeError } from "../../document/errors.js";
-import { type Authorize, type Caller, checkAccess, isAllowed } from "../../handles/access.js";
-import type { Handles } from "../../handles/handles.js";
-import { parseBatch } from "../../interpreter/batch.js";
-import type { Command } from "../../interpreter/command.js";
-import { signTicket } from "../../room/tickets.js";
+import type { Handles } from "../../engine/handles.js";
+import { parseBatch } from "../../plan/batch.js";
+import type { Command } from "../../plan/command.js";
+import { type Authorize, type Caller, checkAccess, isAllowed } from "../../request/access.js";
+import { signTicket } from "../../room/protocol/tickets.js";
 import { furtherChanges, nextActivity } from "./activity.js";
 import type { Call } from "./api.js";
 

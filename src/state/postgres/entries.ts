@@ -1,4 +1,4 @@
-import type { BytePatch } from "../../document/file/patch.js";
+import type { BytePatch } from "../../document/patch.js";
 import type { Decision } from "../proposals.js";
 import { type Entry, type LoggedEntry, mostCounted, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Postgres } from "./connection.js";

@@ -25,7 +25,7 @@ export interface Appended {
 }
 
 /** A write-back that one node has taken on. */
-export interface Chore {
+export interface WriteBackJob {
   documentId: string;
   sequence: number;
   backlog: number;
@@ -151,7 +151,7 @@ export class SharedJournal {
    * Takes on write-backs that are due, whichever node their edits came through. One that is further off than any
    * is ever set was set before the database's clock stepped back.
    */
-  claim(count: number, writeBackMs: number): Promise<Chore[]> {
+  claim(count: number, writeBackMs: number): Promise<WriteBackJob[]> {
     const sql = `WITH due AS MATERIALIZED (
         SELECT document FROM rooms WHERE due_at <= (SELECT ${NOW}) OR due_at > (SELECT ${NOW} + $3)
         ORDER BY due_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
@@ -161,7 +161,7 @@ export class SharedJournal {
   }
 
   /** What was appended or hurried since the claim stays due. */
-  async finish({ documentId, sequence, backlog, until }: Chore, writeBackMs: number): Promise<void> {
+  async finish({ documentId, sequence, backlog, until }: WriteBackJob, writeBackMs: number): Promise<void> {
     const sql = `UPDATE rooms SET backlog = greatest(0, backlog - $3),
       due_at = CASE WHEN due_at <> $4 THEN due_at WHEN sequence <> $2 THEN ${NOW} + $5 END WHERE document = $1`;
     await this.#db.run(sql, documentId, sequence, backlog, until, writeBackMs);

@@ -1,4 +1,4 @@
-import type { Searchable, Terms } from "../../document/search/passages.js";
+import type { Searchable, Terms } from "../../search/passages.js";
 import type { IndexChange, IndexEntry, IndexQuery, SearchIndex } from "../search.js";
 import type { Postgres } from "./connection.js";
 

@@ -1,6 +1,6 @@
-import { applyPatch } from "../../document/file/patch.js";
-import type { ApprovalStore } from "../../toolkit/approval.js";
+import { applyPatch } from "../../document/patch.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
+import type { ApprovalStore } from "../../toolkit/safety/approval.js";
 import {
   type Entry,
   type HandleRecord,

@@ -1,7 +1,7 @@
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import type { App } from "../app.js";
 import { messageOf } from "../errors.js";
-import { describeTool } from "../mcp.js";
+import { describeTool } from "../mcp/server.js";
 import { connect, type Era } from "../testing/connect.js";
 import type { Env } from "../tool.js";
 import {

@@ -1,6 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
-import { isRecord } from "../dotted.js";
 import { UsageError } from "../errors.js";
+import { isRecord } from "../results/dotted.js";
 import type { Tool } from "../tool.js";
 import { commandLine, type Flag, flagsOf, readFlag } from "./flags.js";
 import { type Io, readJson } from "./io.js";

@@ -3,7 +3,7 @@ import { flagsOf } from "./flags.js";
 import { MCP_SUMMARY } from "./help.js";
 import { match } from "./match.js";
 import { SHARED_FLAGS, sharedFlagsOf } from "./options.js";
-import { plainLine } from "./terminal.js";
+import { plainLine } from "./output/terminal.js";
 
 /** A word that may be typed. Of a flag that takes a value, `values` has the choices, which may be none. */
 interface Offer {

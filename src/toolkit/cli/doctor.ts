@@ -5,12 +5,12 @@ import type { Check, Finding } from "../checks.js";
 import { withDeadline } from "../deadline.js";
 import type { AppDefinition } from "../definition.js";
 import { asToolError, EXIT, messageOf, NotConfiguredError } from "../errors.js";
+import { httpOptionsOf } from "../mcp/serving.js";
 import { didYouMean } from "../nearest.js";
 import type { Runtime } from "../runtime.js";
-import { httpOptionsOf } from "../serving.js";
 import { type Tool, toolkit } from "../tool.js";
 import type { Cli } from "./builtin.js";
-import { plainLine } from "./terminal.js";
+import { plainLine } from "./output/terminal.js";
 
 const CHECK_MS = 20_000;
 

@@ -1,17 +1,17 @@
 import { runCall } from "../call.js";
 import type { Caller } from "../caller.js";
 import { ToolError } from "../errors.js";
-import { failed, type Outcome, succeeded } from "../outcome.js";
+import { failed, type Outcome, succeeded } from "../results/outcome.js";
 import type { Answer, Tool } from "../tool.js";
-import { allPages, wantedItems } from "./all-pages.js";
 import { askAtTerminal } from "./ask.js";
 import type { Cli } from "./builtin.js";
-import { type Format, formatter } from "./format.js";
 import { holdsControls, wantsColour, writeSafely } from "./io.js";
 import type { Options } from "./options.js";
-import { bytesOf, OutFile } from "./out-file.js";
-import { print } from "./output.js";
-import { INTERRUPTED, interruptible, progressLine } from "./terminal.js";
+import { allPages, wantedItems } from "./output/all-pages.js";
+import { type Format, formatter } from "./output/format.js";
+import { bytesOf, OutFile } from "./output/out-file.js";
+import { print } from "./output/output.js";
+import { INTERRUPTED, interruptible, progressLine } from "./output/terminal.js";
 
 type Args = Record<string, unknown>;
 

@@ -3,7 +3,7 @@ import { type Setting, variablesOf } from "../settings.js";
 import type { Risk, Tool } from "../tool.js";
 import type { Cli } from "./builtin.js";
 import { SHARED_FLAGS, type SharedFlag } from "./options.js";
-import { INTERRUPTED, plainLine } from "./terminal.js";
+import { INTERRUPTED, plainLine } from "./output/terminal.js";
 
 export const EXIT_CODES: Record<number, string> = {
   [EXIT.ok]: "Done",

@@ -1,6 +1,6 @@
 import { UsageError } from "../errors.js";
 import { didYouMean } from "../nearest.js";
-import { failed } from "../outcome.js";
+import { failed } from "../results/outcome.js";
 import type { Runtime } from "../runtime.js";
 import type { Setting } from "../settings.js";
 import type { Tool } from "../tool.js";
@@ -9,12 +9,12 @@ import { type Builtin, builtinTools, type Cli } from "./builtin.js";
 import { BUILTINS } from "./builtins.js";
 import { execute } from "./execute.js";
 import { flagsOf, respell } from "./flags.js";
-import { formatOf } from "./format.js";
 import { commandList, MCP_SUMMARY, section, sharedHelp, toolRow } from "./help.js";
 import { type Io, writeSafely } from "./io.js";
 import { match } from "./match.js";
 import { SHARED_FLAGS, sharedFlagIn, sharedFlagsOf, takeOptions } from "./options.js";
-import { outputOf, print } from "./output.js";
+import { formatOf } from "./output/format.js";
+import { outputOf, print } from "./output/output.js";
 
 const HELP = ["--help", "-h"];
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { rankTools } from "../catalog.js";
 import { NotFoundError } from "../errors.js";
+import { rankTools } from "../mcp/catalog.js";
 import { type Tool, toolkit } from "../tool.js";
 import type { Cli } from "./builtin.js";
 import { typedWords } from "./flags.js";

@@ -1,4 +1,4 @@
-import type { Outcome } from "../outcome.js";
+import type { Outcome } from "../results/outcome.js";
 import type { DataFile } from "./file.js";
 
 const MAX_RESULT_BYTES = 1024 ** 2;

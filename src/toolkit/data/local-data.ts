@@ -5,7 +5,7 @@ import envPaths from "env-paths";
 import type { Caller } from "../caller.js";
 import type { AppDefinition } from "../definition.js";
 import { messageOf } from "../errors.js";
-import type { Outcome } from "../outcome.js";
+import type { Outcome } from "../results/outcome.js";
 import { nameOf, type Settings, secretValues } from "../settings.js";
 import type { Env, Identity, Tool } from "../tool.js";
 import { cachedResult, clearResults, keepResult, writesTo } from "./cache.js";

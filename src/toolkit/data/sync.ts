@@ -1,10 +1,10 @@
 import { type CallRuntime, runCall } from "../call.js";
 import type { Caller } from "../caller.js";
-import { valueAt } from "../dotted.js";
 import { ApiError } from "../errors.js";
-import type { Outcome } from "../outcome.js";
-import { itemsPath, pages } from "../paginate.js";
-import { MASK } from "../secrets.js";
+import { valueAt } from "../results/dotted.js";
+import type { Outcome } from "../results/outcome.js";
+import { itemsPath, pages } from "../results/paginate.js";
+import { MASK } from "../safety/secrets.js";
 import type { HandlerContext, Tool } from "../tool.js";
 import type { Records } from "./records.js";
 

@@ -1,11 +1,11 @@
 import { createMcpHandler, isLegacyRequest, readRequestBody } from "@modelcontextprotocol/server";
 import type { Caller } from "../caller.js";
-import { serverFactory } from "../mcp.js";
+import { serverFactory } from "../mcp/server.js";
 import type { Runtime } from "../runtime.js";
 import type { Identity } from "../tool.js";
 import { type Authenticator, customAuthenticator, type Need, refusal, tokenAuthenticator } from "./auth.js";
 import { siteGuard } from "./guard.js";
-import { rpcError, Shares } from "./limits.js";
+import { RateLimiter, rpcError } from "./limits.js";
 import type { HttpOptions } from "./options.js";
 import { clientNameOf, couldAsk, LegacySessions } from "./sessions.js";
 
@@ -40,7 +40,7 @@ async function authenticatorOf(options: HttpOptions): Promise<Authenticator | un
 export async function createEndpoint<Context>(runtime: Runtime<Context>, options: HttpOptions): Promise<Endpoint> {
   const { path = "/mcp", limits = {}, scopes } = options;
   const { bodyBytes = DEFAULT_BODY_BYTES, callTimeoutMs = 60_000 } = limits;
-  const [authenticator, guard, shares] = [await authenticatorOf(options), siteGuard(options), new Shares(limits)];
+  const [authenticator, guard, shares] = [await authenticatorOf(options), siteGuard(options), new RateLimiter(limits)];
   const factory = serverFactory(runtime);
   const modern = createMcpHandler(({ requestInfo }) => factory(requestInfo?.headers), {
     legacy: "reject",

@@ -1,4 +1,4 @@
-import { Budget } from "../budget.js";
+import { Budget } from "../safety/budget.js";
 import type { HttpLimits } from "./options.js";
 
 const SWEEP_ABOVE = 1000;
@@ -13,7 +13,7 @@ export function rpcError(
 }
 
 /** Each principal's share of the server. */
-export class Shares {
+export class RateLimiter {
   readonly #concurrent: number;
   readonly #perMinute: number;
   readonly #shares = new Map<string, { budget: Budget; running: number }>();

@@ -6,7 +6,7 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport as Transport,
 } from "@modelcontextprotocol/server";
-import { showsForms } from "../approval.js";
+import { showsForms } from "../safety/approval.js";
 import { rpcError } from "./limits.js";
 
 const IDLE_MS = 30 * 60 * 1000;

@@ -1,8 +1,8 @@
 import { access, chmod, constants, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../dotted.js";
 import { messageOf, UsageError } from "../errors.js";
+import { isRecord } from "../results/dotted.js";
 import type { Format, Path } from "./format.js";
 
 const BOM = "\uFEFF";

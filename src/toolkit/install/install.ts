@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { isRecord } from "../dotted.js";
 import { messageOf, NotConfiguredError, ToolError, UsageError } from "../errors.js";
+import { isRecord } from "../results/dotted.js";
 import type { Runtime } from "../runtime.js";
-import { MASK } from "../secrets.js";
+import { MASK } from "../safety/secrets.js";
 import type { Setting } from "../settings.js";
 import { addToClaudeCode } from "./claude-code.js";
 import { CLIENTS, type Client, type Scope } from "./clients.js";

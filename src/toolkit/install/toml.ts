@@ -1,5 +1,5 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { isRecord } from "../dotted.js";
+import { isRecord } from "../results/dotted.js";
 import { type Format, lineEndOf, type Path, without } from "./format.js";
 
 /** A value as it stands in the text. `holder` is the path of the table or array that it is written in. */

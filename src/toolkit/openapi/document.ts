@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { isRecord } from "../dotted.js";
 import { messageOf, UsageError } from "../errors.js";
+import { isRecord } from "../results/dotted.js";
 
 const DOWNLOAD_MS = 60_000;
 const YAML_OPTIONS = { merge: true, maxAliasCount: 10_000, logLevel: "error" } as const;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { rankTools } from "../catalog.js";
 import { NotFoundError, UsageError } from "../errors.js";
+import { rankTools } from "../mcp/catalog.js";
 import { didYouMean } from "../nearest.js";
 import { needsConfirm, outputSchemaOf, ownInput } from "../signature.js";
 import { type Routed, type Tool, toolkit } from "../tool.js";

@@ -1,6 +1,6 @@
 import { jsonSchema, type StandardSchema } from "../any-schema.js";
+import { Secrets } from "../safety/secrets.js";
 import type { JsonSchema } from "../schema.js";
-import { Secrets } from "../secrets.js";
 import { defineTool, type Risk, type Tool } from "../tool.js";
 import { isJson, type Node, resolved, textOf, Unsupported } from "./document.js";
 import type { Executor } from "./executor.js";

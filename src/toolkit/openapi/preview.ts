@@ -1,5 +1,5 @@
 import { DEFAULT_SCHEMA_CHARS } from "../check/schemas.js";
-import { plainLine } from "../cli/terminal.js";
+import { plainLine } from "../cli/output/terminal.js";
 import { ownInput } from "../signature.js";
 import type { Risk } from "../tool.js";
 import { hashOf, titleOf } from "./document.js";

@@ -1,5 +1,5 @@
-import { audio, content, file, image } from "../content.js";
 import { ApiError, httpError, type ToolError } from "../errors.js";
+import { audio, content, file, image } from "../results/content.js";
 import type { HandlerContext } from "../tool.js";
 import { isJson, isNode } from "./document.js";
 import { fromJson } from "./integers.js";

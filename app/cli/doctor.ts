@@ -1,0 +1,268 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite from "libsql";
+import { askJson } from "../../sources/http.js";
+import { openSource } from "../../sources/index.js";
+import { missingSource, noSource } from "../../sources/none.js";
+import { describeStranded, isStranded } from "../../src/engine/stranded.js";
+import { runningServer } from "../../src/relay/announcement.js";
+import { MIN_SECRET_LENGTH } from "../../src/room/protocol/tickets.js";
+import { statePrefix } from "../../src/state/location.js";
+import type { RoomStatus } from "../../src/state/rooms.js";
+import { leftBehind, peek } from "../../src/state/sqlite/peek.js";
+import { MIGRATIONS } from "../../src/state/sqlite/schema.js";
+import { SqliteState } from "../../src/state/sqlite/state.js";
+import type { Source } from "../../src/store/source.js";
+import type { Check, Finding } from "../../src/toolkit/checks.js";
+import { ApiError, messageOf } from "../../src/toolkit/errors.js";
+import { checkHttp, httpChoices } from "../../src/toolkit/http/options.js";
+import type { Settings } from "../../src/toolkit/settings.js";
+import { roomOptionsOf } from "../rooms.js";
+import { sourceOf, stateOf } from "../settings.js";
+import { stateSchema } from "../store.js";
+import { checkDriverAndUrl, type Database, judge, reach, roomsIn } from "./doctor-postgres.js";
+
+const NAMED = 5;
+const ASK = { timeoutMs: 10_000, maxBytes: 1024 * 1024 };
+
+/** Each check reads only its own settings, so that one mistake does not hide the next. */
+export function checks(given: Settings): Check[] {
+  const [syncUrl, ticketUrl] = [given.text("sync-url"), given.text("ticket-url")];
+  const endpoint = given.text("source")?.startsWith("endpoint:");
+  const postgres = /^postgres(ql)?:/.test(given.text("source") ?? "");
+  const oauth = given.text("auth") === "oauth";
+  return [
+    { name: "source", run: () => checkSource(given) },
+    postgres && { name: "source database", network: true, run: () => checkSourceDatabase(given) },
+    endpoint && { name: "endpoint", network: true, run: () => withSource(given, askEndpoint) },
+    { name: "state", run: () => checkState(given) },
+    given.text("state") && { name: "state database", network: true, run: () => checkStateDatabase(given) },
+    { name: "room edits", network: postgres || !!given.text("state"), run: () => checkRoomEdits(given) },
+    { name: "rooms", run: () => checkRoomSettings(given) },
+    syncUrl && { name: "room server", network: true, run: () => answers(syncUrl, "--sync-url", given) },
+    ticketUrl && { name: "ticket route", network: true, run: () => answers(ticketUrl, "--ticket-url", given) },
+    { name: "oauth", run: () => checkOauth(given) },
+    oauth && { name: "oauth keys", network: true, run: () => fetchKeys(given) },
+  ].flatMap((check) => check || []);
+}
+
+function sourceDatabase(given: Settings): Database | undefined {
+  const source = sourceOf(given);
+  return source?.kind === "postgres" ? { flag: "--source", url: source.url, schema: "coscribe" } : undefined;
+}
+
+/** Not for a Postgres source, which opening would migrate. */
+async function withSource<T>(given: Settings, look: (source: Source, prefix: string) => T | Promise<T>): Promise<T> {
+  const [options, syncUrl] = [sourceOf(given), given.text("sync-url")];
+  const source = options ? await openSource(options) : syncUrl && noSource(syncUrl);
+  if (!source) throw missingSource();
+  try {
+    return await look(source, statePrefix(given.text("COSCRIBE_DATA_DIR"), source.key));
+  } finally {
+    await source.close?.();
+  }
+}
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function checkSource(given: Settings): Promise<Finding> {
+  const database = sourceDatabase(given);
+  return database ? checkDriverAndUrl(database) : withSource(given, (source) => checkOpenSource(source, given));
+}
+
+async function checkOpenSource(source: Source, given: Settings): Promise<Finding> {
+  const kind = sourceOf(given)?.kind;
+  if (!kind) return "None: only documents in live rooms can be opened.";
+  if (kind === "endpoint") {
+    if (source.list) return "An endpoint, with a list route.";
+    return {
+      warning: "The endpoint has no list route, so documents cannot be listed.",
+      fix: "Pass --source-list <url>.",
+    };
+  }
+  const folder = source.key.slice("files:".length);
+  const files = (await source.stamps?.()) ?? [];
+  const broken = files.find(({ problem }) => problem);
+  if (broken)
+    return {
+      warning: `${broken.id} cannot be loaded: ${broken.problem}`,
+      fix: `Mend it, or move it out of ${folder}.`,
+    };
+  if (!given.on("read-only") && !isWritable(folder))
+    return {
+      warning: `${folder} is not writable, so edits will fail.`,
+      fix: "Allow writing there, or pass --read-only.",
+    };
+  if (files.length > 0) return `${files.length} JSON ${files.length === 1 ? "file" : "files"} in ${folder}.`;
+  return { warning: `${folder} has no documents.`, fix: "Check the folder, or make one with `coscribe import`." };
+}
+
+async function askEndpoint(source: Source, prefix: string): Promise<Finding> {
+  const state = new SqliteState(prefix);
+  try {
+    const listed = await source.list?.({ limit: 1 }, state);
+    await source.load(listed?.documents[0]?.id ?? "coscribe-doctor");
+    return `It answers ${listed ? "a list and " : ""}a load. Saving was not tried.`;
+  } catch (error) {
+    throw new ApiError(messageOf(error), {
+      hint: "Check the URLs and COSCRIBE_DOC_ENDPOINT_AUTH. A document that was never saved is answered with 200 and null.",
+    });
+  } finally {
+    await state.close();
+  }
+}
+
+async function checkSourceDatabase(given: Settings): Promise<Finding> {
+  const database = sourceDatabase(given);
+  if (!database) throw missingSource();
+  const found = await reach(database);
+  const holdsState = given.text("state") === undefined;
+  return judge(database, found, holdsState ? (key): boolean => key === `postgres:${found.settings.id}` : undefined);
+}
+
+function checkState(given: Settings): Finding | Promise<Finding> {
+  const state = stateOf(given);
+  if (state) return checkDriverAndUrl({ flag: "--state", url: state.url });
+  if (sourceDatabase(given)) return "Kept in the source's database.";
+  return withSource(given, (_, prefix) => checkStateFile(`${prefix}.sqlite`));
+}
+
+async function sourceKey(given: Settings): Promise<string> {
+  const database = sourceDatabase(given);
+  return database ? `postgres:${(await reach(database)).settings.id ?? ""}` : withSource(given, ({ key }) => key);
+}
+
+async function checkStateDatabase(given: Settings): Promise<Finding> {
+  // The source's own checks report its faults, which must not hide this database's.
+  const key = await sourceKey(given).catch(() => undefined);
+  const database: Database = { flag: "--state", url: stateOf(given)?.url ?? "", schema: stateSchema(key ?? "") };
+  const found = await reach(database);
+  if (key !== undefined) return judge(database, found, (owner) => owner === key);
+  return {
+    warning: `Postgres ${found.major} answers, but which schema to look at depends on the source.`,
+    fix: "Mend the source, and run doctor again.",
+  };
+}
+
+/** Looks without making or migrating the file. */
+function checkStateFile(path: string): Finding {
+  const unusable = (why: string, hint = "Set COSCRIBE_DATA_DIR to a folder that you may write to."): ApiError =>
+    new ApiError(`The state file ${path} ${why}.`, { hint });
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  if (!statSync(folder).isDirectory() || !isWritable(folder))
+    throw unusable(`cannot be kept: ${folder} is no writable folder`);
+  if (!existsSync(path)) return `${path} will be made on first use.`;
+  if (!isWritable(path)) throw unusable("is not writable");
+  let [version, soundness]: unknown[] = [];
+  let db: Sqlite.Database | undefined;
+  try {
+    const open = new Sqlite(path);
+    db = open;
+    open.exec("PRAGMA busy_timeout = 5000");
+    [version, soundness] = ["user_version", "quick_check"].map(
+      (name) => Object(open.prepare(`PRAGMA ${name}`).get())[name],
+    );
+  } catch (error) {
+    soundness = messageOf(error);
+  } finally {
+    db?.close();
+  }
+  if (soundness !== "ok") {
+    throw unusable(
+      `cannot be read: ${soundness}`,
+      "Stop every Coscribe on this source and move the file away. Saved documents stay; history, proposals and room edits not yet written back go with it.",
+    );
+  }
+  if (Number(version) <= MIGRATIONS.length) return `${path} is sound.`;
+  throw unusable("was written by a newer release", "Upgrade Coscribe, or set COSCRIBE_DATA_DIR to another folder.");
+}
+
+/** A source or state that cannot be used has its own check, which says why. */
+async function checkRoomEdits(given: Settings): Promise<Finding> {
+  const rooms = await roomsWithEdits(given).catch(() => undefined);
+  if (!rooms) return "Not looked at, since the source or its state cannot be used.";
+  const stranded = rooms.filter(isStranded).map(describeStranded);
+  if (stranded.length === 0) return "None is waiting to be saved.";
+  const named = stranded.slice(0, NAMED).map(({ documentId, reason }) => `${JSON.stringify(documentId)}: ${reason}`);
+  const more = stranded.length > NAMED ? ` And ${stranded.length - NAMED} more.` : "";
+  throw new ApiError(`A room has edits that its document lacks. ${named.join(" ")}${more}`, {
+    hint: "Run `coscribe recover`, which saves what it can and lists the rest.",
+  });
+}
+
+async function roomsWithEdits(given: Settings): Promise<RoomStatus[]> {
+  const url = stateOf(given)?.url ?? sourceDatabase(given)?.url;
+  if (url !== undefined) return roomsIn(url, stateSchema(await sourceKey(given)));
+  return withSource(given, (_, prefix) => [
+    ...peek(prefix).rooms,
+    ...leftBehind(prefix).flatMap(({ folder, rooms }) =>
+      rooms.map((room) => ({ ...room, paused: `Its folder ${folder} is no longer there.` })),
+    ),
+  ]);
+}
+
+function checkRoomSettings(given: Settings): Finding | Promise<Finding> {
+  const { sync, tickets } = roomOptionsOf(given);
+  if (sync) return `A room server, with tickets ${tickets?.kind === "url" ? "from the host's route" : "signed here"}.`;
+  if (tickets?.kind === "url") return { warning: "--ticket-url does nothing alone.", fix: "Pass --sync-url too." };
+  if (tickets && tickets.secret.length < MIN_SECRET_LENGTH) {
+    const fix = `Unset it, or give it at least ${MIN_SECRET_LENGTH} characters.`;
+    return { warning: "COSCRIBE_SECRET is too short for `coscribe serve` and `coscribe ticket`.", fix };
+  }
+  // Only its database could say under which name a server on this source announces itself.
+  if (sourceDatabase(given)) return "No room server is set. `coscribe serve` makes documents live.";
+  return withSource(given, (_, prefix) => {
+    const server = runningServer(prefix);
+    return server
+      ? `\`coscribe serve\` runs on this source at ${server.url}.`
+      : "None: documents are edited as stored. `coscribe serve` makes them live.";
+  });
+}
+
+/** No message repeats the URL, which may hold a credential. */
+function ask(url: string, flag: string): ReturnType<typeof askJson> {
+  return askJson(url.replace(/^ws/i, "http"), ASK).catch((error: Error) => {
+    const reason = (error.cause as NodeJS.ErrnoException | undefined)?.code ?? error.name;
+    throw new ApiError(`The server that ${flag} names does not answer (${reason}).`, {
+      hint: `Start it, or correct ${flag}.`,
+    });
+  });
+}
+
+/** Asking for a ticket or joining a room would show an agent to people, so any answer short of a server's error will do. */
+async function answers(url: string, flag: string, given: Settings): Promise<Finding> {
+  roomOptionsOf(given);
+  const { status } = await ask(url, flag);
+  if (status < 500) return "Its server answers. No ticket was tried.";
+  return { warning: `Its server answers HTTP ${status}.`, fix: "Check that server's log, and any proxy before it." };
+}
+
+function checkOauth(given: Settings): Finding {
+  const { transport, auth } = httpChoices(given, "COSCRIBE");
+  if (!transport || auth.kind !== "oauth") return "Off. To check it, give doctor the server's --http and --auth flags.";
+  checkHttp({ ...transport, auth, scopes: { read: [], write: [] } });
+  if (URL.canParse(auth.issuer) && URL.canParse(auth.audience))
+    return `Tokens must be from ${auth.issuer}, for ${auth.audience}.`;
+  return {
+    warning: "The issuer or the audience is no URL, so MCP clients cannot find out how to sign in.",
+    fix: "Set --oauth-issuer to the issuer's URL, and --oauth-audience to this server's public one.",
+  };
+}
+
+async function fetchKeys(given: Settings): Promise<Finding> {
+  checkOauth(given);
+  const { status, json } = await ask(given.text("oauth-jwks") ?? "", "--oauth-jwks");
+  const { keys } = Object(json);
+  if (status === 200 && Array.isArray(keys) && keys.length > 0) return `The issuer publishes ${keys.length}.`;
+  throw new ApiError(`--oauth-jwks answers ${status === 200 ? "with no keys" : `HTTP ${status}`}.`, {
+    hint: "Set it to the jwks_uri in the issuer's /.well-known/openid-configuration.",
+  });
+}

@@ -1,0 +1,60 @@
+import { createHmac } from "node:crypto";
+import { fileURLToPath } from "node:url";
+import { localRooms } from "../../sources/rooms/local.js";
+import { Handles } from "../../src/engine/handles.js";
+import type { Rooms } from "../../src/live/link.js";
+import { pageApi } from "../../src/relay/page/api.js";
+import { pageCalls } from "../../src/relay/page/calls.js";
+import { pageFiles } from "../../src/relay/page/files.js";
+import type { Page } from "../../src/relay/routes.js";
+import type { Actor } from "../../src/request/access.js";
+import type { Store } from "../../src/store/stored-file.js";
+import type { HandlerContext } from "../../src/toolkit/tool.js";
+import type { Engine } from "../../src/tools/context.js";
+import { loadAuthorize } from "../authorize.js";
+import type { ServerOptions } from "../options.js";
+
+interface Serving {
+  options: ServerOptions;
+  context: Engine & HandlerContext;
+  store: Store;
+  prefix: string;
+  /** Outlives the server, so that an open page's token does too. */
+  secret: string;
+}
+
+/** The page of `coscribe serve`. Whoever has its token acts as the server's principal. */
+export async function servedPage({
+  options,
+  context,
+  store,
+  prefix,
+  secret,
+}: Serving): Promise<Page & { token: string; close(): Promise<void> }> {
+  const token = createHmac("sha256", secret).update(`page:${store.source.key}`).digest("base64url").slice(0, 32);
+  const authorize = await loadAuthorize(options.authorize);
+  const common = {
+    store,
+    pageTitles: options.pageTitles === "page-map",
+    commands: context.commands,
+    authorize,
+    agentActor: (principal: string, name: string): Actor => ({
+      id: `person:${principal}:${name}`,
+      name,
+      kind: "agent",
+    }),
+    idleMs: 30_000,
+    maxHandles: 0,
+  };
+  const rooms = localRooms({ prefix, state: store.state });
+  const join: Rooms["join"] = (request) => rooms.join({ ...request, unseen: true });
+  const [handles, stored] = [new Handles({ ...common, rooms: { ...rooms, join } }), new Handles(common)];
+  const { principal, mayWrite } = context.caller(context);
+  const calls = pageCalls({ handles, stored, commands: context.commands, authorize, secret, principal, mayWrite });
+  return {
+    token,
+    file: pageFiles(fileURLToPath(new URL("page", import.meta.url))),
+    api: pageApi(token, calls, context.log),
+    close: async (): Promise<void> => void (await Promise.all([handles.leaveRooms(), stored.leaveRooms()])),
+  };
+}

@@ -1,0 +1,76 @@
+import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
+import { equal, type JsonObject, keysOf } from "../../src/document/json.js";
+import type { Block } from "../../src/document/model.js";
+import { plainText } from "../../src/document/rich/text.js";
+import type { Parsed } from "../../src/markdown/parse.js";
+import { liftChildren } from "../../src/plan/arrange.js";
+import { patchedData } from "../../src/plan/data.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { convertBlock } from "../block-convert.js";
+import { editField, editShared, placesOf, textAt } from "./fields.js";
+import { beyondMarkdown, keyOf, textIn } from "./parts.js";
+import { editTable } from "./table.js";
+
+/** The types whose first part is their first field, whole. */
+const PROSE = /^(paragraph|header|list|toggle|quote|code|raw)$/;
+const NESTS = /^(list|quote)$/;
+
+/** Repeats on a block what the agent did to the parts that show it. A part that was left out has no second node. */
+export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | undefined][]): void {
+  // Twin fields are told apart by their order.
+  const unshown = placesOf(draft, id);
+  for (const [index, [old, now]] of parts.entries()) {
+    const block = draft.block(id);
+    const from = textIn(old);
+    const whole = index === 0 && parts.length + (old.tags?.length ?? 0) === 2;
+    const direct = whole && PROSE.test(block.type) && draft.catalog.of(block);
+    const exact = direct ? 0 : unshown.findIndex((place) => plainText(textAt(draft, place)) === plainText(from));
+    const [own] = exact < 0 || (!direct && from.length === 0) ? [] : unshown.splice(exact, 1);
+    if (now && keyOf(old) === keyOf(now)) continue;
+
+    if (!now) {
+      if (own && !from.some((segment) => own.field.kind === "plain" && segment.marks)) editField(draft, own, from, []);
+      else if (old.type === "table" || from.length > 0)
+        draft.warn("MARKDOWN_DEGRADED", `Part of a ${block.type} block was left out, and stays.`, { blockId: id });
+    } else if (old.type === "table") {
+      if (block.type !== "table") throw beyondMarkdown(id, `the table of a ${block.type}`, commandsFor(block));
+      editTable(draft, id, old, now);
+    } else {
+      editOptions(draft, block, old, now);
+      if (equal(from, textIn(now))) continue;
+      const [first] = direct ? placesOf(draft, id) : [];
+      const places = own ? [own] : (old.tags ?? []).flatMap((shown) => placesOf(draft, shown));
+      if (first) editField(draft, first, from, textIn(now));
+      else if (!editShared(draft, places, from, textIn(now)))
+        throw beyondMarkdown(id, `that part of a ${block.type} block`, commandsFor(block));
+    }
+  }
+}
+
+function commandsFor({ type }: Block): string {
+  return type.startsWith("database") ? "the database commands" : "block.update or text.replace";
+}
+
+/** A node's data besides its text, in the block's dialect. */
+function optionsOf(draft: Draft, block: Block, { type, data = {} }: Parsed): JsonObject {
+  const { text: _text, code: _code, ...options } = data;
+  const reshapes = draft.catalog.dialectOf(block) === "editorjs" && /^(code|image)$/.test(type);
+  return reshapes ? (toEditorJs([{ type, data: options }], draft, draft.warn)[0]?.data ?? {}) : options;
+}
+
+/** A heading's level, an item's style and tick, a picture's address, the type itself. */
+function editOptions(draft: Draft, block: Block, old: Parsed, now: Parsed): void {
+  const [from, to] = [optionsOf(draft, block, old), optionsOf(draft, block, now)];
+  const keys = keysOf({ ...from, ...to }).filter((key) => !equal(from[key], to[key]));
+  if (old.type !== now.type || (block.type === "toggle" && keys.length > 0)) {
+    // Only items and quotes nest in Markdown.
+    if (NESTS.test(old.type) && !NESTS.test(now.type)) liftChildren(draft, block);
+    convertBlock(draft, block, now.type, to);
+    return;
+  }
+  if (keys.length === 0) return;
+  const type = draft.catalog.of(block);
+  if (!type || block.type !== old.type) throw beyondMarkdown(block.id, `the form of a ${block.type}`, "block.update");
+  const patch = Object.fromEntries(keys.map((key) => [key, to[key] ?? null]));
+  draft.update(block.id, { data: patchedData(draft, block, type, patch, { path: "" }) });
+}

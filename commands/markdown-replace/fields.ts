@@ -1,0 +1,98 @@
+import { type Field, textOf } from "../../src/document/catalog.js";
+import { equal, getAt, type Json } from "../../src/document/json.js";
+import { deltaBetween } from "../../src/document/merge/edits.js";
+import { isUnmade, noteInto, type Part } from "../../src/document/merge/report.js";
+import { mergeText } from "../../src/document/merge/texts.js";
+import type { Block } from "../../src/document/model.js";
+import { acceptRich } from "../../src/document/rich/accept.js";
+import { textHunks } from "../../src/document/rich/diff.js";
+import type { RichInput } from "../../src/document/rich/schema.js";
+import { markOf, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { writeText } from "../../src/plan/text.js";
+
+/** A text field of a block. */
+export interface Place {
+  id: string;
+  field: Field;
+}
+
+export function placesOf(draft: Draft, id: string): Place[] {
+  return draft.catalog.fields(draft.block(id)).map((field) => ({ id, field }));
+}
+
+export function textAt(draft: Draft, { id, field }: Place): Rich {
+  return textOf(draft.block(id), field);
+}
+
+/** `now`, a text of `block`, with the change `from` → `to` of its Markdown. What the Markdown did not show stays. */
+export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Rich): Rich {
+  if (equal(from, to) || equal(to, now)) return now;
+  const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, to)];
+  const parts: Part[] = [];
+  const result = equal(old, now) ? wanted : mergeText(old, wanted, now, "undo", noteInto(parts, block.id));
+  return acceptRich((parts.some(isUnmade) ? wanted : result) as RichInput, {
+    dialect: draft.catalog.dialectOf(block),
+    warn: draft.warn,
+    path: "",
+    existing: now,
+    inlineTools: draft.catalog.inlineTools,
+  });
+}
+
+/** Plain Markdown shows only a link's address, so a link to an address in `now` is taken to be that very link. */
+function withLinksOf(now: Rich, rich: Rich): Rich {
+  const links = now.flatMap(({ marks }): Json[] => [markOf(marks, "link") ?? []].flat());
+  if (links.length === 0) return rich;
+  const byAddress = new Map(links.map((link) => [getAt(link, ["href"]), link]));
+  const usual = (link: Json | undefined): boolean => getAt(link, ["rel"]) === "nofollow";
+  return rich.map((segment) => {
+    const link = markOf(segment.marks, "link");
+    const held = usual(link) ? byAddress.get(getAt(link, ["href"])) : undefined;
+    return held && !links.some((other) => equal(other, link))
+      ? { ...segment, marks: { ...segment.marks, link: held } }
+      : segment;
+  });
+}
+
+export function editField(draft: Draft, place: Place, from: Rich, to: Rich): void {
+  const [block, now] = [draft.block(place.id), textAt(draft, place)];
+  const bare = (rich: Rich): Rich => tidy(rich.map(({ marks: _, ...segment }) => segment));
+  const [old, wanted] = place.field.kind === "plain" ? [bare(from), bare(to)] : [from, to];
+  const delta = deltaBetween(now, merged(draft, block, now, old, wanted));
+  if (delta.length > 0) writeText(draft, { block, field: place.field, rich: now, spans: [] }, delta);
+}
+
+/**
+ * Edits a text that shows several fields with other text between them, as a callout or a full cell does.
+ * Returns false, having changed nothing, when the edit touches that other text.
+ */
+export function editShared(draft: Draft, places: Place[], from: Rich, to: Rich): boolean {
+  const [before, after] = [plainText(from), plainText(to)];
+  const hunks = textHunks(before, after);
+  const spans: { place: Place; start: number; end: number }[] = [];
+  for (const place of places) {
+    const text = plainText(textAt(draft, place));
+    const start = text ? before.indexOf(text, spans.at(-1)?.end ?? 0) : -1;
+    if (start >= 0) spans.push({ place, start, end: start + text.length });
+  }
+  const homes = hunks.map(({ aStart, aEnd }) => spans.findIndex(({ start, end }) => start <= aStart && aEnd <= end));
+  if (homes.includes(-1)) return false;
+
+  let shift = 0;
+  const edits = spans.map(({ place, start, end }, index) => {
+    const first = start + shift;
+    for (const [at, { aStart, aEnd, bStart, bEnd }] of hunks.entries())
+      if (homes[at] === index) shift += bEnd - bStart - (aEnd - aStart);
+    return { place, old: slice(from, start, end), wanted: slice(to, first, end + shift) };
+  });
+  const changed = edits.filter(({ old, wanted }) => !equal(old, wanted));
+  // A plain field is shown with marks that are not its own, such as a link's address.
+  const marksOf = (rich: Rich): Json[] =>
+    tidy(rich.map(({ marks }) => ({ text: " ", marks }))).map((s) => s.marks ?? null);
+  const remarked = ({ place, old, wanted }: (typeof edits)[number]): boolean =>
+    place.field.kind === "plain" && wanted.length > 0 && !equal(marksOf(old), marksOf(wanted));
+  if (changed.length === 0 || changed.some(remarked)) return false;
+  for (const { place, old, wanted } of changed) editField(draft, place, old, wanted);
+  return true;
+}

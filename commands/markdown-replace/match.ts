@@ -1,0 +1,153 @@
+import { CoscribeError } from "../../src/document/errors.js";
+import type { Block } from "../../src/document/model.js";
+import { isRetouch } from "../../src/document/rich/diff.js";
+import { FENCE, taggedIds, writeTag } from "../../src/markdown/block-tags.js";
+import { usesNotation } from "../../src/markdown/notation.js";
+import { type Parsed, parseMarkdown } from "../../src/markdown/parse.js";
+import { renderRun } from "../../src/markdown/render.js";
+import { isExpressible, type Shown, shownAs } from "../../src/markdown/shown.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { pairUp } from "./pair.js";
+import { flatten, innerOf, keyOf, wordsIn } from "./parts.js";
+
+/** The scope as it would be read now, the agent's version of it, and which node became which. */
+export interface Match {
+  /** The outermost blocks. */
+  scope: Set<string>;
+  /** Every node is tagged with the blocks that it shows. */
+  base: Parsed[];
+  edited: Parsed[];
+  /** From edited nodes to base ones. */
+  pairs: Map<Parsed, Parsed>;
+  /** The base nodes that show each block. */
+  parts: Map<string, Parsed[]>;
+}
+
+/** How the agent wrote. */
+export interface Input {
+  edited: Parsed[];
+  tagged: boolean;
+  fences: boolean;
+  notation: boolean;
+  /** What the parser could not keep. */
+  losses: string[];
+}
+
+interface Base {
+  nodes: Parsed[];
+  losses: Set<string>;
+}
+
+/** Sets our own tags apart from text that looks like one. */
+const OWN = "\uE000";
+const CONVERTIBLE = /^(paragraph|header|list|quote|code)$/;
+
+export function readInput(draft: Draft, markdown: string): Input {
+  const tagged = taggedIds(markdown).some((id) => draft.get(id));
+  const fences = tagged || new RegExp(String.raw`^[ \t>]*${FENCE}$`, "m").test(markdown);
+  const losses: string[] = [];
+  const edited = parseMarkdown(markdown, (_, message) => losses.push(message), {
+    notation: true,
+    fences,
+    marksLists: true,
+    ...(tagged && { tagsEndText: true, readTag: (id: string): string => id }),
+  });
+  return { edited, tagged, fences, losses, notation: usesNotation(markdown) };
+}
+
+/** The scope as the agent read it. It goes through the same parser, so what Markdown loses is no difference. */
+function readBase(draft: Draft, ids: readonly string[], { tagged, fences }: Input, notation: boolean): Base {
+  const tag = ({ owner, type, kind }: Shown, empty: boolean): string =>
+    empty && !tagged ? "" : writeTag(OWN + owner, kind === "table" && type !== "paragraph" ? kind : undefined);
+  const shown = ids.flatMap((id) => shownAs(draft.block(id), draft, draft.catalog));
+  const { markdown } = renderRun(shown, { notation, fences, tag });
+  const losses = new Set<string>();
+  const nodes = parseMarkdown(markdown, (_, loss) => losses.add(loss), {
+    notation: true,
+    fences,
+    tagsEndText: tagged,
+    readTag: (id) => (id.startsWith(OWN) ? id.slice(1) : undefined),
+  });
+  return { nodes, losses };
+}
+
+/** Untagged input is a plain export, whose missing marks then stay, unless it is more like a view without its tags. */
+function likeliestBase(draft: Draft, ids: readonly string[], input: Input): Base {
+  const first = readBase(draft, ids, input, input.tagged);
+  if (input.tagged || !input.notation) return first;
+  const second = readBase(draft, ids, input, true);
+  const keys = new Set(flatten(input.edited).map(keyOf));
+  const shared = ({ nodes }: Base): number => flatten(nodes).filter((node) => keys.has(keyOf(node))).length;
+  return shared(second) > shared(first) ? second : first;
+}
+
+export function matchScope(draft: Draft, ids: readonly string[], input: Input): Match {
+  const { edited } = input;
+  const { nodes: base, losses } = likeliestBase(draft, ids, input);
+  for (const loss of input.losses) if (!losses.has(loss)) draft.warn("MARKDOWN_DEGRADED", loss);
+
+  const [before, after] = [flatten(base), flatten(edited)];
+  const parts = new Map<string, Parsed[]>();
+  for (const node of before) for (const id of node.tags ?? []) (parts.get(id) ?? parts.set(id, []).get(id))?.push(node);
+  const blockOf = (node: Parsed): Block | undefined => draft.get(ownerOf(node));
+  const compatible = (old: Parsed, now: Parsed): boolean => {
+    const block = blockOf(old);
+    if (!block || old.type === now.type) return block !== undefined;
+    // An Editor.js list is one block of many items.
+    if (holdsItems(block) || (draft.dialect === "editorjs" && now.type === "list")) return false;
+    const alone = parts.get(block.id)?.length === 1 && old.tags?.length === 1;
+    return (
+      alone && isExpressible(block, draft.catalog) && [block, old, now].every(({ type }) => CONVERTIBLE.test(type))
+    );
+  };
+  const pairs = pairByTag(draft, after, parts, compatible);
+  // New text in the place of a block that Markdown cannot express must not overwrite that block.
+  const replaces = (old: Parsed, now: Parsed, taken: Set<Parsed>): boolean => {
+    const block = blockOf(old);
+    if (!block || old.type !== now.type) return false;
+    if (isExpressible(block, draft.catalog)) return true;
+    const [from, to] = [wordsIn(old), wordsIn(now)];
+    const retouched = isRetouch(from, to, { aStart: 0, aEnd: from.length, bStart: 0, bEnd: to.length });
+    const near = [...(parts.get(block.id) ?? []), ...innerOf(old)];
+    return (retouched && from !== "" && to !== "") || near.some((part) => taken.has(part));
+  };
+  pairUp(before, after, { key: keyOf, text: wordsIn, compatible, replaces }, pairs);
+  return { scope: new Set(ids), base, edited, pairs, parts };
+}
+
+function pairByTag(
+  draft: Draft,
+  edited: Parsed[],
+  parts: Map<string, Parsed[]>,
+  compatible: (old: Parsed, now: Parsed) => boolean,
+): Map<Parsed, Parsed> {
+  const claims = new Map<Parsed, Parsed>();
+  for (const node of edited) {
+    const id = node.tags?.[0];
+    if (id === undefined) continue;
+    const old = parts.get(id)?.[0];
+    if (!old && draft.get(id)) {
+      throw new CoscribeError("INVALID_ARGS", `The Markdown has the tag of block "${id}", which is out of scope.`, {
+        hint: "Give the section or rootId that was read. block.move brings in a block from elsewhere.",
+      });
+    }
+    if (!old) draft.warn("CORRECTED", `There is no block "${id}", so what was tagged with it became a new block.`);
+    // Of two copies of a tag, the one on the unchanged text is the original.
+    else if (compatible(old, node) && (!claims.has(old) || isOriginal(old, node, claims.get(old))))
+      claims.set(old, node);
+  }
+  return new Map([...claims].map(([old, node]) => [node, old]));
+}
+
+function isOriginal(old: Parsed, node: Parsed, rival = node): boolean {
+  return keyOf(old) === keyOf(node) && keyOf(old) !== keyOf(rival);
+}
+
+/** The block that a base node shows; the outermost, where it shows several. */
+export function ownerOf(node: Parsed | undefined): string {
+  return node?.tags?.[0] ?? "";
+}
+
+export function holdsItems(block: Block | undefined): boolean {
+  return block !== undefined && /list$/i.test(block.type) && Array.isArray(block.data.items);
+}

@@ -1,0 +1,133 @@
+import { databaseTypes } from "../dialects/blok/database.js";
+import { layoutTypes } from "../dialects/blok/layout.js";
+import { mediaTypes } from "../dialects/blok/media.js";
+import { textTypes } from "../dialects/blok/text.js";
+import { editorJsTypes } from "../dialects/editorjs/types.js";
+import type { BlockType } from "./block-type.js";
+import { getAt, isObject, type Json, type JsonObject, type Path } from "./json.js";
+import type { Dialect } from "./model.js";
+import type { InlineTool } from "./rich/accept.js";
+import { fromHtml } from "./rich/html-read.js";
+import { isRich, type Rich, tidy, toRich } from "./rich/text.js";
+
+/** A place in a block's data that holds text. `html` is a string of an unknown type, kept as it is until edited. */
+export interface Field {
+  name: string;
+  path: Path;
+  kind: "rich" | "plain" | "html";
+}
+
+interface Customs {
+  inlineTools?: InlineTool[];
+  /** What the host says of a type, by its name. */
+  overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
+}
+
+type Shaped = { type: string; data: JsonObject };
+
+const blokTypes = [...textTypes, ...layoutTypes, ...mediaTypes, ...databaseTypes];
+
+// In an unknown type, strings under such keys are addresses or code, which escaping would break.
+export const URL_KEY = /(url|href|link|src|source|embed|photo)s?$/i;
+const CODE_KEY = /^(code|id)$|[a-z]Id$/;
+
+/** The block types of one dialect, the host's own included. */
+export class Catalog {
+  readonly dialect: Dialect;
+  readonly types: Map<string, BlockType>;
+  /** Blok loads Editor.js blocks too, so its documents may still hold some. */
+  readonly #legacy: Map<string, BlockType>;
+  readonly #overrides: Customs["overrides"];
+
+  readonly inlineTools: InlineTool[];
+
+  constructor(dialect: Dialect, custom: BlockType[] = [], { inlineTools = [], overrides }: Customs = {}) {
+    this.inlineTools = inlineTools;
+    const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
+    this.dialect = dialect;
+    this.#overrides = overrides;
+    this.types = byName([...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom]);
+    this.#legacy = byName(dialect === "editorjs" ? [] : editorJsTypes);
+  }
+
+  /** A stored block's type, or undefined when it is opaque to us. */
+  of({ type, data }: Shaped): BlockType | undefined {
+    const fitting = (found?: BlockType): BlockType | undefined => (found?.fits?.(data) === false ? undefined : found);
+    return fitting(this.types.get(type)) ?? fitting(this.#legacy.get(type));
+  }
+
+  /** Whether agents may neither make nor look up a type. Its stored blocks can still be edited. */
+  hides({ name, hidden }: BlockType): boolean {
+    return this.#overrides?.get(name)?.hidden ?? hidden ?? false;
+  }
+
+  guidanceFor({ name, guidance }: BlockType): string | undefined {
+    return [guidance, this.#overrides?.get(name)?.guidance].filter(Boolean).join(" ") || undefined;
+  }
+
+  /** The dialect whose rules a block's text follows. */
+  dialectOf(block: Shaped): Dialect {
+    const type = this.of(block);
+    return type && this.#legacy.get(type.name) === type ? "editorjs" : this.dialect;
+  }
+
+  /** Where the type keeps rich text, whatever is stored there. */
+  richPaths(block: Shaped, type = this.of(block)): Path[] {
+    const rich = type?.rich ?? [];
+    return typeof rich === "function" ? rich(block.data) : rich.map((name) => name.split("."));
+  }
+
+  /** The text that a block holds, rich fields first. */
+  fields(block: Shaped): Field[] {
+    const type = this.of(block);
+    if (!type) return this.#strings(block.data, []);
+    const at = (path: Path): Json | undefined => getAt(block.data, path);
+    const rich = this.richPaths(block, type).filter((path) => isRich(at(path)));
+    const plain = (type.plain ?? []).map((name) => name.split(".")).filter((path) => typeof at(path) === "string");
+    return [...rich.map((path) => field(path, "rich")), ...plain.map((path) => field(path, "plain"))];
+  }
+
+  #strings(value: Json | undefined, path: Path): Field[] {
+    if (typeof value === "string") {
+      const html = this.dialect !== "blok2" && ![URL_KEY, CODE_KEY].some((key) => key.test(keyOf(path)));
+      return [field(path, html ? "html" : "plain")];
+    }
+    if (this.dialect === "blok2" && looksLikeSegments(value)) return [field(path, "rich")];
+    if (Array.isArray(value)) return value.flatMap((item, index) => this.#strings(item, [...path, index]));
+    return isObject(value) ? Object.entries(value).flatMap(([key, item]) => this.#strings(item, [...path, key])) : [];
+  }
+}
+
+/** The key that a value is stored under; for an item of a list, the list's. */
+export function keyOf(path: Path): string {
+  return String(path.findLast((key) => !/^\d+$/.test(String(key))) ?? "");
+}
+
+function field(path: Path, kind: Field["kind"]): Field {
+  return { name: path.join("."), path, kind };
+}
+
+/**
+ * Segments and nothing else. A list of items that merely have a `text` key has other keys too, or neighbours that
+ * rich text would have joined, as an edit then would.
+ */
+export function looksLikeSegments(value: Json | undefined): value is Rich {
+  const plain = (segment: object): boolean => Object.keys(segment).every((key) => /^(text|embed|marks)$/.test(key));
+  return isRich(value) && value.length > 0 && value.every(plain) && tidy(value).length === value.length;
+}
+
+export function textOf(block: Shaped, { path, kind }: Field): Rich {
+  const value = getAt(block.data, path);
+  if (typeof value !== "string") return (value ?? []) as Rich;
+  return kind === "html" ? fromHtml(value) : toRich(value);
+}
+
+export type Catalogs = Record<Dialect, Catalog>;
+
+export function catalogs(custom: BlockType[] = [], customs: Customs = {}): Catalogs {
+  return {
+    blok2: new Catalog("blok2", custom, customs),
+    blok1: new Catalog("blok1", custom, customs),
+    editorjs: new Catalog("editorjs", custom, customs),
+  };
+}

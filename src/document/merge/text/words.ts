@@ -1,0 +1,151 @@
+import type { CharRun } from "../../chars.js";
+import { canonical } from "../../json.js";
+import { narrow } from "../../rich/diff.js";
+import { EMBED, plainText, type Rich, type Segment, segmentsByUnit, tidy } from "../../rich/text.js";
+
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u30FC\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+const LETTERS = String.raw`[^\s\p{P}\p{S}\p{C}\p{Z}${UNSPACED}]+`;
+const ATTACHED = String.raw`[\p{M}\p{Emoji_Modifier}\u{E0020}-\u{E007F}]*`;
+// An address, a date, a number and a hyphenated word are each one word, since half of one and half of another is nobody's.
+const TOKEN = new RegExp(
+  [
+    String.raw`[a-z]{2,10}://[!-~]*[\w/]`,
+    String.raw`${LETTERS}(?:(?:['’_@\u00AD\u200C\u200D-]|(?<=\d)[.,:/](?=\d))${LETTERS}){0,50}`,
+    String.raw`([${UNSPACED}][${UNSPACED}\p{M}]{0,499})`,
+    String.raw`\p{RI}{2}`,
+    String.raw`\S${ATTACHED}(?:\u200D\S${ATTACHED}){0,20}`,
+  ].join("|"),
+  "gu",
+);
+const SPACED_WORD = new RegExp(`^${LETTERS}`, "u");
+const UNSPACED_WORD = new RegExp(`^[${UNSPACED}]`, "u");
+
+/** An `unspaced` word is of a script that writes no spaces. An `edge` is the place before the first token or after the last. */
+export type TokenKind = "word" | "unspaced" | "symbol" | "punctuation" | "edge";
+
+let segmenter: Intl.Segmenter | undefined;
+
+/**
+ * A text as a merge sees it: tokens (words, emoji, embeds and punctuation) with gaps of white space between them.
+ * Gap `n` lies before token `n`, so there is one more gap than there are tokens.
+ */
+export class Words {
+  readonly rich: Rich;
+  readonly text: string;
+  /** Equal for tokens that say the same. */
+  readonly keys: string[] = [];
+  readonly #starts: number[] = [];
+  readonly #ends: number[] = [];
+  readonly #chars: CharRun[] | undefined;
+  #units: Segment[] | undefined;
+
+  constructor(rich: Rich, chars?: CharRun[]) {
+    [this.rich, this.text, this.#chars] = [rich, plainText(rich), chars];
+    for (const { 0: token, 1: unspaced, index } of this.text.matchAll(TOKEN)) {
+      if (unspaced === undefined) this.#add(token, index);
+      else {
+        segmenter ??= new Intl.Segmenter("en", { granularity: "word" });
+        for (const word of segmenter.segment(unspaced)) this.#add(word.segment, index + word.index);
+      }
+    }
+  }
+
+  get length(): number {
+    return this.keys.length;
+  }
+
+  /** The offset where a token starts; past the last token, the end of the text. */
+  start(index: number): number {
+    return this.#starts[index] ?? this.text.length;
+  }
+
+  /** The offset where a token ends; before the first token, 0. */
+  end(index: number): number {
+    return this.#ends[index] ?? 0;
+  }
+
+  kind(index: number): TokenKind {
+    return kindOf(this.keys[index]);
+  }
+
+  /** The plain text of the tokens from `start` up to `end`. */
+  phrase(start: number, end: number): string {
+    return end > start ? this.text.slice(this.start(start), this.end(end - 1)) : "";
+  }
+
+  gap(index: number): string {
+    return this.text.slice(this.end(index - 1), this.start(index));
+  }
+
+  richPhrase(start: number, end: number): Rich {
+    return this.slice(this.start(start), this.end(end - 1));
+  }
+
+  richGap(index: number): Rich {
+    return this.slice(this.end(index - 1), this.start(index));
+  }
+
+  segmentAt(offset: number): Segment | undefined {
+    this.#units ??= segmentsByUnit(this.rich);
+    return this.#units[offset];
+  }
+
+  /** The text between two offsets, at a cost that does not grow with what comes before it. */
+  slice(start: number, end: number): Rich {
+    const pieces: Rich = [];
+    for (let [from, at] = [start, start + 1]; from < end; at++) {
+      const segment = this.segmentAt(from) as Segment;
+      if (at < end && !segment.embed && this.segmentAt(at) === segment) continue;
+      pieces.push(segment.embed ? segment : { ...segment, text: this.text.slice(from, at) });
+      from = at;
+    }
+    return tidy(pieces);
+  }
+
+  /** For each token, the room's identity of its first character. Undefined outside a room. */
+  identities(): string[] | undefined {
+    const runs = this.#chars;
+    if (!runs) return undefined;
+    let [run, runStart] = [0, 0];
+    return this.#starts.map((start) => {
+      while (run < runs.length && runStart + (runs[run]?.[2] ?? 0) <= start) runStart += runs[run++]?.[2] ?? 0;
+      const [client = 0, clock = 0] = runs[run] ?? [];
+      return `${client}:${clock + start - runStart}`;
+    });
+  }
+
+  #add(token: string, start: number): void {
+    this.keys.push(token === EMBED ? EMBED + canonical(this.segmentAt(start)?.embed) : token);
+    this.#starts.push(start);
+    this.#ends.push(start + token.length);
+  }
+}
+
+function kindOf(token: string | undefined): TokenKind {
+  if (token === undefined) return "edge";
+  if (SPACED_WORD.test(token)) return "word";
+  if (UNSPACED_WORD.test(token)) return "unspaced";
+  return /^\p{P}/u.test(token) ? "punctuation" : "symbol";
+}
+
+/** Whether a token says something. Two texts that share only punctuation share nothing. */
+export function isContent(token: string | undefined): boolean {
+  return token !== undefined && !/^\p{P}/u.test(token);
+}
+
+export function contentWords(rich: Rich): string[] {
+  return new Words(rich).keys.filter(isContent);
+}
+
+/** Whether `b` is the word `a` with some letters changed, rather than another word. */
+export function isRespelling(a: string, b: string): boolean {
+  if (a === b || ![a, b].every((token) => ["word", "unspaced"].includes(kindOf(token)))) return false;
+  const inner = narrow(a, b, { aStart: 0, aEnd: a.length, bStart: 0, bEnd: b.length });
+  const [removed, added] = [inner.aEnd - inner.aStart, inner.bEnd - inner.bStart];
+  const kept = a.length - removed;
+  return removed === 0 || added === 0 || kept > 2 * Math.max(removed, added) || (a.length > 2 && b.includes(a));
+}
+
+export function range(start: number, end: number): number[] {
+  return Array.from({ length: Math.max(0, end - start) }, (_, step) => start + step);
+}

@@ -1,0 +1,361 @@
+import { CoscribeError, type Warning } from "../document/errors.js";
+import { canonical } from "../document/json.js";
+import type { Dialect, Reader } from "../document/model.js";
+import type { StoredDocument } from "../formats/json/stored.js";
+import type { Log, LogRequest } from "../history/log.js";
+import type { Rooms } from "../live/link.js";
+import { type Batch, hasEffect, parseBatch } from "../plan/batch.js";
+import type { Command, EffectContext } from "../plan/command.js";
+import type { ReadArgs } from "../read/read-args.js";
+import { readView, type View } from "../read/view.js";
+import {
+  type Actor,
+  type AgentActor,
+  type Authorize,
+  type Caller,
+  checkAccess,
+  defaultActor,
+  isAllowed,
+} from "../request/access.js";
+import type { BatchRequest, Closed, Executed, Snapshot } from "../request/open-document.js";
+import { Feed, type FeedArgs, type FeedResult } from "../review/feed.js";
+import { Proposals, propose } from "../review/proposals.js";
+import type { Found, Search } from "../search/search.js";
+import { shortHash } from "../state/location.js";
+import type { HandleRecord, State } from "../state/state.js";
+import { type DocumentList, listDocuments } from "../store/listing.js";
+import type { ListRequest } from "../store/source.js";
+import { closeStore, type Store } from "../store/stored-file.js";
+import { executeWithEffects } from "./effects.js";
+import { type Address, type Handle, HandleResolver } from "./handle-resolver.js";
+import { KeyClaims } from "./key-claims.js";
+import { OpenDocuments, type OpenRequest } from "./open-documents.js";
+import { ownPage, pageTitlesIn } from "./pages.js";
+import { HandleRegistry } from "./registry.js";
+
+export interface HandlesOptions {
+  store: Store;
+  rooms?: Rooms;
+  /** Whether a page block's title is its document's. */
+  pageTitles?: boolean;
+  commands: Map<string, Command>;
+  authorize?: Authorize;
+  agentActor?: AgentActor;
+  idleMs: number;
+  maxHandles: number;
+}
+
+export interface ExecuteArgs extends Address {
+  commands: unknown[];
+  create?: boolean;
+  dryRun?: boolean;
+  idempotencyKey?: string;
+  expectRevision?: string;
+  baseRevision?: string;
+  /** Keeps a batch that writes for a person to accept. */
+  propose?: { reason?: string };
+}
+
+export interface OpenArgs {
+  documentId: string;
+  mode?: HandleRecord["mode"];
+  write?: boolean;
+  view?: ReadArgs;
+}
+
+/** The handle manager. Every call on a document comes through here, and is authorized here. */
+export class Handles {
+  readonly proposals: Proposals;
+  readonly #feed: Feed;
+  readonly #options: HandlesOptions;
+  readonly #registry: HandleRegistry;
+  readonly #targets: OpenDocuments;
+  readonly #gate: HandleResolver;
+  readonly #claims: KeyClaims;
+  /** The documents that this process has edited, by session. */
+  readonly #written = new Set<string>();
+  #search: Promise<Search> | undefined;
+
+  constructor(options: HandlesOptions) {
+    this.#options = options;
+    this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
+    this.#targets = new OpenDocuments(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
+    this.#gate = new HandleResolver(options, this.#registry, this.#targets);
+    this.#claims = new KeyClaims(options.store.state);
+    this.#feed = new Feed(options.store);
+    this.proposals = new Proposals(options.store, {
+      authorize: (caller, documentId, write): Promise<void> =>
+        checkAccess(options.authorize, caller, documentId, write),
+      identify: async (documentId): Promise<void> => {
+        if (options.rooms?.kind === "remote") return;
+        // The proposals of a document that cannot be read just now can still be seen and rejected.
+        await this.#targets
+          .stored(documentId, false)
+          .read(() => {})
+          .catch(() => {});
+      },
+      run: (caller, documentId, batch, request): Promise<Executed> => this.apply(caller, documentId, batch, request),
+    });
+  }
+
+  get approvals(): State["approvals"] {
+    return this.#options.store.state.approvals;
+  }
+
+  async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
+    const list = await listDocuments(this.#options.store, request, this.#gate.readable(caller, "listing"));
+    const live = await this.#targets.liveIds();
+    return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
+  }
+
+  async search(caller: Caller, query: string, limit: number): Promise<Found> {
+    this.#search ??= import("../search/search.js").then(({ Search }) => new Search(this.#options.store));
+    return (await this.#search).find(query, limit, this.#gate.readable(caller, "search"), caller.signal);
+  }
+
+  async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
+    await checkAccess(this.#options.authorize, caller, documentId, write);
+    this.#registry.checkRoom(caller);
+    const fields = { documentId, mode, write, creates: true };
+    const opening = { ...fields, principal: caller.principal, client: caller.clientName };
+    const opened = await this.#targets.use(opening, write, async (target) => {
+      const seen = await target.read(
+        (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: readView(now, view) }) }),
+        write,
+      );
+      const remote = this.#options.rooms?.kind === "remote";
+      const unavailableCommands = [...this.#options.commands.values()].flatMap(
+        ({ name, unavailable, needsVersions }) => {
+          const reason = unavailable?.reason ?? (remote && needsVersions && "service");
+          return reason ? [{ name, reason }] : [];
+        },
+      );
+      const live = target.mode === "live" ? { unavailableCommands } : {};
+      return {
+        mode: target.mode,
+        write,
+        durability: target.durability,
+        expiresAfterIdleMs: this.#options.idleMs,
+        ...live,
+        ...seen,
+      };
+    });
+    const { id } = await this.#registry.add(caller, { ...fields, creates: !opened.exists });
+    return { handle: id, ...opened };
+  }
+
+  async read(caller: Caller, address: Address, args: ReadArgs): Promise<View> {
+    const { id } = this.#actor({ principal: caller.principal, client: caller.clientName });
+    const read = (pageTitles?: Map<string, string>): Promise<View> =>
+      this.look(caller, address, (now) => readView({ ...now, authorId: id, pageTitles }, args));
+    const view = await read();
+    // Joining a room for each title would cost more than the read, so titles come from the stored documents.
+    const titleOf = async (documentId: string): Promise<unknown> =>
+      (await isAllowed(this.#options.authorize, caller, documentId, false)) &&
+      this.#targets.stored(documentId, false).read(({ doc }) => doc.page().title);
+    const titles = this.#options.pageTitles ? await pageTitlesIn(view, titleOf) : undefined;
+    // The titles count against the budget, so the page is made again with them.
+    return titles?.size ? read(titles) : view;
+  }
+
+  /** Runs `look` on the document as it is now. */
+  async look<T>(caller: Caller, address: Address, look: (snapshot: Snapshot) => T): Promise<T> {
+    const handle = await this.#gate.resolve(caller, address, false);
+    return this.#gate.use(caller, handle, false, (target) =>
+      target.read((snapshot) => {
+        if (!snapshot.exists && !handle.creates) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
+        return look(snapshot);
+      }),
+    );
+  }
+
+  /** What others changed since a cursor, waiting for it if asked. */
+  async changes(caller: Caller, address: Address, args: FeedArgs): Promise<FeedResult> {
+    const { documentId } = await this.#gate.resolve(caller, address, false);
+    return this.#feed.changes(caller, documentId, (look) => this.look(caller, address, look), args);
+  }
+
+  /** Resolves when any process has recorded a batch or a proposal of the document, or when `signal` aborts. */
+  whenChanged(documentId: string, signal: AbortSignal): Promise<void> {
+    return this.#feed.whenChanged(documentId, signal);
+  }
+
+  /** Who changed what, newest first. It joins no room. */
+  async log(caller: Caller, documentId: string, request: LogRequest = {}): Promise<Log> {
+    const handle = await this.#gate.resolve(caller, { documentId }, false);
+    const { readLog } = await import("../history/log.js");
+    const { store, rooms } = this.#options;
+    if (rooms?.kind === "remote") return readLog(store, documentId, true, request);
+    return this.#gate.use(caller, { ...handle, mode: "stored" }, false, async (target) => {
+      // Reading records what has changed outside.
+      const exists = await target.read((now) => now.exists);
+      const log = await readLog(store, documentId, false, request);
+      if (exists || log.entries.some((entry) => !entry.unknown)) return log;
+      throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
+    });
+  }
+
+  async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
+    const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
+    const batch = parseBatch(commands, this.#options.commands);
+    const handle = await this.#gate.resolve(caller, args, batch.writes);
+    const { documentId, principal } = handle;
+    const written = `${caller.session}:${documentId}`;
+    const proposes = batch.writes && !dryRun ? args.propose : undefined;
+    const retry =
+      key === undefined || !batch.writes
+        ? undefined
+        : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
+    const create = handle.creates || args.create === true;
+    const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
+    const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+    if (proposes) return propose(this.#options.store, request, proposes.reason, run);
+    const result = await (batch.steps.some(hasEffect)
+      ? executeWithEffects(request, { claims: this.#claims, world: (dry) => this.#world(caller, handle, dry), run })
+      : run(request));
+    const edited =
+      result.batchId &&
+      !result.replayed &&
+      !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
+    if (edited && caller.session) this.#written.add(written);
+    return result;
+  }
+
+  /** Runs a batch that Coscribe itself has put together, with parts of its request replaced. */
+  async apply(caller: Caller, documentId: string, batch: Batch, request?: Partial<BatchRequest>): Promise<Executed> {
+    const handle = await this.#gate.resolve(caller, { documentId }, true);
+    return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
+  }
+
+  /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */
+  async create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
+    const handle = await this.#gate.resolve(caller, { documentId }, true);
+    const { principal, client } = handle;
+    const { id, name, onBehalfOf } = this.#actor(handle);
+    const request = {
+      documentId,
+      batch,
+      author: { id, name, onBehalfOf },
+      owner: { principal, client, handle: null, session: caller.session },
+      ownSession: false,
+      signal: caller.signal,
+      create: true,
+      dryRun,
+    };
+    try {
+      return await this.#gate.use(caller, handle, !dryRun, async (target) => {
+        const expectRevision = await target.read(({ doc, exists, revision }) => {
+          // A sync service has a room for any id, so there an empty document stands for none.
+          const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
+          if (exists && !(blank && this.#options.rooms?.kind === "remote")) return undefined;
+          // Documents made one after another get the first one's dialect.
+          this.#options.store.usualDialect ??= doc.dialect;
+          return revision;
+        }, !dryRun);
+        return expectRevision === undefined ? undefined : target.execute({ ...request, expectRevision });
+      });
+    } catch (error) {
+      if (error instanceof CoscribeError && error.code === "STALE") return undefined;
+      throw error;
+    } finally {
+      if (this.#targets.isInRoom(handle)) await this.#gate.end(handle);
+    }
+  }
+
+  async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
+    return { closed: true, ...(await this.#gate.end(await this.#gate.find(caller, address))) };
+  }
+
+  /** The document as Blok 2; with `write`, saved that way. */
+  async convert(
+    caller: Caller,
+    documentId: string,
+    write: boolean,
+  ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
+    const { asBlok2 } = await import("../store/convert.js");
+    const handle = await this.#gate.resolve(caller, { documentId }, write);
+    // Looking in the room would open it, and an open room forbids the write.
+    const from = await this.#gate.use(caller, { ...handle, mode: "stored" }, false, (stored) =>
+      stored.read(({ doc, exists }) => {
+        if (!exists) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
+        return doc.dialect;
+      }),
+    );
+    let warnings: Warning[] = [];
+    let bytes: Buffer = Buffer.alloc(0);
+    const rewrite = (doc: StoredDocument): Buffer => {
+      warnings = [];
+      bytes = asBlok2(doc, this.#options.store.catalogs.blok2, (code, message, where) =>
+        warnings.push({ code, message, ...where }),
+      );
+      return bytes;
+    };
+    const target = this.#targets.stored(handle.documentId, write);
+    try {
+      await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
+    } catch (error) {
+      if (!(error instanceof CoscribeError) || error.code !== "STORED_WRITE_FORBIDDEN") throw error;
+      // The usual hint is to edit in the room, which cannot change its dialect.
+      throw new CoscribeError(error.code, error.message, {
+        hint: "A room closes 30 seconds after everyone has left it. Convert the document then, or stop the server.",
+        details: error.details,
+      });
+    }
+    return { from, bytes, warnings };
+  }
+
+  /** Shuts down but for the store, which someone else still uses. */
+  async leaveRooms(): Promise<void> {
+    this.#gate.close();
+    await this.#targets.close();
+  }
+
+  async shutDown(): Promise<void> {
+    await this.leaveRooms();
+    await closeStore(this.#options.store);
+  }
+
+  #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {
+    const { documentId, principal, client } = handle;
+    const { id, name, onBehalfOf } = this.#actor(handle);
+    return {
+      documentId,
+      batch,
+      author: { id, name, onBehalfOf },
+      owner: { principal, client, handle: handle.id, session: caller.session },
+      anyOwner: caller.isPerson,
+      ownSession: this.#written.has(`${caller.session}:${documentId}`),
+      signal: caller.signal,
+      create: false,
+    };
+  }
+
+  #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
+    return this.#gate.use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
+  }
+
+  #world(caller: Caller, handle: Handle, dryRun: boolean): Omit<EffectContext, "orphan"> {
+    return {
+      documentId: handle.documentId,
+      dryRun,
+      signal: caller.signal,
+      approve: async (question): ReturnType<EffectContext["approve"]> => caller.approve?.(question) ?? "unavailable",
+      createDocument: async (documentId): Promise<void> => {
+        await checkAccess(this.#options.authorize, caller, documentId, true);
+        if (!dryRun) await this.#targets.create({ ...handle, documentId });
+      },
+      editOther: async (documentId, commands): Promise<object> => {
+        await checkAccess(this.#options.authorize, caller, documentId, true);
+        if (documentId === handle.documentId || this.#options.store.source.isSame?.(documentId, handle.documentId))
+          throw ownPage();
+        return (await this.execute(caller, { documentId, commands, dryRun })).delivery;
+      },
+      look: <T>(read: (doc: Reader) => T): Promise<T> =>
+        this.#gate.use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
+    };
+  }
+
+  #actor({ principal, client }: Pick<OpenRequest, "principal" | "client">): Actor {
+    return (this.#options.agentActor ?? defaultActor)(principal, client);
+  }
+}

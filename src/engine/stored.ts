@@ -1,0 +1,238 @@
+import type { BlockState } from "../document/changes.js";
+import { compare } from "../document/compare.js";
+import { CoscribeError } from "../document/errors.js";
+import { equal, type Json } from "../document/json.js";
+import type { Evidence } from "../document/merge/texts.js";
+import { type Dialect, sameContent } from "../document/model.js";
+import { parseFile } from "../formats/json/parse.js";
+import { StoredDocument } from "../formats/json/stored.js";
+import { evidenceOf, savedSince } from "../history/evidence.js";
+import { entryToRevert, newEntry, type OwnEntry, replay } from "../history/history.js";
+import { applies, planChecked, type Since, unapplied } from "../history/planning.js";
+import type { PrepareContext } from "../plan/command.js";
+import type { EarlierChanges } from "../plan/merge/undo.js";
+import { prepareBatch } from "../plan/plan.js";
+import { report } from "../plan/report.js";
+import type { VersionHistory } from "../plan/version-history.js";
+import {
+  type BatchRequest,
+  type Closed,
+  type Executed,
+  type OpenDocument,
+  type Snapshot,
+  UNDELIVERED,
+} from "../request/open-document.js";
+import type { Entry, Retry } from "../state/state.js";
+import { Queue } from "../store/queue.js";
+import { isAlive, ownedByRoom } from "../store/room-owner.js";
+import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
+
+/** How often a batch is planned again when the document changes between reading and saving. */
+const ATTEMPTS = 5;
+
+/** A stored document: every batch is planned against what is stored now, and saved before it is answered. */
+export class OpenStoredDocument implements OpenDocument {
+  readonly mode = "stored";
+  readonly durability = "saved-on-execute";
+  readonly #store: Store;
+  readonly #file: StoredFile;
+  readonly #queue = new Queue();
+  #unsaved: Pick<Snapshot, "doc" | "revision" | "exists"> | undefined;
+
+  constructor(store: Store, id: string) {
+    this.#store = store;
+    this.#file = new StoredFile(store, id);
+  }
+
+  get weight(): number {
+    return 3 * (this.#file.loaded?.doc.bytes.length ?? 0);
+  }
+
+  get busy(): boolean {
+    return this.#queue.size > 0;
+  }
+
+  read<T>(look: (snapshot: Snapshot) => T): Promise<T> {
+    return this.#queue.run(async () => look(this.#snapshot(await this.#current(false))));
+  }
+
+  execute(request: BatchRequest): Promise<Executed> {
+    const saves = request.batch.writes && !request.dryRun;
+    return this.#retrying(saves, async (loaded) => {
+      try {
+        return await this.#attempt(loaded, request);
+      } catch (error) {
+        if (error instanceof CoscribeError) error.revision = this.#file.revisionOf(loaded.head);
+        throw error;
+      }
+    });
+  }
+
+  /**
+   * Saves the bytes that `rewrite` makes of the document, unless it returns the document's own. Batches made in another
+   * dialect can then no longer be undone.
+   */
+  replace(
+    dialect: Dialect,
+    rewrite: (doc: StoredDocument, exists: boolean) => Buffer,
+  ): Promise<{ revision: string; savedVersion: string | null }> {
+    return this.#retrying(true, async (loaded) => {
+      const bytes = rewrite(loaded.doc, loaded.stored !== null);
+      const entry: Entry = { kind: "outside", time: Date.now(), dialect, changes: null };
+      const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs[dialect]);
+      const saved =
+        bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
+      return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
+    });
+  }
+
+  /** Saves the document empty, unless it exists. */
+  async create(): Promise<void> {
+    await this.#retrying(true, async (loaded) => {
+      const { doc } = loaded;
+      const entry: Entry = { kind: "outside", time: Date.now(), dialect: doc.dialect, changes: null };
+      return loaded.stored ? loaded : this.#file.save(loaded, { bytes: doc.bytes, patch: [], entry }, () => doc);
+    });
+  }
+
+  async close(): Promise<Closed> {
+    return { unsavedBatches: 0, hostRecordLags: false };
+  }
+
+  #retrying<T>(locks: boolean, attempt: (loaded: Loaded) => Promise<T | undefined>): Promise<T> {
+    const once = async (): Promise<T | undefined> => attempt(await this.#current(locks));
+    return this.#queue.run(async () => {
+      for (let count = 0; count < ATTEMPTS; count++) {
+        const result = await (locks ? this.#file.lock(once) : once());
+        if (result) return result;
+      }
+      throw documentChanged();
+    });
+  }
+
+  /** The document, with all that a dead room server left in its journal. Only a writer holds the lock. */
+  async #current(writes: boolean): Promise<Loaded> {
+    const { id } = this.#file;
+    const found = async (): Promise<"owned" | "abandoned" | undefined> => {
+      const room = await this.#store.state.rooms.status(id);
+      if (isAlive(room?.owner)) return "owned";
+      return room?.owner || room?.lags ? "abandoned" : undefined;
+    };
+    const recover = async (): Promise<boolean> =>
+      (await import("../owned-room/owned-room.js")).OwnedRoom.recover(this.#store, id);
+    const [room, { generation }] = [await found(), this.#file];
+    if (room === "owned" && writes) throw ownedByRoom();
+    if (room === "abandoned" && !this.#store.readOnly)
+      await (writes ? recover() : this.#file.lock(async () => ((await found()) === room ? recover() : undefined)));
+    const loaded = await this.#file.refresh(writes);
+    // A renamed document brings its room's journal along.
+    if (this.#file.generation !== generation) return this.#current(writes);
+    this.#unsaved = room === "abandoned" && this.#store.readOnly ? await this.#withJournal(loaded) : undefined;
+    return loaded;
+  }
+
+  /** A read-only process sees what a dead room server left, and leaves the writing to the next one that may. */
+  async #withJournal({
+    doc,
+    head,
+    stored,
+  }: Loaded): Promise<Pick<Snapshot, "doc" | "revision" | "exists"> | undefined> {
+    const saved = await this.#store.state.rooms.load(this.#file.id);
+    if (!saved || (!stored && saved.base.bytes)) return undefined;
+    const revision = `${this.#file.revisionOf(head)}.${saved.sequence}`;
+    if (this.#unsaved?.revision === revision) return this.#unsaved;
+    const { UnsavedEdits } = await import("../owned-room/unsaved-edits.js");
+    const merged = new UnsavedEdits(saved, this.#store.catalogs).mergedWith(doc);
+    if (!merged) return undefined;
+    const { bytes } = doc.prepare(merged.result, compare(doc, merged.result));
+    return { doc: new StoredDocument(parseFile(bytes), doc.catalog), revision, exists: true };
+  }
+
+  #snapshot({ doc, head, stored }: Loaded): Snapshot {
+    return {
+      doc,
+      catalog: doc.catalog,
+      revision: this.#file.revisionOf(head),
+      exists: stored !== null,
+      ...this.#unsaved,
+    };
+  }
+
+  async #attempt(loaded: Loaded, request: BatchRequest): Promise<Executed | undefined> {
+    const { state } = this.#store;
+    const { doc } = loaded;
+    if (loaded.head.gone && request.create) return void (await this.#file.vacate(loaded.head));
+    const replayed = await replay(state, request);
+    if (replayed) return replayed;
+    if (!this.#snapshot(loaded).exists && !request.create)
+      throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
+
+    let reverts: OwnEntry | undefined;
+    const host: PrepareContext = {
+      documentId: request.documentId,
+      past: async (): Promise<VersionHistory> =>
+        (await import("../history/versions.js")).pastOf(state, request.documentId, {
+          head: loaded.head,
+          doc: () => doc,
+        }),
+      takeBack: async (step, batchId): Promise<EarlierChanges> => {
+        reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
+        return { changes: reverts.changes, evidence: await host.evidenceSince(reverts) };
+      },
+      evidenceSince: async (moment): Promise<Evidence> => {
+        const saved = await savedSince(state, request.documentId, moment);
+        return evidenceOf(() => saved);
+      },
+    };
+    const prepared = await prepareBatch(request.batch, host);
+    const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
+    const plan = await planChecked(this.#snapshot(loaded), request, prepared, since);
+    if (!applies(request, plan))
+      return unapplied(state, request, plan, () => ({ counter: loaded.head.counter }), reverts);
+
+    const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
+    if (request.rehearsal) return unapplied(state, request, plan, () => ({}));
+    const entry = newEntry(request, doc.dialect, changes, reverts);
+    const told = report(plan);
+    const result = (revision: string, savedVersion: string | null = null): Executed => ({
+      ok: true,
+      revision,
+      batchId: entry.batch.id,
+      ...told,
+      delivery: { ...UNDELIVERED, durable: true, savedVersion },
+    });
+    const key = request.retry;
+    const retry = key && ((revision: string): Retry => ({ ...key, result: result(revision) }));
+    const saved = await this.#file.save(loaded, { bytes, patch, entry, retry }, () => {
+      commit();
+      return doc;
+    });
+    return saved && result(this.#file.revisionOf(saved.head), saved.stored?.version);
+  }
+
+  /** Compares content, so a block that was changed and changed back is not stale. */
+  async #since({ doc, head }: Loaded, revision: string): Promise<Since | undefined> {
+    if (revision === this.#file.revisionOf(head)) return { block: (): boolean => false, page: (): boolean => false };
+    const counter = Number(revision.split(".")[1]);
+    const [base, ...later] = Number.isInteger(counter)
+      ? await this.#store.state.entriesFrom(this.#file.id, counter)
+      : [];
+    if (!base || this.#file.revisionOf({ counter: base.counter ?? -1, tag: base.tag ?? "" }) !== revision)
+      return undefined;
+    const blocks = new Map<string, BlockState | null>();
+    const page = new Map<string, Json | undefined>();
+    for (const { changes } of later.toReversed()) {
+      if (!changes) return undefined;
+      for (const { id, before } of changes.blocks) blocks.set(id, before);
+      for (const { key, before } of changes.page) page.set(key, before);
+    }
+    return {
+      block(id): boolean {
+        if (!blocks.has(id)) return false;
+        const [then, now] = [blocks.get(id)?.block, doc.get(id)];
+        return then && now ? !sameContent(then, now) || then.parent !== now.parent : then !== now;
+      },
+      page: (key): boolean => page.has(key) && !equal(page.get(key), doc.page()[key]),
+    };
+  }
+}

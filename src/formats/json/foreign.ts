@@ -1,0 +1,68 @@
+import { CoscribeError } from "../../document/errors.js";
+import { isObject, type Json, type JsonObject } from "../../document/json.js";
+
+const PROSEMIRROR = "Tiptap or ProseMirror";
+const SLACK_KEYS = ["block_id", "elements", "fields", "accessory", "image_url"];
+
+/** `format` is left out where the shapes are not ours and yet name no editor. */
+export function foreignDocument(format?: string): CoscribeError {
+  const looks = format ? `looks like ${format} content` : "has blocks in another editor's layout";
+  return new CoscribeError("INVALID_ARGS", `The document ${looks}, which Coscribe cannot read or edit.`, {
+    hint: 'It was left as it is. The blocks of Blok and Editor.js keep their content under "data".',
+    details: { reason: "foreign", ...(format && { format }) },
+  });
+}
+
+/** The editor whose shape a file's root, or a list of blocks, has. */
+export function formatOfRoot(root: unknown): string | undefined {
+  if (Array.isArray(root)) return formatOfBlocks(root.filter(isObject));
+  if (!isObject(root)) return undefined;
+  if (root.type === "doc") {
+    const [first] = Array.isArray(root.content) ? root.content : [];
+    return isObject(first) && first.type === "blockGroup" ? "BlockNote" : PROSEMIRROR;
+  }
+  if (isObject(root.root) && root.root.type === "root") return "Lexical";
+  if (holdsObjects(root.ops, "insert")) return "Quill";
+  return holdsObjects(root.results, "object") ? "Notion" : undefined;
+}
+
+/** Throws when blocks keep their content elsewhere than in `data`. One block of ours makes the document ours. */
+export function refuseForeignBlocks(blocks: JsonObject[]): void {
+  const format = formatOfBlocks(blocks);
+  if (format || (!blocks.some(isOurs) && blocks.some(hasOwnContent))) throw foreignDocument(format);
+}
+
+function formatOfBlocks(blocks: JsonObject[]): string | undefined {
+  return blocks.some(isOurs) ? undefined : blocks.map(formatOfBlock).find(Boolean);
+}
+
+function isOurs(block: JsonObject): boolean {
+  return isObject(block.data) && !isDraft(block);
+}
+
+/** Draft.js has a `data` too. */
+function isDraft({ key, text }: JsonObject): boolean {
+  return typeof key === "string" && typeof text === "string";
+}
+
+function formatOfBlock(block: JsonObject): string | undefined {
+  const { type, text, content } = block;
+  if (isDraft(block)) return "Draft.js";
+  const body = block[String(type)];
+  if (block.object === "block" || (isObject(body) && "rich_text" in body)) return "Notion";
+  const slackText = isObject(text) && (text.type === "mrkdwn" || text.type === "plain_text");
+  if (slackText || SLACK_KEYS.some((key) => key in block)) return "Slack";
+  if (isObject(block.props) || holdsObjects(content, "styles") || (typeof content === "string" && content !== ""))
+    return "BlockNote";
+  if (isObject(block.attrs) || holdsObjects(content, "type")) return PROSEMIRROR;
+  return holdsObjects(block.children, "text") ? "Slate" : undefined;
+}
+
+/** Blok's `content` lists the ids of children, and is no content of the block's own. */
+function hasOwnContent({ text, value, content, children }: JsonObject): boolean {
+  return Boolean(text || value) || isObject(content) || holdsObjects(content) || holdsObjects(children);
+}
+
+function holdsObjects(list: Json | undefined, key?: string): boolean {
+  return Array.isArray(list) && list.some((item) => isObject(item) && (key === undefined || key in item));
+}

@@ -1,0 +1,230 @@
+import type { Catalog } from "../../document/catalog.js";
+import type { Changes } from "../../document/changes.js";
+import { equal, type JsonObject } from "../../document/json.js";
+import type { Block, Dialect, Page, Reader } from "../../document/model.js";
+import { applyPatch, type BytePatch, PatchWriter } from "../../document/patch.js";
+import { type BlockIndex, type Entry, indexBlocks, newEntry } from "./block-index.js";
+import { decodeBlock, encodeBlock, statedId } from "./codec.js";
+import { contentName, DerivedIds } from "./ids.js";
+import { patchJson, writeJson } from "./json-text.js";
+import { type Layout, layoutOf } from "./layout.js";
+import { checkSize, type ParsedFile } from "./parse.js";
+import { scan } from "./scan.js";
+
+export const EMPTY_FILE = Buffer.from('{\n  "blocks": []\n}\n');
+
+/** A new state of a file, ready to be written. */
+export interface PendingSave {
+  bytes: Buffer;
+  patch: BytePatch;
+  /** The changes, with each block as the new file reads. */
+  changes: Changes;
+  /** Moves the document to the new state. Call it once the bytes are stored. */
+  commit(): void;
+}
+
+/** A block that a save writes anew. `name` is set while its id is left to be derived. */
+interface Rewrite {
+  block: Block;
+  stored: JsonObject;
+  name: string | undefined;
+}
+
+/** A document as its file holds it. A save copies the bytes of every block that it does not touch. */
+export class StoredDocument implements Reader {
+  readonly catalog: Catalog;
+  readonly dialect: Dialect;
+  bytes: Buffer;
+  #open: number;
+  #close: number;
+  #page: Partial<Page>;
+  #derivesIds: boolean;
+  readonly #index: BlockIndex;
+  readonly #layout: Layout;
+
+  constructor(file: ParsedFile, catalog: Catalog) {
+    this.catalog = catalog;
+    this.dialect = catalog.dialect;
+    this.bytes = file.bytes;
+    this.#index = indexBlocks(file);
+    [this.#open, this.#close] = [file.spans.open, file.spans.close];
+    this.#page = pageOf(file.root);
+    this.#derivesIds = this.#index.entries.some((entry) => entry.name !== undefined);
+    this.#layout = layoutOf(this.bytes, this.#open, this.#close, this.#index.entries);
+  }
+
+  get size(): number {
+    return this.#index.entries.length;
+  }
+
+  get(id: string): Block | undefined {
+    const entry = this.#index.byId.get(id);
+    if (!entry) return undefined;
+    entry.block ??= decodeBlock(this.bytes.toString("utf8", entry.start, entry.end), id, entry.parent, this.catalog);
+    return entry.block;
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.#index.children.get(parent) ?? [];
+  }
+
+  page(): Partial<Page> {
+    return this.#page;
+  }
+
+  /** Whether a block has the same bytes here and in `other`. */
+  sameBytes(other: StoredDocument, id: string): boolean {
+    const [mine, theirs] = [this.#index.byId.get(id), other.#index.byId.get(id)];
+    if (!mine || !theirs) return false;
+    return this.bytes.compare(other.bytes, theirs.start, theirs.end, mine.start, mine.end) === 0;
+  }
+
+  /** Lays out the file that holds `next`, which differs from this document by `changes`. Nothing changes yet. */
+  prepare(next: Reader, changes: Changes): PendingSave {
+    const parents = changedParents(changes);
+    const rewrites = new Map<string, Rewrite>();
+    // A new block must not become the parent of one that happens to name its id.
+    const adopted = parents.size > 0 ? this.#index.entries.filter(({ lostParent: id }) => id && next.get(id)) : [];
+    for (const id of new Set([...[...changes.blocks, ...adopted].map(({ id }) => id), ...parents])) {
+      const block = id === null ? undefined : next.get(id);
+      if (block) rewrites.set(block.id, this.#rewrite(block, next));
+    }
+    const order = parents.size > 0 ? this.#depthFirst(next) : this.#index.entries;
+    const derivesIds = this.#derivesIds || [...rewrites.values()].some((rewrite) => rewrite.name !== undefined);
+    if (derivesIds) this.#pinIds(order, rewrites, next);
+
+    const shell = changes.page.length > 0 ? this.#shell(changes) : undefined;
+    const out = new PatchWriter();
+    if (shell) out.write(shell.before);
+    else out.copy(0, this.#open);
+    const open = out.length;
+    const { starts, ends, written } = this.#writeBlocks(out, order, rewrites);
+    const close = out.length;
+    if (shell) out.write(shell.after);
+    else out.copy(this.#close, this.bytes.length);
+    checkSize(out.length);
+
+    const bytes = applyPatch(this.bytes, out.patch);
+    const children = new Map([...parents].map((parent) => [parent, next.children(parent)]));
+    const page = next.page();
+    const blocks = changes.blocks.map((change) => {
+      const block = written.get(change.id)?.block;
+      return block && change.after ? { ...change, after: { ...change.after, block } } : change;
+    });
+    const commit = (): void => {
+      const index = this.#index;
+      for (const { id, after } of changes.blocks) if (!after) index.byId.delete(id);
+      order.forEach((entry, at) => {
+        entry.start = starts[at] ?? 0;
+        entry.end = ends[at] ?? 0;
+      });
+      for (const [id, { entry, block }] of written) {
+        const { name, stored } = rewrites.get(id) ?? {};
+        const lostParent = block.parent === null && typeof stored?.parent === "string" ? stored.parent : undefined;
+        index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats: undefined, lostParent }));
+      }
+      for (const [parent, ids] of children) index.children.set(parent, ids);
+      index.entries = order;
+      [this.bytes, this.#open, this.#close, this.#page, this.#derivesIds] = [bytes, open, close, page, derivesIds];
+    };
+    return { bytes, patch: out.patch, changes: { ...changes, blocks }, commit };
+  }
+
+  #rewrite(block: Block, next: Reader): Rewrite {
+    const children = next.children(block.id);
+    const stored = encodeBlock(block, children, this.catalog);
+    // Links stay as the file has them while they mean the same, also those to blocks that it lacks.
+    const current = this.get(block.id);
+    const { parent, content }: JsonObject = JSON.parse((current ?? block).source ?? "{}");
+    const lost = typeof parent === "string" && !this.get(parent) && !next.get(parent);
+    if (lost && block.parent === null) stored.parent = parent;
+    if (current && equal(children, this.children(block.id))) stored.content = content;
+    return { block, stored, name: statedId(stored) === undefined ? contentName(stored) : undefined };
+  }
+
+  #depthFirst(next: Reader, parent: string | null = null, order: Entry[] = []): Entry[] {
+    for (const id of next.children(parent)) {
+      order.push(this.#index.byId.get(id) ?? newEntry(id));
+      this.#depthFirst(next, id, order);
+    }
+    return order;
+  }
+
+  /** Writes the id into each block that the new file would otherwise give another one. */
+  #pinIds(order: Entry[], rewrites: Map<string, Rewrite>, next: Reader): void {
+    const nameOf = (entry: Entry): string | undefined => (rewrites.get(entry.id) ?? entry).name;
+    const ids = new DerivedIds(order.filter((entry) => nameOf(entry) === undefined).map((entry) => entry.id));
+    const statedSoFar = new Set<string>();
+    for (const entry of order) {
+      const name = nameOf(entry);
+      if (name === undefined) statedSoFar.add(entry.id);
+      const stillRepeats = entry.repeats === undefined || statedSoFar.has(entry.repeats);
+      const block =
+        name === undefined || (stillRepeats && ids.next(name) === entry.id) ? undefined : next.get(entry.id);
+      ids.taken.add(entry.id);
+      if (!block) continue;
+      const { stored } = rewrites.get(entry.id) ?? this.#rewrite(block, next);
+      rewrites.set(entry.id, { block, stored: { ...stored, id: entry.id }, name: undefined });
+    }
+  }
+
+  #writeBlocks(
+    out: PatchWriter,
+    order: Entry[],
+    rewrites: Map<string, Rewrite>,
+  ): { starts: Uint32Array; ends: Uint32Array; written: Map<string, { entry: Entry; block: Block }> } {
+    const { style, lead, gap, trail, indent } = this.#layout;
+    const [starts, ends] = [new Uint32Array(order.length), new Uint32Array(order.length)];
+    const written = new Map<string, { entry: Entry; block: Block }>();
+    const old = this.#index.entries;
+    const oldIndex = order === old ? undefined : new Map(old.map((entry, at) => [entry, at]));
+    // Most saves rewrite one block, and a look-up by offset is far cheaper than one by id for every block.
+    const rewritten = new Set([...rewrites.keys()].map((id) => this.#index.byId.get(id)?.start ?? -1));
+
+    order.forEach((entry, at) => {
+      const previous = old[(oldIndex ? (oldIndex.get(entry) ?? 0) : at) - 1];
+      if (at === 0) out.write(lead);
+      else if (previous) out.copy(previous.end, entry.start);
+      else out.write(gap);
+      starts[at] = out.length;
+      const rewrite = rewritten.has(entry.start) ? rewrites.get(entry.id) : undefined;
+      if (rewrite) {
+        const { block, stored } = rewrite;
+        const source = block.source ? patchJson(block.source, stored, style, indent) : writeJson(stored, style, indent);
+        written.set(entry.id, { entry, block: decodeBlock(source, entry.id, block.parent, this.catalog) });
+        out.write(source);
+        checkSize(out.length);
+      } else out.copy(entry.start, entry.end);
+      ends[at] = out.length;
+    });
+    if (order.length > 0) out.write(trail);
+    return { starts, ends, written };
+  }
+
+  /** The text before and after the blocks, with the page fields changed. */
+  #shell(changes: Changes): { before: string; after: string } {
+    const whole = this.bytes.toString("utf8", 0, this.#open) + this.bytes.toString("utf8", this.#close);
+    const [bom, json] = whole.startsWith("\uFEFF") ? ["\uFEFF", whole.slice(1)] : ["", whole];
+    const { blocks, title, icon, cover, ...rest } = JSON.parse(json) as JsonObject;
+    const changed = Object.fromEntries(changes.page.map(({ key, after }) => [key, after]));
+    const root = { ...rest, title, icon, cover, ...changed, blocks };
+    const patched = Buffer.from(bom + patchJson(json, root, this.#layout.style, ""));
+    const { open, close } = scan(patched);
+    return { before: patched.toString("utf8", 0, open), after: patched.toString("utf8", close) };
+  }
+}
+
+function changedParents({ blocks }: Changes): Set<string | null> {
+  const placed = blocks.filter(({ before, after, moved }) => moved || !before || !after);
+  return new Set(
+    placed.flatMap(({ before, after }) => [before, after].flatMap((state) => (state ? [state.block.parent] : []))),
+  );
+}
+
+export function pageOf({ title, icon, cover }: JsonObject): Partial<Page> {
+  return {
+    ...(typeof title === "string" && title !== "" && { title }),
+    ...(icon ? { icon } : {}),
+    ...(cover ? { cover } : {}),
+  };
+}

@@ -1,0 +1,116 @@
+import { nanoid } from "nanoid";
+import type { Changes } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import type { Dialect } from "../document/model.js";
+import type { BatchRequest, Executed } from "../request/open-document.js";
+import type { Entry, LoggedEntry, State } from "../state/state.js";
+
+/** An entry that a batch of the caller's wrote. */
+export type OwnEntry = LoggedEntry & { changes: Changes; batch: NonNullable<Entry["batch"]> };
+
+/** The entry that an undo or redo is to take back. */
+export async function entryToRevert(
+  state: State,
+  { documentId, owner, ownSession, anyOwner }: BatchRequest,
+  dialect: Dialect,
+  step: "undo" | "redo",
+  batchId?: string,
+): Promise<OwnEntry> {
+  const session = ownSession ? (owner.session ?? undefined) : undefined;
+  const scope = { principal: owner.principal, client: owner.client, handle: owner.handle ?? undefined, session };
+  const entry = await (batchId === undefined ? state.nextToRevert(documentId, step, scope) : state.latestOf(batchId));
+  const path = batchId === undefined ? undefined : "/batchId";
+  if (!entry?.batch || !entry.changes) {
+    if (step === "redo") throw new CoscribeError("NOTHING_TO_REDO", "You have no undone batch to redo here.");
+    const message =
+      batchId === undefined ? "You have no batch to undo here." : `No batch "${batchId}" is in the history.`;
+    const hint =
+      batchId === undefined ? "A batch of another handle, client or process is undone by its batchId." : undefined;
+    throw new CoscribeError("NOTHING_TO_UNDO", message, { path, hint });
+  }
+  if (!anyOwner && entry.batch.owner.principal !== owner.principal) {
+    throw new CoscribeError("UNDO_NOT_OWN", "That batch is someone else's.", { path });
+  }
+  if (entry.documentId !== documentId) {
+    throw new CoscribeError("UNDO_OTHER_DOCUMENT", "That batch was written to another document.", { path });
+  }
+  if (entry.kind === "comment")
+    throw new CoscribeError("NOTHING_TO_UNDO", "A comment is no undo step. Use database.deleteComment.", { path });
+  if (step === "undo" && (entry.kind === "undo" || entry.reverted)) {
+    throw new CoscribeError("NOTHING_TO_UNDO", `Batch "${batchId}" is undone already.`, { path });
+  }
+  if (entry.dialect !== dialect) {
+    const blockIds = entry.changes.blocks.slice(0, 50).map(({ id }) => id);
+    throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, {
+      retryable: false,
+      details: { blockIds },
+    });
+  }
+  return entry as OwnEntry;
+}
+
+/** The history entry for a batch that is about to be applied. */
+export function newEntry(
+  request: BatchRequest,
+  dialect: Dialect,
+  changes: Changes,
+  reverts?: OwnEntry,
+): Entry & Pick<OwnEntry, "batch"> {
+  const id = `b${nanoid(12)}`;
+  const comments = request.batch.steps.some(({ command }) => command.comment);
+  // An undo restores `before`, spelling included. The spelling of `after` is never needed.
+  const blocks = changes.blocks.map((change) =>
+    change.after
+      ? { ...change, after: { ...change.after, block: { ...change.after.block, source: undefined } } }
+      : change,
+  );
+  return {
+    kind: reverts ? (reverts.kind === "undo" ? "redo" : "undo") : comments ? "comment" : "edit",
+    time: Date.now(),
+    dialect,
+    changes: { ...changes, blocks },
+    batch: {
+      id,
+      root: reverts?.batch.root ?? id,
+      reverts: reverts?.batch.id,
+      owner: request.owner,
+      restores: request.batch.steps.find(({ command }) => command.name === "history.restore")?.args.version as
+        | string
+        | undefined,
+      author: { id: request.author.id, name: request.author.name ?? request.author.id },
+      proposal: request.proposal,
+    },
+  };
+}
+
+/** The first result of a batch whose key has been seen before. */
+export async function replay(state: State, { retry, dryRun }: BatchRequest): Promise<Executed | undefined> {
+  const first = retry && !dryRun ? await state.retry(retry) : undefined;
+  if (!first) return undefined;
+  if (first.hash !== retry?.hash) {
+    throw new CoscribeError("INVALID_ARGS", "This idempotencyKey was used for other commands.", {
+      path: "/idempotencyKey",
+      hint: "Use a new key for each new batch.",
+    });
+  }
+  if (first.result) return { ...(first.result as Executed), replayed: true };
+  if (first.reset) throw roomReset();
+  throw new CoscribeError(
+    "OUTCOME_UNKNOWN",
+    "The first call with this key was cut off, and whether it was applied cannot be told.",
+    {
+      hint: "Read the document. If the edit is missing, send it with a new key.",
+    },
+  );
+}
+
+export function roomReset(): CoscribeError {
+  return new CoscribeError(
+    "ROOM_RESET",
+    "The room was reset before it confirmed the batch, which may or may not be in it.",
+    {
+      hint: "Read the document. If the edit is missing, send it again with a new key.",
+      details: { outcome: "unknown" },
+    },
+  );
+}

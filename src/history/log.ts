@@ -1,0 +1,100 @@
+import { CoscribeError } from "../document/errors.js";
+import { EMPTY_FILE } from "../formats/json/stored.js";
+import type { Contributor } from "../plan/version-history.js";
+import { ALL_ROWS, type DiffPage, diffPage } from "../read/diff-page.js";
+import type { Entry, LoggedEntry } from "../state/state.js";
+import { digestOf } from "../store/source.js";
+import type { Store } from "../store/stored-file.js";
+import { type AttributedChange, attribute } from "./attribution.js";
+import { entriesOf, versionOf } from "./versions.js";
+
+export interface LogEntry extends DiffPage {
+  /** The first version that holds it. Null until a room is written back, and with a remote room service. */
+  version: string | null;
+  /** ISO 8601. */
+  time: string;
+  /** People's work in a room is an `edit` without a `batchId`. */
+  kind: Entry["kind"];
+  author: Contributor | null;
+  /** In place of `author`, where several people changed the same blocks between two saves. */
+  authors?: Contributor[];
+  batchId?: string;
+  undone?: true;
+  restored?: string;
+  proposedBy?: string;
+  acceptedBy?: string;
+  /** What changed was not recorded. */
+  unknown?: true;
+}
+
+export interface Log {
+  entries: LogEntry[];
+  /** How many older entries there are. */
+  more?: number;
+  /** A remote room service holds the document, so only the batches sent from here are known. */
+  partial?: true;
+}
+
+export interface LogRequest {
+  limit?: number;
+  batchesOnly?: boolean;
+  /** A batch id or a version. Only its entries are given, and whole. */
+  entry?: string;
+  /** With `entry`, a `next` of that entry: only the page from there is given. */
+  cursor?: string;
+}
+
+const MAX_LOG_ENTRIES = 200;
+const SHOWN = {
+  listed: { rows: 20, characters: 16_000, length: 400 },
+  further: { rows: 250, characters: 200_000, length: 400 },
+  whole: { ...ALL_ROWS, length: 400 },
+};
+
+/** Who changed what, newest first. */
+export async function readLog(
+  store: Store,
+  documentId: string,
+  remote: boolean,
+  { limit = 20, batchesOnly = false, entry: wanted, cursor }: LogRequest = {},
+): Promise<Log> {
+  const budget = wanted === undefined ? SHOWN.listed : cursor === undefined ? SHOWN.whole : SHOWN.further;
+  const entries = (await entriesOf(store.state, documentId)).filter(({ counter }) => !remote || counter === null);
+  const latest = new Map<string | undefined, LoggedEntry>(entries.map((entry) => [entry.batch?.root, entry]));
+  const describe = ({ entry, saved, time, authors, changes }: AttributedChange): LogEntry => {
+    const { batch } = entry;
+    const last = batch && entry.kind === "edit" ? latest.get(batch.root) : undefined;
+    return {
+      version: saved ? versionOf(store.state, saved) : null,
+      time: new Date(time).toISOString(),
+      kind: entry.writers ? "edit" : entry.kind,
+      author: authors.length === 1 ? (authors[0] ?? null) : null,
+      ...(authors.length > 1 && { authors }),
+      ...(batch && { batchId: batch.id }),
+      ...((last?.kind === "undo" || last?.reverted) && { undone: true }),
+      ...(batch?.restores && { restored: batch.restores }),
+      ...(batch?.proposal && { proposedBy: batch.proposal.proposedBy, acceptedBy: batch.proposal.acceptedBy }),
+      ...diffPage(changes ?? { page: [], blocks: [] }, store.catalogs[entry.dialect], budget, cursor),
+      ...(!changes && { unknown: true }),
+    };
+  };
+  const deeds = attribute(entries)
+    .filter(({ entry }) => entry.batch || !(batchesOnly || isBlankStart(entry)))
+    .filter(({ entry, saved }) => [undefined, entry.batch?.id, saved && versionOf(store.state, saved)].includes(wanted))
+    .reverse();
+  if (wanted !== undefined && deeds.length === 0)
+    throw new CoscribeError("VERSION_NOT_FOUND", `The log has no batch or version ${JSON.stringify(wanted)}.`, {
+      details: { reason: "unknown" },
+    });
+  const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
+  return {
+    entries: newest.map(describe),
+    ...(deeds.length > newest.length && { more: deeds.length - newest.length }),
+    ...(remote && { partial: true }),
+  };
+}
+
+/** The history of a new document starts from an empty one, which nobody wrote. */
+function isBlankStart({ counter, tag }: LoggedEntry): boolean {
+  return counter === 1 && typeof tag === "string" && digestOf(EMPTY_FILE).startsWith(tag);
+}

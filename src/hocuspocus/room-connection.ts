@@ -1,0 +1,131 @@
+import type { Connection } from "@hocuspocus/server";
+import * as decoding from "lib0/decoding";
+import * as encoding from "lib0/encoding";
+import * as Y from "yjs";
+import {
+  CLOSE,
+  EMPTY_UPDATE,
+  encodeFrame,
+  type Frame,
+  LARGE_MESSAGE_BYTES,
+  Refusal,
+  ROOM_FORMAT,
+} from "../room/protocol/frames.js";
+import { MESSAGE, readMessage, SYNC, writeMessage } from "../room/protocol/hocuspocus.js";
+import { Queue } from "../store/queue.js";
+import type { Admission, Replica } from "./replica.js";
+
+/** One connection to one room. Its messages reach Hocuspocus in order, each once the journal has what it carries. */
+export class RoomConnection {
+  readonly #queue = new Queue();
+  /** Resolves once the client has sent all that it had when it connected. */
+  readonly #synced: Promise<void>;
+  #sync = (): void => {};
+  #greeted = false;
+  #toldPaused = "";
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly replica: Replica,
+    private readonly wantsReceipts: boolean,
+  ) {
+    this.#synced = new Promise((resolve) => {
+      this.#sync = resolve;
+    });
+  }
+
+  async receive(message: Uint8Array): Promise<void> {
+    const sync = syncIn(message);
+    if (!sync) return;
+    const { step, payload } = sync;
+    if (step === SYNC.step1) return this.#queue.run(() => this.#greet(payload));
+    const admit = (): Promise<Admission> => this.#queue.run(() => this.#admit(payload));
+    let admission = await admit();
+    if (step === SYNC.step2) this.#sync();
+    else if (admission === "early" && !this.wantsReceipts) {
+      // A provider sends what was typed offline ahead of the sync that brings what it builds on.
+      await this.#synced;
+      admission = await admit();
+    }
+    if (admission === "full") throw new Refusal(CLOSE.journalFull, "The room's journal is full.");
+    if (admission !== "kept") throw new Refusal(CLOSE.invalidUpdate, "The update does not fit this room.");
+  }
+
+  async #greet(stateVector: Uint8Array): Promise<void> {
+    const { replica } = this;
+    await replica.catchUp();
+    if (replica.isOfOldHistory(Y.decodeStateVector(stateVector)))
+      throw new Refusal(CLOSE.reset, "The room was reset. Start again with an empty Y.Doc.");
+    await this.#tellStored();
+    if (this.#greeted) return;
+    this.#greeted = true;
+    this.#tellFrame({ type: "control", epoch: replica.epoch, format: ROOM_FORMAT, lineage: replica.lineage });
+    const limit = payloadLimitOf(this.connection.webSocket);
+    if (limit === undefined) return;
+    // The journal's driver could not read a larger update back.
+    const most = Math.min(limit - Buffer.byteLength(replica.documentId), LARGE_MESSAGE_BYTES);
+    this.#tellFrame({ type: "limits", maxMessageBytes: Math.max(1, most) });
+  }
+
+  async #admit(update: Uint8Array): Promise<Admission> {
+    const { connection, replica } = this;
+    if (!connection.document.hasConnection(connection))
+      throw new Refusal(CLOSE.unavailable, "The connection is closed.");
+    // An empty update is how an agent asks for the latest.
+    if (Buffer.compare(update, EMPTY_UPDATE) === 0) await this.#tellStored();
+    // Hocuspocus itself refuses a reader's update.
+    if (connection.readOnly) return replica.catchUp().then(() => "kept");
+    const admission = await replica.admit(update, connection.context.coscribe?.user, connection);
+    if (admission !== "kept") return admission;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.sequence);
+      encoding.writeVarUint(encoder, replica.committed);
+    });
+    this.#tellPaused();
+    return admission;
+  }
+
+  #tellPaused(): void {
+    const { paused = "" } = this.replica;
+    if (paused === this.#toldPaused) return;
+    this.#toldPaused = paused;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.paused);
+      encoding.writeVarString(encoder, paused);
+    });
+  }
+
+  async #tellStored(): Promise<void> {
+    const stored = this.wantsReceipts ? await this.replica.isStored() : undefined;
+    if (stored === undefined) return;
+    this.#tell((encoder) => {
+      encoding.writeVarUint(encoder, MESSAGE.stored);
+      encoding.writeVarUint(encoder, Number(stored));
+    });
+  }
+
+  #tellFrame(frame: Frame): void {
+    this.#tell((encoder) => encoding.writeUint8Array(encoder, encodeFrame(frame)));
+  }
+
+  #tell(body: (encoder: encoding.Encoder) => void): void {
+    if (this.wantsReceipts) this.connection.send(writeMessage(this.replica.documentId, body));
+  }
+}
+
+/** The host makes the socket, and ws has no public way to read the `maxPayload` that it was given. Zero means none. */
+function payloadLimitOf(socket: object): number | undefined {
+  const limit = (socket as { _receiver?: { _maxPayload?: unknown } })._receiver?._maxPayload;
+  if (typeof limit !== "number") return undefined;
+  return limit > 0 ? limit : Number.POSITIVE_INFINITY;
+}
+
+function syncIn(message: Uint8Array): { step: number; payload: Uint8Array } | undefined {
+  try {
+    const { kind, rest } = readMessage(message);
+    if (kind !== MESSAGE.sync && kind !== MESSAGE.syncReply) return undefined;
+    return { step: decoding.readVarUint(rest), payload: decoding.readVarUint8Array(rest) };
+  } catch {
+    throw new Refusal(CLOSE.policy, "The message is malformed.");
+  }
+}

@@ -1,0 +1,37 @@
+import * as Y from "yjs";
+import type { BlockChars } from "../document/chars.js";
+import { compare } from "../document/compare.js";
+import type { Evidence } from "../document/merge/texts.js";
+import { evidenceOf, savedSince } from "../history/evidence.js";
+import type { Moment } from "../plan/command.js";
+import { blocksBefore } from "../room/blok/since.js";
+import type { Store } from "../store/stored-file.js";
+import type { RoomLink, Rooms } from "./link.js";
+import type { LiveSession } from "./session.js";
+
+/** Each process that has ever written in a room lengthens its state vector. Past this, the history is asked instead. */
+const MAX_CLIENTS = 1000;
+
+/** Names the room as it is now, for a later merge to tell what has been written since. */
+export function momentIn({ ydoc, lineage }: RoomLink): NonNullable<Moment["live"]> {
+  if (ydoc.store.clients.size > MAX_CLIENTS) return { lineage };
+  return { lineage, stateVector: Buffer.from(Y.encodeStateVector(ydoc)).toString("base64") };
+}
+
+/** The room knows what was written since a moment of its own history. For any other, a server on this state knows. */
+export async function evidenceIn(
+  store: Store,
+  rooms: Rooms,
+  documentId: string,
+  { room, link }: LiveSession,
+  moment: Moment,
+): Promise<Evidence> {
+  const live = moment.live && link.continues(moment.live.lineage) ? moment.live : undefined;
+  const chars = live && ((id: string): BlockChars => room.chars(id));
+  const { stateVector } = live ?? {};
+  if (stateVector) return { chars, earlier: () => blocksBefore(room, Buffer.from(stateVector, "base64")) };
+  if (rooms.kind === "remote") return { chars, earlier: () => undefined };
+  const latest = await (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);
+  const saved = await savedSince(store.state, documentId, moment);
+  return { chars, ...evidenceOf(() => [...saved, latest ? compare(latest.doc(), room) : null]) };
+}

@@ -1,0 +1,313 @@
+import { randomBytes } from "node:crypto";
+import { CoscribeError, type Warning } from "../document/errors.js";
+import type { Evidence } from "../document/merge/texts.js";
+import { entryToRevert, newEntry, type OwnEntry, replay } from "../history/history.js";
+import { applies, planChecked, unapplied } from "../history/planning.js";
+import type { PrepareContext } from "../plan/command.js";
+import type { EarlierChanges } from "../plan/merge/undo.js";
+import { type Plan, prepareBatch } from "../plan/plan.js";
+import { report } from "../plan/report.js";
+import type { VersionHistory } from "../plan/version-history.js";
+import type { BatchRequest, Closed, Executed, OpenDocument, Snapshot, Writer } from "../request/open-document.js";
+import { applyPlan } from "../room/apply.js";
+import { briefFootprintOf } from "../room/footprint.js";
+import { foreignRoom } from "../room/foreign.js";
+import type { Head } from "../state/state.js";
+import { wasSaved } from "../store/identity.js";
+import { Queue } from "../store/queue.js";
+import { type Store, StoredFile } from "../store/stored-file.js";
+import { evidenceIn, momentIn } from "./evidence.js";
+import { checkFrameSize } from "./frame-size.js";
+import type { JoinRequest, Rooms } from "./link.js";
+import { createRemotely, existsRemotely } from "./remote-room.js";
+import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
+
+/** How long a call waits for a dropped connection to come back before it goes on with what it last saw. */
+const RECONNECT_MS = 2000;
+const SYNC_MS = 15_000;
+
+/** One agent in one room. A batch is planned against the room as it is, applied in one transaction, and sent. */
+export class OpenLiveDocument implements OpenDocument {
+  readonly mode = "live";
+  readonly #store: Store;
+  readonly #rooms: Rooms;
+  readonly #who: Omit<JoinRequest, "write">;
+  readonly #queue = new Queue();
+  #session: LiveSession | undefined;
+  #wrote = false;
+
+  constructor(store: Store, rooms: Rooms, who: Omit<JoinRequest, "write">) {
+    this.#store = store;
+    this.#rooms = rooms;
+    this.#who = who;
+  }
+
+  get durability(): "acknowledged" | "best-effort" {
+    return this.#session?.link.durability ?? "best-effort";
+  }
+
+  get connected(): boolean {
+    return this.#session?.link.connected ?? false;
+  }
+
+  get weight(): number {
+    return 3000 * (this.#session?.room.size ?? 0);
+  }
+
+  get busy(): boolean {
+    return this.#queue.size > 0 || [...(this.#session?.inFlight.values() ?? [])].some((flight) => !flight.told);
+  }
+
+  read<T>(look: (snapshot: Snapshot) => T, write = false): Promise<T> {
+    return this.#queue.run(async () => {
+      const session = await this.#enter(write);
+      const exists = await this.#exists(session);
+      const seen = look(this.#snapshot(session, exists));
+      await session.revisions.save();
+      return seen;
+    });
+  }
+
+  async execute(request: BatchRequest): Promise<Executed> {
+    const { batch, dryRun, retry, documentId } = request;
+    const writes = batch.writes && !dryRun;
+    // A key and an undo must each happen once among all processes. Other batches need no lock: Yjs merges them.
+    const exclusive = writes && (retry !== undefined || batch.steps.some(({ command }) => command.alone));
+    const { session, result, flight } = await this.#queue.run(async () => {
+      if (request.create) await this.#vacate();
+      const entered = await this.#enter(writes, retry !== undefined);
+      const attempt = (): Promise<Attempt> => this.#attempt(entered, request);
+      try {
+        return { session: entered, ...(await (exclusive ? this.#store.state.lock(documentId, attempt) : attempt())) };
+      } catch (error) {
+        if (error instanceof CoscribeError) error.revision = entered.revisions.current();
+        throw error;
+      } finally {
+        await entered.revisions.save();
+      }
+    });
+    if (!flight) return result;
+    const delivery = await session.delivery(flight, request.signal);
+    const { paused } = session.link;
+    return { ...result, delivery, ...(paused && { warnings: [notSaving(paused), ...(result.warnings ?? [])] }) };
+  }
+
+  /** Makes an empty document on a remote server. */
+  create(): Promise<void> {
+    return this.#queue.run(async () => createRemotely((await this.#enter(true)).link));
+  }
+
+  async close(): Promise<Closed> {
+    return this.#queue.run(async () => {
+      const { documentId, actor } = this.#who;
+      await this.#leave();
+      const unsavedBatches = (await this.#store.state.live.outbox(documentId, actor.id)).length;
+      const lags = await (this.#rooms.recordLags?.(documentId) ?? this.#wrote);
+      return { unsavedBatches, hostRecordLags: lags || unsavedBatches > 0 };
+    });
+  }
+
+  async #leave(): Promise<void> {
+    const session = this.#session;
+    this.#session = undefined;
+    await session?.close();
+  }
+
+  /** The session to work in, joined again if the last has ended. Batches that were lost meanwhile fail this call. */
+  async #enter(write: boolean, keyed = false): Promise<LiveSession> {
+    const { documentId, actor } = this.#who;
+    let session = this.#session;
+    if (session && !session.link.connected) await session.link.whenConnected(RECONNECT_MS);
+    if (session && (session.link.ended || (write && !session.writes))) {
+      await Promise.all([...session.inFlight.values()].map((flight) => flight.outcome));
+      await this.#leave();
+      reportLost(session);
+      session = undefined;
+    }
+    const fresh = !session;
+    // The id may name another document by now.
+    if (fresh) this.#wrote &&= this.#rooms.kind === "remote";
+    session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
+    this.#session = session;
+    const foreign = this.#rooms.kind === "remote" && foreignRoom(session.link.ydoc);
+    if (foreign) return this.#leave().then(() => Promise.reject(foreign));
+    if (write && (fresh || keyed || this.#shared)) await session.resend(documentId, actor.id);
+    // A join has just brought all that its node had, but the node itself may lag.
+    if (this.#shared) await session.catchUp.withAll();
+    reportLost(session);
+    return session;
+  }
+
+  /** Whether other machines may serve this agent's calls too. */
+  get #shared(): boolean {
+    return this.#store.state.live.sentAfter !== undefined;
+  }
+
+  /** The first result of a batch with this key. Another process may have claimed it just now, and died. */
+  async #replay(session: LiveSession, request: BatchRequest): Promise<Attempt | undefined> {
+    const result = await replay(this.#store.state, request);
+    if (!result) return undefined;
+    if (!result.delivery.pending) return { result };
+    await session.resend(request.documentId, this.#who.actor.id);
+    const flight = session.inFlight.get(result.batchId ?? "");
+    return flight ? { result, flight } : { result: (await replay(this.#store.state, request)) ?? result };
+  }
+
+  /** The head of the document that a local server's room belongs to, if that document has gone from its id. */
+  async #gone(): Promise<Head | undefined> {
+    const [{ source, state }, { documentId }] = [this.#store, this.#who];
+    if (this.#rooms.kind === "remote") return undefined;
+    const missing = source.stamp
+      ? source.stamp(documentId) === null
+      : this.#session?.link.paused !== undefined && !(await source.load(documentId));
+    const head = missing ? (await state.document(documentId)).head : undefined;
+    return head && wasSaved(head) ? head : undefined;
+  }
+
+  /** A new document gets a room of its own, and none of what was written for the one that has gone. */
+  async #vacate(): Promise<void> {
+    const head = await this.#gone();
+    if (!head) return;
+    await this.#leave();
+    this.#wrote = false;
+    await new StoredFile(this.#store, this.#who.documentId).vacate(head);
+  }
+
+  /** A room cannot tell a new document from an empty one; the source can, where there is one. */
+  async #exists(session: LiveSession): Promise<boolean> {
+    if (this.#rooms.kind === "remote") return existsRemotely(session, this.#store.source, this.#who.documentId);
+    if (await this.#gone()) return false;
+    const { room } = session;
+    if (room.size > 0 || this.#wrote || Object.keys(room.page()).length > 0) return true;
+    return (await this.#store.source.load(this.#who.documentId)) !== null;
+  }
+
+  #snapshot(session: LiveSession, exists: boolean): Snapshot {
+    const { room, revisions, link } = session;
+    return {
+      doc: room,
+      catalog: room.catalog,
+      revision: revisions.current(),
+      exists,
+      offline: !link.connected,
+      doubt: session.doubt,
+      writerOf: (id): Writer | undefined => session.writerOf(id),
+      onChange: (listener): (() => void) => room.onChange(listener),
+    };
+  }
+
+  async #attempt(session: LiveSession, request: BatchRequest): Promise<Attempt> {
+    const { state, catalogs } = this.#store;
+    const { room, link, revisions } = session;
+    const replayed = await this.#replay(session, request);
+    if (replayed) return replayed;
+    const exists = await this.#exists(session);
+    if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
+
+    let undone: OwnEntry | undefined;
+    const host: PrepareContext = {
+      documentId: request.documentId,
+      past: async (): Promise<VersionHistory> =>
+        (await import("./versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
+      takeBack: async (step, batchId): Promise<EarlierChanges> => {
+        const entry = await entryToRevert(state, request, room.dialect, step, batchId);
+        // The lock is held now, and others may have written while it was awaited.
+        await session.resend(request.documentId, this.#who.actor.id);
+        if (this.#shared) await session.catchUp.withAll();
+        await session.catchUp.withBatch(entry);
+        undone = entry;
+        return { changes: entry.changes, evidence: await host.evidenceSince(entry) };
+      },
+      evidenceSince: (moment): Promise<Evidence> =>
+        evidenceIn(this.#store, this.#rooms, request.documentId, session, moment),
+    };
+    const prepared = await prepareBatch(request.batch, host);
+    // These rest on seeing what others wrote, so they cannot go by the last state seen.
+    const mustSee =
+      undone ||
+      request.proposal ||
+      request.batch.steps.some(({ command }) => command.needsVersions) ||
+      request.baseRevision !== undefined ||
+      request.expectRevision !== undefined;
+    if (mustSee && !link.connected && !(await link.whenConnected(SYNC_MS - RECONNECT_MS)) && !link.ended) {
+      throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The connection to the room is down, so nothing was changed.");
+    }
+    const since = request.baseRevision === undefined ? undefined : await revisions.since(request.baseRevision);
+    if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
+
+    // Nobody's update may come between the first command and the transaction, and planning may pause.
+    const release = link.holdUpdates();
+    try {
+      const plan = await planChecked(this.#snapshot(session, exists), request, prepared, since);
+      if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
+      if (!link.connected)
+        plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
+      if (session.doubt && !request.create) plan.draft.warn(session.doubt.code, session.doubt.message);
+      if (applies(request, plan)) checkFrameSize(room, catalogs, plan, link.maxUpdateBytes, undone !== undefined);
+      if (!applies(request, plan) || request.rehearsal)
+        return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
+      return await this.#commit(session, request, plan, undone);
+    } finally {
+      release();
+    }
+  }
+
+  async #commit(session: LiveSession, request: BatchRequest, plan: Plan, undone?: OwnEntry): Promise<Attempt> {
+    const { room, link, revisions } = session;
+    const { documentId, retry } = request;
+    const told = report(plan);
+    try {
+      const { update, changes } = applyPlan(room, plan);
+      const operation = randomBytes(16).toString("hex");
+      const footprint = briefFootprintOf(update);
+      const live = { ...momentIn(link), operation, footprint };
+      const entry = { ...newEntry(request, room.dialect, changes, undone), live };
+      const batchId = entry.batch.id;
+      const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
+      const outgoing = {
+        id: operation,
+        update,
+        documentId,
+        actor: this.#who.actor.id,
+        lineage: link.lineage,
+        batchId,
+      };
+      if (!(await this.#store.state.live.claim(outgoing, entry, retry && { ...retry, result }))) {
+        throw new CoscribeError("DOCUMENT_CHANGED", "Another process ran the same batch first.", {
+          hint: "Send it again.",
+        });
+      }
+      session.send(outgoing);
+      this.#wrote = true;
+      const blockId = changes.blocks.findLast((change) => change.after)?.id;
+      const cursor = told.lastRange ?? (blockId === undefined ? undefined : { blockId });
+      if (cursor) link.showCursor(cursor);
+      return { result, flight: session.inFlight.get(batchId) };
+    } catch (error) {
+      // The Y.Doc holds an edit that must never be sent, and every later one would depend on it.
+      await this.#leave();
+      throw error;
+    }
+  }
+}
+
+interface Attempt {
+  result: Executed;
+  flight?: InFlight;
+}
+
+function notSaving(cause: string): Warning {
+  return { code: "NOT_SAVING", message: `The edit is in the room, but is not being saved to the document. ${cause}` };
+}
+
+function reportLost({ lost }: LiveSession): void {
+  const [first] = lost;
+  if (!first) return;
+  const lostBatchIds = lost.splice(0).map(({ batchId }) => batchId);
+  const code = first.error instanceof CoscribeError ? first.error.code : "ROOM_RESET";
+  const what = code === "REJECTED" ? "refused them" : "was reset before it confirmed them";
+  throw new CoscribeError(code, `Earlier batches were left pending, and the room ${what}. This call did nothing.`, {
+    hint: "Read the document, and send again what is missing.",
+    details: { lostBatchIds },
+  });
+}

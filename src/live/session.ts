@@ -1,0 +1,132 @@
+import * as Y from "yjs";
+import { CoscribeError, type Warning } from "../document/errors.js";
+import { roomReset } from "../history/history.js";
+import { type Delivery, UNDELIVERED, type Writer } from "../request/open-document.js";
+import { RoomDocument } from "../room/blok/document.js";
+import { timeToTake } from "../room/protocol/pace.js";
+import type { Outgoing } from "../state/live.js";
+import type { Store } from "../store/stored-file.js";
+import { CatchUp } from "./catch-up.js";
+import type { RoomLink } from "./link.js";
+import { LiveRevisions } from "./revisions.js";
+
+export const PENDING: Delivery = { ...UNDELIVERED, pending: true };
+
+const ACK_MS = 10_000;
+
+/** A batch on its way. `told` is set once its caller has been answered that it is pending. */
+export interface InFlight {
+  outcome: Promise<Delivery | Error>;
+  told: boolean;
+  /** How long its caller waits for the room to confirm it. */
+  waitMs: number;
+}
+
+/** One stay in a room: the link, the document read from it, and the batches on their way. */
+export class LiveSession {
+  readonly link: RoomLink;
+  readonly room: RoomDocument;
+  readonly revisions: LiveRevisions;
+  readonly catchUp: CatchUp;
+  readonly writes: boolean;
+  readonly inFlight = new Map<string, InFlight>();
+  /** Batches that were answered as pending and then did not land, with the reason. */
+  readonly lost: { batchId: string; error: Error }[] = [];
+  /** Set while it cannot be told whether the room is a document's. */
+  doubt: Warning | undefined;
+  readonly #store: Store;
+  /** The Yjs client that last changed each block. */
+  readonly #writers = new Map<string, number>();
+  #closing = false;
+
+  constructor(store: Store, documentId: string, link: RoomLink, writes: boolean) {
+    this.#store = store;
+    this.link = link;
+    this.writes = writes;
+    this.room = new RoomDocument(link.ydoc, store.catalogs);
+    this.revisions = new LiveRevisions(store.state.live, documentId, this.room);
+    this.catchUp = new CatchUp(link, store.state.live, documentId);
+    this.room.onChange(({ ids, transaction: { local, beforeState, afterState } }) => {
+      // Deleting moves no clock, and a catch-up may hold several people's work. Neither names one writer.
+      const [client, another] = [...afterState.keys()].filter((id) => afterState.get(id) !== beforeState.get(id));
+      for (const id of ids) {
+        if (local || client === undefined || another !== undefined) this.#writers.delete(id);
+        else this.#writers.set(id, client);
+      }
+    });
+  }
+
+  writerOf(id: string): Writer | undefined {
+    const client = this.#writers.get(id);
+    return client === undefined ? undefined : this.link.actorOf(client);
+  }
+
+  /** Sends a claimed batch, and records how it ends. */
+  send(outgoing: Outgoing, told = false): void {
+    const { id, batchId } = outgoing;
+    const { live } = this.#store.state;
+    const landed = async (serverSequence: string | null): Promise<Delivery> => {
+      const delivery = { ...UNDELIVERED, durable: serverSequence !== null, serverSequence };
+      await live.settle(id, { delivery }).catch(() => {});
+      return delivery;
+    };
+    const failed = async (error: Error): Promise<Delivery | Error> => {
+      const { code } = error as CoscribeError;
+      // Any other end leaves the batch in the outbox, for the next stay in this room.
+      if (this.#closing || (code !== "ROOM_RESET" && code !== "REJECTED")) return PENDING;
+      if (flight.told) this.lost.push({ batchId, error });
+      await live.settle(id, code === "REJECTED" ? "rejected" : "reset").catch(() => {});
+      return error;
+    };
+    const outcome = this.link.send(outgoing).then(landed, failed);
+    const waitMs = ACK_MS + timeToTake(outgoing.update);
+    const flight = { outcome: outcome.finally(() => this.inFlight.delete(batchId)), told, waitMs };
+    this.inFlight.set(batchId, flight);
+  }
+
+  /** Sends again, in order, what this actor left unconfirmed in any process. Updates of another history are given up. */
+  async resend(documentId: string, actor: string): Promise<void> {
+    const { live } = this.#store.state;
+    for (const outgoing of await live.outbox(documentId, actor)) {
+      if (this.inFlight.has(outgoing.batchId)) continue;
+      if (this.link.continues(outgoing.lineage)) {
+        Y.applyUpdate(this.link.ydoc, outgoing.update);
+        this.send(outgoing, true);
+      } else {
+        await live.settle(outgoing.id, "reset");
+        this.lost.push({ batchId: outgoing.batchId, error: roomReset() });
+      }
+    }
+  }
+
+  /** Waits for a batch that `inFlight` held. Throws when the room did not take it. */
+  async delivery(flight: InFlight, signal: AbortSignal): Promise<Delivery> {
+    let stop = (): void => {};
+    const gaveUp = new Promise<Delivery>((resolve) => {
+      stop = (): void => resolve(PENDING);
+    });
+    const timer = setTimeout(stop, flight.waitMs);
+    signal.addEventListener("abort", stop);
+    if (signal.aborted) stop();
+    flight.told = false;
+    const outcome = await Promise.race([flight.outcome, gaveUp]);
+    flight.told = true;
+    clearTimeout(timer);
+    signal.removeEventListener("abort", stop);
+    if (outcome instanceof Error) throw copyOf(outcome);
+    return outcome;
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    const flights = [...this.inFlight.values()];
+    await this.link.close();
+    await Promise.all(flights.map((flight) => flight.outcome));
+  }
+}
+
+/** One error ends every batch of a link, and each call adds its own position and revision to what it throws. */
+export function copyOf(error: Error, details?: Record<string, unknown>): Error {
+  if (!(error instanceof CoscribeError)) return error;
+  return new CoscribeError(error.code, error.message, { hint: error.hint, details: { ...error.details, ...details } });
+}

@@ -1,0 +1,105 @@
+import { type Picture, pictureHtml, shownBy } from "../dialects/convert/html-embeds.js";
+import { equal, getAt } from "../document/json.js";
+import { defaultLink } from "../document/rich/accept.js";
+import { isSafeMediaUrl, isSafeUrl, runsCode } from "../document/rich/safety.js";
+import { type Embed, type Marks, type Rich, type Segment, tidy } from "../document/rich/text.js";
+import { destination, entity, escapeInline } from "./escape.js";
+import { embedTag, markTags } from "./notation.js";
+
+// Atoms are rich text as it will be written: `link` is an address, a mark named like `<u>` is that tag, and an `html`
+// embed holds finished Markdown.
+
+export const EMPHASES = ["bold", "italic", "strikethrough"] as const;
+
+export function renderPicture({ url, alt, title }: Picture): string {
+  const label = escapeInline(alt)
+    .replaceAll("$", "\\$")
+    .replace(/[\r\n]/g, entity);
+  return `![${label}](${destination(runsCode(url) && !isSafeMediaUrl(url) ? "" : url, title)})`;
+}
+
+/** The text with only the marks that Markdown has, cut so that white space at the edge of a run stands alone. */
+export function plainAtoms(rich: Rich): Rich {
+  const cut = tidy(rich.flatMap(simplify)).flatMap((segment): Rich => {
+    const { text, marks } = segment;
+    if (text === undefined) return [segment];
+    if (marks?.code) {
+      const lines = text.split(/([\r\n])/).filter(Boolean);
+      return lines.map((line) => ({ text: line, marks: { ...marks, code: !/[\r\n]/.test(line) } }));
+    }
+    const start = text.length - text.trimStart().length;
+    const core = text.trim();
+    return [text.slice(0, start), core, text.slice(start + core.length)].flatMap((part) =>
+      part ? [{ text: part, marks: { ...marks } }] : [],
+    );
+  });
+  // Emphasis cannot begin or end with white space, where it does not show anyway.
+  for (const order of [cut, cut.toReversed()]) {
+    let before: Marks | undefined;
+    for (const { text, marks } of order) {
+      if (marks && !marks.code && text?.trim() === "") for (const name of EMPHASES) marks[name] &&= before?.[name];
+      before = marks;
+    }
+  }
+  return tidy(cut);
+}
+
+function simplify({ text, embed, marks: given = {} }: Segment): Rich {
+  const href = getAt(given, ["link", "href"]);
+  const link = typeof href === "string" && href !== "" && !runsCode(href) ? href : undefined;
+  const marks = { link, ...Object.fromEntries(EMPHASES.map((name) => [name, Boolean(given[name])])) };
+  if (text !== undefined) return [{ text, marks: { ...marks, code: Boolean(given.code) } }];
+  if (embed?.equation) return embed.equation.expression?.trim() ? [{ embed, marks }] : [];
+  if (embed?.page) return [{ text: embed.page.id, marks: { ...marks, link: pageAddress(embed.page.id) } }];
+  return shownBy(embed?.html ?? "").map((part) =>
+    typeof part === "string" ? { text: part, marks } : { embed: { html: renderPicture(part) }, marks },
+  );
+}
+
+export function pageAddress(id: string): string {
+  return encodeURIComponent(String(id).toWellFormed());
+}
+
+/** The text with all its marks and embeds. With `guardPictures`, none can be read as an image block. */
+export function exactAtoms(rich: Rich, guardPictures: boolean): Rich {
+  return tidy(rich).map(({ text, embed, marks: given = {} }, index, all) => {
+    const href = getAt(given, ["link", "href"]);
+    const marks: Marks = {};
+    const others = { ...given };
+    const asMarkdown = {
+      link: typeof href === "string" && href !== "" && isSafeUrl(href) && equal(given.link, defaultLink(href)),
+      code: given.code === true && text !== undefined && !/[\r\n]|\{#/.test(text),
+      ...Object.fromEntries(EMPHASES.map((name) => [name, given[name] === true])),
+    };
+    for (const [name] of Object.entries(asMarkdown).filter(([, fits]) => fits)) {
+      marks[name] = name === "link" ? href : true;
+      delete others[name];
+    }
+    for (const tag of markTags(others)) marks[tag] = true;
+    if (!embed) return { text, marks };
+    if (fitsDollars(embed) && !all[index - 1]?.embed?.equation) return { embed, marks };
+    const picture = pictureIn(embed);
+    const [before, after] = [all[index - 1], all[index + 1]];
+    const alone = (!before || before.text?.endsWith("\n")) && (!after || after.text?.startsWith("\n"));
+    if (picture && guardPictures && alone && !marks.link) marks["<span>"] = true;
+    return { embed: { html: picture ? renderPicture(picture) : embedTag(embed) }, marks };
+  });
+}
+
+/** Whether `$…$` reads back as this embed. */
+function fitsDollars(embed: Embed): boolean {
+  const expression = String(embed.equation?.expression);
+  return (
+    equal(embed, { equation: { expression } }) &&
+    expression.length <= 10_000 &&
+    /^(?:[^$`\\]|\\.)+$/.test(expression) &&
+    !/^\s|\s$|[\r\n]|\{#|\]\(|^[\d.,]+\s+\p{L}{2}/u.test(expression)
+  );
+}
+
+/** The picture whose Markdown reads back as this embed. */
+function pictureIn(embed: Embed): Picture | undefined {
+  const [picture] = typeof embed.html === "string" && embed.html.startsWith("<img ") ? shownBy(embed.html) : [];
+  if (typeof picture !== "object") return undefined;
+  return isSafeMediaUrl(picture.url) && equal(embed, { html: pictureHtml(picture) }) ? picture : undefined;
+}

@@ -1,0 +1,149 @@
+import type { Token } from "markdown-it";
+import { pictureHtml } from "../dialects/convert/html-embeds.js";
+import type { BlockNode } from "../document/model.js";
+import { defaultLink } from "../document/rich/accept.js";
+import { isSafeMediaUrl, isSafeUrl } from "../document/rich/safety.js";
+import { type Marks, plainText, type Rich, type Segment, shorten, tidy } from "../document/rich/text.js";
+import { embedOf, marksOf, type NotationOption } from "./notation.js";
+
+/** Reports something that the blocks do not keep. */
+export type Lose = (message: string) => void;
+
+export interface InlineContext extends NotationOption {
+  lose: Lose;
+}
+
+/** A piece of inline Markdown, and the block that it becomes where it may stand alone. */
+interface Part {
+  segment: Segment;
+  block?: BlockNode;
+  endsLine?: boolean;
+}
+
+const FLAGS: Record<string, string> = { strong: "bold", em: "italic", s: "strikethrough" };
+
+// Each segment lists the marks of all open tags, so deeper nesting would cost quadratic time.
+const MAX_OPEN_TAGS = 100;
+
+export function quoted(text: string): string {
+  return JSON.stringify(shorten(text, 60));
+}
+
+/** Inline Markdown as one text: formulas and pictures are embeds. */
+export function inlineRich(tokens: Token[], context: InlineContext): Rich {
+  return tidy(parts(tokens, context).map((part) => part.segment));
+}
+
+/** An ordinary paragraph, split where it has a formula or a picture on a line of its own. */
+export function paragraphNodes(tokens: Token[], context: InlineContext): BlockNode[] {
+  const all = parts(tokens, context);
+  const nodes: BlockNode[] = [];
+  let run: Part[] = [];
+  const flush = (beforeBlock: boolean): void => {
+    const text = tidy(run.map((part) => part.segment));
+    const [first, last] = [text[0], text.at(-1)];
+    if (first?.text && nodes.length > 0) first.text = first.text.trimStart();
+    if (last?.text && beforeBlock) last.text = last.text.trimEnd();
+    if (plainText(text)) nodes.push({ type: "paragraph", data: { text: tidy(text) } });
+    run = [];
+  };
+  for (const [index, part] of all.entries()) {
+    const alone = [all[index - 1], all[index + 1]].every((neighbour) => !neighbour || neighbour.endsLine);
+    if (part.block && (alone || part.block.type === "code")) {
+      flush(true);
+      nodes.push(part.block);
+    } else run.push(part);
+  }
+  flush(false);
+  return nodes;
+}
+
+function parts(tokens: Token[], { lose, notation }: InlineContext): Part[] {
+  const found: Part[] = [];
+  // Emphasis can nest in itself, so each mark is counted.
+  const depths: Record<string, number> = {};
+  const marks: Marks = {};
+  const pairs = pairedTags(tokens);
+  const tags: { end: Token; given: Marks }[] = [];
+  let tagged: Marks = {};
+  const add = (segment: Segment, extra: Omit<Part, "segment"> = {}): void => {
+    const block = marks.link || tags.length > 0 ? undefined : extra.block;
+    const set = Object.entries({ ...marks, ...segment.marks }).filter(([, value]) => value);
+    found.push({ ...extra, block, segment: { ...segment, marks: { ...tagged, ...Object.fromEntries(set) } } });
+  };
+  let link = { href: "", start: 0, refused: false };
+
+  for (const token of tokens) {
+    const { type, content } = token;
+    const flag = FLAGS[token.tag];
+    if (flag) {
+      depths[flag] = (depths[flag] ?? 0) + token.nesting;
+      marks[flag] = depths[flag] > 0;
+    } else if (type === "link_open") {
+      const [href, title] = [attribute(token, "href"), attribute(token, "title")];
+      link = { href, start: found.length, refused: !isSafeUrl(href) };
+      if (link.refused) lose(`The link to ${quoted(href)} has an unsafe scheme and became plain text.`);
+      else if (href) marks.link = notation ? defaultLink(href) : { href };
+      if (title) lose(`The link title ${quoted(title)} was dropped.`);
+      if (link.refused && token.markup === "autolink") add({ text: "<" });
+    } else if (type === "link_close") {
+      if (found.length === link.start) add({ text: link.href });
+      if (link.refused && token.markup === "autolink") add({ text: ">" });
+      marks.link = null;
+    } else if (type === "image") {
+      const [url, title, alt] = [attribute(token, "src"), attribute(token, "title"), altText(token)];
+      if (url && isSafeMediaUrl(url)) {
+        const block = { type: "image", data: { url, ...(alt && { alt }), ...(title && { caption: title }) } };
+        add({ embed: { html: pictureHtml({ url, alt, title }) } }, { block });
+      } else {
+        lose(`The image at ${quoted(url)} has no safe address and became plain text.`);
+        add({ text: [alt, title].filter(Boolean).join(" ") || url });
+      }
+    } else if (type === "math") {
+      const block = { type: "code", data: { code: content, language: "latex" } };
+      add({ embed: { equation: { expression: content } } }, notation && token.markup === "$" ? {} : { block });
+    } else if (type === "tag_open" || type === "tag_close") {
+      const [pair, closed] = [pairs.get(token), tags.findIndex(({ end }) => end === token)];
+      const embed = embedOf(token.info, attributesOf(token));
+      if (pair) tags.push(pair);
+      else if (closed >= 0) tags.splice(closed, 1);
+      else if (embed) add({ embed });
+      else add({ text: /^<br *\/?>$/.test(content) ? "\n" : content });
+      tagged = Object.assign({}, ...tags.map(({ given }) => given));
+    } else if (type === "softbreak") add({ text: " " }, { endsLine: true });
+    else if (type === "hardbreak") add({ text: "\n" }, { endsLine: true });
+    else if (content) add({ text: content, marks: { code: type === "code_inline" } });
+  }
+  return found;
+}
+
+/** The opening tags that give marks and are closed. Any other tag of a mark is text. */
+function pairedTags(tokens: Token[]): Map<Token, { end: Token; given: Marks }> {
+  const pairs = new Map<Token, { end: Token; given: Marks }>();
+  const open: Token[] = [];
+  for (const token of tokens) {
+    if (token.type === "tag_open" && open.length < MAX_OPEN_TAGS && marksOf(token.info, attributesOf(token)))
+      open.push(token);
+    if (token.type !== "tag_close") continue;
+    const at = open.findLastIndex(({ info }) => info === token.info);
+    for (const start of at < 0 ? [] : open.splice(at, 1))
+      pairs.set(start, { end: token, given: marksOf(start.info, attributesOf(start)) ?? {} });
+  }
+  return pairs;
+}
+
+function attributesOf({ attrs }: Token): Record<string, string> {
+  return Object.fromEntries((attrs ?? []).map(([name, value]) => [name, String(value)]));
+}
+
+function attribute(token: Token, name: string): string {
+  return String(token.attrGet(name) ?? "");
+}
+
+function altText({ children }: Token): string {
+  const text = (token: Token): string => {
+    if (token.type === "image") return altText(token);
+    return token.type.endsWith("break") ? " " : token.content;
+  };
+  return (children ?? []).map(text).join("");
+}

@@ -1,0 +1,42 @@
+import { fromEditorJs } from "../dialects/convert/from-editorjs.js";
+import { childrenOf } from "../dialects/convert/to-blok.js";
+import { editorJsTypes } from "../dialects/editorjs/types.js";
+import { Catalog, textOf } from "../document/catalog.js";
+import { type Block, type BlockNode, newId, type Reader } from "../document/model.js";
+
+/** A built-in Blok node that shows a block, or a part of one. */
+export interface Shown extends BlockNode {
+  /** The block's id. */
+  owner: string;
+  /** The block's type, when Markdown has no form of its own for it. */
+  kind?: string;
+  children?: Shown[];
+}
+
+const blokTypes = new Set<unknown>(new Catalog("blok2").types.values());
+const IN_MARKDOWN = /^(paragraph|header|list|List|nestedList|checklist|quote|code|divider|delimiter|table|image)$/;
+
+/** Whether Markdown has a form for this block, so that leaving the form out can mean deleting it. */
+export function isExpressible(block: Block, catalog: Catalog): boolean {
+  const type = catalog.of(block);
+  const builtIn = type !== undefined && (blokTypes.has(type) || editorJsTypes.includes(type));
+  return builtIn && IN_MARKDOWN.test(block.type) && block.data.isToggleable !== true;
+}
+
+/** A block of any dialect as built-in Blok nodes. Other types show their text. */
+export function shownAs(block: Block, doc: Reader, catalog: Catalog): Shown[] {
+  const { id, type, data } = block;
+  if (type === "database-comment") return [];
+  const kind = isExpressible(block, catalog) ? undefined : data.isToggleable === true ? "toggle" : type;
+  const children = childrenOf(doc, id).flatMap((child) => shownAs(child, doc, catalog));
+  const converted = fromEditorJs(block, catalog, { nextId: newId, drop: () => {} });
+  if (!converted && blokTypes.has(catalog.of(block))) return [{ id, owner: id, kind, type, data, children }];
+
+  const texts = (): BlockNode[] =>
+    catalog.fields(block).map((field) => ({ type: "paragraph", data: { text: textOf(block, field) } }));
+  const [first = { type: "paragraph" }, ...rest] = converted ?? texts();
+  // An Editor.js list is numbered on its own, whatever stands before it.
+  if (first.type === "list") first.data = { start: 1, ...first.data };
+  const part = (node: BlockNode): Shown => ({ ...node, owner: id, kind, children: node.children?.map(part) });
+  return [...[first, ...rest].map((node) => ({ ...part(node), id })), ...children];
+}

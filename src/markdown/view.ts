@@ -1,0 +1,45 @@
+import type { Catalog } from "../document/catalog.js";
+import type { Block, Reader } from "../document/model.js";
+import { writeTag } from "./block-tags.js";
+import { type RenderOptions, renderRun } from "./render.js";
+import type { Marker } from "./render-lists.js";
+import { shownAs } from "./shown.js";
+
+/** A block with all that it holds, as tagged Markdown. The pieces of a document, joined, are its view. */
+export interface Piece {
+  id: string;
+  text: string;
+}
+
+/** Tags the first part of each block. */
+function viewOptions(): RenderOptions {
+  const seen = new Set<string>();
+  const tag: RenderOptions["tag"] = ({ owner, kind }) => {
+    if (seen.has(owner)) return "";
+    seen.add(owner);
+    return writeTag(owner, kind);
+  };
+  return { notation: true, fences: true, tag };
+}
+
+/** The blocks `ids` from index `start` on, rendered only as far as they are taken. */
+export function* pieces(doc: Reader, catalog: Catalog, ids: readonly string[], start = 0): Generator<Piece> {
+  const options = viewOptions();
+  const at = (index: number): Block | undefined => doc.get(ids[index] ?? "");
+  const depth = (block: Block | undefined): number => (block?.type === "list" ? Number(block.data.depth) || 0 : -1);
+  let marker: Marker | undefined;
+  let index = start;
+  // An item's number depends on the items before it.
+  while (index > 0 && /list|toggle/i.test(at(index - 1)?.type ?? "")) index--;
+  while (index < ids.length) {
+    const first = index++;
+    // Blok 1 nests items by depth alone, and those belong to the item above.
+    while (depth(at(first)) >= 0 && depth(at(index)) > depth(at(first))) index++;
+    const blocks = ids.slice(first, index).flatMap((id) => doc.get(id) ?? []);
+    const nodes = blocks.flatMap((block) => shownAs(block, doc, catalog));
+    const run = renderRun(nodes, options, marker);
+    marker = run.marker;
+    const gap = first === 0 || run.continues ? "" : "\n";
+    if (index > start && run.markdown) yield { id: ids[first] ?? "", text: `${gap}${run.markdown}\n` };
+  }
+}

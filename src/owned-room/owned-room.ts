@@ -1,0 +1,341 @@
+import * as Y from "yjs";
+import { isEmpty } from "../document/changes.js";
+import { compare } from "../document/compare.js";
+import type { Block, Dialect } from "../document/model.js";
+import type { RoomDocument } from "../room/blok/document.js";
+import type { Lease } from "../state/rooms.js";
+import type { Entry } from "../state/state.js";
+import { outsideDetail } from "../store/outside-detail.js";
+import { Queue } from "../store/queue.js";
+import { abandonedTokens, isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "../store/room-owner.js";
+import { digestOf, type Stored } from "../store/source.js";
+import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
+import { messageOf } from "../toolkit/errors.js";
+import { keepDisplaced } from "./displaced-edits.js";
+import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListener } from "./journal.js";
+import { type Log, type Opened, openRoom } from "./opening.js";
+import { correction, forkBase, mergeEdits, outsideUpdate } from "./outside-merge.js";
+import { RoomAsFile, rememberRemoved, Touched } from "./room-as-file.js";
+
+export const DOCUMENT_GONE = "The document was deleted or moved away. Put it back to resume.";
+
+const QUIET_MS = 2000;
+const LONGEST_LAG_MS = 10_000;
+const LOOK_MS = 500;
+const ATTEMPTS = 5;
+const COMPACT_AFTER = { count: 1000, bytes: 4 * 1024 * 1024 };
+
+/** A room that this process owns: it journals what peers send, and keeps the room and its document in step. */
+export class OwnedRoom {
+  readonly room: RoomDocument;
+  readonly lineage: string;
+  readonly epoch: number;
+  readonly #store: Store;
+  readonly #file: StoredFile;
+  readonly #lease: Lease;
+  readonly #log: Log;
+  readonly #dialect: Dialect;
+  readonly #journal: RoomJournal;
+  readonly #queue = new Queue();
+  readonly #resetListeners: (() => void)[] = [];
+  readonly #statusListeners: (() => void)[] = [];
+  readonly #timers: Partial<Record<"quiet" | "longest" | "look" | "renew", NodeJS.Timeout>> = {};
+  #touched: Touched;
+  #removed: Block[];
+  /** Of the base's bytes; null while the document has never existed. */
+  #digest: string | null;
+  /** The document at the last look, whether it parsed or not. */
+  #seen: Stored | null = null;
+  #unreadable = false;
+  #stamp: string | null | undefined;
+  #paused: string | undefined;
+  #unwatch: (() => void) | undefined;
+  /** Set once the room is given up. */
+  #ended: Promise<void> | undefined;
+
+  private constructor(store: Store, file: StoredFile, lease: Lease, { saved, room, touched }: Opened, log: Log) {
+    [this.#store, this.#file, this.#lease, this.#log] = [store, file, lease, log];
+    [this.room, this.lineage, this.epoch, this.#dialect] = [room, saved.lineage, saved.epoch, saved.dialect];
+    this.#touched = touched;
+    this.#unreadable = file.loaded === undefined;
+    this.#removed = saved.base.removed;
+    this.#digest = saved.base.bytes && digestOf(saved.base.bytes);
+    this.#journal = new RoomJournal(store.state.rooms, lease, room.ydoc, saved, {
+      edited: (): void => this.#schedule(),
+      failed: (error): void => void this.#reset(messageOf(error)),
+    });
+    for (const update of saved.updates)
+      if (update.actor && isUnwritten(saved, update)) touched.writers.recover(update.actor);
+    room.onChange((change) => {
+      this.#touched.add(change);
+      this.#touched.writers.note(this.#journal.sender, change);
+    });
+  }
+
+  /** Takes ownership, and loads or seeds the room. A missing document opens empty, and its first write-back creates it. */
+  static open(store: Store, documentId: string, log: Log): Promise<OwnedRoom> {
+    const file = new StoredFile(store, documentId);
+    return file.lock(async () => {
+      const { owner } = (await store.state.rooms.status(documentId)) ?? {};
+      if (isAlive(owner)) throw roomUnavailable(`Process ${owner?.pid} has this document open in a room already.`);
+      const owned = await OwnedRoom.#take(store, file, log, Date.now());
+      await store.state.rooms
+        .renew(owned.#lease)
+        .catch((error: unknown) => owned.#end().then(() => Promise.reject(error)));
+      owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
+      // A source that is costly to poll may tell of its changes.
+      if (store.source.pollMs) owned.#unwatch = store.source.watch?.(documentId, () => void owned.#told());
+      owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
+      return owned;
+    });
+  }
+
+  /** Writes back what a dead owner left in the journal. Call it under the document's lock. False if that is paused. */
+  static async recover(store: Store, documentId: string, log: Log = () => {}): Promise<boolean> {
+    // An owner that was never seen counts as dead, so that others wait for the lock instead of looking for a server.
+    const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), log, 0);
+    await owned.#end();
+    return owned.#paused === undefined;
+  }
+
+  static async #take(store: Store, file: StoredFile, log: Log, seenAt: number): Promise<OwnedRoom> {
+    const owner = newOwner(seenAt);
+    const lease = { documentId: file.id, token: owner.token };
+    const named: Log = (message, fields) => log(message, { documentId: file.id, ...fields });
+    try {
+      const owned = new OwnedRoom(store, file, lease, await openRoom(store, file, owner, named), named);
+      await owned.#pausing(() => owned.#reconcile("write"));
+      // An earlier owner may have recorded a reason.
+      if (owned.#paused === undefined) await store.state.rooms.pause(lease, undefined);
+      if (owned.#ended) throw roomUnavailable("The room could not be opened, since its document or journal changed.");
+      return owned;
+    } catch (error) {
+      await release(store, lease);
+      throw error;
+    }
+  }
+
+  /** Why write-back is paused. */
+  get paused(): string | undefined {
+    return this.#paused;
+  }
+
+  /** Whether no document is stored under the room's id, nor anything written here that will make one. */
+  get missing(): boolean {
+    return this.#seen === null && (this.#digest !== null || !this.#journal.lags) && !this.#unreadable;
+  }
+
+  /** `paused` or `missing` may have changed. */
+  onStatus(listener: () => void): void {
+    this.#statusListeners.push(listener);
+  }
+
+  /** Takes in what has happened to the document since the last look, where the source can tell that cheaply. */
+  async check(): Promise<void> {
+    const stamp = this.#store.source.stamp?.(this.#file.id);
+    if (stamp !== this.#stamp) await this.#told();
+    this.#stamp = stamp;
+    // Only a paused room's id can be given to a new document while it has an owner.
+    if (this.#paused && !this.#ended) await this.#holds();
+  }
+
+  /** Integrates an update, and resolves once it is flushed. Throws when the room is closed or the journal fails. */
+  commit(update: Uint8Array, from: Sender): Promise<Committed> {
+    return this.#journal.commit(update, from);
+  }
+
+  /** Every update to relay, once it is flushed. Returns the function that stops the listening. */
+  onUpdate(listener: UpdateListener): () => void {
+    this.#journal.listeners.add(listener);
+    return (): void => void this.#journal.listeners.delete(listener);
+  }
+
+  /** This object can no longer serve the room, and has given it up. Opening it again tells whether the lineage lives on. */
+  onReset(listener: () => void): void {
+    this.#resetListeners.push(listener);
+  }
+
+  /** Merges any outside change and writes back now. What stands in the way is left in `paused`. */
+  flush(): Promise<void> {
+    return this.#sync("write");
+  }
+
+  /** Writes back, compacts and gives up ownership. Edits that cannot be written stay in the journal. */
+  async close(): Promise<void> {
+    await this.#journal.drain();
+    await this.#sync("compact");
+    await this.#end();
+  }
+
+  #schedule(): void {
+    clearTimeout(this.#timers.quiet);
+    this.#timers.quiet = setTimeout(() => void this.flush(), QUIET_MS).unref();
+    this.#timers.longest ??= setTimeout(() => void this.flush(), LONGEST_LAG_MS).unref();
+  }
+
+  async #look(): Promise<void> {
+    if (this.#queue.size > 0) return;
+    const now = await this.#store.source.load(this.#file.id, this.#seen ?? undefined).catch(() => undefined);
+    const same = now === undefined ? this.#paused : now === this.#seen || (now && this.#seen?.bytes.equals(now.bytes));
+    [this.#seen, this.#unreadable] = [now ?? null, now === undefined];
+    if (!same) await this.#sync(this.#paused ? "write" : "merge");
+  }
+
+  /** The change may be newer than what the work in hand has read. */
+  async #told(): Promise<void> {
+    await this.#queue.run(async () => {});
+    if (!this.#ended) await this.#look();
+  }
+
+  async #renew(): Promise<void> {
+    if ((await this.#holds()) && this.#paused) await this.flush();
+  }
+
+  async #holds(): Promise<boolean> {
+    // A state that fails for now says nothing about who owns the room.
+    const owns = await this.#store.state.rooms.renew(this.#lease).catch(() => true);
+    if (!owns) await this.#reset("Another process has taken the room over.");
+    return owns;
+  }
+
+  #sync(goal: "merge" | "write" | "compact"): Promise<void> {
+    return this.#queue.run(() => this.#pausing(() => this.#file.lock(() => this.#reconcile(goal))));
+  }
+
+  async #pausing(work: () => Promise<void>): Promise<void> {
+    if (this.#ended) return;
+    const reason = await work().then(() => undefined, messageOf);
+    if (this.#ended) return;
+    const changed = reason !== this.#paused;
+    this.#paused = reason;
+    for (const listener of this.#statusListeners) listener();
+    if (!changed) return;
+    // The cause may be the state's own disk.
+    await this.#store.state.rooms.pause(this.#lease, reason).catch(() => {});
+    if (reason) this.#log("Write-back is paused. Edits stay in the room's journal.", { reason });
+    else this.#log("Write-back has resumed.");
+  }
+
+  /** Runs under the document's lock. */
+  async #reconcile(goal: "merge" | "write" | "compact"): Promise<void> {
+    if (goal !== "merge") {
+      clearTimeout(this.#timers.quiet);
+      clearTimeout(this.#timers.longest);
+      this.#timers.longest = undefined;
+    }
+    for (let count = 0; count < ATTEMPTS; count++) {
+      const loaded = await this.#file.refresh(true);
+      [this.#seen, this.#unreadable] = [loaded.stored, false];
+      if (loaded.head.gone) await this.#file.follow({ id: this.#file.id, head: loaded.head });
+      if (!loaded.stored || loaded.head.digest !== this.#digest)
+        await this.#holding((await this.#store.state.rooms.status(this.#file.id))?.owner?.token === this.#lease.token);
+      if (!loaded.stored && this.#digest) throw new Error(DOCUMENT_GONE);
+      if (loaded.stored && loaded.doc.dialect !== this.#dialect)
+        return this.#reset("The document changed its dialect.");
+      if (loaded.stored && loaded.head.digest !== this.#digest) await this.#merge(loaded);
+      if (goal === "merge" && this.#journal.lags) return;
+      if (await this.#write(loaded, goal === "compact")) return;
+    }
+    throw documentChanged();
+  }
+
+  async #merge({ doc, head }: Loaded): Promise<void> {
+    const saved = await this.#store.state.rooms.load(this.#file.id);
+    if (saved?.lineage !== this.lineage) return this.#holding(false);
+    const { state, catalogs } = this.#store;
+    const { base, fork } = forkBase(saved, catalogs);
+    const changes = compare(base, doc, (id) => doc.sameBytes(base, id));
+    const removed = rememberRemoved(saved.base.removed, changes);
+    const correct = async (): Promise<Uint8Array | undefined> => {
+      const edited = this.#journal.lags && new RoomAsFile(base, this.room, this.#touched, this.#removed, catalogs);
+      const merged = edited && mergeEdits(edited, doc, changes);
+      if (!merged) return undefined;
+      const update = correction(fork, this.room, merged);
+      await keepDisplaced(state, this.#file.id, head, merged.displaced, this.#touched.writers.list(), this.#log);
+      return update;
+    };
+    const next = { bytes: doc.bytes, sequence: saved.base.sequence, removed };
+    await this.#journal.commitOutside(outsideUpdate(fork, changes), next, correct);
+    [this.#digest, this.#removed] = [head.digest, removed];
+  }
+
+  /** False when the document changed first, and nothing was written. */
+  async #write(loaded: Loaded, compacts: boolean): Promise<boolean> {
+    const [{ rooms }, journal, touched] = [this.#store.state, this.#journal, this.#touched];
+    if (this.#ended) return true;
+    // Up to the first await, the room stands at this sequence.
+    const { sequence, lags, tail, edits } = journal;
+    const [made, { count, bytes }] = [edits.made, tail];
+    const due = compacts ? count > 0 : count >= COMPACT_AFTER.count || bytes >= COMPACT_AFTER.bytes;
+    const next = lags && new RoomAsFile(loaded.doc, this.room, touched, this.#removed, this.#store.catalogs);
+    const changes = next ? next.changes() : undefined;
+    const pending = next && changes && !isEmpty(changes) ? loaded.doc.prepare(next, changes) : undefined;
+    const snapshot = due ? Y.encodeStateAsUpdate(this.room.ydoc) : undefined;
+    this.#touched = new Touched();
+    try {
+      await journal.flushed();
+      if (pending) {
+        const removed = rememberRemoved(this.#removed, pending.changes);
+        const digest = digestOf(pending.bytes);
+        await this.#holding(await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed }, digest));
+        const detail = outsideDetail(pending.changes);
+        const known = touched.writers.list();
+        const writers = known.length > 0 ? known : undefined;
+        const entry: Entry = {
+          kind: "outside",
+          time: Date.now(),
+          dialect: loaded.doc.dialect,
+          changes: detail,
+          writers,
+        };
+        const saved = await this.#file.save(loaded, { bytes: pending.bytes, patch: pending.patch, entry }, () => {
+          pending.commit();
+          return loaded.doc;
+        });
+        if (!saved) return false;
+        [this.#digest, this.#removed, this.#seen] = [digest, removed, saved.stored];
+        this.#stamp = this.#store.source.stamp?.(this.#file.id);
+      } else if (lags) await this.#holding(await rooms.advance(this.#lease, sequence));
+      edits.written = made;
+    } finally {
+      if (edits.written !== made) {
+        this.#touched.add(touched);
+        this.#touched.writers.add(touched.writers);
+      }
+    }
+    if (snapshot) {
+      await this.#holding(await rooms.compact(this.#lease, snapshot, sequence));
+      [tail.count, tail.bytes] = [tail.count - count, tail.bytes - bytes];
+    }
+    return true;
+  }
+
+  /** Stops all work when the state says that the room is no longer ours. */
+  async #holding(owns: boolean): Promise<void> {
+    if (owns) return;
+    const reason = "Another process has taken the room over.";
+    await this.#reset(reason);
+    throw roomUnavailable(reason);
+  }
+
+  async #reset(reason: string): Promise<void> {
+    if (this.#ended) return;
+    this.#log("The room must be opened again.", { reason });
+    await this.#end();
+    for (const listener of this.#resetListeners) listener();
+  }
+
+  #end(): Promise<void> {
+    this.#journal.stop();
+    this.#unwatch?.();
+    this.#unwatch = undefined;
+    for (const timer of Object.values(this.#timers)) clearTimeout(timer);
+    this.#ended ??= release(this.#store, this.#lease);
+    return this.#ended;
+  }
+}
+
+/** Never fails: an ownership that stays on record lapses by itself, and this process knows better at once. */
+async function release({ state }: Store, lease: Lease): Promise<void> {
+  await state.rooms.release(lease).catch(() => abandonedTokens.add(lease.token));
+}

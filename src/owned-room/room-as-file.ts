@@ -1,0 +1,147 @@
+import * as Y from "yjs";
+import type { Catalogs } from "../document/catalog.js";
+import type { Changes } from "../document/changes.js";
+import { compare } from "../document/compare.js";
+import { equal, type JsonObject, keysOf, own } from "../document/json.js";
+import { MAX_BLOCK_DEPTH, MAX_BLOCKS, MAX_JSON_DEPTH } from "../document/limits.js";
+import { type Block, PAGE_KEYS, type Page, type Reader, sameContent } from "../document/model.js";
+import { badDocument } from "../formats/json/parse.js";
+import { RoomDocument } from "../room/blok/document.js";
+import { newBlockMap } from "../room/blok/edit.js";
+import { readPage, STAMPS, setRoomDialect } from "../room/blok/layout.js";
+import { RoomWriters } from "./writers.js";
+
+const MAX_REMOVED = 1000;
+const MAX_REMOVED_LENGTH = 1024 * 1024;
+
+/** What may have changed in a room since it was last written back. */
+export class Touched {
+  readonly ids = new Set<string>();
+  readonly writers = new RoomWriters();
+  structure = false;
+
+  add({ ids, structure }: { ids: Set<string>; structure: boolean }): void {
+    for (const id of ids) this.ids.add(id);
+    this.structure ||= structure;
+  }
+}
+
+/** The removed blocks worth remembering after `changes`: the latest ones, oldest first. */
+export function rememberRemoved(removed: Block[], { blocks }: Changes): Block[] {
+  const changed = new Set(blocks.map(({ id }) => id));
+  const gone = blocks.flatMap(({ before, after }) => (before && !after ? [before.block] : []));
+  const latest = [...removed.filter(({ id }) => !changed.has(id)), ...gone].slice(-MAX_REMOVED);
+  let length = 0;
+  const fits = ({ source = "" }: Block): boolean => {
+    if (length + source.length > MAX_REMOVED_LENGTH) return false;
+    length += source.length;
+    return true;
+  };
+  return latest.reverse().filter(fits).reverse();
+}
+
+/** A room as its file should hold it: the room's content, with all that only the file knows of each block. */
+export class RoomAsFile implements Reader {
+  readonly #file: Reader;
+  readonly #room: RoomDocument;
+  readonly #touched: Touched;
+  readonly #removed: Map<string, Block>;
+  readonly #blocks = new Map<string, Block>();
+  /** Shows how a room reads what the file has, since a room drops what it cannot carry. */
+  readonly #scratch: RoomDocument;
+
+  constructor(file: Reader, room: RoomDocument, touched: Touched, removed: Block[], catalogs: Catalogs) {
+    [this.#file, this.#room, this.#touched] = [file, room, touched];
+    this.#removed = new Map(removed.map((block) => [block.id, block]));
+    this.#scratch = new RoomDocument(new Y.Doc(), catalogs);
+    setRoomDialect(this.#scratch.ydoc, room.dialect);
+  }
+
+  get dialect(): Reader["dialect"] {
+    return this.#file.dialect;
+  }
+
+  get size(): number {
+    return this.#room.size;
+  }
+
+  get(id: string): Block | undefined {
+    const parent = this.#room.tree.parent(id);
+    if (parent === undefined) return undefined;
+    const block = this.#blocks.get(id) ?? { ...this.#content(id), parent };
+    this.#blocks.set(id, block);
+    return block;
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.#room.children(parent);
+  }
+
+  page(): Partial<Page> {
+    const [stored, { page }] = [this.#file.page(), this.#scratch.roots];
+    for (const [key, value] of Object.entries(stored)) page.set(key, value);
+    return keepUnchanged(stored, readPage(page), this.#room.page());
+  }
+
+  /** Throws when the file could not be read again. */
+  changes(): Changes {
+    if (this.#touched.structure) this.#checkTree();
+    const blocks = this.#touched.structure ? compare(this.#file, this, () => true).blocks : [];
+    const placed = new Set(blocks.map(({ id }) => id));
+    for (const id of this.#touched.ids) {
+      const [before, after] = placed.has(id) ? [] : [this.#file.get(id), this.get(id)];
+      if (before && after && !(sameContent(before, after) && equal(before.meta, after.meta)))
+        blocks.push({ id, before: { block: before }, after: { block: after } });
+    }
+    const [stored, now] = [this.#file.page(), this.page()];
+    // In the file a block's data stands inside the root, its array and the block.
+    const values = [now, ...blocks.flatMap(({ after }) => (after ? [[[after.block.data, after.block.tunes]]] : []))];
+    if (nestsPast(values, MAX_JSON_DEPTH)) throw pastLimit("256 levels of JSON");
+    const page = PAGE_KEYS.map((key) => ({ key, before: stored[key], after: now[key] }));
+    return { blocks, page: page.filter(({ before, after }) => !equal(before, after)) };
+  }
+
+  #content(id: string): Block {
+    const current = this.#file.get(id);
+    if (current && !this.#touched.ids.has(id)) return current;
+    const [stored, live] = [current ?? this.#removed.get(id), this.#room.get(id) as Block];
+    if (!stored) return live;
+    const unstamped = Object.entries(stored.meta).filter(([key, value]) => typeof value !== STAMPS.get(key));
+    const meta = { ...Object.fromEntries(unstamped), ...live.meta };
+    if (stored.type !== live.type || sameContent(stored, live)) return { ...live, meta, source: stored.source };
+    this.#scratch.roots.blocks.set(id, newBlockMap({ ...stored, parent: null }, this.#room.catalog));
+    const seeded = this.#scratch.get(id) ?? stored;
+    const [data, tunes] = (["data", "tunes"] as const).map((part) =>
+      keepUnchanged(stored[part], seeded[part], live[part]),
+    ) as [JsonObject, JsonObject];
+    return { ...stored, data, tunes, meta };
+  }
+
+  #checkTree(): void {
+    if (this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
+    if (this.#room.tree.parent("") !== undefined) throw badDocument("would have a block with an empty id", {});
+    let level = this.children(null);
+    for (let depth = 1; level.length > 0; depth++) {
+      if (depth > MAX_BLOCK_DEPTH) throw pastLimit("64 levels of nested blocks");
+      level = level.flatMap((id) => this.children(id));
+    }
+  }
+}
+
+/** `live`, with the stored value for each key that is still as seeding left it. */
+function keepUnchanged(stored: JsonObject, seeded: JsonObject, live: JsonObject): JsonObject {
+  const entries = keysOf({ ...stored, ...live }).map((key) => [
+    key,
+    own(equal(own(seeded, key), own(live, key)) ? stored : live, key),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+function nestsPast(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsPast(inner, levels - 1));
+}
+
+function pastLimit(limit: string): Error {
+  return badDocument(`would pass the limit of ${limit}`, { reason: "limit" });
+}

@@ -1,0 +1,96 @@
+import type * as z from "zod";
+import type { Evidence } from "../document/merge/texts.js";
+import type { Reader } from "../document/model.js";
+import type { Draft } from "./draft.js";
+import type { EarlierChanges } from "./merge/undo.js";
+import type { VersionHistory } from "./version-history.js";
+
+/** When a batch was written or proposed: at a stored revision's counter, or in a room at a state vector (base64). */
+export interface Moment {
+  time: number;
+  counter?: number | null;
+  live?: { lineage: string; stateVector?: string };
+}
+
+/** What a command may ask of the world outside the draft, before the batch is planned. */
+export interface PrepareContext {
+  documentId: string;
+  /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
+  takeBack(step: "undo" | "redo", batchId?: string): Promise<EarlierChanges>;
+  /** What is known of the changes since a moment. */
+  evidenceSince(moment: Moment): Promise<Evidence>;
+  /** The document's saved versions. */
+  past(): Promise<VersionHistory>;
+}
+
+/** What a command with a side effect may use. */
+export interface EffectContext {
+  documentId: string;
+  /** A dry run must leave nothing behind. Every batch is rehearsed with one before its effects are real. */
+  dryRun: boolean;
+  signal: AbortSignal;
+  /** Reads the document as it is now. It may have changed again by the time that the batch is planned. */
+  look<T>(read: (doc: Reader) => T): Promise<T>;
+  /** Asks a person. */
+  approve(question: {
+    message: string;
+    label: string;
+    binding?: unknown;
+  }): Promise<"approved" | "declined" | "unavailable">;
+  /** Makes an empty document, if the caller may write it. */
+  createDocument(id: string): Promise<void>;
+  /** Runs a batch on another document, if the caller may, and returns its delivery. */
+  editOther(id: string, commands: object[]): Promise<object>;
+  /** Names something that was made outside the document, for the caller to clean up should the batch fail. */
+  orphan(thing: object): void;
+}
+
+/** One thing that agents can do. Validation, `describe`, the tool schema and the reference all come from this. */
+export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unknown> {
+  /** `family.verb`. */
+  name: string;
+  summary: string;
+  guidance?: string;
+  args: Args;
+  /** The result's shape, for readers: `{id, childIds}`. */
+  result?: string;
+  example?: z.input<Args>;
+  readOnly?: boolean;
+  /** Spelt out in the tool definition under `--schema mixed`, which costs every client tokens. */
+  everyday?: boolean;
+  /** Must be the only command of its batch. */
+  alone?: boolean;
+  /** The result's `id` is a new block, so the command may carry a `ref`. */
+  creates?: boolean;
+  /** Writes a comment: it shares its batch with no other write, and is no undo step. */
+  comment?: boolean;
+  /** At most so many of the batch's uses of this command may count. */
+  limit?: { most: number; what: string; counts(args: z.output<Args>): boolean };
+  /** It applies what was recorded earlier, which no budget may stop. It must be `alone`. */
+  unbudgeted?: boolean;
+  /** It uses `Host.past`, which a remote room service cannot give. */
+  needsVersions?: boolean;
+  /** Left out of `describe`'s index. */
+  hidden?: boolean;
+  /** Its `effect` asks a person, and so runs before any that leaves something behind. */
+  asks?: boolean;
+  /** Its `effect` is the write, to another document, and gives that write's `delivery`. */
+  writesElsewhere?: boolean;
+  /** Whether these arguments need `effect` at all. Default: yes. */
+  hasEffect?(args: z.output<Args>): boolean;
+  /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */
+  unavailable?: { reason: string; message: string };
+  /** A side effect, such as an upload. It is real only once, before the document is locked, and `run` gets its result. */
+  effect?(args: z.output<Args>, world: EffectContext): Promise<Prepared>;
+  /** Does all else that must be awaited. It runs again when a batch is planned again. */
+  prepare?(args: z.output<Args>, host: PrepareContext): Promise<Prepared>;
+  /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
+  run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;
+}
+
+/** Describes a built-in command. Unknown arguments are always refused. */
+export function defineCommand<Args extends z.ZodObject, Prepared = undefined>(
+  command: Command<Args, Prepared>,
+): Command {
+  return { ...command, args: command.args.def.catchall ? command.args : command.args.strict() } as Command;
+}

@@ -1,0 +1,246 @@
+import type { Catalog } from "../document/catalog.js";
+import { type BlockChange, type Changes, placeFinder } from "../document/changes.js";
+import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
+import { equal, getAt, type Json, type JsonObject, keysOf, own } from "../document/json.js";
+import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
+import { editsBetween } from "../document/merge/edits.js";
+import {
+  ancestors,
+  type Block,
+  type Dialect,
+  PAGE_KEYS,
+  type Page,
+  type PageKey,
+  type Reader,
+  sameContent,
+} from "../document/model.js";
+import { applyEdit, type Edit, type Op, partsOf } from "../document/ops.js";
+import { requireBlock } from "../read/lookup.js";
+import { type Budget, STEPS } from "./budget.js";
+import { Siblings } from "./siblings.js";
+import { type Author, STAMP, stamps } from "./stamps.js";
+
+export interface TextRange {
+  blockId: string;
+  field: string;
+  start: number;
+  end: number;
+}
+
+const MAX_WARNINGS = 20;
+
+/** A copy-on-write overlay over a document. Commands change it, and it records the ops that do the same for real. */
+export class Draft implements Reader {
+  readonly base: Reader;
+  readonly catalog: Catalog;
+  readonly dialect: Dialect;
+  /** The revision of `base`. */
+  readonly revision: string;
+  readonly author: Author | undefined;
+  readonly warnings: Warning[] = [];
+  /** The databases that a person has agreed to unlock. */
+  readonly unlocked = new Set<string>();
+  size: number;
+  commandIndex: number | undefined;
+  lastRange: TextRange | undefined;
+  /** Set while a command runs whose reads and writes count. */
+  budget: Budget | undefined;
+
+  #ops: Op[] = [];
+  #page: Partial<Page>;
+  /** `undefined` marks a removed block. */
+  readonly #blocks = new Map<string, Block | undefined>();
+  readonly #children = new Map<string | null, Siblings>();
+  /** Each block that was added, moved or removed, with the command that last did so. */
+  readonly #placed = new Map<string, number | undefined>();
+  readonly #unstamped = new Set<string>();
+  readonly #onPass = (ids: number): void => this.budget?.spend(ids * STEPS.sibling);
+
+  constructor(base: Reader, catalog: Catalog, revision = "", author?: Author) {
+    this.base = base;
+    this.catalog = catalog;
+    this.dialect = base.dialect;
+    this.revision = revision;
+    this.author = author;
+    this.size = base.size;
+    this.#page = base.page();
+  }
+
+  get(id: string): Block | undefined {
+    const block = this.#blocks.has(id) ? this.#blocks.get(id) : this.base.get(id);
+    this.budget?.read(id, block);
+    return block;
+  }
+
+  children(parent: string | null): readonly string[] {
+    return this.#children.get(parent)?.list() ?? this.base.children(parent);
+  }
+
+  page(): Partial<Page> {
+    this.budget?.scan(this.#page);
+    return this.#page;
+  }
+
+  /** The block, or `BLOCK_NOT_FOUND` pointing at the argument `path`. */
+  block(id: string, path = "/id"): Block {
+    return requireBlock(this, id, path);
+  }
+
+  /** The sibling just before a block. */
+  previous({ id, parent }: Block): string | null {
+    return this.#siblings(parent).previous(id);
+  }
+
+  /** The sibling just after a block. */
+  next({ id, parent }: Block): Block | undefined {
+    return this.get(this.#siblings(parent).next(id) ?? "");
+  }
+
+  readonly warn: Warn = (code, message, where = {}): void => {
+    const repeated = this.warnings.some((warning) => warning.message === message && warning.blockId === where.blockId);
+    if (repeated || this.warnings.length >= MAX_WARNINGS) return;
+    this.warnings.push({ code, message, commandIndex: this.commandIndex, ...where });
+  };
+
+  add(block: Block, after: string | null): void {
+    if (++this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
+    this.#blocks.set(block.id, block);
+    this.#children.set(block.id, new Siblings([], this.#onPass));
+    this.#link(block, after);
+    this.#record({ op: "add", block, after });
+  }
+
+  /** Removes a block and everything in it, and returns their ids in reading order. */
+  remove(id: string): string[] {
+    const inner = [...this.children(id)].reverse().map((child) => this.remove(child));
+    this.#unlink(this.block(id));
+    this.#blocks.set(id, undefined);
+    this.size--;
+    this.#record({ op: "remove", id });
+    return [id, ...inner.reverse().flat()];
+  }
+
+  move(id: string, parent: string | null, after: string | null): void {
+    const block = this.block(id);
+    if (after === id || (block.parent === parent && this.previous(block) === after)) return;
+    const moved = { ...block, parent };
+    this.#unlink(block);
+    this.#blocks.set(id, moved);
+    this.#link(moved, after);
+    this.#record({ op: "move", id, parent, after });
+  }
+
+  edit(id: string, edit: Edit): void {
+    const block = this.block(id);
+    this.#record({ op: "edit", id, edit });
+    this.#blocks.set(id, applyEdit(block, edit));
+  }
+
+  /** Gives a block a new type, data or tunes, by the smallest edits that get there. */
+  update(id: string, next: Partial<Pick<Block, "type" | "data" | "tunes">>): void {
+    const block = this.block(id);
+    this.budget?.update(block, next);
+    for (const edit of editsBetween(this.catalog, block, { ...block, ...next })) {
+      if (edit.op === "text") this.budget?.scan(getAt(partsOf(block), edit.path), STEPS.compared);
+      this.edit(id, edit);
+    }
+  }
+
+  setPage(key: PageKey, value: Json | undefined): void {
+    this.budget?.write({ op: "page", key, value });
+    const { [key]: _old, ...rest } = this.#page;
+    this.#page = value === undefined ? rest : { ...rest, [key]: value };
+  }
+
+  /** Gives a block the stamps and the spelling of `earlier`, in place of a new stamp. */
+  keepRecord(earlier: Block): void {
+    // A room records stamps only, so the other keys stay as they are.
+    const others = Object.entries(this.block(earlier.id).meta).filter(([key]) => !STAMP.test(key));
+    this.#setMeta(this.block(earlier.id), { ...earlier.meta, ...Object.fromEntries(others) });
+    const block = this.block(earlier.id);
+    this.#blocks.set(block.id, { ...block, source: earlier.source ?? block.source });
+    this.#unstamped.add(block.id);
+  }
+
+  /** Stamps what changed, and returns the ops with what they amount to. */
+  finish(): { ops: Op[]; changes: Changes } {
+    const reordered = new Set(
+      [...this.#children.keys()].filter((parent) => !equal(this.children(parent), this.base.children(parent))),
+    );
+    const [oldPlace, newPlace] = [placeFinder(this.base), placeFinder(this)];
+    const blocks: BlockChange[] = [];
+    for (const [id, current] of [...this.#blocks]) {
+      const before = this.base.get(id);
+      const placed = this.#placed.has(id) && (!current || reordered.has(current.parent));
+      if (before && current ? !placed && sameContent(before, current) : !before && !current) continue;
+      if (current && placed) this.#checkDepth(current);
+      if (current && this.author && this.dialect !== "editorjs" && !this.#unstamped.has(id)) {
+        this.#setMeta(current, stamps(this, current, this.author, !before));
+      }
+      const after = this.get(id);
+      blocks.push({
+        id,
+        before: before ? { block: before, ...(placed && { place: oldPlace(before) }) } : null,
+        after: after ? { block: after, ...(placed && { place: newPlace(after) }) } : null,
+        ...(placed && before && after && { moved: true }),
+      });
+    }
+    const page = PAGE_KEYS.map((key) => ({ key, before: this.base.page()[key], after: this.#page[key] })).filter(
+      ({ before, after }) => !equal(before, after),
+    );
+    // Edits that cancel out would still replace people's characters in a room.
+    const changed = new Set(blocks.map((change) => change.id));
+    const needed = (op: Op): boolean => op.op !== "edit" || changed.has(op.id) || this.#placed.has(op.id);
+    const pageOps = page.map(({ key, after }): Op => ({ op: "page", key, value: after }));
+    return { ops: [...(blocks.length > 0 ? this.#ops.filter(needed) : []), ...pageOps], changes: { blocks, page } };
+  }
+
+  #setMeta(block: Block, meta: JsonObject): void {
+    for (const key of new Set([...keysOf(meta), ...keysOf(block.meta)])) {
+      const value = own(meta, key);
+      if (!equal(own(block.meta, key), value)) this.edit(block.id, { op: "set", path: ["meta", key], value });
+    }
+  }
+
+  #checkDepth(block: Block): void {
+    let level: readonly string[] = [block.id];
+    for (let depth = ancestors(this, block.id).length + 1; level.length > 0; depth++) {
+      if (depth > MAX_BLOCK_DEPTH) throw this.#tooDeep(level[0] ?? block.id);
+      level = level.flatMap((id) => this.children(id));
+    }
+  }
+
+  /** Depth is checked once the batch is planned, so the blame goes to the last command that built the chain. */
+  #tooDeep(id: string): CoscribeError {
+    const chain = [id, ...ancestors(this, id).map((holder) => holder.id)];
+    const commandIndex = chain.reduce((last, link) => Math.max(last, this.#placed.get(link) ?? 0), 0);
+    return Object.assign(pastLimit("64 levels of nested blocks"), { commandIndex, path: `/commands/${commandIndex}` });
+  }
+
+  #record(op: Op): void {
+    this.budget?.write(op);
+    this.#ops.push(op);
+  }
+
+  #siblings(parent: string | null): Siblings {
+    const siblings = this.#children.get(parent) ?? new Siblings(this.base.children(parent), this.#onPass);
+    this.#children.set(parent, siblings);
+    return siblings;
+  }
+
+  #link({ id, parent }: Block, after: string | null): void {
+    this.#siblings(parent).insert(id, after);
+    this.#placed.set(id, this.commandIndex);
+  }
+
+  #unlink({ id, parent }: Block): void {
+    this.#siblings(parent).remove(id);
+    this.#placed.set(id, this.commandIndex);
+  }
+}
+
+function pastLimit(limit: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", `The batch would take the document past the limit of ${limit}.`, {
+    details: { reason: "limit" },
+  });
+}

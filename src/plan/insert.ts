@@ -1,0 +1,122 @@
+import type { BlockType } from "../document/block-type.js";
+import { Catalog } from "../document/catalog.js";
+import { beyondDialect, CoscribeError } from "../document/errors.js";
+import type { JsonObject } from "../document/json.js";
+import { ancestors, type BlockNode, newBlockId } from "../document/model.js";
+import { didYouMean } from "../toolkit/nearest.js";
+import { newData, withoutNulls } from "./data.js";
+import type { Draft } from "./draft.js";
+import { cellOfSpot, checkFits, joinCell, noNesting, type Spot } from "./place.js";
+import { checkTunes } from "./plugin-data.js";
+
+export interface InsertOptions {
+  /** JSON pointer to the node among the command's arguments. */
+  path?: string;
+  /** Lets a command insert types and keys that are guarded from `block.insert`. */
+  trusted?: boolean;
+  /** In a table cell, turns a heading into a paragraph instead of refusing it. */
+  demote?: boolean;
+}
+
+export function requireType(draft: Draft, name: string, path: string): BlockType {
+  const { types } = draft.catalog;
+  const type = types.get(name);
+  if (type) return type;
+  if (draft.dialect === "editorjs" && new Catalog("blok2").types.has(name))
+    throw beyondDialect(`a ${name} block`, path);
+  const names = [...types.keys()];
+  throw new CoscribeError("UNKNOWN_TOOL", `There is no block type ${JSON.stringify(name)}.${didYouMean(name, names)}`, {
+    path,
+    hint: `Types: ${names.join(", ")}.`,
+  });
+}
+
+/** Inserts a run of blocks with their children, and returns the ids of the top ones. */
+export function insertNodes(draft: Draft, nodes: BlockNode[], spot: Spot, options: InsertOptions = {}): string[] {
+  let { after } = spot;
+  return nodes.map((node, index) => {
+    after = insertNode(
+      draft,
+      node,
+      { ...spot, after },
+      { ...options, path: options.path && `${options.path}/${index}` },
+    );
+    return after;
+  });
+}
+
+/** Validates a block and its children, inserts them, and returns its id. */
+export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: InsertOptions = {}): string {
+  const { path = "", trusted } = options;
+  const node = options.demote ? demoted(draft, given, spot) : given;
+  const type = requireType(draft, node.type, `${path}/type`);
+  if (draft.catalog.hides(type))
+    throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block cannot be inserted on this server.`, {
+      path: `${path}/type`,
+      details: { reason: "not-insertable" },
+    });
+  if (!trusted) checkInsertable(type, `${path}/type`);
+  checkFits(draft, type.name, spot, path ? `${path}/type` : "/position");
+  const id = node.id ?? newBlockId(draft);
+  if (draft.get(id))
+    throw new CoscribeError("INVALID_ARGS", `A block with the id "${id}" exists already.`, { path: `${path}/id` });
+
+  const { data: input = {}, children: inner } = withCalloutText(node);
+  const data = newData(draft, type, inHouseShape(draft, type, input), { path: `${path}/data`, trusted });
+  const tunes = withoutNulls(node.tunes ?? {});
+  checkTunes(tunes, {}, `${path}/tunes`);
+  draft.add({ id, type: type.name, parent: spot.parent, data, tunes, meta: {} }, spot.after);
+  joinCell(draft, id, spot);
+  if (type.name === "list" && spot.parent !== null && data.depth === undefined) setListDepth(draft, id);
+
+  const children = inner?.length ? inner : (type.seed?.() ?? []);
+  if (children.length > 0 && draft.dialect === "editorjs") throw noNesting(`${path}/children`);
+  insertNodes(draft, children, { parent: id, after: null }, { ...options, path: `${path}/children` });
+  return id;
+}
+
+/** New data in the shape that the document's first block of that type has. */
+function inHouseShape(draft: Draft, type: BlockType, data: JsonObject): JsonObject {
+  const first = type.conform && draft.children(null).find((id) => draft.get(id)?.type === type.name);
+  return first ? (type.conform?.({ ...type.defaults, ...data }, draft.block(first).data) ?? data) : data;
+}
+
+function checkInsertable(type: BlockType, path: string): void {
+  if (type.name === "page") {
+    throw new CoscribeError("COMMAND_UNAVAILABLE", "This server does not make sub-pages.", {
+      path,
+      hint: "Insert a page-link to refer to a document that exists.",
+      details: { reason: "host" },
+    });
+  }
+  if (!type.insertWith) return;
+  throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block is made with ${type.insertWith}.`, {
+    path,
+    details: { reason: "not-insertable", use: type.insertWith },
+  });
+}
+
+function demoted(draft: Draft, node: BlockNode, spot: Spot): BlockNode {
+  if (node.type !== "header" || !cellOfSpot(draft, spot)) return node;
+  draft.warn("DEMOTED", "A table cell cannot hold a header, so it became a paragraph.");
+  return { ...node, type: "paragraph", data: { text: node.data?.text } };
+}
+
+/** A callout's text lives in its first child, which is where an agent's `text` goes. */
+function withCalloutText(node: BlockNode): BlockNode {
+  const { text, ...data } = node.data ?? {};
+  if (node.type !== "callout" || text === undefined) return node;
+  return { ...node, data, children: [{ type: "paragraph", data: { text } }, ...(node.children ?? [])] };
+}
+
+/** Makes the `depth` of a list item, and of the items in it, agree with how they nest. */
+export function setListDepth(draft: Draft, id: string): void {
+  const block = draft.block(id);
+  if (block.type !== "list" || draft.dialect === "editorjs") return;
+  const holders = ancestors(draft, id);
+  const outside = holders.findIndex((holder) => holder.type !== "list");
+  const depth = outside < 0 ? holders.length : outside;
+  const data: JsonObject = { ...block.data, depth: depth > 0 ? depth : undefined };
+  if ((block.data.depth ?? 0) !== depth) draft.update(id, { data });
+  for (const child of draft.children(id)) setListDepth(draft, child);
+}

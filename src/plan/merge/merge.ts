@@ -1,0 +1,188 @@
+import type { BlockChange, Changes, PageChange } from "../../document/changes.js";
+import { canonical, equal, type JsonObject, keysOf, own } from "../../document/json.js";
+import { type Content, mergeBlock } from "../../document/merge/block.js";
+import { joinsOf, keptWords, wordsOf } from "../../document/merge/moved-words.js";
+import { noteInto, type Part } from "../../document/merge/report.js";
+import { acrossSplitLists } from "../../document/merge/split-lists.js";
+import { successors, withIds } from "../../document/merge/successors.js";
+import type { MergeMode } from "../../document/merge/text/text.js";
+import { type Evidence, mergeText, Texts } from "../../document/merge/texts.js";
+import { type Block, sameContent } from "../../document/model.js";
+import { plainText, toRich } from "../../document/rich/text.js";
+import type { Draft } from "../draft.js";
+import { faultsOf, settleTable } from "./integrity.js";
+import { withTheirEdits } from "./moves.js";
+import { Placing } from "./places.js";
+
+export interface MergeReport {
+  parts: Part[];
+  /** The blocks that the merge has left broken, which makes the draft of no use. Each is also a part in conflict. */
+  broken: string[];
+}
+
+/**
+ * The one three-way merge behind undo, redo, accepting and outside edits. It repeats `changes` on a document that others
+ * may have edited since, applies every part that it can, and reports them all. The caller decides what is enough.
+ * `leftOut` names blocks that an earlier try has broken. They and their children stay as they are.
+ */
+export function mergeChanges(
+  draft: Draft,
+  given: Changes,
+  mode: MergeMode,
+  evidence: Evidence,
+  leftOut: ReadonlySet<unknown> = new Set(),
+): MergeReport {
+  const { changes: renamed, earlier } = underTodaysIds(draft, given, evidence);
+  const { changes: divided, torn } = acrossSplitLists(draft, draft.catalog, renamed, earlier);
+  const all = withTheirEdits(draft, divided, earlier, (scratch, theirs, since) =>
+    mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
+  );
+  const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
+  for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
+  return { ...report, broken: [...report.broken, ...torn] };
+}
+
+function mergeParts(
+  draft: Draft,
+  all: Changes,
+  mode: MergeMode,
+  evidence: Evidence,
+  leftOut: ReadonlySet<unknown>,
+): MergeReport {
+  const { earlier } = evidence;
+  const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
+    [id, before?.block.parent, after?.block.parent].some((one) => leftOut.has(one));
+  const changes = { ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) };
+  const kept = once(() => keptWords(draft.catalog, all));
+  const texts = new Texts(draft.catalog, draft, earlier);
+  const { parts } = texts;
+  for (const { id } of all.blocks.filter(isLeftOut)) noteInto(parts, id)("conflict", "");
+  const placing = new Placing(draft, changes, parts, earlier);
+  const builds = new Map<string, (block: Block) => Content>();
+  const untouched = new Map<string, Block>();
+  for (const { id, before, after } of changes.blocks) {
+    const block = draft.get(id);
+    if (!before || (block && !after)) continue;
+    if (block && after && sameContent(block, before.block)) {
+      untouched.set(id, { ...after.block, meta: mergedMeta(before.block, after.block, block) });
+      if (!sameContent(block, after.block)) noteInto(parts, id)("applied", "");
+    } else {
+      const now = block && { block, chars: before.chars && evidence.chars?.(id) };
+      const build = mergeBlock(texts, { from: before, to: after ?? undefined, now });
+      if (block) builds.set(id, build);
+    }
+  }
+  const edits = texts.run(mode, (word) => kept().has(word));
+  for (const [id, edit] of edits) draft.edit(id, edit);
+  for (const [id, build] of builds) draft.update(id, build(draft.block(id)));
+  for (const [id, block] of untouched) {
+    draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
+    draft.keepRecord(block);
+  }
+  placing.run();
+  for (const change of changes.page) mergePage(draft, change, mode, parts);
+
+  const whole = parts.every(({ outcome }) => outcome === "applied");
+  // A table that nobody has changed becomes just what the change says, whatever that is.
+  const isExact = (id: string): boolean => whole && (untouched.get(id)?.type === "table" || !draft.base.get(id));
+  const broken = brokenHolders(draft, changes, isExact, parts);
+  const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
+  if (whole) return { parts, broken };
+  return { parts, broken: [...broken, ...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)] };
+}
+
+/** The changes with today's id for each block that has been given another, and the evidence to match. */
+function underTodaysIds(draft: Draft, changes: Changes, evidence: Evidence): { changes: Changes } & Evidence {
+  const earlier = once(() => withOwnBlocks(evidence.earlier(), changes));
+  const added = addedBy(changes);
+  const refersToMissing = ({ id, before, after }: BlockChange): boolean =>
+    [id, before?.block.parent, after?.block.parent, after?.place?.prev].some(
+      (one) => one && !added.has(one) && !draft.get(one),
+    );
+  const known = changes.blocks.some(refersToMissing) ? earlier() : undefined;
+  if (!known) return { changes, earlier };
+  const ids = [...successors(draft, draft.catalog, new Map([...known].filter(([id]) => !added.has(id))))];
+  const renamed = new Map([...known, ...ids.map(([old, id]) => [id, known.get(old) ?? null] as const)]);
+  return { changes: withIds(changes, new Map(ids)), earlier: () => renamed };
+}
+
+function addedBy({ blocks }: Changes): Set<string> {
+  return new Set(blocks.flatMap(({ id, before }) => (before ? [] : [id])));
+}
+
+function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return (): T => {
+    made ??= [make()];
+    return made[0];
+  };
+}
+
+/** The change itself says exactly what its own blocks were, and that their neighbours are not new, though retyped. */
+function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Changes): typeof earlier {
+  if (!earlier) return undefined;
+  const all = new Map(earlier);
+  for (const id of blocks.flatMap(({ before, after }) =>
+    [before, after].flatMap((one) => [one?.place?.prev, one?.place?.next]),
+  ))
+    if (id && all.get(id) === null) all.set(id, undefined);
+  // The words of a block that it adds, and that others have put back, are not words that went missing elsewhere.
+  for (const { id, before, after } of blocks) all.set(id, (before ?? after)?.block ?? null);
+  return all;
+}
+
+/** The stamps and unknown keys that the change gives a block, except those that others have set since. */
+function mergedMeta(from: Block, to: Block, now: Block): JsonObject {
+  const keys = keysOf({ ...from.meta, ...to.meta, ...now.meta });
+  const holder = (key: string): Block => (equal(own(now.meta, key), own(from.meta, key)) ? to : now);
+  return Object.fromEntries(keys.map((key) => [key, own(holder(key).meta, key)]));
+}
+
+function mergePage(draft: Draft, { key, before, after }: PageChange, mode: MergeMode, parts: Part[]): void {
+  const [now, note] = [draft.page()[key], noteInto(parts, null, key)];
+  const shown = typeof (before ?? after) === "string" ? String(before ?? after) : canonical(before ?? after);
+  if (equal(now, before)) {
+    draft.setPage(key, after);
+    note("applied", shown);
+  } else if (equal(now, after)) note("done", shown);
+  else if (key === "title" && now !== undefined) {
+    const [from, to, current] = [before, after, now].map((title) => toRich(String(title ?? "")));
+    draft.setPage(key, plainText(mergeText(from ?? [], to ?? [], current ?? [], mode, note)) || undefined);
+  } else note("overtaken", shown, "was changed");
+}
+
+/** Each merge is right for its own block, yet others may have built on what goes: a row on an option, a cell on a row. */
+function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => boolean, parts: Part[]): string[] {
+  const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
+  const added = addedBy(changes);
+  return [...new Set(holders)].flatMap((id) => {
+    if (!id || isExact(id)) return [];
+    const note = noteInto(parts, id);
+    for (const text of settleTable(draft, id, added))
+      note("overtaken", text, "has lost the row or column of a new cell");
+    const faults = faultsOf(draft, draft.catalog, id);
+    const old = new Set(faults.length > 0 ? faultsOf(draft.base, draft.catalog, id) : []);
+    const fault = faults.find((found) => !old.has(found));
+    if (fault) note("conflict", "", `has changed, and would be left with ${fault}`);
+    return fault ? [id] : [];
+  });
+}
+
+/** The blocks between which the change moves words, where the merge has only removed them or only added them. */
+function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof keptWords>, parts: Part[]): string[] {
+  const gained = new Map<string, number>();
+  for (const id of kept.size > 0 ? edited : []) {
+    for (const word of wordsOf(draft.catalog, draft.get(id))) gained.set(word, (gained.get(word) ?? 0) + 1);
+    for (const word of wordsOf(draft.catalog, draft.base.get(id))) gained.set(word, (gained.get(word) ?? 0) - 1);
+  }
+  const blocks = new Set([...kept].flatMap(([word, ids]) => (gained.get(word) ? ids : [])));
+  for (const id of blocks) noteInto(parts, id)("conflict", "", "was edited among the words that are to move");
+  return [...blocks];
+}
+
+/** The blocks that the change joins, where the merge has had to leave the one that should have gone. */
+function halfJoined(draft: Draft, changes: Changes, parts: Part[]): string[] {
+  const blocks = joinsOf(draft.catalog, changes).flatMap(([gone, into]) => (draft.get(gone) ? [gone, into] : []));
+  for (const id of blocks) noteInto(parts, id)("conflict", "", "was changed, and cannot be joined");
+  return blocks;
+}

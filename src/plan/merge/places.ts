@@ -1,0 +1,182 @@
+import { type BlockChange, type BlockState, type Changes, type Place, placeFinder } from "../../document/changes.js";
+import { areAlike } from "../../document/merge/alike.js";
+import { wordsOf } from "../../document/merge/moved-words.js";
+import { type Note, noteInto, type Part, POSITION } from "../../document/merge/report.js";
+import type { Evidence } from "../../document/merge/texts.js";
+import { ancestors, type Block } from "../../document/model.js";
+import { blockText } from "../../read/rows.js";
+import type { Draft } from "../draft.js";
+
+type Placed = BlockState & { place: Place };
+
+/** The part of a merge that adds, moves and removes blocks. It decides when it is made, before the draft is edited. */
+export class Placing {
+  readonly #draft: Draft;
+  readonly #parts: Part[];
+  readonly #placeOf: (block: Block) => Place;
+  readonly #wanted: Map<string, Placed>;
+  readonly #placements: (Placed & { adds: boolean })[] = [];
+  readonly #removals: Placed[] = [];
+  /** The blocks that others have written again under another id, each with the one that stands for it. */
+  readonly #twins = new Map<string, string>();
+  readonly #earlier: Evidence["earlier"];
+
+  constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"]) {
+    [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
+    // Places are looked up only here, while the draft is as it was found.
+    this.#placeOf = placeFinder(draft);
+    this.#wanted = new Map(blocks.flatMap(({ id, after }) => (after?.place ? [[id, after as Placed]] : [])));
+    for (const change of blocks) this.#decide(change);
+  }
+
+  run(): void {
+    const draft = this.#draft;
+    const holders = new Set([...this.#wanted.values()].map(({ block }) => block.parent));
+    const waiting = new Set(this.#placements.map(({ block }) => block.id));
+    // Parents before children and left before right, so that each finds its neighbour in place.
+    for (const { block, place, adds } of this.#placements.sort((a, b) => readingOrder(a.place, b.place))) {
+      const [{ id, parent }, note] = [block, this.#note(block)];
+      waiting.delete(id);
+      if (parent !== null && !draft.get(parent)) note("conflict", "", "has lost its parent");
+      else if (!adds && parent !== null && [parent, ...ancestors(draft, parent).map((one) => one.id)].includes(id))
+        note("conflict", "", "now holds its old parent");
+      else if (!adds && [place.prev, place.next].every((one) => one !== null && !draft.get(one) && !waiting.has(one)))
+        note("conflict", "", "has lost both blocks that it was to stand between");
+      else {
+        const after = this.#neighbour(block, place, waiting);
+        const twin = adds && !holders.has(id) ? this.#twinAt(block, after) : undefined;
+        if (twin) this.#twins.set(id, twin);
+        else if (adds) this.#add(block, after);
+        else draft.move(id, parent, after);
+        note(twin ? "done" : "applied", "");
+      }
+    }
+    for (const { block } of this.#removals.sort((a, b) => readingOrder(b.place, a.place))) {
+      const holdsOthers = draft.children(block.id).length > 0;
+      if (!holdsOthers) draft.remove(block.id);
+      this.#note(block)(holdsOthers ? "conflict" : "applied", "", "was given children");
+    }
+  }
+
+  #decide({ id, before, after }: BlockChange): void {
+    const [now, { catalog }] = [this.#draft.get(id), this.#draft];
+    const note = this.#note((before ?? after)?.block as Block);
+    if (!before) {
+      const { block, place = { prev: null, next: null, index: 0, depth: 0 } } = after as BlockState;
+      if (!now) this.#placements.push({ block, place, adds: true });
+      else if (areAlike(catalog, now, block)) note("done", "");
+      else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
+    } else if (!after) {
+      if (!now) return;
+      if (this.#hasLeft(now, before) && !this.#wasPassed(now, before)) note("conflict", "", "was moved again");
+      else if (!areAlike(catalog, now, before.block)) note("conflict", "", "was changed");
+      else this.#removals.push({ block: now, place: this.#placeOf(now) });
+    } else if (after.place) {
+      // The blocks of a table only follow its cells.
+      const followsCells =
+        before.block.parent === after.block.parent && this.#draft.get(after.block.parent ?? "")?.type === "table";
+      if (!now) {
+        if (!followsCells) this.#note(before.block, POSITION)("overtaken", "", "was deleted");
+      } else if (!this.#hasLeft(now, before))
+        this.#placements.push({ block: after.block, place: after.place, adds: false });
+      else note(this.#hasLeft(now, after) ? "conflict" : "done", "", "was moved again");
+    }
+  }
+
+  #note(block: Block, field?: string): Note {
+    const note = noteInto(this.#parts, block.id, field);
+    return (outcome, _text, reason): void => {
+      const made = outcome === "applied" || outcome === "done";
+      note(outcome, made ? "" : blockText(block, this.#draft.catalog) || block.type, reason);
+    };
+  }
+
+  #add(block: Block, after: string | null): void {
+    this.#draft.add(block, after);
+    this.#draft.keepRecord(block);
+  }
+
+  #isEditOf(block: Block, now: Block): boolean {
+    const words = new Set(wordsOf(this.#draft.catalog, now));
+    return wordsOf(this.#draft.catalog, block).some((word) => words.has(word));
+  }
+
+  /** Whether a block has been moved from a place. Others may add and remove neighbours; only having passed one shows it. */
+  #hasLeft(block: Block, { block: { parent }, place }: BlockState): boolean {
+    // The cells of a table say where its blocks stand.
+    if (block.parent !== parent || !place || this.#draft.get(parent ?? "")?.type === "table")
+      return block.parent !== parent;
+    const now = this.#placeOf(block);
+    if (now.prev === place.prev || now.next === place.next) return false;
+    const side = (id: string | null): number => {
+      const neighbour = id === null ? undefined : this.#draft.get(id);
+      return neighbour?.parent === parent ? this.#placeOf(neighbour).index - now.index : 0;
+    };
+    const [left, right] = [side(place.prev), side(place.next)];
+    // Where the two neighbours have changed their own order, it is one of them that has moved.
+    if (left !== 0 && right !== 0 && right < left) return left > 0 && right < 0;
+    return left > 0 || right < 0;
+  }
+
+  /** Whether the one neighbour that a block has left is the one that has moved, going by which is further from its place. */
+  #wasPassed(block: Block, { block: { parent }, place }: BlockState): boolean {
+    const [prev, next] = [place?.prev, place?.next].map((id) => this.#draft.get(id ?? ""));
+    const neighbour = prev ?? next;
+    if (!place?.prev || !place.next || (prev && next) || [block, neighbour].some((one) => one?.parent !== parent))
+      return false;
+    const shift = (one: Block, index: number): number => Math.abs(this.#placeOf(one).index - index);
+    return shift(neighbour as Block, place.index + (prev ? -1 : 1)) > shift(block, place.index);
+  }
+
+  /** The sibling that a block should follow to be where the change puts it. */
+  #neighbour(block: Block, { prev, next, index }: Place, waiting: Set<string>): string | null {
+    const [{ id, parent }, draft] = [block, this.#draft];
+    const standing = (one: string | null): Block | undefined => {
+      const found = one === null || waiting.has(one) ? undefined : draft.get(this.#twins.get(one) ?? one);
+      return found?.parent === parent ? found : undefined;
+    };
+    const left = standing(prev);
+    if (prev === null || left) return left ? this.#lastHalf(left, block, next) : null;
+    let following = next;
+    while (following !== null && !standing(following) && this.#wanted.has(following))
+      following = this.#wanted.get(following)?.place.next ?? null;
+    const follower = standing(following);
+    if (follower) return draft.previous(follower);
+    const siblings = draft.children(parent).filter((sibling) => sibling !== id);
+    return siblings[(following === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
+  }
+
+  /** New blocks of its type right after `first` may have been split off it, and nothing goes between the halves. */
+  #lastHalf(first: Block, placed: Block, next: string | null): string {
+    const draft = this.#draft;
+    const continues = (one: Block | undefined): one is Block =>
+      one?.type === first.type &&
+      one.id !== next &&
+      !areAlike(draft.catalog, one, placed) &&
+      this.#earlier()?.get(one.id) === null;
+    const splits = !this.#wanted.has(first.id) && draft.get(first.parent ?? "")?.type !== "table";
+    let last = first;
+    for (let one = draft.next(last); splits && continues(one); one = draft.next(one)) last = one;
+    return last.id;
+  }
+
+  /** A block that others have typed again, at the very place where the change adds it. */
+  #twinAt(block: Block, after: string | null): string | undefined {
+    const draft = this.#draft;
+    if (draft.get(block.parent ?? "")?.type === "table") return undefined;
+    const previous = draft.get(after ?? "");
+    const there = previous ? draft.next(previous) : draft.get(draft.children(block.parent)[0] ?? "");
+    return [there, previous].find(
+      (one) =>
+        one &&
+        areAlike(draft.catalog, one, block) &&
+        !this.#wanted.has(one.id) &&
+        this.#earlier()?.get(one.id) === null &&
+        wordsOf(this.#draft.catalog, one).length > 0,
+    )?.id;
+  }
+}
+
+function readingOrder(a: Place, b: Place): number {
+  return a.depth - b.depth || a.index - b.index;
+}

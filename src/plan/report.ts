@@ -1,0 +1,67 @@
+import type { BlockChange } from "../document/changes.js";
+import type { Warning } from "../document/errors.js";
+import { ancestors, sameContent } from "../document/model.js";
+import { type Row, rowOf } from "../read/rows.js";
+import type { TextRange } from "./draft.js";
+import type { Plan } from "./plan.js";
+
+const LISTED = 50;
+/** The most that the rows of one report may echo of their blocks' data. */
+const ECHO_BYTES = 24_000;
+
+/** Cuts each list to 50 ids and counts the rest: `removedIds` gets a `moreRemovedIds`. */
+export function capped(lists: Record<string, string[]>): Record<string, string[] | number> {
+  return Object.fromEntries(
+    Object.entries(lists).flatMap(([name, ids]): [string, string[] | number][] => {
+      const more = `more${name.charAt(0).toUpperCase()}${name.slice(1)}`;
+      return ids.length > LISTED
+        ? [
+            [name, ids.slice(0, LISTED)],
+            [more, ids.length - LISTED],
+          ]
+        : [[name, ids]];
+    }),
+  );
+}
+
+/** What a planned batch tells its caller. */
+export interface Report {
+  warnings?: Warning[];
+  results: object[];
+  refs?: Record<string, string>;
+  changed?: Record<string, string[] | number>;
+  blocks?: Row[];
+  moreBlocks?: number;
+  lastRange?: TextRange;
+}
+
+export function report({ draft, changes, results, refs }: Plan): Report {
+  const ids = (test: (change: BlockChange) => unknown): string[] => changes.blocks.filter(test).map(({ id }) => id);
+  const lists = Object.entries({
+    created: ids(({ before }) => !before),
+    updated: ids(({ before, after }) => before && after && !sameContent(before.block, after.block)),
+    moved: ids(({ moved }) => moved),
+    removed: ids(({ after }) => !after),
+    page: changes.page.map(({ key }) => key),
+  }).filter(([, list]) => list.length > 0);
+  const present = changes.blocks.flatMap(({ after }) =>
+    after && after.block.type !== "database-comment" ? [after.block] : [],
+  );
+  let room = ECHO_BYTES;
+  const blocks = present.slice(0, LISTED).map((block): Row => {
+    const { data, tunes, ...row } = rowOf(draft, draft.catalog, block, ancestors(draft, block.id).length, true);
+    const size = Buffer.byteLength(JSON.stringify([data, tunes]));
+    if (size > room) return { ...row, dataOmitted: true };
+    room -= size;
+    return { ...row, data, ...(tunes && { tunes }) };
+  });
+  return {
+    ...(draft.warnings.length > 0 && { warnings: draft.warnings }),
+    results,
+    ...(Object.keys(refs).length > 0 && { refs }),
+    ...(lists.length > 0 && { changed: capped(Object.fromEntries(lists)) }),
+    ...(blocks.length > 0 && { blocks }),
+    ...(present.length > LISTED && { moreBlocks: present.length - LISTED }),
+    ...(draft.lastRange && lists.length > 0 && { lastRange: draft.lastRange }),
+  };
+}

@@ -1,0 +1,184 @@
+import * as z from "zod";
+import { type Field, textOf } from "../document/catalog.js";
+import { CoscribeError } from "../document/errors.js";
+import { getAt } from "../document/json.js";
+import type { Block } from "../document/model.js";
+import { checkScripts } from "../document/rich/accept.js";
+import { type FindOptions, finder, nearestText, type Search, type Span } from "../document/rich/find.js";
+import { toHtml } from "../document/rich/html-write.js";
+import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair } from "../document/rich/text.js";
+import { didYouMean } from "../toolkit/nearest.js";
+import { STEPS } from "./budget.js";
+import { checkEditedText } from "./data.js";
+import type { Draft } from "./draft.js";
+
+const offset = z.number().int().min(0);
+
+export const range = z
+  .union(
+    [
+      z.literal("all"),
+      z.strictObject({
+        find: z.string().min(1),
+        occurrence: z.number().int().min(1).optional(),
+        matchCase: z.boolean().optional(),
+        wholeWord: z.boolean().optional(),
+        all: z.boolean().optional(),
+      }),
+      z.strictObject({ start: offset, end: offset, expectText: z.string().optional() }),
+    ],
+    'expected "all", {find} or {start, end}',
+  )
+  .meta({ title: "Range" });
+
+export type Range = z.output<typeof range>;
+
+/** The parts of one text field that a command is to change. */
+export interface Target {
+  block: Block;
+  field: Field;
+  rich: Rich;
+  spans: Span[];
+}
+
+/** The fields that a command may mean: the named one, or else all that a known type has. */
+function candidates(draft: Draft, block: Block, name: string | undefined): [Field, ...Field[]] {
+  if (block.type === "database-comment") {
+    throw new CoscribeError("ANNOTATION_BLOCK", "A comment is changed with database.editComment.", { path: "/id" });
+  }
+  const fields = draft.catalog.fields(block);
+  const type = draft.catalog.of(block);
+  const wanted = name?.replace(/^data\./, "");
+  const [first, ...rest] =
+    wanted === undefined ? (type ? fields : []) : fields.filter((field) => field.name === wanted);
+  if (first) return [first, ...rest];
+  // An optional field, such as a caption, is written by its first edit.
+  const absent = type?.plain?.find((plain) => plain === (wanted ?? plain));
+  if (absent) return [{ name: absent, path: absent.split("."), kind: "plain" }];
+
+  const names = fields.map((field) => field.name);
+  const problem =
+    wanted === undefined
+      ? `Block "${block.id}" (${block.type}) ${type ? "has no text of its own" : "is of an unknown type, so name its field"}.`
+      : `Block "${block.id}" has no text field "${wanted}".${didYouMean(wanted, names)}`;
+  const children = draft.children(block.id).slice(0, 10);
+  const elsewhere = children.length > 0 ? `Its text is in its children: ${children.join(", ")}.` : undefined;
+  throw new CoscribeError("FIELD_NOT_RICH_TEXT", problem, {
+    path: wanted === undefined ? "/id" : "/field",
+    hint: names.length > 0 ? `Its text fields: ${names.slice(0, 20).join(", ")}.` : elsewhere,
+  });
+}
+
+/** Resolves a range. Without a field name, a search covers all of the block's fields and offsets mean its first. */
+export function findTargets(
+  draft: Draft,
+  id: string,
+  name: string | undefined,
+  where: Range,
+  path = "/range",
+): Target[] {
+  const block = draft.block(id);
+  const fields = candidates(draft, block, name);
+  if (where === "all" || "start" in where) {
+    const rich = textOf(block, fields[0]);
+    const text = plainText(rich);
+    const span = where === "all" ? { start: 0, end: text.length } : checkedSpan(block, text, where, path);
+    return [{ block, field: fields[0], rich, spans: [span] }];
+  }
+  if (where.all && where.occurrence !== undefined) {
+    throw new CoscribeError("INVALID_ARGS", "Give either all or occurrence, not both.", { path });
+  }
+
+  const find = searchFor(draft, where.find, where);
+  const searched = fields.map((field) => {
+    const rich = textOf(block, field);
+    return { block, field, rich, spans: matchesIn(draft, find, plainText(rich)) };
+  });
+  const found = searched.filter((target) => target.spans.length > 0);
+  if (where.all && found.length > 0) return found;
+  const matches = found.flatMap((target) => target.spans.map((span) => ({ ...target, spans: [span] })));
+  const chosen = matches[(where.occurrence ?? 1) - 1];
+  if (!chosen) throw notFound(block, where.find, matches.length, searched, path);
+  if (matches.length > 1 && where.occurrence === undefined) {
+    const message = `${quoted(where.find)} occurs ${matches.length} times; the first was used. Give occurrence to choose.`;
+    draft.warn("AMBIGUOUS_MATCH", message, { blockId: id, field: chosen.field.name, count: matches.length });
+  }
+  return [chosen];
+}
+
+/** A search whose work counts against the batch's budget. */
+export function searchFor(draft: Draft, needle: string, options: FindOptions): Search {
+  return finder(needle, options, (length) => draft.budget?.spend(length * STEPS.folded));
+}
+
+/** Every match in a text. Each is paid for as it is found, so too many are refused before they fill the memory. */
+export function matchesIn(draft: Draft, search: Search, text: string): Span[] {
+  const spans: Span[] = [];
+  search(text, (span) => {
+    draft.budget?.spend(STEPS.keptMatch);
+    spans.push(span);
+  });
+  return spans;
+}
+
+function quoted(text: string): string {
+  return `"${shorten(text, 200)}"`;
+}
+
+function notFound(block: Block, wanted: string, count: number, searched: Target[], path: string): CoscribeError {
+  const texts = searched.map((target) => plainText(target.rich));
+  const nearest = count > 0 ? undefined : nearestText(wanted, texts);
+  const message =
+    count > 0
+      ? `${quoted(wanted)} occurs only ${count} time${count > 1 ? "s" : ""} in block "${block.id}".`
+      : `${quoted(wanted)} is not in block "${block.id}".${nearest ? ` The nearest text is ${quoted(nearest)}.` : ""}`;
+  return new CoscribeError("RANGE_NOT_FOUND", message, {
+    path,
+    details: { count, nearest, text: shorten(texts.join("\n"), 500) },
+  });
+}
+
+function checkedSpan(
+  block: Block,
+  text: string,
+  { start, end, expectText }: Span & { expectText?: string },
+  path: string,
+): Span {
+  if (expectText !== undefined && text.slice(start, end) !== expectText) {
+    throw new CoscribeError(
+      "STALE",
+      `The text there is ${quoted(text.slice(start, end))}, not ${quoted(expectText)}.`,
+      {
+        path: `${path}/expectText`,
+        details: { current: [{ id: block.id, type: block.type, text: shorten(text, 2000) }] },
+      },
+    );
+  }
+  const outside = start > end || end > text.length;
+  const split = [start, end].find((at) => splitsPair(text, at));
+  if (!outside && split === undefined) return { start, end };
+  const message = outside
+    ? `${start}-${end} is not a range in a text of length ${text.length}.`
+    : `Offset ${split} lies inside one character. Offsets count UTF-16 units, and an emoji takes two or more.`;
+  throw new CoscribeError("RANGE_OUT_OF_BOUNDS", message, { path, details: { length: text.length } });
+}
+
+/** Applies a delta to a target's field, and returns the field's new length. */
+export function writeText(draft: Draft, { block, field, rich }: Target, delta: Delta): number {
+  const next = applyDelta(rich, delta);
+  checkScripts(next, rich);
+  const path = ["data", ...field.path];
+  const stored = getAt(block.data, field.path);
+  if (field.kind === "plain") {
+    if (next.some((segment) => segment.marks || segment.embed)) {
+      throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${field.name} is plain text, which takes no marks or embeds.`);
+    }
+    checkEditedText(draft, block, field, plainText(next));
+  }
+  if (field.kind === "html") {
+    checkEditedText(draft, block, field, plainText(next));
+    draft.edit(block.id, { op: "set", path, value: toHtml(next, draft.dialect, String(stored)) });
+  } else if (stored === undefined || stored === null) draft.edit(block.id, { op: "set", path, value: plainText(next) });
+  else if (delta.length > 0) draft.edit(block.id, { op: "text", path, delta });
+  return plainText(next).length;
+}

@@ -1,0 +1,92 @@
+import { type Catalog, type Field, textOf } from "../../document/catalog.js";
+import { equal, type Json, type JsonObject, mapAt, type Path, setAt } from "../../document/json.js";
+import type { Block } from "../../document/model.js";
+import { plainText } from "../../document/rich/text.js";
+import { blockRich } from "../rows.js";
+import { itemLines, type Line, lineDetails, rowLines } from "./lines.js";
+import { markDetails } from "./marks.js";
+import { givenValues, gridDetails, valueDetails } from "./values.js";
+
+/** A block's data with its texts as plain strings. The items of a list and the rows of a table are kept apart. */
+interface Parts {
+  values: JsonObject;
+  /** The text that a reader takes the block's to be, such as a quote's and not its caption. */
+  main?: Field;
+  /** Where the other texts are in `values`. */
+  texts: Path[];
+  /** Whether each text that is not empty is one line of the block's, or there is only one. */
+  tidy: boolean;
+  /** The names of the texts that are not empty. */
+  filled: string[];
+  lines: Line[];
+  grid: Json[];
+}
+
+/** Exactly what a diff of two blocks' plain text leaves open. A block that was added or removed has one side. */
+export function contentDetails(before: Block | undefined, after: Block | undefined, catalog: Catalog): string[] {
+  const [from = [], to = []] = [before, after].map((block) => block && blockRich(block, catalog));
+  const [old, now] = [before, after].map((block) => block && takenApart(block, catalog));
+  const inside = [
+    ...lineDetails(old?.lines ?? [], now?.lines ?? []),
+    ...gridDetails(old?.grid ?? [], now?.grid ?? [], !old || !now),
+    ...markDetails(from, to),
+  ];
+  if (!before || !after || !old || !now) return [...wholeValues(after ?? before, now ?? old, catalog), ...inside];
+
+  // Where the same fields fill the same lines, the text's diff shows which of them changed.
+  const shown = old.tidy && now.tidy && equal(old.filled, now.filled);
+  const onlyMain = [old, now].every(({ filled, main }) => filled.every((name) => name === main?.name));
+  const values = (parts: Parts): JsonObject =>
+    shown ? mapAt(withoutMain(parts), parts.texts, () => "") : onlyMain ? withoutMain(parts) : parts.values;
+  const data = [...valueDetails(values(old), values(now)), ...inside];
+  const looksSame = before.type === after.type && plainText(from).toWellFormed() === plainText(to).toWellFormed();
+  return [
+    // What is left differs only in how it is stored, as a bare item does from one with an empty list under it.
+    ...(data.length === 0 && looksSame ? valueDetails(before.data, after.data) : data),
+    ...valueDetails(before.tunes, after.tunes, "tunes."),
+  ];
+}
+
+function wholeValues(block: Block | undefined, parts: Parts | undefined, catalog: Catalog): string[] {
+  if (!block || !parts) return [];
+  const usual = takenApart({ type: block.type, data: catalog.of(block)?.defaults ?? {} }, catalog);
+  return [...givenValues(withoutMain(parts), withoutMain(usual)), ...givenValues(block.tunes, {}, "tunes.")];
+}
+
+function takenApart(block: Pick<Block, "type" | "data">, catalog: Catalog): Parts {
+  const type = catalog.of(block);
+  const all = catalog.fields(block).map((field) => ({ ...field, text: plainText(textOf(block, field)) }));
+  const byName = new Map(all.map(({ name, text }) => [name, text]));
+  const plain = mapAt(
+    block.data,
+    all.map(({ path }) => path),
+    (_value, path) => byName.get(path.join(".")) ?? "",
+  );
+  const none = { texts: [], tidy: true, filled: [], lines: [], grid: [] };
+  const { items, content } = plain;
+  // Only the types that hold any number of texts name them by a function.
+  const many = typeof type?.rich === "function";
+  if (type && block.type === "table" && Array.isArray(content))
+    return {
+      ...none,
+      values: { ...plain, content: undefined },
+      ...(many ? { lines: rowLines(content) } : { grid: content }),
+    };
+  if (many && Array.isArray(items)) return { ...none, values: { ...plain, items: undefined }, lines: itemLines(items) };
+
+  const mainName = (Array.isArray(type?.rich) ? type.rich[0] : undefined) ?? type?.plain?.[0];
+  const main = all.find(({ name }) => name === mainName);
+  const filled = all.filter(({ text }) => text !== "");
+  return {
+    ...none,
+    values: plain,
+    main,
+    texts: all.filter((field) => field !== main).map(({ path }) => path),
+    tidy: filled.length <= 1 || filled.every(({ text }) => !text.includes("\n")),
+    filled: filled.map(({ name }) => name),
+  };
+}
+
+function withoutMain({ values, main }: Parts): JsonObject {
+  return main ? (setAt(values, main.path, undefined) as JsonObject) : values;
+}

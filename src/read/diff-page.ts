@@ -1,0 +1,49 @@
+import type { Catalog } from "../document/catalog.js";
+import type { Changes } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import { blockSummary, type ChangeSummary, fieldSummary } from "./summary.js";
+
+/** The most that one page holds. It always holds one row. */
+export interface DiffBudget {
+  rows: number;
+  characters: number;
+  /** Texts longer than this lose unchanged stretches. It must be the same for all pages of a diff. */
+  length: number;
+}
+
+export interface DiffPage {
+  changes: ChangeSummary[];
+  /** How many blocks and page fields are left, counting one whose rows go on. */
+  moreChanges?: number;
+  /** Where the next page starts. */
+  next?: string;
+}
+
+export const ALL_ROWS = { rows: Number.POSITIVE_INFINITY, characters: Number.POSITIVE_INFINITY };
+
+/** One page of a diff, from `cursor` on. Only the blocks on it are compared. */
+export function diffPage({ page, blocks }: Changes, catalog: Catalog, budget: DiffBudget, cursor = "0.0"): DiffPage {
+  const [, first, firstRow] = /^(\d+)\.(\d+)$/.exec(cursor) ?? [];
+  if (first === undefined) throw new CoscribeError("INVALID_ARGS", "The cursor is not a result's next.");
+  const rowsOf = (index: number): ChangeSummary[] => {
+    const [field, at] = [page[index], index - page.length];
+    if (field) return fieldSummary(field, budget.length);
+    return blocks[at] ? blockSummary(blocks[at], blocks[at - 1], catalog, budget.length) : [];
+  };
+  const total = page.length + blocks.length;
+  const changes: ChangeSummary[] = [];
+  let characters = 0;
+  for (let index = Number(first), skip = Number(firstRow); index < total; index++, skip = 0) {
+    for (const [offset, row] of rowsOf(index).slice(skip).entries()) {
+      characters += sizeOf(row);
+      if (changes.length > 0 && (changes.length >= budget.rows || characters > budget.characters))
+        return { changes, moreChanges: total - index, next: `${index}.${skip + offset}` };
+      changes.push(row);
+    }
+  }
+  return { changes };
+}
+
+function sizeOf({ before = "", after = "", also = [], details = [] }: ChangeSummary): number {
+  return [before, after, ...also, ...details].reduce((sum, text) => sum + text.length, 0);
+}

@@ -1,0 +1,104 @@
+import type { Catalog } from "../document/catalog.js";
+import type { BlockChange, PageChange } from "../document/changes.js";
+import { canonical, type Json } from "../document/json.js";
+import { sameContent } from "../document/model.js";
+import { contentDetails } from "./details/content.js";
+import { placeDetails } from "./details/place.js";
+import { unseenChanges } from "./non-text-changes.js";
+import { blockText } from "./rows.js";
+import { partsOf, textRows } from "./text-rows.js";
+
+/** What happened to one block or page field, in words. */
+export interface ChangeSummary {
+  /** Null for a field of the page, which `type` then names. */
+  blockId: string | null;
+  type: string;
+  change: "added" | "removed" | "changed" | "moved";
+  /** Plain text with every change whole. A `…` on both sides stands for text that did not change. */
+  before?: string;
+  after?: string;
+  /** What changed besides the text: `formatting`, `position`, `checked: false → true`, `link added: "/a"`. */
+  also?: string[];
+  /** Exactly what the text and `also` leave open: `bold added: "beans"`, `item "call Ann": checked: false → true`. */
+  details?: string[];
+  /** A change that is too long for one row takes `parts` rows. This one is number `part`, from 1. */
+  part?: number;
+  parts?: number;
+}
+
+type Notes = Pick<ChangeSummary, "also" | "details">;
+
+/** About how many characters a row holds of each text, and of its notes. */
+const ROW_LENGTH = 2000;
+/** A longer note goes on in the next row. Addresses are shorter than this, unless they hold a file. */
+const NOTE_LENGTH = 8000;
+
+/** The rows of a page field. Texts longer than `length` lose unchanged stretches. */
+export function fieldSummary({ key, before, after }: PageChange, length: number): ChangeSummary[] {
+  const text = (value: Json | undefined): string | undefined =>
+    value === undefined || typeof value === "string" ? value : canonical(value);
+  return inRows({ blockId: null, type: key, change: "changed", before: text(before), after: text(after) }, length);
+}
+
+/** The rows of a block: none when it is as it was, its stamps aside. `previous` is the change that is listed before it. */
+export function blockSummary(
+  change: BlockChange,
+  previous: BlockChange | undefined,
+  catalog: Catalog,
+  length: number,
+): ChangeSummary[] {
+  const [before, after] = [change.before?.block, change.after?.block];
+  const block = after ?? before;
+  if (!block) return [];
+  const named = { blockId: change.id, type: block.type };
+  const [from, to] = [before, after].map((side) => side && blockText(side, catalog));
+  const moved = before && after && (change.moved === true || before.parent !== after.parent);
+  const place = moved || !before ? placeDetails(change, previous) : [];
+  if (before && after && sameContent(before, after)) {
+    const rows = moved ? inRows({ ...named, change: "moved", before: to, after: to, details: place }, length) : [];
+    return rows.map(({ before: _, ...row }) => row);
+  }
+  const also = [...(after ? unseenChanges(before, after, catalog, from === to) : []), ...(moved ? ["position"] : [])];
+  const told = new Set(also);
+  const details = [...contentDetails(before, after, catalog).filter((detail) => !told.has(detail)), ...place];
+  const kind = before ? (after ? "changed" : "removed") : "added";
+  return inRows({ ...named, change: kind, before: from, after: to, also, details }, length);
+}
+
+function inRows({ before, after, also, details, ...named }: ChangeSummary, length: number): ChangeSummary[] {
+  const [a = "", b = ""] = [before?.toWellFormed(), after?.toWellFormed()];
+  const texts = textRows(a, b, length, Math.max(length, ROW_LENGTH)).map((row) => ({
+    ...(before !== undefined && { before: row.before }),
+    ...(after !== undefined && { after: row.after }),
+  }));
+  const [notes, ...moreNotes] = noteRows({ also, details }, length);
+  const rows = [{ ...texts[0], ...notes }, ...texts.slice(1), ...moreNotes];
+  return rows.map((row, index) => ({
+    ...named,
+    ...row,
+    ...(rows.length > 1 && { part: index + 1, parts: rows.length }),
+  }));
+}
+
+function noteRows(notes: Notes, length: number): Notes[] {
+  let [row, size]: [Notes, number] = [{}, 0];
+  const rows = [row];
+  for (const key of ["also", "details"] as const) {
+    for (const note of (notes[key] ?? []).flatMap((whole) => noteParts(whole, Math.max(length, NOTE_LENGTH)))) {
+      if (size > 0 && size + note.length > Math.max(length, ROW_LENGTH)) {
+        [row, size] = [{}, 0];
+        rows.push(row);
+      }
+      row[key] ??= [];
+      row[key].push(note);
+      size += note.length;
+    }
+  }
+  return rows;
+}
+
+function noteParts(note: string, most: number): string[] {
+  return partsOf(note, most).map(
+    (part, index, { length }) => `${index > 0 ? "…" : ""}${part}${index < length - 1 ? "…" : ""}`,
+  );
+}

@@ -1,0 +1,40 @@
+import * as Y from "yjs";
+import { getAt, mapAt } from "../../document/json.js";
+import { asRich } from "../../document/merge/edits.js";
+import type { Block } from "../../document/model.js";
+import { Cursor, plainText, tidy } from "../../document/rich/text.js";
+import type { RoomDocument } from "./document.js";
+
+/** The blocks that were written in since the room had this state vector, without what was written. Null for a new one. */
+export function blocksBefore(room: RoomDocument, stateVector: Uint8Array): Map<string, Block | null> {
+  const clocks = Y.decodeStateVector(stateVector);
+  const known = (client: number): number => clocks.get(client) ?? 0;
+  const ids = new Set<string>();
+  for (const [client, structs] of room.ydoc.store.clients) {
+    if (Y.getState(room.ydoc.store, client) <= known(client)) continue;
+    for (const struct of structs.slice(Y.findIndexSS(structs, known(client)))) {
+      let item = struct instanceof Y.Item && !struct.deleted ? struct : null;
+      while (item && item.parent !== room.roots.blocks) item = (item.parent as Y.AbstractType<unknown>)._item;
+      if (item?.parentSub) ids.add(item.parentSub);
+    }
+  }
+
+  const earlier = (block: Block): Block | null => {
+    const made = room.blockMap(block.id)._item?.id;
+    if (!made || made.clock >= known(made.client)) return null;
+    const chars = room.chars(block.id);
+    const paths = room.catalog.fields(block).flatMap(({ name, path }) => (chars[name] ? [path] : []));
+    const data = mapAt(block.data, paths, (value, path) => {
+      const cursor = new Cursor(asRich(getAt(block.data, path)));
+      const old = (chars[path.join(".")] ?? []).flatMap(([client, clock, length]) => {
+        const count = Math.min(Math.max(known(client) - clock, 0), length);
+        const kept = cursor.take(count);
+        cursor.take(length - count);
+        return kept;
+      });
+      return typeof value === "string" ? plainText(old) : tidy(old);
+    });
+    return { ...block, data };
+  };
+  return new Map([...ids].flatMap((id) => room.get(id) ?? []).map((block) => [block.id, earlier(block)]));
+}

@@ -1,0 +1,161 @@
+import { uint32 } from "lib0/random";
+import * as Y from "yjs";
+import type { Catalog } from "../../document/catalog.js";
+import { type Block, PAGE_KEYS, type Reader, walk } from "../../document/model.js";
+import { applyEdit, type Op } from "../../document/ops.js";
+import type { RoomDocument } from "./document.js";
+import { editBlockMap, newBlockMap } from "./edit.js";
+import { type BlockMap, rootsOf, setRoomDialect } from "./layout.js";
+import { insertIds, Order } from "./order.js";
+import { orderArray } from "./tree.js";
+import { YValueBuilder } from "./values.js";
+
+const BLOCKS_PER_CLIENT = 5000;
+
+/** Fills an empty Y.Doc with a document. */
+export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
+  const { blocks, root, page } = rootsOf(ydoc);
+  ydoc.transact(() => {
+    setRoomDialect(ydoc, doc.dialect);
+    asSeveralClients(ydoc, (adding) => {
+      for (const [block] of walk(doc)) {
+        adding();
+        const map = blocks.set(block.id, newBlockMap(block, catalog));
+        insertIds(map.get("contentIds") as Y.Array<unknown>, 0, doc.children(block.id));
+      }
+    });
+    insertIds(root, 0, doc.children(null));
+    for (const key of PAGE_KEYS) if (doc.page()[key] !== undefined) page.set(key, structuredClone(doc.page()[key]));
+  });
+}
+
+/**
+ * Applies a plan's ops in one transaction, and returns the update that does the same elsewhere. The ops must have been
+ * planned against `room` as it is now: Yjs cannot roll back.
+ */
+export function applyOps(room: RoomDocument, ops: Op[], origin?: unknown): Uint8Array {
+  const writer = new Writer(room, ops);
+  let update: Uint8Array = Uint8Array.of(0, 0);
+  const capture = (made: Uint8Array): void => {
+    update = made;
+  };
+  room.ydoc.once("update", capture);
+  try {
+    room.ydoc.transact(() => writer.run(), origin);
+  } finally {
+    room.ydoc.off("update", capture);
+  }
+  return update;
+}
+
+/**
+ * Yjs keeps each client's items in one array, which it shifts whenever it splits or joins two. Were one client to write
+ * very many blocks, editing or deleting them all would take quadratic time in every replica. So `write` calls `adding`
+ * before each new block, which now and then moves on to a fresh client id.
+ */
+function asSeveralClients(ydoc: Y.Doc, write: (adding: () => void) => void): void {
+  const { clientID } = ydoc;
+  let added = 0;
+  try {
+    write(() => {
+      if (++added % BLOCKS_PER_CLIENT === 0) ydoc.clientID = uint32();
+    });
+  } finally {
+    ydoc.clientID = clientID;
+  }
+}
+
+class Writer {
+  readonly #room: RoomDocument;
+  readonly #ops: Op[];
+  /** Each touched block as the ops so far have left it. The room's own reading lags until the transaction ends. */
+  readonly #blocks = new Map<string, Block>();
+  readonly #children = new Map<string | null, readonly string[]>();
+  readonly #orders = new Map<string | null, Order>();
+
+  constructor(room: RoomDocument, ops: Op[]) {
+    this.#room = room;
+    this.#ops = ops;
+    for (const op of ops) {
+      const block = "id" in op ? room.get(op.id) : undefined;
+      if (block) this.#blocks.set(block.id, block);
+      const parent = op.op === "add" ? op.block.parent : op.op === "move" ? op.parent : undefined;
+      if (parent !== undefined) this.#children.set(parent, room.children(parent));
+    }
+  }
+
+  run(): void {
+    const structural = this.#ops.some(({ op }) => op === "add" || op === "move" || op === "remove");
+    if (structural) this.#settle();
+    asSeveralClients(this.#room.ydoc, (adding) => {
+      for (const op of this.#ops) {
+        if (op.op === "add") adding();
+        this.#apply(op);
+      }
+    });
+    for (const order of this.#orders.values()) order.write();
+  }
+
+  /** Writes down what readers only infer, wherever the ops would otherwise change the inference. */
+  #settle(): void {
+    const breakers = [...this.#room.tree.breakers()];
+    if (breakers.length > 0) this.#children.set(null, this.#room.children(null));
+    for (const id of breakers) this.#room.blockMap(id).delete("parentId");
+    for (const [parent, children] of this.#children) {
+      if (children.length === 0) continue;
+      const order = this.#order(parent);
+      // A block whose parent is gone reads as last at the top level, wherever it is listed.
+      const strays =
+        parent === null ? new Set(children.filter((id) => this.#room.tree.isStray(id))) : new Set<string>();
+      for (const id of strays) {
+        this.#room.blockMap(id).delete("parentId");
+        order.unlist(id);
+      }
+      order.complete(children);
+    }
+  }
+
+  #apply(op: Op): void {
+    const { blocks, page } = this.#room.roots;
+    if (op.op === "page") {
+      if (op.value === undefined) page.delete(op.key);
+      else page.set(op.key, structuredClone(op.value));
+      return;
+    }
+    if (op.op === "add") {
+      this.#blocks.set(op.block.id, op.block);
+      blocks.set(op.block.id, newBlockMap(op.block, this.#room.catalog));
+      this.#order(op.block.parent).list(op.block.id, op.after);
+      return;
+    }
+    const block = this.#blocks.get(op.id) as Block;
+    const map = blocks.get(op.id) as BlockMap;
+    if (op.op === "edit") {
+      const edited = applyEdit(block, op.edit);
+      this.#blocks.set(op.id, edited);
+      editBlockMap(map, op.edit, edited, () => new YValueBuilder(edited, this.#room.catalog));
+      return;
+    }
+    this.#order(block.parent).unlist(op.id);
+    if (op.op === "remove") {
+      blocks.delete(op.id);
+      this.#orders.delete(op.id);
+      return;
+    }
+    this.#blocks.set(op.id, { ...block, parent: op.parent });
+    if (op.parent === null) map.delete("parentId");
+    else if (map.get("parentId") !== op.parent) map.set("parentId", op.parent);
+    this.#order(op.parent).list(op.id, op.after);
+  }
+
+  #order(parent: string | null): Order {
+    let order = this.#orders.get(parent);
+    if (!order) {
+      const array =
+        orderArray(this.#room.roots, parent) ?? this.#room.blockMap(parent ?? "").set("contentIds", new Y.Array());
+      order = new Order(array);
+      this.#orders.set(parent, order);
+    }
+    return order;
+  }
+}

@@ -1,0 +1,134 @@
+import { setImmediate } from "node:timers/promises";
+import { CoscribeError } from "../document/errors.js";
+import { shorten } from "../document/rich/text.js";
+import { detectDialect } from "../formats/json/dialect.js";
+import { parseFile } from "../formats/json/parse.js";
+import { StoredDocument } from "../formats/json/stored.js";
+import type { IndexChange, IndexEntry } from "../state/search.js";
+import { survey } from "../store/listing.js";
+import { Queue } from "../store/queue.js";
+import { type DocumentStat, digestOf } from "../store/source.js";
+import { dialectOf, type Store } from "../store/stored-file.js";
+import { messageOf } from "../toolkit/errors.js";
+import { indexTerms, type Searchable, searchableOf } from "./passages.js";
+
+export interface Skipped {
+  id: string;
+  reason: string;
+}
+
+const MAX_REASON = 200;
+/** How many documents are asked of a host at once. */
+const LOADS = 8;
+// Edits wait for the state while a commit runs, so each is kept short.
+const COMMIT_BYTES = 2 * 1024 * 1024;
+
+/** Brings the search index up to date with its source. Saves never touch it. */
+export class Indexer {
+  readonly #store: Store;
+  readonly #queue = new Queue();
+  /** The index as last read, and the survey that it was found to agree with. */
+  #last:
+    | { version: string; entries: Map<string, IndexEntry>; agrees?: readonly DocumentStat[]; skipped: Skipped[] }
+    | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Returns the documents that cannot be searched. What is indexed before a cancellation is kept. */
+  refresh(signal: AbortSignal): Promise<Skipped[]> {
+    return this.#queue.run(async () => {
+      const { state } = this.#store;
+      const found = await survey(this.#store, () => checkCancelled(signal));
+      if (!found) throw cannotList();
+      const version = await state.search.version();
+      if (this.#last?.version !== version) this.#last = { version, entries: await state.search.entries(), skipped: [] };
+      const last = this.#last;
+      if (last.agrees === found) return last.skipped;
+
+      const { entries } = last;
+      const present = new Set(found.flatMap(({ id, problem }) => (problem ? [] : [id])));
+      const gone = [...entries.keys()].filter((id) => !present.has(id));
+      if (gone.length > 0) await state.search.apply(gone.map((id) => ({ id, remove: true })));
+      const stale = found.filter(({ id, stamp, problem }) => !problem && (!stamp || stamp !== entries.get(id)?.stamp));
+      const problems = await this.#update(stale, entries, signal);
+      last.skipped = found.flatMap(({ id, problem }) => {
+        const reason = problem ?? (problems.has(id) ? problems.get(id) : entries.get(id)?.problem);
+        return reason ? [{ id, reason }] : [];
+      });
+      last.agrees = stale.length === 0 ? found : undefined;
+      return last.skipped;
+    });
+  }
+
+  /** Reads these documents again, and returns what is now wrong with each that changed. */
+  async #update(
+    stale: DocumentStat[],
+    entries: Map<string, IndexEntry>,
+    signal: AbortSignal,
+  ): Promise<Map<string, string | undefined>> {
+    const { source, state } = this.#store;
+    const problems = new Map<string, string | undefined>();
+    const step = source.stamps ? 1 : LOADS;
+    let [changes, bytes]: [IndexChange[], number] = [[], 0];
+    for (let start = 0; start < stale.length; start += step) {
+      const group = stale.slice(start, start + step);
+      for (const { change, size } of await Promise.all(group.map((one) => this.#read(one, entries.get(one.id))))) {
+        bytes += size;
+        if (!change) continue;
+        changes.push(change);
+        if (!("restamp" in change)) problems.set(change.id, "put" in change ? change.put.problem : undefined);
+      }
+      if (bytes < COMMIT_BYTES && start + step < stale.length && !signal.aborted) continue;
+      if (changes.length > 0) await state.search.apply(changes);
+      [changes, bytes] = [[], 0];
+      // Other calls get their turn.
+      await setImmediate();
+      checkCancelled(signal);
+    }
+    return problems;
+  }
+
+  async #read({ id, stamp, title }: DocumentStat, known?: IndexEntry): Promise<{ change?: IndexChange; size: number }> {
+    // A failure to load may pass, so it is recorded with no stamp, and tried again by the next search.
+    let entry: IndexEntry = { stamp: "", digest: "" };
+    let size = 0;
+    try {
+      const stored = await this.#store.source.load(id);
+      if (!stored) return { change: known && { id, remove: true }, size };
+      size = stored.bytes.length;
+      entry = { stamp, digest: digestOf(stored.bytes) + (title ?? "") };
+      if (entry.digest === known?.digest)
+        return { change: stamp === known.stamp ? undefined : { id, restamp: entry }, size };
+      const text = await this.#textOf(id, stored.bytes, title);
+      return { change: { id, put: entry, content: { text, terms: indexTerms(text) } }, size };
+    } catch (error) {
+      const problem = shorten(messageOf(error), MAX_REASON).toWellFormed();
+      const same = problem === known?.problem && entry.digest === known.digest;
+      return { change: same ? undefined : { id, put: { ...entry, problem } }, size };
+    }
+  }
+
+  async #textOf(id: string, bytes: Buffer, title: DocumentStat["title"]): Promise<Searchable> {
+    const { state, catalogs } = this.#store;
+    const file = parseFile(bytes);
+    const { head } = await state.document(id);
+    const recorded = head?.digest === digestOf(bytes) ? head.dialect : undefined;
+    // A document that shows no dialect has no rich text, and reads the same in each.
+    const catalog = catalogs[await dialectOf(this.#store, detectDialect(file.root, file.blocks) ?? "blok2", recorded)];
+    return searchableOf(new StoredDocument(file, catalog), catalog, title);
+  }
+}
+
+function checkCancelled(signal: AbortSignal): void {
+  if (signal.aborted) throw new CoscribeError("CANCELLED", "The search was cancelled.");
+}
+
+function cannotList(): CoscribeError {
+  const message = "This source cannot list its documents, so they cannot be searched.";
+  return new CoscribeError("COMMAND_UNAVAILABLE", message, {
+    hint: "Use doc.find in a document whose id you know. A host enables search with --source-list, or a source's list().",
+    details: { supported: false },
+  });
+}

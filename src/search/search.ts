@@ -1,0 +1,90 @@
+import type { IndexQuery, SearchIndex } from "../state/search.js";
+import { type Allowed, firstAllowed } from "../store/listing.js";
+import type { Store } from "../store/stored-file.js";
+import { Indexer, type Skipped } from "./indexer.js";
+import { type Hit, hitOf, loosened, type Match, matchesIn, parseQuery, type Query, ranked } from "./rank.js";
+import { termOf, wholeTerm } from "./words.js";
+
+export interface Found {
+  hits: Hit[];
+  /** The documents that could not be searched. */
+  skipped: Skipped[];
+}
+
+/** However few hits are wanted, this many documents compete for them. */
+const MIN_DOCUMENTS = 8;
+/** How many times that are looked into for sections that hold all the words. */
+const DEPTH = 8;
+
+/** Search across a source. The index ranks documents; the passages of the best ones are then ranked here. */
+export class Search {
+  readonly #index: SearchIndex;
+  readonly #indexer: Indexer;
+
+  constructor(store: Store) {
+    this.#index = store.state.search;
+    this.#indexer = new Indexer(store);
+  }
+
+  async find(text: string, limit: number, allowed: Allowed | undefined, signal: AbortSignal): Promise<Found> {
+    const broken = await this.#indexer.refresh(signal);
+    const check = allowed && askingOnce(allowed);
+    let query = parseQuery(text);
+    let matches = query.words.length > 0 ? await this.#matches(query, limit, check) : [];
+    const loose = loosened(query);
+    if (loose.prefixes.length > 0 && !matches.some(({ complete }) => complete)) {
+      query = loose;
+      matches = await this.#matches(query, limit, check);
+    }
+    const shown = await firstAllowed(broken, broken.length, check);
+    return {
+      hits: ranked(matches)
+        .slice(0, limit)
+        .map((match) => hitOf(match, query)),
+      skipped: shown.flatMap((at) => broken[at] ?? []),
+    };
+  }
+
+  async #matches(query: Query, limit: number, allowed: Allowed | undefined): Promise<Match[]> {
+    const byDocument = new Map<string, Match[]>();
+    const count = (test: (match: Match) => unknown): number => [...byDocument.values()].flat().filter(test).length;
+    const wanted = Math.max(limit, MIN_DOCUMENTS);
+    /** Looks into the best documents that match, and says whether there may be more. */
+    const gather = async (asked: IndexQuery, most: number): Promise<boolean> => {
+      const ids = await this.#best(asked, most, allowed);
+      for (const id of ids) {
+        const text = !byDocument.has(id) && (await this.#index.text(id));
+        if (text) byDocument.set(id, matchesIn(id, text, query));
+      }
+      return ids.length === most;
+    };
+    const [terms, prefixes] = [query.words.map(termOf), query.prefixes.map(termOf)];
+    const more = await gather({ terms, prefixes, need: "all" }, wanted);
+    // A long document ranks low, even with a heading that is the very query.
+    if (more) await gather({ terms: [wholeTerm(query.phrase)], need: "all" }, wanted);
+    if (more && count(({ complete }) => complete === "passage") < limit)
+      await gather({ terms, prefixes, need: "all" }, wanted * DEPTH);
+    if (terms.length > 1 && count(({ complete }) => complete) < limit)
+      await gather({ terms, prefixes, need: "any" }, wanted * 2);
+    return [...byDocument.values()].flat();
+  }
+
+  /** The best documents among those that the caller may read. */
+  async #best(query: IndexQuery, wanted: number, allowed: Allowed | undefined): Promise<string[]> {
+    for (let asked = wanted; ; asked *= 8) {
+      const found = (await this.#index.find(query, asked)).map((id) => ({ id }));
+      const visible = await firstAllowed(found, wanted, allowed);
+      if (visible.length === wanted || found.length < asked) return visible.flatMap((at) => found[at]?.id ?? []);
+    }
+  }
+}
+
+/** The answers hold for one search only. */
+function askingOnce(allowed: Allowed): Allowed {
+  const answers = new Map<string, Promise<boolean>>();
+  return (id: string): Promise<boolean> => {
+    const answer = answers.get(id) ?? allowed(id);
+    answers.set(id, answer);
+    return answer;
+  };
+}

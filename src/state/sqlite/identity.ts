@@ -1,0 +1,60 @@
+import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
+import type { Head } from "../state.js";
+import type { Database } from "./database.js";
+import { ROOM_PARTS } from "./rooms.js";
+
+const TABLES = [
+  "snapshots",
+  "entries",
+  "retries",
+  "outbox",
+  "revisions",
+  "proposals",
+  "sightings",
+  "rooms",
+  ...ROOM_PARTS,
+];
+const IDLE_AT = "id = ?1 AND intent IS NULL AND head ->> 'counter' = ?2 AND head ->> 'digest' = ?3";
+
+export class SqliteIdentities implements Identities {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async note(id: string, { counter, digest }: Head, { origin, gone }: Pick<Head, "origin" | "gone">): Promise<void> {
+    const patch = JSON.stringify({ origin: origin ?? null, gone: gone ?? null });
+    const sql = `UPDATE documents SET head = json_patch(head, ?4), touched_at = ?5 WHERE ${IDLE_AT}`;
+    this.#db.run(sql, id, counter, digest, patch, Date.now());
+  }
+
+  async candidates(digest: string, origin: string | undefined): Promise<Known[]> {
+    const latest = (where: string, value: string | number): Known[] =>
+      this.#db
+        .all<{ id: string; head: string }>(
+          `SELECT id, head FROM documents WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES}`,
+          value,
+        )
+        .map(({ id, head }) => ({ id, head: JSON.parse(head) }));
+    return [
+      ...latest("head ->> 'origin' = ?", origin ?? ""),
+      ...latest("head ->> 'digest' = ?", digest),
+      ...latest("head ->> 'gone' AND ?", 1),
+    ];
+  }
+
+  async move(from: string, to: string, { counter, digest }: Head): Promise<boolean> {
+    const db = this.#db;
+    return db.transaction(() => {
+      if (db.get("SELECT 1 FROM documents WHERE id = ?", to)) return false;
+      const gone = JSON.stringify({ gone: isRetired(to) || null });
+      const sql = `UPDATE documents SET id = ?4, head = json_patch(head, ?5), touched_at = ?6 WHERE ${IDLE_AT}`;
+      if (db.run(sql, from, counter, digest, to, gone, Date.now()) === 0) return false;
+      for (const table of TABLES) db.run(`UPDATE OR REPLACE ${table} SET document = ? WHERE document = ?`, to, from);
+      db.run("UPDATE rooms SET owner = NULL WHERE document = ?", to);
+      db.announce();
+      return true;
+    }, true);
+  }
+}

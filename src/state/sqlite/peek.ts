@@ -1,0 +1,41 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import Sqlite from "libsql";
+import type { RoomStatus } from "../rooms.js";
+import { LAGS, type StatusRow, statusOf } from "./rooms.js";
+
+/** The state of a folder that is no longer where it was. */
+export interface LeftBehind {
+  prefix: string;
+  folder: string;
+  rooms: RoomStatus[];
+}
+
+/** The rooms with unwritten edits in a state file, and its source. The file is neither made nor migrated. */
+export function peek(prefix: string): { source?: string; rooms: RoomStatus[] } {
+  if (!existsSync(`${prefix}.sqlite`)) return { rooms: [] };
+  const db = new Sqlite(`${prefix}.sqlite`);
+  try {
+    db.exec("PRAGMA busy_timeout = 5000");
+    const [source] = db.prepare("SELECT value FROM settings WHERE name = 'source'").pluck().all() as string[];
+    const rows = db.prepare(`SELECT *, 1 AS lags FROM rooms WHERE ${LAGS}`).all() as StatusRow[];
+    return { source, rooms: rows.map(statusOf) };
+  } catch {
+    // A file from before rooms has none, and a damaged one is reported to whoever uses its source.
+    return { rooms: [] };
+  } finally {
+    db.close();
+  }
+}
+
+/** A folder that is moved gets a new state, since a state is named by its folder's path. This finds the old ones. */
+export function leftBehind(ownPrefix: string): LeftBehind[] {
+  const dataDir = dirname(ownPrefix);
+  return (existsSync(dataDir) ? readdirSync(dataDir) : []).flatMap((name) => {
+    const prefix = join(dataDir, name.replace(/\.sqlite$/, ""));
+    if (!/^[0-9a-f]{16}\.sqlite$/.test(name) || prefix === ownPrefix) return [];
+    const { source, rooms } = peek(prefix);
+    const folder = source?.startsWith("files:") ? source.slice("files:".length) : undefined;
+    return folder !== undefined && rooms.length > 0 && !existsSync(folder) ? [{ prefix, folder, rooms }] : [];
+  });
+}

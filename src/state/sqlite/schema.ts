@@ -1,0 +1,69 @@
+import { ROOM_TABLES } from "./rooms-schema.js";
+
+/** Migration n takes the file from version n to n + 1. Released ones never change. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  INSERT INTO settings VALUES ('epoch', lower(hex(randomblob(3))));
+
+  CREATE TABLE documents (id TEXT PRIMARY KEY, head TEXT NOT NULL, intent TEXT, touched_at INTEGER NOT NULL);
+  CREATE TABLE snapshots (document TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+
+  CREATE TABLE entries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, document TEXT NOT NULL, counter INTEGER, tag TEXT,
+    kind TEXT NOT NULL, time INTEGER NOT NULL, batch TEXT, root TEXT,
+    principal TEXT, client TEXT, handle TEXT, session TEXT,
+    reverted INTEGER NOT NULL DEFAULT 0, size INTEGER NOT NULL, patch TEXT, body TEXT NOT NULL
+  );
+  CREATE INDEX entries_by_document ON entries (document, seq);
+  CREATE INDEX entries_by_batch ON entries (batch);
+
+  CREATE TABLE retries (
+    principal TEXT NOT NULL, document TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (principal, document, key)
+  );
+  CREATE TABLE outbox (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, document TEXT NOT NULL, actor TEXT NOT NULL,
+    time INTEGER NOT NULL, bytes BLOB NOT NULL, body TEXT NOT NULL
+  );
+  CREATE TABLE revisions (
+    seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL,
+    time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
+  );
+  CREATE TABLE handles (id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE summaries (document TEXT PRIMARY KEY, body TEXT NOT NULL);
+  ${ROOM_TABLES}`,
+  // The search index. Terms come folded, so the tokenizer has only to split at spaces.
+  `
+  INSERT INTO settings VALUES ('search', '0');
+  CREATE TABLE search_documents (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, digest TEXT NOT NULL, problem TEXT
+  );
+  CREATE TABLE search_texts (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
+  CREATE VIRTUAL TABLE search_terms USING fts5(
+    title, headings, body, tokenize = 'ascii', content = '', contentless_delete = 1
+  );`,
+  // Proposals, and the revisions that the change feed gave cursors for.
+  `
+  CREATE TABLE proposals (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, document TEXT NOT NULL, time INTEGER NOT NULL,
+    size INTEGER NOT NULL, decided INTEGER, decision TEXT, owner TEXT NOT NULL, body TEXT NOT NULL
+  );
+  CREATE INDEX proposals_by_document ON proposals (document, decided);
+  CREATE TABLE sightings (
+    seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
+    time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
+  );`,
+  // Finding the document that a file continues, and why a room cannot be written back. Summaries and the search
+  // index are made again, since they may hold files in other editors' layouts.
+  `
+  CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
+  CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
+  CREATE INDEX documents_gone ON documents (touched_at) WHERE head ->> 'gone';
+  ALTER TABLE rooms ADD paused TEXT;
+  DELETE FROM summaries;
+  DELETE FROM search_documents;
+  DELETE FROM search_texts;
+  INSERT INTO search_terms (search_terms) VALUES ('delete-all');
+  UPDATE settings SET value = value + 1 WHERE name = 'search';`,
+];

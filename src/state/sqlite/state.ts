@@ -1,0 +1,325 @@
+import { CoscribeError } from "../../document/errors.js";
+import { applyPatch, type BytePatch } from "../../document/patch.js";
+import type { FeedStore } from "../feed.js";
+import { withFileLock } from "../file-lock.js";
+import type { Identities } from "../identity.js";
+import type { LiveState } from "../live.js";
+import { shortHash } from "../location.js";
+import type { SearchIndex } from "../search.js";
+import {
+  type Entry,
+  type HandleRecord,
+  type Head,
+  type Intent,
+  type LoggedEntry,
+  mostCounted,
+  RETENTION,
+  type Retry,
+  type RetryKey,
+  type SaveOutcome,
+  type Scope,
+  type State,
+  type Summary,
+} from "../state.js";
+import { Database } from "./database.js";
+import { ENTRY, type EntryRow, logged } from "./entries.js";
+import { SqliteFeed } from "./feed.js";
+import { SqliteIdentities } from "./identity.js";
+import { type SharedWrites, SqliteLive } from "./live.js";
+import { SqliteProposals } from "./proposals.js";
+import { SqliteRooms } from "./rooms.js";
+import { SqliteSearch } from "./search.js";
+
+const IN_SCOPE = `document = ?1 AND principal = ?2 AND client = ?3
+  AND (?4 IS NULL OR handle = ?4) AND (?5 IS NULL OR session = ?5)`;
+const SWEEP_MS = 60 * 60 * 1000;
+// Smaller entries wait for the next snapshot to be counted, which keeps the everyday save cheap.
+const TRIM_AT_ONCE = 16 * 1024;
+
+/** One source's state, in one SQLite file. */
+export class SqliteState implements State {
+  readonly epoch: string;
+  readonly identities: Identities;
+  readonly live: LiveState;
+  readonly rooms: SqliteRooms;
+  readonly search: SearchIndex;
+  readonly proposals: SqliteProposals;
+  readonly feed: FeedStore;
+  readonly #db: Database;
+  readonly #prefix: string;
+
+  /** The file is named by a hash of `sourceKey`, which it records so that it can be found after its folder has moved. */
+  constructor(prefix: string, sourceKey?: string) {
+    this.#prefix = prefix;
+    this.#db = new Database(`${prefix}.sqlite`);
+    const shared: SharedWrites = {
+      append: (id, entry): void => this.#append(id, entry, { counter: null, tag: null }),
+      trim: (id): void => this.#trim(id),
+      retry: (key): Retry | undefined => this.#retry(key),
+      putRetry: (retry): void => this.#putRetry(retry),
+    };
+    this.identities = new SqliteIdentities(this.#db);
+    this.live = new SqliteLive(this.#db, shared);
+    this.proposals = new SqliteProposals(this.#db, shared);
+    this.feed = new SqliteFeed(this.#db);
+    this.rooms = new SqliteRooms(this.#db);
+    this.search = new SqliteSearch(this.#db);
+    this.epoch = this.#setting("epoch") ?? "";
+    if (sourceKey && !this.#setting("source"))
+      this.#db.run("INSERT OR IGNORE INTO settings VALUES ('source', ?)", sourceKey);
+    this.#sweep();
+  }
+
+  async lock<T>(documentId: string, work: () => Promise<T>): Promise<T> {
+    const path = `${this.#prefix}.${shortHash(documentId)}.lock`;
+    let held = false;
+    return withFileLock(path, () => {
+      held = true;
+      return work();
+    }).catch((error: unknown) =>
+      Promise.reject(held || error instanceof CoscribeError ? error : this.#db.unusable(error)),
+    );
+  }
+
+  isLost(): boolean {
+    return this.#db.isLost();
+  }
+
+  async document(id: string): Promise<{ head?: Head; intent?: Intent }> {
+    return this.#document(id);
+  }
+
+  async lastBytes(id: string): Promise<Buffer | undefined> {
+    const snapshot = this.#db.get<{ bytes: Buffer }>("SELECT bytes FROM snapshots WHERE document = ?", id);
+    const since = this.#document(id).head?.snapshotAt ?? 0;
+    const sql = "SELECT patch FROM entries WHERE document = ? AND counter > ? AND patch IS NOT NULL ORDER BY seq";
+    const patches = this.#db.all<{ patch: string }>(sql, id, since);
+    return snapshot && patches.reduce((bytes, { patch }) => applyPatch(bytes, JSON.parse(patch)), snapshot.bytes);
+  }
+
+  async observe(id: string, expected: Head | undefined, head: Head, bytes: Buffer, entry?: Entry): Promise<boolean> {
+    const observed = this.#db.transaction(() => {
+      if (!this.#isIdleAt(id, expected)) return false;
+      this.#db.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", id, bytes);
+      this.#putHead(id, head);
+      if (entry) this.#append(id, entry, head);
+      this.#trim(id);
+      return true;
+    });
+    this.#sweep();
+    return observed;
+  }
+
+  async beginSave(id: string, expected: Head, intent: Intent): Promise<boolean> {
+    const announce = (): boolean =>
+      this.#isIdleAt(id, expected) &&
+      this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify(intent), id) > 0;
+    return this.#db.transaction(announce, true);
+  }
+
+  async endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void> {
+    this.#db.transaction(() => {
+      // The stored intent holds the whole batch, and only its token matters here.
+      const sql = "SELECT head AS body FROM documents WHERE id = ? AND intent ->> 'token' = ?";
+      const head = this.#body<Head>(sql, id, intent.token);
+      if (!head) return;
+      this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
+      if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
+      // A write-back whose temp file is gone was renamed, although the file may have been edited since.
+      if (outcome !== "aborted" && intent.entry.kind === "outside") this.rooms.saved(id, intent.head.digest);
+      if (intent.retry && outcome !== "aborted") {
+        this.#putRetry(outcome === "applied" ? intent.retry : { ...intent.retry, result: null });
+      }
+    });
+  }
+
+  async entriesFrom(id: string, counter: number): Promise<LoggedEntry[]> {
+    return this.#db.all<EntryRow>(`${ENTRY} WHERE document = ? AND counter >= ? ORDER BY seq`, id, counter).map(logged);
+  }
+
+  async latestOf(batchId: string): Promise<LoggedEntry | undefined> {
+    const sql = `${ENTRY} WHERE (document, root) = (SELECT document, root FROM entries WHERE batch = ?) ORDER BY seq DESC`;
+    const row = this.#db.get<EntryRow>(`${sql} LIMIT 1`, batchId);
+    return row && logged(row);
+  }
+
+  async nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined> {
+    // A new edit ends what could be redone.
+    const kinds =
+      step === "undo"
+        ? "kind IN ('edit', 'redo') AND NOT reverted"
+        : "(kind = 'edit' OR (kind = 'undo' AND NOT reverted))";
+    const { principal, client, handle = null, session = null } = scope;
+    const sql = `${ENTRY} WHERE ${IN_SCOPE} AND ${kinds} ORDER BY seq DESC LIMIT 1`;
+    const row = this.#db.get<EntryRow>(sql, id, principal, client, handle, session);
+    const entry = row && logged(row);
+    return step === "redo" && entry?.kind === "edit" ? undefined : entry;
+  }
+
+  async markReverted(batchId: string): Promise<boolean> {
+    return this.#markReverted(batchId);
+  }
+
+  async retry(key: RetryKey): Promise<Retry | undefined> {
+    return this.#retry(key);
+  }
+
+  #retry({ principal, documentId, key }: RetryKey): Retry | undefined {
+    const sql = "SELECT body FROM retries WHERE principal = ? AND document = ? AND key = ? AND time > ?";
+    const retry = this.#body<Retry>(sql, principal, documentId, key, Date.now() - RETENTION.retryMs);
+    return retry && { ...retry, documentId };
+  }
+
+  async putRetry(retry: Retry): Promise<void> {
+    this.#putRetry(retry);
+    this.#sweep();
+  }
+
+  async handle(id: string): Promise<HandleRecord | undefined> {
+    return this.#body("SELECT body FROM handles WHERE id = ? AND used_at > ?", id, Date.now() - RETENTION.handleMs);
+  }
+
+  async putHandle(handle: HandleRecord): Promise<void> {
+    this.#db.run("INSERT OR REPLACE INTO handles VALUES (?, ?, ?)", handle.id, Date.now(), JSON.stringify(handle));
+    this.#sweep();
+  }
+
+  async deleteHandle(id: string): Promise<void> {
+    this.#db.run("DELETE FROM handles WHERE id = ?", id);
+  }
+
+  async summaries(): Promise<Map<string, Summary>> {
+    const rows = this.#db.all<{ document: string; body: string }>("SELECT document, body FROM summaries");
+    return new Map(rows.map(({ document, body }) => [document, JSON.parse(body)]));
+  }
+
+  async putSummaries(summaries: Map<string, Summary | undefined>): Promise<void> {
+    this.#db.transaction(() => {
+      for (const [id, summary] of summaries) {
+        if (summary) this.#db.run("INSERT OR REPLACE INTO summaries VALUES (?, ?)", id, JSON.stringify(summary));
+        else this.#db.run("DELETE FROM summaries WHERE document = ?", id);
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#db.close();
+  }
+
+  #body<T>(sql: string, ...values: (string | number)[]): T | undefined {
+    const row = this.#db.get<{ body: string }>(sql, ...values);
+    return row && JSON.parse(row.body);
+  }
+
+  #setting(name: string): string | undefined {
+    return this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = ?", name)?.value;
+  }
+
+  #document(id: string): { head?: Head; intent?: Intent } {
+    const row = this.#db.get<{ head: string; intent: string | null }>(
+      "SELECT head, intent FROM documents WHERE id = ?",
+      id,
+    );
+    return row ? { head: JSON.parse(row.head), intent: row.intent ? JSON.parse(row.intent) : undefined } : {};
+  }
+
+  #isIdleAt(id: string, expected: Head | undefined): boolean {
+    const { head, intent } = this.#document(id);
+    return !intent && head?.counter === expected?.counter && head?.digest === expected?.digest;
+  }
+
+  #putHead(id: string, head: Head): void {
+    const sql = `INSERT INTO documents VALUES (?, ?, NULL, ?)
+      ON CONFLICT DO UPDATE SET head = excluded.head, intent = NULL, touched_at = excluded.touched_at`;
+    this.#db.run(sql, id, JSON.stringify(head), Date.now());
+  }
+
+  #append(id: string, entry: Entry, at: Pick<LoggedEntry, "counter" | "tag">, patch?: BytePatch): void {
+    const { kind, time, batch } = entry;
+    const [body, patchText] = [JSON.stringify(entry), patch ? JSON.stringify(patch) : null];
+    const owner = [
+      batch?.id,
+      batch?.root,
+      batch?.owner.principal,
+      batch?.owner.client,
+      batch?.owner.handle,
+      batch?.owner.session,
+    ];
+    const sql = `INSERT INTO entries
+      (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+    const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "");
+    this.#db.run(
+      sql,
+      id,
+      at.counter,
+      at.tag,
+      kind,
+      time,
+      ...owner.map((value) => value ?? null),
+      size,
+      patchText,
+      body,
+    );
+    if (batch?.reverts) this.#markReverted(batch.reverts);
+    if (batch?.proposal) {
+      this.proposals.record(batch.proposal.id, {
+        status: "accepted",
+        by: batch.proposal.acceptedBy,
+        batchId: batch.id,
+      });
+    }
+    this.#db.announce();
+    if (size > TRIM_AT_ONCE) this.#trim(id);
+  }
+
+  #markReverted(batchId: string): boolean {
+    return this.#db.run("UPDATE entries SET reverted = 1 WHERE batch = ? AND NOT reverted", batchId) > 0;
+  }
+
+  #putRetry(retry: Retry): void {
+    const { principal, documentId, key } = retry;
+    this.#db.run(
+      "INSERT OR REPLACE INTO retries VALUES (?, ?, ?, ?, ?)",
+      principal,
+      documentId,
+      key,
+      Date.now(),
+      JSON.stringify(retry),
+    );
+  }
+
+  /** Drops a document's oldest entries past the limits. The newest always stays. */
+  #trim(id: string): void {
+    const sql = `DELETE FROM entries WHERE seq IN (
+      SELECT seq FROM (
+        SELECT seq, time, row_number() OVER newest AS rank, sum(min(size, ?)) OVER newest AS total
+        FROM entries WHERE document = ? WINDOW newest AS (ORDER BY seq DESC)
+      ) WHERE rank > 1 AND (rank > ? OR total > ? OR time < ?))`;
+    const { entriesPerDocument, bytesPerDocument, historyMs } = RETENTION;
+    this.#db.run(sql, mostCounted(), id, entriesPerDocument, bytesPerDocument, Date.now() - historyMs);
+  }
+
+  /** Forgets what has expired, at most once an hour among all processes. */
+  #sweep(): void {
+    const now = Date.now();
+    if (Math.abs(now - Number(this.#setting("swept") ?? 0)) < SWEEP_MS) return;
+    this.#db.transaction(() => {
+      this.#db.run("INSERT OR REPLACE INTO settings VALUES ('swept', ?)", String(now));
+      this.#db.run("DELETE FROM retries WHERE time < ?", now - RETENTION.retryMs);
+      this.#db.run("DELETE FROM outbox WHERE time < ?", now - RETENTION.retryMs);
+      this.#db.run("DELETE FROM revisions WHERE time < ?", now - RETENTION.handleMs);
+      this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
+      this.#db.run("DELETE FROM sightings WHERE time < ?", now - RETENTION.handleMs);
+      this.#db.run("DELETE FROM proposals WHERE time < ?", now - RETENTION.historyMs);
+      this.rooms.sweep(now);
+      const old = now - RETENTION.historyMs;
+      // The head stays, so that the counter never starts again.
+      const idle = "SELECT id FROM documents WHERE touched_at < ?1 AND intent IS NULL";
+      // Its snapshot now counts as long ago, so the next save takes a new one.
+      this.#db.run(`UPDATE documents SET head = json_set(head, '$.snapshotAt', -1000000) WHERE id IN (${idle})`, old);
+      this.#db.run(`DELETE FROM snapshots WHERE document IN (${idle})`, old);
+      this.#db.run(`DELETE FROM entries WHERE time < ?1 AND (counter IS NULL OR document IN (${idle}))`, old);
+    });
+  }
+}

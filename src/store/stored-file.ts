@@ -1,0 +1,267 @@
+import { nanoid } from "nanoid";
+import type { Catalogs } from "../document/catalog.js";
+import { isEmpty } from "../document/changes.js";
+import { compare } from "../document/compare.js";
+import { CoscribeError } from "../document/errors.js";
+import type { Dialect } from "../document/model.js";
+import type { BytePatch } from "../document/patch.js";
+import { detectDialect, type Evidence } from "../formats/json/dialect.js";
+import { parseFile } from "../formats/json/parse.js";
+import { EMPTY_FILE, StoredDocument } from "../formats/json/stored.js";
+import type { Executed } from "../request/open-document.js";
+import { isRetired, type Known, retiredKey } from "../state/identity.js";
+import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
+import { isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
+import { outsideDetail } from "./outside-detail.js";
+import { digestOf, type Source, type Stored } from "./source.js";
+
+/** What every open document of one source shares. */
+export interface Store {
+  source: Source;
+  state: State;
+  /** Runs `work` in one transaction of both, where they are one database. */
+  atomically?<T>(work: () => Promise<T>): Promise<T>;
+  catalogs: Catalogs;
+  /** Settles the dialect of a document whose shapes do not. */
+  dialect?: Dialect;
+  /** Stands in for the source's answer, which costs a look at every document. */
+  usualDialect?: Dialect;
+  /** No document may be written, not even with what a dead room server left. */
+  readOnly?: boolean;
+}
+
+export async function closeStore({ source, state }: Store): Promise<void> {
+  await source.close?.();
+  await state.close();
+}
+
+/** A stored document as it was last seen. */
+export interface Loaded {
+  doc: StoredDocument;
+  stored: Stored | null;
+  head: Head;
+}
+
+export interface Commit {
+  bytes: Buffer;
+  patch: BytePatch;
+  entry: Entry;
+  /** Called with the new revision, for the result that a retry gets. */
+  retry?(revision: string): Retry;
+}
+
+// Rebuilding the last known bytes replays every patch since the snapshot.
+const MAX_PATCHES = 200;
+const LARGE_ENTRY = 1000;
+const MAX_TRIES = 50;
+const MAX_MOVES_TRIED = 5;
+
+/** One stored document under the commit rules: what it holds, what happened to it, and how it is saved. */
+export class StoredFile {
+  readonly id: string;
+  loaded: Loaded | undefined;
+  /** Counts the times that the id has come to name another document. */
+  generation = 0;
+  readonly #store: Store;
+
+  constructor(store: Store, id: string) {
+    this.#store = store;
+    this.id = id;
+  }
+
+  revisionOf({ counter, tag }: Pick<Head, "counter" | "tag">): string {
+    return `${this.#store.state.epoch}.${counter}.${tag}`;
+  }
+
+  lock<T>(work: () => Promise<T>): Promise<T> {
+    const { source, state } = this.#store;
+    return source.lock ? source.lock(this.id, work) : state.lock(this.id, work);
+  }
+
+  /** Settles any save that was cut off, picks up outside changes and records them. */
+  async refresh(locked: boolean): Promise<Loaded> {
+    const { source, state } = this.#store;
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      // The head is read before the bytes, so that a save in between fails `observe` instead of passing as outside work.
+      const { head, intent } = await state.document(this.id);
+      if (intent && !locked) return this.lock(() => this.refresh(true));
+      if (intent) await this.#settle(intent);
+      else {
+        const stored = await source.load(this.id, this.loaded?.stored ?? undefined, locked);
+        const loaded = await this.#observe(head, stored);
+        if (loaded) {
+          this.loaded = loaded;
+          return loaded;
+        }
+      }
+    }
+    throw documentChanged();
+  }
+
+  /** Saves under the lock. Returns undefined when the document changed first, and nothing was written. */
+  async save(
+    base: Loaded,
+    { bytes, patch, entry, retry }: Commit,
+    commit: () => StoredDocument,
+  ): Promise<Loaded | undefined> {
+    const { source, state, atomically } = this.#store;
+    if (base.head.gone) return void (await this.vacate(base.head));
+    let intent: Intent | undefined;
+    const intend = async (proof: string): Promise<boolean> => {
+      const digest = digestOf(bytes);
+      const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect: entry.dialect };
+      const announced = { token: nanoid(10), proof, head, entry, patch, retry: retry?.(this.revisionOf(head)) };
+      if (await state.beginSave(this.id, base.head, announced)) intent = announced;
+      return intent !== undefined;
+    };
+    const withdraw = async (): Promise<void> => intent && state.endSave(this.id, intent, "aborted");
+    const early = entry.batch !== undefined && retry === undefined;
+    const close = async ({ version, origin }: Stored): Promise<void> =>
+      intent &&
+      state.endSave(this.id, withVersion({ ...intent, head: { ...intent.head, origin } }, version), "applied");
+    const write = async (): Promise<Stored | "stale"> => {
+      const saved = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
+      if (saved === "stale") await withdraw();
+      else if (atomically) await close(saved);
+      return saved;
+    };
+    const stored = await (atomically ? atomically(write) : write());
+    if (!intent || stored === "stale") return undefined;
+
+    const loaded = { doc: commit(), stored, head: { ...base.head, ...intent.head, origin: stored.origin } };
+    this.loaded = loaded;
+    try {
+      if (!atomically) await close(stored);
+      const large = (entry.changes?.blocks.length ?? 0) > LARGE_ENTRY;
+      if (large || loaded.head.counter - loaded.head.snapshotAt >= MAX_PATCHES || !entry.changes) {
+        await state.observe(this.id, loaded.head, { ...loaded.head, snapshotAt: loaded.head.counter }, bytes);
+      }
+    } catch {
+      // The document is saved, and the answer must say so. The next lock holder settles the intent.
+    }
+    return loaded;
+  }
+
+  async #settle(intent: Intent): Promise<void> {
+    const { source, state } = this.#store;
+    const record = (outcome: SaveOutcome, version: string | null = null): Promise<void> =>
+      state.endSave(this.id, withVersion(intent, version), outcome);
+    await source.settle(this.id, intent, record);
+  }
+
+  /** Frees the id of a document that has gone, for a new one. All that is kept of it waits for its file to turn up. */
+  async vacate(head: Head): Promise<void> {
+    const retired = { id: retiredKey(this.id), head };
+    if (await this.#move({ id: this.id, head }, retired.id)) await this.follow(retired);
+  }
+
+  /** Looks for a document that has gone under other ids. Reading it there carries all that is kept of it along. */
+  async follow(known: Known): Promise<void> {
+    const { source, state } = this.#store;
+    const size = source.findMoved && (await state.lastBytes(known.id))?.length;
+    const ids = (await source.findMoved?.(known.head.origin, size ?? -1))?.filter((id) => id !== this.id) ?? [];
+    for (const id of ids.slice(0, MAX_MOVES_TRIED)) {
+      await new StoredFile(this.#store, id).refresh(false).catch(() => {});
+      if (!(await state.document(known.id)).head) return;
+    }
+  }
+
+  async #move({ id, head }: Known, to: string): Promise<boolean> {
+    this.generation++;
+    return this.#store.state.identities.move(id, to, head);
+  }
+
+  /** True when the id's state has changed, so that it must be read again. */
+  async #adopt(blank: Head | undefined, stored: Stored, doc: StoredDocument): Promise<boolean> {
+    const earlier = await predecessorOf(this.#store, this.id, stored, doc);
+    if (!earlier) return false;
+    if (blank) await this.#move({ id: this.id, head: blank }, retiredKey(this.id));
+    // A save that was cut off under the old id holds the move up until it is settled.
+    else if (!(await this.#move(earlier, this.id)) && !isRetired(earlier.id))
+      await new StoredFile(this.#store, earlier.id).#settleAny();
+    return true;
+  }
+
+  async #settleAny(): Promise<void> {
+    await this.lock(async () => {
+      const { intent } = await this.#store.state.document(this.id);
+      if (intent) await this.#settle(intent);
+    });
+  }
+
+  /** Undefined when the state has changed meanwhile, or has just been changed. */
+  async #observe(known: Head | undefined, stored: Stored | null): Promise<Loaded | undefined> {
+    const { identities } = this.#store.state;
+    const bytes = stored?.bytes ?? EMPTY_FILE;
+    const [digest, origin] = [digestOf(bytes), stored?.origin];
+    const same = known?.digest === digest ? known : undefined;
+    const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded.doc : undefined;
+    const doc = current ?? (await this.#parse(bytes, same?.dialect));
+    const saved = known && wasSaved(known) ? known : undefined;
+    // A checkout may put the file back, so its absence is no change of the document.
+    if (saved && !stored) {
+      if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
+      return { doc, stored, head: { ...saved, gone: true } };
+    }
+    if (stored && !saved && (await this.#adopt(known, stored, doc))) return undefined;
+    if (same) {
+      if (same.gone || same.origin !== origin) await identities.note(this.id, same, { origin });
+      return { doc, stored, head: { ...same, origin, gone: undefined } };
+    }
+
+    const old = known && (await this.#lastKnown(known));
+    if (saved && old && stored && isReplaced(saved, old, stored, doc)) return void (await this.vacate(saved));
+    const found = old?.dialect === doc.dialect ? compare(old, doc, (id) => doc.sameBytes(old, id)) : undefined;
+    // A file that was only laid out anew is still the same revision.
+    const unchanged = known && found && isEmpty(found) ? known : undefined;
+    const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
+    const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter, origin };
+    const changes = found ? outsideDetail(found) : null;
+    const entry: Entry | undefined = unchanged
+      ? undefined
+      : { kind: "outside", time: Date.now(), dialect: doc.dialect, changes };
+    return (await this.#store.state.observe(this.id, known, head, bytes, entry)) ? { doc, stored, head } : undefined;
+  }
+
+  async #lastKnown(head: Head): Promise<StoredDocument | undefined> {
+    const doc = this.loaded?.doc;
+    return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
+  }
+
+  /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */
+  async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<StoredDocument> {
+    const file = parseFile(bytes);
+    const dialect = await dialectOf(
+      this.#store,
+      detectDialect(file.root, file.blocks),
+      bytes === EMPTY_FILE ? undefined : recorded,
+    );
+    return new StoredDocument(file, this.#store.catalogs[dialect]);
+  }
+}
+
+/** The dialect that a document is read in. */
+export async function dialectOf(store: Store, evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
+  const { source, state, dialect: chosen, usualDialect } = store;
+  if (evidence !== undefined && evidence !== "html")
+    return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
+  const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
+  if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
+  return chosen ?? recorded ?? usualDialect ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
+}
+
+/** Some sources name the new version only once they have saved. */
+function withVersion(intent: Intent, savedVersion: string | null): Intent {
+  const result = intent.retry?.result as Executed | undefined;
+  if (!intent.retry || !result) return intent;
+  return {
+    ...intent,
+    retry: { ...intent.retry, result: { ...result, delivery: { ...result.delivery, savedVersion } } },
+  };
+}
+
+export function documentChanged(): CoscribeError {
+  return new CoscribeError("DOCUMENT_CHANGED", "The document kept changing, so nothing was saved.", {
+    hint: "Send the batch again.",
+  });
+}

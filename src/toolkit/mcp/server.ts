@@ -1,0 +1,143 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  type ClientCapabilities,
+  type Tool as McpTool,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import type { Caller } from "../caller.js";
+import type { Runtime } from "../runtime.js";
+import { Approvals, showsForms } from "../safety/approval.js";
+import { inputSchemaOf, outputSchemaOf } from "../signature.js";
+import type { Tool } from "../tool.js";
+import { servePrompts } from "./prompts.js";
+import { serveResources } from "./resources.js";
+
+/** A tool as MCP clients receive it. */
+export async function describeTool<Context>(tool: Tool<Context>, readOnly: boolean): Promise<McpTool> {
+  const reads = tool.risk === "read" || readOnly;
+  const [schema, outputSchema] = [inputSchemaOf(tool), outputSchemaOf(tool)];
+  // The protocol defines the other two hints for writes only.
+  const effects = reads
+    ? {}
+    : { destructiveHint: tool.risk === "destructive", idempotentHint: tool.idempotent ?? false };
+  return {
+    name: tool.name,
+    title: tool.title,
+    description: tool.description,
+    inputSchema: ((await tool.advertise?.(schema)) ?? schema) as McpTool["inputSchema"],
+    annotations: { readOnlyHint: reads, ...effects, openWorldHint: tool.openWorld ?? true },
+    ...(outputSchema && { outputSchema: outputSchema as McpTool["outputSchema"] }),
+    ...(tool.maxResultChars !== undefined && { _meta: { "anthropic/maxResultSizeChars": tool.maxResultChars } }),
+  };
+}
+
+/** What the HTTP endpoint knows of a request, passed through the SDK's `authInfo`. */
+interface OverHttp {
+  caller: Partial<Caller>;
+  cancelled?: AbortSignal;
+  clientName?: string;
+}
+
+interface Envelope {
+  [CLIENT_INFO_META_KEY]?: { name?: string };
+  [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
+}
+
+/** Both signals last one request. `AbortSignal.any` would keep a little memory for each on Node 20. */
+function either(...signals: AbortSignal[]): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of signals) {
+    if (signal.aborted) controller.abort();
+    else signal.addEventListener("abort", () => controller.abort(), { once: true });
+  }
+  return controller.signal;
+}
+
+function callerOf(server: Server, { mcpReq, http }: ServerContext): Caller {
+  const over = http?.authInfo?.extra as OverHttp | undefined;
+  // A 2026 client describes itself on every request; a 2025 client did so once, when it connected.
+  const client = (mcpReq.envelope as Envelope | undefined)?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
+  return {
+    surface: "mcp",
+    clientName: client?.name ?? over?.clientName ?? "",
+    signal: over?.cancelled ? either(mcpReq.signal, over.cancelled) : mcpReq.signal,
+    meta: mcpReq._meta,
+    ...over?.caller,
+  };
+}
+
+/** Sends progress to a client that asked for it. The protocol wants each value to be above the last. */
+function progressTo({ mcpReq }: ServerContext): Caller["progress"] {
+  const progressToken = mcpReq._meta?.progressToken;
+  let last = Number.NEGATIVE_INFINITY;
+  return (report): void => {
+    if (progressToken === undefined || !(report.progress > last)) return;
+    last = report.progress;
+    // A client that has gone needs no progress.
+    mcpReq.notify({ method: "notifications/progress", params: { progressToken, ...report } }).catch(() => {});
+  };
+}
+
+/** The factory that the SDK calls for each connection. Schemas are compiled once, outside it. */
+export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: Headers) => Server {
+  const { name, title, version } = runtime.app;
+  let tools: McpTool[] | undefined;
+  const approvals = new Approvals(async () => runtime.app.approvals?.(await runtime.context()));
+  const hasResources = runtime.resources.length + runtime.resourceTemplates.length > 0;
+  return (headers?: Headers): Server => {
+    const server = new Server(
+      { name, title, version },
+      {
+        capabilities: {
+          tools: {},
+          ...(runtime.prompts.length > 0 && { prompts: {} }),
+          ...(hasResources && { resources: {} }),
+        },
+        instructions: runtime.instructions,
+      },
+    );
+    server.setRequestHandler("tools/list", async () => {
+      tools ??= await Promise.all(runtime.listed().map((tool) => describeTool(tool, runtime.readOnly)));
+      return { tools };
+    });
+    server.setRequestHandler("tools/call", async ({ params }, request) => {
+      const { mcpReq } = request;
+      const caller = callerOf(server, request);
+      const envelope = mcpReq.envelope as Envelope | undefined;
+      const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+      const canAsk = showsForms(elicitation);
+      const round = approvals.forCall({
+        call: [caller.identity?.principal, params.name, params.arguments],
+        canAsk,
+        state: mcpReq.requestState(),
+        responses: mcpReq.inputResponses,
+      });
+      const { data, text, parts, meta, error } = await runtime.call(params.name, params.arguments, {
+        approve: round.approve,
+        canAsk,
+        asked: () => round.asked !== undefined,
+        progress: progressTo(request),
+        ...caller,
+      });
+      if (round.asked) return round.asked;
+      // A client checks structured content against the output schema, also when it is an error's.
+      const typed = error && runtime.listed().some((tool) => tool.name === params.name && outputSchemaOf(tool));
+      return {
+        content: parts ?? [text ?? JSON.stringify(data)].flat().map((part) => ({ type: "text" as const, text: part })),
+        ...(!typed && { structuredContent: data }),
+        ...(meta && { _meta: meta }),
+        isError: error !== undefined,
+      };
+    });
+    if (runtime.prompts.length > 0) servePrompts(server, runtime.prompts);
+    if (hasResources) {
+      serveResources(server, runtime.resources, runtime.resourceTemplates, runtime.secrets, (request, work) =>
+        runtime.serve(callerOf(server, request), work),
+      );
+    }
+    runtime.analytics?.instrument(server, headers);
+    return server;
+  };
+}

@@ -1,0 +1,58 @@
+import { PassThrough, type Readable, type Writable } from "node:stream";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Runtime } from "../runtime.js";
+import { divertConsole } from "./console.js";
+import { serverFactory } from "./server.js";
+
+/** Room for a 100 MiB file sent as base64. A longer message ends the connection. */
+const MAX_MESSAGE_BYTES = 160 * 1024 * 1024;
+
+/** How long calls in flight may still answer after the input has closed. */
+const GRACE_MS = 5000;
+
+export interface Serving {
+  /** Resolves when the server has stopped and released everything. */
+  closed: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Serves MCP on a pair of streams until the input ends. */
+export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readable, stdout: Writable): Serving {
+  // One stray console.log would corrupt the protocol.
+  const restoreConsole = stdout === process.stdout ? divertConsole() : undefined;
+  // The SDK drops its answers as soon as the input ends, so the end is held back from it.
+  const input = new PassThrough();
+  stdin.pipe(input, { end: false });
+  const transport = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const factory = serverFactory(runtime);
+  const connection = serveStdio(() => factory(), {
+    transport,
+    onerror: (error): void => runtime.log("stdio error", { error: error.name }),
+  });
+
+  let stop = (): void => {};
+  const closed = new Promise<void>((resolve) => {
+    stop = resolve;
+  }).then(async () => {
+    await setImmediate();
+    await Promise.race([runtime.idle(), setTimeout(GRACE_MS, undefined, { ref: false })]);
+    await setImmediate();
+    stdin.unpipe(input).pause();
+    await connection.close();
+    await runtime.close().finally(restoreConsole);
+  });
+  stdin.once("end", stop).once("close", stop).once("error", stop);
+  const sdkClose = transport.onclose;
+  transport.onclose = (): void => {
+    sdkClose?.();
+    stop();
+  };
+  return {
+    closed,
+    close: (): Promise<void> => {
+      stop();
+      return closed;
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import {
+  createRequestStateCodec,
+  type InputRequiredResult,
+  inputRequired,
+  inputResponse,
+  type RequestStateCodec,
+} from "@modelcontextprotocol/server";
+import { isRecord } from "../results/dotted.js";
+import type { Answer, Question } from "../tool.js";
+
+const VALID_SECONDS = 600;
+const KEY = "approval";
+
+export function showsForms(elicitation: { form?: unknown; url?: unknown } | undefined): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+/** What lets one instance honour an approval that another asked for. */
+export interface ApprovalStore {
+  /** Signs the questions. At least 32 bytes. */
+  key: Uint8Array;
+  /** True only the first time, among all instances. A nonce need be kept for ten minutes. */
+  use(nonce: string): Promise<boolean>;
+}
+
+/** What is signed with a question. */
+interface Signed {
+  hash: string;
+  nonce: string;
+  /** The questions of this call that were approved before it. */
+  earlier?: string[];
+}
+
+/** One MCP call, as far as an approval is concerned. */
+export interface Asking {
+  /** Who calls what with which arguments. An approval holds for nothing else. */
+  call: unknown;
+  canAsk: boolean;
+  /** What the client sent back with this round of the call. */
+  state: unknown;
+  responses: Parameters<typeof inputResponse>[0];
+}
+
+/**
+ * Asks a person through elicitation. The answer comes back from the client as data, so it counts only beside the
+ * state that was signed for this very call and question, and only once.
+ */
+export class Approvals {
+  readonly #shared: () => Promise<ApprovalStore | undefined>;
+  readonly #own = ownStore();
+
+  constructor(shared: () => Promise<ApprovalStore | undefined>) {
+    this.#shared = shared;
+  }
+
+  /**
+   * A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. A call with
+   * several questions, such as the guard's and then its handler's, takes a round for each.
+   */
+  forCall({ call, canAsk, state, responses }: Asking): {
+    approve(question: Question): Promise<Answer>;
+    asked?: InputRequiredResult;
+  } {
+    const approved: string[] = [];
+    let fresh: Promise<boolean> | undefined;
+    const round: ReturnType<Approvals["forCall"]> = {
+      approve: async (question: Question): Promise<Answer> => {
+        const hash = createHash("sha256")
+          .update(JSON.stringify([call, question], sortedKeys))
+          .digest("hex");
+        if (approved.includes(hash)) return "unavailable";
+        const signed = state === undefined ? undefined : await this.#verified(state);
+        if (signed && (signed.hash === hash || signed.earlier?.includes(hash))) {
+          fresh ??= this.#store().then((store) => store.use(signed.nonce));
+          if (!(await fresh)) return "unavailable";
+          const answer = signed.hash === hash ? answerIn(responses) : "approved";
+          if (answer === "approved") approved.push(hash);
+          return answer;
+        }
+        const isNext = state === undefined || (signed !== undefined && approved.includes(signed.hash));
+        if (canAsk && isNext) round.asked ??= await this.#form(question, hash, approved);
+        return "unavailable";
+      },
+    };
+    return round;
+  }
+
+  async #form({ message, label }: Question, hash: string, earlier: string[]): Promise<InputRequiredResult> {
+    // The box starts unticked, so a client that accepts forms by itself approves nothing.
+    const requestedSchema = {
+      type: "object",
+      properties: { approve: { type: "boolean", title: label, default: false } },
+    } as const;
+    const requestState = await codecOf(await this.#store()).mint({ hash, nonce: randomUUID(), earlier });
+    return inputRequired({
+      inputRequests: { [KEY]: inputRequired.elicit({ message, requestedSchema }) },
+      requestState,
+    });
+  }
+
+  async #verified(state: unknown): Promise<Signed | undefined> {
+    return codecOf(await this.#store())
+      .verify(String(state), undefined as never)
+      .catch(() => undefined);
+  }
+
+  async #store(): Promise<ApprovalStore> {
+    return (await this.#shared()) ?? this.#own;
+  }
+}
+
+function codecOf({ key }: ApprovalStore): RequestStateCodec<Signed> {
+  return createRequestStateCodec({ key, ttlSeconds: VALID_SECONDS });
+}
+
+function ownStore(): ApprovalStore {
+  const used = new Map<string, number>();
+  return {
+    key: randomBytes(32),
+    async use(nonce: string): Promise<boolean> {
+      if (used.has(nonce)) return false;
+      const now = Date.now();
+      for (const [old, expiry] of used) if (expiry < now) used.delete(old);
+      used.set(nonce, now + (VALID_SECONDS + 1) * 1000);
+      return true;
+    },
+  };
+}
+
+function answerIn(responses: Asking["responses"]): Answer {
+  const response = inputResponse(responses, KEY);
+  return response.kind === "elicit" && response.action === "accept" && response.content?.approve === true
+    ? "approved"
+    : "declined";
+}
+
+function sortedKeys(_key: string, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

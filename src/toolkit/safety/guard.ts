@@ -1,0 +1,68 @@
+import { open } from "node:fs/promises";
+import { messageOf, NotConfiguredError, UsageError } from "../errors.js";
+import type { Setting } from "../settings.js";
+import type { HandlerContext, Tool } from "../tool.js";
+
+export function safetySettings(prefix: string): Setting[] {
+  return [
+    { env: `${prefix}_ALLOW_DESTRUCTIVE`, description: "0 hides and refuses irreversible tools (default 1)" },
+    {
+      env: `${prefix}_CONFIRM`,
+      choices: ["human", "model"],
+      description: "With model, confirm: true confirms and no person is asked (default human)",
+    },
+    { env: `${prefix}_AUDIT_LOG`, path: true, description: "A file that gets a line for every attempted write" },
+    { env: `${prefix}_TOOL_TIMEOUT_MS`, description: "Give up on any tool after this long" },
+    { env: `${prefix}_DEBUG`, description: "1 logs each call on stderr" },
+  ];
+}
+
+/** Who let a call through: a person in a form or at a prompt, the `--confirm` flag, or the model's `confirm: true`. */
+export type Confirmer = "person" | "flag" | "model";
+
+export interface Confirming extends Pick<HandlerContext, "surface" | "approve"> {
+  /** The call said `confirm: true`. */
+  claimed: boolean;
+  /** A person can be asked, and is to be. */
+  asks: boolean;
+}
+
+export function summaryOf<Context>(tool: Tool<Context>, args: unknown): string {
+  return tool.summary?.(args as never) ?? tool.title;
+}
+
+/** Throws unless the call may run. Where a person can be asked, what the model claims does not count. */
+export async function confirm(
+  summary: string,
+  args: unknown,
+  { surface, approve, claimed, asks }: Confirming,
+): Promise<Confirmer> {
+  if (claimed && surface === "cli") return "flag";
+  if (claimed && !asks) return "model";
+  const message = `This cannot be taken back: ${summary}`;
+  const answer = asks ? await approve({ message, label: "Approve", binding: args }) : "unavailable";
+  if (answer === "approved") return "person";
+  if (answer === "declined") {
+    throw new UsageError(`Not done, since it was not approved: ${summary}`, {
+      code: "APPROVAL_DECLINED",
+      hint: "Do not retry unless asked to.",
+    });
+  }
+  const overMcp = asks
+    ? "Call it again so that a person is asked. If nobody is, the client must reconnect."
+    : "If the user wants this, call it again with confirm: true.";
+  throw new UsageError(`Not done, since it needs confirming: ${summary}`, {
+    code: "APPROVAL_REQUIRED",
+    hint: surface === "cli" ? "Run it again with --confirm." : overMcp,
+  });
+}
+
+/** Opens the log before the write is tried, so that a write which cannot be logged is not made. Call the result once. */
+export async function openAudit(path: string): Promise<(line: object) => Promise<void>> {
+  const log = await open(path, "a", 0o600).catch((cause: unknown) => {
+    throw new NotConfiguredError(`The audit log cannot be written, so nothing was done: ${messageOf(cause)}`, {
+      cause,
+    });
+  });
+  return (line): Promise<void> => log.appendFile(`${JSON.stringify(line)}\n`).finally(() => log.close());
+}

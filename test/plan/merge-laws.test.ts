@@ -1,0 +1,724 @@
+import { describe, expect, test } from "vitest";
+import { DIALECTS } from "../../src/document/model.js";
+import { beside, MODES } from "../support/beside.js";
+import { command, type Loose } from "../support/folder.js";
+
+const CONFLICT = "CONFLICT";
+const blocks = (given: Loose) => (typeof given === "string" ? { a: given } : given);
+const entries = (given: Loose) => Object.entries(blocks(given));
+const replace = (find: string, text: string, id = "a") => command("text.replace", { id, range: { find }, with: text });
+const append = (after: string, text: string, id = "a") => command("text.insert", { id, at: { after }, text });
+const add = (id: string, text: string, after?: string) =>
+  command("block.insert", { id, type: "paragraph", data: { text }, position: after && { after } });
+const code = (text: string) => ({ a: { type: "code", data: { code: text } } });
+const list = (...items: Loose[]) => ({ l: { type: "list", data: { style: "unordered", items } } });
+const item = (content: string, ...items: Loose[]) => ({ content, items });
+const table = (...rows: string[]) => ({ t: { type: "table", data: { content: rows.map((row) => row.split(",")) } } });
+const todo = (...items: string[]) => ({
+  l: {
+    type: "checklist",
+    data: { items: items.map((one) => ({ text: one.replace("x ", ""), checked: one.startsWith("x ") })) },
+  },
+});
+const tick = (at: number) => command("list.setChecked", { id: "l", at, checked: true });
+
+/** A name, the document, the agent's commands, what the person makes of it, the result, and the parts named as skipped. */
+type Case = [string, Loose, object | object[], Loose, Loose, string[]?];
+
+const monday = replace("Monday", "Thursday");
+const letter = "Dear team. We meet on Monday.";
+
+const guest = (name: string, day = "Friday") => `${name} will bring the cake on ${day}.`;
+const guests = (...names: string[]) => names.map((name) => guest(name)).join(" ");
+const sunday = replace(guest("Bob"), guest("Bob", "Sunday"));
+const halves = { a: "The pump is old.", n: "The valve is new." };
+const pump = `${halves.a} ${halves.n}`;
+const split = [replace(` ${halves.n}`, ""), add("n", halves.n, "a")];
+const join = [append("old.", ` ${halves.n}`), command("block.delete", { id: "n" })];
+
+const UNDO: Case[] = [
+  ["a word typed inside the new phrase", "send it", replace("it", "the report"), "send the full report", CONFLICT],
+  ["the word replaced whole", "on Monday", monday, "on noon", "on noon", ["Thursday"]],
+  ["the word deleted", "on Monday at six", monday, "on at six", "on at six", ["Thursday"]],
+  ["the word respelt", "on Monday", monday, "on Thursdays", CONFLICT],
+  ["both neighbours replaced", "on Monday then", monday, "by Thursday now", "by Monday now"],
+  ["the word put back", "red fox", replace("red", "pink"), "red fox", "red fox"],
+  ["the word put back, with more", "red fox", replace("red", "pink"), "big red fox!", "big red fox!"],
+  ["some deleted words put back", "a big red fox", replace(" big red", ""), "a red fox", "a big red fox"],
+  [
+    "one part replaced, one standing",
+    "red fox on Monday",
+    [replace("red", "pink"), monday],
+    "blue fox on Thursday",
+    "blue fox on Monday",
+    ["pink"],
+  ],
+  ["a comma after the added word", "yes sir", append("yes", " dear"), "yes dear, sir", "yes, sir"],
+  ["the words after the added one deleted", "yes sir", append("yes", " dear"), "yes dear", "yes"],
+  ["an emoji typed before the added sign", "band eat", append("band", "!"), "band 🌿! eat", "band 🌿 eat"],
+  ["a word typed where all was cleared", "sand", replace("sand", ""), "今日", "sand 今日"],
+  ["only the added sign left", "red", append("red", ". Moon"), "red.", "red", ["Moon"]],
+  [
+    "the new words split off, and the word before them replaced",
+    "read the news",
+    replace("the news", "some books"),
+    { a: "buy", b: "some books" },
+    { a: "buy", b: "the news" },
+  ],
+  [
+    "one neighbour of the added block deleted, and the other moved",
+    { a: "one", b: "two", c: "three", d: "four", e: "five" },
+    add("n", "new", "b"),
+    { a: "one", n: "new", d: "four", b: "two", e: "five" },
+    { a: "one", d: "four", b: "two", e: "five" },
+  ],
+  [
+    "a line added that ends in the old word",
+    code("debug: true"),
+    replace("true", "false"),
+    code("debug: false\ncache: true"),
+    code("debug: true\ncache: true"),
+  ],
+  [
+    "a line added that ends in the deleted word",
+    code("debug: true"),
+    replace(" true", ""),
+    code("debug:\ncache: true"),
+    code("debug: true\ncache: true"),
+  ],
+  [
+    "the old word typed further on",
+    "Status: open",
+    replace("open", "closed"),
+    "Status: closed, was open",
+    "Status: open, was open",
+  ],
+  [
+    "a like section added",
+    code("prod:\n  debug: true"),
+    replace("true", "false"),
+    code("prod:\n  debug: false\ndev:\n  debug: true"),
+    code("prod:\n  debug: true\ndev:\n  debug: true"),
+  ],
+  [
+    "like sentences swapped",
+    guests("Ann", "Bob"),
+    sunday,
+    `${guest("Bob", "Sunday")} ${guest("Ann")}`,
+    guests("Bob", "Ann"),
+  ],
+  [
+    "a split of the block before the deleted one",
+    { a: "We met. We ate lunch.", z: "Then we left." },
+    command("block.delete", { id: "z" }),
+    { a: "We met.", b: "We ate lunch." },
+    { a: "We met.", b: "We ate lunch.", z: "Then we left." },
+  ],
+  [
+    "a word typed in what it split off",
+    pump,
+    split,
+    { a: "The pump is old.", n: "The big valve is new." },
+    "The pump is old. The big valve is new.",
+  ],
+  [
+    "a word replaced in what it joined on",
+    halves,
+    join,
+    "The pump is old. The valve is broken.",
+    { a: "The pump is old.", n: "The valve is broken." },
+  ],
+  ["the added sentence rewritten", "Hi.", append(".", " Water the beans."), "Hi. Feed the cat.", CONFLICT],
+  [
+    "the first of two like sentences deleted",
+    "a cat. the dog.",
+    replace("a cat", "the cat"),
+    "the dog.",
+    "the dog.",
+    ["the"],
+  ],
+  ["another digit group changed", "1,000 seeds", replace("1,000", "2,000"), "2,500 seeds", CONFLICT],
+  ["a neighbouring Chinese word", "我们星期一开会", replace("星期一", "星期四"), "他们星期四开会", "他们星期一开会"],
+  ["the other half of a Japanese name", "東京 へ", replace("東京", "北京"), "北海道 へ", "北海道 へ", ["北京"]],
+  [
+    "another member of a family emoji",
+    "hi 👨‍👩‍👧 all",
+    replace("👨‍👩‍👧", "👨‍👩‍👦"),
+    "hi 👩‍👩‍👦 all",
+    "hi 👩‍👩‍👦 all",
+    ["👨‍👩‍👦"],
+  ],
+  [
+    "a split before the sentence",
+    letter,
+    monday,
+    { a: "Dear team.", b: "We meet on Thursday." },
+    { a: "Dear team.", b: "We meet on Monday." },
+  ],
+  [
+    "a split before the word",
+    letter,
+    monday,
+    { a: "Dear team. We meet on", b: "Thursday." },
+    { a: "Dear team. We meet on", b: "Monday." },
+  ],
+  [
+    "a split before the added words",
+    "Hello",
+    append("Hello", " dear team"),
+    { a: "Hello", b: "dear team today" },
+    { a: "Hello", b: "today" },
+  ],
+  [
+    "a split, and deleted words to put back",
+    letter,
+    replace(" on Monday", ""),
+    { a: "Dear team.", b: "We meet." },
+    { a: "Dear team.", b: "We meet on Monday." },
+  ],
+  [
+    "a join",
+    { z: "Dear team.", a: "We meet on Monday." },
+    monday,
+    { z: "Dear team.We meet on Thursday." },
+    { z: "Dear team.We meet on Monday." },
+  ],
+  ["a join that fuses the word", { z: "on", a: "Monday" }, monday, { z: "onThursday" }, CONFLICT],
+  ["the added block joined", "Hello", add("n", "dear team"), "Hello dear team", "Hello"],
+  [
+    "the sentence moved",
+    { a: letter, z: "Bye." },
+    monday,
+    { a: "Dear team.", z: "Bye. We meet on Thursday." },
+    { a: "Dear team.", z: "Bye. We meet on Monday." },
+  ],
+  [
+    "the sentences swapped",
+    "We meet on Monday. Bring all your tools.",
+    monday,
+    "Bring all your tools. We meet on Thursday.",
+    "Bring all your tools. We meet on Monday.",
+  ],
+  [
+    "the block cut and pasted",
+    { a: letter, z: "Bye." },
+    monday,
+    { z: "Bye.", n: "Dear team. We meet on Thursday." },
+    { z: "Bye.", n: letter },
+  ],
+  [
+    "the sentence deleted, and its twin there all along",
+    { a: letter, z: "We meet on Thursday." },
+    monday,
+    { a: "Dear team.", z: "We meet on Thursday. Bye." },
+    { a: "Dear team.", z: "We meet on Thursday. Bye." },
+    ["Thursday"],
+  ],
+  ["the word replaced, and used anew elsewhere", "on Monday", monday, { a: "on noon", b: "Thursday is bad" }, CONFLICT],
+  ["the block deleted", { a: letter, z: "Bye." }, monday, { z: "Bye." }, { z: "Bye." }, ["Thursday"]],
+  [
+    "the deleted block put back",
+    { a: "One", z: "Two" },
+    command("block.delete", { id: "z" }),
+    { a: "One!", z: "Two" },
+    { a: "One!", z: "Two" },
+  ],
+  [
+    "the deleted block typed again",
+    { a: "One", z: "Two" },
+    command("block.delete", { id: "z" }),
+    { a: "One", n: "Two" },
+    { a: "One", n: "Two" },
+  ],
+];
+
+const ACCEPT: Case[] = [
+  ["a word typed inside the phrase", "send the report", replace("the report", "it"), "send the full report", CONFLICT],
+  [
+    "a word typed inside what it deletes",
+    "send the report now",
+    replace(" the report", ""),
+    "send the full report now",
+    CONFLICT,
+  ],
+  ["one of two parts overtaken", "red fox on Monday", [replace("red", "pink"), monday], "blue fox on Monday", CONFLICT],
+  [
+    "one of two parts made already",
+    "red fox on Monday",
+    [replace("red", "pink"), monday],
+    "pink fox on Monday",
+    "pink fox on Thursday",
+  ],
+  [
+    "like sentences swapped",
+    guests("Ann", "Bob"),
+    sunday,
+    guests("Bob", "Ann"),
+    `${guest("Bob", "Sunday")} ${guest("Ann")}`,
+  ],
+  [
+    "a like sentence deleted and another added",
+    guests("Ann", "Bob"),
+    sunday,
+    guests("Bob", "Cy"),
+    `${guest("Bob", "Sunday")} ${guest("Cy")}`,
+  ],
+  [
+    "like sections swapped",
+    code("dev:\n  debug: true\nprod:\n  debug: true"),
+    replace("prod:\n  debug: true", "prod:\n  debug: false"),
+    code("prod:\n  debug: true\ndev:\n  debug: true"),
+    code("prod:\n  debug: false\ndev:\n  debug: true"),
+  ],
+  [
+    "an addition to the line before the new one",
+    code("make build\nmake test"),
+    append("build", "\nmake lint"),
+    code("make build -j4\nmake test"),
+    code("make build -j4\nmake lint\nmake test"),
+  ],
+  [
+    "an addition to the line after the new one",
+    code("make test"),
+    replace("make test", "npm ci\nmake test"),
+    code("sudo make test"),
+    code("npm ci\nsudo make test"),
+  ],
+  [
+    "a line added before the one that it adds to",
+    code("cd src\nmake test"),
+    replace("make", "sudo make"),
+    code("cd src\nnpm ci\nmake test"),
+    code("cd src\nnpm ci\nsudo make test"),
+  ],
+  [
+    "a split of the block before the new one",
+    { a: "Stop it. Open the case.", z: "Close it." },
+    add("n", "Change the fuse.", "a"),
+    { a: "Stop it.", b: "Open the case.", z: "Close it." },
+    { a: "Stop it.", b: "Open the case.", n: "Change the fuse.", z: "Close it." },
+  ],
+  [
+    "a sentence added to what it splits off",
+    pump,
+    split,
+    `${pump} It was fitted in May.`,
+    { ...halves, n: "The valve is new. It was fitted in May." },
+  ],
+  [
+    "a word typed in what it splits off",
+    pump,
+    split,
+    "The pump is old. The big valve is new.",
+    { ...halves, n: "The big valve is new." },
+  ],
+  [
+    "a sentence added to what it joins to",
+    halves,
+    join,
+    { ...halves, a: "The pump is old. It leaks." },
+    "The pump is old. It leaks. The valve is new.",
+  ],
+  [
+    "the next block joined to what it splits off",
+    { a: pump, z: "Bye now." },
+    split,
+    `${pump} Bye now.`,
+    { ...halves, n: "The valve is new. Bye now." },
+  ],
+  [
+    "a word replaced in the sentences that it swaps",
+    pump,
+    replace(pump, "The valve is new. The pump is old."),
+    "The pump is worn. The valve is new.",
+    "The valve is new. The pump is worn.",
+  ],
+  ["the neighbour replaced", "red fox", replace("red", "pink"), "red dog", "pink dog"],
+  ["words added at the same place", "Sow peas", append("peas", " today"), "Sow peas.", "Sow peas today."],
+  [
+    "a split",
+    letter,
+    monday,
+    { a: "Dear team.", b: "We meet on Monday." },
+    { a: "Dear team.", b: "We meet on Thursday." },
+  ],
+  [
+    "a split before the end that it adds to",
+    "Hi. We meet",
+    append("meet", " today"),
+    { a: "Hi.", b: "We meet" },
+    { a: "Hi.", b: "We meet today" },
+  ],
+  [
+    "the block that it deletes joined",
+    { a: "Hello", z: "dear team" },
+    command("block.delete", { id: "z" }),
+    "Hello dear team",
+    "Hello",
+  ],
+];
+
+const column = command("table.insertColumns", { id: "t", at: 1, cells: [["1"], ["2"], ["3"]] });
+const leeks = command("table.insertRows", { id: "t", at: 2, cells: [["leeks", "3"]] });
+const cell = (field: string, text: string) =>
+  command("text.replace", { id: "t", field: `content.${field}`, with: text });
+
+const parted = (first: Loose, second: Loose) => ({ ...first, p: "Hardware:", m: second.l });
+const shopping = ["Milk", "Eggs", "Nails", "Glue"];
+const tape = command("list.insertItems", { id: "l", at: 4, items: ["Tape"] });
+const food = list("Milk", "Eggs");
+
+const UNDO_IN_EDITORJS: Case[] = [
+  [
+    "a word typed in one of the like items that it made of a paragraph",
+    "We need milk. We need eggs.",
+    [
+      command("block.insert", { id: "l", ...list("We need milk.", "We need eggs.").l }),
+      command("block.delete", { id: "a" }),
+    ],
+    list("We need milk.", "We need six eggs."),
+    "We need milk. We need six eggs.",
+  ],
+  [
+    "the list split before the new item",
+    list(...shopping),
+    tape,
+    parted(food, list("Nails", "Glue", "Tape")),
+    parted(food, list("Nails", "Glue")),
+  ],
+  [
+    "the list split before the deleted item",
+    list("Milk", "Eggs", "Nails", "Tape", "Glue"),
+    command("list.deleteItems", { id: "l", at: 3 }),
+    parted(food, list("Nails", "Glue")),
+    parted(food, list("Nails", "Tape", "Glue")),
+  ],
+  [
+    "the list split before the ticked item",
+    todo(...shopping),
+    tick(3),
+    parted(todo("Milk", "Eggs"), todo("Nails", "x Glue")),
+    parted(todo("Milk", "Eggs"), todo("Nails", "Glue")),
+  ],
+  [
+    "the ticked item moved to another list",
+    parted(todo("Milk", "Glue"), todo("Nails")),
+    tick(1),
+    parted(todo("Milk"), todo("Nails", "x Glue")),
+    CONFLICT,
+  ],
+  ["a row moved", table("a", "b", "c"), column, table("c,3", "a,1", "b,2"), table("c", "a", "b")],
+  [
+    "a row added, with a value in the column",
+    table("a", "b", "c"),
+    column,
+    table("a,1", "b,2", "c,3", "d,4"),
+    CONFLICT,
+  ],
+  ["a row added, with none", table("a", "b", "c"), column, table("a,1", "b,2", "c,3", "d,"), table("a", "b", "c", "d")],
+  [
+    "a column added",
+    table("Name,Price", "peas,1", "kale,2"),
+    command("table.deleteRows", { id: "t", at: 1 }),
+    table("Bed,Name,Price", "north,kale,2"),
+    table("Bed,Name,Price", ",peas,1", "north,kale,2"),
+  ],
+  [
+    "a column deleted",
+    table("Name,Price", "peas,1", "kale,2"),
+    command("table.deleteRows", { id: "t", at: 1 }),
+    table("Name", "kale"),
+    table("Name", "peas", "kale"),
+    ["1"],
+  ],
+  [
+    "rows and columns moved",
+    table("Name,Sown", "peas,No", "kale,Yes"),
+    cell("1.1", "Yes"),
+    table("Sown,Name", "Yes,kale", "Yes,peas"),
+    table("Sown,Name", "Yes,kale", "No,peas"),
+  ],
+  [
+    "the value moved on, and given to another row",
+    table("Name,Sown", "peas,No", "kale,No", "oca,Yes"),
+    cell("1.1", "Yes"),
+    table("Name,Sown", "peas,Soon", "kale,Yes", "oca,Yes"),
+    table("Name,Sown", "peas,Soon", "kale,Yes", "oca,Yes"),
+    ["Yes"],
+  ],
+  [
+    "the ticked item moved and edited",
+    todo("call Ann", "dig"),
+    tick(0),
+    todo("dig", "x call Ann today"),
+    todo("dig", "call Ann today"),
+  ],
+  [
+    "the item rewritten again",
+    list("Dig", "Rake"),
+    replace("Rake", "Hoe", "l"),
+    list("Dig", "Sow"),
+    list("Dig", "Sow"),
+    ["Hoe"],
+  ],
+  [
+    "the item split",
+    list(letter),
+    replace("Monday", "Thursday", "l"),
+    list("Dear all of the team.", "We meet on Thursday."),
+    list("Dear all of the team.", "We meet on Monday."),
+  ],
+  [
+    "the item indented",
+    list(item("Dig"), item("Rake beds")),
+    replace("beds", "paths", "l"),
+    list(item("Dig", item("Rake paths"))),
+    list(item("Dig", item("Rake beds"))),
+  ],
+  [
+    "the item made a paragraph",
+    list("Dig", "Rake beds"),
+    replace("beds", "paths", "l"),
+    { ...list("Dig"), n: "Rake paths" },
+    { ...list("Dig"), n: "Rake beds" },
+  ],
+  [
+    "the list stored in a newer shape",
+    list("Dig", "Rake", "Sow"),
+    command("list.deleteItems", { id: "l", at: 1 }),
+    list(item("Dig"), item("Sow")),
+    list(item("Dig"), item("Rake"), item("Sow")),
+  ],
+  [
+    "an item put under the added one",
+    list(item("Dig")),
+    command("list.insertItems", { id: "l", items: ["Rake"] }),
+    list(item("Dig"), item("Rake", item("Sow"))),
+    CONFLICT,
+  ],
+];
+
+const days = (first: string, second: string, gym: string[]) =>
+  list(item(first, item(gym[0] as string), item("Shop")), item(second, item(gym[1] as string), item("Shop")));
+
+const ACCEPT_IN_EDITORJS: Case[] = [
+  [
+    "the list split before the new item",
+    list(...shopping),
+    tape,
+    parted(food, list("Nails", "Glue")),
+    parted(food, list("Nails", "Glue", "Tape")),
+  ],
+  [
+    "the item before the new one split",
+    list("Stop it. Open the case.", "Close it."),
+    command("list.insertItems", { id: "l", at: 1, items: ["Mend it."] }),
+    list("Stop it.", "Open the case.", "Close it."),
+    list("Stop it.", "Open the case.", "Mend it.", "Close it."),
+  ],
+  [
+    "items with like children swapped",
+    days("Monday", "Tuesday", ["Gym", "Gym"]),
+    command("text.replace", { id: "l", field: "items.1.items.0.content", with: "Gym at six" }),
+    days("Tuesday", "Monday", ["Gym", "Gym"]),
+    days("Tuesday", "Monday", ["Gym at six", "Gym"]),
+  ],
+  [
+    "the row replaced by one with the same values",
+    table("Ann,no,no", "Bob,no,no"),
+    cell("1.1", "yes"),
+    table("Ann,no,no", "Cy,no,no"),
+    CONFLICT,
+  ],
+  [
+    "the columns swapped",
+    table("Name,Price", "peas,1"),
+    leeks,
+    table("Price,Name", "1,peas"),
+    table("Price,Name", "1,peas", "3,leeks"),
+  ],
+  ["a column deleted", table("Name,Price", "peas,1"), leeks, table("Name", "peas"), CONFLICT],
+  ["a row added", table("a", "b", "c"), column, table("a", "z", "b", "c"), table("a,1", "z,", "b,2", "c,3")],
+  ["the item rewritten", todo("call Ann", "dig"), tick(0), todo("sell the car", "dig"), CONFLICT],
+  [
+    "the items reordered",
+    todo("call Ann", "call Bob"),
+    tick(0),
+    todo("call Bob", "call Ann"),
+    todo("call Bob", "x call Ann"),
+  ],
+  ["another item ticked", todo("call Ann", "dig"), tick(0), todo("call Ann", "x dig"), todo("x call Ann", "x dig")],
+  [
+    "the moved item edited",
+    list("Dig", "Rake", "Sow"),
+    command("list.moveItem", { id: "l", from: 2, to: 0 }),
+    list("Dig", "Rake", "Sow peas"),
+    list("Sow peas", "Dig", "Rake"),
+  ],
+];
+
+describe.each(DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)))(
+  "%s, %s",
+  (dialect, mode) => {
+    const cases = (all: Case[], inEditorJs: Case[]) => [...all, ...(dialect === "editorjs" ? inEditorJs : [])];
+
+    test.each(cases(UNDO, UNDO_IN_EDITORJS))(
+      "undo after %s",
+      async (_, start, commands, typed, expected, skipped = []) => {
+        const doc = await beside(dialect, mode, blocks(start));
+        await doc.run(...[commands].flat());
+        await doc.person(blocks(typed));
+        const result = await doc.undo();
+        expect([result.error?.code, await doc.saved()]).toEqual(
+          expected === CONFLICT ? [CONFLICT, entries(typed)] : [undefined, entries(expected)],
+        );
+        if (expected === CONFLICT) return;
+        expect(result.results[0].skipped?.map(({ text }: Loose) => text) ?? []).toEqual(skipped);
+        const unchanged = JSON.stringify(expected) === JSON.stringify(typed);
+        expect([result.unchanged ?? false, result.warnings?.map(({ code }: Loose) => code) ?? []]).toEqual([
+          unchanged,
+          [...skipped.map(() => "PART_SKIPPED"), ...(unchanged ? ["NO_CHANGE"] : [])],
+        ]);
+      },
+    );
+
+    test.each(cases(ACCEPT, ACCEPT_IN_EDITORJS))("accept after %s", async (_, start, commands, typed, expected) => {
+      const doc = await beside(dialect, mode, blocks(start));
+      const id = await doc.propose(...[commands].flat());
+      await doc.person(blocks(typed));
+      const { error } = await doc.accept(id);
+      expect([error?.code, await doc.saved()]).toEqual(
+        expected === CONFLICT ? [CONFLICT, entries(typed)] : [undefined, entries(expected)],
+      );
+    });
+
+    const linked = (href: string, text = "docs") => ({
+      a:
+        dialect !== "blok2"
+          ? `<a href="${href}" target="_blank" rel="nofollow">${text}</a> are old`
+          : {
+              type: "paragraph",
+              data: {
+                text: [{ text, marks: { link: { href, target: "_blank", rel: "nofollow" } } }, { text: " are old" }],
+              },
+            },
+    });
+
+    test("a word typed inside a link changes its address with it", async () => {
+      const doc = await beside(dialect, mode, linked("/old", "the docs"));
+      const set = { link: { href: "/new" } };
+      const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs" }, set }));
+      await doc.person(linked("/old", "the full docs"));
+      await doc.accept(id);
+      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+    });
+
+    test("a word replaced inside a link loses the link with the others", async () => {
+      const doc = await beside(dialect, mode, { a: "the docs are old" });
+      await doc.run(command("text.format", { id: "a", range: { find: "the docs" }, set: { link: { href: "/new" } } }));
+      await doc.person(linked("/new", "the manual"));
+      await doc.undo();
+      expect(await doc.saved()).toEqual([["a", "the manual are old"]]);
+    });
+
+    test("a word proposed inside what has become a link is part of it", async () => {
+      const doc = await beside(dialect, mode, { a: "the docs are old" });
+      const id = await doc.propose(append("the", " full"));
+      await doc.person(linked("/new", "the docs"));
+      await doc.accept(id);
+      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+    });
+
+    test("a proposal whose link has been given another address is not applied by half", async () => {
+      const doc = await beside(dialect, mode, linked("/old"));
+      const relink = command("text.format", { id: "a", range: { find: "docs" }, set: { link: { href: "/new" } } });
+      const id = await doc.propose(relink, replace("old", "new"));
+      await doc.person(linked("/mine"));
+      expect([(await doc.accept(id)).error?.code, await doc.saved()]).toEqual([CONFLICT, entries(linked("/mine"))]);
+    });
+
+    test("a proposed undo or redo is one once it is accepted", async () => {
+      const doc = await beside(dialect, mode, { a: "one" });
+      await doc.run(append("one", " two"));
+      const { batchId } = await doc.run(append("two", " three"));
+      const says = async (text: string) => expect(await doc.saved()).toEqual([["a", text]]);
+      const twice = [await doc.propose(command("history.undo")), await doc.propose(command("history.undo"))];
+      await doc.accept(twice[0] as string).then(() => says("one two"));
+      expect((await doc.accept(twice[1] as string)).unchanged).toBe(true);
+      expect((await doc.undo(batchId)).error.code).toBe("NOTHING_TO_UNDO");
+      await doc.undo().then(() => says("one"));
+      await doc.accept(await doc.propose(command("history.redo"))).then(() => says("one two"));
+      await doc.redo().then(() => says("one two three"));
+      expect((await doc.redo()).error.code).toBe("NOTHING_TO_REDO");
+    });
+  },
+);
+
+describe.each(DIALECTS)("%s, through git and changes of mode", (dialect) => {
+  const pink = async () => {
+    const doc = await beside(dialect, "served", { a: "red fox" });
+    await doc.run(replace("red", "pink"));
+    return doc;
+  };
+
+  test("batches of both modes are undone in turn", async () => {
+    const doc = await pink();
+    await doc.stop();
+    await doc.run(replace("pink", "blue"));
+    await doc.serve();
+    await doc.undo();
+    await doc.undo();
+    expect(await doc.saved()).toEqual([["a", "red fox"]]);
+  });
+
+  test("a stash and its pop leave the batch standing", async () => {
+    const doc = await pink();
+    await doc.person({ a: "red fox" });
+    await doc.person({ a: "pink fox" });
+    await doc.undo();
+    expect(await doc.saved()).toEqual([["a", "red fox"]]);
+  });
+
+  test.each(["stored", "live"] as const)("a split is followed when the mode has changed from %s", async (mode) => {
+    const doc = await beside(dialect, mode, { a: letter, z: "We meet on Thursday." });
+    await doc.run(monday);
+    const split = (day: string) => ({ a: "Dear team.", b: `We meet on ${day}.`, z: "We meet on Thursday." });
+    if (mode === "stored") await doc.serve();
+    await doc.type(split("Thursday"));
+    if (mode === "live") await doc.stop();
+    await doc.undo();
+    expect(await doc.saved()).toEqual(entries(split("Monday")));
+  });
+
+  test.each([
+    ["different words", "the red fox", "the red fox ran", "a red fox", "a red fox ran", undefined],
+    ["the same edit", "red fox", "pink fox", "pink fox", "pink fox", undefined],
+    ["one word", "on Monday we dig", "on Thursday we sow", "by noon we dig", "by noon we sow", "on Thursday we sow"],
+    [
+      "a split",
+      letter,
+      "Dear team. We meet on Thursday.",
+      { a: "Dear team.", b: "We meet on Monday." },
+      { a: "Dear team.", b: "We meet on Thursday." },
+      undefined,
+    ],
+    [
+      "a removed block",
+      { a: "One", z: "Two" },
+      { a: "One!", z: "Two more" },
+      "One",
+      "One!",
+      { a: "One!", z: "Two more" },
+    ],
+  ])("an outside edit merges with unwritten typing: %s", async (_, start, typed, outside, merged, accepted) => {
+    const doc = await beside(dialect, "live", blocks(start));
+    await doc.type(blocks(typed));
+    await doc.rewrite(blocks(outside));
+    expect(await doc.saved()).toEqual(entries(merged));
+    const { proposals } = await doc.human.list();
+    expect(proposals.map(({ proposedBy }) => proposedBy)).toEqual(accepted ? ["Ada"] : []);
+    if (!accepted) return;
+    await doc.accept(proposals[0]?.proposalId as string);
+    expect(await doc.saved()).toEqual(entries(accepted));
+  });
+});
