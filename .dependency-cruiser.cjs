@@ -1,17 +1,28 @@
-/** What each folder of src/ may import, besides itself. See docs/architecture.md. */
-const LAYERS = {
-  toolkit: [],
-  document: [],
-  room: ["document"],
-  interpreter: ["document"],
-  state: ["document", "toolkit"],
-  handles: ["interpreter", "state", "room", "document", "toolkit"],
-  tools: ["handles", "interpreter", "state", "room", "document", "toolkit"],
-  relay: ["handles", "interpreter", "state", "room", "document", "toolkit"],
-  hocuspocus: ["handles", "state", "room", "document", "toolkit"],
-};
+/** The folders of src/. Each may import only those after it. */
+const LAYERS = [
+  "tools",
+  "relay",
+  "hocuspocus",
+  "engine",
+  "live",
+  "owned-room",
+  "review",
+  "search",
+  "history",
+  "store",
+  "request",
+  "state",
+  "room",
+  "plan",
+  "read",
+  "formats",
+  "markdown",
+  "dialects",
+  "document",
+  "toolkit",
+];
 
-const PURE = "^src/(document|interpreter|room)/";
+const PURE = `^src/(${LAYERS.slice(LAYERS.indexOf("room"), -1).join("|")})/`;
 const PURE_TOOLKIT = "^src/toolkit/(errors|nearest|schema)\\.ts$";
 const WIRING = "^(index\\.ts$|cli\\.ts$|hocuspocus\\.ts$|app/)";
 // The editor plans people's edits with these, so that they obey the same rules as agents' do.
@@ -24,14 +35,22 @@ module.exports = {
   forbidden: [
     rule("no-cycles", {}, { circular: true }),
     rule("no-missing-modules", {}, { couldNotResolve: true }),
-    ...Object.entries(LAYERS).map(([layer, below]) =>
+    ...LAYERS.map((layer, rank) =>
       rule(
         `${layer}-imports-one-way`,
         { path: `^src/${layer}/` },
-        { path: OURS, pathNot: [`^src/(${[layer, ...below].join("|")})/`, PURE_TOOLKIT] },
+        { path: OURS, pathNot: `^src/(${LAYERS.slice(rank).join("|")})/` },
       ),
     ),
-    rule("every-folder-has-a-layer", { pathNot: `^src/(${Object.keys(LAYERS).join("|")})/`, path: "^src/" }, {}),
+    rule("every-folder-has-a-layer", { pathNot: `^src/(${LAYERS.join("|")})/`, path: "^src/" }, {}),
+    rule("pure-uses-little-of-the-toolkit", { path: PURE }, { path: "^src/toolkit/", pathNot: PURE_TOOLKIT }),
+    // A conversion rewrites the JSON around the blocks too, which no other code may know of.
+    rule(
+      "formats-stay-behind-their-seam",
+      { pathNot: "^src/(formats/|store/convert\\.ts$)" },
+      { path: "^src/formats/[^/]+/" },
+    ),
+    rule("layouts-stay-behind-their-seam", { pathNot: "^src/room/" }, { path: "^src/room/blok/" }),
     rule("commands-import-src", { path: "^commands/" }, { path: [WIRING, "^(sources|web)/"] }),
     rule("sources-import-src", { path: "^sources/" }, { path: [WIRING, "^(commands|web)/"] }),
     rule("product-ships-alone", { path: OURS }, { path: "^(test|bench|scripts|fixtures)/" }),

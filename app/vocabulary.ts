@@ -4,8 +4,9 @@ import { extname, join } from "node:path";
 import * as z from "zod";
 import { commandsWith } from "../commands/index.js";
 import type { Uploads } from "../commands/media/upload.js";
+import { catalogs as catalogsOf, RULES } from "../src/dialects/index.js";
 import type { BlockType } from "../src/document/block-type.js";
-import { Catalog, type Catalogs, catalogs as catalogsOf } from "../src/document/catalog.js";
+import { Catalog, type Catalogs } from "../src/document/catalog.js";
 import { richInput } from "../src/document/rich/schema.js";
 import type { Command } from "../src/plan/command.js";
 import { hosted } from "../src/plan/host-command.js";
@@ -20,7 +21,7 @@ export function vocabularyOf(options: ServerOptions): { commands: Map<string, Co
     Object.entries(settingFrom("--manifest-overrides", overridesSchema, options.overrides ?? {})),
   );
   const declared = [...manifest.types, ...(options.blockTypes ?? [])];
-  const known = new Catalog("blok2", declared).types;
+  const known = new Catalog(RULES.blok2, declared).types;
   const undeclared = Object.entries(
     settingFrom("--rich-text-fields", richTextFields, options.richTextFields ?? {}),
   ).filter(([name]) => !known.has(name));

@@ -16,7 +16,7 @@ const CONVERTIBLE = "paragraph, header, list, toggle, callout, quote and code";
 /** Changes a block's type in place. Its text, and the keys that the new type shares, carry over. */
 export function convertBlock(draft: Draft, block: Block, name: string, given: JsonObject): void {
   const wanted = requireType(draft, name, "/type");
-  const isList = draft.dialect === "editorjs" && /list$/i.test(name);
+  const isList = draft.rules.lists === "items" && /list$/i.test(name);
   if (draft.catalog.hides(wanted)) throw unsupported(`This server makes no ${name} blocks.`, "/type");
   if (!wanted.convert && name !== "callout" && !isList) throw unsupported(`Nothing converts to a ${name}.`, "/type");
   if (name !== block.type)

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { toEditorJs } from "../src/dialects/convert/to-editorjs.js";
 import { CoscribeError } from "../src/document/errors.js";
 import { type JsonObject, keysOf } from "../src/document/json.js";
 import type { Block, BlockNode } from "../src/document/model.js";
@@ -71,7 +70,7 @@ const insert = defineCommand({
   creates: true,
   run(draft, { parentId, position, demote, ...node }) {
     const given = [withImpliedStyle(node as BlockNode)];
-    const nodes = draft.dialect === "editorjs" ? toEditorJs(given, draft) : given;
+    const nodes = draft.rules.fromBlok(given, draft);
     const [id = ""] = insertNodes(draft, nodes, findSpot(draft, { parentId, position }), { demote });
     return { id, childIds: [...draft.children(id)] };
   },

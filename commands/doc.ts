@@ -83,7 +83,7 @@ const find = defineCommand({
 });
 
 function setPage(draft: Draft, key: PageKey, value: Json): object {
-  if (draft.dialect === "editorjs" && value) throw beyondDialect(`a page ${key}`, `/${key}`);
+  if (!draft.rules.pageKeys.includes(key) && value) throw beyondDialect(`a page ${key}`, `/${key}`);
   draft.setPage(key, value || undefined);
   return {};
 }

@@ -74,7 +74,7 @@ const insertItems = defineCommand({
         throw cannot("not-checklist", "Only a checklist's items can be checked.", `/items/${number}`);
       return shaped(
         list,
-        acceptRich(text, { dialect: "editorjs", warn: draft.warn, path: `/items/${number}` }),
+        acceptRich(text, { rules: draft.catalog.rulesOf(list), warn: draft.warn, path: `/items/${number}` }),
         checked,
       );
     });

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { toEditorJs } from "../src/dialects/convert/to-editorjs.js";
 import { CoscribeError } from "../src/document/errors.js";
 import { renderMarkdown } from "../src/markdown/render.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
@@ -20,7 +19,7 @@ const insert = defineCommand({
     const spot = findSpot(draft, where);
     const parsed = parseMarkdown(markdown, draft.warn);
     if (parsed.length === 0) throw new CoscribeError("INVALID_ARGS", "The Markdown is empty.", { path: "/markdown" });
-    const nodes = draft.dialect === "editorjs" ? toEditorJs(parsed, draft, draft.warn) : parsed;
+    const nodes = draft.rules.fromBlok(parsed, draft, draft.warn);
     try {
       return { ids: insertNodes(draft, nodes, spot, { trusted: true, demote: true }) };
     } catch (error) {

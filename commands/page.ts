@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { RULES } from "../src/dialects/index.js";
 import { icon } from "../src/dialects/values.js";
+import { builtInType } from "../src/document/dialect.js";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import { type BlockNode, newId } from "../src/document/model.js";
 import { type Command, defineCommand, type EffectContext } from "../src/plan/command.js";
@@ -24,7 +26,8 @@ export function insertingPages(insert: Command): Command {
         throw invalid("Insert each page with a block.insert of its own.", "/children");
       if (data?.pageId !== undefined)
         throw invalid("A new page gets its own pageId. Use a page-link for a document that exists.", "/data/pageId");
-      if ((await world.look((doc) => doc.dialect)) === "editorjs") throw beyondDialect("a sub-page", "/type");
+      if (await world.look((doc) => !builtInType(RULES[doc.dialect], "page")))
+        throw beyondDialect("a sub-page", "/type");
       const pageId = newId();
       await world.createDocument(pageId);
       if (!world.dryRun) world.orphan({ kind: "page", pageId });

@@ -30,7 +30,7 @@ const address = { id: blockId, field: z.string().optional() };
 
 function destination(draft: Draft, { block, field, rich }: Target, path: string): Destination {
   return {
-    dialect: draft.catalog.dialectOf(block),
+    rules: draft.catalog.rulesOf(block),
     warn: (code, message) => draft.warn(code, message, { blockId: block.id, field: field.name }),
     path,
     existing: rich,

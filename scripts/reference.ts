@@ -1,6 +1,7 @@
 import { app } from "../cli.js";
 import { commandsWith } from "../commands/index.js";
-import { type Catalog, catalogs } from "../src/document/catalog.js";
+import { catalogs } from "../src/dialects/index.js";
+import type { Catalog } from "../src/document/catalog.js";
 import { ERRORS, WARNINGS } from "../src/document/errors.js";
 import { settingsOf } from "../src/toolkit/app.js";
 import { NotConfiguredError, ToolError } from "../src/toolkit/errors.js";

@@ -1,7 +1,7 @@
 import { CoscribeError } from "../src/document/errors.js";
 import { isObject } from "../src/document/json.js";
 import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
-import { memberBytes } from "../src/formats/json/scan.js";
+import { memberBytes } from "../src/formats/index.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";

@@ -1,8 +1,9 @@
 import { CoscribeError } from "../src/document/errors.js";
-import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
+import type { Described } from "../src/document/format.js";
+import { checkSize, MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
 import type { Dialect } from "../src/document/model.js";
-import { type Described, describeFile, usualAmong } from "../src/formats/json/describe.js";
-import { checkSize } from "../src/formats/json/parse.js";
+import { usualAmong } from "../src/formats/choose-dialect.js";
+import { jsonFormat } from "../src/formats/index.js";
 import { Postgres } from "../src/state/postgres/connection.js";
 import type { Intent, SaveOutcome, State } from "../src/state/state.js";
 import {
@@ -153,7 +154,7 @@ export class PostgresSource implements Source {
         const stored = await this.load(id);
         if (!stored) continue;
         version = stored.version;
-        described = describeFile(stored.bytes);
+        described = jsonFormat.describe(stored.bytes);
       } catch (error) {
         if (error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE" && version === undefined) throw error;
         described = { title: null, problem: messageOf(error) };

@@ -1,8 +1,8 @@
 import { Awareness } from "y-protocols/awareness";
 import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
-import { catalogs } from "../src/document/catalog.js";
-import { RoomDocument } from "../src/room/blok/document.js";
+import { catalogs } from "../src/dialects/index.js";
+import { readRoom } from "../src/room/index.js";
 import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/protocol/frames.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
@@ -31,7 +31,7 @@ addEventListener("beforeunload", (event) => {
 
 /** One Y.Doc's stay in a document's room, through every reconnection. */
 export class Connection {
-  readonly room = new RoomDocument(new Y.Doc(), catalogs());
+  readonly room = readRoom(new Y.Doc(), catalogs());
   readonly awareness = new Awareness(this.room.ydoc);
   /** The blocks edited here that the room may lack. The empty id is the title. */
   readonly unsent = new Set<string>();

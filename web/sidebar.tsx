@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Hit } from "../src/search/rank.js";
+import type { Hit } from "../src/read/rows.js";
 import { addressOf, openDocument } from "./address.js";
 import { type ApiError, call } from "./api.js";
 import { useEvent } from "./hooks.js";

@@ -1,8 +1,8 @@
 import { parseSource, type SourceOptions } from "../../sources/index.js";
 import { CoscribeError } from "../../src/document/errors.js";
+import type { DocumentFile } from "../../src/document/format.js";
 import { equal, type Json } from "../../src/document/json.js";
 import { OpenStoredDocument } from "../../src/engine/stored.js";
-import type { StoredDocument } from "../../src/formats/json/stored.js";
 import { survey } from "../../src/store/listing.js";
 import { isAlive } from "../../src/store/room-owner.js";
 import { closeStore, type Store } from "../../src/store/stored-file.js";
@@ -95,15 +95,15 @@ async function copyAll(from: Store, to: Store, request: Request, { log }: Handle
 }
 
 async function copyOne(from: Store, to: Store, id: string, { overwrite, dryRun }: Request): Promise<Fate> {
-  const original = await new OpenStoredDocument(from, id).read(({ doc, exists }) => exists && (doc as StoredDocument));
+  const original = await new OpenStoredDocument(from, id).read(({ doc, exists }) => exists && (doc as DocumentFile));
   if (!original) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
   const bytes = withoutMark(original.bytes);
-  const fateOf = (there: StoredDocument, exists: boolean): Fate => {
+  const fateOf = (there: DocumentFile, exists: boolean): Fate => {
     if (exists && sameJson(there.bytes, bytes)) return "unchanged";
     return exists && !overwrite ? "skipped" : "copied";
   };
   const target = new OpenStoredDocument(to, id);
-  if (dryRun) return target.read(({ doc, exists }) => fateOf(doc as StoredDocument, exists));
+  if (dryRun) return target.read(({ doc, exists }) => fateOf(doc as DocumentFile, exists));
   let fate: Fate = "copied";
   await target.replace(original.dialect, (there, exists) => {
     fate = fateOf(there, exists);

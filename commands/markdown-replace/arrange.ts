@@ -1,4 +1,3 @@
-import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
 import { ancestors, type Block, type BlockNode, parentOf } from "../../src/document/model.js";
 import { outOfOrder } from "../../src/document/out-of-order.js";
 import { headingLevel } from "../../src/document/sections.js";
@@ -73,7 +72,7 @@ export class Arrangement {
     };
     for (const entry of entries) {
       const { node, id } = entry;
-      if (id === undefined && this.#draft.dialect === "editorjs") fresh.push(entry);
+      if (id === undefined && !this.#draft.rules.nests) fresh.push(entry);
       else {
         flush();
         const spot = (): Spot => this.#spot(entry, previous, holder);
@@ -138,7 +137,7 @@ export class Arrangement {
     }
     const inner = run ? lifted : innerOf(node);
     if (inner.length === 0) return id;
-    if (draft.catalog.dialectOf(draft.block(id)) === "editorjs") return this.place(inner, { node, after: id }) ?? id;
+    if (!draft.catalog.rulesOf(draft.block(id)).nests) return this.place(inner, { node, after: id }) ?? id;
     this.place(inner, { node, id, after: shown.length > 1 ? shown.at(-1) : undefined });
     return id;
   }
@@ -168,13 +167,15 @@ export class Arrangement {
 
   #insertRun(entries: Entry[], spot: Spot): string | undefined {
     const nodes: BlockNode[] = entries.map(({ node }) => node);
-    return insertNodes(this.#draft, toEditorJs(nodes, this.#draft, this.#draft.warn), spot, { trusted: true }).at(-1);
+    return insertNodes(this.#draft, this.#draft.rules.fromBlok(nodes, this.#draft, this.#draft.warn), spot, {
+      trusted: true,
+    }).at(-1);
   }
 
   /** An item is as deep as the one that it follows, which in Blok 1 may be deeper than its holders say. */
   #settleDepth(id: string, previous: string | undefined): void {
     const draft = this.#draft;
-    if (draft.dialect === "editorjs" || holdsItems(draft.block(id))) return;
+    if (draft.rules.lists === "items" || holdsItems(draft.block(id))) return;
     setListDepth(draft, id);
     const [block, before] = [draft.block(id), draft.get(previous ?? "")];
     if (block.type === "list" && before?.type === "list" && before.parent === block.parent && before.data.depth)
@@ -210,7 +211,7 @@ export class Arrangement {
 
   /** The last of the deeper items that follow an item, which Blok 1 shows as its children. */
   #lastFollower(item: Block, moving: string | undefined): string {
-    if (item.type !== "list" || this.#draft.dialect === "editorjs") return item.id;
+    if (item.type !== "list" || this.#draft.rules.lists === "items") return item.id;
     let last = item;
     for (
       let next = this.#draft.next(last);

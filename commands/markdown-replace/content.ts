@@ -1,4 +1,3 @@
-import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
 import { equal, type JsonObject, keysOf } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import { plainText } from "../../src/document/rich/text.js";
@@ -54,8 +53,10 @@ function commandsFor({ type }: Block): string {
 /** A node's data besides its text, in the block's dialect. */
 function optionsOf(draft: Draft, block: Block, { type, data = {} }: Parsed): JsonObject {
   const { text: _text, code: _code, ...options } = data;
-  const reshapes = draft.catalog.dialectOf(block) === "editorjs" && /^(code|image)$/.test(type);
-  return reshapes ? (toEditorJs([{ type, data: options }], draft, draft.warn)[0]?.data ?? {}) : options;
+  const reshapes = /^(code|image)$/.test(type);
+  return reshapes
+    ? (draft.catalog.rulesOf(block).fromBlok([{ type, data: options }], draft, draft.warn)[0]?.data ?? {})
+    : options;
 }
 
 /** A heading's level, an item's style and tick, a picture's address, the type itself. */

@@ -32,7 +32,7 @@ export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Ri
   const parts: Part[] = [];
   const result = equal(old, now) ? wanted : mergeText(old, wanted, now, "undo", noteInto(parts, block.id));
   return acceptRich((parts.some(isUnmade) ? wanted : result) as RichInput, {
-    dialect: draft.catalog.dialectOf(block),
+    rules: draft.catalog.rulesOf(block),
     warn: draft.warn,
     path: "",
     existing: now,

@@ -41,8 +41,8 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope): o
 /** Markdown for a container that does not have the container itself is its content. */
 function meansChildren(draft: Draft, root: Block, { pairs }: Match): boolean {
   if ([...pairs.values()].some((old) => ownerOf(old) === root.id) || /^(table|database)$/.test(root.type)) return false;
-  const rules = draft.catalog.dialectOf(root) === "editorjs" ? undefined : draft.catalog.of(root);
-  return rules?.children !== false && rules !== undefined && !isExpressible(root, draft.catalog);
+  const type = draft.catalog.rulesOf(root).nests ? draft.catalog.of(root) : undefined;
+  return type?.children !== false && type !== undefined && !isExpressible(root, draft.catalog);
 }
 
 /** Deletes the blocks that were left out, and returns those that stay because Markdown cannot express them. */

@@ -94,7 +94,7 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
     const block = blockOf(old);
     if (!block || old.type === now.type) return block !== undefined;
     // An Editor.js list is one block of many items.
-    if (holdsItems(block) || (draft.dialect === "editorjs" && now.type === "list")) return false;
+    if (holdsItems(block) || (draft.rules.lists === "items" && now.type === "list")) return false;
     const alone = parts.get(block.id)?.length === 1 && old.tags?.length === 1;
     return (
       alone && isExpressible(block, draft.catalog) && [block, old, now].every(({ type }) => CONVERTIBLE.test(type))

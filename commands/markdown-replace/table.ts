@@ -39,7 +39,7 @@ export function editTable(draft: Draft, id: string, old: Parsed, now: Parsed): v
   const oldSides = sidesIn(old);
   for (const [col, side] of sidesIn(now).entries()) {
     if (side === oldSides[columns[col] ?? -1]) continue;
-    if (draft.catalog.dialectOf(draft.block(id)) === "editorjs") {
+    if (draft.catalog.rulesOf(draft.block(id)).cells === "text") {
       draft.warn("MARKDOWN_DEGRADED", "Editor.js cannot hold the alignment of a table column; it was dropped.");
       continue;
     }
@@ -81,7 +81,7 @@ function editCell(draft: Draft, id: string, row: number, col: number, from: Rich
   const path = ["content", row, col];
   const cell = getAt(table.data, path);
   if (cell === undefined) throw beyondMarkdown(id, "a cell that its row lacks", "the table commands");
-  if (draft.catalog.dialectOf(table) === "editorjs") {
+  if (draft.catalog.rulesOf(table).cells === "text") {
     editField(draft, { id, field: { name: path.join("."), path, kind: "rich" } }, from, to);
     return;
   }
@@ -99,7 +99,7 @@ function editCell(draft: Draft, id: string, row: number, col: number, from: Rich
 /** Puts rows and columns into the given order of old ones, with -1 for each new one. */
 function reshape(draft: Draft, id: string, rows: number[], columns: number[], texts: Rich[][]): void {
   const sheet = new Sheet(draft, id);
-  const ragged = !sheet.editorjs && rowsOf(draft.block(id).data.content).some((row) => row.length !== sheet.size(1));
+  const ragged = !sheet.holdsText && rowsOf(draft.block(id).data.content).some((row) => row.length !== sheet.size(1));
   if (sheet.merges.length > 0 || ragged)
     throw beyondMarkdown(id, "the rows or columns of a table with merged or missing cells", "the table commands");
   const before = sheet.cells.flat();

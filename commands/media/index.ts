@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
 import { mediaUrl, url } from "../../src/dialects/values.js";
+import { builtInType } from "../../src/document/dialect.js";
 import { isObject, type JsonObject } from "../../src/document/json.js";
 import type { BlockNode } from "../../src/document/model.js";
 import { type Command, defineCommand } from "../../src/plan/command.js";
@@ -27,7 +27,7 @@ const OF_THE_FILE = [
 
 /** Inserts a Blok-shaped media block, in the shape of the document's dialect. */
 export function createMedia(draft: Draft, node: BlockNode, where: Placement): object {
-  return create(draft, (draft.dialect === "editorjs" && toEditorJs([node], draft)[0]) || node, where);
+  return create(draft, draft.rules.fromBlok([node], draft)[0] ?? node, where);
 }
 
 function setSource(kind: MediaKind): Command {
@@ -78,7 +78,7 @@ const createEmbed = defineCommand({
   example: { url: "https://vimeo.com/1234567" },
   creates: true,
   run(draft, { url: source, ...where }) {
-    const kind = draft.dialect === "editorjs" ? undefined : "iframe";
+    const kind = builtInType(draft.rules, "embed")?.data.shape.kind && "iframe";
     return create(draft, { type: "embed", data: { ...embedData(source), kind, width: 580, height: 320 } }, where);
   },
 });

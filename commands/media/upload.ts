@@ -3,6 +3,8 @@ import { open, realpath } from "node:fs/promises";
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import mime from "mime";
 import * as z from "zod";
+import { RULES } from "../../src/dialects/index.js";
+import { builtInType } from "../../src/document/dialect.js";
 import { beyondDialect, CoscribeError } from "../../src/document/errors.js";
 import { type Command, defineCommand } from "../../src/plan/command.js";
 import { placement } from "../../src/plan/place.js";
@@ -95,7 +97,7 @@ function uploadCommand(kind: MediaKind, uploads: Uploads | undefined): Command {
       const type = checkType(kind, fileName, stated, host);
       const limit = host.limits?.[kind]?.maxSize ?? (kind === "video" ? 100 : 30) * MIB;
       const bytes = data === undefined ? await readUnder(host.root, path ?? "", limit) : decoded(data, limit);
-      if ((kind === "video" || kind === "audio") && (await world.look((doc) => doc.dialect)) === "editorjs")
+      if ((kind === "video" || kind === "audio") && (await world.look((doc) => !builtInType(RULES[doc.dialect], kind))))
         throw beyondDialect(`a ${kind} block`);
       if (world.dryRun) return { url: encodeURIComponent(fileName), fileName };
       try {

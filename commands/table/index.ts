@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { builtInType } from "../../src/document/dialect.js";
 import { beyondDialect } from "../../src/document/errors.js";
 import { type Cell, covers, type Merge, overlap } from "../../src/document/grid.js";
 import { newId } from "../../src/document/model.js";
@@ -64,7 +65,7 @@ const createTable = defineCommand({
     if (rows * cols > MAX_CELLS) throw invalid("A table has at most 50,000 cells.");
     if (cells.length > rows || cells.some((row) => row.length > cols))
       throw invalid(`cells must be at most ${rows} rows of ${cols} texts.`, "/cells");
-    if (withHeadingColumn && draft.dialect === "editorjs")
+    if (withHeadingColumn && !builtInType(draft.rules, "table")?.data.shape.withHeadingColumn)
       throw beyondDialect("a heading column", "/withHeadingColumn");
     const { id } = create(
       draft,
@@ -111,7 +112,7 @@ const merge = defineCommand({
   example: { id: "beds", range: someCells },
   run(draft, { id, range: given }) {
     const { sheet, area } = select(draft, id, given);
-    if (sheet.editorjs) throw beyondDialect("merged cells");
+    if (sheet.holdsText) throw beyondDialect("merged cells");
     if (area.size[0] * area.size[1] === 1) throw invalid("A merge needs at least two cells.", "/range");
     const touched = sheet.merges.filter((other) => overlap(other, area));
     const inside = ({ start, size }: Merge): boolean =>
@@ -157,7 +158,7 @@ const style = defineCommand({
   example: { id: "beds", range: someCells, color: "green" },
   run(draft, { id, range: given, ...look }) {
     const { sheet, shown } = select(draft, id, given);
-    if (sheet.editorjs) throw beyondDialect("the style of a cell");
+    if (sheet.holdsText) throw beyondDialect("the style of a cell");
     if (Object.keys(look).length === 0) throw invalid("Give color, textColor or placement.");
     for (const [key, value] of Object.entries(look)) {
       const stored =

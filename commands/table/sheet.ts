@@ -17,7 +17,7 @@ export const MAX_CELLS = 50_000;
 export class Sheet {
   readonly draft: Draft;
   readonly id: string;
-  readonly editorjs: boolean;
+  readonly holdsText: boolean;
   cells: Cell[][];
   merges: Merge[];
   widths: number[] | undefined;
@@ -28,8 +28,8 @@ export class Sheet {
   constructor(draft: Draft, id: string) {
     const table = blockOf(draft, id, "table");
     const { content, colWidths } = table.data;
-    [this.draft, this.id, this.editorjs] = [draft, id, draft.catalog.dialectOf(table) === "editorjs"];
-    const rows = this.editorjs ? (content as Json[][]).map((row) => row.map((rich) => ({ rich }))) : rowsOf(content);
+    [this.draft, this.id, this.holdsText] = [draft, id, draft.catalog.rulesOf(table).cells === "text"];
+    const rows = this.holdsText ? (content as Json[][]).map((row) => row.map((rich) => ({ rich }))) : rowsOf(content);
     const columns = columnsOf(rows);
     const width = columns.reduce((most, row) => Math.max(most, ...row.map((col) => col + 1)), 0);
     const unlisted = new Set(draft.children(id));
@@ -88,7 +88,11 @@ export class Sheet {
   /** What a cell holds when it says `text`. */
   fresh(text: RichInput = "", path = "/cells"): Cell {
     const { draft } = this;
-    if (this.editorjs) return { blocks: [], rich: acceptRich(text, { dialect: "editorjs", warn: draft.warn, path }) };
+    if (this.holdsText)
+      return {
+        blocks: [],
+        rich: acceptRich(text, { rules: draft.catalog.rulesOf(draft.block(this.id)), warn: draft.warn, path }),
+      };
     return {
       blocks: [
         this.#note(insertNode(draft, { type: "paragraph", data: { text: text as Json } }, this.#end(), { path })),
@@ -112,7 +116,7 @@ export class Sheet {
     this.merges = this.merges.filter(({ size }) => size[0] * size[1] > 1);
     const content = this.cells.map((line, row) =>
       line.map((cell, col): Json => {
-        if (this.editorjs) return cell.rich ?? [];
+        if (this.holdsText) return cell.rich ?? [];
         const merge = this.isCovered(row, col) && this.merges.find((candidate) => covers(candidate, row, col));
         // Only the first cell of a merge shows, so it holds what the others had.
         if (merge)

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { DialectSigns } from "../../src/document/format.js";
 import type { Dialect } from "../../src/document/model.js";
-import { describeFile, usualAmong } from "../../src/formats/json/describe.js";
-import type { Evidence } from "../../src/formats/json/dialect.js";
+import { usualAmong } from "../../src/formats/choose-dialect.js";
+import { jsonFormat } from "../../src/formats/index.js";
 import type { State, Summary } from "../../src/state/state.js";
 import { digestOf, type Listing, type ListRequest } from "../../src/store/source.js";
 import { messageOf } from "../../src/toolkit/errors.js";
@@ -66,7 +67,7 @@ export class FolderListing {
   }
 
   async usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
-    const all: Evidence[] = [];
+    const all: DialectSigns[] = [];
     await this.#each(state, undefined, (_id, { evidence }) => all.push(evidence) > 0);
     return usualAmong(all, ambiguous);
   }
@@ -106,7 +107,7 @@ export class FolderListing {
       content = digestOf(file.bytes);
       stamp = hasSettled(file.stats) ? stampOf(file.stats) : "";
       if (known?.digest === content) return known.stamp === stamp ? known : { ...known, stamp };
-      return { stamp, digest: content, ...describeFile(file.bytes) };
+      return { stamp, digest: content, ...jsonFormat.describe(file.bytes) };
     } catch (error) {
       return { stamp, digest: content, title: null, problem: messageOf(diskError(error, "read")) };
     }

@@ -1,5 +1,6 @@
 import { type BigIntStats, closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
-import { badDocument, checkSize } from "../../src/formats/json/parse.js";
+import { badDocument } from "../../src/document/errors.js";
+import { checkSize } from "../../src/document/limits.js";
 import { errorCode } from "../../src/state/file-lock.js";
 
 /** Changes whenever a file is written or replaced, as far as its time stamps can show. */

@@ -1,10 +1,6 @@
-import { databaseTypes } from "../dialects/blok/database.js";
-import { layoutTypes } from "../dialects/blok/layout.js";
-import { mediaTypes } from "../dialects/blok/media.js";
-import { textTypes } from "../dialects/blok/text.js";
-import { editorJsTypes } from "../dialects/editorjs/types.js";
 import type { BlockType } from "./block-type.js";
-import { getAt, isObject, type Json, type JsonObject, type Path } from "./json.js";
+import type { DialectRules } from "./dialect.js";
+import { getAt, isObject, type Json, type JsonObject, mapAt, type Path } from "./json.js";
 import type { Dialect } from "./model.js";
 import type { InlineTool } from "./rich/accept.js";
 import { fromHtml } from "./rich/html-read.js";
@@ -17,7 +13,7 @@ export interface Field {
   kind: "rich" | "plain" | "html";
 }
 
-interface Customs {
+export interface Customs {
   inlineTools?: InlineTool[];
   /** What the host says of a type, by its name. */
   overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
@@ -25,29 +21,28 @@ interface Customs {
 
 type Shaped = { type: string; data: JsonObject };
 
-const blokTypes = [...textTypes, ...layoutTypes, ...mediaTypes, ...databaseTypes];
-
 // In an unknown type, strings under such keys are addresses or code, which escaping would break.
 export const URL_KEY = /(url|href|link|src|source|embed|photo)s?$/i;
 const CODE_KEY = /^(code|id)$|[a-z]Id$/;
 
 /** The block types of one dialect, the host's own included. */
 export class Catalog {
+  readonly rules: DialectRules;
   readonly dialect: Dialect;
   readonly types: Map<string, BlockType>;
-  /** Blok loads Editor.js blocks too, so its documents may still hold some. */
+  /** The types of `rules.loads`. */
   readonly #legacy: Map<string, BlockType>;
   readonly #overrides: Customs["overrides"];
 
   readonly inlineTools: InlineTool[];
 
-  constructor(dialect: Dialect, custom: BlockType[] = [], { inlineTools = [], overrides }: Customs = {}) {
+  constructor(rules: DialectRules, custom: BlockType[] = [], { inlineTools = [], overrides }: Customs = {}) {
     this.inlineTools = inlineTools;
     const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
-    this.dialect = dialect;
+    [this.rules, this.dialect] = [rules, rules.name];
     this.#overrides = overrides;
-    this.types = byName([...(dialect === "editorjs" ? editorJsTypes : blokTypes), ...custom]);
-    this.#legacy = byName(dialect === "editorjs" ? [] : editorJsTypes);
+    this.types = byName([...rules.types, ...custom]);
+    this.#legacy = byName(rules.loads?.types ?? []);
   }
 
   /** A stored block's type, or undefined when it is opaque to us. */
@@ -65,10 +60,10 @@ export class Catalog {
     return [guidance, this.#overrides?.get(name)?.guidance].filter(Boolean).join(" ") || undefined;
   }
 
-  /** The dialect whose rules a block's text follows. */
-  dialectOf(block: Shaped): Dialect {
+  /** The rules that a stored block follows, which are another dialect's if it is of that one's types. */
+  rulesOf(block: Shaped): DialectRules {
     const type = this.of(block);
-    return type && this.#legacy.get(type.name) === type ? "editorjs" : this.dialect;
+    return (type && this.#legacy.get(type.name) === type && this.rules.loads) || this.rules;
   }
 
   /** Where the type keeps rich text, whatever is stored there. */
@@ -89,10 +84,10 @@ export class Catalog {
 
   #strings(value: Json | undefined, path: Path): Field[] {
     if (typeof value === "string") {
-      const html = this.dialect !== "blok2" && ![URL_KEY, CODE_KEY].some((key) => key.test(keyOf(path)));
+      const html = this.rules.text === "html" && ![URL_KEY, CODE_KEY].some((key) => key.test(keyOf(path)));
       return [field(path, html ? "html" : "plain")];
     }
-    if (this.dialect === "blok2" && looksLikeSegments(value)) return [field(path, "rich")];
+    if (this.rules.text === "segments" && looksLikeSegments(value)) return [field(path, "rich")];
     if (Array.isArray(value)) return value.flatMap((item, index) => this.#strings(item, [...path, index]));
     return isObject(value) ? Object.entries(value).flatMap(([key, item]) => this.#strings(item, [...path, key])) : [];
   }
@@ -124,10 +119,15 @@ export function textOf(block: Shaped, { path, kind }: Field): Rich {
 
 export type Catalogs = Record<Dialect, Catalog>;
 
-export function catalogs(custom: BlockType[] = [], customs: Customs = {}): Catalogs {
-  return {
-    blok2: new Catalog("blok2", custom, customs),
-    blok1: new Catalog("blok1", custom, customs),
-    editorjs: new Catalog("editorjs", custom, customs),
-  };
+/** Stored data with its rich fields as segments. An absent rich field reads as empty. */
+export function decodeData(type: string, stored: Json | undefined, catalog: Catalog): JsonObject {
+  const data = isObject(stored) ? stored : {};
+  const reachable = catalog.richPaths({ type, data }).filter((path) => {
+    const holder = getAt(data, path.slice(0, -1));
+    return typeof holder === "object" && holder !== null;
+  });
+  return mapAt(data, reachable, (value) => {
+    if (isRich(value)) return tidy(value);
+    return typeof value === "object" && value !== null ? value : fromHtml(String(value ?? ""));
+  });
 }

@@ -114,3 +114,8 @@ export function beyondDialect(what: string, path?: string): CoscribeError {
     details: { reason: "dialect" },
   });
 }
+
+/** The refusal of a stored document. `problem` completes the sentence "The document …". */
+export function badDocument(problem: string, details: Record<string, unknown>, hint?: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", `The document ${problem}.`, { details, hint });
+}

@@ -1,3 +1,4 @@
+import { badDocument } from "./errors.js";
 export const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
 export const MAX_BLOCKS = 200_000;
 export const MAX_BLOCK_DEPTH = 64;
@@ -14,3 +15,11 @@ export const MAX_OTHER_RESULTS_BYTES = 32 * 1024 * 1024;
 export const MAX_STEPS = 4_000_000_000;
 /** The further steps that a batch gets for each step of reading a block for the first time. */
 export const STEPS_PER_FIRST_READ = 64;
+
+export function checkSize(bytes: number): void {
+  if (bytes <= MAX_DOCUMENT_BYTES) return;
+  throw badDocument(`has at least ${bytes} bytes, past the limit of 64 MiB`, {
+    reason: "limit",
+    limit: MAX_DOCUMENT_BYTES,
+  });
+}

@@ -1,7 +1,7 @@
 import { CoscribeError, type Warning } from "../document/errors.js";
+import type { DocumentFile } from "../document/format.js";
 import { canonical } from "../document/json.js";
 import type { Dialect, Reader } from "../document/model.js";
-import type { StoredDocument } from "../formats/json/stored.js";
 import type { Log, LogRequest } from "../history/log.js";
 import type { Rooms } from "../live/link.js";
 import { type Batch, hasEffect, parseBatch } from "../plan/batch.js";
@@ -283,7 +283,7 @@ export class Handles {
     );
     let warnings: Warning[] = [];
     let bytes: Buffer = Buffer.alloc(0);
-    const rewrite = (doc: StoredDocument): Buffer => {
+    const rewrite = (doc: DocumentFile): Buffer => {
       warnings = [];
       bytes = asBlok2(doc, this.#options.store.catalogs.blok2, (code, message, where) =>
         warnings.push({ code, message, ...where }),
@@ -292,7 +292,7 @@ export class Handles {
     };
     const target = this.#targets.stored(handle.documentId, write);
     try {
-      await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as StoredDocument)));
+      await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as DocumentFile)));
     } catch (error) {
       if (!(error instanceof CoscribeError) || error.code !== "STORED_WRITE_FORBIDDEN") throw error;
       // The usual hint is to edit in the room, which cannot change its dialect.

@@ -1,11 +1,11 @@
 import type { BlockState } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
+import type { DocumentFile } from "../document/format.js";
 import { equal, type Json } from "../document/json.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { type Dialect, sameContent } from "../document/model.js";
-import { parseFile } from "../formats/json/parse.js";
-import { StoredDocument } from "../formats/json/stored.js";
+import { openFile } from "../formats/index.js";
 import { evidenceOf, savedSince } from "../history/evidence.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "../history/history.js";
 import { applies, planChecked, type Since, unapplied } from "../history/planning.js";
@@ -74,12 +74,12 @@ export class OpenStoredDocument implements OpenDocument {
    */
   replace(
     dialect: Dialect,
-    rewrite: (doc: StoredDocument, exists: boolean) => Buffer,
+    rewrite: (doc: DocumentFile, exists: boolean) => Buffer,
   ): Promise<{ revision: string; savedVersion: string | null }> {
     return this.#retrying(true, async (loaded) => {
       const bytes = rewrite(loaded.doc, loaded.stored !== null);
       const entry: Entry = { kind: "outside", time: Date.now(), dialect, changes: null };
-      const next = (): StoredDocument => new StoredDocument(parseFile(bytes), this.#store.catalogs[dialect]);
+      const next = (): DocumentFile => openFile(bytes, this.#store.catalogs[dialect]);
       const saved =
         bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
       return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
@@ -145,7 +145,7 @@ export class OpenStoredDocument implements OpenDocument {
     const merged = new UnsavedEdits(saved, this.#store.catalogs).mergedWith(doc);
     if (!merged) return undefined;
     const { bytes } = doc.prepare(merged.result, compare(doc, merged.result));
-    return { doc: new StoredDocument(parseFile(bytes), doc.catalog), revision, exists: true };
+    return { doc: openFile(bytes, doc.catalog), revision, exists: true };
   }
 
   #snapshot({ doc, head, stored }: Loaded): Snapshot {

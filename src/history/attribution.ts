@@ -1,10 +1,10 @@
 import type { BlockChange, Changes, PageChange } from "../document/changes.js";
 import { equal } from "../document/json.js";
 import { sameContent } from "../document/model.js";
-import { LAYOUT } from "../owned-room/writers.js";
 import type { Contributor } from "../plan/version-history.js";
 import { defaultActor } from "../request/access.js";
 import type { RoomWriter } from "../state/records.js";
+import { LAYOUT } from "../state/records.js";
 import type { LoggedEntry } from "../state/state.js";
 
 /** One piece of work: a batch, an outside change, or what some people did in a room. */

@@ -1,5 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
-import { EMPTY_FILE } from "../formats/json/stored.js";
+import { jsonFormat } from "../formats/index.js";
 import type { Contributor } from "../plan/version-history.js";
 import { ALL_ROWS, type DiffPage, diffPage } from "../read/diff-page.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
@@ -96,5 +96,5 @@ export async function readLog(
 
 /** The history of a new document starts from an empty one, which nobody wrote. */
 function isBlankStart({ counter, tag }: LoggedEntry): boolean {
-  return counter === 1 && typeof tag === "string" && digestOf(EMPTY_FILE).startsWith(tag);
+  return counter === 1 && typeof tag === "string" && digestOf(jsonFormat.empty).startsWith(tag);
 }

@@ -1,8 +1,7 @@
 import { CoscribeError } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
 import { Rewound } from "../document/rewound.js";
-import { parseFile } from "../formats/json/parse.js";
-import { EMPTY_FILE, StoredDocument } from "../formats/json/stored.js";
+import { jsonFormat, openFile } from "../formats/index.js";
 import type { Contributor, Version, VersionHistory } from "../plan/version-history.js";
 import type { Head, LoggedEntry, State } from "../state/state.js";
 import { digestOf } from "../store/source.js";
@@ -40,10 +39,11 @@ export async function lastSaved({ state, source, catalogs }: Store, documentId: 
     const matching = (bytes: Buffer | undefined): Buffer | undefined =>
       bytes && digestOf(bytes) === head?.digest ? bytes : undefined;
     const bytes =
-      matching((await source.load(documentId))?.bytes ?? EMPTY_FILE) ?? matching(await state.lastBytes(documentId));
+      matching((await source.load(documentId))?.bytes ?? jsonFormat.empty) ??
+      matching(await state.lastBytes(documentId));
     if (!head || !bytes) continue;
     let doc: Reader | undefined;
-    return { head, doc: (): Reader => (doc ??= new StoredDocument(parseFile(bytes), catalogs[head.dialect])) };
+    return { head, doc: (): Reader => (doc ??= openFile(bytes, catalogs[head.dialect])) };
   }
   throw documentChanged();
 }

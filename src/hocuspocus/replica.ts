@@ -1,9 +1,9 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import { canIntegrate } from "../room/admit.js";
-import { ROOM_FORMAT } from "../room/blok/layout.js";
 import { footprintOf, shows } from "../room/footprint.js";
 import { hasOurContent } from "../room/foreign.js";
+import { ROOM_FORMAT } from "../room/protocol/frames.js";
 import type { Position, Tail } from "../state/postgres/journal.js";
 import { Queue } from "../store/queue.js";
 import type { WriteBackWorker } from "./write-back-worker.js";

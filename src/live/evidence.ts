@@ -4,7 +4,6 @@ import { compare } from "../document/compare.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { evidenceOf, savedSince } from "../history/evidence.js";
 import type { Moment } from "../plan/command.js";
-import { blocksBefore } from "../room/blok/since.js";
 import type { Store } from "../store/stored-file.js";
 import type { RoomLink, Rooms } from "./link.js";
 import type { LiveSession } from "./session.js";
@@ -29,7 +28,7 @@ export async function evidenceIn(
   const live = moment.live && link.continues(moment.live.lineage) ? moment.live : undefined;
   const chars = live && ((id: string): BlockChars => room.chars(id));
   const { stateVector } = live ?? {};
-  if (stateVector) return { chars, earlier: () => blocksBefore(room, Buffer.from(stateVector, "base64")) };
+  if (stateVector) return { chars, earlier: () => room.blocksBefore(Buffer.from(stateVector, "base64")) };
   if (rooms.kind === "remote") return { chars, earlier: () => undefined };
   const latest = await (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);
   const saved = await savedSince(store.state, documentId, moment);

@@ -4,8 +4,8 @@ import { CoscribeError } from "../document/errors.js";
 import { Draft } from "../plan/draft.js";
 import { restore } from "../plan/merge/restore.js";
 import type { Plan } from "../plan/plan.js";
-import { RoomDocument } from "../room/blok/document.js";
-import { applyOps } from "../room/blok/write.js";
+import { readRoom } from "../room/index.js";
+import type { RoomDocument } from "../room/layout.js";
 import { LARGE_MESSAGE_BYTES, OPERATION_OVERHEAD } from "../room/protocol/frames.js";
 
 /** The most that Yjs spends on the items of one JSON value, besides its key and its text. */
@@ -26,17 +26,17 @@ export function checkFrameSize(
 ): void {
   // A room that has granted large frames takes whatever a document can hold.
   if (limit + OPERATION_OVERHEAD >= LARGE_MESSAGE_BYTES || upperBound(plan) <= limit) return;
-  const copy = new RoomDocument(new Y.Doc(), catalogs);
+  const copy = readRoom(new Y.Doc(), catalogs);
   try {
     Y.applyUpdate(copy.ydoc, Y.encodeStateAsUpdate(room.ydoc));
     // The client id is written into every item, so its length matters.
     copy.ydoc.clientID = room.ydoc.clientID;
-    const size = applyOps(copy, plan.ops).length;
+    const size = copy.apply(plan.ops).length;
     if (size > limit) throw oversized("oversized-update", "The batch needs", size, limit);
     if (takesBack) return;
     const back = new Draft(copy, copy.catalog);
     restore(back, room, room);
-    const undo = Math.ceil(applyOps(copy, back.finish().ops).length * UNDO_MARGIN);
+    const undo = Math.ceil(copy.apply(back.finish().ops).length * UNDO_MARGIN);
     if (undo > limit) throw oversized("oversized-undo", "The batch could not be undone: that needs about", undo, limit);
   } finally {
     copy.ydoc.destroy();

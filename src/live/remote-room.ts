@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Warning } from "../document/errors.js";
-import { isMarkedCreated, markCreated } from "../room/blok/layout.js";
 import { hasOurContent } from "../room/foreign.js";
+import { isMarkedCreated, markCreated } from "../room/own-root.js";
 import type { Source } from "../store/source.js";
 import type { RoomLink } from "./link.js";
 import type { LiveSession } from "./session.js";

@@ -1,6 +1,6 @@
 import type { Since } from "../history/planning.js";
-import { pageKey, RoomDigest } from "../room/blok/digest.js";
-import type { RoomDocument } from "../room/blok/document.js";
+import { pageKey, RoomDigest } from "../room/digest.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { LiveState, RevisionRecord } from "../state/live.js";
 import { shortHash } from "../state/location.js";
 

@@ -2,7 +2,8 @@ import * as Y from "yjs";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import { roomReset } from "../history/history.js";
 import { type Delivery, UNDELIVERED, type Writer } from "../request/open-document.js";
-import { RoomDocument } from "../room/blok/document.js";
+import { readRoom } from "../room/index.js";
+import type { RoomDocument } from "../room/layout.js";
 import { timeToTake } from "../room/protocol/pace.js";
 import type { Outgoing } from "../state/live.js";
 import type { Store } from "../store/stored-file.js";
@@ -43,7 +44,7 @@ export class LiveSession {
     this.#store = store;
     this.link = link;
     this.writes = writes;
-    this.room = new RoomDocument(link.ydoc, store.catalogs);
+    this.room = readRoom(link.ydoc, store.catalogs);
     this.revisions = new LiveRevisions(store.state.live, documentId, this.room);
     this.catchUp = new CatchUp(link, store.state.live, documentId);
     this.room.onChange(({ ids, transaction: { local, beforeState, afterState } }) => {

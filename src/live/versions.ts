@@ -3,8 +3,8 @@ import { CoscribeError } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
 import { lastSaved, pastOf } from "../history/versions.js";
 import type { VersionHistory } from "../plan/version-history.js";
-import { RoomDocument } from "../room/blok/document.js";
-import { seedRoom } from "../room/blok/write.js";
+import { readRoom, seedRoom } from "../room/index.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { Store } from "../store/stored-file.js";
 import type { Rooms } from "./link.js";
 
@@ -33,6 +33,6 @@ export async function roomPast(
   return pastOf(store.state, documentId, latest, (version): Reader => {
     const ydoc = new Y.Doc();
     seedRoom(ydoc, version, room.catalog);
-    return new RoomDocument(ydoc, store.catalogs);
+    return readRoom(ydoc, store.catalogs);
   });
 }

@@ -1,5 +1,4 @@
 import { shownBy } from "../dialects/convert/html-embeds.js";
-import { toEditorJs } from "../dialects/convert/to-editorjs.js";
 import type { Catalog } from "../document/catalog.js";
 import { CoscribeError, type Warn } from "../document/errors.js";
 import type { BlockNode, Reader } from "../document/model.js";
@@ -25,9 +24,9 @@ export function importMarkdown(
   };
   const { title, rest, body } = splitFrontMatter(unixLines(markdown));
   if (rest) warn("MARKDOWN_DEGRADED", "Front matter other than a YAML title was kept as a code block at the top.");
-  const to = { dialect: doc.dialect, warn, path: "", inlineTools: catalog.inlineTools };
+  const to = { rules: catalog.rules, warn, path: "", inlineTools: catalog.inlineTools };
   const nodes = [...(rest ? [rest] : []), ...fitting(parseMarkdown(body, warn, { notation: true }), to)];
-  if (doc.dialect !== "editorjs") return { title, nodes };
+  if (catalog.rules.pageKeys.includes("title")) return { title, nodes: catalog.rules.fromBlok(nodes, doc, warn) };
 
   const [first] = nodes.slice(rest ? 1 : 0);
   const repeated = first?.type === "header" && plainText(first.data?.text as Rich) === title;
@@ -35,7 +34,7 @@ export function importMarkdown(
     warn("MARKDOWN_DEGRADED", "Editor.js cannot hold a page title; it became a heading.");
     nodes.unshift({ type: "header", data: { text: toRich(title), level: 1 } });
   }
-  return { nodes: toEditorJs(nodes, doc, warn) };
+  return { nodes: catalog.rules.fromBlok(nodes, doc, warn) };
 }
 
 function fitting(nodes: BlockNode[], to: Destination): BlockNode[] {

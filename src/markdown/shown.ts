@@ -1,7 +1,8 @@
 import { fromEditorJs } from "../dialects/convert/from-editorjs.js";
 import { childrenOf } from "../dialects/convert/to-blok.js";
 import { editorJsTypes } from "../dialects/editorjs/types.js";
-import { Catalog, textOf } from "../document/catalog.js";
+import { RULES } from "../dialects/index.js";
+import { type Catalog, textOf } from "../document/catalog.js";
 import { type Block, type BlockNode, newId, type Reader } from "../document/model.js";
 
 /** A built-in Blok node that shows a block, or a part of one. */
@@ -13,7 +14,7 @@ export interface Shown extends BlockNode {
   children?: Shown[];
 }
 
-const blokTypes = new Set<unknown>(new Catalog("blok2").types.values());
+const blokTypes = new Set<unknown>(RULES.blok2.types);
 const IN_MARKDOWN = /^(paragraph|header|list|List|nestedList|checklist|quote|code|divider|delimiter|table|image)$/;
 
 /** Whether Markdown has a form for this block, so that leaving the form out can mean deleting it. */

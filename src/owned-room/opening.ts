@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as Y from "yjs";
-import { RoomDocument } from "../room/blok/document.js";
-import { applyOps, seedRoom } from "../room/blok/write.js";
+import { readRoom, seedRoom } from "../room/index.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { RoomOwner, SavedRoom } from "../state/rooms.js";
 import { RETENTION } from "../state/state.js";
 import type { Loaded, Store, StoredFile } from "../store/stored-file.js";
@@ -30,7 +30,7 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   if (file.generation !== generation) await rooms.claim(file.id, owner);
   const saved = await rooms.load(file.id);
   if (saved && (found.status === "rejected" || continues(saved, found.value))) {
-    const room = new RoomDocument(replay(new Y.Doc(), saved, "base"), store.catalogs);
+    const room = readRoom(replay(new Y.Doc(), saved, "base"), store.catalogs);
     return { saved, room, touched: replayUnwritten(room, saved) };
   }
   if (found.status === "rejected") throw found.reason;
@@ -40,14 +40,14 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   if (head.gone) return file.vacate(head).then(() => openRoom(store, file, owner, log));
   const ydoc = new Y.Doc();
   seedRoom(ydoc, doc, doc.catalog);
-  const room = new RoomDocument(ydoc, store.catalogs);
+  const room = readRoom(ydoc, store.catalogs);
   const snapshot = Y.encodeStateAsUpdate(ydoc);
   const touched = new Touched();
   const stop = room.onChange((change) => touched.add(change));
   const merged = saved && lags(saved) ? new UnsavedEdits(saved, store.catalogs).mergedWith(doc) : undefined;
   if (merged) await keepDisplaced(store.state, file.id, head, merged.displaced, [], log);
   const ops = merged?.opsFor(room) ?? [];
-  const updates = ops.length > 0 ? [{ sequence: 2, bytes: applyOps(room, ops), outside: false }] : [];
+  const updates = ops.length > 0 ? [{ sequence: 2, bytes: room.apply(ops), outside: false }] : [];
   stop();
   const fresh = {
     lineage: randomBytes(16).toString("hex"),

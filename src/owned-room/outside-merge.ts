@@ -2,16 +2,16 @@ import * as Y from "yjs";
 import type { Catalog, Catalogs } from "../document/catalog.js";
 import { type BlockChange, type Changes, isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
+import type { DocumentFile } from "../document/format.js";
 import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
-import { parseFile } from "../formats/json/parse.js";
-import { EMPTY_FILE, StoredDocument } from "../formats/json/stored.js";
+import { openFile } from "../formats/index.js";
 import { evidenceOf } from "../history/evidence.js";
 import { Draft } from "../plan/draft.js";
 import { mergeChanges } from "../plan/merge/merge.js";
-import { RoomDocument } from "../room/blok/document.js";
-import { applyOps } from "../room/blok/write.js";
+import { readRoom } from "../room/index.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { SavedRoom } from "../state/rooms.js";
 import { replay } from "./journal.js";
 import type { RoomAsFile } from "./room-as-file.js";
@@ -26,10 +26,10 @@ export interface MergedEdits {
 }
 
 /** The document as a room last wrote or merged it, and a fork of the room at that moment. */
-export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: StoredDocument; fork: RoomDocument } {
+export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: DocumentFile; fork: RoomDocument } {
   return {
-    base: new StoredDocument(parseFile(saved.base.bytes ?? EMPTY_FILE), catalogs[saved.dialect]),
-    fork: new RoomDocument(replay(new Y.Doc(), saved, "base"), catalogs),
+    base: openFile(saved.base.bytes, catalogs[saved.dialect]),
+    fork: readRoom(replay(new Y.Doc(), saved, "base"), catalogs),
   };
 }
 
@@ -38,7 +38,7 @@ export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: StoredDo
  * with the typing that is still on its way to the room, which a diff against the room itself would take back.
  */
 export function outsideUpdate(fork: RoomDocument, changes: Changes): Uint8Array {
-  return applyOps(fork, replayed(fork, changes));
+  return fork.apply(replayed(fork, changes));
 }
 
 /** Yjs mixes two edits of one word letter by letter. This is the update that sets the mixture right, if it needs any. */
@@ -47,12 +47,12 @@ export function correction(fork: RoomDocument, room: RoomDocument, merged: Merge
   // Yjs tidies formatting after a remote update, and the ops build on that.
   fork.ydoc.on("update", (update: Uint8Array, origin: unknown) => origin !== room && made.push(update));
   Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)), room);
-  applyOps(fork, merged.opsFor(fork));
+  fork.apply(merged.opsFor(fork));
   return made.length > 0 ? Y.mergeUpdates(made) : undefined;
 }
 
 /** Where the two sides clash the file stands, since it has no caller to tell. Undefined when the room has no edits. */
-export function mergeEdits(room: RoomAsFile, file: StoredDocument, outside: Changes): MergedEdits | undefined {
+export function mergeEdits(room: RoomAsFile, file: DocumentFile, outside: Changes): MergedEdits | undefined {
   const edits = room.changes();
   if (isEmpty(edits)) return undefined;
   const ours = mergeWhatFits(file, file.catalog, edits, outside);

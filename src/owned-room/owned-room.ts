@@ -2,7 +2,7 @@ import * as Y from "yjs";
 import { isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import type { Block, Dialect } from "../document/model.js";
-import type { RoomDocument } from "../room/blok/document.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
 import { outsideDetail } from "../store/outside-detail.js";
@@ -247,7 +247,7 @@ export class OwnedRoom {
     const changes = compare(base, doc, (id) => doc.sameBytes(base, id));
     const removed = rememberRemoved(saved.base.removed, changes);
     const correct = async (): Promise<Uint8Array | undefined> => {
-      const edited = this.#journal.lags && new RoomAsFile(base, this.room, this.#touched, this.#removed, catalogs);
+      const edited = this.#journal.lags && new RoomAsFile(base, this.room, this.#touched, this.#removed);
       const merged = edited && mergeEdits(edited, doc, changes);
       if (!merged) return undefined;
       const update = correction(fork, this.room, merged);
@@ -267,7 +267,7 @@ export class OwnedRoom {
     const { sequence, lags, tail, edits } = journal;
     const [made, { count, bytes }] = [edits.made, tail];
     const due = compacts ? count > 0 : count >= COMPACT_AFTER.count || bytes >= COMPACT_AFTER.bytes;
-    const next = lags && new RoomAsFile(loaded.doc, this.room, touched, this.#removed, this.#store.catalogs);
+    const next = lags && new RoomAsFile(loaded.doc, this.room, touched, this.#removed);
     const changes = next ? next.changes() : undefined;
     const pending = next && changes && !isEmpty(changes) ? loaded.doc.prepare(next, changes) : undefined;
     const snapshot = due ? Y.encodeStateAsUpdate(this.room.ydoc) : undefined;

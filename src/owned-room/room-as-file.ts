@@ -1,14 +1,10 @@
-import * as Y from "yjs";
-import type { Catalogs } from "../document/catalog.js";
 import type { Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
+import { badDocument } from "../document/errors.js";
 import { equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS, MAX_JSON_DEPTH } from "../document/limits.js";
 import { type Block, PAGE_KEYS, type Page, type Reader, sameContent } from "../document/model.js";
-import { badDocument } from "../formats/json/parse.js";
-import { RoomDocument } from "../room/blok/document.js";
-import { newBlockMap } from "../room/blok/edit.js";
-import { readPage, STAMPS, setRoomDialect } from "../room/blok/layout.js";
+import type { RoomDocument } from "../room/layout.js";
 import { RoomWriters } from "./writers.js";
 
 const MAX_REMOVED = 1000;
@@ -47,14 +43,10 @@ export class RoomAsFile implements Reader {
   readonly #touched: Touched;
   readonly #removed: Map<string, Block>;
   readonly #blocks = new Map<string, Block>();
-  /** Shows how a room reads what the file has, since a room drops what it cannot carry. */
-  readonly #scratch: RoomDocument;
 
-  constructor(file: Reader, room: RoomDocument, touched: Touched, removed: Block[], catalogs: Catalogs) {
+  constructor(file: Reader, room: RoomDocument, touched: Touched, removed: Block[]) {
     [this.#file, this.#room, this.#touched] = [file, room, touched];
     this.#removed = new Map(removed.map((block) => [block.id, block]));
-    this.#scratch = new RoomDocument(new Y.Doc(), catalogs);
-    setRoomDialect(this.#scratch.ydoc, room.dialect);
   }
 
   get dialect(): Reader["dialect"] {
@@ -66,7 +58,7 @@ export class RoomAsFile implements Reader {
   }
 
   get(id: string): Block | undefined {
-    const parent = this.#room.tree.parent(id);
+    const parent = this.#room.parentOf(id);
     if (parent === undefined) return undefined;
     const block = this.#blocks.get(id) ?? { ...this.#content(id), parent };
     this.#blocks.set(id, block);
@@ -78,9 +70,8 @@ export class RoomAsFile implements Reader {
   }
 
   page(): Partial<Page> {
-    const [stored, { page }] = [this.#file.page(), this.#scratch.roots];
-    for (const [key, value] of Object.entries(stored)) page.set(key, value);
-    return keepUnchanged(stored, readPage(page), this.#room.page());
+    const stored = this.#file.page();
+    return keepUnchanged(stored, this.#room.pageAsSeeded(stored), this.#room.page());
   }
 
   /** Throws when the file could not be read again. */
@@ -106,11 +97,9 @@ export class RoomAsFile implements Reader {
     if (current && !this.#touched.ids.has(id)) return current;
     const [stored, live] = [current ?? this.#removed.get(id), this.#room.get(id) as Block];
     if (!stored) return live;
-    const unstamped = Object.entries(stored.meta).filter(([key, value]) => typeof value !== STAMPS.get(key));
-    const meta = { ...Object.fromEntries(unstamped), ...live.meta };
+    const meta = { ...this.#room.droppedMeta(stored.meta), ...live.meta };
     if (stored.type !== live.type || sameContent(stored, live)) return { ...live, meta, source: stored.source };
-    this.#scratch.roots.blocks.set(id, newBlockMap({ ...stored, parent: null }, this.#room.catalog));
-    const seeded = this.#scratch.get(id) ?? stored;
+    const seeded = this.#room.asSeeded(stored);
     const [data, tunes] = (["data", "tunes"] as const).map((part) =>
       keepUnchanged(stored[part], seeded[part], live[part]),
     ) as [JsonObject, JsonObject];
@@ -119,7 +108,7 @@ export class RoomAsFile implements Reader {
 
   #checkTree(): void {
     if (this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
-    if (this.#room.tree.parent("") !== undefined) throw badDocument("would have a block with an empty id", {});
+    if (this.#room.parentOf("") !== undefined) throw badDocument("would have a block with an empty id", {});
     let level = this.children(null);
     for (let depth = 1; level.length > 0; depth++) {
       if (depth > MAX_BLOCK_DEPTH) throw pastLimit("64 levels of nested blocks");

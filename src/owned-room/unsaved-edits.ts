@@ -1,9 +1,9 @@
 import type { Catalogs } from "../document/catalog.js";
 import type { Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
+import type { DocumentFile } from "../document/format.js";
 import type { Reader } from "../document/model.js";
-import type { StoredDocument } from "../formats/json/stored.js";
-import type { RoomDocument } from "../room/blok/document.js";
+import type { RoomDocument } from "../room/layout.js";
 import type { SavedRoom } from "../state/rooms.js";
 import { replay } from "./journal.js";
 import { forkBase, type MergedEdits, mergeEdits } from "./outside-merge.js";
@@ -12,13 +12,13 @@ import { RoomAsFile, Touched } from "./room-as-file.js";
 /** The edits that a room's journal holds and its document lacks. Nothing here opens the room or writes anything. */
 export class UnsavedEdits {
   /** The document as the room last wrote or merged it. */
-  readonly base: StoredDocument;
+  readonly base: DocumentFile;
   readonly #edited: RoomAsFile;
 
   constructor(saved: SavedRoom, catalogs: Catalogs) {
     const { base, fork } = forkBase(saved, catalogs);
     this.base = base;
-    this.#edited = new RoomAsFile(base, fork, replayUnwritten(fork, saved), saved.base.removed, catalogs);
+    this.#edited = new RoomAsFile(base, fork, replayUnwritten(fork, saved), saved.base.removed);
   }
 
   /** Throws when the room is past a document's limits. */
@@ -32,7 +32,7 @@ export class UnsavedEdits {
   }
 
   /** Undefined when the edits amount to nothing. */
-  mergedWith(doc: StoredDocument): MergedEdits | undefined {
+  mergedWith(doc: DocumentFile): MergedEdits | undefined {
     return mergeEdits(this.#edited, doc, this.changesTo(doc));
   }
 

@@ -1,12 +1,10 @@
-import type { RoomChange } from "../room/blok/document.js";
+import type { RoomChange } from "../room/layout.js";
 import type { RoomWriter } from "../state/records.js";
+import { LAYOUT } from "../state/records.js";
 import type { Sender } from "./journal.js";
 
 /** Past this many, a writer's blocks or operations are recorded as unknown. */
 const MAX_LISTED = 5000;
-
-/** Stands among a writer's blocks for the page's fields and the order of blocks. */
-export const LAYOUT = "";
 
 type Work = { name?: string; blocks: Set<string>; operations: Set<string>; recovered?: boolean };
 

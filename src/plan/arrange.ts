@@ -1,8 +1,8 @@
 import { ancestors, type Block, parentOf } from "../document/model.js";
-import { cellOf, editCell, enclosingCell } from "../read/cells.js";
+import { cellOf, enclosingCell } from "../read/cells.js";
 import type { Draft } from "./draft.js";
 import { setListDepth } from "./insert.js";
-import { cellOfSpot, checkFits, joinCell, refusal, type Spot } from "./place.js";
+import { cellOfSpot, checkFits, editCell, joinCell, refusal, type Spot } from "./place.js";
 
 /** Moves a block with its children, under the rules of where it leaves and where it goes. */
 export function moveBlock(draft: Draft, block: Block, spot: Spot): void {

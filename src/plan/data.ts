@@ -56,7 +56,7 @@ export function patchedData(
   const pluginKey = (key: string): boolean =>
     !(key in type.data.shape) &&
     !stranger(key) &&
-    (changed[key] === undefined || (draft.dialect === "editorjs" && isPlainOption(own(block.data, key), changed[key])));
+    (changed[key] === undefined || (draft.rules.hasPluginOptions && isPlainOption(own(block.data, key), changed[key])));
   const checked = keys.filter((key) => !pluginKey(key));
   const schema = type.data.safeExtend(
     Object.fromEntries(
@@ -96,7 +96,7 @@ export function checkEditedText(draft: Draft, block: Block, field: Field, text: 
   const old = String(getAt(block.data, field.path));
   checkAddress(text, field.path, old);
   // Addresses and ids are stored unescaped, and a plugin may still put them in its HTML.
-  const unescaped = field.kind === "plain" && draft.dialect !== "blok2" && keyOf(field.path) !== "code";
+  const unescaped = field.kind === "plain" && draft.rules.text === "html" && keyOf(field.path) !== "code";
   if (unescaped && (/[<>]/.test(text) || text.split('"').length > old.split('"').length)) {
     throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or id, which takes no <, > or ".`);
   }
@@ -150,13 +150,13 @@ function withSegments(
   old?: Block,
 ): JsonObject {
   const shaped = { type: type.name, data };
-  const dialect = draft.catalog.dialectOf(shaped);
+  const rules = draft.catalog.rulesOf(shaped);
   const paths = draft.catalog
     .richPaths(shaped, type)
     .filter((at) => keys.includes(String(at[0])) && getAt(data, at) !== undefined);
   return mapAt(data, paths, (value, at) => {
     const rich = acceptRich(value as RichInput, {
-      dialect,
+      rules,
       warn: draft.warn,
       path: path + pointer(at),
       existing,

@@ -1,5 +1,6 @@
 import type { Catalog } from "../document/catalog.js";
 import { type BlockChange, type Changes, placeFinder } from "../document/changes.js";
+import type { DialectRules } from "../document/dialect.js";
 import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
@@ -34,6 +35,7 @@ export class Draft implements Reader {
   readonly base: Reader;
   readonly catalog: Catalog;
   readonly dialect: Dialect;
+  readonly rules: DialectRules;
   /** The revision of `base`. */
   readonly revision: string;
   readonly author: Author | undefined;
@@ -60,6 +62,7 @@ export class Draft implements Reader {
     this.base = base;
     this.catalog = catalog;
     this.dialect = base.dialect;
+    this.rules = catalog.rules;
     this.revision = revision;
     this.author = author;
     this.size = base.size;
@@ -174,7 +177,7 @@ export class Draft implements Reader {
       const placed = this.#placed.has(id) && (!current || reordered.has(current.parent));
       if (before && current ? !placed && sameContent(before, current) : !before && !current) continue;
       if (current && placed) this.#checkDepth(current);
-      if (current && this.author && this.dialect !== "editorjs" && !this.#unstamped.has(id)) {
+      if (current && this.author && this.rules.stamps && !this.#unstamped.has(id)) {
         this.#setMeta(current, stamps(this, current, this.author, !before));
       }
       const after = this.get(id);

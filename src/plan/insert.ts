@@ -1,5 +1,6 @@
+import { RULES } from "../dialects/index.js";
 import type { BlockType } from "../document/block-type.js";
-import { Catalog } from "../document/catalog.js";
+import { builtInType } from "../document/dialect.js";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
 import type { JsonObject } from "../document/json.js";
 import { ancestors, type BlockNode, newBlockId } from "../document/model.js";
@@ -22,8 +23,7 @@ export function requireType(draft: Draft, name: string, path: string): BlockType
   const { types } = draft.catalog;
   const type = types.get(name);
   if (type) return type;
-  if (draft.dialect === "editorjs" && new Catalog("blok2").types.has(name))
-    throw beyondDialect(`a ${name} block`, path);
+  if (builtInType(RULES.blok2, name)) throw beyondDialect(`a ${name} block`, path);
   const names = [...types.keys()];
   throw new CoscribeError("UNKNOWN_TOOL", `There is no block type ${JSON.stringify(name)}.${didYouMean(name, names)}`, {
     path,
@@ -70,7 +70,7 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   if (type.name === "list" && spot.parent !== null && data.depth === undefined) setListDepth(draft, id);
 
   const children = inner?.length ? inner : (type.seed?.() ?? []);
-  if (children.length > 0 && draft.dialect === "editorjs") throw noNesting(`${path}/children`);
+  if (children.length > 0 && !draft.rules.nests) throw noNesting(`${path}/children`);
   insertNodes(draft, children, { parent: id, after: null }, { ...options, path: `${path}/children` });
   return id;
 }
@@ -112,7 +112,7 @@ function withCalloutText(node: BlockNode): BlockNode {
 /** Makes the `depth` of a list item, and of the items in it, agree with how they nest. */
 export function setListDepth(draft: Draft, id: string): void {
   const block = draft.block(id);
-  if (block.type !== "list" || draft.dialect === "editorjs") return;
+  if (block.type !== "list" || draft.rules.lists === "items") return;
   const holders = ancestors(draft, id);
   const outside = holders.findIndex((holder) => holder.type !== "list");
   const depth = outside < 0 ? holders.length : outside;

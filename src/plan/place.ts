@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
-import { type CellAddress, cellName, cellOf, editCell, enclosingCell } from "../read/cells.js";
+import type { JsonObject } from "../document/json.js";
+import { getAt, setAt } from "../document/json.js";
+import type { CellAddress } from "../read/cells.js";
+import { cellName, cellOf, enclosingCell } from "../read/cells.js";
 import { blockId } from "../read/refs.js";
 import type { Draft } from "./draft.js";
 
@@ -30,7 +33,7 @@ export function refusal(reason: string, message: string, path = "/position"): Co
 export function findSpot(draft: Draft, { parentId, position: where = "end" }: Placement): Spot {
   if (typeof where === "string") {
     const parent = typeof parentId === "string" ? draft.block(parentId, "/parentId") : undefined;
-    if (parent && draft.dialect === "editorjs") throw noNesting("/parentId");
+    if (parent && !draft.rules.nests) throw noNesting("/parentId");
     if (parent?.type === "table") {
       const message = "A table's blocks belong to its cells. Give a position before or after a block in the cell.";
       throw refusal("SELF_PLACED_PARENT", message, "/parentId");
@@ -88,4 +91,16 @@ export function joinCell(draft: Draft, id: string, { parent, after, cell }: Spot
     const others = ids.filter((other) => other !== id);
     return others.toSpliced(after === null ? 0 : others.indexOf(after) + 1, 0, id);
   });
+}
+
+/** Rewrites the list of blocks in one cell. */
+export function editCell(
+  draft: Draft,
+  tableId: string,
+  { row, col }: CellAddress,
+  change: (ids: string[]) => string[],
+): void {
+  const { data } = draft.block(tableId);
+  const path = ["content", row, col, "blocks"];
+  draft.update(tableId, { data: setAt(data, path, change((getAt(data, path) ?? []) as string[])) as JsonObject });
 }

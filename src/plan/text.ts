@@ -177,7 +177,7 @@ export function writeText(draft: Draft, { block, field, rich }: Target, delta: D
   }
   if (field.kind === "html") {
     checkEditedText(draft, block, field, plainText(next));
-    draft.edit(block.id, { op: "set", path, value: toHtml(next, draft.dialect, String(stored)) });
+    draft.edit(block.id, { op: "set", path, value: toHtml(next, draft.rules, String(stored)) });
   } else if (stored === undefined || stored === null) draft.edit(block.id, { op: "set", path, value: plainText(next) });
   else if (delta.length > 0) draft.edit(block.id, { op: "text", path, delta });
   return plainText(next).length;

@@ -1,7 +1,6 @@
 import { columnsOf, rowsOf } from "../document/grid.js";
-import { getAt, isObject, type JsonObject, setAt } from "../document/json.js";
+import { isObject, type JsonObject } from "../document/json.js";
 import { ancestors, type Block, parentOf, type Reader } from "../document/model.js";
-import type { Draft } from "../plan/draft.js";
 
 export interface CellAddress {
   row: number;
@@ -50,16 +49,4 @@ export function shownCell(doc: Reader, block: Block): CellAddress | undefined {
 
 export function cellName(tableId: string | null, { row, col }: CellAddress): string {
   return `${row}:${col}:${tableId}`;
-}
-
-/** Rewrites the list of blocks in one cell. */
-export function editCell(
-  draft: Draft,
-  tableId: string,
-  { row, col }: CellAddress,
-  change: (ids: string[]) => string[],
-): void {
-  const { data } = draft.block(tableId);
-  const path = ["content", row, col, "blocks"];
-  draft.update(tableId, { data: setAt(data, path, change((getAt(data, path) ?? []) as string[])) as JsonObject });
 }

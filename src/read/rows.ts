@@ -86,3 +86,12 @@ function details({ data, tunes, meta }: Block): Partial<Row> {
   };
   return { data, ...(keysOf(tunes).length > 0 && { tunes }), ...(Object.keys(edited).length > 0 && { meta: edited }) };
 }
+
+export interface Hit {
+  documentId: string;
+  title: string | null;
+  blockId: string | null;
+  snippet: string;
+  section?: string;
+  complete: boolean;
+}

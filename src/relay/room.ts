@@ -1,5 +1,5 @@
 import type { OwnedRoom } from "../owned-room/owned-room.js";
-import { ROOM_FORMAT } from "../room/blok/layout.js";
+import { LAYOUTS } from "../room/index.js";
 import { encodeFrame, type Frame } from "../room/protocol/frames.js";
 import type { Peer } from "./peer.js";
 import { type Entry, Presence, writeEntries } from "./presence.js";
@@ -25,7 +25,12 @@ export class Room {
   }
 
   join(peer: Peer): void {
-    peer.send({ type: "control", epoch: this.owned.epoch, format: ROOM_FORMAT, lineage: this.owned.lineage });
+    peer.send({
+      type: "control",
+      epoch: this.owned.epoch,
+      format: LAYOUTS[this.owned.room.dialect].format,
+      lineage: this.owned.lineage,
+    });
     peer.send({ type: "limits", maxMessageBytes: peer.messageBytes });
     if (peer.wantsStatus) peer.send(this.#status());
     peer.send({ type: "identities", identities: this.presence.identities });

@@ -62,7 +62,7 @@ export class Feed {
     const eye = new SnapshotTracker(bell);
     try {
       if (since !== undefined && waitSeconds > 0) {
-        bell.stops.push(await state.feed.watch(documentId, bell.ring), source.watch?.(documentId, bell.ring));
+        bell.stops.push(await state.feed.watch(documentId, bell.notify), source.watch?.(documentId, bell.notify));
       }
       let from = since === undefined ? undefined : await this.#position(documentId, since);
       for (;;) {
@@ -88,7 +88,7 @@ export class Feed {
     const { feed } = this.#store.state;
     const [bell, start] = [new WakeSignal(signal), await feed.clock(documentId)];
     try {
-      bell.stops.push(await feed.watch(documentId, bell.ring));
+      bell.stops.push(await feed.watch(documentId, bell.notify));
       while (!signal.aborted && equal(start, await feed.clock(documentId))) {
         await bell.wait(LOOK_MS);
         bell.reset();

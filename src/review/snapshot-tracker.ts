@@ -23,7 +23,7 @@ export class SnapshotTracker {
       const stop = onChange(({ ids, structure }) => {
         if (structure) this.#edited = undefined;
         for (const id of ids) this.#edited?.add(id);
-        this.#bell.ring();
+        this.#bell.notify();
       });
       this.#bell.stops.push(stop);
     }

@@ -5,11 +5,11 @@ export class WakeSignal {
   #wake: (() => void) | undefined;
 
   constructor(signal: AbortSignal) {
-    signal.addEventListener("abort", this.ring);
-    this.stops.push(() => signal.removeEventListener("abort", this.ring));
+    signal.addEventListener("abort", this.notify);
+    this.stops.push(() => signal.removeEventListener("abort", this.notify));
   }
 
-  readonly ring = (): void => {
+  readonly notify = (): void => {
     this.#rung = true;
     this.#wake?.();
   };
@@ -19,7 +19,7 @@ export class WakeSignal {
   }
 
   async wait(ms: number): Promise<void> {
-    const timer = setTimeout(this.ring, ms);
+    const timer = setTimeout(this.notify, ms);
     await new Promise<void>((resolve) => {
       this.#wake = resolve;
       if (this.#rung) resolve();

@@ -1,7 +1,6 @@
 import type { Changes } from "../document/changes.js";
 import type { Op } from "../document/ops.js";
-import type { RoomDocument } from "./blok/document.js";
-import { applyOps } from "./blok/write.js";
+import type { RoomDocument } from "./layout.js";
 
 /** Applies a plan to the room, and returns its update and its changes with the identities of their characters. */
 export function applyPlan(
@@ -9,7 +8,7 @@ export function applyPlan(
   plan: { ops: Op[]; changes: Changes },
 ): { update: Uint8Array; changes: Changes } {
   const before = plan.changes.blocks.map(({ id, before: state }) => state && { ...state, chars: room.chars(id) });
-  const update = applyOps(room, plan.ops);
+  const update = room.apply(plan.ops);
   const blocks = plan.changes.blocks.map((change, index) => {
     const block = room.get(change.id);
     const after = change.after && block ? { ...change.after, block, chars: room.chars(change.id) } : null;

@@ -1,16 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
-import { detectDialect } from "../formats/json/dialect.js";
-import { parseFile } from "../formats/json/parse.js";
-import { StoredDocument } from "../formats/json/stored.js";
-import type { IndexChange, IndexEntry } from "../state/search.js";
+import { jsonFormat } from "../formats/index.js";
+import type { IndexChange, IndexEntry, Searchable } from "../state/search.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf } from "../store/source.js";
 import { dialectOf, type Store } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
-import { indexTerms, type Searchable, searchableOf } from "./passages.js";
+import { indexTerms, searchableOf } from "./passages.js";
 
 export interface Skipped {
   id: string;
@@ -112,12 +110,12 @@ export class Indexer {
 
   async #textOf(id: string, bytes: Buffer, title: DocumentStat["title"]): Promise<Searchable> {
     const { state, catalogs } = this.#store;
-    const file = parseFile(bytes);
+    const file = jsonFormat.parse(bytes);
     const { head } = await state.document(id);
     const recorded = head?.digest === digestOf(bytes) ? head.dialect : undefined;
     // A document that shows no dialect has no rich text, and reads the same in each.
-    const catalog = catalogs[await dialectOf(this.#store, detectDialect(file.root, file.blocks) ?? "blok2", recorded)];
-    return searchableOf(new StoredDocument(file, catalog), catalog, title);
+    const catalog = catalogs[await dialectOf(this.#store, file.signs() ?? "blok2", recorded)];
+    return searchableOf(file.open(catalog), catalog, title);
   }
 }
 

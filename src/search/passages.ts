@@ -2,25 +2,8 @@ import { type Catalog, textOf } from "../document/catalog.js";
 import type { Reader } from "../document/model.js";
 import { EMBED, plainText, shorten } from "../document/rich/text.js";
 import { headingLevel } from "../document/sections.js";
+import type { Line, Passage, Searchable, Terms } from "../state/search.js";
 import { fold, termsOf, wholeTerm } from "./words.js";
-
-/** A block's id, its text, and that text folded with a space at each end. The title has no id. */
-export type Line = [blockId: string | null, text: string, words: string];
-
-/** What one hit stands for: the title, the text under no heading, or a heading with its text up to the next one. */
-export interface Passage {
-  kind: "title" | "lead" | "section";
-  /** A section's first line is its heading. */
-  lines: Line[];
-}
-
-/** A document as search keeps it. */
-export interface Searchable {
-  title: string | null;
-  passages: Passage[];
-}
-
-export type Terms = Record<"title" | "headings" | "body", string[]>;
 
 const MAX_TITLE = 80;
 

@@ -1,6 +1,7 @@
 import { excerpt } from "../document/rich/text.js";
+import type { Hit } from "../read/rows.js";
 import { largest } from "../read/tokens.js";
-import type { Line, Passage, Searchable } from "./passages.js";
+import type { Line, Passage, Searchable } from "../state/search.js";
 import { fold, queryWords } from "./words.js";
 
 export interface Query {
@@ -21,15 +22,6 @@ export interface Match {
   /** For each word, how strongly the passage holds it. */
   strengths: number[];
   bonus: number;
-}
-
-export interface Hit {
-  documentId: string;
-  title: string | null;
-  blockId: string | null;
-  snippet: string;
-  section?: string;
-  complete: boolean;
 }
 
 const WEIGHT = { heading: 3, title: 0.3, wholeHeading: 10, phraseInHeading: 2, phrase: 1.5 };

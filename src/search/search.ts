@@ -1,8 +1,9 @@
+import type { Hit } from "../read/rows.js";
 import type { IndexQuery, SearchIndex } from "../state/search.js";
 import { type Allowed, firstAllowed } from "../store/listing.js";
 import type { Store } from "../store/stored-file.js";
 import { Indexer, type Skipped } from "./indexer.js";
-import { type Hit, hitOf, loosened, type Match, matchesIn, parseQuery, type Query, ranked } from "./rank.js";
+import { hitOf, loosened, type Match, matchesIn, parseQuery, type Query, ranked } from "./rank.js";
 import { termOf, wholeTerm } from "./words.js";
 
 export interface Found {

@@ -84,3 +84,6 @@ export interface Head {
   /** It was found missing. The rest of the head is as it was last seen. */
   gone?: true;
 }
+
+/** Stands among a writer's blocks for the page's fields and the order of blocks. */
+export const LAYOUT = "";

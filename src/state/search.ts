@@ -1,4 +1,20 @@
-import type { Searchable, Terms } from "../search/passages.js";
+/** A block's id, its text, and that text folded with a space at each end. The title has no id. */
+export type Line = [blockId: string | null, text: string, words: string];
+
+/** What one hit stands for: the title, the text under no heading, or a heading with its text up to the next one. */
+export interface Passage {
+  kind: "title" | "lead" | "section";
+  /** A section's first line is its heading. */
+  lines: Line[];
+}
+
+/** A document as search keeps it. */
+export interface Searchable {
+  title: string | null;
+  passages: Passage[];
+}
+
+export type Terms = Record<"title" | "headings" | "body", string[]>;
 
 /** Which state of a document the index holds. */
 export interface IndexEntry {

@@ -1,5 +1,5 @@
+import type { DialectSigns } from "../document/format.js";
 import type { BytePatch } from "../document/patch.js";
-import type { Evidence } from "../formats/json/dialect.js";
 import type { ApprovalStore } from "../toolkit/safety/approval.js";
 import type { FeedStore } from "./feed.js";
 import type { Identities } from "./identity.js";
@@ -68,7 +68,7 @@ export interface Summary {
   stamp: string;
   digest?: string;
   title: string | null;
-  evidence?: Evidence;
+  evidence?: DialectSigns;
   problem?: string;
 }
 

@@ -1,16 +1,17 @@
 import { toBlok } from "../dialects/convert/to-blok.js";
 import type { Catalog } from "../document/catalog.js";
 import type { Warn } from "../document/errors.js";
+import type { DocumentFile } from "../document/format.js";
 import { equal } from "../document/json.js";
+import { openFile } from "../formats/index.js";
 import { parseFile } from "../formats/json/parse.js";
-import { StoredDocument } from "../formats/json/stored.js";
 import { Draft } from "../plan/draft.js";
 
 /** A stored document's bytes as Blok 2; its own bytes when it is that already. */
-export function asBlok2(doc: StoredDocument, blok2: Catalog, warn: Warn): Buffer {
+export function asBlok2(doc: DocumentFile, blok2: Catalog, warn: Warn): Buffer {
   const { root } = parseFile(doc.bytes);
-  const shell = parseFile(Buffer.from(`${JSON.stringify({ ...root, blocks: [] }, null, 2)}\n`));
-  const empty = new StoredDocument(shell, blok2);
+  const shell = Buffer.from(`${JSON.stringify({ ...root, blocks: [] }, null, 2)}\n`);
+  const empty = openFile(shell, blok2);
   const draft = new Draft(empty, blok2);
   for (const block of toBlok(doc, doc.catalog, warn)) {
     draft.add({ ...block, source: undefined }, draft.children(block.parent).at(-1) ?? null);

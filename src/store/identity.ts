@@ -1,8 +1,8 @@
 import type { Catalog, Catalogs } from "../document/catalog.js";
+import type { DocumentFile } from "../document/format.js";
 import { wordsOf } from "../document/merge/moved-words.js";
 import { type Reader, sameContent, walk } from "../document/model.js";
-import { parseFile } from "../formats/json/parse.js";
-import { EMPTY_FILE, StoredDocument } from "../formats/json/stored.js";
+import { jsonFormat, openFile } from "../formats/index.js";
 import { idOf, isRetired, type Known } from "../state/identity.js";
 import type { Head, State } from "../state/state.js";
 import { digestOf, type Source, type Stored } from "./source.js";
@@ -20,14 +20,14 @@ const CLOCK_SKEW_MS = 2000;
 
 /** An id that was only ever read, and found missing, has a head too. */
 export function wasSaved({ counter, digest, origin }: Head): boolean {
-  return counter > 1 || origin !== undefined || digest !== digestOf(EMPTY_FILE);
+  return counter > 1 || origin !== undefined || digest !== digestOf(jsonFormat.empty);
 }
 
 /** A document as the state last saw it, if that can be rebuilt. */
-export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known): Promise<StoredDocument | undefined> {
+export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known): Promise<DocumentFile | undefined> {
   const bytes = await state.lastBytes(id);
   if (!bytes || digestOf(bytes) !== head.digest) return undefined;
-  return new StoredDocument(parseFile(bytes), catalogs[head.dialect]);
+  return openFile(bytes, catalogs[head.dialect]);
 }
 
 /**
@@ -35,7 +35,7 @@ export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known
  * the old ones. Another file may be no more than an editor's save, so there one is enough. A file that was overwritten in
  * place keeps its history, so that the overwriting can be restored.
  */
-export function isReplaced(head: Head, old: StoredDocument, stored: Stored, doc: StoredDocument): boolean {
+export function isReplaced(head: Head, old: DocumentFile, stored: Stored, doc: DocumentFile): boolean {
   if (head.gone) return old.size + doc.size > 0 && !sharesBlocks("most", old, doc, doc.catalog);
   const anotherFile = head.origin !== undefined && head.origin !== stored.origin;
   return anotherFile && old.size > 0 && doc.size > 0 && !sharesBlocks("any", old, doc, doc.catalog);
@@ -45,7 +45,7 @@ export function isReplaced(head: Head, old: StoredDocument, stored: Stored, doc:
  * `most` is of the shorter document, since one block may come from a template. Blocks without ids, and those that an
  * editor has given new ones, are known by their words.
  */
-export function sharesBlocks(howMany: "any" | "most", old: StoredDocument, doc: Reader, catalog: Catalog): boolean {
+export function sharesBlocks(howMany: "any" | "most", old: DocumentFile, doc: Reader, catalog: Catalog): boolean {
   // Any two documents may have an empty paragraph or a divider, whose derived ids are alike.
   const telling = [...walk(old)].filter(
     ([block]) => block.source?.includes(block.id) || wordsOf(old.catalog, block).length > 0,
@@ -64,7 +64,7 @@ export async function predecessorOf(
   stores: Stores,
   id: string,
   stored: Stored,
-  doc: StoredDocument,
+  doc: DocumentFile,
 ): Promise<Known | undefined> {
   const digest = digestOf(stored.bytes);
   const candidates = await stores.state.identities.candidates(digest, stored.origin);
@@ -114,7 +114,7 @@ async function hasLeft(stores: Stores, known: Known): Promise<boolean> {
     if (!stored) return true;
     if (digestOf(stored.bytes) === known.head.digest) return false;
     const old = await lastKnown(stores, known);
-    return !!old && isReplaced(known.head, old, stored, new StoredDocument(parseFile(stored.bytes), old.catalog));
+    return !!old && isReplaced(known.head, old, stored, openFile(stored.bytes, old.catalog));
   } catch {
     return false;
   }

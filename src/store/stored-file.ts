@@ -3,11 +3,11 @@ import type { Catalogs } from "../document/catalog.js";
 import { isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
+import type { DialectSigns, DocumentFile } from "../document/format.js";
 import type { Dialect } from "../document/model.js";
 import type { BytePatch } from "../document/patch.js";
-import { detectDialect, type Evidence } from "../formats/json/dialect.js";
-import { parseFile } from "../formats/json/parse.js";
-import { EMPTY_FILE, StoredDocument } from "../formats/json/stored.js";
+import { chooseDialect, dialectOfHtml } from "../formats/choose-dialect.js";
+import { jsonFormat } from "../formats/index.js";
 import type { Executed } from "../request/open-document.js";
 import { isRetired, type Known, retiredKey } from "../state/identity.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
@@ -37,7 +37,7 @@ export async function closeStore({ source, state }: Store): Promise<void> {
 
 /** A stored document as it was last seen. */
 export interface Loaded {
-  doc: StoredDocument;
+  doc: DocumentFile;
   stored: Stored | null;
   head: Head;
 }
@@ -102,7 +102,7 @@ export class StoredFile {
   async save(
     base: Loaded,
     { bytes, patch, entry, retry }: Commit,
-    commit: () => StoredDocument,
+    commit: () => DocumentFile,
   ): Promise<Loaded | undefined> {
     const { source, state, atomically } = this.#store;
     if (base.head.gone) return void (await this.vacate(base.head));
@@ -172,7 +172,7 @@ export class StoredFile {
   }
 
   /** True when the id's state has changed, so that it must be read again. */
-  async #adopt(blank: Head | undefined, stored: Stored, doc: StoredDocument): Promise<boolean> {
+  async #adopt(blank: Head | undefined, stored: Stored, doc: DocumentFile): Promise<boolean> {
     const earlier = await predecessorOf(this.#store, this.id, stored, doc);
     if (!earlier) return false;
     if (blank) await this.#move({ id: this.id, head: blank }, retiredKey(this.id));
@@ -192,7 +192,7 @@ export class StoredFile {
   /** Undefined when the state has changed meanwhile, or has just been changed. */
   async #observe(known: Head | undefined, stored: Stored | null): Promise<Loaded | undefined> {
     const { identities } = this.#store.state;
-    const bytes = stored?.bytes ?? EMPTY_FILE;
+    const bytes = stored?.bytes ?? jsonFormat.empty;
     const [digest, origin] = [digestOf(bytes), stored?.origin];
     const same = known?.digest === digest ? known : undefined;
     const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded.doc : undefined;
@@ -223,31 +223,24 @@ export class StoredFile {
     return (await this.#store.state.observe(this.id, known, head, bytes, entry)) ? { doc, stored, head } : undefined;
   }
 
-  async #lastKnown(head: Head): Promise<StoredDocument | undefined> {
+  async #lastKnown(head: Head): Promise<DocumentFile | undefined> {
     const doc = this.loaded?.doc;
     return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
   }
 
   /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */
-  async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<StoredDocument> {
-    const file = parseFile(bytes);
-    const dialect = await dialectOf(
-      this.#store,
-      detectDialect(file.root, file.blocks),
-      bytes === EMPTY_FILE ? undefined : recorded,
-    );
-    return new StoredDocument(file, this.#store.catalogs[dialect]);
+  async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<DocumentFile> {
+    const file = jsonFormat.parse(bytes);
+    const dialect = await dialectOf(this.#store, file.signs(), bytes === jsonFormat.empty ? undefined : recorded);
+    return file.open(this.#store.catalogs[dialect]);
   }
 }
 
 /** The dialect that a document is read in. */
-export async function dialectOf(store: Store, evidence: Evidence, recorded: Dialect | undefined): Promise<Dialect> {
+export async function dialectOf(store: Store, evidence: DialectSigns, recorded: Dialect | undefined): Promise<Dialect> {
   const { source, state, dialect: chosen, usualDialect } = store;
-  if (evidence !== undefined && evidence !== "html")
-    return recorded && recorded !== "editorjs" && evidence === "blok2" ? recorded : evidence;
-  const ambiguous = chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
-  if (evidence === "html") return chosen ? ambiguous : (recorded ?? ambiguous);
-  return chosen ?? recorded ?? usualDialect ?? (await source.usualDialect?.(state, ambiguous)) ?? "blok2";
+  const told = chooseDialect(evidence, chosen, recorded) ?? usualDialect;
+  return told ?? (await source.usualDialect?.(state, dialectOfHtml(chosen))) ?? "blok2";
 }
 
 /** Some sources name the new version only once they have saved. */

@@ -14,12 +14,6 @@ export interface Contract {
   mayWrite: boolean;
 }
 
-const GUIDANCE = {
-  blok: "Blocks form a tree. A list is one block per item. Only `text` fields are rich; captions, titles and code are plain.",
-  editorjs:
-    "An Editor.js document: blocks are flat, and a list or table is one block whose fields are paths such as items.2.content or content.1.0. It has no title, colours or equations.",
-};
-
 function marksOf(sanitize: object): string[] {
   return Object.keys(sanitize).map((tag) => `tag:${tag}`);
 }
@@ -47,7 +41,7 @@ export function describeIndex(contract: Contract): object {
         const reason = unavailable(contract, command);
         return { name: command.name, summary: command.summary, ...(reason && { available: false, reason }) };
       }),
-    guidance: GUIDANCE[catalog.dialect === "editorjs" ? "editorjs" : "blok"],
+    guidance: catalog.rules.guidance,
   };
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Hit } from "../read/rows.js";
 import { type Budget, fitItems, maxTokens } from "../read/tokens.js";
-import type { Hit } from "../search/rank.js";
 import type { Found } from "../search/search.js";
 import { commandLine } from "../toolkit/cli/flags.js";
 import type { Tool } from "../toolkit/tool.js";

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import type * as Y from "yjs";
-import type { RoomDocument } from "../../src/room/blok/document.js";
-import { sharedChild } from "../../src/room/blok/values.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { commandContract } from "../contract/commands.js";
 import { b } from "../contract/commands-kit.js";
 import { corpus } from "../support/corpus-text.js";
@@ -15,7 +14,7 @@ import { editingLive } from "../support/servers/memory-room.js";
 commandContract(editingLive);
 
 const shared = (room: RoomDocument, id: string, ...path: (string | number)[]) =>
-  (path.length > 0 ? path : ["text"]).reduce(sharedChild, room.blockMap(id).get("data")) as Y.XmlText;
+  room.sharedText(id, path.length > 0 ? path : ["text"]) as Y.XmlText;
 
 describe("beside a person", () => {
   const texts = async (live: ReturnType<typeof editingLive>) => (await live.content()).blocks.map((row) => row.text);

@@ -1,7 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { Terms } from "../../src/search/passages.js";
 import { retiredKey } from "../../src/state/identity.js";
-import type { IndexChange } from "../../src/state/search.js";
+import type { IndexChange, Terms } from "../../src/state/search.js";
 import { type Entry, type Head, type Intent, RETENTION, type Retry, type State } from "../../src/state/state.js";
 import { newOwner } from "../../src/store/room-owner.js";
 

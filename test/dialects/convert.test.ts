@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { toBlok } from "../../src/dialects/convert/to-blok.js";
 import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { parseMarkdown } from "../../src/markdown/parse.js";
 import { corpus, corpusReaders, textIn } from "../support/corpus-text.js";
@@ -13,7 +14,7 @@ const editorJs = (...nodes) => readerOf(nodes, "editorjs");
 function convert(doc) {
   const warnings = [];
   const warn = (_code, message, where) => warnings.push(`${where.blockId}: ${message}`);
-  return { blocks: toBlok(doc, new Catalog(doc.dialect), warn), warnings };
+  return { blocks: toBlok(doc, new Catalog(RULES[doc.dialect]), warn), warnings };
 }
 
 describe("to Editor.js", () => {
@@ -121,7 +122,7 @@ describe("to Blok", () => {
 });
 
 describe.skipIf(!corpus)("the corpus", () => {
-  const blok = new Catalog("blok2");
+  const blok = new Catalog(RULES.blok2);
 
   test.each(corpusReaders())("%s converts to valid Blok with all its text", (_name, doc) => {
     const { blocks } = convert(doc);

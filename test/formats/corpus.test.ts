@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog, textOf } from "../../src/document/catalog.js";
 import { parseFile } from "../../src/formats/json/parse.js";
 import { editing } from "../support/agent.js";
@@ -40,7 +41,7 @@ describe.each(files)("$name", ({ text, dialect }) => {
     const { place, run, undo, content } = editing(text);
     const before = await content();
     expect(dialectIn(text)).toBe(dialect);
-    const catalog = new Catalog(dialect as never);
+    const catalog = new Catalog(RULES[dialect]);
     for (const block of before.blocks) {
       const editable = (field) => !catalog.of(block)?.guarded?.[field.name] && textOf(block, field).length > 0;
       const field = catalog.fields(block).filter(editable).at(0);

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { Parser } from "htmlparser2";
 import markdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { type Dialect, type Reader, walk } from "../../src/document/model.js";
 import { defaultLink } from "../../src/document/rich/accept.js";
@@ -15,7 +16,11 @@ import { corpus, corpusFiles, corpusReaders, textIn } from "../support/corpus-te
 import { awkwardText } from "../support/rich.js";
 import { lostWords, readerOf } from "../support/servers/nodes.js";
 
-const catalogs = { blok2: new Catalog("blok2"), blok1: new Catalog("blok1"), editorjs: new Catalog("editorjs") };
+const catalogs = {
+  blok2: new Catalog(RULES.blok2),
+  blok1: new Catalog(RULES.blok1),
+  editorjs: new Catalog(RULES.editorjs),
+};
 const dialects = Object.keys(catalogs) as Dialect[];
 
 function imported(markdown: string, dialect: Dialect = "blok2"): Reader {

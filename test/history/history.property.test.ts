@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { editsBetween } from "../../src/document/merge/edits.js";
 import { DIALECTS, type Dialect } from "../../src/document/model.js";
@@ -158,7 +159,7 @@ const html = joined(
 
 test.each(["blok1", "editorjs"] as const)("rich text survives %s HTML, whatever was there before", (dialect) => {
   const survives = (segments, original) => {
-    expect(fromHtml(toHtml(tidy(segments), dialect, original))).toEqual(tidy(segments));
+    expect(fromHtml(toHtml(tidy(segments), RULES[dialect], original))).toEqual(tidy(segments));
   };
   fc.assert(fc.property(rich, html, survives), runs(300));
   const appended = (original, added) =>
@@ -198,7 +199,7 @@ test("the edits between two blocks lead from one to the other", () => {
   );
   const block = shapes.map(([type, data]): Loose => ({ id: "a", parent: null, type, data, tunes: {}, meta: {} }));
   const leads = (from, to) => {
-    expect(editsBetween(new Catalog("editorjs"), from, to).reduce(applyEdit, from)).toEqual(to);
+    expect(editsBetween(new Catalog(RULES.editorjs), from, to).reduce(applyEdit, from)).toEqual(to);
   };
   fc.assert(fc.property(block, block, leads), runs(1000));
 });

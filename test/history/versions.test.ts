@@ -2,8 +2,7 @@ import { describe, expect, test } from "vitest";
 import { commandsWith } from "../../commands/index.js";
 import { DIALECTS } from "../../src/document/model.js";
 import { Rewound } from "../../src/document/rewound.js";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
+import { openFile } from "../../src/formats/index.js";
 import { readLog } from "../../src/history/log.js";
 import { parseBatch } from "../../src/plan/batch.js";
 import { Draft } from "../../src/plan/draft.js";
@@ -211,7 +210,7 @@ describe("a stored document", () => {
   });
 
   test("changes that did not lead to the document are not taken off it", () => {
-    const doc = new StoredDocument(parseFile(Buffer.from(JSON.stringify(notes))), CATALOGS.blok2);
+    const doc = openFile(Buffer.from(JSON.stringify(notes)), CATALOGS.blok2);
     const draft = new Draft(doc, doc.catalog);
     draft.remove("b");
     const { changes } = draft.finish();

@@ -1,10 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import type * as Y from "yjs";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
+import { openFile } from "../../src/formats/index.js";
 import { readView } from "../../src/read/view.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
-import { seedRoom } from "../../src/room/blok/write.js";
+import { readRoom, seedRoom } from "../../src/room/index.js";
 import { verifyTicket } from "../../src/room/protocol/tickets.js";
 import { commandContract } from "../contract/commands.js";
 import { kit, type Open } from "../contract/commands-kit.js";
@@ -22,7 +20,7 @@ const append = (text: string) => [c("text.insert", { id: "a", at: { after: "peas
 function seed(ydoc: Y.Doc, document: object) {
   const text = JSON.stringify(document);
   const catalog = CATALOGS[dialectIn(text) ?? "blok2"];
-  seedRoom(ydoc, new StoredDocument(parseFile(Buffer.from(text)), catalog), catalog);
+  seedRoom(ydoc, openFile(Buffer.from(text), catalog), catalog);
 }
 
 async function stock(hooks: Loose = {}) {
@@ -53,7 +51,7 @@ describe("the commands in a Hocuspocus room", () => {
     const [id, one] = [String(documents.push(document) - 1), agent(folder(), joining(server.port))];
     await one.call("open", { documentId: id, write: true });
     // Content is read from the server's replica, so it shows what others see.
-    const doc = new RoomDocument(server.documents.get(id) as Y.Doc, CATALOGS);
+    const doc = readRoom(server.documents.get(id) as Y.Doc, CATALOGS);
     const content = async () => {
       const all = { detail: "full", limit: 1000, maxTokens: 100_000 } as const;
       const view = JSON.parse(JSON.stringify(readView({ doc, catalog: doc.catalog, revision: "" }, all)));

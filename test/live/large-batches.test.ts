@@ -2,9 +2,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type * as Y from "yjs";
 import { coscribeRooms } from "../../hocuspocus.js";
 import { joinRoom } from "../../sources/rooms/link.js";
-import { catalogs } from "../../src/document/catalog.js";
+import { catalogs } from "../../src/dialects/index.js";
 import { defaultActor } from "../../src/request/access.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
+import { readRoom } from "../../src/room/index.js";
 import { LARGE_MESSAGE_BYTES } from "../../src/room/protocol/frames.js";
 import { RETENTION } from "../../src/state/state.js";
 import { type Agent, agent } from "../support/agent.js";
@@ -107,7 +107,7 @@ describe("on a server that is not ours", () => {
     const docs = folder({ doc: document });
     const ydoc = await (await relay(docs)).withRoom("doc", ({ room }) => room.ydoc);
     const room = await ScriptedRoom.start({ ydoc });
-    return { room, one: agent(folder(), syncing(room.url)), size: () => new RoomDocument(ydoc, catalogs()).size };
+    return { room, one: agent(folder(), syncing(room.url)), size: () => readRoom(ydoc, catalogs()).size };
   }
 
   test("a batch whose undo would not fit a frame is refused first", async () => {

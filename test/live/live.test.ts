@@ -6,9 +6,8 @@ import { WebSocket, WebSocketServer } from "ws";
 import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
 import type { ServerOptions } from "../../app/options.js";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
-import { seedRoom } from "../../src/room/blok/write.js";
+import { openFile } from "../../src/formats/index.js";
+import { seedRoom } from "../../src/room/index.js";
 import { PROTOCOL_V1 } from "../../src/room/protocol/frames.js";
 import { agent } from "../support/agent.js";
 import { cli } from "../support/binary.js";
@@ -21,7 +20,7 @@ import { eventually, person, plainText, relay, SECRET, serve, sharedText } from 
 const notes = { blocks: [p("a", "Sow peas"), p("b", "Water them")] };
 const append = (text: string) => [c("text.insert", { id: "a", at: { after: "peas" }, text })];
 const seed = (ydoc: Y.Doc) =>
-  seedRoom(ydoc, new StoredDocument(parseFile(Buffer.from(JSON.stringify(notes))), CATALOGS.blok2), CATALOGS.blok2);
+  seedRoom(ydoc, openFile(Buffer.from(JSON.stringify(notes)), CATALOGS.blok2), CATALOGS.blok2);
 const remote = (url: string, protocol?: "y-websocket"): ServerOptions => ({
   source: undefined,
   sync: { url, protocol },

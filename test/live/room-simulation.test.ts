@@ -9,8 +9,8 @@ import { Draft } from "../../src/plan/draft.js";
 import { faultsOf } from "../../src/plan/merge/integrity.js";
 import { planBatch, prepareBatch } from "../../src/plan/plan.js";
 import { readView } from "../../src/read/view.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
-import { applyOps } from "../../src/room/blok/write.js";
+import { readRoom } from "../../src/room/index.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { everything } from "../support/everything.js";
 import { command, type Loose } from "../support/folder.js";
 import { pick, type Random, randomCommand, seeded } from "../support/random-commands.js";
@@ -57,7 +57,7 @@ async function edit(room: RoomDocument, made: object) {
     throw new Error(JSON.stringify(made), { cause: error });
   }
   const [planned, old] = [outline(plan.draft), faults(room)];
-  applyOps(room, plan.ops);
+  room.apply(plan.ops);
   // Concurrent edits can leave a table ragged or a value without its option. No command adds to that.
   if (old.length === 0) expect(faults(room), JSON.stringify(made)).toEqual([]);
   expect(outline(room), JSON.stringify(made)).toEqual(planned);
@@ -130,7 +130,7 @@ async function simulate(seed: number) {
   net.settle();
   const copy = new Y.Doc();
   Y.applyUpdate(copy, Y.encodeStateAsUpdate(net.server));
-  const fresh = new RoomDocument(copy, CATALOGS);
+  const fresh = readRoom(copy, CATALOGS);
   for (const { room } of people) expect(outline(room), `seed ${seed}`).toEqual(outline(fresh));
   const newcomer = net.agent();
   // Whether a comment is one's own depends on who reads, and so does the size of the read.

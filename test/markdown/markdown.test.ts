@@ -1,6 +1,7 @@
 import markdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { commandsWith } from "../../commands/index.js";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { DIALECTS } from "../../src/document/model.js";
 import { parseBatch } from "../../src/plan/batch.js";
@@ -13,7 +14,7 @@ import { lostWords, readerOf } from "../support/servers/nodes.js";
 async function insert(dialect, args, nodes = []) {
   const steps = [{ name: "markdown.insert", args }, { name: "markdown.export" }];
   const batch = parseBatch(steps, new Map(commandsWith({}).map((command) => [command.name, command])));
-  const draft = new Draft(readerOf(nodes, dialect), new Catalog(dialect));
+  const draft = new Draft(readerOf(nodes, dialect), new Catalog(RULES[dialect]));
   const { results } = planBatch(draft, batch, await prepareBatch(batch, undefined));
   return { draft, ...results[0], ...results[1] };
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { tableNode } from "../../src/dialects/convert/table.js";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { newId } from "../../src/document/model.js";
 import { defaultLink } from "../../src/document/rich/accept.js";
@@ -74,7 +75,7 @@ test("any rich text reads back exactly, in every kind of place", () => {
       { type: "quote", data: { text: given } },
       tableNode([[given]], { withHeadings: true }, newId),
     ];
-    const markdown = renderMarkdown(readerOf(nodes, "blok2"), new Catalog("blok2"), null, options);
+    const markdown = renderMarkdown(readerOf(nodes, "blok2"), new Catalog(RULES.blok2), null, options);
     const texts = parse(markdown).map((node) => (node.children?.[0] ?? node).data.text);
     expect(texts, markdown).toEqual(nodes.map(() => given));
     expect(markdown).not.toMatch(/\{#|^:::/m);

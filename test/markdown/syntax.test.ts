@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { tidy } from "../../src/document/rich/text.js";
 import { parseMarkdown } from "../../src/markdown/parse.js";
@@ -12,7 +13,7 @@ function parse(markdown) {
   return { nodes: parseMarkdown(markdown, (code, message) => warnings.push(`${code} ${message}`)), warnings };
 }
 const render = (nodes, dialect = "blok2", rootId = null) =>
-  renderMarkdown(readerOf(nodes, dialect), new Catalog(dialect), rootId);
+  renderMarkdown(readerOf(nodes, dialect), new Catalog(RULES[dialect]), rootId);
 const t = (text, marks?) => [marks ? { text, marks } : { text }];
 const p = (text) => ({ type: "paragraph", data: { text: typeof text === "string" ? t(text) : text } });
 const item = (text, data = {}, children?) => ({
@@ -177,7 +178,7 @@ describe("rendering", () => {
 
 describe.skipIf(!corpus)("the corpus", () => {
   test.each(corpusReaders())("%s exports with all its text", (_name, doc) => {
-    const markdown = renderMarkdown(doc, new Catalog(doc.dialect), null);
+    const markdown = renderMarkdown(doc, new Catalog(RULES[doc.dialect]), null);
     expect(lostWords(textIn(doc), textIn(readerOf(parse(markdown).nodes)))).toEqual([]);
   });
 });

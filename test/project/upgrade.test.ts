@@ -11,7 +11,7 @@ import { command, type Folder, folder, type Loose } from "../support/folder.js";
 import { textsIn } from "../support/lifecycle.js";
 import { documentIn, withPostgres } from "../support/servers/postgres.js";
 
-const fixture = (name: string) => readFileSync(new URL(`../fixtures/release-7b7a72e/${name}`, import.meta.url));
+const fixture = (name: string) => readFileSync(new URL(`../../fixtures/release-7b7a72e/${name}`, import.meta.url));
 const made = JSON.parse(fixture("made.json").toString());
 const replace = (id: string, find: string, text: string) => [
   command("text.replace", { id, range: { find }, with: text }),

@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
+import { openFile } from "../../src/formats/index.js";
 import { Feed } from "../../src/review/feed.js";
 import { agent } from "../support/agent.js";
 import { BIN, connect } from "../support/binary.js";
@@ -155,7 +154,7 @@ test("an earlier stamp that comes back, as after an undo, names no author", asyn
 
 test("a wait names the author of a batch that was recorded before the room had it", async () => {
   const { place, store } = owning({ blocks: [p("a", "Sow")] });
-  const parsed = () => new StoredDocument(parseFile(Buffer.from(place.text("doc"))), store.catalogs.blok2);
+  const parsed = () => openFile(Buffer.from(place.text("doc")), store.catalogs.blok2);
   const [feed, before] = [new Feed(store), parsed()];
   const caller = { principal: "local", clientName: "watch", signal: new AbortController().signal } as Loose;
   const { cursor } = await feed.changes(

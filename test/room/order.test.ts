@@ -3,9 +3,8 @@ import { expect, test } from "vitest";
 import * as Y from "yjs";
 import type { Block } from "../../src/document/model.js";
 import type { Op } from "../../src/document/ops.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
 import { insertIds, Order } from "../../src/room/blok/order.js";
-import { applyOps } from "../../src/room/blok/write.js";
+import { readRoom } from "../../src/room/index.js";
 import { p } from "../support/folder.js";
 import { CATALOGS, memoryRoom } from "../support/servers/memory-room.js";
 
@@ -42,10 +41,10 @@ test("many ids are listed in short runs, which are cheap to split", () => {
 
 test("over 5,000 blocks are seeded or added by several clients, in one update", () => {
   const { server } = memoryRoom({ blocks: Array.from({ length: 5001 }, (_, n) => p(`p${n}`, "")) }, "blok2");
-  const [room, { clientID }] = [new RoomDocument(server, CATALOGS), server];
+  const [room, { clientID }] = [readRoom(server, CATALOGS), server];
   expect(server.store.clients.size).toBe(2);
   const block = room.get("p0") as Block;
   const ops = room.children(null).map((id): Op => ({ op: "add", block: { ...block, id: `${id}+` }, after: id }));
-  const { from } = Y.parseUpdateMeta(applyOps(room, ops));
+  const { from } = Y.parseUpdateMeta(room.apply(ops));
   expect([from.size, from.has(clientID), server.clientID, room.size]).toEqual([2, true, clientID, 10_002]);
 });

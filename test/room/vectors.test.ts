@@ -2,14 +2,14 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import * as Y from "yjs";
-import { catalogs } from "../../src/document/catalog.js";
+import { catalogs } from "../../src/dialects/index.js";
+import { decodeData } from "../../src/document/catalog.js";
 import { walk } from "../../src/document/model.js";
-import { decodeData } from "../../src/formats/json/codec.js";
 import { canIntegrate } from "../../src/room/admit.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
 import { newBlockMap } from "../../src/room/blok/edit.js";
 import { KeyedList } from "../../src/room/blok/keyed-list.js";
 import { readPage } from "../../src/room/blok/layout.js";
+import { readRoom } from "../../src/room/index.js";
 import { corpus } from "../support/corpus-text.js";
 import { exportRoom } from "../support/room-export.js";
 
@@ -53,7 +53,7 @@ describe.each(names)("%s", (name) => {
 
   test("reads as a document of the same blocks, with those whose parent is missing at the top level", () => {
     const { ydoc, blocks } = vector(name);
-    const room = new RoomDocument(ydoc, all);
+    const room = readRoom(ydoc, all);
     const ids = new Set(blocks.map(({ id }) => id));
     const under = (parent) =>
       blocks

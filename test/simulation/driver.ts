@@ -6,7 +6,8 @@ import type { OwnedRoom } from "../../src/owned-room/owned-room.js";
 import { parseBatch } from "../../src/plan/batch.js";
 import { planBatch } from "../../src/plan/plan.js";
 import type { Caller } from "../../src/request/access.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
+import { readRoom } from "../../src/room/index.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { Edits } from "../../web/editor/edits.js";
 import type { Loose } from "../support/folder.js";
 import { exportRoom } from "../support/room-export.js";
@@ -166,7 +167,7 @@ export class Driver {
 
   async #enterRoom(): Promise<void> {
     const [owned, { catalogs }] = [await this.#world.room(this.#documentId), await this.#world.engine()];
-    const peer = new RoomDocument(new Y.Doc(), catalogs);
+    const peer = readRoom(new Y.Doc(), catalogs);
     Y.applyUpdate(peer.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
     owned.onUpdate((update) => Y.applyUpdate(peer.ydoc, update));
     this.#room = { owned, peer, pages: new Map(), handles: new Map() };

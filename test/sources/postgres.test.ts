@@ -2,7 +2,7 @@ import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort, query } from "../../scripts/services.mjs";
 import { PostgresSource } from "../../sources/postgres.js";
-import { catalogs } from "../../src/document/catalog.js";
+import { catalogs } from "../../src/dialects/index.js";
 import { OwnedRoom } from "../../src/owned-room/owned-room.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { PostgresState } from "../../src/state/postgres/state.js";

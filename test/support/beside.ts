@@ -1,17 +1,15 @@
 import { onTestFinished } from "vitest";
 import * as Y from "yjs";
 import { openStore } from "../../app/store.js";
-import { catalogs } from "../../src/document/catalog.js";
+import { catalogs } from "../../src/dialects/index.js";
 import { compare } from "../../src/document/compare.js";
 import type { Dialect } from "../../src/document/model.js";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
+import { openFile } from "../../src/formats/index.js";
 import { Draft } from "../../src/plan/draft.js";
 import { restore } from "../../src/plan/merge/restore.js";
 import { claimSource } from "../../src/relay/announcement.js";
 import { startRelay } from "../../src/relay/index.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
-import { applyOps } from "../../src/room/blok/write.js";
+import { readRoom } from "../../src/room/index.js";
 import { agent } from "./agent.js";
 import { command, folder, type Loose } from "./folder.js";
 import { reviewer } from "./reviewer.js";
@@ -60,7 +58,7 @@ export async function beside(
   if (mode !== "stored") await serve();
 
   const flush = async () => server?.relay.withRoom("doc", (owned) => owned.flush());
-  const parsed = (json: unknown) => new StoredDocument(parseFile(Buffer.from(JSON.stringify(json))), CATALOGS[dialect]);
+  const parsed = (json: unknown) => openFile(Buffer.from(JSON.stringify(json)), CATALOGS[dialect]);
   /** Waits until the agent's replica has what the room has. */
   const settled = () =>
     server?.relay.withRoom("doc", ({ room }) =>
@@ -77,11 +75,11 @@ export async function beside(
   };
   const type = async (blocks: Record<string, Loose>) => {
     await server?.relay.withRoom("doc", (owned) => {
-      const peer = new RoomDocument(new Y.Doc(), CATALOGS);
+      const peer = readRoom(new Y.Doc(), CATALOGS);
       Y.applyUpdate(peer.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
       const [draft, wanted] = [new Draft(peer, peer.catalog), parsed(fileOf(blocks))];
       if (compare(peer, wanted).blocks.length > 0) restore(draft, wanted, wanted);
-      return owned.commit(applyOps(peer, draft.finish().ops), { actor: "ada", name: "Ada" });
+      return owned.commit(peer.apply(draft.finish().ops), { actor: "ada", name: "Ada" });
     });
     await settled();
   };

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog, textOf } from "../../src/document/catalog.js";
 import { getAt, mapAt } from "../../src/document/json.js";
 import { type Dialect, type Reader, walk } from "../../src/document/model.js";
@@ -17,7 +18,7 @@ export function corpusFiles(folder: string): [string, string][] {
 
 export function corpusReaders(): [string, Reader][] {
   const read = (text: string, dialect: Dialect): Reader => {
-    const catalog = new Catalog(dialect);
+    const catalog = new Catalog(RULES[dialect]);
     const { blocks } = JSON.parse(text);
     const under = (parent) =>
       blocks
@@ -39,7 +40,7 @@ export function corpusReaders(): [string, Reader][] {
 
 /** All the text that a document's blocks hold. */
 export function textIn(doc: Reader): string {
-  const catalog = new Catalog(doc.dialect);
+  const catalog = new Catalog(RULES[doc.dialect]);
   const texts = [...walk(doc)].flatMap(([block]) => catalog.fields(block).map((field) => textOf(block, field)));
   return texts.map((rich) => rich.map((segment) => segment.text ?? " ").join("")).join("\n");
 }

@@ -1,14 +1,12 @@
 import { onTestFinished } from "vitest";
 import * as Y from "yjs";
 import { FilesSource } from "../../sources/files/index.js";
-import { catalogs } from "../../src/document/catalog.js";
+import { catalogs } from "../../src/dialects/index.js";
 import { type Reader, walk } from "../../src/document/model.js";
-import { parseFile } from "../../src/formats/json/parse.js";
-import { StoredDocument } from "../../src/formats/json/stored.js";
+import { openFile } from "../../src/formats/index.js";
 import { OwnedRoom } from "../../src/owned-room/owned-room.js";
 import { Draft } from "../../src/plan/draft.js";
-import { RoomDocument } from "../../src/room/blok/document.js";
-import { applyOps } from "../../src/room/blok/write.js";
+import { readRoom } from "../../src/room/index.js";
 import { statePrefix } from "../../src/state/location.js";
 import { SqliteState } from "../../src/state/sqlite/state.js";
 import { newOwner } from "../../src/store/room-owner.js";
@@ -39,20 +37,19 @@ export function owning(document?: unknown) {
     },
     /** Leaves the state as a killed server does: the room belongs to a process that is gone. */
     kill: () => state.rooms.claim("doc", { ...newOwner(Date.now()), started: 0 }),
-    file: (dialect: Reader["dialect"] = "blok2") =>
-      new StoredDocument(parseFile(Buffer.from(place.text("doc"))), all[dialect]),
+    file: (dialect: Reader["dialect"] = "blok2") => openFile(Buffer.from(place.text("doc")), all[dialect]),
   };
 }
 
 /** Someone in a room. Each edit returns its update, for the test to commit. */
 export function peer(owned: OwnedRoom) {
-  const room = new RoomDocument(new Y.Doc(), all);
+  const room = readRoom(new Y.Doc(), all);
   Y.applyUpdate(room.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
   owned.onUpdate((update) => Y.applyUpdate(room.ydoc, update));
   const edit = (change: (draft: Draft) => unknown) => {
     const draft = new Draft(room, room.catalog);
     change(draft);
-    return applyOps(room, draft.finish().ops);
+    return room.apply(draft.finish().ops);
   };
   /** Types at the start of a field. */
   const type = (id: string, text: string, path: (string | number)[] = ["text"]) =>

@@ -1,3 +1,4 @@
+import { RULES } from "../../src/dialects/index.js";
 import { Catalog, textOf } from "../../src/document/catalog.js";
 import type { Dialect } from "../../src/document/model.js";
 import { plainText, splitsPair } from "../../src/document/rich/text.js";
@@ -53,7 +54,7 @@ const richText = (random: Random) =>
 
 /** A rich field, and a range in it that splits no character. */
 function span({ random, rows, dialect }: Scene) {
-  const catalog = new Catalog(dialect);
+  const catalog = new Catalog(RULES[dialect]);
   const fields = rows.flatMap((row) => catalog.fields(row).map((field) => ({ row, field })));
   const found = pick(
     random,

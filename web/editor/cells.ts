@@ -30,7 +30,7 @@ export function cellAt(doc: Reader, place: Place): CellPlace | undefined {
 export function enterCell(draft: Draft, { id, row: wantedRow, col: wantedCol }: CellPlace): Caret | undefined {
   const sheet = new Sheet(draft, id);
   const [row, col] = [Math.min(wantedRow, sheet.size(0) - 1), Math.min(wantedCol, sheet.size(1) - 1)];
-  if (sheet.editorjs) return endOf(draft, { id, field: `content.${row}.${col}` });
+  if (sheet.holdsText) return endOf(draft, { id, field: `content.${row}.${col}` });
   const cell = sheet.cells[row]?.[col];
   if (!cell || sheet.isCovered(row, col)) return undefined;
   if (cell.blocks.length === 0) {

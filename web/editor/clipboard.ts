@@ -1,4 +1,4 @@
-import { toEditorJs } from "../../src/dialects/convert/to-editorjs.js";
+import { RULES } from "../../src/dialects/index.js";
 import { type Block, type BlockNode, type Reader, walk } from "../../src/document/model.js";
 import { unixLines } from "../../src/document/rich/accept.js";
 import { toHtml } from "../../src/document/rich/html-write.js";
@@ -40,7 +40,7 @@ export function copy(editor: Editor, data: DataTransfer, cut: boolean): void {
       "text/html",
       toHtml(
         rich.filter(({ embed }) => !embed?.html),
-        "editorjs",
+        RULES.editorjs,
       ),
     );
     if (cut) editor.run((draft) => replaceText(draft, caret, []));
@@ -122,7 +122,7 @@ function pasteBlocks(draft: Draft, caret: Caret, nodes: BlockNode[]): Caret {
   const tail = cutTail(draft, caret);
   if (inline) appendText(draft, caret, joined([first]));
   const rest = nodes.slice(inline ? 1 : 0);
-  const shaped = draft.dialect === "editorjs" ? toEditorJs(rest, draft, draft.warn) : rest;
+  const shaped = draft.rules.fromBlok(rest, draft, draft.warn);
   const ids = insertNodes(draft, shaped, findSpot(draft, { position: { after: caret.id } }), {
     trusted: true,
     demote: true,

@@ -1,5 +1,5 @@
 import type { Awareness } from "y-protocols/awareness";
-import type { RoomDocument } from "../../src/room/blok/document.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import type { Gesture } from "./edits.js";
 import type { TextInput } from "./input.js";
 import type { Menu } from "./menus/menu.js";

@@ -1,5 +1,5 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import type { RoomChange, RoomDocument } from "../../src/room/blok/document.js";
+import type { RoomChange, RoomDocument } from "../../src/room/layout.js";
 import type { Editor, EditorOptions } from "./context.js";
 import { el, str } from "./drawing/dom.js";
 import { boxesOf } from "./drawing/inline.js";

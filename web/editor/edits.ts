@@ -9,8 +9,7 @@ import { Draft } from "../../src/plan/draft.js";
 import { checkLocks } from "../../src/plan/locks.js";
 import { takeBack } from "../../src/plan/merge/undo.js";
 import { applyPlan } from "../../src/room/apply.js";
-import type { RoomDocument } from "../../src/room/blok/document.js";
-import { blocksBefore } from "../../src/room/blok/since.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { type Caret, caretAt, textAt } from "./place.js";
 
 /** Changes a draft, and says where the caret goes if it moves. */
@@ -72,7 +71,7 @@ export class Edits {
         // The room's characters are of no use for a block that the draft has edited already.
         const chars = (id: string): BlockChars | undefined =>
           draft.get(id) === room.get(id) ? room.chars(id) : undefined;
-        takeBack(draft, { changes, evidence: { chars, earlier: () => blocksBefore(room, stateVector) } });
+        takeBack(draft, { changes, evidence: { chars, earlier: () => room.blocksBefore(stateVector) } });
         for (const { id } of changes.blocks) draft.unlocked.add(id);
       }
     } catch (error) {

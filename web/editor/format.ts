@@ -52,7 +52,7 @@ export function applyShortcut(editor: Editor, caret: Caret): void {
   const { marks } = input;
   if (isPlain(room, caret) || marks.code) return;
   const before = plainText(textAt(room, caret)).slice(0, caret.start);
-  const kind = kindsOf(room.dialect).find(({ shortcuts }) => shortcuts?.includes(before));
+  const kind = kindsOf(room.catalog.rules).find(({ shortcuts }) => shortcuts?.includes(before));
   const type = caret.field === "text" && room.get(caret.id)?.type;
   if (kind && (type === "paragraph" || type === kind.type)) {
     editor.run((draft) => {

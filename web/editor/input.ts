@@ -2,7 +2,7 @@ import type Quill from "quill/core.js";
 import type { Delta as QuillDelta } from "quill/core.js";
 import { canonical, equal } from "../../src/document/json.js";
 import { type Delta, type Marks, type Rich, slice, tidyMarks } from "../../src/document/rich/text.js";
-import type { RoomDocument } from "../../src/room/blok/document.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { el } from "./drawing/dom.js";
 import { type Caret, caretAt, type Place, textAt } from "./place.js";
 import { createQuill, fromQuill, parseMarks, toQuill } from "./quill.js";

@@ -5,8 +5,7 @@ import type { Reader } from "../../src/document/model.js";
 import { applyDelta, type Delta, isRich, plainText, type Rich, slice, toRich } from "../../src/document/rich/text.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { writeText } from "../../src/plan/text.js";
-import type { RoomDocument } from "../../src/room/blok/document.js";
-import { sharedChild } from "../../src/room/blok/values.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { str } from "./drawing/dom.js";
 
 /** One text of the page: a block's field by its dotted path, or the title. */
@@ -67,18 +66,13 @@ export function endOf(doc: Reader, place: Place): Caret {
   return caretAt(place, plainText(textAt(doc, place)).length);
 }
 
-function sharedText(room: RoomDocument, place: Place): Y.Text | undefined {
-  const text = room.get(place.id) && pathOf(place).reduce(sharedChild, room.blockMap(place.id).get("data"));
-  return text instanceof Y.Text ? text : undefined;
-}
-
 /** A caret that holds on to characters, where its text is shared, so that it stays put as others edit. */
 export interface Pinned extends Caret {
   pins?: unknown[];
 }
 
 export function pin(room: RoomDocument, caret: Caret): Pinned {
-  const text = sharedText(room, caret);
+  const text = room.sharedText(caret.id, pathOf(caret));
   if (!text) return caret;
   // A caret follows the character before it, so two people typing at one spot do not interleave.
   const at = (index: number, assoc: number): unknown =>
@@ -96,7 +90,7 @@ export function unpin(room: RoomDocument, { pins, ...caret }: Pinned): Caret {
   if (!start || !end || !block) return caret;
   // An item or a cell gets another path when one is added before it.
   const field = [caret.field, ...room.catalog.fields(block).map(({ name }) => name)].find(
-    (name) => sharedText(room, { id: caret.id, field: name }) === start.type,
+    (name) => room.sharedText(caret.id, pathOf({ id: caret.id, field: name })) === start.type,
   );
   return field ? { id: caret.id, field, start: start.index, end: Math.max(start.index, end.index) } : caret;
 }

@@ -103,11 +103,7 @@ export function indent(draft: Draft, caret: Caret): Caret {
   if (isItem(caret)) return indentItem(draft, caret);
   const block = draft.block(caret.id);
   const above = draft.get(draft.previous(block) ?? "");
-  if (
-    above &&
-    draft.dialect !== "editorjs" &&
-    (above.type === "callout" || isProse(draft, { id: above.id, field: "text" }))
-  ) {
+  if (above && draft.rules.nests && (above.type === "callout" || isProse(draft, { id: above.id, field: "text" }))) {
     command(draft, "block.move", { id: block.id, parentId: above.id, position: "end" });
   }
   return caret;

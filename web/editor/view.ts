@@ -1,6 +1,6 @@
 import { getAt, mapAt } from "../../src/document/json.js";
 import { ancestors, type Block } from "../../src/document/model.js";
-import type { RoomDocument } from "../../src/room/blok/document.js";
+import type { RoomDocument } from "../../src/room/layout.js";
 import { drawBlock } from "./drawing/blocks.js";
 import { arrange, el, str } from "./drawing/dom.js";
 import type { Drawing, ViewHost } from "./drawing/drawing.js";
@@ -114,7 +114,7 @@ export class PageView {
   #drawHead(): void {
     const { icon } = this.#room.page();
     const [emoji, url] = [str(getAt(icon, ["value"])), str(getAt(icon, ["url"]))];
-    this.#title.hidden = this.#room.dialect === "editorjs";
+    this.#title.hidden = !this.#room.catalog.rules.pageKeys.includes("title");
     this.paint(TITLE);
     if (this.#painted.get(this.#icon) === emoji + url) return;
     this.#painted.set(this.#icon, emoji + url);

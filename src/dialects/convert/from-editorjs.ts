@@ -4,6 +4,7 @@ import type { BlockNode } from "../../document/model.js";
 import { fromHtml } from "../../document/rich/html-read.js";
 import { isRich, type Rich, shorten } from "../../document/rich/text.js";
 import { editorJsTypes } from "../editorjs/types.js";
+import { RULES } from "../index.js";
 import { type Item, listStyle, readItems } from "./editorjs-lists.js";
 import { shownBy } from "./html-embeds.js";
 import { tableNode } from "./table.js";
@@ -28,7 +29,7 @@ const CALLOUT_COLORS = new Map(
   }),
 );
 
-const editorJs = new Catalog("editorjs");
+const editorJs = new Catalog(RULES.editorjs);
 
 /** An Editor.js block as one or more Blok nodes, or undefined when it is no Editor.js block that we know. */
 export function fromEditorJs(block: Shaped, catalog: Catalog, to: Conversion): BlockNode[] | undefined {

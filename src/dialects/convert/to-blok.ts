@@ -2,9 +2,10 @@ import { Catalog } from "../../document/catalog.js";
 import type { Warn } from "../../document/errors.js";
 import { isObject, type Json, type JsonObject } from "../../document/json.js";
 import type { Block, BlockNode, Reader } from "../../document/model.js";
+import { RULES } from "../index.js";
 import { fromEditorJs } from "./from-editorjs.js";
 
-const blok = new Catalog("blok2");
+const blok = new Catalog(RULES.blok2);
 
 /** The document as Blok 2, flat and depth-first. The same document always gives the same blocks. */
 export function toBlok(doc: Reader, catalog: Catalog, warn: Warn): Block[] {

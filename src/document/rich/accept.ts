@@ -1,7 +1,7 @@
 import { didYouMean } from "../../toolkit/nearest.js";
+import type { DialectRules } from "../dialect.js";
 import { beyondDialect, CoscribeError, type Warn } from "../errors.js";
 import { canonical, equal, isObject, type Json, type JsonObject } from "../json.js";
-import type { Dialect } from "../model.js";
 import { PRESET_NAMES, storedColor } from "./colors.js";
 import { fromHtml } from "./html-read.js";
 import { isSafeUrl, SAFE_SCHEMES, unsafeHtml } from "./safety.js";
@@ -19,7 +19,7 @@ export interface InlineTool {
 
 /** Where an agent's rich text is going. */
 export interface Destination {
-  dialect: Dialect;
+  rules: DialectRules;
   warn: Warn;
   /** JSON pointer to the argument, for errors. */
   path: string;
@@ -71,15 +71,15 @@ function heldValues(existing: Rich = []): Set<string> {
   return new Set(values.map(canonical));
 }
 
-function checkEmbed(embed: Embed, { dialect, path }: Destination): void {
+function checkEmbed(embed: Embed, { rules, path }: Destination): void {
   if (embed.html === undefined) {
-    if (dialect === "editorjs") throw beyondDialect("an equation or a page mention", path);
+    if (!rules.inline.equationsAndMentions) throw beyondDialect("an equation or a page mention", path);
     return;
   }
   const problem = unsafeHtml(embed.html);
   if (problem) throw new CoscribeError("DATA_REJECTED", `The html embed is unsafe: it has ${problem}.`, { path });
   // Inside an HTML string, anything else would be read back as ordinary text or swallow what follows.
-  if (dialect !== "blok2" && !equal(fromHtml(`${embed.html}.`), [{ embed }, { text: "." }])) {
+  if (rules.text === "html" && !equal(fromHtml(`${embed.html}.`), [{ embed }, { text: "." }])) {
     throw new CoscribeError("DATA_REJECTED", "Here an html embed must be one whole element, such as <img>.", { path });
   }
 }
@@ -98,18 +98,19 @@ export function acceptMarks(input: Marks, to: Destination, held = heldValues(to.
 }
 
 function acceptMark(key: string, value: Json, all: Marks, to: Destination): Marks {
-  const { dialect, path, warn } = to;
+  const { path, warn } = to;
+  const { colours, annotations } = to.rules.inline;
   const invalid = (expected: string): CoscribeError =>
     new CoscribeError("INVALID_ARGS", `The mark ${key} takes ${expected}.`, { path });
   if ((FLAGS as readonly string[]).includes(key)) {
     if (value !== true) throw invalid("true");
-    if (key !== "highlight" || dialect === "editorjs") return { [key]: true };
+    if (key !== "highlight" || !colours) return { [key]: true };
     return all.background ? {} : { background: "yellow" };
   }
   if (key === "color" || key === "background") {
     if (typeof value !== "string") throw invalid('a colour, such as "red"');
     const color = storedColor(value, key);
-    if (dialect === "editorjs") {
+    if (!colours) {
       if (key === "background" && color === "yellow") return { highlight: true };
       throw beyondDialect("coloured text (highlight works)", path);
     }
@@ -130,7 +131,7 @@ function acceptMark(key: string, value: Json, all: Marks, to: Destination): Mark
   }
   if (key === "annotation") {
     if (!hasStrings(value, "text", ["subtitle"])) throw invalid("{text, subtitle?}");
-    if (dialect === "editorjs") throw beyondDialect("an annotation", path);
+    if (!annotations) throw beyondDialect("an annotation", path);
     return { annotation: { text: value.text, ...(value.subtitle && { subtitle: value.subtitle }) } };
   }
   const rules = (to.inlineTools ?? []).flatMap(({ sanitize }) =>

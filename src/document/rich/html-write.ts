@@ -1,6 +1,6 @@
 import { escapeAttribute } from "entities/escape";
+import type { DialectRules } from "../dialect.js";
 import { canonical, equal, isObject, type Json } from "../json.js";
-import type { Dialect } from "../model.js";
 import { isPreset } from "./colors.js";
 import { offsetMap, textHunks } from "./diff.js";
 import { escapeText, fromHtml, htmlPieces, type Piece, type Tag } from "./html-read.js";
@@ -10,13 +10,13 @@ import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsBy
  * Writes rich text as HTML. What it shares with `original` keeps its spelling there: tags with their
  * attributes, entities, white space and comments.
  */
-export function toHtml(rich: Rich, dialect: Dialect, original = ""): string {
-  const kept = write(rich, dialect, htmlPieces(original));
+export function toHtml(rich: Rich, rules: DialectRules, original = ""): string {
+  const kept = write(rich, rules, htmlPieces(original));
   // Old spelling can change meaning beside new text, as a bare `&` does before `amp;`.
-  return original === "" || equal(fromHtml(kept), rich) ? kept : write(rich, dialect, []);
+  return original === "" || equal(fromHtml(kept), rich) ? kept : write(rich, rules, []);
 }
 
-function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
+function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
   const { units: old, hidden } = splitIntoUnits(pieces);
   const [text, oldText] = [plainText(rich), old.map((unit) => unit.segment.text ?? EMBED).join("")];
   const origin = offsetMap(text.length, textHunks(text, oldText));
@@ -53,7 +53,7 @@ function write(rich: Rich, dialect: Dialect, pieces: Piece[]): string {
     const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
     const near = kept?.tags ?? (previous?.segment === segment ? previous.near : (replaced ?? open));
     const same = previous?.segment === segment && previous.near === near;
-    const tags = same && previous ? previous.tags : tagsFor(segment.marks, near, dialect, spellings);
+    const tags = same && previous ? previous.tags : tagsFor(segment.marks, near, rules, spellings);
     previous = { segment, near, tags };
     emit(kept?.source ?? (segment.embed ? embedHtml(segment.embed) : escapeText(text[at] ?? "")), tags);
   });
@@ -84,14 +84,14 @@ function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, 
 }
 
 /** The tags of `near` that still hold, then one for each mark that they do not give. */
-function tagsFor(marks: Marks | undefined, near: Tag[], dialect: Dialect, spellings: Map<string, Tag>): Tag[] {
+function tagsFor(marks: Marks | undefined, near: Tag[], rules: DialectRules, spellings: Map<string, Tag>): Tag[] {
   const tags = near.filter((tag) => Object.keys(tag.marks).every((key) => equal(tag.marks[key], markOf(marks, key))));
   const missing = Object.entries(marks ?? {}).filter(([key]) => !tags.some((tag) => Object.hasOwn(tag.marks, key)));
   const colors = missing.filter(([key]) => key === "color" || key === "background");
   for (const entry of missing) {
     if (colors.indexOf(entry) > 0) continue;
     const given = Object.fromEntries(colors.includes(entry) ? colors : [entry]);
-    const tag = spellings.get(canonical(given)) ?? newTag(given, dialect);
+    const tag = spellings.get(canonical(given)) ?? newTag(given, rules);
     if (tag) {
       spellings.set(canonical(given), tag);
       tags.push(tag);
@@ -112,9 +112,7 @@ const FLAG_TAGS: Record<string, string> = {
 };
 
 // Editor.js's inline tools recognise their tags by these classes.
-const EDITORJS_CLASSES: Record<string, string> = { u: "cdx-underline", code: "inline-code", mark: "cdx-marker" };
-
-function newTag(marks: Marks, dialect: Dialect): Tag | undefined {
+function newTag(marks: Marks, rules: DialectRules): Tag | undefined {
   const [key = "", value] = Object.entries(marks)[0] ?? [];
   const tag = (name: string, attributes: Record<string, Json | undefined>): Tag => ({
     open: `<${name}${attributesHtml(attributes)}>`,
@@ -122,7 +120,7 @@ function newTag(marks: Marks, dialect: Dialect): Tag | undefined {
     marks,
   });
   const flag = Object.hasOwn(FLAG_TAGS, key) ? FLAG_TAGS[key] : undefined;
-  if (flag) return tag(flag, { class: dialect === "editorjs" ? EDITORJS_CLASSES[flag] : undefined });
+  if (flag) return tag(flag, { class: rules.tagClasses[flag] });
   if (key === "color" || key === "background") {
     const css = (property: string, color: Json | undefined, suffix: string): string[] =>
       color ? [`${property}: ${isPreset(color) ? `var(--blok-color-${color}-${suffix})` : color};`] : [];

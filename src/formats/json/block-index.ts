@@ -1,8 +1,9 @@
+import { badDocument } from "../../document/errors.js";
 import { MAX_BLOCK_DEPTH } from "../../document/limits.js";
 import type { Block } from "../../document/model.js";
 import { statedId } from "./codec.js";
 import { contentName, DerivedIds } from "./ids.js";
-import { badDocument, type ParsedFile } from "./parse.js";
+import type { ParsedFile } from "./parse.js";
 
 /** A block's place in the file and in the tree. Its content is read from the bytes when first needed. */
 export interface Entry {

@@ -1,31 +1,18 @@
 import type { Catalog } from "../../document/catalog.js";
+import { decodeData } from "../../document/catalog.js";
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, mapAt } from "../../document/json.js";
 import type { Block } from "../../document/model.js";
-import { fromHtml } from "../../document/rich/html-read.js";
 import { toHtml } from "../../document/rich/html-write.js";
-import { isRich, type Rich, tidy } from "../../document/rich/text.js";
+import { isRich, type Rich } from "../../document/rich/text.js";
 
 /** The id that a stored block states, if it states one. */
 export function statedId({ id }: JsonObject): string | undefined {
   return (typeof id === "string" && id !== "") || typeof id === "number" ? String(id) : undefined;
 }
 
-/** Stored data with its rich fields as segments. An absent rich field reads as empty. */
-export function decodeData(type: string, stored: Json | undefined, catalog: Catalog): JsonObject {
-  const data = isObject(stored) ? stored : {};
-  const reachable = catalog.richPaths({ type, data }).filter((path) => {
-    const holder = getAt(data, path.slice(0, -1));
-    return typeof holder === "object" && holder !== null;
-  });
-  return mapAt(data, reachable, (value) => {
-    if (isRich(value)) return tidy(value);
-    return typeof value === "object" && value !== null ? value : fromHtml(String(value ?? ""));
-  });
-}
-
 export function decodeBlock(source: string, id: string, parent: string | null, catalog: Catalog): Block {
   const { id: _id, type, data, tunes, parent: _parent, content, ...meta } = JSON.parse(source) as JsonObject;
-  const listsChildren = Array.isArray(content) && catalog.dialect !== "editorjs";
+  const listsChildren = Array.isArray(content) && catalog.rules.nests;
   if (content !== undefined && content !== null && !listsChildren) meta.content = content;
   const name = String(type);
   return {
@@ -59,7 +46,7 @@ function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | und
   const before = { type: String(old.type), data: decodeData(String(old.type), old.data, catalog) };
   if (before.type === block.type && equal(before.data, block.data)) return old.data;
 
-  const dialect = catalog.dialectOf(block);
+  const rules = catalog.rulesOf(block);
   const paths = catalog.richPaths(block).filter((path) => isRich(getAt(block.data, path)));
   const texts = new Set(paths.map((path) => canonical(getAt(block.data, path))));
   // By content, so that an item keeps its spelling when others are inserted before it.
@@ -69,9 +56,9 @@ function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | und
   return mapAt(block.data, paths, (rich, path) => {
     const [had, stored] = [getAt(before.data, path), getAt(old.data, path)];
     if (equal(had, rich) && (stored !== undefined || before.type === block.type)) return stored as Json;
-    if (dialect === "blok2") return rich;
+    if (rules.text === "segments") return rich;
     const edited = typeof stored === "string" && isRich(had) && !texts.has(canonical(had));
     const known = spellings.get(canonical(rich));
-    return typeof known === "string" ? known : toHtml(rich as Rich, dialect, edited ? stored : "");
+    return typeof known === "string" ? known : toHtml(rich as Rich, rules, edited ? stored : "");
   });
 }

@@ -1,17 +1,12 @@
-import { Catalog } from "../../document/catalog.js";
-import type { Dialect } from "../../document/model.js";
+import { RULES } from "../../dialects/index.js";
+import { Catalog, decodeData } from "../../document/catalog.js";
+import type { Described } from "../../document/format.js";
 import { isRich, plainText, shorten } from "../../document/rich/text.js";
 import { indexBlocks } from "./block-index.js";
-import { decodeData } from "./codec.js";
-import { detectDialect, type Evidence } from "./dialect.js";
+import { detectDialect } from "./dialect.js";
 import { parseFile } from "./parse.js";
 
-export interface Described {
-  title: string | null;
-  evidence?: Evidence;
-}
-
-const catalog = new Catalog("blok2");
+const catalog = new Catalog(RULES.blok2);
 
 /** What a listing shows of a document. Throws when the bytes are not one. */
 export function describeFile(bytes: Buffer): Described {
@@ -25,15 +20,4 @@ export function describeFile(bytes: Buffer): Described {
     title: title ? shorten(title, 200).toWellFormed() : null,
     evidence: detectDialect(parsed.root, parsed.blocks),
   };
-}
-
-/** The dialect of more documents than any other. */
-export function usualAmong(all: Evidence[], ambiguous: Dialect): Dialect | undefined {
-  const counts = new Map<Dialect, number>();
-  for (const evidence of all) {
-    const dialect = evidence === "html" ? ambiguous : evidence;
-    if (dialect) counts.set(dialect, (counts.get(dialect) ?? 0) + 1);
-  }
-  const [first, second] = [...counts].sort((a, b) => b[1] - a[1]);
-  return first?.[1] === second?.[1] ? undefined : first?.[0];
 }

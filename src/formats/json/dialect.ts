@@ -1,5 +1,5 @@
+import type { DialectSigns } from "../../document/format.js";
 import { isObject, type Json, type JsonObject } from "../../document/json.js";
-import type { Dialect } from "../../document/model.js";
 import { isRich } from "../../document/rich/text.js";
 import { refuseForeignBlocks } from "./foreign.js";
 
@@ -19,14 +19,11 @@ const BLOK_LIKE = new Set(["toggle", "divider", "spacer", "bookmark", "page"]);
 // Inside a tag only: prose may well mention these.
 const BLOK_MARKUP = /<[a-z][^<>]*(?:data-blok-|--blok-color-|data-latex=)/;
 
-/** `html` means HTML strings and no sign of either editor; undefined means no evidence, as in an empty document. */
-export type Evidence = Dialect | "html" | undefined;
-
 /**
  * The dialect that a document's shapes show. Its `version` says nothing: both editors have had a 2.x. Throws when they
  * are another editor's. Parsing does not, since the history may hold such bytes from before they were refused.
  */
-export function detectDialect(root: JsonObject, blocks: JsonObject[]): Evidence {
+export function detectDialect(root: JsonObject, blocks: JsonObject[]): DialectSigns {
   refuseForeignBlocks(blocks);
   let [html, blok, editorjs] = [false, false, false];
   let blokLike = typeof root.title === "string" || isObject(root.icon);

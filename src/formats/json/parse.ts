@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { CoscribeError } from "../../document/errors.js";
+import { badDocument } from "../../document/errors.js";
 import { isObject, type JsonObject } from "../../document/json.js";
-import { MAX_BLOCKS, MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH } from "../../document/limits.js";
+import { checkSize, MAX_BLOCKS, MAX_JSON_DEPTH } from "../../document/limits.js";
 import { foreignDocument, formatOfRoot } from "./foreign.js";
 import { type Spans, scan } from "./scan.js";
 
@@ -11,19 +11,6 @@ export interface ParsedFile {
   root: JsonObject;
   blocks: JsonObject[];
   spans: Spans;
-}
-
-/** The refusal of a stored document. `problem` completes the sentence "The document …". */
-export function badDocument(problem: string, details: Record<string, unknown>, hint?: string): CoscribeError {
-  return new CoscribeError("INVALID_ARGS", `The document ${problem}.`, { details, hint });
-}
-
-export function checkSize(bytes: number): void {
-  if (bytes <= MAX_DOCUMENT_BYTES) return;
-  throw badDocument(`has at least ${bytes} bytes, past the limit of 64 MiB`, {
-    reason: "limit",
-    limit: MAX_DOCUMENT_BYTES,
-  });
 }
 
 export function parseFile(bytes: Buffer): ParsedFile {

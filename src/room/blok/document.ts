@@ -1,33 +1,32 @@
 import * as Y from "yjs";
 import type { Catalog, Catalogs } from "../../document/catalog.js";
+import { decodeData } from "../../document/catalog.js";
 import type { BlockChars } from "../../document/chars.js";
-import type { JsonObject } from "../../document/json.js";
-import type { Block, Dialect, Page, Reader } from "../../document/model.js";
-import { decodeData } from "../../formats/json/codec.js";
-import { type BlockMap, type Roots, readPage, roomDialect, rootsOf, stampsOf } from "./layout.js";
+import type { JsonObject, Path } from "../../document/json.js";
+import type { Block, Dialect, Page } from "../../document/model.js";
+import type { Op } from "../../document/ops.js";
+import type { RoomChange, RoomDocument } from "../layout.js";
+import { roomDialect, setRoomDialect } from "../own-root.js";
+import { newBlockMap } from "./edit.js";
+import { hashBlock } from "./hash.js";
+import { type BlockMap, type Roots, readPage, rootsOf, STAMPS, stampsOf } from "./layout.js";
 import { charRuns } from "./rich.js";
+import { blocksBefore } from "./since.js";
 import { RoomTree } from "./tree.js";
 import { fromShared, sharedChild } from "./values.js";
-
-/** What one transaction touched. */
-export interface RoomChange {
-  /** Blocks that were added, removed, moved to another parent or edited, or whose children were reordered. */
-  ids: Set<string>;
-  /** Whether any block may now stand elsewhere. */
-  structure: boolean;
-  page: boolean;
-  transaction: Y.Transaction;
-}
+import { applyOps } from "./write.js";
 
 const MAX_CACHED = 20_000;
 
-/** A room's Y.Doc, read as a document. A block is read when asked for, and again once it has changed. */
-export class RoomDocument implements Reader {
+/** A Y.Doc in Blok's layout. A block is read when asked for, and again once it has changed. */
+export class BlokRoom implements RoomDocument {
   readonly ydoc: Y.Doc;
   readonly roots: Roots;
   readonly tree: RoomTree;
   readonly #catalogs: Catalogs;
   readonly #blocks = new Map<string, Block>();
+  /** Holds the last block that was seeded to see how it reads. */
+  #scratch: BlokRoom | undefined;
   readonly #listeners = new Set<(change: RoomChange) => void>();
 
   constructor(ydoc: Y.Doc, catalogs: Catalogs) {
@@ -94,12 +93,51 @@ export class RoomDocument implements Reader {
     );
   }
 
+  ids(): Iterable<string> {
+    return this.tree.ids();
+  }
+
+  parentOf(id: string): string | null | undefined {
+    return this.tree.parent(id);
+  }
+
+  sharedText(id: string, path: Path): Y.Text | undefined {
+    const text = this.get(id) && path.reduce(sharedChild, this.blockMap(id).get("data"));
+    return text instanceof Y.Text ? text : undefined;
+  }
+
+  hash(id: string): number | undefined {
+    return this.tree.parent(id) === undefined ? undefined : hashBlock(id, this.blockMap(id));
+  }
+
+  blocksBefore(stateVector: Uint8Array): Map<string, Block | null> {
+    return blocksBefore(this, this.roots.blocks, stateVector);
+  }
+
+  asSeeded(block: Block): Block {
+    this.#scratch ??= new BlokRoom(new Y.Doc(), this.#catalogs);
+    setRoomDialect(this.#scratch.ydoc, this.dialect);
+    this.#scratch.roots.blocks.set("only", newBlockMap({ ...block, id: "only", parent: null }, this.catalog));
+    return { ...(this.#scratch.get("only") ?? block), id: block.id, parent: block.parent };
+  }
+
+  pageAsSeeded(page: Partial<Page>): Partial<Page> {
+    return readPage(new Map(Object.entries(page)));
+  }
+
+  droppedMeta(meta: JsonObject): JsonObject {
+    return Object.fromEntries(Object.entries(meta).filter(([key, value]) => typeof value !== STAMPS.get(key)));
+  }
+
+  apply(ops: Op[], origin?: unknown): Uint8Array {
+    return applyOps(this, ops, origin);
+  }
+
   /** The map of a block that exists. */
   blockMap(id: string): BlockMap {
     return this.roots.blocks.get(id) as BlockMap;
   }
 
-  /** Returns the function that stops the listening. */
   onChange(listener: (change: RoomChange) => void): () => void {
     this.#listeners.add(listener);
     return (): void => void this.#listeners.delete(listener);

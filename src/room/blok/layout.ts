@@ -1,9 +1,6 @@
 import * as Y from "yjs";
 import { isObject, type Json, type JsonObject } from "../../document/json.js";
-import { DIALECTS, type Dialect, type Page } from "../../document/model.js";
-
-/** Blok's room format: rich text as Y.XmlText. */
-export const ROOM_FORMAT = 2;
+import type { Page } from "../../document/model.js";
 
 export type BlockMap = Y.Map<unknown>;
 
@@ -15,26 +12,6 @@ export interface Roots {
 
 export function rootsOf(doc: Y.Doc): Roots {
   return { blocks: doc.getMap("blocks"), root: doc.getArray("root"), page: doc.getMap("page") };
-}
-
-/** Coscribe's own root, which Blok ignores. A room without it is a Blok room. */
-export function roomDialect(doc: Y.Doc): Dialect {
-  return DIALECTS.find((dialect) => dialect === doc.getMap("coscribe").get("dialect")) ?? "blok2";
-}
-
-export function setRoomDialect(doc: Y.Doc, dialect: Dialect): void {
-  if (roomDialect(doc) !== dialect) doc.getMap("coscribe").set("dialect", dialect);
-}
-
-export function isMarkedCreated(doc: Y.Doc): boolean {
-  return doc.getMap("coscribe").get("created") === true;
-}
-
-/** Tells an empty document from none. Returns the update. */
-export function markCreated(doc: Y.Doc): Uint8Array {
-  const before = Y.encodeStateVector(doc);
-  doc.getMap("coscribe").set("created", true);
-  return Y.encodeStateAsUpdate(doc, before);
 }
 
 /** Anything else under `blocks` is passed over. */
@@ -64,7 +41,7 @@ export function stampsOf(block: BlockMap): JsonObject {
 }
 
 /** The page fields. One that is malformed reads as absent. */
-export function readPage(page: Y.Map<unknown>): Partial<Page> {
+export function readPage(page: { get(key: string): unknown }): Partial<Page> {
   const [title, icon, cover] = [page.get("title"), page.get("icon"), page.get("cover")];
   const filled = (value: unknown): value is string => typeof value === "string" && value !== "";
   const picture = (value: JsonObject): boolean => value.type === "image" && filled(value.url);

@@ -3,10 +3,13 @@ import { getAt, mapAt } from "../../document/json.js";
 import { asRich } from "../../document/merge/edits.js";
 import type { Block } from "../../document/model.js";
 import { Cursor, plainText, tidy } from "../../document/rich/text.js";
-import type { RoomDocument } from "./document.js";
+import type { RoomDocument } from "../layout.js";
 
-/** The blocks that were written in since the room had this state vector, without what was written. Null for a new one. */
-export function blocksBefore(room: RoomDocument, stateVector: Uint8Array): Map<string, Block | null> {
+export function blocksBefore(
+  room: RoomDocument,
+  blocks: Y.Map<unknown>,
+  stateVector: Uint8Array,
+): Map<string, Block | null> {
   const clocks = Y.decodeStateVector(stateVector);
   const known = (client: number): number => clocks.get(client) ?? 0;
   const ids = new Set<string>();
@@ -14,13 +17,13 @@ export function blocksBefore(room: RoomDocument, stateVector: Uint8Array): Map<s
     if (Y.getState(room.ydoc.store, client) <= known(client)) continue;
     for (const struct of structs.slice(Y.findIndexSS(structs, known(client)))) {
       let item = struct instanceof Y.Item && !struct.deleted ? struct : null;
-      while (item && item.parent !== room.roots.blocks) item = (item.parent as Y.AbstractType<unknown>)._item;
+      while (item && item.parent !== blocks) item = (item.parent as Y.AbstractType<unknown>)._item;
       if (item?.parentSub) ids.add(item.parentSub);
     }
   }
 
   const earlier = (block: Block): Block | null => {
-    const made = room.blockMap(block.id)._item?.id;
+    const made = (blocks.get(block.id) as Y.Map<unknown>)._item?.id;
     if (!made || made.clock >= known(made.client)) return null;
     const chars = room.chars(block.id);
     const paths = room.catalog.fields(block).flatMap(({ name, path }) => (chars[name] ? [path] : []));

@@ -48,11 +48,11 @@ const EMPTY_KEYED = new Set(["definitions", "triggers", "actions"]);
 /** Chooses the shared type for each value of one block, by Blok's rules. Paths start with `data` or `tunes`. */
 export class YValueBuilder {
   readonly #rich: Set<string>;
-  readonly #editorjs: boolean;
+  readonly #holdsItems: boolean;
 
   constructor(block: { type: string; data: JsonObject }, catalog: Catalog) {
     this.#rich = new Set(catalog.richPaths(block).map((path) => `data.${path.join(".")}`));
-    this.#editorjs = catalog.dialectOf(block) === "editorjs";
+    this.#holdsItems = catalog.rulesOf(block).lists === "items";
   }
 
   isRich(path: Path): boolean {
@@ -90,7 +90,7 @@ export class YValueBuilder {
   #list(items: Json[], path: Path): unknown {
     const key = String(path.at(-1));
     // Each Editor.js item is its own shared text, in a list that people can add to at once.
-    if ((this.#editorjs && key === "items") || this.isRich([...path, 0])) return this.#array(items, path);
+    if ((this.#holdsItems && key === "items") || this.isRich([...path, 0])) return this.#array(items, path);
     const keyed = items.length > 0 && (items.every(Array.isArray) || (items.every(isObject) && keysOfList(items)));
     const nested = path.length > 2 || path[0] === "tunes";
     const emptyKeyed =

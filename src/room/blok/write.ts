@@ -3,17 +3,26 @@ import * as Y from "yjs";
 import type { Catalog } from "../../document/catalog.js";
 import { type Block, PAGE_KEYS, type Reader, walk } from "../../document/model.js";
 import { applyEdit, type Op } from "../../document/ops.js";
-import type { RoomDocument } from "./document.js";
+import type { RoomDocument } from "../layout.js";
+import { setRoomDialect } from "../own-root.js";
 import { editBlockMap, newBlockMap } from "./edit.js";
-import { type BlockMap, rootsOf, setRoomDialect } from "./layout.js";
+import type { Roots } from "./layout.js";
+import { type BlockMap, rootsOf } from "./layout.js";
 import { insertIds, Order } from "./order.js";
+import type { RoomTree } from "./tree.js";
 import { orderArray } from "./tree.js";
 import { YValueBuilder } from "./values.js";
 
 const BLOCKS_PER_CLIENT = 5000;
 
-/** Fills an empty Y.Doc with a document. */
-export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
+/** A room with the parts of Blok's layout that a write goes through. */
+interface Writable extends RoomDocument {
+  readonly roots: Roots;
+  readonly tree: RoomTree;
+  blockMap(id: string): BlockMap;
+}
+
+export function seedBlokRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
   const { blocks, root, page } = rootsOf(ydoc);
   ydoc.transact(() => {
     setRoomDialect(ydoc, doc.dialect);
@@ -29,11 +38,7 @@ export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
   });
 }
 
-/**
- * Applies a plan's ops in one transaction, and returns the update that does the same elsewhere. The ops must have been
- * planned against `room` as it is now: Yjs cannot roll back.
- */
-export function applyOps(room: RoomDocument, ops: Op[], origin?: unknown): Uint8Array {
+export function applyOps(room: Writable, ops: Op[], origin?: unknown): Uint8Array {
   const writer = new Writer(room, ops);
   let update: Uint8Array = Uint8Array.of(0, 0);
   const capture = (made: Uint8Array): void => {
@@ -66,14 +71,14 @@ function asSeveralClients(ydoc: Y.Doc, write: (adding: () => void) => void): voi
 }
 
 class Writer {
-  readonly #room: RoomDocument;
+  readonly #room: Writable;
   readonly #ops: Op[];
   /** Each touched block as the ops so far have left it. The room's own reading lags until the transaction ends. */
   readonly #blocks = new Map<string, Block>();
   readonly #children = new Map<string | null, readonly string[]>();
   readonly #orders = new Map<string | null, Order>();
 
-  constructor(room: RoomDocument, ops: Op[]) {
+  constructor(room: Writable, ops: Op[]) {
     this.#room = room;
     this.#ops = ops;
     for (const op of ops) {

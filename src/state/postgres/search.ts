@@ -1,5 +1,4 @@
-import type { Searchable, Terms } from "../../search/passages.js";
-import type { IndexChange, IndexEntry, IndexQuery, SearchIndex } from "../search.js";
+import type { IndexChange, IndexEntry, IndexQuery, Searchable, SearchIndex, Terms } from "../search.js";
 import type { Postgres } from "./connection.js";
 
 // A tsvector holds a megabyte, in lexemes of under 2 kB. A document with more terms takes several.

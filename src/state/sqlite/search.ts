@@ -1,5 +1,4 @@
-import type { Searchable } from "../../search/passages.js";
-import type { IndexChange, IndexEntry, IndexQuery, SearchIndex } from "../search.js";
+import type { IndexChange, IndexEntry, IndexQuery, Searchable, SearchIndex } from "../search.js";
 import type { Database } from "./database.js";
 
 type EntryRow = { id: string; stamp: string; digest: string; problem: string | null };

@@ -2,15 +2,13 @@ import { onTestFinished } from "vitest";
 import * as Y from "yjs";
 import { commandsWith } from "../../../commands/index.js";
 import { noSource } from "../../../sources/none.js";
-import { catalogs } from "../../../src/document/catalog.js";
+import { catalogs } from "../../../src/dialects/index.js";
 import type { Dialect } from "../../../src/document/model.js";
 import { Handles } from "../../../src/engine/handles.js";
-import { parseFile } from "../../../src/formats/json/parse.js";
-import { StoredDocument } from "../../../src/formats/json/stored.js";
+import { openFile } from "../../../src/formats/index.js";
 import type { RoomLink, Rooms } from "../../../src/live/link.js";
 import { readView } from "../../../src/read/view.js";
-import { RoomDocument } from "../../../src/room/blok/document.js";
-import { seedRoom } from "../../../src/room/blok/write.js";
+import { readRoom, seedRoom } from "../../../src/room/index.js";
 import { SqliteState } from "../../../src/state/sqlite/state.js";
 import { asToolError } from "../../../src/toolkit/errors.js";
 import { command, folder, type Loose } from "../folder.js";
@@ -29,11 +27,7 @@ export interface Wire {
 /** A room in memory whose messages a test delays, drops and delivers. */
 export function memoryRoom(document: object, dialect: Dialect) {
   const server = new Y.Doc();
-  seedRoom(
-    server,
-    new StoredDocument(parseFile(Buffer.from(JSON.stringify(document))), CATALOGS[dialect]),
-    CATALOGS[dialect],
-  );
+  seedRoom(server, openFile(Buffer.from(JSON.stringify(document)), CATALOGS[dialect]), CATALOGS[dialect]);
   const wires: Wire[] = [];
   server.on("update", (update: Uint8Array) => {
     for (const wire of wires) if (wire.online) wire.down.push(update);
@@ -67,7 +61,7 @@ export function memoryRoom(document: object, dialect: Dialect) {
       "update",
       (update: Uint8Array, origin: unknown) => origin !== "room" && wire.online && wire.up.push(update),
     );
-    return { wire, room: new RoomDocument(wire.ydoc, CATALOGS) };
+    return { wire, room: readRoom(wire.ydoc, CATALOGS) };
   };
 
   const prefix = `${folder().dataDir}/state`;

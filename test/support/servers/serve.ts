@@ -6,7 +6,7 @@ import { WebSocket } from "ws";
 import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
 import { openStore } from "../../../app/store.js";
-import { catalogs } from "../../../src/document/catalog.js";
+import { catalogs } from "../../../src/dialects/index.js";
 import { type RelayOptions, startRelay } from "../../../src/relay/index.js";
 import { signTicket } from "../../../src/room/protocol/tickets.js";
 import { BIN } from "../binary.js";

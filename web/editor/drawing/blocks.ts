@@ -1,4 +1,5 @@
 import { listStyle, readItems } from "../../../src/dialects/convert/editorjs-lists.js";
+import { builtInType } from "../../../src/document/dialect.js";
 import { getAt, isObject, type Json } from "../../../src/document/json.js";
 import { plainText } from "../../../src/document/rich/text.js";
 import { command } from "../commands.js";
@@ -94,7 +95,9 @@ const drawers: Record<string, Drawer> = {
   toggle: (d) => folding(d, d.field("text", "Toggle", "", "Toggle")),
   quote(d): Child[] {
     const text = d.field("text", "Quote", d.block.data.size === "large" ? "ed-h3" : "", "Quote");
-    const caption = d.room.dialect === "editorjs" && row(d, d.field("caption", "Caption", "ed-caption", "Caption"));
+    const caption =
+      !!builtInType(d.room.catalog.rules, "quote")?.data.shape.caption &&
+      row(d, d.field("caption", "Caption", "ed-caption", "Caption"));
     return [el("blockquote", {}, row(d, text), caption, d.children(""))];
   },
   callout(d): Child[] {

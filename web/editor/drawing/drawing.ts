@@ -1,5 +1,5 @@
 import type { Block } from "../../../src/document/model.js";
-import type { RoomDocument } from "../../../src/room/blok/document.js";
+import type { RoomDocument } from "../../../src/room/layout.js";
 import type { Gesture } from "../edits.js";
 import type { Child } from "./dom.js";
 

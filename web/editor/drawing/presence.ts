@@ -1,6 +1,6 @@
 import type { Awareness } from "y-protocols/awareness";
 import { isObject } from "../../../src/document/json.js";
-import type { RoomChange, RoomDocument } from "../../../src/room/blok/document.js";
+import type { RoomChange, RoomDocument } from "../../../src/room/layout.js";
 import { type Caret, endOf, type Pinned, pin, unpin } from "../place.js";
 import { type PageView, placeOf } from "../view.js";
 import { el, str } from "./dom.js";

@@ -91,6 +91,6 @@ function database(d: Drawing): Child[] {
 }
 
 export const tableDrawers: Record<string, Drawer> = {
-  table: (d) => (d.room.catalog.dialectOf(d.block) === "editorjs" ? editorJsTable(d) : blokTable(d)),
+  table: (d) => (d.room.catalog.rulesOf(d.block).cells === "text" ? editorJsTable(d) : blokTable(d)),
   database,
 };

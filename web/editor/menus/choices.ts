@@ -30,7 +30,7 @@ export function slashChoices(editor: Editor, caret: Caret): Choice[] {
     kind.asks ? editor.askAddress("", (url, now) => url && add(kind, url, now)) : add(kind, "", editor.input.caret);
   const names = ({ label, type }: Kind): string =>
     ` ${label} ${label.replace("-", "")} ${label.replace("eading ", "")} ${type}`.toLowerCase();
-  return kindsOf(room.dialect)
+  return kindsOf(room.catalog.rules)
     .filter((kind) => names(kind).includes(` ${query}`))
     .map((kind) => choiceOf(kind, () => choose(kind)));
 }
@@ -75,7 +75,7 @@ export function blockChoices(editor: Editor, id: string): Choice[] {
   return [
     ...gestures.map(([label, gesture]) => ({ label, choose: (): void => editor.run(gesture) })),
     { label: "Delete", choose: (): void => editor.remove([id]) },
-    ...kindsOf(room.dialect)
+    ...kindsOf(room.catalog.rules)
       .filter((kind) => converts && !kind.insert)
       .map((kind) => choiceOf(kind, () => turn(kind), "Turn into ")),
   ];

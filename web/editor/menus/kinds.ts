@@ -1,5 +1,6 @@
+import type { DialectRules } from "../../../src/document/dialect.js";
+import { builtInType } from "../../../src/document/dialect.js";
 import type { JsonObject } from "../../../src/document/json.js";
-import type { Dialect } from "../../../src/document/model.js";
 import type { Draft } from "../../../src/plan/draft.js";
 import { command } from "../commands.js";
 import { type Caret, firstCaret, textAt } from "../place.js";
@@ -12,7 +13,8 @@ export interface Kind {
   data?: JsonObject;
   /** Typed at the start of a paragraph, it makes one. The first is shown in menus. */
   shortcuts?: string[];
-  only?: "blok" | "editorjs";
+  /** It is offered only where the dialect has this very type. The others are converted. */
+  exact?: boolean;
   /** It needs an address. */
   asks?: boolean;
   insert?(url: string): [command: string, args: object];
@@ -31,21 +33,21 @@ const KINDS: Kind[] = [
   { label: "Bulleted list", type: "list", data: { style: "unordered" }, shortcuts: ["- ", "* ", "+ "] },
   { label: "Numbered list", type: "list", data: { style: "ordered" }, shortcuts: ["1. ", "1) "] },
   { label: "To-do list", type: "list", data: { style: "checklist" }, shortcuts: ["[] ", "[ ] "] },
-  { label: "Toggle", type: "toggle", only: "blok" },
+  { label: "Toggle", type: "toggle", exact: true },
   { label: "Quote", type: "quote", shortcuts: ["> "] },
-  { label: "Callout", type: "callout", only: "blok" },
-  { label: "Warning", type: "warning", only: "editorjs", insert: () => block("warning") },
+  { label: "Callout", type: "callout", exact: true },
+  { label: "Warning", type: "warning", exact: true, insert: () => block("warning") },
   { label: "Code", type: "code", shortcuts: ["```"] },
   { label: "Table", type: "table", insert: () => ["table.create", { rows: 3, cols: 3, withHeadings: true }] },
   { label: "Divider", type: "divider", shortcuts: ["---"], insert: () => block("divider") },
   { label: "Picture", type: "image", asks: true, insert: (url) => block("image", { url }) },
   { label: "Bookmark", type: "bookmark", asks: true, insert: (url) => block("bookmark", { url }) },
-  { label: "Columns", type: "column_list", only: "blok", insert: () => block("column_list") },
-  { label: "Table of contents", type: "table_of_contents", only: "blok", insert: () => block("table_of_contents") },
+  { label: "Columns", type: "column_list", exact: true, insert: () => block("column_list") },
+  { label: "Table of contents", type: "table_of_contents", exact: true, insert: () => block("table_of_contents") },
 ];
 
-export function kindsOf(dialect: Dialect): Kind[] {
-  return KINDS.filter(({ only }) => !only || (only === "editorjs") === (dialect === "editorjs"));
+export function kindsOf(rules: DialectRules): Kind[] {
+  return KINDS.filter(({ exact, type }) => !exact || builtInType(rules, type));
 }
 
 /** Makes a block of a kind: in the place of the block `id` if that is an empty text, and otherwise after it. */

@@ -1,27 +1,17 @@
 import type { Catalog } from "../../document/catalog.js";
 import type { Changes } from "../../document/changes.js";
+import type { DocumentFile, PendingSave } from "../../document/format.js";
 import { equal, type JsonObject } from "../../document/json.js";
+import { checkSize } from "../../document/limits.js";
 import type { Block, Dialect, Page, Reader } from "../../document/model.js";
-import { applyPatch, type BytePatch, PatchWriter } from "../../document/patch.js";
+import { applyPatch, PatchWriter } from "../../document/patch.js";
 import { type BlockIndex, type Entry, indexBlocks, newEntry } from "./block-index.js";
 import { decodeBlock, encodeBlock, statedId } from "./codec.js";
 import { contentName, DerivedIds } from "./ids.js";
 import { patchJson, writeJson } from "./json-text.js";
 import { type Layout, layoutOf } from "./layout.js";
-import { checkSize, type ParsedFile } from "./parse.js";
+import type { ParsedFile } from "./parse.js";
 import { scan } from "./scan.js";
-
-export const EMPTY_FILE = Buffer.from('{\n  "blocks": []\n}\n');
-
-/** A new state of a file, ready to be written. */
-export interface PendingSave {
-  bytes: Buffer;
-  patch: BytePatch;
-  /** The changes, with each block as the new file reads. */
-  changes: Changes;
-  /** Moves the document to the new state. Call it once the bytes are stored. */
-  commit(): void;
-}
 
 /** A block that a save writes anew. `name` is set while its id is left to be derived. */
 interface Rewrite {
@@ -30,8 +20,8 @@ interface Rewrite {
   name: string | undefined;
 }
 
-/** A document as its file holds it. A save copies the bytes of every block that it does not touch. */
-export class StoredDocument implements Reader {
+/** A JSON file with a flat `blocks` array, as Blok and Editor.js save it. Blocks are decoded when they are asked for. */
+export class JsonFile implements DocumentFile {
   readonly catalog: Catalog;
   readonly dialect: Dialect;
   bytes: Buffer;
@@ -72,14 +62,13 @@ export class StoredDocument implements Reader {
     return this.#page;
   }
 
-  /** Whether a block has the same bytes here and in `other`. */
-  sameBytes(other: StoredDocument, id: string): boolean {
+  sameBytes(other: DocumentFile, id: string): boolean {
+    if (!(other instanceof JsonFile)) return false;
     const [mine, theirs] = [this.#index.byId.get(id), other.#index.byId.get(id)];
     if (!mine || !theirs) return false;
     return this.bytes.compare(other.bytes, theirs.start, theirs.end, mine.start, mine.end) === 0;
   }
 
-  /** Lays out the file that holds `next`, which differs from this document by `changes`. Nothing changes yet. */
   prepare(next: Reader, changes: Changes): PendingSave {
     const parents = changedParents(changes);
     const rewrites = new Map<string, Rewrite>();

@@ -1,57 +1,7 @@
-import * as Y from "yjs";
-import { canonical } from "../../document/json.js";
-import { PAGE_KEYS } from "../../document/model.js";
-import type { RoomChange, RoomDocument } from "./document.js";
-import { KeyedList } from "./keyed-list.js";
-import { fromShared } from "./values.js";
-
-/** A 53-bit hash that is fed piece by piece. It tells revisions apart; it guards nothing against an attacker. */
-class Hash {
-  #low = 0x9e3779b9;
-  #high = 0x85ebca6b;
-
-  text(text: string): this {
-    let [low, high] = [this.#low, this.#high];
-    for (let at = 0; at < text.length; at++) {
-      const unit = text.charCodeAt(at);
-      low = Math.imul(low ^ unit, 0x01000193) ^ (high >>> 15);
-      high = Math.imul(high + unit, 0x2c1b3c6d) ^ (low >>> 13);
-    }
-    [this.#low, this.#high] = [low, high];
-    return this;
-  }
-
-  get value(): number {
-    this.text("\0\0");
-    return (this.#high >>> 11) * 2 ** 32 + (this.#low >>> 0);
-  }
-}
-
-/** Feeds a shared value by its content, however Yjs has split it into items. Far cheaper than reading it as JSON. */
-function feed(hash: Hash, value: unknown, depth = 0): void {
-  if (value instanceof Y.Text) feedText(hash, value);
-  else if (value instanceof Y.Map && depth < 8 && !KeyedList.of(value)) {
-    for (const key of [...value.keys()].sort()) feed(hash.text(`\0{${key}\0`), value.get(key), depth + 1);
-  } else hash.text(canonical(fromShared(value)));
-  hash.text("\0}");
-}
-
-function feedText(hash: Hash, text: Y.Text): void {
-  let marks: Record<string, unknown> | undefined;
-  let [fed, current] = ["{}", "{}"];
-  for (let item = text._start; item; item = item.right) {
-    const { content } = item;
-    if (item.deleted) continue;
-    if (content instanceof Y.ContentFormat) {
-      marks = { ...marks, [content.key]: content.value ?? undefined };
-      current = canonical(marks);
-      continue;
-    }
-    if (fed !== current) hash.text(`\0${current}`);
-    fed = current;
-    hash.text(content instanceof Y.ContentString ? content.str : `\0${canonical(fromShared(content.getContent()))}`);
-  }
-}
+import { canonical } from "../document/json.js";
+import { PAGE_KEYS } from "../document/model.js";
+import { Hash } from "./hash.js";
+import type { RoomChange, RoomDocument } from "./layout.js";
 
 /** The key under which a page field's hash stands beside the blocks'. No block id holds U+0000. */
 export function pageKey(key: string): string {
@@ -73,7 +23,7 @@ export class RoomDigest {
 
   constructor(room: RoomDocument) {
     this.#room = room;
-    this.#stale = new Set([...room.tree.ids(), ...PAGE_KEYS.map(pageKey)]);
+    this.#stale = new Set([...room.ids(), ...PAGE_KEYS.map(pageKey)]);
     this.digest();
     this.#changed = new Map();
     room.onChange(({ ids, structure, page }: RoomChange) => {
@@ -122,11 +72,6 @@ export class RoomDigest {
   #hashOf(id: string): number | undefined {
     const field = PAGE_KEYS.find((key) => pageKey(key) === id);
     if (field) return new Hash().text(id + canonical(this.#room.page()[field])).value;
-    if (this.#room.tree.parent(id) === undefined) return undefined;
-    const map = this.#room.blockMap(id);
-    const hash = new Hash().text(`${id}\0${map.get("type")}\0${map.get("parentId")}`);
-    feed(hash, map.get("data"));
-    feed(hash, map.get("tunes"));
-    return hash.value;
+    return this.#room.hash(id);
   }
 }

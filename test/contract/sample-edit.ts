@@ -1,0 +1,32 @@
+import { catalogs } from "../../src/dialects/index.js";
+import { type Dialect, type Reader, walk } from "../../src/document/model.js";
+import { openFile } from "../../src/formats/index.js";
+import { Draft } from "../../src/plan/draft.js";
+import { samples } from "../support/samples.js";
+
+export const CATALOGS = catalogs();
+
+export const sampleFile = (dialect: Dialect) =>
+  openFile(Buffer.from(JSON.stringify(samples[dialect], null, 2)), CATALOGS[dialect]);
+
+/** All that a document says, in reading order. */
+export const said = (doc: Reader) => ({
+  page: doc.page(),
+  size: doc.size,
+  blocks: [...walk(doc)].map(([{ id, type, parent, data, tunes }]) => ({ id, type, parent, data, tunes })),
+});
+
+/** Types in the second top-level block, moves the last one to the start, removes the first and adds one. */
+export function edited(doc: Reader) {
+  const draft = new Draft(doc, CATALOGS[doc.dialect]);
+  const top = doc.children(null);
+  const [removed, typed, moved] = [top[0], top[1], top[top.length - 1]];
+  draft.edit(typed, { op: "text", path: ["data", "text"], delta: [{ insert: { text: "Now " } }] });
+  draft.move(moved, null, null);
+  draft.remove(removed);
+  draft.add(
+    { id: "new", type: "paragraph", parent: null, data: { text: [{ text: "New" }] }, tunes: {}, meta: {} },
+    typed,
+  );
+  return { draft, ...draft.finish(), removed, typed, moved };
+}
