@@ -68,7 +68,7 @@ export function commandsPage(): string {
     "## Editor.js block types",
     typeTable(editorjs),
     "## Error codes",
-    table(["Code", "Meaning", "[Exit code](usage.md#flags-and-output)", "Retryable"], errors),
+    table(["Code", "Meaning", "[Exit code](../toolkit/command-line.md#errors-and-exit-codes)", "Retryable"], errors),
     "## Warning codes",
     table(
       ["Code", "Meaning"],

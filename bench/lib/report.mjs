@@ -21,7 +21,7 @@ function cells(row) {
   return [suite, name, figure(value, unit), ...compared, goal, goal && (isMet(row) ? "met" : "MISSED")];
 }
 
-/** Markdown, so that it can be pasted into docs/performance.md. */
+/** Markdown, so that it can be pasted into docs/reference/performance.md. */
 export function table(rows) {
   const head = ["Suite", "Measure", "Value", "Baseline", "Ratio", "Target", "Result"];
   const body = rows.map(cells);

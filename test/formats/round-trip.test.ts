@@ -104,7 +104,7 @@ describe("the CommonMark spec's examples", () => {
     },
   );
 
-  test("keep their meaning, but for those that docs/import-export.md counts", () => {
+  test("keep their meaning, but for those that docs/guides/import-export.md counts", () => {
     const changed = examples.filter(
       ({ markdown, html }) => shown(reference.render(exported(imported(markdown)))).meaning !== shown(html).meaning,
     );
