@@ -30,6 +30,7 @@ async function soak(): Promise<void> {
       worker.on("message", (outcome: Outcome) => {
         addTo(tally, outcome.tally);
         failed.push(...outcome.reports);
+        for (const { seed, kind } of outcome.reports) console.error(`Seed ${seed} failed: ${kind}`);
         if (tally.histories.run % 1000 === 0)
           console.error(`${tally.histories.run} histories, ${failed.length} failed`);
         next();
