@@ -15,7 +15,7 @@ const RETRY_MS = 1000;
 const FINAL: Record<number, string> = {
   [CLOSE.badDocument]: "This is not a document id.",
   [CLOSE.forbidden]: "You may not open this document.",
-  [CLOSE.moved]: "The document was renamed, and what was typed here has gone with it. Open it from the list.",
+  [CLOSE.moved]: "The document was renamed. Open it from the list, under its new name.",
   [CLOSE.tooLarge]: "An edit was larger than the server takes at once, and was not saved.",
 };
 
@@ -24,6 +24,7 @@ const SETTLE_MS = 150;
 
 /** Also those that are off the screen and still have typing to deliver. */
 const connections = new Map<string, Connection>();
+const undelivered = new Set<(connection: Connection) => void>();
 
 addEventListener("beforeunload", (event) => {
   if ([...connections.values()].some(({ unsent }) => unsent.size > 0)) event.preventDefault();
@@ -50,11 +51,21 @@ export class Connection {
   #receipt = Number.POSITIVE_INFINITY;
   #lineage: string | undefined;
 
-  static open(documentId: string): Connection {
-    return connections.get(documentId) ?? new Connection(documentId);
+  /** `again` joins even if nothing is stored under the id, since a new document may be in its room alone so far. */
+  static open(documentId: string, again: boolean): Connection {
+    return connections.get(documentId) ?? new Connection(documentId, again);
   }
 
-  private constructor(readonly documentId: string) {
+  /** Tells of each connection that ends with typing which the room may lack, on the screen or off it. */
+  static onUndelivered(listener: (connection: Connection) => void): () => void {
+    undelivered.add(listener);
+    return (): void => void undelivered.delete(listener);
+  }
+
+  private constructor(
+    readonly documentId: string,
+    readonly again: boolean,
+  ) {
     connections.set(documentId, this);
     this.introduce();
     const server = new URL("sync", location.href).href.replace(/^http/, "ws");
@@ -137,7 +148,7 @@ export class Connection {
   async #join(): Promise<void> {
     const { signal } = this.#left;
     try {
-      const args = { documentId: this.documentId, again: this.loaded };
+      const args = { documentId: this.documentId, again: this.loaded || this.again };
       const { ticket, write } = await call<{ ticket: string; write: boolean }>("ticket", args, signal);
       if (signal.aborted) return;
       if (this.unsent.size > 0 && !write) return this.#end("refused", "You may no longer change this document.");
@@ -182,6 +193,7 @@ export class Connection {
     this.reason = reason;
     queueMicrotask(() => this.#provider.disconnect());
     this.#become(status);
+    if (this.unsent.size > 0) for (const listener of undelivered) listener(this);
   }
 
   #become(status: Status): void {

@@ -37,12 +37,13 @@ const WIDE = matchMedia("(min-width: 1100px)");
 export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitle, onProposals }: Props): JSX.Element {
   const redraw = useRedraw();
   const [attempt, setAttempt] = useState(0);
-  const connection = useMemo(() => Connection.open(documentId), [attempt]);
+  const wasReset = useRef(false);
+  const connection = useMemo(() => Connection.open(documentId, wasReset.current), [attempt]);
   const { room, awareness, status, loaded, write } = connection;
   const paused = status === "live" && connection.paused;
   const readOnly = !write || status === "refused";
   const [panel, setPanel] = useState(WIDE.matches);
-  const [lost, setLost] = useState<string>();
+  const [lost, setLost] = useState<{ cause: string; text: string }>();
   const activity = useActivity(documentId, status === "live");
   const element = useRef<HTMLDivElement>(null);
   const editor = useRef<ReturnType<typeof mountEditor>>(null);
@@ -73,13 +74,22 @@ export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitl
     if (loaded) onTitle({ id: documentId, title });
   }, [title, listedAs, loaded]);
   const again = (): void => {
-    if (status === "reset" || connection.unsent.size > 0) setLost(unsentText(connection));
+    wasReset.current = status === "reset";
+    if (wasReset.current || connection.unsent.size > 0)
+      setLost({ cause: "The document was loaded afresh from the server.", text: unsentText(connection) });
     connection.destroy();
     setAttempt(attempt + 1);
   };
   useEffect(() => {
     if (status === "reset") again();
   }, [connection, status]);
+  useEffect(
+    () =>
+      Connection.onUndelivered((ended) =>
+        setLost({ cause: `The connection to "${ended.documentId}" has ended.`, text: unsentText(ended) }),
+      ),
+    [],
+  );
   useEvent(WIDE, "change", () => setPanel(WIDE.matches));
 
   const reveal = (blockId: string): void => {
@@ -137,12 +147,13 @@ export function DocumentView({ documentId, listedAs, found, made, onMenu, onTitl
         {lost !== undefined && (
           <div class="banner" role="alert">
             <p>
-              The document was loaded afresh from the server.{lost && " This text of yours may not have been saved:"}
+              {lost.cause}
+              {lost.text && " This text of yours may not have been saved:"}
             </p>
             <button type="button" class="button" onClick={(): void => setLost(undefined)}>
               Dismiss
             </button>
-            {lost && <textarea class="field" readOnly aria-label="Unsaved text" value={lost} />}
+            {lost.text && <textarea class="field" readOnly aria-label="Unsaved text" value={lost.text} />}
           </div>
         )}
         <div class="sheet">
