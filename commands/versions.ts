@@ -16,7 +16,7 @@ const EXAMPLE = "3fa9c1.4.9b20de";
 
 const version = z.string().min(1).max(200);
 const limit = z.number().int().min(1).max(1000).optional();
-const prepare = (_args: unknown, host: PrepareContext): Promise<VersionHistory> => host.past();
+const prepare = (_args: unknown, context: PrepareContext): Promise<VersionHistory> => context.versions();
 
 /** The last version of each span of the clock, with everyone who wrote in that span. */
 function grouped(versions: Version[], minutes: number): Version[] {

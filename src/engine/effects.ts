@@ -5,67 +5,67 @@ import type { EffectContext } from "../plan/command.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
 import type { KeyClaims } from "./key-claims.js";
 
-/** What a batch with side effects needs of the handle manager. */
-export interface Stage {
+/** What `executeWithEffects` needs from `Handles`. */
+export interface EffectHooks {
   claims: KeyClaims;
-  world(dryRun: boolean): Omit<EffectContext, "orphan">;
+  context(dryRun: boolean): Omit<EffectContext, "orphan">;
   run(request: BatchRequest): Promise<Executed>;
 }
 
 /**
- * Runs a batch that has side effects. Nobody is asked and nothing is made until a rehearsal has shown that the batch
- * would be applied, and nothing is made without the claim of its retry key.
+ * Runs a batch that has side effects, such as an upload. No person is asked and no effect runs until a rehearsal shows
+ * that the batch would apply. With an idempotency key, the effects run only while this call holds the key's lock.
  */
-export async function executeWithEffects(request: BatchRequest, stage: Stage): Promise<Executed> {
+export async function executeWithEffects(request: BatchRequest, hooks: EffectHooks): Promise<Executed> {
   const { batch, retry } = request;
   const due = batch.steps.filter(hasEffect);
-  if (request.dryRun) return stage.run(await effected(request, due, stage.world(true)));
+  if (request.dryRun) return hooks.run(await effected(request, due, hooks.context(true)));
   const [asking, acting] = [due.filter(({ command }) => command.asks), due.filter(({ command }) => !command.asks)];
 
-  /** Throws what would refuse the batch. Returns the first result of a batch that has run already. */
+  /** Throws if the batch would be refused. If its idempotency key was used before, returns that call's result. */
   const rehearse = async (given: BatchRequest, steps: Step[]): Promise<Executed | undefined> => {
-    // A retry is answered before any effect, since even a dry one may fail by now, as when the file to upload has gone.
-    if (retry && (await stage.claims.isUsed(retry))) {
-      // The key may turn out to be that of an earlier document under this id.
-      const first = await stage.run({ ...given, batch: { ...batch, steps: [] }, rehearsal: true });
+    // Answer a retry before running any effect: even a dry run of one may fail now, as when the file to upload is gone.
+    if (retry && (await hooks.claims.isUsed(retry))) {
+      // The key may belong to an earlier document with this id. Nothing is replayed then, and the batch runs as new.
+      const first = await hooks.run({ ...given, batch: { ...batch, steps: [] }, rehearsal: true });
       if (first.replayed) return first;
     }
-    const result = await stage.run({ ...(await effected(given, steps, stage.world(true))), rehearsal: true });
+    const result = await hooks.run({ ...(await effected(given, steps, hooks.context(true))), rehearsal: true });
     return result.replayed ? result : undefined;
   };
 
   let answered = request;
-  // A person may take minutes to answer, so no claim is held meanwhile.
+  // A person may take minutes to answer, so ask before taking the key's lock.
   if (asking.length > 0) {
     const first = await rehearse(request, due);
     if (first) return first;
-    answered = await effected(request, asking, stage.world(false));
+    answered = await effected(request, asking, hooks.context(false));
   }
-  if (acting.length === 0) return stage.run(answered);
-  const finish = async (): Promise<Executed> => (await rehearse(answered, acting)) ?? act(answered, acting, stage);
-  return retry ? stage.claims.holding(retry, finish) : finish();
+  if (acting.length === 0) return hooks.run(answered);
+  const finish = async (): Promise<Executed> => (await rehearse(answered, acting)) ?? act(answered, acting, hooks);
+  return retry ? hooks.claims.holding(retry, finish) : finish();
 }
 
-/** What the effects leave behind cannot be taken back, so a failure after them lists it as `orphaned`. */
-async function act(request: BatchRequest, steps: Step[], stage: Stage): Promise<Executed> {
+/** Runs the effects, then the batch. Effects cannot be undone, so a later error lists what they made as `orphaned`. */
+async function act(request: BatchRequest, steps: Step[], hooks: EffectHooks): Promise<Executed> {
   const orphaned: object[] = [];
   try {
-    const ready = await effected(request, steps, stage.world(false), orphaned);
-    if (!steps.some(({ command }) => command.writesElsewhere)) return await stage.run(ready);
-    // The effect was the write, so it is too late to call the batch stale or cancelled.
+    const ready = await effected(request, steps, hooks.context(false), orphaned);
+    if (!steps.some(({ command }) => command.writesElsewhere)) return await hooks.run(ready);
+    // The effect already wrote to another document, so the batch must no longer fail as stale or cancelled.
     const { signal } = new AbortController();
-    return await stage.run({ ...ready, signal, expectRevision: undefined, baseRevision: undefined });
+    return await hooks.run({ ...ready, signal, expectRevision: undefined, baseRevision: undefined });
   } catch (error) {
     if (error instanceof CoscribeError && orphaned.length > 0) error.details = { ...error.details, orphaned };
     throw error;
   }
 }
 
-/** The request, once the effects of the steps that are `due` have run. */
+/** Runs the effects of the `due` steps, and returns the request with each result in its step's `effected`. */
 async function effected(
   request: BatchRequest,
   due: Step[],
-  world: Omit<EffectContext, "orphan">,
+  context: Omit<EffectContext, "orphan">,
   orphaned: object[] = [],
 ): Promise<BatchRequest> {
   const orphan = (thing: object): void => void orphaned.push(thing);
@@ -73,7 +73,7 @@ async function effected(
   for (const [index, step] of steps.entries()) {
     if (!due.includes(step)) continue;
     checkSignal(request.signal);
-    const result = await step.command.effect?.(step.args, { ...world, orphan }).catch((error: unknown) => {
+    const result = await step.command.effect?.(step.args, { ...context, orphan }).catch((error: unknown) => {
       throw located(error, index);
     });
     steps[index] = { ...step, effected: result };

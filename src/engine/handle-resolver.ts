@@ -15,28 +15,28 @@ export interface Address {
   documentId?: string;
 }
 
-/** A handle from `doc_open`, or the caller's standing one, which has no id. */
+/** A handle from `doc_open`, or the implicit one of a call that gives only `documentId`, whose `id` is null. */
 export type Handle = Omit<HandleRecord, "id"> & { id: string | null };
 
 const RECHECK_MS = 60_000;
 
-interface GateOptions {
+interface ResolverOptions {
   store: Store;
   rooms?: Rooms;
   authorize?: Authorize;
 }
 
-/** Leads from a call's address to its document, if the caller may go there, and ends the handles that may not. */
+/** Resolves a call's `Address` to an authorized handle, and leaves a room once the caller may no longer read it. */
 export class HandleResolver {
-  readonly #options: GateOptions;
+  readonly #options: ResolverOptions;
   readonly #registry: HandleRegistry;
-  readonly #targets: OpenDocuments;
+  readonly #documents: OpenDocuments;
   readonly #recheck: NodeJS.Timeout | undefined;
 
-  constructor(options: GateOptions, registry: HandleRegistry, targets: OpenDocuments) {
+  constructor(options: ResolverOptions, registry: HandleRegistry, documents: OpenDocuments) {
     this.#options = options;
     this.#registry = registry;
-    this.#targets = targets;
+    this.#documents = documents;
     const recheck = (): Promise<void> => this.#leaveForbiddenRooms().catch(() => {});
     this.#recheck = options.authorize && options.rooms && setInterval(recheck, RECHECK_MS).unref();
   }
@@ -70,7 +70,7 @@ export class HandleResolver {
   async resolve(caller: Caller, address: Address, write: boolean): Promise<Handle> {
     const handle = await this.find(caller, address);
     await checkAccess(this.#options.authorize, caller, handle.documentId, write).catch(async (error: unknown) => {
-      if (this.#targets.isInRoom(handle) && !(write && (await this.#mayRead(handle)))) await this.end(handle);
+      if (this.#documents.isInRoom(handle) && !(write && (await this.#mayRead(handle)))) await this.end(handle);
       throw error;
     });
     if (!write || handle.write) return handle;
@@ -79,39 +79,41 @@ export class HandleResolver {
     });
   }
 
-  /** The check for a call that ranges over many documents. Undefined when all may be read. */
+  /** A per-document read check, for listing and search. Undefined when no `authorize` is set. */
   readable(caller: Caller, call: string): Allowed | undefined {
     const { authorize } = this.#options;
     if (!authorize) return undefined;
     return (id: string): Promise<boolean> => {
-      // Passing over hidden documents can take many checks.
+      // Skipping forbidden documents can take many checks, so look for cancellation before each.
       if (caller.signal.aborted) throw new CoscribeError("CANCELLED", `The ${call} was cancelled.`);
       return isAllowed(authorize, caller, id, false);
     };
   }
 
-  #mayRead(opening: OpenRequest): Promise<boolean> {
-    return isAllowed(this.#options.authorize, opening, opening.documentId, false);
+  #mayRead(request: OpenRequest): Promise<boolean> {
+    return isAllowed(this.#options.authorize, request, request.documentId, false);
   }
 
-  /** An agent that makes no call would otherwise go on hearing a room that it may no longer read. */
+  /**
+   * Runs on a timer, since an idle agent whose access was revoked would otherwise keep receiving the room's updates.
+   */
   async #leaveForbiddenRooms(): Promise<void> {
-    for (const opening of this.#targets.inRooms())
-      if (!(await this.#mayRead(opening))) await this.#targets.leave(opening);
+    for (const request of this.#documents.inRooms())
+      if (!(await this.#mayRead(request))) await this.#documents.leave(request);
   }
 
   async end(handle: Handle): Promise<Closed> {
     if (handle.id !== null) await this.#registry.remove(handle.id);
-    return this.#targets.leave(handle);
+    return this.#documents.leave(handle);
   }
 
-  /** Runs `work` on a handle's document. A missing document becomes an answer that names the nearest ones. */
-  async use<T>(caller: Caller, handle: Handle, write: boolean, work: (target: OpenDocument) => Promise<T>): Promise<T> {
+  /** Runs `work` on a handle's document. `DOCUMENT_NOT_FOUND` is rethrown with similar ids that the caller may read. */
+  async use<T>(caller: Caller, handle: Handle, write: boolean, work: (open: OpenDocument) => Promise<T>): Promise<T> {
     const { documentId } = handle;
     try {
-      return await this.#targets.use(handle, write, work);
+      return await this.#documents.use(handle, write, work);
     } catch (error) {
-      // The room or its ticket route has said no, which ends a live handle.
+      // A `FORBIDDEN` that no command raised came from the room or its ticket route, so close the handle.
       if (error instanceof CoscribeError && error.code === "FORBIDDEN" && error.commandIndex === undefined)
         await this.end(handle);
       if (!(error instanceof CoscribeError) || error.code !== "DOCUMENT_NOT_FOUND") throw error;

@@ -36,7 +36,7 @@ import { HandleRegistry } from "./registry.js";
 export interface HandlesOptions {
   store: Store;
   rooms?: Rooms;
-  /** Whether a page block's title is its document's. */
+  /** Whether a page block shows the title of the document that it links to. */
   pageTitles?: boolean;
   commands: Map<string, Command>;
   authorize?: Authorize;
@@ -52,7 +52,7 @@ export interface ExecuteArgs extends Address {
   idempotencyKey?: string;
   expectRevision?: string;
   baseRevision?: string;
-  /** Keeps a batch that writes for a person to accept. */
+  /** Stores a writing batch as a proposal for a person to accept, instead of applying it. */
   propose?: { reason?: string };
 }
 
@@ -63,24 +63,24 @@ export interface OpenArgs {
   view?: ReadArgs;
 }
 
-/** The handle manager. Every call on a document comes through here, and is authorized here. */
+/** The engine's entry point. Every call on a document comes through here, and is authorized here. */
 export class Handles {
   readonly proposals: Proposals;
   readonly #feed: Feed;
   readonly #options: HandlesOptions;
   readonly #registry: HandleRegistry;
-  readonly #targets: OpenDocuments;
-  readonly #gate: HandleResolver;
+  readonly #documents: OpenDocuments;
+  readonly #resolver: HandleResolver;
   readonly #claims: KeyClaims;
-  /** The documents that this process has edited, by session. */
+  /** `session:documentId` for each document that this process has edited. It decides `BatchRequest.ownSession`. */
   readonly #written = new Set<string>();
   #search: Promise<Search> | undefined;
 
   constructor(options: HandlesOptions) {
     this.#options = options;
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
-    this.#targets = new OpenDocuments(options.store, options.rooms, (opening) => this.#actor(opening), options.idleMs);
-    this.#gate = new HandleResolver(options, this.#registry, this.#targets);
+    this.#documents = new OpenDocuments(options.store, options.rooms, this.#actor.bind(this), options.idleMs);
+    this.#resolver = new HandleResolver(options, this.#registry, this.#documents);
     this.#claims = new KeyClaims(options.store.state);
     this.#feed = new Feed(options.store);
     this.proposals = new Proposals(options.store, {
@@ -88,8 +88,8 @@ export class Handles {
         checkAccess(options.authorize, caller, documentId, write),
       identify: async (documentId): Promise<void> => {
         if (options.rooms?.kind === "remote") return;
-        // The proposals of a document that cannot be read just now can still be seen and rejected.
-        await this.#targets
+        // Ignore a failed read: the proposals of an unreadable document can still be listed and rejected.
+        await this.#documents
           .stored(documentId, false)
           .read(() => {})
           .catch(() => {});
@@ -103,23 +103,23 @@ export class Handles {
   }
 
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
-    const list = await listDocuments(this.#options.store, request, this.#gate.readable(caller, "listing"));
-    const live = await this.#targets.liveIds();
+    const list = await listDocuments(this.#options.store, request, this.#resolver.readable(caller, "listing"));
+    const live = await this.#documents.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
   }
 
   async search(caller: Caller, query: string, limit: number): Promise<Found> {
     this.#search ??= import("../search/search.js").then(({ Search }) => new Search(this.#options.store));
-    return (await this.#search).find(query, limit, this.#gate.readable(caller, "search"), caller.signal);
+    return (await this.#search).find(query, limit, this.#resolver.readable(caller, "search"), caller.signal);
   }
 
   async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
     await checkAccess(this.#options.authorize, caller, documentId, write);
     this.#registry.checkRoom(caller);
     const fields = { documentId, mode, write, creates: true };
-    const opening = { ...fields, principal: caller.principal, client: caller.clientName };
-    const opened = await this.#targets.use(opening, write, async (target) => {
-      const seen = await target.read(
+    const request = { ...fields, principal: caller.principal, client: caller.clientName };
+    const opened = await this.#documents.use(request, write, async (document) => {
+      const seen = await document.read(
         (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: readView(now, view) }) }),
         write,
       );
@@ -130,11 +130,11 @@ export class Handles {
           return reason ? [{ name, reason }] : [];
         },
       );
-      const live = target.mode === "live" ? { unavailableCommands } : {};
+      const live = document.mode === "live" ? { unavailableCommands } : {};
       return {
-        mode: target.mode,
+        mode: document.mode,
         write,
-        durability: target.durability,
+        durability: document.durability,
         expiresAfterIdleMs: this.#options.idleMs,
         ...live,
         ...seen,
@@ -152,26 +152,26 @@ export class Handles {
     // Joining a room for each title would cost more than the read, so titles come from the stored documents.
     const titleOf = async (documentId: string): Promise<unknown> =>
       (await isAllowed(this.#options.authorize, caller, documentId, false)) &&
-      this.#targets.stored(documentId, false).read(({ doc }) => doc.page().title);
+      this.#documents.stored(documentId, false).read(({ doc }) => doc.page().title);
     const titles = this.#options.pageTitles ? await pageTitlesIn(view, titleOf) : undefined;
-    // The titles count against the budget, so the page is made again with them.
+    // Titles count against the token budget, so build the view again with them.
     return titles?.size ? read(titles) : view;
   }
 
   /** Runs `look` on the document as it is now. */
   async look<T>(caller: Caller, address: Address, look: (snapshot: Snapshot) => T): Promise<T> {
-    const handle = await this.#gate.resolve(caller, address, false);
-    return this.#gate.use(caller, handle, false, (target) =>
-      target.read((snapshot) => {
+    const handle = await this.#resolver.resolve(caller, address, false);
+    return this.#resolver.use(caller, handle, false, (document) =>
+      document.read((snapshot) => {
         if (!snapshot.exists && !handle.creates) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
         return look(snapshot);
       }),
     );
   }
 
-  /** What others changed since a cursor, waiting for it if asked. */
+  /** What others changed since the cursor `args.since`. With `waitSeconds`, waits for a change. */
   async changes(caller: Caller, address: Address, args: FeedArgs): Promise<FeedResult> {
-    const { documentId } = await this.#gate.resolve(caller, address, false);
+    const { documentId } = await this.#resolver.resolve(caller, address, false);
     return this.#feed.changes(caller, documentId, (look) => this.look(caller, address, look), args);
   }
 
@@ -182,13 +182,13 @@ export class Handles {
 
   /** Who changed what, newest first. It joins no room. */
   async log(caller: Caller, documentId: string, request: LogRequest = {}): Promise<Log> {
-    const handle = await this.#gate.resolve(caller, { documentId }, false);
+    const handle = await this.#resolver.resolve(caller, { documentId }, false);
     const { readLog } = await import("../history/log.js");
     const { store, rooms } = this.#options;
     if (rooms?.kind === "remote") return readLog(store, documentId, true, request);
-    return this.#gate.use(caller, { ...handle, mode: "stored" }, false, async (target) => {
-      // Reading records what has changed outside.
-      const exists = await target.read((now) => now.exists);
+    return this.#resolver.use(caller, { ...handle, mode: "stored" }, false, async (document) => {
+      // The read records any outside change in the history, so it must come before `readLog`.
+      const exists = await document.read((now) => now.exists);
       const log = await readLog(store, documentId, false, request);
       if (exists || log.entries.some((entry) => !entry.unknown)) return log;
       throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
@@ -198,7 +198,7 @@ export class Handles {
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands);
-    const handle = await this.#gate.resolve(caller, args, batch.writes);
+    const handle = await this.#resolver.resolve(caller, args, batch.writes);
     const { documentId, principal } = handle;
     const written = `${caller.session}:${documentId}`;
     const proposes = batch.writes && !dryRun ? args.propose : undefined;
@@ -210,9 +210,8 @@ export class Handles {
     const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
     const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
     if (proposes) return propose(this.#options.store, request, proposes.reason, run);
-    const result = await (batch.steps.some(hasEffect)
-      ? executeWithEffects(request, { claims: this.#claims, world: (dry) => this.#world(caller, handle, dry), run })
-      : run(request));
+    const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };
+    const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request));
     const edited =
       result.batchId &&
       !result.replayed &&
@@ -221,15 +220,15 @@ export class Handles {
     return result;
   }
 
-  /** Runs a batch that Coscribe itself has put together, with parts of its request replaced. */
+  /** Runs a batch that Coscribe built itself. Fields of `request` override the defaults. */
   async apply(caller: Caller, documentId: string, batch: Batch, request?: Partial<BatchRequest>): Promise<Executed> {
-    const handle = await this.#gate.resolve(caller, { documentId }, true);
+    const handle = await this.#resolver.resolve(caller, { documentId }, true);
     return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
   }
 
   /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */
   async create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
-    const handle = await this.#gate.resolve(caller, { documentId }, true);
+    const handle = await this.#resolver.resolve(caller, { documentId }, true);
     const { principal, client } = handle;
     const { id, name, onBehalfOf } = this.#actor(handle);
     const request = {
@@ -243,39 +242,39 @@ export class Handles {
       dryRun,
     };
     try {
-      return await this.#gate.use(caller, handle, !dryRun, async (target) => {
-        const expectRevision = await target.read(({ doc, exists, revision }) => {
-          // A sync service has a room for any id, so there an empty document stands for none.
+      return await this.#resolver.use(caller, handle, !dryRun, async (document) => {
+        const expectRevision = await document.read(({ doc, exists, revision }) => {
+          // A remote server opens a room for any id, so treat an empty room as a missing document.
           const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
           if (exists && !(blank && this.#options.rooms?.kind === "remote")) return undefined;
-          // Documents made one after another get the first one's dialect.
+          // Remember the dialect, so that creating many documents does not survey the source for each one.
           this.#options.store.usualDialect ??= doc.dialect;
           return revision;
         }, !dryRun);
-        return expectRevision === undefined ? undefined : target.execute({ ...request, expectRevision });
+        return expectRevision === undefined ? undefined : document.execute({ ...request, expectRevision });
       });
     } catch (error) {
       if (error instanceof CoscribeError && error.code === "STALE") return undefined;
       throw error;
     } finally {
-      if (this.#targets.isInRoom(handle)) await this.#gate.end(handle);
+      if (this.#documents.isInRoom(handle)) await this.#resolver.end(handle);
     }
   }
 
   async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
-    return { closed: true, ...(await this.#gate.end(await this.#gate.find(caller, address))) };
+    return { closed: true, ...(await this.#resolver.end(await this.#resolver.find(caller, address))) };
   }
 
-  /** The document as Blok 2; with `write`, saved that way. */
+  /** Converts a document to Blok 2 and returns the bytes. With `write`, also saves them. */
   async convert(
     caller: Caller,
     documentId: string,
     write: boolean,
   ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
     const { asBlok2 } = await import("../store/convert.js");
-    const handle = await this.#gate.resolve(caller, { documentId }, write);
-    // Looking in the room would open it, and an open room forbids the write.
-    const from = await this.#gate.use(caller, { ...handle, mode: "stored" }, false, (stored) =>
+    const handle = await this.#resolver.resolve(caller, { documentId }, write);
+    // Read the stored document: joining would open its room, and an open room forbids the stored write.
+    const from = await this.#resolver.use(caller, { ...handle, mode: "stored" }, false, (stored) =>
       stored.read(({ doc, exists }) => {
         if (!exists) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
         return doc.dialect;
@@ -290,12 +289,12 @@ export class Handles {
       );
       return bytes;
     };
-    const target = this.#targets.stored(handle.documentId, write);
+    const document = this.#documents.stored(handle.documentId, write);
     try {
-      await (write ? target.replace("blok2", rewrite) : target.read(({ doc }) => rewrite(doc as DocumentFile)));
+      await (write ? document.replace("blok2", rewrite) : document.read(({ doc }) => rewrite(doc as DocumentFile)));
     } catch (error) {
       if (!(error instanceof CoscribeError) || error.code !== "STORED_WRITE_FORBIDDEN") throw error;
-      // The usual hint is to edit in the room, which cannot change its dialect.
+      // Replace the usual hint, to edit in the room, because a room cannot change its dialect.
       throw new CoscribeError(error.code, error.message, {
         hint: "A room closes 30 seconds after everyone has left it. Convert the document then, or stop the server.",
         details: error.details,
@@ -304,10 +303,10 @@ export class Handles {
     return { from, bytes, warnings };
   }
 
-  /** Shuts down but for the store, which someone else still uses. */
+  /** Closes every open document but leaves the store open, for when it is shared. */
   async leaveRooms(): Promise<void> {
-    this.#gate.close();
-    await this.#targets.close();
+    this.#resolver.close();
+    await this.#documents.close();
   }
 
   async shutDown(): Promise<void> {
@@ -331,10 +330,12 @@ export class Handles {
   }
 
   #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
-    return this.#gate.use(caller, handle, request.batch.writes && !request.dryRun, (target) => target.execute(request));
+    return this.#resolver.use(caller, handle, request.batch.writes && !request.dryRun, (document) =>
+      document.execute(request),
+    );
   }
 
-  #world(caller: Caller, handle: Handle, dryRun: boolean): Omit<EffectContext, "orphan"> {
+  #effectContext(caller: Caller, handle: Handle, dryRun: boolean): Omit<EffectContext, "orphan"> {
     return {
       documentId: handle.documentId,
       dryRun,
@@ -342,7 +343,7 @@ export class Handles {
       approve: async (question): ReturnType<EffectContext["approve"]> => caller.approve?.(question) ?? "unavailable",
       createDocument: async (documentId): Promise<void> => {
         await checkAccess(this.#options.authorize, caller, documentId, true);
-        if (!dryRun) await this.#targets.create({ ...handle, documentId });
+        if (!dryRun) await this.#documents.create({ ...handle, documentId });
       },
       editOther: async (documentId, commands): Promise<object> => {
         await checkAccess(this.#options.authorize, caller, documentId, true);
@@ -351,7 +352,7 @@ export class Handles {
         return (await this.execute(caller, { documentId, commands, dryRun })).delivery;
       },
       look: <T>(read: (doc: Reader) => T): Promise<T> =>
-        this.#gate.use(caller, handle, false, (target) => target.read(({ doc }) => read(doc))),
+        this.#resolver.use(caller, handle, false, (document) => document.read(({ doc }) => read(doc))),
     };
   }
 

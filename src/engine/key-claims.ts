@@ -2,12 +2,12 @@ import type { Retry, State } from "../state/state.js";
 
 type Key = Omit<Retry, "result">;
 
-/** In Postgres each claim holds one of the pool's ten connections, and the batches that it waits for need the rest. */
+/** In Postgres each held key takes one of the pool's ten connections, and the batches need the others. */
 const MAX_HELD = 5;
-/** Postgres takes its locks from a connection that is silent for 30 seconds, and an upload may last longer. */
+/** A Postgres connection that is idle for 30 seconds can lose its lock, and an upload may take longer. */
 const KEEP_ALIVE_MS = 10_000;
 
-/** Lets one call at a time, among all processes, run the side effects of a batch with a retry key. */
+/** Locks an idempotency key across processes, so that concurrent retries do not both run a batch's side effects. */
 export class KeyClaims {
   readonly #state: State;
   #held = 0;

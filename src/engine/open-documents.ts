@@ -8,19 +8,19 @@ import type { Store } from "../store/stored-file.js";
 import { OpenDocumentPool } from "./pool.js";
 import { OpenStoredDocument } from "./stored.js";
 
-/** Whose document, opened how. */
+/** Which document to open, for which caller, and in which mode. */
 export type OpenRequest = Pick<HandleRecord, "documentId" | "mode" | "principal" | "client">;
 
 /** Decides for each call whether a document is stored or live, and keeps the open ones. */
 export class OpenDocuments {
   readonly #store: Store;
   readonly #rooms: Rooms | undefined;
-  readonly #actorOf: (opening: OpenRequest) => Actor;
+  readonly #actorOf: (request: OpenRequest) => Actor;
   readonly #pool: OpenDocumentPool;
   #module: typeof import("../live/live.js") | undefined;
   readonly #joined = new Map<string, OpenRequest>();
 
-  constructor(store: Store, rooms: Rooms | undefined, actorOf: (opening: OpenRequest) => Actor, idleMs: number) {
+  constructor(store: Store, rooms: Rooms | undefined, actorOf: (request: OpenRequest) => Actor, idleMs: number) {
     this.#store = store;
     this.#rooms = rooms;
     this.#actorOf = actorOf;
@@ -28,18 +28,18 @@ export class OpenDocuments {
   }
 
   /**
-   * Runs `work` on the document. A local room server may start or stop under a call; the call then goes the other
-   * way, but only after a failure that is known to have changed nothing.
+   * Runs `work` on the document. In `auto` mode, if a local room server starts or stops during the call, `work` runs
+   * again in the other mode, but only after an error that is known to have changed nothing.
    */
-  async use<T>(opening: OpenRequest, write: boolean, work: (target: OpenDocument) => Promise<T>): Promise<T> {
-    const live = this.#isLive(opening);
+  async use<T>(request: OpenRequest, write: boolean, work: (document: OpenDocument) => Promise<T>): Promise<T> {
+    const live = this.#isLive(request);
     try {
-      return await work(live ? await this.#live(opening) : this.stored(opening.documentId, write));
+      return await work(live ? await this.#live(request) : this.stored(request.documentId, write));
     } catch (error) {
       const codes = live ? ["ROOM_SYNC_TIMEOUT", "SOURCE_UNAVAILABLE"] : ["STORED_WRITE_FORBIDDEN"];
-      const switched = opening.mode === "auto" && error instanceof CoscribeError && codes.includes(error.code);
-      if (!switched || this.#isLive(opening) === live) throw error;
-      return work(live ? this.stored(opening.documentId, write) : await this.#live(opening));
+      const switched = request.mode === "auto" && error instanceof CoscribeError && codes.includes(error.code);
+      if (!switched || this.#isLive(request) === live) throw error;
+      return work(live ? this.stored(request.documentId, write) : await this.#live(request));
     }
   }
 
@@ -57,22 +57,22 @@ export class OpenDocuments {
   }
 
   /** Makes an empty document. */
-  async create(opening: OpenRequest): Promise<void> {
-    if (this.#rooms?.kind !== "remote") return this.stored(opening.documentId, true).create();
+  async create(request: OpenRequest): Promise<void> {
+    if (this.#rooms?.kind !== "remote") return this.stored(request.documentId, true).create();
     try {
-      await (await this.#live(opening)).create();
+      await (await this.#live(request)).create();
     } finally {
-      await this.leave({ ...opening, mode: "auto" });
+      await this.leave({ ...request, mode: "auto" });
     }
   }
 
-  /** Leaves the room, if this opening is in one. */
-  async leave(opening: OpenRequest): Promise<Closed> {
-    const key = liveKey(opening);
-    if (this.#pool.peek(key) && opening.mode !== "stored") return this.#pool.release(key);
-    const { documentId } = opening;
+  /** Leaves the room if this agent is in it, and reports what is still unsaved. */
+  async leave(request: OpenRequest): Promise<Closed> {
+    const key = liveKey(request);
+    if (this.#pool.peek(key) && request.mode !== "stored") return this.#pool.release(key);
+    const { documentId } = request;
     const unsavedBatches = this.#rooms
-      ? (await this.#store.state.live.outbox(documentId, this.#actorOf(opening).id)).length
+      ? (await this.#store.state.live.outbox(documentId, this.#actorOf(request).id)).length
       : 0;
     return {
       unsavedBatches,
@@ -84,8 +84,8 @@ export class OpenDocuments {
     return [...this.#joined.values()];
   }
 
-  isInRoom(opening: OpenRequest): boolean {
-    return opening.mode !== "stored" && this.#joined.has(liveKey(opening));
+  isInRoom(request: OpenRequest): boolean {
+    return request.mode !== "stored" && this.#joined.has(liveKey(request));
   }
 
   /** The documents that are known to have a room open. */
@@ -98,29 +98,29 @@ export class OpenDocuments {
     return this.#pool.close();
   }
 
-  #isLive(opening: OpenRequest): boolean {
-    if (opening.mode === "stored") return false;
-    // An open socket proves that the server is there, at a fraction of the cost of asking.
-    if (this.#pool.peek(liveKey(opening))?.connected || this.#rooms?.available()) return true;
-    if (this.#pool.peek(liveKey(opening))) this.#pool.release(liveKey(opening)).catch(() => {});
-    if (opening.mode === "auto") return false;
+  #isLive(request: OpenRequest): boolean {
+    if (request.mode === "stored") return false;
+    // Check the socket first: an open one proves that the server runs, and costs far less than `available()`.
+    if (this.#pool.peek(liveKey(request))?.connected || this.#rooms?.available()) return true;
+    if (this.#pool.peek(liveKey(request))) this.#pool.release(liveKey(request)).catch(() => {});
+    if (request.mode === "auto") return false;
     throw new CoscribeError("SOURCE_UNAVAILABLE", "There is no room server to join.", {
       hint: 'Start `coscribe serve` on this source, set --sync-url, or use mode "auto".',
     });
   }
 
-  async #live(opening: OpenRequest): Promise<OpenLiveDocument> {
+  async #live(request: OpenRequest): Promise<OpenLiveDocument> {
     this.#module ??= await import("../live/live.js");
     const live = this.#module;
-    const { documentId, principal, client: clientName } = opening;
-    const key = liveKey(opening);
-    this.#joined.set(key, opening);
-    const who = { documentId, principal, clientName, actor: this.#actorOf(opening) };
+    const { documentId, principal, client: clientName } = request;
+    const key = liveKey(request);
+    this.#joined.set(key, request);
+    const who = { documentId, principal, clientName, actor: this.#actorOf(request) };
     return this.#pool.use(key, () => new live.OpenLiveDocument(this.#store, this.#rooms as Rooms, who));
   }
 }
 
-/** A room has one participant for each agent, whatever handles that agent holds. */
+/** The key omits the handle, so that an agent is one participant in a room however many handles it holds. */
 function liveKey({ principal, client, documentId }: OpenRequest): string {
   return JSON.stringify([principal, client, documentId]);
 }

@@ -3,7 +3,7 @@ import { linkedPage, type View } from "../read/view.js";
 
 const MAX_TITLES = 25;
 
-/** The titles of the sub-pages in a view. `titleOf` authorizes each, and one that cannot be read stays unnamed. */
+/** The titles of the sub-pages in a view. `titleOf` authorizes each; those that it cannot read are left out. */
 export async function pageTitlesIn(
   view: View,
   titleOf: (pageId: string) => Promise<unknown>,

@@ -1,24 +1,24 @@
 import type { Closed, OpenDocument } from "../request/open-document.js";
 
-const MAX_TARGETS = 256;
+const MAX_DOCUMENTS = 256;
 const MAX_WEIGHT = 512 * 1024 * 1024;
 
-/** The documents in memory. Idle ones are let go, and so are the least recently used when there are too many. */
+/** The documents in memory. Idle ones are closed, as are the least recently used when the pool is over its limits. */
 export class OpenDocumentPool {
   readonly #idleMs: number;
   readonly #released: (key: string) => void;
   readonly #closing = new Set<Promise<unknown>>();
-  readonly #open = new Map<string, { target: OpenDocument; timer: NodeJS.Timeout }>();
+  readonly #open = new Map<string, { document: OpenDocument; timer: NodeJS.Timeout }>();
 
   constructor(idleMs: number, released: (key: string) => void) {
     this.#released = released;
     this.#idleMs = Math.min(idleMs, 2 ** 31 - 1);
   }
 
-  /** The target under `key`, made if need be. Use it before the next `await`. */
+  /** The document under `key`, created if missing. Use it before the next `await`, or the pool may close it. */
   use<T extends OpenDocument>(key: string, create: () => T): T {
     const held = this.#open.get(key) ?? {
-      target: create(),
+      document: create(),
       timer: setTimeout(() => this.#expire(key), this.#idleMs).unref(),
     };
     held.timer.refresh();
@@ -26,11 +26,11 @@ export class OpenDocumentPool {
     this.#open.delete(key);
     this.#open.set(key, held);
     this.#shed(key);
-    return held.target as T;
+    return held.document as T;
   }
 
   peek(key: string): OpenDocument | undefined {
-    return this.#open.get(key)?.target;
+    return this.#open.get(key)?.document;
   }
 
   async release(key: string): Promise<Closed> {
@@ -38,7 +38,7 @@ export class OpenDocumentPool {
     clearTimeout(held?.timer);
     this.#open.delete(key);
     this.#released(key);
-    const closed = held?.target.close() ?? Promise.resolve({ unsavedBatches: 0, hostRecordLags: false });
+    const closed = held?.document.close() ?? Promise.resolve({ unsavedBatches: 0, hostRecordLags: false });
     this.#closing.add(closed);
     return closed.finally(() => this.#closing.delete(closed));
   }
@@ -49,17 +49,17 @@ export class OpenDocumentPool {
 
   #expire(key: string): void {
     const held = this.#open.get(key);
-    if (held?.target.busy) held.timer.refresh();
+    if (held?.document.busy) held.timer.refresh();
     else this.release(key).catch(() => {});
   }
 
   #shed(keep: string): void {
     let weight = 0;
-    for (const { target } of this.#open.values()) weight += target.weight;
-    for (const [key, { target }] of this.#open) {
-      if (this.#open.size <= MAX_TARGETS && weight <= MAX_WEIGHT) return;
-      if (key === keep || target.busy) continue;
-      weight -= target.weight;
+    for (const { document } of this.#open.values()) weight += document.weight;
+    for (const [key, { document }] of this.#open) {
+      if (this.#open.size <= MAX_DOCUMENTS && weight <= MAX_WEIGHT) return;
+      if (key === keep || document.busy) continue;
+      weight -= document.weight;
       this.release(key).catch(() => {});
     }
   }

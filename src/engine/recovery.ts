@@ -12,7 +12,10 @@ import { documentChanged, type Store, StoredFile } from "../store/stored-file.js
 import type { Handles } from "./handles.js";
 import { OpenStoredDocument } from "./stored.js";
 
-/** Saves a room's unwritten edits to a document, or throws and changes nothing. A new document gets the whole room. */
+/**
+ * Saves a room's unwritten edits to `documentId`, or throws and changes nothing. An existing document gets them as a
+ * batch; a new one gets the room's whole content.
+ */
 export async function saveStranded(
   store: Store,
   handles: Handles,
@@ -24,14 +27,15 @@ export async function saveStranded(
   const file = new StoredFile(store, documentId);
   const { stored, head } = await file.refresh(false);
   if (stored) {
-    // A room that is not saving would take the edits, and their own room would seem to have nothing left to save.
+    // Refuse if the edits would only reach their own room or a paused one: they would look saved, yet be in no
+    // document.
     const room = await store.state.rooms.status(documentId);
     if (room?.lineage === saved.lineage || (room?.paused !== undefined && isAlive(room.owner)))
       throw misfit(documentId, "its own room cannot be written back");
     return mergeInto(handles, caller, edits, documentId);
   }
   const bytes = edits.bytes();
-  // A room that still waits for the old document would forbid the write.
+  // Retire the missing document first, since its room may still be open and would forbid the write.
   if (head.gone) await file.vacate(head);
   await new OpenStoredDocument(store, documentId).replace(saved.dialect, (_, exists) => {
     if (exists) throw documentChanged();

@@ -3,10 +3,10 @@ import { CoscribeError } from "../document/errors.js";
 import type { Caller } from "../request/access.js";
 import type { HandleRecord, State } from "../state/state.js";
 
-// The seven days count from the last use that was written down.
+// A handle expires seven days after its last recorded use. Recording hourly spares most calls a write.
 const RECORD_USE_MS = 60 * 60 * 1000;
 
-/** The handles that `doc_open` gave out. They live in the state; memory only counts the ones in use. */
+/** The handles that `doc_open` gave out. They are kept in the state; `#active` tracks recent use, for the limit. */
 export class HandleRegistry {
   readonly #state: State;
   readonly #idleMs: number;
@@ -60,7 +60,7 @@ export class HandleRegistry {
   async #use(record: HandleRecord): Promise<void> {
     const now = Date.now();
     const recordedAt = this.#active.get(record.id)?.recordedAt ?? 0;
-    // The state dates a handle by the wall clock, so the use is written down again when that has stepped either way.
+    // The state expires handles by the wall clock, so record the use again if that has jumped in either direction.
     const due = Math.abs(now - recordedAt) > RECORD_USE_MS;
     const usedAt = performance.now();
     this.#active.set(record.id, { principal: record.principal, usedAt, recordedAt: due ? now : recordedAt });

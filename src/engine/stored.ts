@@ -27,7 +27,7 @@ import { Queue } from "../store/queue.js";
 import { isAlive, ownedByRoom } from "../store/room-owner.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
 
-/** How often a batch is planned again when the document changes between reading and saving. */
+/** The most times that a batch is planned, when the document keeps changing between reading and saving. */
 const ATTEMPTS = 5;
 
 /** A stored document: every batch is planned against what is stored now, and saved before it is answered. */
@@ -69,8 +69,8 @@ export class OpenStoredDocument implements OpenDocument {
   }
 
   /**
-   * Saves the bytes that `rewrite` makes of the document, unless it returns the document's own. Batches made in another
-   * dialect can then no longer be undone.
+   * Saves the bytes that `rewrite` returns, unless they are `doc.bytes` itself. If `dialect` differs from the
+   * document's, earlier batches can no longer be undone.
    */
   replace(
     dialect: Dialect,
@@ -110,7 +110,10 @@ export class OpenStoredDocument implements OpenDocument {
     });
   }
 
-  /** The document, with all that a dead room server left in its journal. Only a writer holds the lock. */
+  /**
+   * Loads the document, including edits that a dead room server left in its journal. With `writes`, the caller already
+   * holds the document's lock.
+   */
   async #current(writes: boolean): Promise<Loaded> {
     const { id } = this.#file;
     const found = async (): Promise<"owned" | "abandoned" | undefined> => {
@@ -125,13 +128,13 @@ export class OpenStoredDocument implements OpenDocument {
     if (room === "abandoned" && !this.#store.readOnly)
       await (writes ? recover() : this.#file.lock(async () => ((await found()) === room ? recover() : undefined)));
     const loaded = await this.#file.refresh(writes);
-    // A renamed document brings its room's journal along.
+    // The id now names another document, as after a rename, whose room may have unwritten edits too. Check again.
     if (this.#file.generation !== generation) return this.#current(writes);
     this.#unsaved = room === "abandoned" && this.#store.readOnly ? await this.#withJournal(loaded) : undefined;
     return loaded;
   }
 
-  /** A read-only process sees what a dead room server left, and leaves the writing to the next one that may. */
+  /** Merges a dead room server's unwritten edits in memory, for a read-only process, which may not save them. */
   async #withJournal({
     doc,
     head,
@@ -168,23 +171,23 @@ export class OpenStoredDocument implements OpenDocument {
       throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
     let reverts: OwnEntry | undefined;
-    const host: PrepareContext = {
+    const context: PrepareContext = {
       documentId: request.documentId,
-      past: async (): Promise<VersionHistory> =>
-        (await import("../history/versions.js")).pastOf(state, request.documentId, {
+      versions: async (): Promise<VersionHistory> =>
+        (await import("../history/versions.js")).versionHistoryOf(state, request.documentId, {
           head: loaded.head,
           doc: () => doc,
         }),
       takeBack: async (step, batchId): Promise<EarlierChanges> => {
         reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
-        return { changes: reverts.changes, evidence: await host.evidenceSince(reverts) };
+        return { changes: reverts.changes, evidence: await context.evidenceSince(reverts) };
       },
       evidenceSince: async (moment): Promise<Evidence> => {
         const saved = await savedSince(state, request.documentId, moment);
         return evidenceOf(() => saved);
       },
     };
-    const prepared = await prepareBatch(request.batch, host);
+    const prepared = await prepareBatch(request.batch, context);
     const since = request.baseRevision === undefined ? undefined : await this.#since(loaded, request.baseRevision);
     const plan = await planChecked(this.#snapshot(loaded), request, prepared, since);
     if (!applies(request, plan))
@@ -210,7 +213,10 @@ export class OpenStoredDocument implements OpenDocument {
     return saved && result(this.#file.revisionOf(saved.head), saved.stored?.version);
   }
 
-  /** Compares content, so a block that was changed and changed back is not stale. */
+  /**
+   * What has changed since `revision`; undefined if the history cannot tell. It compares content, so a block that was
+   * changed and changed back does not count.
+   */
   async #since({ doc, head }: Loaded, revision: string): Promise<Since | undefined> {
     if (revision === this.#file.revisionOf(head)) return { block: (): boolean => false, page: (): boolean => false };
     const counter = Number(revision.split(".")[1]);

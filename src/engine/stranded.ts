@@ -4,9 +4,9 @@ import { isAlive } from "../store/room-owner.js";
 import type { Store } from "../store/stored-file.js";
 import { OpenStoredDocument } from "./stored.js";
 
-/** A room with edits that no document has, and that nothing is about to write. */
+/** A room with edits that were never saved to its document, and that no process is about to write back. */
 export interface Stranded {
-  /** Names it to `coscribe recover`. An id may have had several documents. */
+  /** Identifies the room to `coscribe recover`. `documentId` cannot, since several documents may have had it. */
   ref: string;
   documentId: string;
   reason: string;
@@ -27,11 +27,11 @@ export function describeStranded(room: RoomStatus): Stranded {
   return { ref: refOf(room), documentId: idOf(room.documentId), reason };
 }
 
-/** Writes back what stopped servers have left, where that can be done, and returns the rooms that are left. */
+/** Tries to write back the edits that stopped servers left, and returns the rooms that are still stranded. */
 export async function strandedRooms(store: Store): Promise<RoomStatus[]> {
   const { rooms } = store.state;
   for (const { documentId, owner } of (await rooms.active()).filter(isStranded)) {
-    // The room records why this fails.
+    // A read triggers the write-back. If that fails, the room's `paused` records why.
     if (!isRetired(documentId) && !isAlive(owner))
       await new OpenStoredDocument(store, documentId).read(() => {}).catch(() => {});
   }

@@ -7,19 +7,22 @@ import type { RoomWriter } from "../state/records.js";
 import { LAYOUT } from "../state/records.js";
 import type { LoggedEntry } from "../state/state.js";
 
-/** One piece of work: a batch, an outside change, or what some people did in a room. */
+/** A change with its authors: a batch, an outside change, or what some people typed in a room. */
 export interface AttributedChange {
   entry: LoggedEntry;
-  /** The entry of the first version that holds it. A live batch has none until its room is written back. */
+  /** The entry of the first version that includes it. A live batch has none until its room is written back. */
   saved?: LoggedEntry;
   time: number;
   authors: Contributor[];
   changes: Changes | null;
 }
 
-/** A history as deeds, oldest first. A room's write-back repeats its live batches, so only the rest of it counts. */
+/**
+ * Attributes each change in a history to its authors, oldest first. A room's write-back includes the live batches that
+ * have entries of their own, so only the remainder is credited to the room's other writers.
+ */
 export function attribute(entries: LoggedEntry[]): AttributedChange[] {
-  const own = new Map(entries.map((entry): [LoggedEntry, AttributedChange[]] => [entry, [deedOf(entry)]]));
+  const own = new Map(entries.map((entry): [LoggedEntry, AttributedChange[]] => [entry, [attributedOf(entry)]]));
   const agents = new Set([...own.values()].flat().flatMap(({ authors }) => authors.map(({ id }) => id)));
   const whoIs = ({ id, name = id }: RoomWriter): Contributor => ({
     id,
@@ -36,24 +39,27 @@ export function attribute(entries: LoggedEntry[]): AttributedChange[] {
     const gaps = entry.changes && gapsAround(batches, entry.changes);
     const rest = (index: number, time: number): AttributedChange[] =>
       byWriters(gaps?.[index], others).map(([writers, changes]) => ({
-        ...deedOf(entry),
+        ...attributedOf(entry),
         time,
         authors: writers.map(whoIs),
         changes,
       }));
     for (const [index, batch] of batches.entries()) {
       unsaved.delete(batch);
-      own.set(batch, [...rest(index, batch.time), { ...deedOf(batch), saved: entry }]);
+      own.set(batch, [...rest(index, batch.time), { ...attributedOf(batch), saved: entry }]);
     }
-    own.set(entry, gaps ? rest(batches.length, entry.time) : [{ ...deedOf(entry), authors: others?.map(whoIs) ?? [] }]);
+    own.set(
+      entry,
+      gaps ? rest(batches.length, entry.time) : [{ ...attributedOf(entry), authors: others?.map(whoIs) ?? [] }],
+    );
   }
   return [...own.values()].flat();
 }
 
-function deedOf(entry: LoggedEntry): AttributedChange {
+function attributedOf(entry: LoggedEntry): AttributedChange {
   const { batch, time, changes, counter } = entry;
   const author = batch && (batch.author ?? defaultActor(batch.owner.principal, batch.owner.client));
-  // A person at the page writes a batch by undoing one, or by making a document.
+  // People write batches too, when they undo one or create a document on the web page.
   const kind = author?.id.startsWith("person:") ? "person" : "agent";
   const authors: Contributor[] = author ? [{ id: author.id, name: author.name, kind }] : [];
   return { entry, saved: counter === null ? undefined : entry, time, authors, changes };
@@ -68,13 +74,15 @@ function sent({ id, operations }: RoomWriter, { live, batch }: LoggedEntry): boo
 
 function holds({ writers, changes }: LoggedEntry, batch: LoggedEntry): boolean {
   if (writers) return writers.some((writer) => sent(writer, batch));
-  // Older entries name neither writers nor operations, so a write-back is known by the blocks that it touched.
+  // Older entries record neither writers nor operations, so match them by the blocks and page keys that they share.
   if (batch.live?.operation || !changes || !batch.changes) return false;
   const [ids, keys] = [new Set(changes.blocks.map(({ id }) => id)), changes.page.map(({ key }) => key)];
   return batch.changes.blocks.some(({ id }) => ids.has(id)) || batch.changes.page.some(({ key }) => keys.includes(key));
 }
 
-/** What happened before each batch and after the last, if the batches and those changes together make `whole`. */
+/**
+ * Subtracts `batches` from the write-back `whole`: returns what others changed before each batch and after the last.
+ */
 function gapsAround(batches: LoggedEntry[], whole: Changes): Changes[] {
   const steps = batches.map(({ changes }) => changes ?? { blocks: [], page: [] });
   const blocks = gapsOf<BlockChange>(
@@ -102,7 +110,7 @@ function gapsOf<T extends BlockChange | PageChange>(steps: T[][], whole: T[], ke
   const left = new Map(whole.map((change) => [keyOf(change), change]));
   const gaps = steps.map((step) =>
     step.map((change) => {
-      // What the whole leaves out ended as it began.
+      // An item missing from `whole` has no net change, so its final state is this step's `before`.
       const rest = left.get(keyOf(change)) ?? { ...change, after: change.before, moved: false };
       left.set(keyOf(change), { ...rest, before: change.after });
       return { ...rest, after: change.before, moved: false };
@@ -111,7 +119,7 @@ function gapsOf<T extends BlockChange | PageChange>(steps: T[][], whole: T[], ke
   return [...gaps, [...left.values()]];
 }
 
-/** Splits changes by who may have made them. Where the writers are known, what none of them touched is no one's work. */
+/** Groups changes by who may have made them. If `writers` is known, a change that none of them touched is dropped. */
 function byWriters(changes: Changes | undefined, writers: RoomWriter[] | undefined): [RoomWriter[], Changes][] {
   const touched = (writers ?? []).map((writer) => ({ writer, ids: writer.blocks && new Set(writer.blocks) }));
   const groups = new Map<string, [RoomWriter[], Changes]>();

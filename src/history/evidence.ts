@@ -4,7 +4,7 @@ import type { Block } from "../document/model.js";
 import type { Moment } from "../plan/command.js";
 import type { State } from "../state/state.js";
 
-/** What a run of changes, oldest first, tells of the time before it. A change without detail leaves that unknown. */
+/** Rebuilds each changed block as it was before `steps`, which come oldest first. A null step makes that unknown. */
 export function evidenceOf(steps: () => (Changes | null)[]): Evidence {
   return {
     earlier(): Map<string, Block | null> | undefined {
@@ -18,7 +18,10 @@ export function evidenceOf(steps: () => (Changes | null)[]): Evidence {
   };
 }
 
-/** The saved changes since a moment. One in a room has no counter, and starts with the write-back that followed it. */
+/**
+ * The saved changes since a moment; `[null]` if some have expired. A moment in a room has no `counter`, so its changes
+ * start with the first write-back after its `time`.
+ */
 export async function savedSince(
   state: State,
   documentId: string,

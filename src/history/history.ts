@@ -5,7 +5,7 @@ import type { Dialect } from "../document/model.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
 import type { Entry, LoggedEntry, State } from "../state/state.js";
 
-/** An entry that a batch of the caller's wrote. */
+/** The history entry of a batch, with its changes recorded, so that it can be taken back. */
 export type OwnEntry = LoggedEntry & { changes: Changes; batch: NonNullable<Entry["batch"]> };
 
 /** The entry that an undo or redo is to take back. */
@@ -58,7 +58,7 @@ export function newEntry(
 ): Entry & Pick<OwnEntry, "batch"> {
   const id = `b${nanoid(12)}`;
   const comments = request.batch.steps.some(({ command }) => command.comment);
-  // An undo restores `before`, spelling included. The spelling of `after` is never needed.
+  // An undo restores `before` with its source text. The source text of `after` is never needed.
   const blocks = changes.blocks.map((change) =>
     change.after
       ? { ...change, after: { ...change.after, block: { ...change.after.block, source: undefined } } }
@@ -83,7 +83,7 @@ export function newEntry(
   };
 }
 
-/** The first result of a batch whose key has been seen before. */
+/** The stored result for a batch whose idempotency key was used before, or undefined for a new key. */
 export async function replay(state: State, { retry, dryRun }: BatchRequest): Promise<Executed | undefined> {
   const first = retry && !dryRun ? await state.retry(retry) : undefined;
   if (!first) return undefined;

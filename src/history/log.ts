@@ -38,9 +38,9 @@ export interface Log {
 export interface LogRequest {
   limit?: number;
   batchesOnly?: boolean;
-  /** A batch id or a version. Only its entries are given, and whole. */
+  /** A batch id or a version. Only its entries are returned, with their full diffs. */
   entry?: string;
-  /** With `entry`, a `next` of that entry: only the page from there is given. */
+  /** With `entry`: a `next` from that entry's diff. Only the page that starts there is returned. */
   cursor?: string;
 }
 
@@ -78,23 +78,23 @@ export async function readLog(
       ...(!changes && { unknown: true }),
     };
   };
-  const deeds = attribute(entries)
+  const attributed = attribute(entries)
     .filter(({ entry }) => entry.batch || !(batchesOnly || isBlankStart(entry)))
     .filter(({ entry, saved }) => [undefined, entry.batch?.id, saved && versionOf(store.state, saved)].includes(wanted))
     .reverse();
-  if (wanted !== undefined && deeds.length === 0)
+  if (wanted !== undefined && attributed.length === 0)
     throw new CoscribeError("VERSION_NOT_FOUND", `The log has no batch or version ${JSON.stringify(wanted)}.`, {
       details: { reason: "unknown" },
     });
-  const newest = deeds.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
+  const newest = attributed.slice(0, Math.min(limit, MAX_LOG_ENTRIES));
   return {
     entries: newest.map(describe),
-    ...(deeds.length > newest.length && { more: deeds.length - newest.length }),
+    ...(attributed.length > newest.length && { more: attributed.length - newest.length }),
     ...(remote && { partial: true }),
   };
 }
 
-/** The history of a new document starts from an empty one, which nobody wrote. */
+/** Whether this is the empty first entry of a new document, which nobody wrote. */
 function isBlankStart({ counter, tag }: LoggedEntry): boolean {
   return counter === 1 && typeof tag === "string" && digestOf(jsonFormat.empty).startsWith(tag);
 }

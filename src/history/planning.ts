@@ -18,7 +18,7 @@ import type { Proposal } from "../state/proposals.js";
 import type { State } from "../state/state.js";
 import type { OwnEntry } from "./history.js";
 
-/** How long planning may keep the process from its other callers, unless one command takes longer. */
+/** How long planning runs before it yields to the event loop. A single command is never interrupted. */
 const SLICE_MS = 10;
 
 /** Tells what has changed since the caller's `baseRevision`. */
@@ -28,8 +28,8 @@ export interface Since {
 }
 
 /**
- * Plans a batch under the caller's conditions. `since` is undefined when `baseRevision` is unknown.
- * A long batch pauses between commands, so the caller must keep the document from changing until the plan is applied.
+ * Plans a batch, and checks `expectRevision` and `baseRevision`. `since` is undefined when `baseRevision` is unknown. A
+ * long batch yields between commands, so the caller must keep the document from changing until the plan is applied.
  */
 export async function planChecked(
   now: Snapshot,
@@ -62,7 +62,7 @@ export async function planChecked(
     plan = await inSlices(planSteps(draft, batch, prepared, named), signal);
   } catch (error) {
     checkSignal(signal);
-    // Text that cannot be found because someone changed it is staleness, not a mistake.
+    // Prefer `STALE`: a command may have failed only because someone else changed its text.
     checkWhole();
     checkBase(named);
     throw error;

@@ -22,7 +22,7 @@ const GAPS = {
   unrecorded: "lie behind a change that was not recorded in detail",
 } as const;
 
-/** A version is named as the stored revision is. */
+/** A version's name, which is also its stored revision. */
 export function versionOf(state: State, { counter, tag }: Pick<LoggedEntry, "counter" | "tag">): string {
   return `${state.epoch}.${counter}.${tag}`;
 }
@@ -32,7 +32,7 @@ export function entriesOf(state: State, documentId: string): Promise<LoggedEntry
   return state.feed.entriesAfter(documentId, 0, Number.MAX_SAFE_INTEGER);
 }
 
-/** What a room last saved. It takes no lock, since the caller may hold one that a write-back needs. */
+/** The document as last saved. It takes no lock, since the caller may hold one that a write-back needs. */
 export async function lastSaved({ state, source, catalogs }: Store, documentId: string): Promise<Latest> {
   for (let count = 0; count < ATTEMPTS; count++) {
     const { head } = await state.document(documentId);
@@ -48,8 +48,8 @@ export async function lastSaved({ state, source, catalogs }: Store, documentId: 
   throw documentChanged();
 }
 
-/** Versions cost no storage of their own: each is the latest one with the later history entries taken off. */
-export async function pastOf(
+/** A document's versions. None is stored: each is rebuilt from the latest by reversing the later history entries. */
+export async function versionHistoryOf(
   state: State,
   documentId: string,
   { head, doc }: Latest,
@@ -91,7 +91,7 @@ export async function pastOf(
   return { latest, list, read, comparable };
 }
 
-/** The versions that an unbroken run of entries leads back to, newest first, and what ends the run. */
+/** The entries of the versions that can be rebuilt, newest first, and in `gap` why older ones cannot. */
 function chainFrom(head: Head, saved: LoggedEntry[]): { chain: LoggedEntry[]; gap?: keyof typeof GAPS } {
   const chain: LoggedEntry[] = [];
   for (const entry of saved) {

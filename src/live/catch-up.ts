@@ -7,12 +7,12 @@ import type { RoomLink } from "./link.js";
 
 const REFRESH_MS = 5000;
 const WAIT_MS = 3000;
-/** A room that confirms nothing may have lost a batch for good, so one that is older is not waited for. */
+/** A room without acknowledgements may have lost a batch for good, so batches older than this are not waited for. */
 const LOST_AFTER_MS = 60_000;
 
-/** Keeps one replica from answering for less than other processes have written, through this room node or another. */
+/** Waits until this replica has the batches that other processes sent, perhaps through another room node. */
 export class CatchUp {
-  /** The replica has the batches up to this one. */
+  /** The `Sent.position` up to which the replica is known to have every batch. */
   #position = 0;
 
   constructor(
@@ -35,7 +35,7 @@ export class CatchUp {
     }
   }
 
-  /** Taking back a batch that the replica lacks would change nothing, and yet count as done. */
+  /** Waits for one batch. Undoing a batch that the replica lacks would change nothing, yet mark it as undone. */
   async withBatch({ live }: Entry): Promise<void> {
     if (await this.#has(this.#footprints(live))) return;
     throw lagging(

@@ -8,16 +8,21 @@ import type { Store } from "../store/stored-file.js";
 import type { RoomLink, Rooms } from "./link.js";
 import type { LiveSession } from "./session.js";
 
-/** Each process that has ever written in a room lengthens its state vector. Past this, the history is asked instead. */
+/**
+ * A state vector grows with every client that ever wrote. Past this many, none is stored and merges use the history.
+ */
 const MAX_CLIENTS = 1000;
 
-/** Names the room as it is now, for a later merge to tell what has been written since. */
+/** Records the room's lineage and state vector, so that a later merge can tell what was written since. */
 export function momentIn({ ydoc, lineage }: RoomLink): NonNullable<Moment["live"]> {
   if (ydoc.store.clients.size > MAX_CLIENTS) return { lineage };
   return { lineage, stateVector: Buffer.from(Y.encodeStateVector(ydoc)).toString("base64") };
 }
 
-/** The room knows what was written since a moment of its own history. For any other, a server on this state knows. */
+/**
+ * What has changed in a room since `moment`. The Y.Doc can tell if the moment has a state vector of the same lineage.
+ * Otherwise the saved history is used, which only a local room has.
+ */
 export async function evidenceIn(
   store: Store,
   rooms: Rooms,

@@ -8,14 +8,15 @@ import { readRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
 import { LARGE_MESSAGE_BYTES, OPERATION_OVERHEAD } from "../room/protocol/frames.js";
 
-/** The most that Yjs spends on the items of one JSON value, besides its key and its text. */
+/** An upper bound on Yjs's overhead for one JSON value, not counting its key and text. */
 const VALUE_BYTES = 64;
 /** The undo may come from another process, whose client id and clocks take more bytes. */
 const UNDO_MARGIN = 1.1;
 
 /**
- * Refuses a batch whose update would not fit in a frame, or whose undo would not. Only a batch that may come near the
- * limit is tried on a copy of the room to find out. One that `takesBack` another needs no room for its own undo.
+ * Refuses a batch whose update, or whose undo, would not fit in one frame. Only a batch that may come near the limit is
+ * measured, on a copy of the room. With `takesBack` the batch is itself an undo or redo, and only its update is
+ * checked.
  */
 export function checkFrameSize(
   room: RoomDocument,
@@ -24,7 +25,7 @@ export function checkFrameSize(
   limit: number,
   takesBack: boolean,
 ): void {
-  // A room that has granted large frames takes whatever a document can hold.
+  // A large frame fits any document, so a room that grants those needs no check.
   if (limit + OPERATION_OVERHEAD >= LARGE_MESSAGE_BYTES || upperBound(plan) <= limit) return;
   const copy = readRoom(new Y.Doc(), catalogs);
   try {
@@ -43,9 +44,9 @@ export function checkFrameSize(
   }
 }
 
-/** Bounds the update and its undo alike, since either may write a touched block again whole. */
+/** An upper bound on the size of both the update and its undo, since either may rewrite a touched block in full. */
 function upperBound({ ops, changes }: Plan): number {
-  // An added block is in its op already.
+  // Added blocks are counted in `ops` already.
   const blocks = changes.blocks.map(({ before, after }) => before && [before.block, after?.block]);
   return costOf([ops, blocks, changes.page]);
 }
@@ -54,7 +55,7 @@ function costOf(value: unknown): number {
   if (typeof value === "string") return VALUE_BYTES + Buffer.byteLength(value);
   if (typeof value !== "object" || value === null) return VALUE_BYTES;
   let cost = VALUE_BYTES;
-  // A mark's key is written where it starts and where it ends.
+  // Count keys twice, since Yjs writes a mark's key where it starts and where it ends.
   for (const [key, inner] of Object.entries(value)) cost += 2 * Buffer.byteLength(key) + costOf(inner);
   return cost;
 }

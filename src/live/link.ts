@@ -17,13 +17,16 @@ export interface AgentCursor {
 }
 
 /**
- * A synced connection to one room, which reconnects by itself. It serves one Y.Doc and one history: after a reset, a
- * rejection or a final refusal it has `ended`, and the caller joins again.
+ * A synced connection to one room, which reconnects by itself. It serves one Y.Doc and one lineage: after a reset, a
+ * rejection or a final refusal, `ended` is set and the caller must join again.
  */
 export interface RoomLink {
   /** The link applies the room's updates to it. Local changes go out only through `send`. */
   readonly ydoc: Y.Doc;
-  /** Names the room's history. */
+  /**
+   * Identifies the room's Yjs history. It changes when the room is seeded again, and older updates then no longer
+   * apply.
+   */
   readonly lineage: string;
   readonly durability: "acknowledged" | "best-effort";
   /** The largest update that fits in a frame. */
@@ -36,7 +39,7 @@ export interface RoomLink {
   readonly ended: Error | undefined;
   /** Why the room is not saving its edits to the document, where it says so. */
   readonly paused?: string;
-  /** Whether `lineage`, as some earlier link gave it, names the history that this room has. */
+  /** Whether `lineage`, taken from an earlier link, is the same Yjs history as this room's. */
   continues(lineage: string): boolean;
   /** Resolves true once connected, or false after `ms` or when the link ends. */
   whenConnected(ms: number): Promise<boolean>;
@@ -46,24 +49,21 @@ export interface RoomLink {
    */
   send(operation: Operation): Promise<string | null>;
   /**
-   * Brings in all that any node of the room had confirmed when this was called. False where the room cannot promise
-   * that, or did not answer within `ms`.
+   * Fetches every update that any node of the room had confirmed before this call. False if the server cannot guarantee
+   * that, or does not answer within `ms`.
    */
   refresh?(ms: number): Promise<boolean>;
-  /**
-   * Keeps the room's updates from `ydoc` until the returned function is called, as a slow line would. The connection
-   * stays up meanwhile.
-   */
+  /** Buffers incoming updates instead of applying them to `ydoc`, until the returned function is called. */
   holdUpdates(): () => void;
   showCursor(cursor: AgentCursor): void;
   /** The verified actor behind a Yjs client id, where the room has named one. */
   actorOf(clientId: number): { id: string; name?: string } | undefined;
-  /** Leaves the room, once a best-effort server has shown that it read all that was sent. Never rejects. */
+  /** Leaves the room, after waiting briefly for the server to confirm what was sent. Never rejects. */
   close(): Promise<void>;
 }
 
 export interface JoinRequest {
-  /** Shows no presence, for one who is in the room already. */
+  /** Joins without showing presence, for a person who is in the room already through the web page. */
   unseen?: boolean;
   documentId: string;
   actor: Actor;
@@ -74,7 +74,7 @@ export interface JoinRequest {
 
 /** A room service. */
 export interface Rooms {
-  /** `remote` owns its documents for good; `local` is a `coscribe serve` on this source, which may go away. */
+  /** `remote` is a sync service that always owns its documents; `local` is a `coscribe serve`, which may stop. */
   readonly kind: "remote" | "local";
   /** Whether there is a service to join now. Asked on every call, so it must be cheap. */
   available(): boolean;

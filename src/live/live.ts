@@ -22,7 +22,7 @@ import type { JoinRequest, Rooms } from "./link.js";
 import { createRemotely, existsRemotely } from "./remote-room.js";
 import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
 
-/** How long a call waits for a dropped connection to come back before it goes on with what it last saw. */
+/** How long a call waits for a dropped connection before it goes on with the last state seen. */
 const RECONNECT_MS = 2000;
 const SYNC_MS = 15_000;
 
@@ -71,7 +71,7 @@ export class OpenLiveDocument implements OpenDocument {
   async execute(request: BatchRequest): Promise<Executed> {
     const { batch, dryRun, retry, documentId } = request;
     const writes = batch.writes && !dryRun;
-    // A key and an undo must each happen once among all processes. Other batches need no lock: Yjs merges them.
+    // A keyed batch or an undo must run once across processes, so it takes the lock. Yjs merges other batches.
     const exclusive = writes && (retry !== undefined || batch.steps.some(({ command }) => command.alone));
     const { session, result, flight } = await this.#queue.run(async () => {
       if (request.create) await this.#vacate();
@@ -113,7 +113,7 @@ export class OpenLiveDocument implements OpenDocument {
     await session?.close();
   }
 
-  /** The session to work in, joined again if the last has ended. Batches that were lost meanwhile fail this call. */
+  /** Returns the session, joining the room if needed. Throws if batches reported as pending have since been lost. */
   async #enter(write: boolean, keyed = false): Promise<LiveSession> {
     const { documentId, actor } = this.#who;
     let session = this.#session;
@@ -125,14 +125,14 @@ export class OpenLiveDocument implements OpenDocument {
       session = undefined;
     }
     const fresh = !session;
-    // The id may name another document by now.
+    // After a rejoin a local id may name another document, so earlier writes no longer prove that it exists.
     if (fresh) this.#wrote &&= this.#rooms.kind === "remote";
     session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
     this.#session = session;
     const foreign = this.#rooms.kind === "remote" && foreignRoom(session.link.ydoc);
     if (foreign) return this.#leave().then(() => Promise.reject(foreign));
     if (write && (fresh || keyed || this.#shared)) await session.resend(documentId, actor.id);
-    // A join has just brought all that its node had, but the node itself may lag.
+    // Catch up even after a fresh join, since the node that we joined may lag behind the others.
     if (this.#shared) await session.catchUp.withAll();
     reportLost(session);
     return session;
@@ -143,7 +143,7 @@ export class OpenLiveDocument implements OpenDocument {
     return this.#store.state.live.sentAfter !== undefined;
   }
 
-  /** The first result of a batch with this key. Another process may have claimed it just now, and died. */
+  /** The stored result for a reused idempotency key. If it is pending, resends the update: its sender may have died. */
   async #replay(session: LiveSession, request: BatchRequest): Promise<Attempt | undefined> {
     const result = await replay(this.#store.state, request);
     if (!result) return undefined;
@@ -153,7 +153,7 @@ export class OpenLiveDocument implements OpenDocument {
     return flight ? { result, flight } : { result: (await replay(this.#store.state, request)) ?? result };
   }
 
-  /** The head of the document that a local server's room belongs to, if that document has gone from its id. */
+  /** For a local room whose document was deleted or moved away: that document's last head. */
   async #gone(): Promise<Head | undefined> {
     const [{ source, state }, { documentId }] = [this.#store, this.#who];
     if (this.#rooms.kind === "remote") return undefined;
@@ -164,7 +164,7 @@ export class OpenLiveDocument implements OpenDocument {
     return head && wasSaved(head) ? head : undefined;
   }
 
-  /** A new document gets a room of its own, and none of what was written for the one that has gone. */
+  /** Retires a missing document and its room, so that a new one under its id inherits none of their edits. */
   async #vacate(): Promise<void> {
     const head = await this.#gone();
     if (!head) return;
@@ -173,7 +173,7 @@ export class OpenLiveDocument implements OpenDocument {
     await new StoredFile(this.#store, this.#who.documentId).vacate(head);
   }
 
-  /** A room cannot tell a new document from an empty one; the source can, where there is one. */
+  /** An empty room looks the same for a missing document and an empty one, so ask the source in that case. */
   async #exists(session: LiveSession): Promise<boolean> {
     if (this.#rooms.kind === "remote") return existsRemotely(session, this.#store.source, this.#who.documentId);
     if (await this.#gone()) return false;
@@ -205,24 +205,24 @@ export class OpenLiveDocument implements OpenDocument {
     if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
     let undone: OwnEntry | undefined;
-    const host: PrepareContext = {
+    const context: PrepareContext = {
       documentId: request.documentId,
-      past: async (): Promise<VersionHistory> =>
-        (await import("./versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
+      versions: async (): Promise<VersionHistory> =>
+        (await import("./versions.js")).roomVersionHistory(this.#store, this.#rooms, request.documentId, room),
       takeBack: async (step, batchId): Promise<EarlierChanges> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
-        // The lock is held now, and others may have written while it was awaited.
+        // Catch up again, since others may have written while we waited for the lock.
         await session.resend(request.documentId, this.#who.actor.id);
         if (this.#shared) await session.catchUp.withAll();
         await session.catchUp.withBatch(entry);
         undone = entry;
-        return { changes: entry.changes, evidence: await host.evidenceSince(entry) };
+        return { changes: entry.changes, evidence: await context.evidenceSince(entry) };
       },
       evidenceSince: (moment): Promise<Evidence> =>
         evidenceIn(this.#store, this.#rooms, request.documentId, session, moment),
     };
-    const prepared = await prepareBatch(request.batch, host);
-    // These rest on seeing what others wrote, so they cannot go by the last state seen.
+    const prepared = await prepareBatch(request.batch, context);
+    // These batches depend on what others wrote, so they must not run on an offline copy.
     const mustSee =
       undone ||
       request.proposal ||
@@ -235,7 +235,7 @@ export class OpenLiveDocument implements OpenDocument {
     const since = request.baseRevision === undefined ? undefined : await revisions.since(request.baseRevision);
     if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
 
-    // Nobody's update may come between the first command and the transaction, and planning may pause.
+    // Planning may yield, and no remote update may be applied between the first command and the transaction.
     const release = link.holdUpdates();
     try {
       const plan = await planChecked(this.#snapshot(session, exists), request, prepared, since);
@@ -284,7 +284,7 @@ export class OpenLiveDocument implements OpenDocument {
       if (cursor) link.showCursor(cursor);
       return { result, flight: session.inFlight.get(batchId) };
     } catch (error) {
-      // The Y.Doc holds an edit that must never be sent, and every later one would depend on it.
+      // Drop the session: its Y.Doc holds an edit that must never be sent, and every later edit would depend on it.
       await this.#leave();
       throw error;
     }

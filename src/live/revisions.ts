@@ -4,12 +4,12 @@ import type { RoomDocument } from "../room/layout.js";
 import type { LiveState, RevisionRecord } from "../state/live.js";
 import { shortHash } from "../state/location.js";
 
-/** How many revisions may build on one another before the hashes are written out whole again. */
+/** How many revisions are stored as differences before all the hashes are stored again. */
 const MAX_CHAIN = 500;
 
 /**
- * The revisions of a room. One is a digest of the content, so every process names the same content alike. The block
- * hashes of each that a caller was told are kept in the state, for `baseRevision` in any process.
+ * A room's revisions. A revision is a digest of the content, so all processes agree on it. The block hashes of each
+ * revision given to a caller are kept in the state, so that any process can check `baseRevision`.
  */
 export class LiveRevisions {
   readonly #state: LiveState;
@@ -44,13 +44,15 @@ export class LiveRevisions {
 
   async save(): Promise<void> {
     for (const [revision, record] of this.#unsaved.splice(0)) {
-      // A CLI call starts a chain of its own, mostly at a revision that is known already.
+      // Each CLI call starts a new chain, usually at a revision that is stored already, so skip the large write.
       if (record.parent === null && (await this.#state.hasRevision(this.#documentId, revision))) continue;
       await this.#state.putRevision(this.#documentId, revision, record);
     }
   }
 
-  /** Undefined for a revision that is not known. The answers hold for the room as it is when they are asked for. */
+  /**
+   * What has changed since `revision`, or undefined if it is unknown. Each query compares with the room at that time.
+   */
   async since(revision: string): Promise<Since | undefined> {
     const then = revision === this.current() ? this.#watch() : await this.#load(revision);
     if (!then) return undefined;
@@ -61,7 +63,7 @@ export class LiveRevisions {
     return { block: differs, page: (key): boolean => differs(pageKey(key)) };
   }
 
-  /** The hashes as they are now, without copying them all. */
+  /** A lookup of the current hashes that stays fixed as the room changes, without copying them all. */
   #watch(): (key: string) => number | undefined {
     const earlier = this.#digest.watch();
     return (key): number | undefined => (earlier.has(key) ? earlier.get(key) : this.#digest.hashes.get(key));

@@ -15,7 +15,7 @@ export const PENDING: Delivery = { ...UNDELIVERED, pending: true };
 
 const ACK_MS = 10_000;
 
-/** A batch on its way. `told` is set once its caller has been answered that it is pending. */
+/** A batch that was sent and is not yet confirmed. `told` is true when no caller is waiting for it any more. */
 export interface InFlight {
   outcome: Promise<Delivery | Error>;
   told: boolean;
@@ -23,7 +23,7 @@ export interface InFlight {
   waitMs: number;
 }
 
-/** One stay in a room: the link, the document read from it, and the batches on their way. */
+/** One visit to a room, from joining to leaving: the link, the document and the unconfirmed batches. */
 export class LiveSession {
   readonly link: RoomLink;
   readonly room: RoomDocument;
@@ -31,9 +31,9 @@ export class LiveSession {
   readonly catchUp: CatchUp;
   readonly writes: boolean;
   readonly inFlight = new Map<string, InFlight>();
-  /** Batches that were answered as pending and then did not land, with the reason. */
+  /** Batches that were reported as pending and then were rejected or lost in a reset. */
   readonly lost: { batchId: string; error: Error }[] = [];
-  /** Set while it cannot be told whether the room is a document's. */
+  /** A warning for callers, set while it is unknown whether the room's document exists. */
   doubt: Warning | undefined;
   readonly #store: Store;
   /** The Yjs client that last changed each block. */
@@ -48,7 +48,8 @@ export class LiveSession {
     this.revisions = new LiveRevisions(store.state.live, documentId, this.room);
     this.catchUp = new CatchUp(link, store.state.live, documentId);
     this.room.onChange(({ ids, transaction: { local, beforeState, afterState } }) => {
-      // Deleting moves no clock, and a catch-up may hold several people's work. Neither names one writer.
+      // Record an author only when exactly one remote client's clock advanced. A deletion advances none; a reconnect
+      // may advance several.
       const [client, another] = [...afterState.keys()].filter((id) => afterState.get(id) !== beforeState.get(id));
       for (const id of ids) {
         if (local || client === undefined || another !== undefined) this.#writers.delete(id);
@@ -62,7 +63,7 @@ export class LiveSession {
     return client === undefined ? undefined : this.link.actorOf(client);
   }
 
-  /** Sends a claimed batch, and records how it ends. */
+  /** Sends a batch that `LiveState.claim` has recorded, and records its outcome. */
   send(outgoing: Outgoing, told = false): void {
     const { id, batchId } = outgoing;
     const { live } = this.#store.state;
@@ -73,7 +74,7 @@ export class LiveSession {
     };
     const failed = async (error: Error): Promise<Delivery | Error> => {
       const { code } = error as CoscribeError;
-      // Any other end leaves the batch in the outbox, for the next stay in this room.
+      // After any other error the batch stays in the outbox, and the next session sends it again.
       if (this.#closing || (code !== "ROOM_RESET" && code !== "REJECTED")) return PENDING;
       if (flight.told) this.lost.push({ batchId, error });
       await live.settle(id, code === "REJECTED" ? "rejected" : "reset").catch(() => {});
@@ -85,7 +86,9 @@ export class LiveSession {
     this.inFlight.set(batchId, flight);
   }
 
-  /** Sends again, in order, what this actor left unconfirmed in any process. Updates of another history are given up. */
+  /**
+   * Resends, in order, this actor's unconfirmed batches from any process. Those of an earlier lineage count as lost.
+   */
   async resend(documentId: string, actor: string): Promise<void> {
     const { live } = this.#store.state;
     for (const outgoing of await live.outbox(documentId, actor)) {
@@ -100,7 +103,9 @@ export class LiveSession {
     }
   }
 
-  /** Waits for a batch that `inFlight` held. Throws when the room did not take it. */
+  /**
+   * Waits for the room to confirm a batch. Gives `PENDING` on a time-out or abort, and throws if the room refused it.
+   */
   async delivery(flight: InFlight, signal: AbortSignal): Promise<Delivery> {
     let stop = (): void => {};
     const gaveUp = new Promise<Delivery>((resolve) => {
@@ -126,7 +131,7 @@ export class LiveSession {
   }
 }
 
-/** One error ends every batch of a link, and each call adds its own position and revision to what it throws. */
+/** Copies a link's error, which all its batches share, since each call adds its own fields to what it throws. */
 export function copyOf(error: Error, details?: Record<string, unknown>): Error {
   if (!(error instanceof CoscribeError)) return error;
   return new CoscribeError(error.code, error.message, { hint: error.hint, details: { ...error.details, ...details } });

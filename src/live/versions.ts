@@ -1,15 +1,15 @@
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
-import { lastSaved, pastOf } from "../history/versions.js";
+import { lastSaved, versionHistoryOf } from "../history/versions.js";
 import type { VersionHistory } from "../plan/version-history.js";
 import { readRoom, seedRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
 import type { Store } from "../store/stored-file.js";
 import type { Rooms } from "./link.js";
 
-/** A room's versions are what it has written back, which only a room server on this state records. */
-export async function roomPast(
+/** A room's versions are its write-backs, so they are known only when its server shares this state. */
+export async function roomVersionHistory(
   store: Store,
   rooms: Rooms,
   documentId: string,
@@ -30,7 +30,7 @@ export async function roomPast(
     throw new CoscribeError("DOCUMENT_CHANGED", "The document has just changed its dialect.", {
       hint: "Send it again.",
     });
-  return pastOf(store.state, documentId, latest, (version): Reader => {
+  return versionHistoryOf(store.state, documentId, latest, (version): Reader => {
     const ydoc = new Y.Doc();
     seedRoom(ydoc, version, room.catalog);
     return readRoom(ydoc, store.catalogs);

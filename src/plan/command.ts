@@ -20,7 +20,7 @@ export interface PrepareContext {
   /** What is known of the changes since a moment. */
   evidenceSince(moment: Moment): Promise<Evidence>;
   /** The document's saved versions. */
-  past(): Promise<VersionHistory>;
+  versions(): Promise<VersionHistory>;
 }
 
 /** What a command with a side effect may use. */
