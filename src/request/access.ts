@@ -9,13 +9,13 @@ export interface Caller {
   clientName: string;
   /** False in read-only mode, or without the write scope. */
   mayWrite: boolean;
-  /** Names the process, when it serves one client. */
+  /** Identifies this process when it serves one client over stdio; otherwise null. */
   session: string | null;
   signal: AbortSignal;
-  /** A person at the page, who may undo any batch in a document that they may write. */
+  /** True for a person on the web page, who may undo anyone's batch in a document that they may write. */
   isPerson?: boolean;
   approve?(question: Question): Promise<Answer>;
-  /** Is told each document that the call was allowed. */
+  /** Called with the id of each document that passes `checkAccess`. */
   about?(documentId: string): void;
 }
 
@@ -28,7 +28,9 @@ export interface Actor {
   color?: string;
 }
 
+/** Whether `principal` may read a document or, with `write`, change it. An error or a 5-second delay counts as no. */
 export type Authorize = (principal: string, documentId: string, write: boolean) => boolean | Promise<boolean>;
+/** Names the agent that works for `principal` through the MCP client `clientName`. */
 export type AgentActor = (principal: string, clientName: string) => Actor;
 
 export function cleanClientName(name: string): string {

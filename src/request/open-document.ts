@@ -22,7 +22,7 @@ export interface Executed extends Report {
   ok: true;
   revision: string;
   batchId?: string;
-  /** The batch was kept for a person to accept, or is one that a person accepted. */
+  /** Set when the batch was stored as a proposal, or came from accepting one. */
   proposalId?: string;
   /** The batch was valid and changed nothing, so nothing was saved. */
   unchanged?: true;
@@ -39,9 +39,9 @@ export interface Snapshot {
   exists: boolean;
   /** The connection to the room is down, so this is the last state seen. */
   offline?: boolean;
-  /** Why `exists` may be wrong. */
+  /** A warning for the caller when `exists` is only assumed, as for an empty remote room. */
   doubt?: Warning;
-  /** In a room: who last changed a block during this stay, where the room has named them. */
+  /** In a room: who last changed a block since we joined, if the room has identified them. */
   writerOf?(id: string): Writer | undefined;
   /** In a room: calls `listener` on each change. Returns the function that stops that. */
   onChange?(listener: (change: { ids: Set<string>; structure: boolean }) => void): () => void;
@@ -57,21 +57,21 @@ export interface BatchRequest {
   batch: Batch;
   author: Omit<Author, "now">;
   owner: Owner;
-  /** Whether a bare undo is limited to what this process wrote. */
+  /** Whether an undo without a `batchId` considers only the batches that this process wrote. */
   ownSession: boolean;
-  /** Whether a named batch may be undone whoever wrote it. */
+  /** Whether an undo with a `batchId` may take back another principal's batch. */
   anyOwner?: boolean;
   signal: AbortSignal;
   create: boolean;
   dryRun?: boolean;
-  /** Takes the way of a write, with all its checks, and stops short of changing or recording anything. */
+  /** Runs every check of a real write, but stops before changing or recording anything. */
   rehearsal?: boolean;
   expectRevision?: string;
   baseRevision?: string;
   retry?: Omit<Retry, "result">;
   /** The proposal that this batch applies. */
   proposal?: NonNullable<Entry["batch"]>["proposal"];
-  /** Is given the plan of a batch that is not applied, and what it rests on. */
+  /** Called for a batch that is planned but not applied, with the document state that it was planned against. */
   onPlanned?(plan: Plan, basis: Pick<Proposal, "counter" | "live" | "reverts">): void;
 }
 
@@ -87,11 +87,11 @@ export interface OpenDocument {
   readonly durability: "saved-on-execute" | "acknowledged" | "best-effort";
   /** Roughly the bytes of memory that it holds. */
   readonly weight: number;
-  /** Whether it has work under way or undelivered, and so must stay. */
+  /** Whether it has work in progress or awaiting delivery, so that the pool must not close it. */
   readonly busy: boolean;
   /** Whether it is in a room with its socket open. */
   readonly connected?: boolean;
-  /** With `write`, a room is joined with write access, so that a refusal comes now. */
+  /** Runs `look` on the current content. `write` joins a room with write access, so that a refusal comes early. */
   read<T>(look: (snapshot: Snapshot) => T, write?: boolean): Promise<T>;
   execute(request: BatchRequest): Promise<Executed>;
   close(): Promise<Closed>;

@@ -7,7 +7,7 @@ import { openFile } from "../formats/index.js";
 import { parseFile } from "../formats/json/parse.js";
 import { Draft } from "../plan/draft.js";
 
-/** A stored document's bytes as Blok 2; its own bytes when it is that already. */
+/** A stored document's bytes as Blok 2. Returns `doc.bytes` itself when converting changes nothing. */
 export function asBlok2(doc: DocumentFile, blok2: Catalog, warn: Warn): Buffer {
   const { root } = parseFile(doc.bytes);
   const shell = Buffer.from(`${JSON.stringify({ ...root, blocks: [] }, null, 2)}\n`);

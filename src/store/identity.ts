@@ -18,7 +18,7 @@ const FILE_CLOCK_MS = 10;
 /** A file server's clock may be a little ahead. */
 const CLOCK_SKEW_MS = 2000;
 
-/** An id that was only ever read, and found missing, has a head too. */
+/** Whether the document ever existed. Reading a missing id also records a head, for an empty document. */
 export function wasSaved({ counter, digest, origin }: Head): boolean {
   return counter > 1 || origin !== undefined || digest !== digestOf(jsonFormat.empty);
 }
@@ -31,9 +31,10 @@ export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known
 }
 
 /**
- * Whether what is stored under a document's id is another document. After a time without a file, most blocks must be
- * the old ones. Another file may be no more than an editor's save, so there one is enough. A file that was overwritten in
- * place keeps its history, so that the overwriting can be restored.
+ * Whether the file under an id is a different document from `old`, the one last seen there. If the file went missing in
+ * between, it is the same document only if it shares most blocks. If it is a new file (another `origin`), one shared
+ * block is enough, since editors save by replacing the file. A file overwritten in place always keeps its history, so
+ * that the overwrite can be undone.
  */
 export function isReplaced(head: Head, old: DocumentFile, stored: Stored, doc: DocumentFile): boolean {
   if (head.gone) return old.size + doc.size > 0 && !sharesBlocks("most", old, doc, doc.catalog);
@@ -42,11 +43,11 @@ export function isReplaced(head: Head, old: DocumentFile, stored: Stored, doc: D
 }
 
 /**
- * `most` is of the shorter document, since one block may come from a template. Blocks without ids, and those that an
- * editor has given new ones, are known by their words.
+ * Whether two documents share any or most of their blocks. `most` means over half of the shorter one, since a few
+ * blocks may come from a template. If too few ids match, as when an editor renumbers blocks, the words are compared.
  */
 export function sharesBlocks(howMany: "any" | "most", old: DocumentFile, doc: Reader, catalog: Catalog): boolean {
-  // Any two documents may have an empty paragraph or a divider, whose derived ids are alike.
+  // Skip blocks with neither a stored id nor words: a divider gets the same derived id in any document.
   const telling = [...walk(old)].filter(
     ([block]) => block.source?.includes(block.id) || wordsOf(old.catalog, block).length > 0,
   );
@@ -59,7 +60,7 @@ export function sharesBlocks(howMany: "any" | "most", old: DocumentFile, doc: Re
   return shared > 0 && 2 * shared >= Math.max(before.size, after.size);
 }
 
-/** The document that a file continues, among those that have left their own id: renamed, or removed and put back. */
+/** Finds the known document that a newly seen file continues: one that was renamed, or removed and put back. */
 export async function predecessorOf(
   stores: Stores,
   id: string,
@@ -74,7 +75,7 @@ export async function predecessorOf(
   for (const known of [...new Map(candidates.map((one) => [one.id, one])).values()].sort((a, b) => rank(a) - rank(b))) {
     if (known.id === id || !wasSaved(known.head) || !(await hasLeft(stores, known))) continue;
     if (rank(known) === 2 && (await mayHaveStoodBeside(stores.state, known, stored))) continue;
-    // Empty documents are all alike, and so are most blocks of those that were made from one template.
+    // Equal bytes prove nothing for an empty document, unless the file or the id matches too.
     if (known.head.digest === digest && (doc.size > 0 || rank(known) < 2)) return known;
     const old = await lastKnown(stores, known);
     if (
@@ -89,8 +90,9 @@ export async function predecessorOf(
 }
 
 /**
- * A copy that was there before the document's last change is a document of its own, and no new name for this one. So is
- * one whose age is unknown, as after the clock stepped back: edits that wait can be recovered, and misplaced ones cannot.
+ * Whether the file may have existed before the document's last change, which makes it a copy and not a rename. An
+ * unknown age, as after the clock stepped back, counts as yes: unsaved edits can be recovered later, but edits merged
+ * into the wrong document cannot.
  */
 async function mayHaveStoodBeside(state: State, { id, head }: Known, { changedAt }: Stored): Promise<boolean> {
   if (changedAt === undefined || changedAt > Date.now() + CLOCK_SKEW_MS) return true;
@@ -106,7 +108,7 @@ function isMostlyThere(old: Reader, doc: Reader): boolean {
   return 4 * kept.length >= 3 * Math.max(old.size, doc.size) && kept.length > 0;
 }
 
-/** One that cannot be loaded or parsed just now is still there. */
+/** Whether a known document is no longer under its id. One that fails to load or parse counts as still there. */
 async function hasLeft(stores: Stores, known: Known): Promise<boolean> {
   if (isRetired(known.id)) return true;
   try {

@@ -15,11 +15,11 @@ export interface DocumentList {
 
 export type Allowed = (id: string) => Promise<boolean>;
 
-/** How many documents are fetched at once, and how many checked at once, while hidden ones are passed over. */
+/** With an access check, documents are fetched `SCAN` at a time and authorized `CHECKS` at a time. */
 const SCAN = 100;
 const CHECKS = 10;
 const MAX_SKIPPED = 20;
-// Marks the pages of a listing whose query matched nothing, so that paging goes on through everything.
+// Prefixes the cursor when a query matched nothing, so that later pages keep listing everything.
 const UNMATCHED = "*";
 
 /** One page of the documents that `allowed` lets through. A query with no match lists everything. */
@@ -93,7 +93,7 @@ async function page(
     const visible = await firstAllowed(listing.documents, wanted, allowed);
     const shown = new Set(visible.map((index) => listing.documents[index]?.id));
     const end = (visible[wanted - 1] ?? Number.POSITIVE_INFINITY) + 1;
-    // A source's cursor may name the last document of its page, so the page is made to end at a visible one.
+    // Fetch again up to the last visible document: a source's cursor may reveal the id that its page ends with.
     if (allowed && end < listing.documents.length) {
       listing = await fetch(end);
       if (listing.nextCursor && !shown.has(listing.documents.at(-1)?.id))
@@ -114,7 +114,7 @@ async function page(
   };
 }
 
-/** A README's first heading is often a logo, which is no name. */
+/** Drops embeds from a title, since a README's first heading is often only a logo. */
 function shownTitle(title: unknown): string | null {
   const words = typeof title === "string" ? title.replaceAll(EMBED, "").trim() : "";
   return words ? shorten(words, 500) : null;

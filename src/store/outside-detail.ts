@@ -1,14 +1,14 @@
 import type { Changes } from "../document/changes.js";
 
-/** An entry is kept with its patch as one string, and Node has none of over 512 MiB. */
+/** An entry is serialized into one string, and Node's strings are limited to 512 MiB. */
 const MAX_DETAIL_BYTES = 320 * 1024 * 1024;
 
 /**
- * What history keeps of an outside change or a write-back. Neither can be refused, so one that is too large to store
- * is recorded without its detail.
+ * The changes to record for an outside change or a write-back. Neither can be refused, so one that is too large to
+ * store gives null, and is recorded without detail.
  */
 export function outsideDetail({ blocks, page }: Changes): Changes | null {
-  // A version is rebuilt from `before`, so the spelling of `after` is never needed.
+  // Versions are rebuilt from `before`, so the source text of `after` is never needed.
   const kept = blocks.map((change) =>
     change.after
       ? { ...change, after: { ...change.after, block: { ...change.after.block, source: undefined } } }

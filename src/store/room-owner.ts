@@ -4,21 +4,23 @@ import { CoscribeError } from "../document/errors.js";
 import { errorCode } from "../state/file-lock.js";
 import type { RoomOwner } from "../state/rooms.js";
 
-/** An owner that has been silent for this long counts as dead. If it was only paused, its writes are refused. */
+/**
+ * A room's owner that has not renewed for this long counts as dead. If it was only suspended, its writes are refused.
+ */
 export const OWNER_SILENCE_MS = 30_000;
 
 export function newOwner(seenAt: number): RoomOwner {
   return { token: nanoid(10), host: hostname(), pid: process.pid, started: performance.timeOrigin, seenAt };
 }
 
-/** The tokens that this process has given up while the state could not record that, as on a full disk. */
+/** Owner tokens that this process gave up but could not release in the state, as on a full disk. */
 export const abandonedTokens = new Set<string>();
 
 export function isAlive(owner: RoomOwner | null | undefined): boolean {
   if (!owner || Date.now() - owner.seenAt > OWNER_SILENCE_MS) return false;
-  // After the clock has stepped back, only an owner on this host can be told from one that died before the step.
+  // Another host's process cannot be probed. A `seenAt` far in the future means that the clock stepped back: dead too.
   if (owner.host !== hostname()) return owner.seenAt - Date.now() <= OWNER_SILENCE_MS;
-  // A restarted container has the same pid again.
+  // A restarted container reuses its pid, so compare the start time too.
   if (owner.pid === process.pid) return owner.started === performance.timeOrigin && !abandonedTokens.has(owner.token);
   try {
     return process.kill(owner.pid, 0);

@@ -6,7 +6,7 @@ import type { Intent, SaveOutcome, State } from "../state/state.js";
 export interface Stored {
   bytes: Buffer;
   version: string | null;
-  /** Tells the file or row from another of the same name, and stays the same through a rename. */
+  /** Identifies the file or row itself: it survives a rename, and differs for a new file with the same name. */
   origin?: string;
   /** When the file was last written or renamed. */
   changedAt?: number;
@@ -17,22 +17,28 @@ export interface Save {
   /** What the bytes were made from; null for a new document. */
   base: Stored | null;
   /**
-   * Records the save, durably. Call it once, just before the step that cannot be taken back, with whatever `settle`
-   * would need to tell whether that step happened. False means that another save came first.
+   * Durably records the intent to save. Call it once, just before the irreversible step, with the `proof` that `settle`
+   * needs to tell whether that step happened. False means that another save came first.
    */
   intend(proof: string): Promise<boolean>;
   /**
    * Whether `intend` may run while the proof is still being flushed. A power cut may then leave the outcome unknown,
-   * which harms nothing unless a retry key or a room's journal waits for it.
+   * which is harmless unless an idempotency key or a room's journal depends on it.
    */
   early?: boolean;
-  /** Records that an intended save will not happen. Call it before removing the proof, which a crash would misread. */
+  /**
+   * Records that an intended save will not happen. Call it before removing the proof, or after a crash `settle` could
+   * take the missing proof for a finished save.
+   */
   withdraw?(): Promise<void>;
 }
 
 export interface ListRequest {
+  /** Part of an id or a title. */
   query?: string;
+  /** The `nextCursor` of the previous page. */
   cursor?: string;
+  /** The most documents to return. */
   limit: number;
 }
 
@@ -43,10 +49,10 @@ export interface Listing {
   skipped?: { id: string; reason: string }[];
 }
 
-/** A document as a survey of the whole source finds it. */
+/** One document's entry in `survey`, which lists a whole source without loading it. */
 export interface DocumentStat {
   id: string;
-  /** Changes whenever the document does. Empty when only its content can tell. */
+  /** Changes whenever the document does. Empty when the document must be loaded to tell. */
   stamp: string;
   title?: string | null;
   /** Why it cannot be loaded. */
@@ -55,26 +61,26 @@ export interface DocumentStat {
 
 /** Where stored documents live. */
 export interface Source {
-  /** Names the place, so that every process that uses it finds the same state. */
+  /** Identifies the source, so that every process that uses it finds the same state. */
   readonly key: string;
-  /** How often an open room should look for outside changes, where looking is not cheap. */
+  /** How often an open room polls for outside changes. Set it where `load` is costly. */
   readonly pollMs?: number;
   /**
-   * Null when there is no such document. Returns `known` itself when nothing has changed since, which a
-   * source may judge by time stamps unless the answer must be `certain`.
+   * Null when there is no such document. Returns `known` itself if the document is unchanged, which a source may judge
+   * by time stamps unless `certain` is set.
    */
   load(id: string, known?: Stored, certain?: boolean): Promise<Stored | null>;
-  /** Changes whenever the document does, at next to no cost. Null when there is no such document. */
+  /** A cheap value that changes whenever the document does. Null when there is no such document. */
   stamp?(id: string): string | null;
-  /** The ids under which a document that has gone may be stored now, the likeliest first. */
+  /** The ids that a missing document may have been moved to, the likeliest first. */
   findMoved?(origin: string | undefined, size: number): Promise<string[]>;
   /** Calls `listener` when the document may have changed. Returns the function that stops that. */
   watch?(id: string, listener: () => void): (() => void) | undefined;
   /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */
   lock?<T>(id: string, work: () => Promise<T>): Promise<T>;
-  /** An error after `intend` leaves the outcome to `settle`. */
+  /** Saves, unless the document has changed since `base`. If it throws after `intend`, `settle` decides the outcome. */
   save(id: string, save: Save): Promise<Stored | "stale">;
-  /** Decides an intent that was left open and makes sure that it can no longer happen, then calls `record`. */
+  /** Finds out whether an interrupted save happened, makes sure that it cannot happen later, then calls `record`. */
   settle(
     id: string,
     intent: Intent,

@@ -19,14 +19,14 @@ import { digestOf, type Source, type Stored } from "./source.js";
 export interface Store {
   source: Source;
   state: State;
-  /** Runs `work` in one transaction of both, where they are one database. */
+  /** Runs `work` in one transaction. Set only when the source and the state share a database. */
   atomically?<T>(work: () => Promise<T>): Promise<T>;
   catalogs: Catalogs;
-  /** Settles the dialect of a document whose shapes do not. */
+  /** The dialect to use when a document's content does not show one. */
   dialect?: Dialect;
-  /** Stands in for the source's answer, which costs a look at every document. */
+  /** Used instead of `source.usualDialect`, which may read every document. */
   usualDialect?: Dialect;
-  /** No document may be written, not even with what a dead room server left. */
+  /** Forbids every write to a document, even of the edits that a dead room server left. */
   readOnly?: boolean;
 }
 
@@ -46,21 +46,21 @@ export interface Commit {
   bytes: Buffer;
   patch: BytePatch;
   entry: Entry;
-  /** Called with the new revision, for the result that a retry gets. */
+  /** Builds the result to store under the batch's idempotency key, given the new revision. */
   retry?(revision: string): Retry;
 }
 
-// Rebuilding the last known bytes replays every patch since the snapshot.
+// Take a full snapshot after this many patches, since `lastBytes` replays every patch since the last one.
 const MAX_PATCHES = 200;
 const LARGE_ENTRY = 1000;
 const MAX_TRIES = 50;
 const MAX_MOVES_TRIED = 5;
 
-/** One stored document under the commit rules: what it holds, what happened to it, and how it is saved. */
+/** Loads and saves one stored document, and keeps its head and history in the state in step with the source. */
 export class StoredFile {
   readonly id: string;
   loaded: Loaded | undefined;
-  /** Counts the times that the id has come to name another document. */
+  /** Goes up whenever state is moved to or from this id, so that a caller can tell that it names another document. */
   generation = 0;
   readonly #store: Store;
 
@@ -82,7 +82,8 @@ export class StoredFile {
   async refresh(locked: boolean): Promise<Loaded> {
     const { source, state } = this.#store;
     for (let tries = 0; tries < MAX_TRIES; tries++) {
-      // The head is read before the bytes, so that a save in between fails `observe` instead of passing as outside work.
+      // Read the head before the bytes: a save in between then fails `observe`, instead of being logged as an outside
+      // change.
       const { head, intent } = await state.document(this.id);
       if (intent && !locked) return this.lock(() => this.refresh(true));
       if (intent) await this.#settle(intent);
@@ -98,7 +99,7 @@ export class StoredFile {
     throw documentChanged();
   }
 
-  /** Saves under the lock. Returns undefined when the document changed first, and nothing was written. */
+  /** Call it under the lock. Returns undefined, with nothing written, if the document changed first. */
   async save(
     base: Loaded,
     { bytes, patch, entry, retry }: Commit,
@@ -137,7 +138,7 @@ export class StoredFile {
         await state.observe(this.id, loaded.head, { ...loaded.head, snapshotAt: loaded.head.counter }, bytes);
       }
     } catch {
-      // The document is saved, and the answer must say so. The next lock holder settles the intent.
+      // The document is saved, so do not fail the call. The next lock holder settles the intent.
     }
     return loaded;
   }
@@ -149,13 +150,13 @@ export class StoredFile {
     await source.settle(this.id, intent, record);
   }
 
-  /** Frees the id of a document that has gone, for a new one. All that is kept of it waits for its file to turn up. */
+  /** Frees a missing document's id for a new one. Its state moves to a retired key, in case its file turns up again. */
   async vacate(head: Head): Promise<void> {
     const retired = { id: retiredKey(this.id), head };
     if (await this.#move({ id: this.id, head }, retired.id)) await this.follow(retired);
   }
 
-  /** Looks for a document that has gone under other ids. Reading it there carries all that is kept of it along. */
+  /** Looks for a missing document under other ids. Refreshing the right one moves the document's state there. */
   async follow(known: Known): Promise<void> {
     const { source, state } = this.#store;
     const size = source.findMoved && (await state.lastBytes(known.id))?.length;
@@ -171,12 +172,12 @@ export class StoredFile {
     return this.#store.state.identities.move(id, to, head);
   }
 
-  /** True when the id's state has changed, so that it must be read again. */
+  /** Moves the state of a renamed or restored document to this id. True if one was found: read the state again. */
   async #adopt(blank: Head | undefined, stored: Stored, doc: DocumentFile): Promise<boolean> {
     const earlier = await predecessorOf(this.#store, this.id, stored, doc);
     if (!earlier) return false;
     if (blank) await this.#move({ id: this.id, head: blank }, retiredKey(this.id));
-    // A save that was cut off under the old id holds the move up until it is settled.
+    // An interrupted save under the old id blocks the move, so settle it for the next try.
     else if (!(await this.#move(earlier, this.id)) && !isRetired(earlier.id))
       await new StoredFile(this.#store, earlier.id).#settleAny();
     return true;
@@ -189,7 +190,7 @@ export class StoredFile {
     });
   }
 
-  /** Undefined when the state has changed meanwhile, or has just been changed. */
+  /** Records what the source holds now. Undefined if the state changed, here or elsewhere, and must be read again. */
   async #observe(known: Head | undefined, stored: Stored | null): Promise<Loaded | undefined> {
     const { identities } = this.#store.state;
     const bytes = stored?.bytes ?? jsonFormat.empty;
@@ -198,7 +199,7 @@ export class StoredFile {
     const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded.doc : undefined;
     const doc = current ?? (await this.#parse(bytes, same?.dialect));
     const saved = known && wasSaved(known) ? known : undefined;
-    // A checkout may put the file back, so its absence is no change of the document.
+    // A git checkout may put a missing file back, so mark it `gone` but record no change.
     if (saved && !stored) {
       if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
       return { doc, stored, head: { ...saved, gone: true } };
@@ -212,7 +213,7 @@ export class StoredFile {
     const old = known && (await this.#lastKnown(known));
     if (saved && old && stored && isReplaced(saved, old, stored, doc)) return void (await this.vacate(saved));
     const found = old?.dialect === doc.dialect ? compare(old, doc, (id) => doc.sameBytes(old, id)) : undefined;
-    // A file that was only laid out anew is still the same revision.
+    // A file that was only reformatted keeps its revision.
     const unchanged = known && found && isEmpty(found) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
     const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter, origin };
@@ -228,7 +229,7 @@ export class StoredFile {
     return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
   }
 
-  /** `recorded` is the dialect that these very bytes were last seen in, which an edit must not change. */
+  /** `recorded` is the dialect last recorded for exactly these bytes, so that an edit cannot change the dialect. */
   async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<DocumentFile> {
     const file = jsonFormat.parse(bytes);
     const dialect = await dialectOf(this.#store, file.signs(), bytes === jsonFormat.empty ? undefined : recorded);
@@ -243,7 +244,7 @@ export async function dialectOf(store: Store, evidence: DialectSigns, recorded: 
   return told ?? (await source.usualDialect?.(state, dialectOfHtml(chosen))) ?? "blok2";
 }
 
-/** Some sources name the new version only once they have saved. */
+/** Puts the saved version into the result kept for retries, since some sources name it only after saving. */
 function withVersion(intent: Intent, savedVersion: string | null): Intent {
   const result = intent.retry?.result as Executed | undefined;
   if (!intent.retry || !result) return intent;
