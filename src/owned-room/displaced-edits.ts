@@ -7,8 +7,8 @@ import type { Head, State } from "../state/state.js";
 const REASON = "The document was changed from outside in the same place, and that change stands. The room had this.";
 
 /**
- * Keeps the room's edits that an outside change has displaced, as a proposal. Call it before the room gives them up.
- * Its id follows from the clash, so that a merge which is cut off and made again keeps it once.
+ * Stores the room's edits that an outside change overrode, as a proposal. Call it before the room drops them. The id is
+ * a hash of the conflict, so repeating an interrupted merge does not store a second proposal.
  */
 export async function keepDisplaced(
   { proposals }: State,

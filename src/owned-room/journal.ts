@@ -9,7 +9,7 @@ import { roomUnavailable } from "../store/room-owner.js";
 export interface Sender {
   operationId?: string;
   actor?: string;
-  /** What the actor calls themself. */
+  /** The actor's self-reported display name. */
   name?: string;
   /** Handed to update listeners. */
   origin?: unknown;
@@ -20,21 +20,21 @@ export type UpdateListener = (update: Uint8Array, origin: unknown) => void;
 
 type Made = { bytes: Uint8Array; origin: unknown };
 
-/** The origin of an update that was made from a change of the document itself. */
+/** The Yjs origin of an update that merges an outside change to the stored document. */
 const OUTSIDE = Symbol("outside");
 
-/** Whether the base lacks an update. */
+/** Whether an update has yet to be written back to the document. */
 export function isUnwritten({ base }: SavedRoom, update: JournalUpdate): boolean {
   return !update.outside && update.sequence > base.sequence;
 }
 
-/** Applies the part of a saved history that the base holds, or the part that it lacks. */
+/** Applies to `ydoc` either the updates that were written back (`base`) or those that were not (`unwritten`). */
 export function replay(ydoc: Y.Doc, saved: SavedRoom, part: "base" | "unwritten"): Y.Doc {
   const updates = saved.updates.filter((update) => isUnwritten(saved, update) === (part === "unwritten"));
   ydoc.transact((transaction) => {
     if (part === "base") Y.applyUpdate(ydoc, saved.snapshot);
     for (const { bytes } of updates) Y.applyUpdate(ydoc, bytes);
-    // After a remote transaction Yjs tidies formatting, which would be a change that no journal holds.
+    // Mark it local, or Yjs would clean up formatting afterwards and make a change that is in no journal.
     transaction.local = true;
   });
   return ydoc;
@@ -48,7 +48,7 @@ export class RoomJournal {
   sender: Sender = {};
   /** The updates since the snapshot, and their size. */
   readonly tail: { count: number; bytes: number };
-  /** The size of all edits so far, and of those that the base holds. */
+  /** Running totals in bytes: all edits made, and those written back. */
   readonly edits: { made: number; written: number };
   readonly #rooms: RoomStore;
   readonly #lease: Lease;
@@ -84,7 +84,7 @@ export class RoomJournal {
   }
 
   async commit(update: Uint8Array, from: Sender): Promise<Committed> {
-    // The queue keeps the order of arrival. It does not wait for the flush, so that the next update can share it.
+    // The queue keeps updates in arrival order. The flush is awaited outside it, so that the next update can share it.
     const { answer, flushed } = await this.#queue.run(async () => ({
       answer: await this.#integrate(update, from),
       flushed: this.#flushed,
@@ -94,8 +94,9 @@ export class RoomJournal {
   }
 
   /**
-   * Journals an outside change with its base before anyone can see it: made again, it would be there twice. `correct`
-   * runs while the room takes no updates, and gives an edit that must be kept and seen together with the change.
+   * Journals an outside change together with its new base, before applying it: merging it again after a crash would
+   * duplicate it. `correct` runs while no other update can arrive, and returns an edit to journal and relay with the
+   * change.
    */
   commitOutside(bytes: Uint8Array, base: RoomBase, correct: () => Promise<Uint8Array | undefined>): Promise<void> {
     return this.#queue.run(async () => {
@@ -104,7 +105,7 @@ export class RoomJournal {
       await this.#append([{ sequence: this.sequence + 1, bytes, outside: true }, ...edits], { base });
       this.edits.made += sizeOf(edits);
       const update = correction ? Y.mergeUpdates([bytes, correction]) : bytes;
-      // Updates that follow from this one, as Yjs tidies formatting, are relayed later, after their own flush.
+      // Any formatting clean-up that Yjs makes in response is journalled and relayed separately.
       Y.applyUpdate(this.#ydoc, update, OUTSIDE);
       for (const listener of this.listeners) listener(update, OUTSIDE);
       if (correction) this.#events.edited();
@@ -147,7 +148,7 @@ export class RoomJournal {
     try {
       Y.applyUpdate(this.#ydoc, update, origin);
     } catch (error) {
-      // Yjs cannot roll back, but the journal has none of it, so the room starts again from there.
+      // Yjs cannot roll back a half-applied update. It was not journalled, so the room reopens from the journal.
       this.#events.failed(error);
       return { rejected: "invalid-update" };
     } finally {

@@ -12,21 +12,23 @@ import { replayUnwritten, UnsavedEdits } from "./unsaved-edits.js";
 
 export type Log = (message: string, fields?: Record<string, unknown>) => void;
 
-/** A room as its history leaves it, with what its base lacks. */
+/** A room loaded from its journal. `touched` covers the edits that are not written back yet. */
 export interface Opened {
   saved: SavedRoom;
   room: RoomDocument;
   touched: Touched;
 }
 
-/** Takes a room over and loads it, or starts a lineage from the document. Call it under the document's lock. */
+/**
+ * Takes ownership of a room and loads it, or seeds a new lineage from the document. Call it under the document's lock.
+ */
 export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner, log: Log): Promise<Opened> {
   const { rooms } = store.state;
   await rooms.claim(file.id, owner);
-  // This comes first, since it settles a write-back that was cut off, and with it the base.
+  // Refresh before loading the room: it settles an interrupted write-back, which may change the room's base.
   const { generation } = file;
   const [found] = await Promise.allSettled([file.refresh(true)]);
-  // A renamed document has brought its room along, or a new one has displaced the room that was claimed.
+  // The id now names another document, with another room or none, so claim again.
   if (file.generation !== generation) await rooms.claim(file.id, owner);
   const saved = await rooms.load(file.id);
   if (saved && (found.status === "rejected" || continues(saved, found.value))) {
@@ -36,7 +38,7 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
   if (found.status === "rejected") throw found.reason;
 
   const { doc, stored, head } = found.value;
-  // What is written in this room will be a new document.
+  // The document is missing: retire it, so that edits in this room create a new one.
   if (head.gone) return file.vacate(head).then(() => openRoom(store, file, owner, log));
   const ydoc = new Y.Doc();
   seedRoom(ydoc, doc, doc.catalog);

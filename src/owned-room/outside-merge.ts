@@ -19,9 +19,9 @@ import type { RoomAsFile } from "./room-as-file.js";
 /** A room's unwritten edits, merged with a document that has changed from outside. */
 export interface MergedEdits {
   result: Reader;
-  /** The ops that make a replica say the result. It may hold the document, or both sides as Yjs has mixed them. */
+  /** The ops that bring a replica to `result`, whether it holds the file's content or Yjs's merge of both sides. */
   opsFor(replica: RoomDocument): Op[];
-  /** What would put the room's words where the document's have stood. Empty when the two did not clash. */
+  /** The changes that would restore the room's version wherever the file's won. Empty without a conflict. */
   displaced: Changes;
 }
 
@@ -34,40 +34,43 @@ export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: Document
 }
 
 /**
- * Applies to the fork what has happened to the file since, as a peer would who left at that moment. The update merges
- * with the typing that is still on its way to the room, which a diff against the room itself would take back.
+ * Turns an outside change into a Yjs update, made on the fork as if by a peer who went offline at the last write-back.
+ * It then merges with concurrent typing, which a diff against the live room would revert.
  */
 export function outsideUpdate(fork: RoomDocument, changes: Changes): Uint8Array {
   return fork.apply(replayed(fork, changes));
 }
 
-/** Yjs mixes two edits of one word letter by letter. This is the update that sets the mixture right, if it needs any. */
+/** The update that brings the room to `merged.result`, if needed: Yjs interleaves two edits of one word by letter. */
 export function correction(fork: RoomDocument, room: RoomDocument, merged: MergedEdits): Uint8Array | undefined {
   const made: Uint8Array[] = [];
-  // Yjs tidies formatting after a remote update, and the ops build on that.
+  // Collect the formatting clean-up that Yjs makes after the remote update too, since the ops depend on it.
   fork.ydoc.on("update", (update: Uint8Array, origin: unknown) => origin !== room && made.push(update));
   Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)), room);
   fork.apply(merged.opsFor(fork));
   return made.length > 0 ? Y.mergeUpdates(made) : undefined;
 }
 
-/** Where the two sides clash the file stands, since it has no caller to tell. Undefined when the room has no edits. */
+/**
+ * Merges a room's unwritten edits with a changed file; undefined if it has none. In a conflict the file wins, since its
+ * writer cannot be told.
+ */
 export function mergeEdits(room: RoomAsFile, file: DocumentFile, outside: Changes): MergedEdits | undefined {
   const edits = room.changes();
   if (isEmpty(edits)) return undefined;
   const ours = mergeWhatFits(file, file.catalog, edits, outside);
-  // The same merge the other way round follows the room's splits and joins, and lets the room's words stand.
+  // On a conflict, also merge the other way round. That follows the room's splits and joins, and may not conflict.
   const theirs = ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits) : ours;
   const result = theirs.clashes.size === 0 ? theirs.draft : ours.draft;
   const steps = [edits, outside, ours.draft.finish().changes, theirs.draft.finish().changes];
   const touched = new Set(steps.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
   const differences = (from: Reader, to: Reader): Changes => {
-    // A room drops what it cannot carry, so the rest of it is not compared.
+    // Compare only touched blocks, since others may differ merely by data that a room cannot hold.
     const { blocks, page } = compare(from, to, (id) => !touched.has(id));
     return { blocks, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
   };
   const { blocks, page } = differences(result, theirs.draft);
-  // Of two neighbours that change places, a comparison may name either as the one that moved.
+  // When two neighbours swap places, `compare` may report either one as moved.
   const movedTwice = edits.blocks.some(({ id, moved }) => moved && ours.clashes.has(id));
   const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
     !before || !after || (movedTwice && moved === true) || ours.clashes.has(id) || theirs.clashes.has(id);
@@ -78,7 +81,9 @@ export function mergeEdits(room: RoomAsFile, file: DocumentFile, outside: Change
   };
 }
 
-/** `doc` with every part of `changes` that fits. A block that some of its parts would break is left as it is. */
+/**
+ * Applies every part of `changes` that does not conflict. A block that a partial merge would break is left unchanged.
+ */
 function mergeWhatFits(
   doc: Reader,
   catalog: Catalog,
@@ -89,7 +94,7 @@ function mergeWhatFits(
   for (const leftOut = new Set<string>(); ; ) {
     const draft = new Draft(doc, catalog);
     const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, leftOut);
-    // The move of a block that has gone leaves nothing to keep.
+    // A move that could not be made, as of a deleted block, loses no content, so it is not a conflict.
     const unmade = parts.filter((part) => isUnmade(part) && part.field !== POSITION);
     if (broken.every((id) => leftOut.has(id))) return { draft, clashes: new Set(unmade.map(({ blockId }) => blockId)) };
     for (const id of broken) leftOut.add(id);
@@ -98,7 +103,7 @@ function mergeWhatFits(
 
 function replayed(room: RoomDocument, { blocks, page }: Changes): Op[] {
   const draft = new Draft(room, room.catalog);
-  // They come in reading order, so each block's parent and left neighbour are in place before it. Removals come last.
+  // `blocks` is in reading order with removals last, so each block's parent and left neighbour are already in place.
   for (const { id, after } of blocks) {
     const known = draft.get(id) !== undefined;
     if (!after) {

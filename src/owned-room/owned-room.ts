@@ -42,15 +42,15 @@ export class OwnedRoom {
   readonly #timers: Partial<Record<"quiet" | "longest" | "look" | "renew", NodeJS.Timeout>> = {};
   #touched: Touched;
   #removed: Block[];
-  /** Of the base's bytes; null while the document has never existed. */
+  /** The digest of the base's bytes; null while the document has never existed. */
   #digest: string | null;
-  /** The document at the last look, whether it parsed or not. */
+  /** The stored document at the last poll, whether or not it parsed. */
   #seen: Stored | null = null;
   #unreadable = false;
   #stamp: string | null | undefined;
   #paused: string | undefined;
   #unwatch: (() => void) | undefined;
-  /** Set once the room is given up. */
+  /** Set once this process has stopped serving the room; resolves when ownership is released. */
   #ended: Promise<void> | undefined;
 
   private constructor(store: Store, file: StoredFile, lease: Lease, { saved, room, touched }: Opened, log: Log) {
@@ -83,7 +83,7 @@ export class OwnedRoom {
         .renew(owned.#lease)
         .catch((error: unknown) => owned.#end().then(() => Promise.reject(error)));
       owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
-      // A source that is costly to poll may tell of its changes.
+      // A source that is polled slowly may also report its changes.
       if (store.source.pollMs) owned.#unwatch = store.source.watch?.(documentId, () => void owned.#told());
       owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
       return owned;
@@ -92,7 +92,7 @@ export class OwnedRoom {
 
   /** Writes back what a dead owner left in the journal. Call it under the document's lock. False if that is paused. */
   static async recover(store: Store, documentId: string, log: Log = () => {}): Promise<boolean> {
-    // An owner that was never seen counts as dead, so that others wait for the lock instead of looking for a server.
+    // With `seenAt` 0 this owner counts as dead, so other processes wait for the lock instead of looking for a server.
     const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), log, 0);
     await owned.#end();
     return owned.#paused === undefined;
@@ -105,7 +105,7 @@ export class OwnedRoom {
     try {
       const owned = new OwnedRoom(store, file, lease, await openRoom(store, file, owner, named), named);
       await owned.#pausing(() => owned.#reconcile("write"));
-      // An earlier owner may have recorded a reason.
+      // Clear any reason for pausing that an earlier owner recorded.
       if (owned.#paused === undefined) await store.state.rooms.pause(lease, undefined);
       if (owned.#ended) throw roomUnavailable("The room could not be opened, since its document or journal changed.");
       return owned;
@@ -120,22 +120,22 @@ export class OwnedRoom {
     return this.#paused;
   }
 
-  /** Whether no document is stored under the room's id, nor anything written here that will make one. */
+  /** Whether no document is stored under the room's id, and no pending write-back will create one. */
   get missing(): boolean {
     return this.#seen === null && (this.#digest !== null || !this.#journal.lags) && !this.#unreadable;
   }
 
-  /** `paused` or `missing` may have changed. */
+  /** Calls `listener` whenever `paused` or `missing` may have changed. */
   onStatus(listener: () => void): void {
     this.#statusListeners.push(listener);
   }
 
-  /** Takes in what has happened to the document since the last look, where the source can tell that cheaply. */
+  /** Merges any outside change now, if the source's cheap `stamp` shows one. */
   async check(): Promise<void> {
     const stamp = this.#store.source.stamp?.(this.#file.id);
     if (stamp !== this.#stamp) await this.#told();
     this.#stamp = stamp;
-    // Only a paused room's id can be given to a new document while it has an owner.
+    // A paused room's id may have been given to a new document, so check that we still own the room.
     if (this.#paused && !this.#ended) await this.#holds();
   }
 
@@ -144,18 +144,20 @@ export class OwnedRoom {
     return this.#journal.commit(update, from);
   }
 
-  /** Every update to relay, once it is flushed. Returns the function that stops the listening. */
+  /** Calls `listener` with each update once it is flushed. Returns the function that unsubscribes. */
   onUpdate(listener: UpdateListener): () => void {
     this.#journal.listeners.add(listener);
     return (): void => void this.#journal.listeners.delete(listener);
   }
 
-  /** This object can no longer serve the room, and has given it up. Opening it again tells whether the lineage lives on. */
+  /**
+   * Calls `listener` once this object has given the room up. Open the room again to see whether its lineage survived.
+   */
   onReset(listener: () => void): void {
     this.#resetListeners.push(listener);
   }
 
-  /** Merges any outside change and writes back now. What stands in the way is left in `paused`. */
+  /** Merges any outside change and writes back now. A failure is reported in `paused`, not thrown. */
   flush(): Promise<void> {
     return this.#sync("write");
   }
@@ -181,7 +183,7 @@ export class OwnedRoom {
     if (!same) await this.#sync(this.#paused ? "write" : "merge");
   }
 
-  /** The change may be newer than what the work in hand has read. */
+  /** Polls after the queued work is done, since that work may have read the document before the reported change. */
   async #told(): Promise<void> {
     await this.#queue.run(async () => {});
     if (!this.#ended) await this.#look();
@@ -192,7 +194,7 @@ export class OwnedRoom {
   }
 
   async #holds(): Promise<boolean> {
-    // A state that fails for now says nothing about who owns the room.
+    // A passing failure of the state does not mean that ownership is lost.
     const owns = await this.#store.state.rooms.renew(this.#lease).catch(() => true);
     if (!owns) await this.#reset("Another process has taken the room over.");
     return owns;
@@ -210,7 +212,7 @@ export class OwnedRoom {
     this.#paused = reason;
     for (const listener of this.#statusListeners) listener();
     if (!changed) return;
-    // The cause may be the state's own disk.
+    // Ignore a failure to record this: the state's own disk may be why write-back paused.
     await this.#store.state.rooms.pause(this.#lease, reason).catch(() => {});
     if (reason) this.#log("Write-back is paused. Edits stay in the room's journal.", { reason });
     else this.#log("Write-back has resumed.");
@@ -259,11 +261,11 @@ export class OwnedRoom {
     [this.#digest, this.#removed] = [head.digest, removed];
   }
 
-  /** False when the document changed first, and nothing was written. */
+  /** Writes the room back. False, with nothing written, if the document changed first. */
   async #write(loaded: Loaded, compacts: boolean): Promise<boolean> {
     const [{ rooms }, journal, touched] = [this.#store.state, this.#journal, this.#touched];
     if (this.#ended) return true;
-    // Up to the first await, the room stands at this sequence.
+    // Everything up to the first `await` sees the room at this `sequence`.
     const { sequence, lags, tail, edits } = journal;
     const [made, { count, bytes }] = [edits.made, tail];
     const due = compacts ? count > 0 : count >= COMPACT_AFTER.count || bytes >= COMPACT_AFTER.bytes;
@@ -310,7 +312,7 @@ export class OwnedRoom {
     return true;
   }
 
-  /** Stops all work when the state says that the room is no longer ours. */
+  /** Unless `owns`, resets the room and throws. */
   async #holding(owns: boolean): Promise<void> {
     if (owns) return;
     const reason = "Another process has taken the room over.";
@@ -335,7 +337,9 @@ export class OwnedRoom {
   }
 }
 
-/** Never fails: an ownership that stays on record lapses by itself, and this process knows better at once. */
+/**
+ * Never throws. If the state cannot record the release, the lease expires, and `abandonedTokens` covers this process.
+ */
 async function release({ state }: Store, lease: Lease): Promise<void> {
   await state.rooms.release(lease).catch(() => abandonedTokens.add(lease.token));
 }

@@ -22,7 +22,9 @@ export class Touched {
   }
 }
 
-/** The removed blocks worth remembering after `changes`: the latest ones, oldest first. */
+/**
+ * The latest removed blocks after `changes`, oldest first. One that returns, as by an undo, regains its source text.
+ */
 export function rememberRemoved(removed: Block[], { blocks }: Changes): Block[] {
   const changed = new Set(blocks.map(({ id }) => id));
   const gone = blocks.flatMap(({ before, after }) => (before && !after ? [before.block] : []));
@@ -36,7 +38,7 @@ export function rememberRemoved(removed: Block[], { blocks }: Changes): Block[] 
   return latest.reverse().filter(fits).reverse();
 }
 
-/** A room as its file should hold it: the room's content, with all that only the file knows of each block. */
+/** A room as its file should hold it: the room's content, plus the source text and data that only the file has. */
 export class RoomAsFile implements Reader {
   readonly #file: Reader;
   readonly #room: RoomDocument;
@@ -74,7 +76,7 @@ export class RoomAsFile implements Reader {
     return keepUnchanged(stored, this.#room.pageAsSeeded(stored), this.#room.page());
   }
 
-  /** Throws when the file could not be read again. */
+  /** The changes from the file to the room. Throws if saving them would make a file that cannot be loaded again. */
   changes(): Changes {
     if (this.#touched.structure) this.#checkTree();
     const blocks = this.#touched.structure ? compare(this.#file, this, () => true).blocks : [];
@@ -85,7 +87,7 @@ export class RoomAsFile implements Reader {
         blocks.push({ id, before: { block: before }, after: { block: after } });
     }
     const [stored, now] = [this.#file.page(), this.page()];
-    // In the file a block's data stands inside the root, its array and the block.
+    // The three arrays stand for the root, `blocks` and the block, which enclose `data` in the file.
     const values = [now, ...blocks.flatMap(({ after }) => (after ? [[[after.block.data, after.block.tunes]]] : []))];
     if (nestsPast(values, MAX_JSON_DEPTH)) throw pastLimit("256 levels of JSON");
     const page = PAGE_KEYS.map((key) => ({ key, before: stored[key], after: now[key] }));
@@ -117,7 +119,7 @@ export class RoomAsFile implements Reader {
   }
 }
 
-/** `live`, with the stored value for each key that is still as seeding left it. */
+/** `live`, but with the stored value for each key not edited since seeding, since seeding may normalize a value. */
 function keepUnchanged(stored: JsonObject, seeded: JsonObject, live: JsonObject): JsonObject {
   const entries = keysOf({ ...stored, ...live }).map((key) => [
     key,

@@ -21,7 +21,7 @@ export class RoomWriters {
     if (operationId !== undefined && work.operations.size <= MAX_LISTED) work.operations.add(operationId);
   }
 
-  /** A journal that is read again says who wrote, but not what. */
+  /** Adds a writer found in a reloaded journal, which records who wrote but not which blocks. */
   recover(actor: string): void {
     this.#of(actor).recovered = true;
   }
