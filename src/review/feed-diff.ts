@@ -1,32 +1,33 @@
 import type { Catalogs } from "../document/catalog.js";
-import type { Changes } from "../document/changes.js";
-import type { Block } from "../document/model.js";
+import type { BlockChange, Changes, PageChange } from "../document/changes.js";
+import { compare } from "../document/compare.js";
+import { equal } from "../document/json.js";
+import { type Block, PAGE_KEYS, sameContent } from "../document/model.js";
 import { type DiffPage, diffPage } from "../read/diff-page.js";
 import type { ChangeSummary } from "../read/summary.js";
 import type { Caller } from "../request/access.js";
 import type { Writer } from "../request/open-document.js";
 import type { LoggedEntry, Owner } from "../state/state.js";
 import type { FeedSnapshot } from "./feed-snapshots.js";
-import { byOthers, same } from "./others.js";
 
 export interface FeedPage extends DiffPage {
   changes: (ChangeSummary & { author?: Writer })[];
 }
 
-/** What each block, and each page field under `\0key`, was last left as, and by which batch's author. */
+/** The last write to each block, or to a page field under `\0key`: the result, and the batch's author. */
 export type Writes = Map<string, { block?: Block; author?: Writer }>;
 type WriterOf = ((id: string) => Writer | undefined) | undefined;
 
 const BUDGET = { rows: 50, characters: 10_000, length: 160 };
 
-/** What others changed between two sightings, and who. */
+/** What others changed between two snapshots, and who. */
 export class FeedDiff {
   readonly written: Writes;
   readonly #then: FeedSnapshot;
   readonly #now: FeedSnapshot;
   readonly #changes: Changes;
 
-  /** `entries` are the history in between. `earlier` is what entries before them wrote, which a room may show only now. */
+  /** `entries` are the history between the snapshots. `earlier` holds older writes, which may reach a room only now. */
   constructor(
     [then, now]: [FeedSnapshot, FeedSnapshot],
     entries: LoggedEntry[],
@@ -45,7 +46,7 @@ export class FeedDiff {
     this.#changes = byOthers(then, now, entries.filter(isOwn), (id) => written.has(id) || !!writerOf?.(id));
   }
 
-  /** Whether a block stands as this diff leaves it. */
+  /** Whether `block` is still as it was at the end of this diff. */
   leftAs(id: string, block: Block | undefined): boolean {
     return same(this.#now.get(id), block);
   }
@@ -74,7 +75,7 @@ function lastWrites(entries: LoggedEntry[]): Writes {
     const author = batch && (batch.author ?? { id: batch.owner.principal, name: batch.owner.client });
     for (const { key } of changes?.page ?? []) written.set(`\0${key}`, { author });
     for (const { id, after } of changes?.blocks ?? []) {
-      // A room's write-back repeats the batches that were written in it.
+      // A room's write-back repeats its live batches, so it must not replace their authors.
       if (batch || !written.has(id) || !same(written.get(id)?.block, after?.block))
         written.set(id, { block: after?.block, author });
     }
@@ -82,11 +83,66 @@ function lastWrites(entries: LoggedEntry[]): Writes {
   return written;
 }
 
-/** Blok's editors stamp the blocks that they change. An undo brings back an earlier stamp, which is not its author's. */
+/** The author in a block's Blok edit stamp, if that is new. An undo restores an older stamp, which is ignored. */
 function stampedBy(before: Block | undefined, now: Block | undefined): Writer | undefined {
   const { lastEditedAt, lastEditedWith, lastEditedBy } = now?.meta ?? {};
   const id = lastEditedWith ?? lastEditedBy;
   const earlier = before?.meta.lastEditedAt;
   const restored = typeof lastEditedAt === "number" && typeof earlier === "number" && lastEditedAt < earlier;
   return typeof id === "string" && lastEditedAt !== earlier && !restored ? { id } : undefined;
+}
+
+/**
+ * The changes from `then` to `now`, less the caller's own. `own` holds the caller's batches in between, oldest first.
+ * `touched` tells whether anyone else is known to have written a block.
+ */
+function byOthers(
+  then: FeedSnapshot,
+  now: FeedSnapshot,
+  own: LoggedEntry[],
+  touched: (id: string) => boolean,
+): Changes {
+  const all = new Map(differences(then, now).map((change) => [change.id, change]));
+  const steps = new Map<string, BlockChange[]>();
+  const reordered = new Set<string | null | undefined>();
+  for (const step of own.flatMap(({ changes }) => changes?.blocks ?? [])) {
+    steps.set(step.id, [...(steps.get(step.id) ?? []), step]);
+    if (step.moved) reordered.add(step.after?.block.parent);
+  }
+  const blocks = [...new Set([...all.keys(), ...steps.keys()])].flatMap((id): BlockChange[] => {
+    // Skip an unchanged block that nobody else wrote: the caller's own edit may not have reached this replica yet.
+    if (!all.has(id) && !touched(id)) return [];
+    const [found, after] = [all.get(id), now.get(id)];
+    const before = lastKnown(then.get(id), steps.get(id) ?? []);
+    // When two neighbours swap places `compare` may name either, so ignore moves where the caller reordered.
+    const moved = found?.moved === true && !reordered.has(after?.parent);
+    if (!moved && same(before, after)) return [];
+    const from = before ? { block: before, place: found?.before?.place } : null;
+    return [{ id, before: from, after: after ? { block: after, place: found?.after?.place } : null, moved }];
+  });
+  const page = PAGE_KEYS.flatMap((key): PageChange[] => {
+    const set = own.flatMap(({ changes }) => changes?.page.filter((change) => change.key === key) ?? []).at(-1);
+    const [before, after] = [set ? set.after : then.page()[key], now.page()[key]];
+    return equal(before, after) ? [] : [{ key, before, after }];
+  });
+  return { blocks, page };
+}
+
+function differences(then: FeedSnapshot, now: FeedSnapshot): (Partial<BlockChange> & { id: string })[] {
+  const edited = now.editedSince(then)?.filter((id) => !same(then.get(id), now.get(id)));
+  return edited?.map((id) => ({ id })) ?? compare(then, now, (id) => then.get(id) === now.get(id)).blocks;
+}
+
+/** The block as the caller last knew it: `block` with the caller's steps applied, until one does not follow from it. */
+function lastKnown(block: Block | undefined, steps: BlockChange[]): Block | undefined {
+  let known = block;
+  for (const { before, after } of steps) {
+    if (!same(known, before?.block) && !same(known, after?.block)) break;
+    known = after?.block;
+  }
+  return known;
+}
+
+function same(a: Block | undefined, b: Block | undefined): boolean {
+  return a && b ? a.parent === b.parent && sameContent(a, b) : a === b;
 }

@@ -2,7 +2,7 @@ import { equal } from "../document/json.js";
 import { type Block, type Dialect, type Page, type Reader, walk } from "../document/model.js";
 import type { FeedStore } from "../state/feed.js";
 
-/** The stored form, version 1. A null block or child list is one that has gone since the parent sighting. */
+/** A snapshot's stored form. A null block or child list was removed since the parent snapshot. */
 interface Body {
   version: 1;
   dialect: Dialect;
@@ -11,34 +11,34 @@ interface Body {
   children: [string | null, readonly string[] | null][];
 }
 
-/** How many sightings may build on one another before the document is written out whole again. */
+/** How many snapshots are stored as differences before the whole document is stored again. */
 const MAX_CHAIN = 200;
 const MAX_HELD = 32;
 
-/** A document at one revision. It shares its blocks with the document, since those never change. */
+/** A document at one revision. Blocks are immutable, so it shares them with the document. */
 export class FeedSnapshot implements Reader {
   blocks = new Map<string, Block>();
   lists = new Map<string | null, readonly string[]>();
   dialect: Dialect = "blok2";
   fields: Partial<Page> = {};
-  /** How many sightings its stored form builds on. */
+  /** How many earlier snapshots its stored form builds on. */
   chain = 0;
-  /** Set when it is known to differ from another revision in no more than the content of these blocks. */
+  /** Set when it differs from revision `since` only in the content of the blocks `ids`. */
   edits: { since: string; ids: string[] } | undefined;
 
   constructor(readonly revision: string) {}
 
   static of(doc: Reader, revision: string): FeedSnapshot {
-    const sighting = Object.assign(new FeedSnapshot(revision), { dialect: doc.dialect, fields: doc.page() });
-    sighting.lists.set(null, [...doc.children(null)]);
+    const snapshot = Object.assign(new FeedSnapshot(revision), { dialect: doc.dialect, fields: doc.page() });
+    snapshot.lists.set(null, [...doc.children(null)]);
     for (const [block] of walk(doc)) {
-      sighting.blocks.set(block.id, block);
-      if (doc.children(block.id).length > 0) sighting.lists.set(block.id, [...doc.children(block.id)]);
+      snapshot.blocks.set(block.id, block);
+      if (doc.children(block.id).length > 0) snapshot.lists.set(block.id, [...doc.children(block.id)]);
     }
-    return sighting;
+    return snapshot;
   }
 
-  /** The document after edits inside the blocks `ids`, without a look at the others. */
+  /** The next snapshot after edits inside the blocks `ids`, made without reading the other blocks. */
   edited(doc: Reader, revision: string, ids: string[]): FeedSnapshot {
     const { dialect, lists } = this;
     const blocks = new Map(this.blocks);
@@ -69,7 +69,7 @@ export class FeedSnapshot implements Reader {
   }
 }
 
-/** The revisions that cursors were given for: the latest in memory, and all in the state for other processes. */
+/** The snapshots that cursors refer to: each document's latest in memory, and all in the state, for other processes. */
 export class FeedSnapshots {
   readonly #store: FeedStore;
   readonly #latest = new Map<string, FeedSnapshot>();
@@ -83,48 +83,48 @@ export class FeedSnapshots {
     return latest?.revision === revision ? latest : undefined;
   }
 
-  /** Undefined once it, or one that it builds on, has been dropped. */
+  /** Undefined once the snapshot, or one that it builds on, has expired. */
   async find(documentId: string, revision: string): Promise<FeedSnapshot | undefined> {
     const held = this.held(documentId, revision);
     if (held) return held;
     const bodies: Body[] = [];
     for (let at: string | null = revision; at !== null; ) {
-      const found: Awaited<ReturnType<FeedStore["sighting"]>> =
-        bodies.length > 2 * MAX_CHAIN ? undefined : await this.#store.sighting(documentId, at);
+      const found: Awaited<ReturnType<FeedStore["snapshot"]>> =
+        bodies.length > 2 * MAX_CHAIN ? undefined : await this.#store.snapshot(documentId, at);
       if (!found) return undefined;
       bodies.push(JSON.parse(found.body));
       at = found.parent;
     }
-    const sighting = Object.assign(new FeedSnapshot(revision), { chain: bodies.length - 1 });
+    const snapshot = Object.assign(new FeedSnapshot(revision), { chain: bodies.length - 1 });
     for (const { dialect, page, blocks, children } of bodies.reverse()) {
-      Object.assign(sighting, { dialect, fields: page });
-      for (const [id, block] of blocks) block ? sighting.blocks.set(id, block) : sighting.blocks.delete(id);
-      for (const [id, list] of children) list ? sighting.lists.set(id, list) : sighting.lists.delete(id);
+      Object.assign(snapshot, { dialect, fields: page });
+      for (const [id, block] of blocks) block ? snapshot.blocks.set(id, block) : snapshot.blocks.delete(id);
+      for (const [id, list] of children) list ? snapshot.lists.set(id, list) : snapshot.lists.delete(id);
     }
-    return sighting;
+    return snapshot;
   }
 
-  /** Keeps `sighting`, as its difference from `earlier` where there is one. */
-  async keep(documentId: string, sighting: FeedSnapshot, earlier = this.#latest.get(documentId)): Promise<void> {
-    const kept = earlier && (await this.#store.hasSighting(documentId, earlier.revision)) ? earlier : undefined;
-    if (kept?.revision !== sighting.revision) {
+  /** Stores `snapshot`, as a difference from `earlier` where possible. */
+  async keep(documentId: string, snapshot: FeedSnapshot, earlier = this.#latest.get(documentId)): Promise<void> {
+    const kept = earlier && (await this.#store.hasSnapshot(documentId, earlier.revision)) ? earlier : undefined;
+    if (kept?.revision !== snapshot.revision) {
       const parent = kept && kept.chain < MAX_CHAIN ? kept : undefined;
-      sighting.chain = parent ? parent.chain + 1 : 0;
-      await this.#store.putSighting(documentId, sighting.revision, parent?.revision ?? null, bodyOf(sighting, parent));
+      snapshot.chain = parent ? parent.chain + 1 : 0;
+      await this.#store.putSnapshot(documentId, snapshot.revision, parent?.revision ?? null, bodyOf(snapshot, parent));
     }
     this.#latest.delete(documentId);
-    this.#latest.set(documentId, sighting);
+    this.#latest.set(documentId, snapshot);
     for (const id of [...this.#latest.keys()].slice(0, -MAX_HELD)) this.#latest.delete(id);
   }
 }
 
-function bodyOf(sighting: FeedSnapshot, parent: FeedSnapshot | undefined): string {
-  const { dialect, fields, blocks, lists } = sighting;
+function bodyOf(snapshot: FeedSnapshot, parent: FeedSnapshot | undefined): string {
+  const { dialect, fields, blocks, lists } = snapshot;
   const bare = (block: Block | undefined): Block | null => (block ? { ...block, source: undefined } : null);
   const keys = <K>(now: Map<K, unknown>, old?: Map<K, unknown>): K[] => [
     ...new Set([...now.keys(), ...(old?.keys() ?? [])]),
   ];
-  const edited = sighting.editedSince(parent);
+  const edited = snapshot.editedSince(parent);
   const differs = (id: string): boolean =>
     blocks.get(id) !== parent?.get(id) && !equal(bare(blocks.get(id)), bare(parent?.get(id)));
   const reordered = edited

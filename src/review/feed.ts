@@ -1,5 +1,6 @@
 import { CoscribeError } from "../document/errors.js";
 import { equal } from "../document/json.js";
+import type { Reader } from "../document/model.js";
 import type { Caller } from "../request/access.js";
 import type { Snapshot } from "../request/open-document.js";
 import type { Clock } from "../state/feed.js";
@@ -7,8 +8,6 @@ import type { Decision } from "../state/proposals.js";
 import type { Store } from "../store/stored-file.js";
 import { FeedDiff, type FeedPage, isClient, type Writes } from "./feed-diff.js";
 import { FeedSnapshot, FeedSnapshots } from "./feed-snapshots.js";
-import { SnapshotTracker } from "./snapshot-tracker.js";
-import { WakeSignal } from "./wake-signal.js";
 
 export interface FeedArgs {
   since?: string;
@@ -26,26 +25,26 @@ export interface FeedResult extends FeedPage {
 export type Look = <T>(look: (snapshot: Snapshot) => T) => Promise<T>;
 
 type Position = Pick<Clock, "entry" | "decision"> & {
-  sighting: FeedSnapshot;
-  /** What the entries passed during this wait wrote. A live batch is recorded before the room has it. */
+  snapshot: FeedSnapshot;
+  /** The writes recorded so far during this wait. A live batch is recorded before its update reaches the room. */
   written?: Writes;
 };
 
-/** A `next`: the cursors at both ends of a diff, and the place in it. */
+/** A `next` value: the diff's start cursor, its end cursor and the position in it, joined by `+`. */
 const NEXT = /^([^+]+)\+([^+]+)\+([^+]+)$/;
-/** A wait also looks this often, for what no event tells of: a room server starting, a source that cannot be watched. */
+/** A wait also polls this often, for changes with no event: a room server starting, or a source without `watch`. */
 const LOOK_MS = 5000;
 
-/** What others have changed since a cursor, which names a revision and how far the history had come. */
+/** Serves `doc_changes`: what others changed since a cursor, which holds a revision and a position in the history. */
 export class Feed {
   readonly #store: Store;
-  readonly #sightings: FeedSnapshots;
-  /** The diff that was last left unfinished, so that a page of it does not cost a comparison of the whole document. */
+  readonly #snapshots: FeedSnapshots;
+  /** The last diff with pages left, cached so that each page does not compare the whole document again. */
   #unfinished: { key: string; diff: FeedDiff; revision: string } | undefined;
 
   constructor(store: Store) {
     this.#store = store;
-    this.#sightings = new FeedSnapshots(store.state.feed);
+    this.#snapshots = new FeedSnapshots(store.state.feed);
   }
 
   async changes(
@@ -58,47 +57,47 @@ export class Feed {
     if (start && end) return this.#page(caller, documentId, look, [start, end], place);
     const { state, source } = this.#store;
     const deadline = performance.now() + waitSeconds * 1000;
-    const bell = new WakeSignal(caller.signal);
-    const eye = new SnapshotTracker(bell);
+    const wake = new WakeSignal(caller.signal);
+    const tracker = new SnapshotTracker(wake);
     try {
       if (since !== undefined && waitSeconds > 0) {
-        bell.stops.push(await state.feed.watch(documentId, bell.notify), source.watch?.(documentId, bell.notify));
+        wake.stops.push(await state.feed.watch(documentId, wake.notify), source.watch?.(documentId, wake.notify));
       }
       let from = since === undefined ? undefined : await this.#position(documentId, since);
       for (;;) {
-        bell.reset();
-        const { result, to } = await this.#step(caller, documentId, look, from, eye);
+        wake.reset();
+        const { result, to } = await this.#step(caller, documentId, look, from, tracker);
         if (since && result.next) {
           const page = await this.#page(caller, documentId, look, [since, result.cursor]);
           return { ...page, ...(result.proposals && { proposals: result.proposals }) };
         }
         if (!from || result.changes.length > 0 || result.proposals || performance.now() >= deadline) return result;
         from = to;
-        await bell.wait(Math.min(deadline - performance.now(), source.pollMs ?? LOOK_MS));
-        // A server's deadline may be shorter than the wait, and "nothing yet" is then the true answer.
+        await wake.wait(Math.min(deadline - performance.now(), source.pollMs ?? LOOK_MS));
+        // The server's call deadline may be shorter than the wait. Answer "no changes yet" rather than fail.
         if (caller.signal.aborted) return result;
       }
     } finally {
-      bell.stop();
+      wake.stop();
     }
   }
 
   /** Resolves when any process has recorded a batch or a proposal of the document, or when `signal` aborts. */
   async whenChanged(documentId: string, signal: AbortSignal): Promise<void> {
     const { feed } = this.#store.state;
-    const [bell, start] = [new WakeSignal(signal), await feed.clock(documentId)];
+    const [wake, start] = [new WakeSignal(signal), await feed.clock(documentId)];
     try {
-      bell.stops.push(await feed.watch(documentId, bell.notify));
+      wake.stops.push(await feed.watch(documentId, wake.notify));
       while (!signal.aborted && equal(start, await feed.clock(documentId))) {
-        await bell.wait(LOOK_MS);
-        bell.reset();
+        await wake.wait(LOOK_MS);
+        wake.reset();
       }
     } finally {
-      bell.stop();
+      wake.stop();
     }
   }
 
-  /** A page of a long diff. It goes by the two cursors alone, so that every call and process finds the same rows. */
+  /** One page of a long diff. It depends only on the two cursors, so every call and process gets the same rows. */
   async #page(
     caller: Caller,
     documentId: string,
@@ -112,16 +111,16 @@ export class Feed {
     if (held?.key !== key) {
       const [from, to] = [await this.#position(documentId, start), await this.#position(documentId, end)];
       const entries = await state.feed.entriesAfter(documentId, from.entry, to.entry);
-      // A sighting that knows its edits lists them in the order of typing, which no other process could repeat.
-      const sightings: [FeedSnapshot, FeedSnapshot] = [
-        from.sighting,
-        FeedSnapshot.of(to.sighting, to.sighting.revision),
+      // Copy the snapshot without its `edits`, which are in typing order and would differ in another process.
+      const snapshots: [FeedSnapshot, FeedSnapshot] = [
+        from.snapshot,
+        FeedSnapshot.of(to.snapshot, to.snapshot.revision),
       ];
-      const diff = await look(({ writerOf }) => new FeedDiff(sightings, entries, caller, writerOf));
-      held = { key, diff, revision: to.sighting.revision };
+      const diff = await look(({ writerOf }) => new FeedDiff(snapshots, entries, caller, writerOf));
+      held = { key, diff, revision: to.snapshot.revision };
     }
     const { diff, revision } = held;
-    // A room knows only who changed a block last, and that may have been after this diff.
+    // A room knows only a block's latest writer, so use that only if the block has not changed since this diff.
     const { next, ...page } = await look(({ doc, writerOf }) =>
       diff.page(catalogs, (id) => (diff.leftAs(id, doc.get(id)) ? writerOf?.(id) : undefined), place),
     );
@@ -134,8 +133,8 @@ export class Feed {
     const hint = "Read the document, and call without since for a new cursor.";
     if (!revision || !entry || !decision)
       throw new CoscribeError("INVALID_ARGS", "since is not a cursor that this tool gave.", { path: "/since", hint });
-    const sighting = await this.#sightings.find(documentId, revision);
-    if (sighting) return { sighting, entry: Number.parseInt(entry, 36), decision: Number.parseInt(decision, 36) };
+    const snapshot = await this.#snapshots.find(documentId, revision);
+    if (snapshot) return { snapshot, entry: Number.parseInt(entry, 36), decision: Number.parseInt(decision, 36) };
     throw new CoscribeError("STALE", "The cursor is too old, or is another document's.", {
       path: "/since",
       hint,
@@ -148,38 +147,106 @@ export class Feed {
     documentId: string,
     look: Look,
     from: Position | undefined,
-    eye: SnapshotTracker,
+    tracker: SnapshotTracker,
   ): Promise<{ result: FeedResult; to: Position }> {
     const { state, catalogs } = this.#store;
-    const see = (): Promise<Pick<Snapshot, "writerOf"> & { sighting: FeedSnapshot }> =>
+    const takeSnapshot = (): Promise<Pick<Snapshot, "writerOf"> & { snapshot: FeedSnapshot }> =>
       look((now) => ({
-        sighting: eye.take(now, from?.sighting ?? this.#sightings.held(documentId, now.revision)),
+        snapshot: tracker.take(now, from?.snapshot ?? this.#snapshots.held(documentId, now.revision)),
         writerOf: now.writerOf,
       }));
-    // The document and its history must be of one moment, or the caller's own batch could pass for someone else's.
+    // Retry until the snapshot and the history match, or the caller's own batch could be reported as someone else's.
     let clock = await state.feed.clock(documentId);
-    let seen = await see();
+    let seen = await takeSnapshot();
     for (let tries = 0; tries < 5; tries++) {
       const later = await state.feed.clock(documentId);
       if (later.entry === clock.entry) break;
-      [clock, seen] = [later, await see()];
+      [clock, seen] = [later, await takeSnapshot()];
     }
-    const { sighting, writerOf } = seen;
-    await this.#sightings.keep(documentId, sighting, from?.sighting);
+    const { snapshot, writerOf } = seen;
+    await this.#snapshots.keep(documentId, snapshot, from?.snapshot);
     const decision = Math.max(clock.decision, from?.decision ?? 0);
-    const to: Position = { sighting, entry: clock.entry, decision, written: from?.written };
-    const cursor = [sighting.revision, to.entry.toString(36), to.decision.toString(36)].join("~");
-    const result: FeedResult = { changes: [], cursor, revision: sighting.revision };
+    const to: Position = { snapshot, entry: clock.entry, decision, written: from?.written };
+    const cursor = [snapshot.revision, to.entry.toString(36), to.decision.toString(36)].join("~");
+    const result: FeedResult = { changes: [], cursor, revision: snapshot.revision };
     if (!from) return { result, to };
 
     const decided = to.decision > from.decision ? await state.proposals.decidedAfter(documentId, from.decision) : [];
     const fates = decided.filter(({ owner, order }) => order <= to.decision && isClient(owner, caller));
     if (fates.length > 0)
       result.proposals = fates.map(({ id, owner: _, order: _order, ...fate }) => ({ proposalId: id, ...fate }));
-    if (sighting === from.sighting && to.entry === from.entry) return { result, to };
+    if (snapshot === from.snapshot && to.entry === from.entry) return { result, to };
 
     const entries = to.entry > from.entry ? await state.feed.entriesAfter(documentId, from.entry, to.entry) : [];
-    const diff = new FeedDiff([from.sighting, sighting], entries, caller, writerOf, from.written);
+    const diff = new FeedDiff([from.snapshot, snapshot], entries, caller, writerOf, from.written);
     return { result: { ...result, ...diff.page(catalogs, writerOf) }, to: { ...to, written: diff.written } };
+  }
+}
+
+/**
+ * Snapshots the document for one `doc_changes` call. In a room, only blocks edited since the last snapshot are read
+ * again.
+ */
+class SnapshotTracker {
+  readonly #wake: WakeSignal;
+  #room: Reader | undefined;
+  #last: FeedSnapshot | undefined;
+  /** The blocks edited since the last snapshot. Undefined if any were added, removed or moved. */
+  #edited: Set<string> | undefined;
+
+  constructor(wake: WakeSignal) {
+    this.#wake = wake;
+  }
+
+  /** `known` is used as it is when it has the same revision. */
+  take({ doc, revision, onChange }: Snapshot, known: FeedSnapshot | undefined): FeedSnapshot {
+    const edited = this.#room === doc && this.#edited && [...this.#edited];
+    if (onChange && this.#room !== doc) {
+      this.#room = doc;
+      const stop = onChange(({ ids, structure }) => {
+        if (structure) this.#edited = undefined;
+        for (const id of ids) this.#edited?.add(id);
+        this.#wake.notify();
+      });
+      this.#wake.stops.push(stop);
+    }
+    if (known?.revision === revision) this.#last = known;
+    else this.#last = (edited && this.#last?.edited(doc, revision, edited)) || FeedSnapshot.of(doc, revision);
+    this.#edited = onChange && new Set();
+    return this.#last;
+  }
+}
+
+/** Wakes a waiting call. `notify` is remembered until `reset`, so an event just before `wait` is not missed. */
+class WakeSignal {
+  readonly stops: ((() => void) | undefined)[] = [];
+  #notified = false;
+  #wake: (() => void) | undefined;
+
+  constructor(signal: AbortSignal) {
+    signal.addEventListener("abort", this.notify);
+    this.stops.push(() => signal.removeEventListener("abort", this.notify));
+  }
+
+  readonly notify = (): void => {
+    this.#notified = true;
+    this.#wake?.();
+  };
+
+  reset(): void {
+    this.#notified = false;
+  }
+
+  async wait(ms: number): Promise<void> {
+    const timer = setTimeout(this.notify, ms);
+    await new Promise<void>((resolve) => {
+      this.#wake = resolve;
+      if (this.#notified) resolve();
+    });
+    clearTimeout(timer);
+  }
+
+  stop(): void {
+    for (const stop of this.stops.splice(0)) stop?.();
   }
 }

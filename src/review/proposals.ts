@@ -15,16 +15,16 @@ import { firstAllowed } from "../store/listing.js";
 import type { Store } from "../store/stored-file.js";
 import { type ProposalView, proposalView, SHOWN } from "./proposal-view.js";
 
-/** What proposals need of the handle manager. */
+/** What `Proposals` needs from `Handles`. */
 export interface BatchRunner {
   authorize(caller: Caller, documentId: string, write: boolean): Promise<void>;
-  /** Finds out which document the id names now, since that decides whose proposals it has. */
+  /** Refreshes the document, so that after a rename or replacement the id leads to the right proposals. */
   identify(documentId: string): Promise<void>;
-  /** Runs a batch as the caller, with parts of its request replaced. */
+  /** Runs a batch as the caller. Fields of `request` override the defaults. */
   run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
 }
 
-/** Plans a batch through `execute`, and keeps what it would change. */
+/** Plans a batch with a dry run of `execute`, and stores its changes as a proposal. */
 export async function propose(
   { state }: Store,
   request: BatchRequest,
@@ -40,7 +40,8 @@ export async function propose(
   if (replayed) return replayed;
   let kept = undefined as Omit<Proposal, "id" | "documentId" | "time" | "owner" | "author"> | undefined;
   const onPlanned: BatchRequest["onPlanned"] = ({ draft, changes }, basis): void => {
-    // The file may be spelt differently by the time that the proposal is accepted. What an undo brings back is not.
+    // Drop source text, since the file may be reformatted before acceptance. Keep it for the blocks that an undo
+    // restores.
     const bare = (side: BlockState | null): BlockState | null =>
       side && { ...side, block: { ...side.block, source: undefined } };
     const blocks = changes.blocks.map(({ before, after, ...change }) => ({
@@ -52,7 +53,8 @@ export async function propose(
     kept = { ...basis, dialect: draft.dialect, changes: { ...changes, blocks }, creates };
   };
   const { dryRun: _, ...planned } = await execute({ ...request, dryRun: true, onPlanned });
-  // An undo with nothing left to do needs nobody's consent, and the next one must reach the batch before it.
+  // An undo that changes nothing needs no approval. Mark its batch undone, so that the next undo reaches the one
+  // before.
   if (kept?.reverts && planned.unchanged) await state.markReverted(kept.reverts.batchId);
   if (!kept || planned.unchanged) return planned;
 
@@ -78,14 +80,14 @@ export async function propose(
   });
 }
 
-/** What people do with proposals. No MCP tool reaches this. */
+/** Lets people list, accept and reject proposals. No MCP tool reaches this. */
 export class Proposals {
   readonly #store: Store;
-  readonly #desk: BatchRunner;
+  readonly #runner: BatchRunner;
 
-  constructor(store: Store, desk: BatchRunner) {
+  constructor(store: Store, runner: BatchRunner) {
     this.#store = store;
-    this.#desk = desk;
+    this.#runner = runner;
   }
 
   async list(caller: Caller, documentId: string): Promise<{ proposals: ProposalView[] }> {
@@ -94,11 +96,11 @@ export class Proposals {
     return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
   }
 
-  /** Where proposals wait, among the documents that the caller may read. Some may not exist yet. */
+  /** The documents with pending proposals that the caller may read, including ones that a proposal would create. */
   async waiting(caller: Caller): Promise<{ waiting: Waiting[] }> {
     const all = (await this.#store.state.proposals.waiting()).filter(({ documentId }) => !isRetired(documentId));
     const allowed = (id: string): Promise<boolean> =>
-      this.#desk.authorize(caller, id, false).then(
+      this.#runner.authorize(caller, id, false).then(
         () => true,
         () => false,
       );
@@ -118,8 +120,8 @@ export class Proposals {
   }
 
   /**
-   * Applies it as one batch of the caller's, written by the agent that proposed it. An undo or redo is the agent's own,
-   * so that its next undo or redo goes on from there.
+   * Applies a proposal as one batch, owned by the caller and authored by the agent that proposed it. A proposed undo or
+   * redo is owned by the agent instead, so that its next undo or redo continues from there.
    */
   accept(caller: Caller, documentId: string, id: string): Promise<Executed> {
     return this.#deciding(caller, documentId, id, async (proposed) => {
@@ -130,13 +132,13 @@ export class Proposals {
         args: z.object({}),
         alone: true,
         unbudgeted: true,
-        prepare: async (_args, host): Promise<EarlierChanges | undefined> => {
-          // By now a save that was cut off has been settled, and it may have been this proposal's.
+        prepare: async (_args, context): Promise<EarlierChanges | undefined> => {
+          // Check again: loading the document has settled any interrupted save, which may have accepted this proposal.
           await this.#pending(documentId, id);
           const latest = reverts && (await this.#store.state.latestOf(reverts.batchId));
           if (latest && (latest.reverted || (latest.kind === "undo") !== (reverts.step === "redo"))) return undefined;
-          if (latest) await host.takeBack(reverts.step, reverts.batchId);
-          return { changes, evidence: await host.evidenceSince(proposed) };
+          if (latest) await context.takeBack(reverts.step, reverts.batchId);
+          return { changes, evidence: await context.evidenceSince(proposed) };
         },
         run(draft, _args, earlier): object {
           if (draft.dialect !== dialect)
@@ -150,7 +152,7 @@ export class Proposals {
       const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
       const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
       const request = { author, proposal, create: creates === true, ...(reverts && { owner, anyOwner: true }) };
-      const result = await this.#desk.run(caller, documentId, batch, request);
+      const result = await this.#runner.run(caller, documentId, batch, request);
       if (result.unchanged) await this.#store.state.proposals.decide(id, { status: "accepted", by: caller.principal });
       return { ...result, proposalId: id };
     });
@@ -171,11 +173,11 @@ export class Proposals {
   }
 
   async #enter(caller: Caller, documentId: string, write: boolean): Promise<void> {
-    await this.#desk.authorize(caller, documentId, write);
-    await this.#desk.identify(documentId);
+    await this.#runner.authorize(caller, documentId, write);
+    await this.#runner.identify(documentId);
   }
 
-  /** The lock keeps a rejection from coming between an acceptance's check and its save. */
+  /** Runs `decide` under a lock on the proposal, so that it cannot be rejected while it is being accepted. */
   async #deciding<T>(
     caller: Caller,
     documentId: string,

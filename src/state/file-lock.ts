@@ -14,9 +14,9 @@ export function errorCode(error: unknown): string | undefined {
 }
 
 /**
- * Runs `work` while holding a lock file. The file is Blok's kind, so the two exclude each other, and it names its
- * owner, so a killed process's lock is taken at once. `work` is told when the lock was taken from someone.
- * That owner may only be paused: the lock keeps writers from colliding, and intents keep them from losing edits.
+ * Runs `work` while holding a lock file. The file follows Blok's convention, so the two programs exclude each other. It
+ * names its owner, so a killed process's lock is taken at once, and `work` is then given `takenOver`. The old owner may
+ * only be suspended: save intents, not this lock, keep it from overwriting edits.
  */
 export async function withFileLock<T>(path: string, work: (takenOver: boolean) => Promise<T>): Promise<T> {
   const mine = JSON.stringify({ pid: process.pid, host: HOST, token: nanoid(10) });
@@ -38,9 +38,9 @@ export async function withFileLock<T>(path: string, work: (takenOver: boolean) =
 }
 
 /**
- * The lock is signed under another name and then linked into place, so that a kill cannot leave it without an owner.
- * All writers share that name, which lets the next one clear what a killed one left there. One of them may therefore
- * link another's file: the lock belongs to whoever signed it.
+ * Writes the owner to `<path>.new` and links that into place, so that a kill cannot leave a lock with no owner. All
+ * processes share that name, so leftovers get cleaned up; but one may link another's file, so the content decides who
+ * won.
  */
 function tryLock(path: string, owner: string): boolean {
   const draft = `${path}.new`;
@@ -76,7 +76,9 @@ function tryCreate(path: string, owner: string): boolean {
   }
 }
 
-/** A lock's age by its date. One that is dated ahead, as after the clock stepped back, ages while it is seen unchanged. */
+/**
+ * Measures a lock's age by its mtime. One dated in the future, after the clock stepped back, ages from when first seen.
+ */
 function lockAges(): (mtimeMs: number) => number {
   let first = { mtimeMs: Number.NaN, at: 0 };
   return (mtimeMs) => {
@@ -104,7 +106,7 @@ function ownerIsDead(path: string): boolean {
   }
 }
 
-/** A lock that was taken from us is no longer ours to keep up or remove. */
+/** Ignores errors, since another process may have taken the lock over and removed the file. */
 function ignoringLoss(action: () => unknown): void {
   try {
     action();

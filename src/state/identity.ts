@@ -8,15 +8,15 @@ export interface Known {
 }
 
 /**
- * Ties all that the state keeps of a document (history, proposals, retry keys, cursors and its room) to the document
- * and not to its name. Each method does nothing once the head is no longer `expected`, or while a save is under way.
+ * Keeps a document's state (history, proposals, idempotency keys, cursors and room) with the document when its id
+ * changes. `note` and `move` do nothing if the head is no longer `expected`, or while a save is under way.
  */
 export interface Identities {
   /** Records which file holds the document now, or that none does. */
   note(id: string, expected: Head, seen: Pick<Head, "origin" | "gone">): Promise<void>;
-  /** The documents that a file may continue: those with its bytes or its origin, then the latest that have gone. */
+  /** The documents that a new file may continue: those with its origin or its bytes, then the most recently missing. */
   candidates(digest: string, origin: string | undefined): Promise<Known[]>;
-  /** Moves all of it to an id that has nothing. Its room loses its owner. False when nothing was moved. */
+  /** Moves a document's state to an id that has none, and clears its room's owner. False if nothing was moved. */
   move(from: string, to: string, expected: Head): Promise<boolean>;
 }
 
@@ -25,7 +25,7 @@ export const MAX_CANDIDATES = 20;
 
 const RETIRED = /^\\retired [\w-]{10} /;
 
-/** Where a document is kept once another has taken its id. */
+/** A new key for the state of a document whose id is being given to another. */
 export function retiredKey(id: string): string {
   return `\\retired ${nanoid(10)} ${id}`;
 }

@@ -29,25 +29,27 @@ export interface RevisionRecord {
 /** The agent's side of live rooms. */
 export interface LiveState {
   /**
-   * Records a batch before it is sent: its update, its history entry and its retry key. False, with nothing recorded,
-   * when the key is taken, the batch that it takes back is taken back already, or its proposal is decided.
+   * Records a batch before it is sent: its update, history entry and idempotency key. Returns false and records nothing
+   * if the key is used, the batch that it reverts is already reverted, or its proposal is already decided.
    */
   claim(outgoing: Outgoing, entry: Entry, retry?: Retry): Promise<boolean>;
-  /** Oldest first. */
+  /** The actor's unconfirmed batches, oldest first. */
   outbox(documentId: string, actor: string): Promise<Outgoing[]>;
-  /** A batch that did not land leaves the history, and its proposal is pending again. A rejected one frees its key too. */
+  /**
+   * Records a batch's outcome. A failed one leaves the history and reopens its proposal; a rejected one frees its key.
+   */
   settle(operationId: string, settlement: Settlement): Promise<void>;
-  /** The batches after a position and a time, oldest first. Only a state that several machines share needs to tell. */
+  /** The live batches after `position` and `time`, oldest first. Only a state that several machines share has this. */
   sentAfter?(documentId: string, position: number, time: number): Promise<Sent[]>;
   hasRevision(documentId: string, revision: string): Promise<boolean>;
   revision(documentId: string, revision: string): Promise<RevisionRecord | undefined>;
-  /** Keeps the first record of a revision. */
+  /** Does nothing if the revision is recorded already. */
   putRevision(documentId: string, revision: string, record: RevisionRecord): Promise<void>;
 }
 
 /**
- * Trimming reads a document's whole history, so it is done about every 64 batches or megabyte. By chance, because a
- * count would start again in every short-lived process.
+ * Whether to trim the history now: about every 64 batches or megabyte, since trimming reads all of it. It is random
+ * because a counter would restart in every short-lived process.
  */
 export function isTrimDue(bytes: number): boolean {
   return Math.random() < 1 / 64 + bytes / (1024 * 1024);

@@ -2,7 +2,9 @@ import type { Changes } from "../document/changes.js";
 import type { Dialect } from "../document/model.js";
 import type { Owner, Retry } from "./records.js";
 
-/** A planned batch that waits for a person. What is kept is its effect, which is what the person is shown. */
+/**
+ * A planned batch that waits for a person. It stores the changes, not the commands: what is shown is what is applied.
+ */
 export interface Proposal {
   id: string;
   documentId: string;
@@ -12,14 +14,16 @@ export interface Proposal {
   reason?: string;
   dialect: Dialect;
   changes: Changes;
-  /** The document did not exist. */
+  /** The document did not exist, so accepting creates it. */
   creates?: boolean;
   /** The stored revision, or the room, that it was planned against. Older proposals have neither. */
   counter?: number;
   live?: { lineage: string; stateVector?: string };
   /** For a proposed undo or redo: the batch that it takes back. */
   reverts?: { step: "undo" | "redo"; batchId: string };
-  /** It holds a room's edits that an outside change displaced. Nobody could be told of a refusal, so no limit applies. */
+  /**
+   * It holds room edits that an outside change overrode. It is exempt from the limit, since nobody could be refused.
+   */
   displaced?: true;
 }
 
@@ -43,7 +47,7 @@ export interface Waiting {
 
 export type KeptProposal = Proposal & { decision?: Decision };
 
-/** A history entry whose batch names a proposal accepts it, in the transaction that records the entry. */
+/** Stores proposals. Recording a history entry whose batch names a proposal accepts it, in the same transaction. */
 export interface ProposalStore {
   /** Records nothing unless it answers `kept`. `full` means that the document's pending proposals are at their limit. */
   add(proposal: Proposal, retry?: Retry): Promise<"kept" | "full" | "key taken">;

@@ -18,14 +18,14 @@ export interface RoomWriter {
   operations?: string[];
 }
 
-/** One step of a document's history. An `outside` entry is a change that someone else made. */
+/** One step of a document's history. An `outside` entry is a change by another program, or a room's write-back. */
 export interface Entry {
   kind: "edit" | "undo" | "redo" | "comment" | "outside";
   time: number;
   dialect: Dialect;
   /** Null where the change is not known in detail, as before a document was first seen. */
   changes: Changes | null;
-  /** For a batch written in a room: the history that its characters belong to, and its state vector just after. */
+  /** For a batch written in a room: the room's lineage, and its state vector just after the batch. */
   live?: { lineage: string; stateVector?: string; operation?: string; footprint?: Footprint };
   /** For a room's write-back: whose updates it holds. */
   writers?: RoomWriter[];
@@ -60,11 +60,11 @@ export interface RetryKey {
 }
 
 export interface Retry extends RetryKey {
-  /** Of the commands, so that a key cannot be reused for others. */
+  /** A hash of the commands, so that the key cannot be reused for other ones. */
   hash: string;
   /** Null when it cannot be told whether the batch was applied. */
   result: object | null;
-  /** It cannot be told because the room was reset. */
+  /** Set when `result` is null because the room was reset. */
   reset?: true;
 }
 
@@ -79,11 +79,11 @@ export interface Head {
   dialect: Dialect;
   /** The counter of the full copy that later patches build on. */
   snapshotAt: number;
-  /** Which file held it, where the source can tell one from another of the same name. */
+  /** The `Stored.origin` of the file or row that held it. */
   origin?: string;
   /** It was found missing. The rest of the head is as it was last seen. */
   gone?: true;
 }
 
-/** Stands among a writer's blocks for the page's fields and the order of blocks. */
+/** A pseudo block id in `RoomWriter.blocks`, for a writer who changed the page's fields or the order of blocks. */
 export const LAYOUT = "";

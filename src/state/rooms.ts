@@ -6,7 +6,7 @@ export interface RoomOwner {
   host: string;
   pid: number;
   started: number;
-  /** When it last showed that it runs. */
+  /** When it last renewed its ownership. */
   seenAt: number;
 }
 
@@ -19,7 +19,7 @@ export interface RoomStatus {
   lags: boolean;
   /** Why the last write-back failed. */
   paused?: string;
-  /** A node is about to write it back. Rooms that nodes share have no owner. */
+  /** A Hocuspocus node is due to write it back. Those nodes share a room, so it has no lasting `owner`. */
   scheduled?: true;
 }
 
@@ -33,7 +33,7 @@ export interface Lease {
 export interface RoomBase {
   /** Null while the document has never existed. */
   bytes: Buffer | null;
-  /** The bytes say what the snapshot, the updates up to this one and all outside updates say. */
+  /** `bytes` includes the snapshot, every update up to this sequence, and all outside updates. */
   sequence: number;
   /** Blocks that left the document lately, oldest first. */
   removed: Block[];
@@ -42,12 +42,12 @@ export interface RoomBase {
 export interface JournalUpdate {
   sequence: number;
   bytes: Uint8Array;
-  /** Made from a change of the document itself, which therefore has it already. */
+  /** It merges an outside change, so the stored document has it already. */
   outside: boolean;
   actor?: string;
 }
 
-/** What an operation was answered. */
+/** The acknowledgement given for an operation, kept so that a resend gets the same answer. */
 export interface Receipt {
   operationId: string;
   digest: string;
@@ -72,7 +72,7 @@ export interface Append {
   after: number;
   updates: JournalUpdate[];
   receipt?: Receipt;
-  /** The new base, with an outside update. */
+  /** The new base, when the updates merge an outside change. */
   base?: RoomBase;
 }
 
@@ -91,8 +91,8 @@ export interface RoomStore {
   /** Takes a room over, if there is one. Call it under the document's lock. */
   claim(documentId: string, owner: RoomOwner): Promise<void>;
   /**
-   * Durably starts a lineage, in place of any other. Call it under the document's lock. Where nodes append without that
-   * lock, it throws if the old journal no longer ends at `after`.
+   * Durably starts a new lineage, replacing any other. Call it under the document's lock. Hocuspocus nodes append
+   * without that lock, so Postgres throws if the old journal no longer ends at `after`.
    */
   create(documentId: string, owner: RoomOwner, room: SavedRoom, after?: number): Promise<void>;
   renew(lease: Lease): Promise<boolean>;
@@ -105,12 +105,12 @@ export interface RoomStore {
   /** Resolves once flushed, in the order of the calls. */
   append(lease: Lease, append: Append): Promise<boolean>;
   /**
-   * Announces a write-back. `State.endSave` makes it the base when it closes the save of the bytes with this digest,
-   * so that no crash can come between the two records.
+   * Stores the base that a write-back is about to produce. `State.endSave` makes it current as it closes the save with
+   * this digest, so that no crash can separate the two.
    */
   announce(lease: Lease, base: RoomBase, digest: string): Promise<boolean>;
-  /** Notes that the updates up to `sequence` left nothing to write. */
+  /** Moves the base up to `sequence` when those updates left nothing to write. */
   advance(lease: Lease, sequence: number): Promise<boolean>;
-  /** Replaces the updates up to `sequence`, which the base must hold, and drops receipts past the limits. */
+  /** Replaces the updates up to `sequence`, which must be written back, with `snapshot`, and drops old receipts. */
   compact(lease: Lease, snapshot: Uint8Array, sequence: number): Promise<boolean>;
 }

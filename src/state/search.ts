@@ -16,11 +16,11 @@ export interface Searchable {
 
 export type Terms = Record<"title" | "headings" | "body", string[]>;
 
-/** Which state of a document the index holds. */
+/** Which version of a document the index holds. */
 export interface IndexEntry {
   /** The source's stamp for it; empty when there was none to trust. */
   stamp: string;
-  /** Names its content. */
+  /** Changes with the document's bytes or its listed title. */
   digest: string;
   /** Why it could not be indexed. */
   problem?: string;

@@ -22,13 +22,13 @@ export const RETENTION = {
   bytesPerDocument: 64 * 1024 * 1024,
   proposalsPerDocument: 100,
   receiptsPerRoom: 100_000,
-  /** More than one update of a whole document, so that edits go on until that is written back. */
+  /** Larger than one update of a whole document, so that editing can go on while such an update is written back. */
   unwrittenBytesPerRoom: 256 * 1024 * 1024,
 } as const;
 
 /**
- * The most that one history entry or proposal counts against `bytesPerDocument`. A huge live batch, its undo and their
- * write-backs are four entries, and must push out neither each other nor the version before them.
+ * The most that one history entry or proposal counts against `bytesPerDocument`. It is a fifth, so that a huge live
+ * batch, its undo, their two write-backs and the version before them all fit.
  */
 export function mostCounted(): number {
   return Math.floor(RETENTION.bytesPerDocument / 5);
@@ -77,7 +77,7 @@ export type Scope = Pick<Owner, "principal" | "client"> & { handle?: string; ses
 
 /** What outlives a process, for one source. Each method is atomic, also across processes. */
 export interface State {
-  /** Changes when the state is lost, so that old revisions are not taken for new ones. */
+  /** Part of every stored revision. A new state gets a new one, so that old revisions are not mistaken for its own. */
   readonly epoch: string;
   readonly identities: Identities;
   readonly live: LiveState;
@@ -85,10 +85,10 @@ export interface State {
   readonly search: SearchIndex;
   readonly proposals: ProposalStore;
   readonly feed: FeedStore;
-  /** Only a state that several instances share needs to keep these. */
+  /** Approvals that work across instances. Only a state that several instances share has these. */
   readonly approvals?: ApprovalStore;
 
-  /** Runs `work` while no other holder of this state does, for a source with no lock of its own. */
+  /** Runs `work` under a named lock that excludes every other user of this state. */
   lock<T>(documentId: string, work: () => Promise<T>): Promise<T>;
 
   document(id: string): Promise<{ head?: Head; intent?: Intent }>;
@@ -108,7 +108,7 @@ export interface State {
   entriesFrom(id: string, counter: number): Promise<LoggedEntry[]>;
   /** The latest undo or redo of a batch, or the batch itself. */
   latestOf(batchId: string): Promise<LoggedEntry | undefined>;
-  /** The entry that a bare undo or redo takes back. */
+  /** The entry that an undo or redo without a `batchId` takes back. */
   nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined>;
   /** Marks a batch as taken back. False when it was already. */
   markReverted(batchId: string): Promise<boolean>;
@@ -126,7 +126,7 @@ export interface State {
   /** `undefined` forgets a file. */
   putSummaries(summaries: Map<string, Summary | undefined>): Promise<void>;
 
-  /** Whether its file has been deleted, so that no other process shares what this one still holds open. */
+  /** Whether the state's file was deleted, so that other processes no longer share the copy that this one has open. */
   isLost?(): boolean;
   close(): Promise<void>;
 }

@@ -314,7 +314,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(await two.proposals.waiting()).toEqual([{ documentId: "doc", pending: 98 }]);
     });
 
-    it("wakes a watcher in another process once an entry can be read, and keeps sightings", async () => {
+    it("wakes a watcher in another process once an entry can be read, and keeps feed snapshots", async () => {
       const { one, two } = await start();
       const { entry } = await two.feed.clock("doc");
       const seen: Promise<number>[] = [];
@@ -327,10 +327,10 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       await save(one, intentAt(3));
       expect((await two.feed.entriesAfter("doc", entry, until)).map(({ batch }) => batch?.id)).toEqual(["b2"]);
 
-      await one.feed.putSighting("doc", "r1", null, "whole");
-      await one.feed.putSighting("doc", "r1", "r0", "part");
-      expect(await two.feed.sighting("doc", "r1")).toEqual({ parent: null, body: "whole" });
-      expect([await two.feed.hasSighting("doc", "r1"), await two.feed.hasSighting("other", "r1")]).toEqual([
+      await one.feed.putSnapshot("doc", "r1", null, "whole");
+      await one.feed.putSnapshot("doc", "r1", "r0", "part");
+      expect(await two.feed.snapshot("doc", "r1")).toEqual({ parent: null, body: "whole" });
+      expect([await two.feed.hasSnapshot("doc", "r1"), await two.feed.hasSnapshot("other", "r1")]).toEqual([
         true,
         false,
       ]);
@@ -372,7 +372,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
         dialect: "blok2",
         changes,
       });
-      await one.feed.putSighting("doc", "r", null, "whole");
+      await one.feed.putSnapshot("doc", "r", null, "whole");
       await one.observe("taken", undefined, headAt(1), Buffer.from("T"));
       const keptUnder = async (documentId: string) => ({
         head: (await two.document(documentId)).head,
@@ -380,20 +380,20 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
         entries: (await two.entriesFrom(documentId, 0)).map((entry) => entry.documentId),
         retry: (await two.retry({ ...key, documentId }))?.documentId,
         proposal: (await two.proposals.get(documentId, "p"))?.documentId,
-        sighting: await two.feed.hasSighting(documentId, "r"),
+        snapshot: await two.feed.hasSnapshot(documentId, "r"),
         updates: (await two.rooms.load(documentId))?.updates,
       });
       const move = (state: State, to: string, counter = 2) => state.identities.move("doc", to, headAt(counter));
       expect([await move(one, "taken"), await move(one, "new", 1)]).toEqual([false, false]);
       expect((await Promise.all([move(one, "new"), move(two, "new")])).sort()).toEqual([false, true]);
-      expect(await keptUnder("doc")).toEqual({ entries: [], sighting: false });
+      expect(await keptUnder("doc")).toEqual({ entries: [], snapshot: false });
       expect(await keptUnder("new")).toEqual({
         head: headAt(2),
         bytes: "Ax",
         entries: ["new"],
         retry: "new",
         proposal: "new",
-        sighting: true,
+        snapshot: true,
         updates: room.updates,
       });
       expect(await two.rooms.withLineage("l")).toEqual({ documentId: "new", owner: null, lineage: "l", lags: true });

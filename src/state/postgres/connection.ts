@@ -17,22 +17,22 @@ type Driver = typeof import("pg").default;
 
 /** The locks and the transaction that the running code holds. */
 interface Held {
-  /** The connection that it must use. */
+  /** The connection that its queries must use. */
   client?: PoolClient;
   inTransaction: boolean;
   leases: Lease[];
 }
 
 interface Scope extends Held {
-  /** A timer that was set inside a scope runs in it for ever, so a scope says when it is over. */
+  /** False once the scope's work has ended. Timers set inside it still inherit it, and must not use its connection. */
   open: boolean;
-  /** Ends when the connection is free of the transactions that were started in this scope. */
+  /** Resolves when the queries and transactions queued on this scope have finished. */
   turn: Promise<unknown>;
 }
 
 const INT8 = 20;
 const QUERY_MS = 60_000;
-/** Frees a hung process's lock where no waiter may. No batch is planned for this long. */
+/** Postgres ends a session idle for this long, freeing a hung process's lock that no waiter has the right to break. */
 const IDLE_SESSION_MS = 300_000;
 
 export async function loadDriver(): Promise<Driver> {
@@ -47,8 +47,8 @@ export async function loadDriver(): Promise<Driver> {
 }
 
 /**
- * One schema of a database, migrated on opening. Queries join the lock or transaction that they are made in. Behind a
- * pooler, whose sessions others use next, every query runs in a transaction and nothing outlasts that.
+ * One schema of a database, migrated on opening. A query joins the lock or transaction that it is made in. Behind a
+ * pooler, sessions are shared, so every query runs in a transaction and sets nothing that outlasts it.
  */
 export class Postgres {
   readonly schema: string;
@@ -59,12 +59,12 @@ export class Postgres {
   readonly #poller = new Poller((sql, ids) => this.all(sql, ids));
   readonly #scopes = new AsyncLocalStorage<Scope>();
   readonly #names = new Map<string, string>();
-  /** Known from the first connection on. */
+  /** Whether a pooler such as PgBouncer is in front of the database. Set by the first connection. */
   #pooled: boolean | undefined;
   #closed: Promise<unknown> | undefined;
 
   private constructor(pg: Driver, url: string, schema: string, timing: LockTiming) {
-    // Times and counters are far below 2^53.
+    // Read bigints as numbers, since our times and counters are far below 2^53.
     const types = new pg.TypeOverrides();
     types.setTypeParser(INT8, Number);
     const config: PoolConfig = {
@@ -77,7 +77,7 @@ export class Postgres {
     };
     this.schema = schema;
     this.#timing = timing;
-    // Given when connecting, the name would stay on a pooler's session and label the host's own queries.
+    // Set `application_name` with the other settings: given at connect, it would stay on a pooler's shared session.
     const name: Settings = url.includes("application_name=") ? {} : { application_name: "coscribe" };
     this.#settings = {
       ...name,
@@ -87,7 +87,7 @@ export class Postgres {
     };
     this.#listener = new Listener(() => new pg.Client(config), schema, name);
     this.#pool = new pg.Pool({ ...config, onConnect: (client): Promise<void> => this.#setUp(client) });
-    // A connection that drops fails its next query, which is where that is answered.
+    // Ignore error events: a dropped connection also fails its next query, and is handled there.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
 
@@ -105,7 +105,7 @@ export class Postgres {
     }
   }
 
-  /** Tells which documents were written. */
+  /** Reports writes to documents: by LISTEN, or by polling behind a pooler. */
   get listener(): Pick<Listener, "watch"> {
     return this.#pooled ? this.#poller : this.#listener;
   }
@@ -121,14 +121,14 @@ export class Postgres {
     };
     if ((await versionNow()) === migrations.length) return;
     await this.transaction(async () => {
-      // This comes before any table is touched, so that the rest sees what the last holder made.
+      // Lock before touching any table, so that the next statements see what the previous holder migrated.
       await this.run(`SELECT pg_advisory_xact_lock(${advisoryKey(`${this.schema} \\migrations`)})`);
       const version = await versionNow();
       if (version > migrations.length) {
         const message = `The schema ${this.schema} has version ${version}, and this release knows ${migrations.length}.`;
         throw new CoscribeError("VERSION_SKEW", message, { hint: "Upgrade Coscribe." });
       }
-      // Even with IF NOT EXISTS, this needs a right that the owner of a ready-made schema may lack.
+      // Check first: even `CREATE SCHEMA IF NOT EXISTS` needs a privilege that the schema's owner may lack.
       if (!(await this.get("SELECT 1 FROM pg_namespace WHERE nspname = $1", this.schema)))
         await this.run(`CREATE SCHEMA ${this.schema}`);
       await this.run("CREATE TABLE IF NOT EXISTS migrations (family text PRIMARY KEY, version integer NOT NULL)");
@@ -169,7 +169,7 @@ export class Postgres {
     return this.inTransaction ? work() : this.#transact(work, true);
   }
 
-  /** A transaction that no other on the same document runs beside. */
+  /** Runs `work` in a transaction that excludes other `serially` calls for the same document. */
   serially<T>(documentId: string, work: () => Promise<T>): Promise<T> {
     return this.transaction(async () => {
       await this.run("SELECT pg_advisory_xact_lock(hashtextextended($1, 1))", `${this.schema} ${documentId}`);
@@ -178,8 +178,8 @@ export class Postgres {
   }
 
   /**
-   * A holder that has lost its lock can write nothing more: `work` runs on the connection that holds the lock, or behind
-   * a pooler in transactions that each check the lease first.
+   * Runs `work` under a named lock. A holder that loses the lock can write nothing more: its queries use the connection
+   * that holds the lock or, behind a pooler, transactions that each check the lease first.
    */
   async lock<T>(name: string, work: () => Promise<T>): Promise<T> {
     const lock = `${this.schema} ${name}`;
@@ -208,8 +208,8 @@ export class Postgres {
   }
 
   /**
-   * Keeps a document's newest rows of a table, up to a count, a total size and an age. The newest always stays, and
-   * none counts for more than `most`.
+   * Deletes a document's oldest rows beyond `count`, a total `size`, or older than `since`. The newest always stays,
+   * and no row counts for more than `most` bytes.
    */
   async trim(
     table: "entries" | "revisions" | "sightings",
@@ -227,7 +227,7 @@ export class Postgres {
     await this.run(sql, documentId, count, size, since, most);
   }
 
-  /** A source and its state share one, and each closes it. */
+  /** Safe to call twice, since a source and its state may share this object. */
   async close(): Promise<void> {
     this.#closed ??= Promise.all([this.#listener.close(), this.#poller.close(), this.#pool.end()]);
     await this.#closed;
@@ -265,7 +265,7 @@ export class Postgres {
     try {
       return await work(client);
     } catch (error) {
-      // After a time-out, the connection may yet take the lock or be in the transaction.
+      // Discard the connection: after a time-out it may still get the lock, or be inside the transaction.
       broken = error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE";
       throw error;
     } finally {
@@ -273,14 +273,14 @@ export class Postgres {
     }
   }
 
-  /** Runs `work` once all that its scope started earlier is done, on the scope's connection if it has one. */
+  /** Runs `work` after the scope's earlier queries, on the scope's connection if it has one. */
   #connected<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
     const scope = this.#scope();
     const start = (): Promise<T> => (scope?.client ? work(scope.client) : this.#borrow(work));
     return scope ? inTurn(scope, start) : start();
   }
 
-  /** `saves` says that the caller must be told when the commit's outcome is unknown. */
+  /** With `saves`, a failed COMMIT is reported as an unknown outcome, since it may have gone through. */
   #transact<T>(work: () => Promise<T>, saves: boolean): Promise<T> {
     const leases = this.#scope()?.leases ?? [];
     return this.#connected((client) =>
@@ -311,7 +311,7 @@ export class Postgres {
 
   #query(text: string, values: Value[]): Promise<QueryResult> {
     if (this.#pooled && !this.inTransaction) return this.#transact(() => this.#query(text, values), false);
-    // A name makes Postgres plan a statement once for each session.
+    // Name the statement, so that Postgres prepares it once per session.
     if (!this.#pooled && values.length > 0 && !this.#names.has(text)) this.#names.set(text, shortHash(text));
     return this.#connected((client) => lastResult(client, { text, values, name: this.#names.get(text) }));
   }

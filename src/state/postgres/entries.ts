@@ -5,7 +5,7 @@ import type { Postgres } from "./connection.js";
 
 type EntryRow = { document: string; counter: number | null; tag: string | null; reverted: boolean; body: string };
 
-// Smaller entries wait for the next snapshot to be counted, which keeps the everyday save cheap.
+// Only an entry this large trims the history at once. Others wait for the next snapshot, to keep saves cheap.
 const TRIM_AT_ONCE = 16 * 1024;
 
 /** The entries that `where` picks, which also orders them. */

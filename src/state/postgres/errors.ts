@@ -8,7 +8,7 @@ const COMMIT_UNKNOWN = {
   details: { outcome: "unknown" },
 };
 
-/** The first with `idle_session_timeout`, which frees the locks of a process that hangs. */
+/** The first version with `idle_session_timeout`, which frees the locks of a process that hangs. */
 export const OLDEST_POSTGRES = 14;
 
 export function tooOld(): NotConfiguredError {
@@ -40,7 +40,7 @@ export function nowPooled(): NotConfiguredError {
   });
 }
 
-/** A failure of the driver as an answer for the caller. It never quotes the URL, which may hold a password. */
+/** Turns a driver error into one for the caller. It never quotes the URL, which may hold a password. */
 export function postgresError(cause: unknown, committing = false): ToolError {
   if (cause instanceof ToolError) return cause;
   const code = String((cause as { code?: unknown }).code ?? "");
@@ -52,7 +52,7 @@ export function postgresError(cause: unknown, committing = false): ToolError {
       hint: "Check the user, password and database in the URL. The user must be allowed to create a schema.",
     });
   }
-  // The driver gives this one no code.
+  // The driver gives a missing password no error code.
   if (/^SASL:.*client password/.test(why)) {
     return new NotConfiguredError("Postgres asks for a password, and none was given.", {
       hint: "Put it in the URL, or set PGPASSWORD.",

@@ -3,7 +3,7 @@ import { type LoggedEntry, RETENTION } from "../state.js";
 import type { Postgres } from "./connection.js";
 import { entriesWhere } from "./entries.js";
 
-const SIGHTING = "FROM sightings WHERE document = $1 AND revision = $2";
+const SNAPSHOT = "FROM sightings WHERE document = $1 AND revision = $2";
 
 export class PostgresFeed implements FeedStore {
   readonly #db: Postgres;
@@ -26,20 +26,20 @@ export class PostgresFeed implements FeedStore {
     return this.#db.listener.watch(documentId, listener);
   }
 
-  sighting(documentId: string, revision: string): Promise<{ parent: string | null; body: string } | undefined> {
-    return this.#db.get(`SELECT parent, body ${SIGHTING}`, documentId, revision);
+  snapshot(documentId: string, revision: string): Promise<{ parent: string | null; body: string } | undefined> {
+    return this.#db.get(`SELECT parent, body ${SNAPSHOT}`, documentId, revision);
   }
 
-  async hasSighting(documentId: string, revision: string): Promise<boolean> {
-    return (await this.#db.run(`SELECT 1 ${SIGHTING}`, documentId, revision)) > 0;
+  async hasSnapshot(documentId: string, revision: string): Promise<boolean> {
+    return (await this.#db.run(`SELECT 1 ${SNAPSHOT}`, documentId, revision)) > 0;
   }
 
-  async putSighting(documentId: string, revision: string, parent: string | null, body: string): Promise<void> {
+  async putSnapshot(documentId: string, revision: string, parent: string | null, body: string): Promise<void> {
     const sql = `INSERT INTO sightings (document, revision, parent, time, size, body) VALUES ($1, $2, $3, $4, $5, $6)
       ON CONFLICT (document, revision) DO UPDATE SET seq = excluded.seq, parent = NULL, time = $4, size = $5, body = $6
       WHERE excluded.parent IS NULL`;
     await this.#db.run(sql, documentId, revision, parent, Date.now(), body.length, body);
-    // Every chain starts with a whole one, so trimming then is often enough.
+    // Trim only when a whole snapshot starts a new chain, which is often enough.
     if (parent === null)
       await this.#db.trim("sightings", documentId, RETENTION.entriesPerDocument, RETENTION.bytesPerDocument);
   }

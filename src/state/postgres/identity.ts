@@ -2,7 +2,10 @@ import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../ident
 import type { Head } from "../state.js";
 import type { Postgres } from "./connection.js";
 
-/** The other tables of a room follow `rooms`. Only its founders stay, so that a replica of it is known under the old id. */
+/**
+ * The tables that move with a document. A room's tables follow `rooms` by cascade, except `room_founders`, which stays
+ * so that an old replica is still recognized under the old id.
+ */
 const TABLES = ["snapshots", "entries", "retries", "outbox", "revisions", "proposals", "sightings"];
 
 export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone';
@@ -40,7 +43,7 @@ export class PostgresIdentities implements Identities {
       const sql = `UPDATE heads SET id = $4, gone = $5, touched_at = $6
         WHERE ${IDLE_AT} AND NOT EXISTS (SELECT FROM heads WHERE id = $4)`;
       if ((await db.run(sql, from, counter, digest, to, isRetired(to), Date.now())) === 0) return false;
-      // A remote room leaves rows under an id that has no head.
+      // Clear the new id first: a remote room may have left rows there without a head.
       for (const table of ["retries", "revisions", "sightings", "rooms"])
         await db.run(`DELETE FROM ${table} WHERE document = $1`, to);
       for (const table of TABLES) await db.run(`UPDATE ${table} SET document = $2 WHERE document = $1`, from, to);

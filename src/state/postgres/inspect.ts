@@ -37,7 +37,9 @@ const RIGHTS = `SELECT
   EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = 'migrations') AS migrated
   FROM (SELECT (SELECT oid FROM pg_namespace WHERE nspname = $1)) AS n (oid)`;
 
-/** Only reads, where `Postgres.open` would make and migrate. `schema` is a plain name of ours, never a user's text. */
+/**
+ * Inspects a database without creating or migrating anything. `schema` goes into SQL, so it must never be user input.
+ */
 export async function inspect(url: string, schema: string): Promise<Inspection> {
   const pg = await loadDriver();
   let client: Client | undefined;
@@ -47,9 +49,9 @@ export async function inspect(url: string, schema: string): Promise<Inspection> 
       connectionTimeoutMillis: WAIT_MS,
       query_timeout: WAIT_MS,
     });
-    // A connection that drops fails its query too.
+    // Ignore error events: a dropped connection also fails its query.
     await client.on("error", () => {}).connect();
-    // A pooler that allows no transaction refuses here, as it would on opening.
+    // A pooler in statement mode refuses this BEGIN, as it would in `Postgres.open`.
     await client.query("BEGIN; SET LOCAL application_name = 'coscribe doctor'");
     const found = await look(client, schema);
     await client.query("COMMIT");

@@ -14,7 +14,7 @@ export interface Tail {
   epoch: number;
   format: number;
   sequence: number;
-  /** They start with the snapshot, where the reader is behind it. */
+  /** If the reader's position has been compacted away, the first is the room's snapshot. */
   updates: Uint8Array[];
 }
 
@@ -32,9 +32,9 @@ export interface WriteBackJob {
   until: number;
 }
 
-// The nodes' own clocks need not agree.
+// The database's clock, since the nodes' clocks may disagree.
 export const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
-/** A write-back that is not finished by then, because it failed or its node died, is due again. */
+/** A claimed write-back that is not finished within this time, because it failed or its node died, is due again. */
 export const RETRY_MS = 30_000;
 
 /** The rooms' journals as many nodes share them: any may append, and none owns a room. */
@@ -45,7 +45,7 @@ export class SharedJournal {
     this.#db = db;
   }
 
-  /** Resolves with the update's number once it is committed. The room's row lock puts all appends in one order. */
+  /** Commits an update and returns its sequence number. The room's row lock orders the appends of all nodes. */
   async append(
     { documentId, lineage }: Omit<Position, "sequence">,
     update: Uint8Array,
@@ -58,7 +58,7 @@ export class SharedJournal {
         FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6
           AND NOT EXISTS (SELECT FROM settings WHERE name = $8) RETURNING sequence, paused
       ), kept AS (INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved) TABLE moved`;
-    const [limit, gate] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${gateOf(documentId)}`];
+    const [limit, lock] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${appendLockOf(documentId)}`];
     const row = await this.#db.get<Appended>(
       sql,
       documentId,
@@ -67,27 +67,27 @@ export class SharedJournal {
       actor,
       writeBackMs,
       limit,
-      gate,
-      leaseName(gate),
+      lock,
+      leaseName(lock),
     );
     if (row) return row;
     const backlogOf = "SELECT backlog FROM rooms WHERE document = $1 AND lineage = $2";
     const room = await this.#db.get<{ backlog: number }>(backlogOf, documentId, lineage);
     if (!room) return "gone";
     if (room.backlog > limit) return "full";
-    // A node behind a pooler holds the gate as a lease, which no statement can wait for.
+    // A node behind a pooler holds the append lock as a lease, which SQL cannot wait for. Wait here, then try again.
     await this.holding(documentId, async () => {});
     return this.append({ documentId, lineage }, update, actor, writeBackMs);
   }
 
   /** Makes `append` wait while `work` runs. */
   holding<T>(documentId: string, work: () => Promise<T>): Promise<T> {
-    return this.#db.lock(gateOf(documentId), work);
+    return this.#db.lock(appendLockOf(documentId), work);
   }
 
   /**
-   * One statement, so that a compaction cannot come between the snapshot and its updates. Each comes in a row of its
-   * own, since the driver reads a value as one string, which all of them together might not fit.
+   * The journal after `sequence`. One statement, so that no compaction comes between the snapshot and its updates; one
+   * row each, since the driver reads a value as a string and all of them together may be too long.
    */
   async after(documentId: string, sequence: number): Promise<Tail | undefined> {
     const sql = `SELECT lineage, epoch, format, rooms.sequence, parts.bytes FROM rooms LEFT JOIN LATERAL (
@@ -109,21 +109,23 @@ export class SharedJournal {
     return (await this.#db.all<{ id: string }>(sql, ...columns)).map(({ id }) => id);
   }
 
-  /** Whether the room was last written back or merged as the bytes with this SHA-256; null stands for no document. */
+  /** Whether the room's base has this SHA-256. A null `digest` asks whether the base is a missing document. */
   async restsOn(documentId: string, digest: string | null): Promise<boolean> {
     const sql = `SELECT 1 FROM room_bases
       WHERE document = $1 AND awaits = '' AND encode(sha256(bytes), 'hex') IS NOT DISTINCT FROM $2`;
     return (await this.#db.run(sql, documentId, digest)) > 0;
   }
 
-  /** Counts as a use of the room. Returns a Yjs client of each history that the document had before this one. */
+  /**
+   * Marks the room as used. Returns one Yjs client id from each earlier lineage, by which old replicas are recognized.
+   */
   async enter({ documentId, lineage }: Position): Promise<number[]> {
     const sql = `WITH used AS (UPDATE rooms SET used_at = ${NOW} WHERE document = $1)
       SELECT client FROM room_founders WHERE document = $1 AND lineage <> $2`;
     return (await this.#db.all<{ client: number }>(sql, documentId, lineage)).map(({ client }) => client);
   }
 
-  /** Records a Yjs client that every replica of this history has. The first record stays. */
+  /** Records the lineage's founder: a Yjs client that every replica of it has. Does nothing if one is recorded. */
   async found({ documentId, lineage }: Position, client: number): Promise<void> {
     await this.#db.run(
       "INSERT INTO room_founders VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
@@ -133,12 +135,12 @@ export class SharedJournal {
     );
   }
 
-  /** Records why the room cannot be written back, where no attempt has got far enough to do that. */
+  /** Records why the room cannot be written back, for a failure that came before any node took ownership of it. */
   async pause(documentId: string, reason: string): Promise<void> {
     await this.#db.run("UPDATE rooms SET paused = $2 WHERE document = $1 AND token IS NULL", documentId, reason);
   }
 
-  /** Makes a write-back due now: the one that is waiting, or with `always` one in any case. */
+  /** Makes the room's scheduled write-back due now. With `always`, schedules one even if none was. */
   async hurry(documentId: string, always: boolean): Promise<void> {
     await this.#db.run(
       `UPDATE rooms SET due_at = ${NOW} WHERE document = $1 AND ($2 OR due_at IS NOT NULL)`,
@@ -148,8 +150,8 @@ export class SharedJournal {
   }
 
   /**
-   * Takes on write-backs that are due, whichever node their edits came through. One that is further off than any
-   * is ever set was set before the database's clock stepped back.
+   * Claims up to `count` due write-backs, whichever node took their edits. One scheduled impossibly far ahead counts as
+   * due too, since the database's clock must have stepped back.
    */
   claim(count: number, writeBackMs: number): Promise<WriteBackJob[]> {
     const sql = `WITH due AS MATERIALIZED (
@@ -160,7 +162,7 @@ export class SharedJournal {
     return this.#db.all(sql, count, RETRY_MS, 2 * Math.max(RETRY_MS, writeBackMs));
   }
 
-  /** What was appended or hurried since the claim stays due. */
+  /** Ends a claimed write-back. If the room was edited or hurried since the claim, another one is scheduled. */
   async finish({ documentId, sequence, backlog, until }: WriteBackJob, writeBackMs: number): Promise<void> {
     const sql = `UPDATE rooms SET backlog = greatest(0, backlog - $3),
       due_at = CASE WHEN due_at <> $4 THEN due_at WHEN sequence <> $2 THEN ${NOW} + $5 END WHERE document = $1`;
@@ -168,6 +170,6 @@ export class SharedJournal {
   }
 }
 
-function gateOf(documentId: string): string {
+function appendLockOf(documentId: string): string {
   return `\\appends ${documentId}`;
 }

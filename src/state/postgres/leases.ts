@@ -1,12 +1,13 @@
 import { nanoid } from "nanoid";
 import { shortHash } from "../location.js";
 
-// A lock that no session holds is a row of `settings`: its holder's token, and when that holder was last heard from.
+// Behind a pooler no session can hold a lock, so a lock is a lease: a row of `settings` with its holder's token and the
+// time of its last renewal.
 
 /** The database's clock, since those of the instances need not agree. */
 const NOW = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 
-/** One taking of a lock. Every field is safe to put into SQL. */
+/** One acquisition of a lock. Every field is safe to put into SQL. */
 export interface Lease {
   /** The row's name. */
   name: string;
@@ -19,7 +20,7 @@ export function leaseName(lock: string): string {
   return `lease ${shortHash(lock)}`;
 }
 
-/** As SQL, for messages of several statements, which take no parameters. */
+/** The lock's advisory key as an SQL expression, since a query of several statements takes no parameters. */
 export function advisoryKey(lock: string): string {
   return `hashtextextended(convert_from(decode('${Buffer.from(lock).toString("hex")}', 'hex'), 'UTF8'), 0)`;
 }
@@ -28,7 +29,7 @@ export function newLease(lock: string): Lease {
   return { name: leaseName(lock), key: advisoryKey(lock), token: nanoid(16) };
 }
 
-/** A time that lies far ahead has lapsed too, or a clock that stepped back would keep a dead holder's lease. */
+/** Uses `abs`, so that a dead holder's lease still expires after the clock has stepped back. */
 function lapsed(ms: number): string {
   return `abs(${NOW} - split_part(settings.value, ' ', 2)::bigint) > ${ms}`;
 }
@@ -37,7 +38,7 @@ function heldBy({ name, token }: Lease): string {
   return `name = '${name}' AND split_part(value, ' ', 1) = '${token}'`;
 }
 
-/** Changes a row if the lease was free or had lapsed, and no transaction of a holder and no session has the lock now. */
+/** SQL that changes one row if it gets the lease: when that is free or expired, and nobody holds the advisory lock. */
 export function take({ name, key, token }: Lease, ms: number): string {
   return `INSERT INTO settings SELECT '${name}', '${token} ' || ${NOW} WHERE CASE
       WHEN EXISTS (SELECT FROM settings WHERE CASE WHEN name = '${name}' THEN NOT ${lapsed(ms)} END) THEN false
@@ -58,8 +59,8 @@ export function dropIfLapsed(name: string, ms: number): string {
 }
 
 /**
- * Opens a holder's transaction. The advisory locks keep everyone from taking the leases until it ends, and the last
- * statement, which sees all that came before it, gives a row for each lease that is still the holder's.
+ * SQL to start a lease holder's transaction. The advisory locks stop anyone from taking the leases until it ends. The
+ * second statement runs once they are held, and returns a row for each lease that is still ours.
  */
 export function fence(leases: Lease[]): string {
   return `SELECT ${leases.map(({ key }) => `pg_advisory_xact_lock_shared(${key})`).join(", ")};

@@ -19,7 +19,7 @@ export class Listener {
     this.#settings = { ...settings, idle_session_timeout: 0 };
   }
 
-  /** Resolves once it listens, or has failed to for now. */
+  /** Resolves once LISTEN is active, or once this attempt to connect has failed. */
   async watch(documentId: string, watcher: () => void): Promise<() => void> {
     const own = (): void => watcher();
     const watchers = (this.#watchers.get(documentId) ?? new Set()).add(own);
@@ -57,7 +57,7 @@ export class Listener {
       await client.connect();
       if (!(await setUpSession(client, this.#settings))) return lost();
       await client.query(`LISTEN ${client.escapeIdentifier(this.#channel)}`);
-      // What was written meanwhile was told to nobody.
+      // Notifications were lost while disconnected, so wake every watcher.
       for (const watchers of again ? this.#watchers.values() : []) for (const watcher of watchers) watcher();
     } catch {
       lost();

@@ -102,7 +102,7 @@ export class PostgresLive implements LiveState {
     const sql =
       "INSERT INTO revisions (document, revision, time, size, body) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
     await this.#db.run(sql, documentId, revision, Date.now(), body.length, body);
-    // Every chain of revisions starts with a whole one, so trimming then is often enough.
+    // Trim only when a whole revision starts a new chain, which is often enough.
     if (record.parent === null)
       await this.#db.trim("revisions", documentId, 2 * RETENTION.entriesPerDocument, RETENTION.bytesPerDocument / 2);
   }

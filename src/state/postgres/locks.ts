@@ -4,9 +4,9 @@ import { advisoryKey, dropIfLapsed, type Lease, leaseName, release, renew, take 
 
 export const LOCK_TIMING = {
   waitMs: 15_000,
-  /** A session that is silent for this long loses its lock to a process that has waited for it. */
+  /** A session that is idle for this long loses its lock to a process that has waited for it. */
   silenceMs: 30_000,
-  /** The same for a lease. It is shorter than a wait, since a killed holder's lease ends in no other way. */
+  /** How long a lease lasts without renewal. Shorter than `waitMs`, so that a waiter outlasts a killed holder. */
   leaseMs: 10_000,
 };
 
@@ -16,7 +16,7 @@ export type LockTiming = typeof LOCK_TIMING;
 type Run = (sql: string) => Promise<number>;
 type Unlock = () => Promise<void>;
 
-/** Takes a lock that lasts as long as the session which `run` uses. It waits for those who hold it as a lease too. */
+/** Takes an advisory lock on the session that `run` uses. It also waits for anyone who holds the lock as a lease. */
 export async function lockSession(run: Run, lock: string, timing: LockTiming): Promise<Unlock> {
   const [key, name] = [advisoryKey(lock), leaseName(lock)];
   // One message, so that looking for a lease costs no round trip.
@@ -36,7 +36,7 @@ export async function lockSession(run: Run, lock: string, timing: LockTiming): P
   return async (): Promise<void> => void (await unlock().catch(() => {}));
 }
 
-/** Takes a lock that needs no connection while it is held or awaited, so that no pool can run dry over it. */
+/** Takes a lock as a lease. It needs no connection while it is held or awaited, so it cannot exhaust a pool. */
 export async function lockByLease(run: Run, lease: Lease, { waitMs, leaseMs }: LockTiming): Promise<Unlock> {
   await keepTrying(waitMs, async () => (await run(take(lease, leaseMs))) > 0);
   const renewal = setInterval(() => run(renew(lease)).catch(() => {}), leaseMs / 4).unref();
@@ -55,7 +55,7 @@ async function keepTrying(ms: number, attempt: () => Promise<boolean>): Promise<
   }
 }
 
-/** Postgres shows a session's state only to those who may see it, as its own user does. */
+/** SQL that terminates the lock's holder if it has been idle for `silenceMs`. Only our own user's sessions qualify. */
 function endSilentHolder(key: string, silenceMs: number): string {
   return `SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = ${key}

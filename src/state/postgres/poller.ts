@@ -1,6 +1,6 @@
 const POLL_MS = 500;
 
-/** Each part changes with one kind of write that a direct connection is notified of. */
+/** A mark for each document that changes on every write that a direct connection would be notified of. */
 const MARKS = `SELECT watched AS id, concat(
     (SELECT version FROM documents WHERE id = watched), ' ', (SELECT max(seq) FROM entries WHERE document = watched), ' ',
     (SELECT (max(seq), max(decided), count(decided)) FROM proposals WHERE document = watched)
@@ -8,7 +8,7 @@ const MARKS = `SELECT watched AS id, concat(
 
 type Query = (sql: string, ids: string[]) => Promise<{ id: string; mark: string }[]>;
 
-/** Stands in for the listener behind a pooler, where LISTEN would stay with a session that others use next. */
+/** Replaces `Listener` behind a pooler, where LISTEN would stay on a session that other clients get next. */
 export class Poller {
   readonly #query: Query;
   readonly #watched = new Map<string, { watchers: Set<() => void>; mark?: string }>();
@@ -19,9 +19,9 @@ export class Poller {
     this.#query = query;
   }
 
-  /** The first look at a document calls its watchers, since it cannot tell what was written before it. */
+  /** The first poll of a document always calls its watchers, since it has no earlier mark to compare with. */
   async watch(documentId: string, watcher: () => void): Promise<() => void> {
-    // Postgres would refuse the look for every document over this one, which nobody can write.
+    // Postgres rejects U+0000, which would fail the poll for every document. No such document can exist.
     if (documentId.includes("\0")) return (): void => {};
     const own = (): void => watcher();
     const watched = this.#watched.get(documentId) ?? { watchers: new Set() };
@@ -43,7 +43,7 @@ export class Poller {
   }
 
   async #look(): Promise<void> {
-    // The next look finds what a failed one missed.
+    // Ignore a failure: the next poll finds the same changes.
     const rows = await this.#query(MARKS, [...this.#watched.keys()]).catch(() => []);
     this.#timer = undefined;
     this.#schedule();

@@ -20,7 +20,7 @@ type StatusRow = Omit<RoomStatus, "owner" | "paused" | "scheduled"> & {
   scheduled: boolean | null;
 };
 
-// The base that is in force awaits ''. Any other awaits the save of the bytes with that digest.
+// The current base has `awaits = ''`. In an announced base, `awaits` is the digest of the bytes being saved.
 const LAGS = `EXISTS (SELECT 1 FROM room_updates u JOIN room_bases b USING (document)
   WHERE u.document = rooms.document AND b.awaits = '' AND NOT u.outside AND u.sequence > b.sequence)`;
 const STATUS = `SELECT document AS "documentId", owner, lineage, paused, ${LAGS} AS lags,
@@ -171,7 +171,7 @@ export class PostgresRooms implements RoomStore {
     });
   }
 
-  /** Puts an announced base in force. Runs in the transaction that closes its save. */
+  /** Makes the announced base with this digest the current one. Runs in the transaction that closes its save. */
   async saved(id: string, digest: string): Promise<void> {
     const announced = "EXISTS (SELECT 1 FROM room_bases WHERE document = $1 AND awaits = $2)";
     if (

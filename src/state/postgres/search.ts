@@ -4,7 +4,7 @@ import type { Postgres } from "./connection.js";
 // A tsvector holds a megabyte, in lexemes of under 2 kB. A document with more terms takes several.
 const VECTOR_LENGTH = 200_000;
 const TERM_LENGTH = 400;
-/** Further uses of a term hardly raise its rank. */
+/** The most occurrences of a term to index, since more hardly raise its rank. */
 const USES = 8;
 
 /** Terms are folded already, so they are written as lexemes and pass by Postgres's parser and dictionaries. */
@@ -50,7 +50,7 @@ export class PostgresSearch implements SearchIndex {
 
   apply(changes: IndexChange[]): Promise<void> {
     return this.#db.transaction(async () => {
-      // First, since its row lock makes indexers take turns.
+      // Do this first, since its row lock makes concurrent indexers take turns.
       await this.#db.run("UPDATE settings SET value = (value::bigint + 1)::text WHERE name = 'search'");
       for (const change of changes) await this.#apply(change);
     });

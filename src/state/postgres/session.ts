@@ -3,8 +3,8 @@ import type { ClientBase } from "pg";
 export type Settings = Record<string, string | number>;
 
 /**
- * Gives a connection these settings for good, but only if its session is its own. A pooler makes up the process id
- * that it greets a client with, so there this sets nothing and returns false.
+ * Applies `settings` to the session and returns true, unless it is behind a pooler. A pooler is detected by the made-up
+ * process id that it gives the client, which differs from `pg_backend_pid()`.
  */
 export async function setUpSession(client: ClientBase, settings: Settings): Promise<boolean> {
   const sql = `SELECT pg_backend_pid() = $1::bigint AS own, (

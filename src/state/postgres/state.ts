@@ -58,7 +58,7 @@ export class PostgresState implements State {
     };
   }
 
-  /** The schema becomes that of the source named `sourceKey`, and no other may use it. */
+  /** Binds the schema to `sourceKey` on first use. Throws if it belongs to another source. */
   static async open(db: Postgres, sourceKey: string): Promise<PostgresState> {
     const read = async (): Promise<Map<string, string>> =>
       new Map(
@@ -123,7 +123,7 @@ export class PostgresState implements State {
   }
 
   async beginSave(id: string, { counter, digest }: Head, intent: Intent): Promise<boolean> {
-    // Inside a transaction the save is closed before anyone can see it, so nobody will need to read the intent.
+    // Inside a transaction the save closes before anyone can see its intent, so only the token is stored.
     const body = this.#db.inTransaction ? null : JSON.stringify(intent);
     return (
       (await this.#db.run(
@@ -165,7 +165,7 @@ export class PostgresState implements State {
   }
 
   async nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined> {
-    // A new edit ends what could be redone.
+    // Redo looks at edits too, since an edit made after the last undo leaves nothing to redo.
     const kinds =
       step === "undo"
         ? "kind IN ('edit', 'redo') AND NOT reverted"
@@ -249,7 +249,8 @@ export class PostgresState implements State {
     };
     for (const [table, age] of Object.entries(ages)) await db.run(`DELETE FROM ${table} WHERE time < $1`, now - age);
     await this.rooms.sweep(now);
-    // The head stays, so that the counter never starts again. Its snapshot counts as long ago, so the next save takes a new one.
+    // Keep an idle document's head, so that its counter never restarts. The negative `snapshot_at` makes the next save
+    // take a new snapshot.
     const sql = `WITH idle AS (
         UPDATE heads SET snapshot_at = -1000000 WHERE touched_at < $1 AND token IS NULL AND snapshot_at >= 0 RETURNING id
       ), copies AS (DELETE FROM snapshots WHERE document IN (TABLE idle))

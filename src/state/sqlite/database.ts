@@ -20,7 +20,7 @@ export class Database extends SqliteFile {
     this.#inode = this.#inodeNow();
   }
 
-  /** An open file keeps its inode after it is deleted, so a new one at its path has another. */
+  /** Whether the file was deleted or replaced. We hold it open, so a new file at its path has another inode. */
   isLost(): boolean {
     return this.#inodeNow() !== this.#inode;
   }
@@ -42,7 +42,7 @@ export class Database extends SqliteFile {
     this.#announces = true;
   }
 
-  /** The log is written before a commit can be seen, so watchers listen for the file's time being set instead. */
+  /** Watches the main file, which `#touch` updates after a commit. The WAL changes before a commit is visible. */
   watch(listener: () => void): () => void {
     const watcher = this.guard(() => watch(this.path, listener).on("error", listener));
     return (): void => watcher.close();
@@ -63,7 +63,7 @@ export class Database extends SqliteFile {
     try {
       utimesSync(this.path, new Date(), new Date());
     } catch {
-      // The commit stands, and watchers also look by themselves now and then.
+      // The commit has succeeded, and watchers also poll.
     }
   }
 

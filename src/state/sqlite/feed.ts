@@ -26,23 +26,23 @@ export class SqliteFeed implements FeedStore {
     return this.#db.watch(listener);
   }
 
-  async sighting(documentId: string, revision: string): Promise<{ parent: string | null; body: string } | undefined> {
+  async snapshot(documentId: string, revision: string): Promise<{ parent: string | null; body: string } | undefined> {
     const sql = "SELECT parent, body FROM sightings WHERE document = ? AND revision = ?";
     const row = this.#db.get<{ parent: string | null; body: string }>(sql, documentId, revision);
     return row && { parent: row.parent, body: row.body };
   }
 
-  async hasSighting(documentId: string, revision: string): Promise<boolean> {
+  async hasSnapshot(documentId: string, revision: string): Promise<boolean> {
     const sql = "SELECT 1 FROM sightings WHERE document = ? AND revision = ?";
     return this.#db.get(sql, documentId, revision) !== undefined;
   }
 
-  async putSighting(documentId: string, revision: string, parent: string | null, body: string): Promise<void> {
+  async putSnapshot(documentId: string, revision: string, parent: string | null, body: string): Promise<void> {
     this.#db.transaction(() => {
       const sql = `INSERT OR ${parent === null ? "REPLACE" : "IGNORE"} INTO sightings
         (document, revision, parent, time, size, body) VALUES (?, ?, ?, ?, ?, ?)`;
       this.#db.run(sql, documentId, revision, parent, Date.now(), body.length, body);
-      // Every chain starts with a whole one, so trimming then is often enough.
+      // Trim only when a whole snapshot starts a new chain, which is often enough.
       if (parent === null)
         this.#db.trim("sightings", documentId, RETENTION.entriesPerDocument, RETENTION.bytesPerDocument);
     });

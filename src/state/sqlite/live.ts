@@ -2,7 +2,7 @@ import { isTrimDue, type LiveState, type Outgoing, type RevisionRecord, type Set
 import { type Entry, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Database } from "./database.js";
 
-/** The writes that live batches share with stored ones. They run inside this file's transactions. */
+/** The operations of `SqliteState` that live batches and proposals use inside their own transactions. */
 export interface SharedWrites {
   append(documentId: string, entry: Entry): void;
   trim(documentId: string): void;
@@ -39,7 +39,7 @@ export class SqliteLive implements LiveState {
       if (isTrimDue(update.length)) this.#shared.trim(documentId);
       return true;
     };
-    // Only a key makes a promise that must outlast a power cut.
+    // Flush only for an idempotency key, whose record must survive a power cut.
     return this.#db.transaction(record, retry !== undefined);
   }
 
@@ -106,7 +106,7 @@ export class SqliteLive implements LiveState {
     this.#db.transaction(() => {
       const sql = "INSERT OR IGNORE INTO revisions (document, revision, time, size, body) VALUES (?, ?, ?, ?, ?)";
       this.#db.run(sql, documentId, revision, Date.now(), body.length, body);
-      // Every chain of revisions starts with a whole one, so trimming then is often enough.
+      // Trim only when a whole revision starts a new chain, which is often enough.
       if (record.parent === null)
         this.#db.trim("revisions", documentId, 2 * RETENTION.entriesPerDocument, RETENTION.bytesPerDocument / 2);
     });

@@ -21,14 +21,14 @@ export function peek(prefix: string): { source?: string; rooms: RoomStatus[] } {
     const rows = db.prepare(`SELECT *, 1 AS lags FROM rooms WHERE ${LAGS}`).all() as StatusRow[];
     return { source, rooms: rows.map(statusOf) };
   } catch {
-    // A file from before rooms has none, and a damaged one is reported to whoever uses its source.
+    // A file from an older release has no rooms, and a damaged one is reported when its own source is opened.
     return { rooms: [] };
   } finally {
     db.close();
   }
 }
 
-/** A folder that is moved gets a new state, since a state is named by its folder's path. This finds the old ones. */
+/** Finds the states with unwritten room edits whose folder is gone. A state is named by path, so a move strands it. */
 export function leftBehind(ownPrefix: string): LeftBehind[] {
   const dataDir = dirname(ownPrefix);
   return (existsSync(dataDir) ? readdirSync(dataDir) : []).flatMap((name) => {

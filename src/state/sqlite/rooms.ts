@@ -25,7 +25,7 @@ type BaseRow = { sequence: number; bytes: Buffer | null; removed: string };
 type UpdateRow = { actor: string | null; sequence: number; outside: number; bytes: ArrayBuffer };
 type Waiting = { lease: Lease; append: Append; resolve(kept: boolean): void; reject(error: unknown): void };
 
-/** The `awaits` of the base that is in force. Any other base awaits the save of the bytes with that digest. */
+/** The `awaits` of the current base. In an announced base, `awaits` is the digest of the bytes being saved. */
 const CURRENT = "''";
 export const LAGS = `EXISTS (SELECT 1 FROM room_updates u WHERE u.document = rooms.document AND NOT u.outside
   AND u.sequence > (SELECT b.sequence FROM room_bases b WHERE b.document = rooms.document AND b.awaits = ${CURRENT}))`;
@@ -149,7 +149,7 @@ export class SqliteRooms implements RoomStore {
     });
   }
 
-  /** Puts an announced base in force. Runs in the transaction that closes its save. */
+  /** Makes the announced base with this digest the current one. Runs in the transaction that closes its save. */
   saved(id: string, digest: string): void {
     const sql = `UPDATE OR REPLACE room_bases SET awaits = ${CURRENT} WHERE document = ? AND awaits = ?`;
     this.#db.run(sql, id, digest);

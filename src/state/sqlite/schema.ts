@@ -1,4 +1,23 @@
-import { ROOM_TABLES } from "./rooms-schema.js";
+/** The room tables of migration 1. Large values are kept out of `rooms`, whose row every update rewrites. */
+const ROOM_TABLES = `
+  CREATE TABLE rooms (
+    document TEXT PRIMARY KEY, lineage TEXT NOT NULL, epoch INTEGER NOT NULL, dialect TEXT NOT NULL,
+    sequence INTEGER NOT NULL, owner TEXT, used_at INTEGER NOT NULL
+  );
+  CREATE TABLE room_snapshots (document TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+  CREATE TABLE room_bases (
+    document TEXT NOT NULL, awaits TEXT NOT NULL, sequence INTEGER NOT NULL, removed TEXT NOT NULL, bytes BLOB,
+    PRIMARY KEY (document, awaits)
+  );
+  CREATE TABLE room_updates (
+    document TEXT NOT NULL, sequence INTEGER NOT NULL, outside INTEGER NOT NULL, actor TEXT, bytes BLOB NOT NULL,
+    PRIMARY KEY (document, sequence)
+  );
+  CREATE TABLE room_receipts (
+    document TEXT NOT NULL, operation TEXT NOT NULL, digest TEXT NOT NULL, sequence INTEGER NOT NULL,
+    time INTEGER NOT NULL, PRIMARY KEY (document, operation)
+  ) WITHOUT ROWID;
+`;
 
 /** Migration n takes the file from version n to n + 1. Released ones never change. */
 export const MIGRATIONS = [
@@ -54,8 +73,8 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Finding the document that a file continues, and why a room cannot be written back. Summaries and the search
-  // index are made again, since they may hold files in other editors' layouts.
+  // Adds indexes to find a renamed document, and the reason that a room is paused. Clears summaries and the search
+  // index, which may hold files in other editors' layouts.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
   CREATE INDEX documents_by_origin ON documents (head ->> 'origin');

@@ -33,7 +33,7 @@ import { SqliteSearch } from "./search.js";
 const IN_SCOPE = `document = ?1 AND principal = ?2 AND client = ?3
   AND (?4 IS NULL OR handle = ?4) AND (?5 IS NULL OR session = ?5)`;
 const SWEEP_MS = 60 * 60 * 1000;
-// Smaller entries wait for the next snapshot to be counted, which keeps the everyday save cheap.
+// Only an entry this large trims the history at once. Others wait for the next snapshot, to keep saves cheap.
 const TRIM_AT_ONCE = 16 * 1024;
 
 /** One source's state, in one SQLite file. */
@@ -119,13 +119,13 @@ export class SqliteState implements State {
 
   async endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void> {
     this.#db.transaction(() => {
-      // The stored intent holds the whole batch, and only its token matters here.
+      // Match the token in SQL, to avoid loading the stored intent, which holds the whole batch.
       const sql = "SELECT head AS body FROM documents WHERE id = ? AND intent ->> 'token' = ?";
       const head = this.#body<Head>(sql, id, intent.token);
       if (!head) return;
       this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
       if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
-      // A write-back whose temp file is gone was renamed, although the file may have been edited since.
+      // An `unknown` write-back counts as done: its temp file is gone, so it was renamed, though perhaps edited since.
       if (outcome !== "aborted" && intent.entry.kind === "outside") this.rooms.saved(id, intent.head.digest);
       if (intent.retry && outcome !== "aborted") {
         this.#putRetry(outcome === "applied" ? intent.retry : { ...intent.retry, result: null });
@@ -144,7 +144,7 @@ export class SqliteState implements State {
   }
 
   async nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined> {
-    // A new edit ends what could be redone.
+    // Redo looks at edits too, since an edit made after the last undo leaves nothing to redo.
     const kinds =
       step === "undo"
         ? "kind IN ('edit', 'redo') AND NOT reverted"
@@ -314,9 +314,9 @@ export class SqliteState implements State {
       this.#db.run("DELETE FROM proposals WHERE time < ?", now - RETENTION.historyMs);
       this.rooms.sweep(now);
       const old = now - RETENTION.historyMs;
-      // The head stays, so that the counter never starts again.
+      // Keep an idle document's head, so that its counter never restarts.
       const idle = "SELECT id FROM documents WHERE touched_at < ?1 AND intent IS NULL";
-      // Its snapshot now counts as long ago, so the next save takes a new one.
+      // The negative `snapshotAt` makes the next save take a new snapshot.
       this.#db.run(`UPDATE documents SET head = json_set(head, '$.snapshotAt', -1000000) WHERE id IN (${idle})`, old);
       this.#db.run(`DELETE FROM snapshots WHERE document IN (${idle})`, old);
       this.#db.run(`DELETE FROM entries WHERE time < ?1 AND (counter IS NULL OR document IN (${idle}))`, old);
