@@ -16,16 +16,16 @@ export interface Skipped {
 }
 
 const MAX_REASON = 200;
-/** How many documents are asked of a host at once. */
+/** How many documents are loaded at once from a source without `stamps`, such as an endpoint. */
 const LOADS = 8;
-// Edits wait for the state while a commit runs, so each is kept short.
+// Commit after this many bytes of documents, since an index transaction blocks edits while it runs.
 const COMMIT_BYTES = 2 * 1024 * 1024;
 
 /** Brings the search index up to date with its source. Saves never touch it. */
 export class Indexer {
   readonly #store: Store;
   readonly #queue = new Queue();
-  /** The index as last read, and the survey that it was found to agree with. */
+  /** The index's entries at `version`, and in `agrees` the survey result that needed no update. */
   #last:
     | { version: string; entries: Map<string, IndexEntry>; agrees?: readonly DocumentStat[]; skipped: Skipped[] }
     | undefined;
@@ -60,7 +60,7 @@ export class Indexer {
     });
   }
 
-  /** Reads these documents again, and returns what is now wrong with each that changed. */
+  /** Indexes the `stale` documents. Returns each changed one's problem, or undefined where it has none. */
   async #update(
     stale: DocumentStat[],
     entries: Map<string, IndexEntry>,
@@ -81,7 +81,7 @@ export class Indexer {
       if (bytes < COMMIT_BYTES && start + step < stale.length && !signal.aborted) continue;
       if (changes.length > 0) await state.search.apply(changes);
       [changes, bytes] = [[], 0];
-      // Other calls get their turn.
+      // Yield, so that other calls can run.
       await setImmediate();
       checkCancelled(signal);
     }
@@ -89,7 +89,7 @@ export class Indexer {
   }
 
   async #read({ id, stamp, title }: DocumentStat, known?: IndexEntry): Promise<{ change?: IndexChange; size: number }> {
-    // A failure to load may pass, so it is recorded with no stamp, and tried again by the next search.
+    // A load failure may be temporary, so it is recorded with no stamp and the next search tries again.
     let entry: IndexEntry = { stamp: "", digest: "" };
     let size = 0;
     try {
@@ -113,7 +113,7 @@ export class Indexer {
     const file = jsonFormat.parse(bytes);
     const { head } = await state.document(id);
     const recorded = head?.digest === digestOf(bytes) ? head.dialect : undefined;
-    // A document that shows no dialect has no rich text, and reads the same in each.
+    // A document with no sign of a dialect has no rich text, so any dialect reads it the same.
     const catalog = catalogs[await dialectOf(this.#store, file.signs() ?? "blok2", recorded)];
     return searchableOf(file.open(catalog), catalog, title);
   }

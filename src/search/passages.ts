@@ -18,7 +18,7 @@ export function searchableOf(doc: Reader, catalog: Catalog, listedTitle?: string
   const title = lineOf(null, (typeof own === "string" && own) || listedTitle || "");
   const lead: Passage = { kind: "lead", lines: [] };
   const sections: Passage[] = [];
-  // A heading inside a container reaches only to the container's end.
+  // The section of a heading inside a container ends with that container.
   const collect = (parent: string | null, outer: Passage): void => {
     let passage = outer;
     for (const id of doc.children(parent)) {

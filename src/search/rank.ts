@@ -5,7 +5,7 @@ import type { Line, Passage, Searchable } from "../state/search.js";
 import { fold, queryWords } from "./words.js";
 
 export interface Query {
-  /** All of it, folded. */
+  /** The whole query, after `fold`. */
   phrase: string;
   words: string[];
   /** The words that also match the start of a longer one. */
@@ -43,7 +43,7 @@ function needlesOf({ words, prefixes }: Query): string[] {
   return words.map((word) => (prefixes.includes(word) ? ` ${word}` : ` ${word} `));
 }
 
-/** From 0 towards 1, as more lines hold the needle. */
+/** A score from 0 towards 1 that grows with the number of lines that contain `needle`. */
 function frequency(lines: Line[], needle: string): number {
   let count = 0;
   for (const [, , words] of lines) if (words.includes(needle) && ++count === ENOUGH_LINES) break;
@@ -73,7 +73,7 @@ export function matchesIn(documentId: string, { title, passages }: Searchable, q
   return matches;
 }
 
-/** Best first. A word counts for more the fewer of the matches hold it, and equals keep their order. */
+/** Best first. Words that fewer matches contain weigh more, and ties keep their order. */
 export function ranked(matches: Match[]): Match[] {
   const rarity = (matches[0]?.strengths ?? []).map((_, at) => {
     const holders = matches.filter(({ strengths }) => strengths[at]).length;
@@ -86,7 +86,7 @@ export function ranked(matches: Match[]): Match[] {
     .map((match) => ({
       match,
       tier: ["passage", "document", false].indexOf(match.complete),
-      // Holding more of the words comes before holding a few of them strongly.
+      // Matching more of the words outranks matching a few of them strongly.
       score: 10 * mean(match.strengths.map(Math.sign)) + mean(match.strengths) + match.bonus,
     }))
     .sort((a, b) => a.tier - b.tier || b.score - a.score)
@@ -113,7 +113,7 @@ export function hitOf({ documentId, title, passage, complete }: Match, query: Qu
   };
 }
 
-/** Where a needle stands in the text as it was written. Folding changes lengths, so that is found by halving. */
+/** The offset of a folded `needle` in the original text. Folding changes lengths, so this uses binary search. */
 function placeOf(text: string, needle: string): number {
   const holds = (piece: string): boolean => ` ${fold(piece)} `.includes(needle);
   let [piece, start] = [text, 0];

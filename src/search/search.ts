@@ -12,9 +12,9 @@ export interface Found {
   skipped: Skipped[];
 }
 
-/** However few hits are wanted, this many documents compete for them. */
+/** The fewest documents whose passages are ranked, however small `limit` is. */
 const MIN_DOCUMENTS = 8;
-/** How many times that are looked into for sections that hold all the words. */
+/** How many times more documents are read when too few passages contain all the words. */
 const DEPTH = 8;
 
 /** Search across a source. The index ranks documents; the passages of the best ones are then ranked here. */
@@ -50,7 +50,7 @@ export class Search {
     const byDocument = new Map<string, Match[]>();
     const count = (test: (match: Match) => unknown): number => [...byDocument.values()].flat().filter(test).length;
     const wanted = Math.max(limit, MIN_DOCUMENTS);
-    /** Looks into the best documents that match, and says whether there may be more. */
+    /** Adds the passages of the `most` best documents to `byDocument`. True if the index may have more. */
     const gather = async (asked: IndexQuery, most: number): Promise<boolean> => {
       const ids = await this.#best(asked, most, allowed);
       for (const id of ids) {
@@ -61,7 +61,7 @@ export class Search {
     };
     const [terms, prefixes] = [query.words.map(termOf), query.prefixes.map(termOf)];
     const more = await gather({ terms, prefixes, need: "all" }, wanted);
-    // A long document ranks low, even with a heading that is the very query.
+    // The index ranks a long document low, so look separately for a heading or title that equals the query.
     if (more) await gather({ terms: [wholeTerm(query.phrase)], need: "all" }, wanted);
     if (more && count(({ complete }) => complete === "passage") < limit)
       await gather({ terms, prefixes, need: "all" }, wanted * DEPTH);
@@ -80,7 +80,7 @@ export class Search {
   }
 }
 
-/** The answers hold for one search only. */
+/** Caches the answers of `allowed`, for one search. */
 function askingOnce(allowed: Allowed): Allowed {
   const answers = new Map<string, Promise<boolean>>();
   return (id: string): Promise<boolean> => {

@@ -1,20 +1,23 @@
 // What counts as a word is part of the stored index: a change here needs a migration that empties it.
 
 const NOT_ASCII = /[^\0-\x7f]/;
-// Accents, vowel points, variation selectors and invisible joiners. Marks that spell, as in kana or Devanagari, stay.
+// Marks to drop: accents, vowel points, variation selectors and invisible joiners. Those that change a letter, as in
+// kana or Devanagari, stay.
 const IGNORED = /(?=\p{M})[\p{Script=Hebrew}\p{Script=Inherited}](?<![\u3099\u309a])|[\u00ad\u2060]|\u200d/gu;
 const PLAIN: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
-/** A character of a script in which spaces do not part the words. */
+/** A character of a script that puts no spaces between words. */
 const UNSPACED = new RegExp(`[ー${SCRIPTS.map((script) => `\\p{Script=${script}}`).join("")}]`, "u");
 const EACH_UNSPACED = new RegExp(UNSPACED, "gu");
-/** Stands for punctuation between two unspaced characters, which makes them no pair. A wrapped line does not. */
+/**
+ * Replaces punctuation between two unspaced characters, so that they are not indexed as a pair. A line break does not.
+ */
 const BREAK = "¦";
 const PUNCTUATED = new RegExp(`(?<=${UNSPACED.source})\\s*\\p{P}[\\p{P}\\s]*(?=${UNSPACED.source})`, "gu");
 const MAX_TERM = 100;
 
-/** A text's words, without case or accents, with one space between them. An unspaced character stands alone. */
+/** Normalizes text for search: words without case or accents, one space apart. Each unspaced character is a word. */
 export function fold(text: string): string {
   if (!NOT_ASCII.test(text))
     return text
@@ -23,7 +26,7 @@ export function fold(text: string): string {
       .trim();
   return (
     text
-      // Before it is taken apart, or "Acme™" would become one word.
+      // Remove symbols before NFKD, or "Acme™" would become "acmetm".
       .replace(/\p{So}/gu, " ")
       .normalize("NFKD")
       .toLowerCase()
@@ -64,7 +67,9 @@ export function wholeTerm(folded: string): string {
   return termOf(`§${folded.replaceAll(" ", "·")}`);
 }
 
-/** The terms of folded texts. A frequent one is given only a few times, which keeps ranking a common word cheap. */
+/**
+ * The index terms of folded texts. Repeats are kept on a log scale, up to six, so that ranking a common word is cheap.
+ */
 export function termsOf(texts: string[]): string[] {
   const counts = new Map<string, number>();
   const add = (word: string): unknown => counts.set(word, (counts.get(word) ?? 0) + 1);
