@@ -8,15 +8,19 @@ import { RoomNode } from "./src/hocuspocus/node.js";
 import { WriteBackWorker } from "./src/hocuspocus/write-back-worker.js";
 import type { PostgresState } from "./src/state/postgres/state.js";
 
+/**
+ * The options of `coscribeRooms`. Give every node and MCP server the same `dialect`, `manifest`, `richTextFields` and
+ * `blockTypes`, since they decide how a document is laid out in its room.
+ */
 export interface RoomsOptions
   extends Pick<ServerOptions, "state" | "dialect" | "manifest" | "richTextFields" | "blockTypes"> {
   /** Where the documents live. Any but a Postgres source needs `state`. */
   source: NonNullable<ServerOptions["source"]>;
-  /** Checks tickets; at least 32 characters. */
+  /** The secret that room tickets are signed with; at least 32 characters. */
   secret: string;
-  /** How long after an edit its document is written. Default: 5,000. */
+  /** How long after an edit the room is saved to its document. Default: 5,000. */
   writeBackMs?: number;
-  /** Default: JSON lines on stderr. */
+  /** Receives the extension's log messages. Default: JSON lines on stderr. */
   log?(message: string, fields?: Record<string, unknown>): void;
 }
 
@@ -37,7 +41,7 @@ export function coscribeRooms(options: RoomsOptions): Extension {
   const { catalogs } = vocabularyOf(options);
   return extensionOf(secret, log, async (instance) => {
     const { store } = await openStore(options, process.env, catalogs);
-    const keeper = new WriteBackWorker(store, (store.state as PostgresState).journal, writeBackMs, log);
-    return new RoomNode(instance, keeper, source.kind === "postgres");
+    const worker = new WriteBackWorker(store, (store.state as PostgresState).journal, writeBackMs, log);
+    return new RoomNode(instance, worker, source.kind === "postgres");
   });
 }

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Connection, Extension, Hocuspocus } from "@hocuspocus/server";
 import * as Y from "yjs";
 import { CoscribeError } from "../document/errors.js";
@@ -8,7 +9,6 @@ import { verifyTicket } from "../room/protocol/tickets.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { RoomNode } from "./node.js";
 import { RoomConnection } from "./room-connection.js";
-import { WaitingSockets } from "./waiting-sockets.js";
 
 /** Hocuspocus sends `reason` to the client, and logs only an error that has a message. */
 function denial(reason: string, code?: number): Error {
@@ -17,8 +17,8 @@ function denial(reason: string, code?: number): Error {
 
 /** Hocuspocus's hooks. `start` is called again after a failure, since Postgres may be up by then. */
 export function extensionOf(secret: string, log: Log, start: (instance: Hocuspocus) => Promise<RoomNode>): Extension {
-  const guests = new WeakMap<Connection, RoomConnection>();
-  const arrivals = new WaitingSockets();
+  const roomConnections = new WeakMap<Connection, RoomConnection>();
+  const waiting = new WaitingSockets();
   let starting: Promise<RoomNode> | undefined;
   let node: RoomNode | undefined;
   const started = async (instance: Hocuspocus): Promise<RoomNode> => {
@@ -35,7 +35,7 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
     // Last, so that an update which another extension refuses never reaches the journal.
     priority: 0,
 
-    // A node that nobody joins still writes back what a dead one left.
+    // Start at once, so that even a node with no clients writes back what a dead node left.
     async onConfigure({ instance }): Promise<void> {
       await started(instance).catch((error) => log("The room node could not start.", { reason: messageOf(error) }));
     },
@@ -44,12 +44,12 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
       const claims = await verifyTicket(token, secret, documentName);
       if (!claims) throw denial("invalid-ticket");
       connectionConfig.readOnly ||= !claims.write;
-      arrivals.add(request.socket, documentName);
+      waiting.add(request.socket, documentName);
       return { coscribe: { user: claims.user, write: claims.write } };
     },
 
     async connected({ request, documentName }): Promise<void> {
-      arrivals.remove(request.socket, documentName);
+      waiting.remove(request.socket, documentName);
     },
 
     async onTokenSync({ token, documentName, connection }): Promise<void> {
@@ -65,9 +65,9 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
         await (await started(instance)).load(document);
       } catch (error) {
         log("The room could not be opened.", { documentId, reason: messageOf(error) });
-        // Hocuspocus would leave its timer running.
+        // Hocuspocus does not destroy a document that failed to load, which would leave its timer running.
         document.destroy();
-        arrivals.turnAway(documentId, error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE");
+        waiting.turnAway(documentId, error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE");
         const badId = error instanceof CoscribeError && error.path === "/documentId";
         throw denial(badId ? BAD_DOCUMENT : "unavailable");
       }
@@ -78,9 +78,10 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
         const replica = node?.replicaOf(document);
         if (!replica) throw new Refusal(CLOSE.unavailable, "The room is closed.");
         const wantsReceipts = requestParameters.get(RECEIPTS.parameter) === RECEIPTS.version;
-        const guest = guests.get(connection) ?? new RoomConnection(connection, replica, wantsReceipts);
-        guests.set(connection, guest);
-        await guest.receive(update);
+        const roomConnection =
+          roomConnections.get(connection) ?? new RoomConnection(connection, replica, wantsReceipts);
+        roomConnections.set(connection, roomConnection);
+        await roomConnection.receive(update);
       } catch (error) {
         const { webSocket, context } = connection;
         const refusal = error instanceof Refusal ? error : new Refusal(CLOSE.unavailable, "The room is unavailable.");
@@ -90,9 +91,9 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
             user: context.coscribe?.user,
             reason: messageOf(error),
           });
-        // Only when its socket closes does a provider connect again, and send what the room lacks.
+        // Close the whole socket: only then does a provider reconnect and resend what the room lacks.
         webSocket.close(refusal.code, refusal.message);
-        // The message goes no further. Throwing would do that too, and print a stack for each one behind it.
+        // Never resolve, to drop the message. Throwing would print a stack for each message queued behind it.
         await new Promise(() => {});
       }
     },
@@ -105,4 +106,31 @@ export function extensionOf(secret: string, log: Log, start: (instance: Hocuspoc
       await (await starting?.catch(() => undefined))?.stop();
     },
   };
+}
+
+/**
+ * The sockets that wait for a room to load. `onLoadDocument` runs once for them all, and is not told which they are.
+ */
+class WaitingSockets {
+  readonly #rooms = new Map<Socket, Set<string>>();
+
+  /** A host that calls `handleConnection` itself may give a request with no socket. */
+  add(socket: Socket | undefined, documentId: string): void {
+    if (!socket || socket.destroyed) return;
+    if (!this.#rooms.has(socket)) socket.once("close", () => this.#rooms.delete(socket));
+    this.#rooms.set(socket, (this.#rooms.get(socket) ?? new Set<string>()).add(documentId));
+  }
+
+  remove(socket: Socket, documentId: string): void {
+    this.#rooms.get(socket)?.delete(documentId);
+  }
+
+  /**
+   * Forgets a room's waiters. `tryAgain` closes their sockets after the denial, since only that makes a provider retry.
+   */
+  turnAway(documentId: string, tryAgain: boolean): void {
+    for (const [socket, rooms] of this.#rooms) {
+      if (rooms.delete(documentId) && tryAgain) setImmediate(() => socket.end());
+    }
+  }
 }

@@ -11,13 +11,13 @@ const LOOKS_AT_ONCE = 4;
 
 interface Room {
   replica: Replica;
-  /** The document at the last look. */
+  /** The stored document at the last poll. */
   seen: Stored | null;
   lookAt: number;
   unwatch: (() => void) | undefined;
 }
 
-/** The rooms that one Hocuspocus instance has loaded, and the rounds that keep them up to date. */
+/** The rooms that one Hocuspocus instance has loaded, and the periodic jobs that keep them up to date. */
 export class RoomNode {
   readonly #rooms = new Map<Document, Room>();
   readonly #rounds: (() => Promise<void>)[];
@@ -26,13 +26,13 @@ export class RoomNode {
   /** `notifies` says that the source's `watch` misses nothing, so that it need not be polled. */
   constructor(
     private readonly instance: Hocuspocus,
-    private readonly keeper: WriteBackWorker,
+    private readonly worker: WriteBackWorker,
     private readonly notifies: boolean,
   ) {
     this.#rounds = [
       this.#repeat("Catching up", () => this.#catchUp()),
       this.#repeat("Looking for outside changes", () => this.#look()),
-      this.#repeat("Writing back", () => keeper.sweep(() => !this.#stopping)),
+      this.#repeat("Writing back", () => worker.sweep(() => !this.#stopping)),
     ];
   }
 
@@ -45,12 +45,12 @@ export class RoomNode {
 
   async load(document: Document): Promise<void> {
     const { name } = document;
-    const seen = await this.keeper.prepare(name);
-    const replica = new Replica(name, document, this.keeper, () => this.#evict(document));
+    const seen = await this.worker.prepare(name);
+    const replica = new Replica(name, document, this.worker, () => this.#evict(document));
     await replica.load();
-    // The first look finds what changed before the watch began.
+    // `lookAt: 0` polls at once, to find what changed before the watch began.
     const room: Room = { replica, seen, lookAt: 0, unwatch: undefined };
-    room.unwatch = this.keeper.store.source.watch?.(name, () => {
+    room.unwatch = this.worker.store.source.watch?.(name, () => {
       room.lookAt = 0;
     });
     this.#rooms.set(document, room);
@@ -64,28 +64,28 @@ export class RoomNode {
   async mayUnload(document: Document): Promise<boolean> {
     const replica = this.replicaOf(document);
     await replica?.flush().catch(() => {});
-    if (replica?.flushed) await this.keeper.journal.hurry(document.name, false).catch(() => {});
-    // Hocuspocus unloads by name, which after an eviction is the next copy's.
+    if (replica?.flushed) await this.worker.journal.hurry(document.name, false).catch(() => {});
+    // Hocuspocus unloads by name, so unloading an evicted copy would remove its replacement.
     return replica?.flushed === true && !replica.spent;
   }
 
   async stop(): Promise<void> {
     this.#stopping = true;
     await Promise.all(this.#rounds.map((stop) => stop()));
-    // Other nodes go on with what is left after that.
+    // Write back for up to five seconds. Other nodes finish whatever is left.
     const until = performance.now() + 5000;
-    await this.keeper.sweep(() => performance.now() < until).catch((error) => this.#failed("Writing back", error));
-    await closeStore(this.keeper.store);
+    await this.worker.sweep(() => performance.now() < until).catch((error) => this.#failed("Writing back", error));
+    await closeStore(this.worker.store);
   }
 
-  /** At once, since through Redis the copy would go on handing its history to other nodes. Clients connect again. */
+  /** Drops a copy whose lineage is outdated, at once, before Redis spreads it to other nodes. Its clients reconnect. */
   #evict(document: Document): void {
     const { instance } = this;
     const documentName = document.name;
-    this.keeper.log("The room must be opened again.", { documentId: documentName });
+    this.worker.log("The room must be opened again.", { documentId: documentName });
     this.#unlist(document);
     for (const { webSocket } of document.getConnections()) webSocket.close(CLOSE.unavailable, "The room was reset.");
-    // This may run inside one of the document's transactions.
+    // Deferred, since this may run inside one of the document's transactions.
     queueMicrotask(() => {
       document.destroy();
       instance.hooks("afterUnloadDocument", { instance, documentName }).catch(() => {});
@@ -97,10 +97,10 @@ export class RoomNode {
     if (documents.get(document.name) === document) documents.delete(document.name);
   }
 
-  /** Redis forgets what it could not deliver, and knows nothing of outside changes. */
+  /** Catches each replica up from the journal, since Redis can lose messages and does not carry outside changes. */
   async #catchUp(): Promise<void> {
     if (this.#rooms.size === 0) return;
-    const moved = new Set(await this.keeper.journal.moved([...this.#rooms.values()].map(({ replica }) => replica)));
+    const moved = new Set(await this.worker.journal.moved([...this.#rooms.values()].map(({ replica }) => replica)));
     for (const [document, { replica }] of [...this.#rooms]) {
       try {
         if (!replica.flushed) await replica.flush();
@@ -108,22 +108,22 @@ export class RoomNode {
       } catch (error) {
         if (!replica.spent) throw error;
       }
-      // Hocuspocus tries only once.
+      // Hocuspocus tries to unload only once, and `mayUnload` may have refused then.
       if (document.getConnectionsCount() === 0 && this.instance.configuration.unloadImmediately)
         this.instance.unloadDocument(document).catch(() => {});
     }
   }
 
   async #look(): Promise<void> {
-    const { pollMs = 5000 } = this.keeper.store.source;
+    const { pollMs = 5000 } = this.worker.store.source;
     const due = [...this.#rooms.values()].filter(({ lookAt }) => lookAt <= performance.now()).values();
     const work = async (): Promise<void> => {
       for (const room of due) {
         room.lookAt = this.notifies ? Number.POSITIVE_INFINITY : performance.now() + pollMs;
         try {
-          room.seen = await this.keeper.look(room.replica.documentId, room.seen);
+          room.seen = await this.worker.look(room.replica.documentId, room.seen);
         } catch {
-          // A write-back meets the same fault, and logs it.
+          // Poll again later. A write-back hits the same error, and logs it.
           room.lookAt = performance.now() + pollMs;
         }
       }
@@ -148,7 +148,7 @@ export class RoomNode {
     const tick = (): void => {
       running ??= run();
     };
-    const timer = setInterval(tick, Math.min(TICK_MS, this.keeper.writeBackMs)).unref();
+    const timer = setInterval(tick, Math.min(TICK_MS, this.worker.writeBackMs)).unref();
     return async (): Promise<void> => {
       clearInterval(timer);
       await running;
@@ -156,6 +156,6 @@ export class RoomNode {
   }
 
   #failed(name: string, error: unknown): void {
-    this.keeper.log(`${name} failed, and will be tried again.`, { reason: messageOf(error) });
+    this.worker.log(`${name} failed, and will be tried again.`, { reason: messageOf(error) });
   }
 }

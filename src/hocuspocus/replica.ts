@@ -15,49 +15,49 @@ const OTHER_NODE = "__hocuspocus__redis__origin__";
 export type Admission = "kept" | "early" | "malformed" | "full";
 
 /**
- * One node's copy of a room. An update is committed to the journal before it is applied, so whatever anyone has seen
- * outlives every node, and a node that has missed something finds it there.
+ * One node's copy of a room. A client's update is committed to the journal before it is applied, so whatever a client
+ * has seen survives every node, and a node that missed an update finds it there.
  */
 export class Replica implements Position {
   lineage = "";
   epoch = 0;
   /** The copy has the journal up to here, and perhaps more. */
   sequence = 0;
-  /** The latest number that this node has heard of. */
+  /** The highest journal sequence that this node knows of. */
   committed = 0;
-  /** Set once this copy is of no more use, because the room has another history now. */
+  /** Set once the room has a new lineage, or none, which makes this copy useless. */
   spent = false;
   /** Why the room was not being written back, as of the last edit. */
   paused: string | undefined;
   #retired: number[] = [];
   #founded = false;
   #admitting: unknown;
-  /** Changes that no client sent: a host's own, and the tidying that Yjs does. */
+  /** Updates that no client sent and the journal lacks: the host's own edits, and Yjs's formatting clean-up. */
   readonly #unjournalled: Uint8Array[] = [];
   readonly #flushes = new Queue();
 
   constructor(
     readonly documentId: string,
     private readonly ydoc: Y.Doc,
-    private readonly keeper: WriteBackWorker,
+    private readonly worker: WriteBackWorker,
     private readonly onSpent: () => void,
   ) {}
 
   async load(): Promise<void> {
-    const tail = await this.keeper.journal.after(this.documentId, 0);
+    const tail = await this.worker.journal.after(this.documentId, 0);
     if (!tail) throw gone();
     if (tail.format !== ROOM_FORMAT)
       throw new CoscribeError("VERSION_SKEW", `The room has format ${tail.format}; this release reads ${ROOM_FORMAT}.`);
     [this.lineage, this.epoch] = [tail.lineage, tail.epoch];
     this.#apply(tail);
-    this.#retired = (await this.keeper.journal.enter(this)).filter((client) => !this.ydoc.store.clients.has(client));
+    this.#retired = (await this.worker.journal.enter(this)).filter((client) => !this.ydoc.store.clients.has(client));
     await this.#found();
-    // Redis may bring the old history from a node that has not noticed the new one. This runs before it is passed on.
+    // Redis may bring updates of an old lineage from a node that missed the reset. Catch them before they are relayed.
     this.ydoc.on("beforeObserverCalls", () => this.isOfOldHistory(this.ydoc.store.clients) && this.#spend());
     this.ydoc.on("update", (update: Uint8Array, origin: unknown) => {
       if (origin === OTHER_NODE || (this.#admitting && origin === this.#admitting)) return;
       this.#unjournalled.push(update);
-      // It stays in the list, for the next try.
+      // If the flush fails, the update stays in `#unjournalled` for the next one.
       this.flush().catch(() => {});
     });
   }
@@ -67,22 +67,25 @@ export class Replica implements Position {
     return this.#retired.some((client) => clients.has(client));
   }
 
-  /** Whether a document stands behind a room with no content. Undefined for any other room, and when the source fails. */
+  /** For an empty room: whether its document exists. Undefined if the room has content, or the source fails. */
   async isStored(): Promise<boolean | undefined> {
     if (hasOurContent(this.ydoc)) return undefined;
-    const stored = await this.keeper.store.source.load(this.documentId).catch(() => undefined);
+    const stored = await this.worker.store.source.load(this.documentId).catch(() => undefined);
     return stored === undefined ? undefined : stored !== null;
   }
 
   /** Afterwards the copy has all that any node had committed when this was called. */
   async catchUp(): Promise<void> {
     const from = this.sequence;
-    const tail = await this.keeper.journal.after(this.documentId, from);
+    const tail = await this.worker.journal.after(this.documentId, from);
     if (this.spent || tail?.lineage !== this.lineage || tail.sequence < from) throw this.#spend();
     this.#apply(tail);
   }
 
-  /** Commits an update and applies it. One that adds nothing makes the copy catch up, which clients use to be sure of that. */
+  /**
+   * Commits an update and applies it. An update that adds nothing makes the copy catch up, so clients send one to
+   * refresh.
+   */
   async admit(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<Admission> {
     let known: boolean;
     try {
@@ -117,7 +120,7 @@ export class Replica implements Position {
   async #append(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<boolean> {
     const appended = this.spent
       ? "gone"
-      : await this.keeper.journal.append(this, update, actor, this.keeper.writeBackMs);
+      : await this.worker.journal.append(this, update, actor, this.worker.writeBackMs);
     if (appended === "full") return false;
     if (appended === "gone" || this.spent) throw this.#spend();
     const { sequence, paused } = appended;
@@ -137,19 +140,21 @@ export class Replica implements Position {
     if (sequence <= this.sequence) return;
     this.ydoc.transact((transaction) => {
       for (const update of updates) Y.applyUpdate(this.ydoc, update);
-      // After a remote transaction Yjs tidies formatting, which the node that took the update has done already.
+      // Mark it local to skip Yjs's formatting clean-up, which the node that took the update has done already.
       transaction.local = true;
     }, OTHER_NODE);
     this.sequence = sequence;
     this.committed = Math.max(this.committed, sequence);
   }
 
-  /** Whoever wrote most has seeded the room, or was first to write in an empty one. */
+  /**
+   * Records the lineage's founder: the client that wrote most, which seeded the room or wrote first in an empty one.
+   */
   async #found(): Promise<void> {
     const { store } = this.ydoc;
     if (this.#founded || store.clients.size === 0) return;
     const most = (a: number, b: number): number => (Y.getState(store, a) >= Y.getState(store, b) ? a : b);
-    await this.keeper.journal.found(this, [...store.clients.keys()].reduce(most));
+    await this.worker.journal.found(this, [...store.clients.keys()].reduce(most));
     this.#founded = true;
   }
 

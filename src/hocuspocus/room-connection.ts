@@ -43,7 +43,7 @@ export class RoomConnection {
     let admission = await admit();
     if (step === SYNC.step2) this.#sync();
     else if (admission === "early" && !this.wantsReceipts) {
-      // A provider sends what was typed offline ahead of the sync that brings what it builds on.
+      // A provider sends offline edits before the sync that they depend on, so wait for that and try again.
       await this.#synced;
       admission = await admit();
     }
@@ -62,7 +62,7 @@ export class RoomConnection {
     this.#tellFrame({ type: "control", epoch: replica.epoch, format: ROOM_FORMAT, lineage: replica.lineage });
     const limit = payloadLimitOf(this.connection.webSocket);
     if (limit === undefined) return;
-    // The journal's driver could not read a larger update back.
+    // Cap the limit, since the Postgres driver could not read a larger update back.
     const most = Math.min(limit - Buffer.byteLength(replica.documentId), LARGE_MESSAGE_BYTES);
     this.#tellFrame({ type: "limits", maxMessageBytes: Math.max(1, most) });
   }
@@ -71,7 +71,7 @@ export class RoomConnection {
     const { connection, replica } = this;
     if (!connection.document.hasConnection(connection))
       throw new Refusal(CLOSE.unavailable, "The connection is closed.");
-    // An empty update is how an agent asks for the latest.
+    // An agent sends an empty update to refresh, so tell it again whether the document exists.
     if (Buffer.compare(update, EMPTY_UPDATE) === 0) await this.#tellStored();
     // Hocuspocus itself refuses a reader's update.
     if (connection.readOnly) return replica.catchUp().then(() => "kept");

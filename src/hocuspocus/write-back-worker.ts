@@ -7,7 +7,7 @@ import { digestOf, type Stored } from "../store/source.js";
 import { type Store, StoredFile } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 
-/** Each holds a connection of the pool, and appends need the others. */
+/** How many write-backs run at once. Each holds a connection of the pool, and appends need the others. */
 const AT_ONCE = 4;
 
 /**
@@ -22,7 +22,7 @@ export class WriteBackWorker {
     readonly log: Log,
   ) {}
 
-  /** Makes sure that the room has a journal, which holds what the document says. Returns the document as it was seen. */
+  /** Makes sure that the room has a journal that is up to date with its document. Returns the stored document. */
   async prepare(documentId: string): Promise<Stored | null> {
     await this.#checkUnowned(documentId);
     const stored = await this.store.source.load(documentId).catch(() => undefined);
@@ -30,7 +30,7 @@ export class WriteBackWorker {
     return stored ?? null;
   }
 
-  /** Has a change that another program made merged soon. Returns the document as it was seen. */
+  /** Polls the document, and schedules a merge if another program changed it. Returns the stored document. */
   async look(documentId: string, seen: Stored | null): Promise<Stored | null> {
     const now = await this.store.source.load(documentId, seen ?? undefined);
     if (!now && seen) await this.#noteGone(documentId);
@@ -39,7 +39,7 @@ export class WriteBackWorker {
     return now;
   }
 
-  /** The document may be about to come back, so its room stays open, unless it is found under another id. */
+  /** Pauses the room of a missing document, which may come back, and looks for that document under other ids. */
   async #noteGone(documentId: string): Promise<void> {
     const file = new StoredFile(this.store, documentId);
     const { head } = await file.refresh(false);
@@ -55,22 +55,22 @@ export class WriteBackWorker {
 
   /** Does the write-backs that are due, until none is or `goOn` says no. */
   async sweep(goOn: () => boolean): Promise<void> {
-    for (let chores = await this.journal.claim(AT_ONCE, this.writeBackMs); chores.length > 0; ) {
-      await Promise.all(chores.map((chore) => this.#do(chore)));
-      chores = goOn() ? await this.journal.claim(AT_ONCE, this.writeBackMs) : [];
+    for (let jobs = await this.journal.claim(AT_ONCE, this.writeBackMs); jobs.length > 0; ) {
+      await Promise.all(jobs.map((job) => this.#do(job)));
+      jobs = goOn() ? await this.journal.claim(AT_ONCE, this.writeBackMs) : [];
     }
   }
 
-  async #do(chore: WriteBackJob): Promise<void> {
-    const { documentId } = chore;
+  async #do(job: WriteBackJob): Promise<void> {
+    const { documentId } = job;
     const { source, state } = this.store;
     try {
       const lags = (await state.rooms.status(documentId))?.lags;
       const needed = lags || (await this.#isBehind(documentId, await source.load(documentId)));
-      if (!needed || (await this.#reconcile(documentId))) await this.journal.finish(chore, this.writeBackMs);
+      if (!needed || (await this.#reconcile(documentId))) await this.journal.finish(job, this.writeBackMs);
     } catch (error) {
       this.log("Write-back failed. Edits stay in the room's journal.", { documentId, reason: messageOf(error) });
-      // The cause may be the database itself.
+      // Ignore a failure to record this, since the database itself may be the cause.
       await this.journal.pause(documentId, messageOf(error)).catch(() => {});
     }
   }
@@ -80,7 +80,7 @@ export class WriteBackWorker {
     const once = (): Promise<boolean> => OwnedRoom.recover(this.store, documentId, this.log);
     return new StoredFile(this.store, documentId).lock(async () => {
       await this.#checkUnowned(documentId);
-      // A merge fails when someone types meanwhile. Only then are they made to wait.
+      // A merge fails if someone types during it. Only then block appends, and try again.
       return once().catch((error: unknown) => {
         if (error instanceof CoscribeError && error.details?.reason === "room")
           return this.journal.holding(documentId, once);
