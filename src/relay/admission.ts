@@ -21,7 +21,7 @@ export function protocolOf(request: IncomingMessage): string | undefined {
   return PROTOCOLS.find((protocol) => offered.includes(protocol));
 }
 
-/** Who a handshake's ticket lets in. A browser cannot read an HTTP status, so these refusals are close codes. */
+/** Checks a handshake's ticket. A refusal is a close code, since a browser cannot read a WebSocket's HTTP status. */
 export async function admit(request: IncomingMessage, secrets: string[]): Promise<Admitted | Refusal> {
   const documentId = documentIdOf(request);
   if (documentId === undefined) return new Refusal(CLOSE.badDocument, "bad document id");
@@ -53,7 +53,7 @@ function documentIdOf(request: IncomingMessage): string | undefined {
   }
 }
 
-/** A budget of handshakes for each key. */
+/** Rate-limits handshakes, with a token bucket for each key. */
 export class Handshakes {
   readonly #budgets = new Map<string, Budget>();
 

@@ -38,7 +38,7 @@ const isBusy = (error: unknown): boolean => /locked|busy/i.test(messageOf(error)
 export function claimSource(prefix: string): Claim {
   const [file, lock] = [fileOf(prefix), lockOf(prefix)];
   mkdirSync(dirname(prefix), { recursive: true, mode: 0o700 });
-  // Closing any descriptor of the file would drop this process's lock on it, so only a new one is opened.
+  // Open the file only to create it: closing any descriptor of it would drop this process's lock.
   if (!existsSync(lock)) closeSync(openSync(lock, "a", 0o600));
   const db = new Sqlite(lock);
   try {
@@ -67,7 +67,7 @@ export function claimSource(prefix: string): Claim {
   };
 }
 
-/** The server that runs on this source now. With none announced, this costs one look at the data folder. */
+/** The server that runs on this source now. If none is announced, this costs one `existsSync`. */
 export function runningServer(prefix: string): Announcement | undefined {
   return existsSync(fileOf(prefix)) && isClaimed(prefix) ? read(prefix) : undefined;
 }

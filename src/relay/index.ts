@@ -24,7 +24,7 @@ export interface RelayOptions {
   host?: string;
   /** Default: any free port. */
   port?: number;
-  /** A ticket signed with any of them is good. */
+  /** A ticket signed with any of these is accepted. */
   secret: string | string[];
   allowOrigins?: string[];
   allowHosts?: string[];
@@ -32,7 +32,7 @@ export interface RelayOptions {
   idleMs?: number;
   /** A socket that is silent from one ping to the next is dropped. Default: 30,000. */
   heartbeatMs?: number;
-  /** Answers the paths that the rooms leave free. */
+  /** Serves the web page and its API, on every path but `/sync/` and `/health`. */
   page?: Page;
   log: Log;
 }
@@ -71,7 +71,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     if (!protocolOf(request)) return refuse(stream, 400, "Offer blok-sync.v2 or blok-sync.v1, and a ticket.");
     const admitted = await admit(request, [options.secret].flat());
 
-    // Nothing is awaited from here on, so the counts hold until the socket is added.
+    // Nothing is awaited from here on, so the counts below stay true until the socket is added.
     if (closing || sockets.size >= LIMITS.sockets) return refuse(stream, 503, "The server is full or stopping.");
     const refused = admitted instanceof Refusal;
     // Failed handshakes have their own budget, so that they cannot lock out others behind the same address.
@@ -83,7 +83,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     upgrader(refused ? LIMITS.messageBytes : admitted.messageBytes).handleUpgrade(request, stream, head, (socket) => {
       sockets.add(socket);
       socket.once("close", () => sockets.delete(socket));
-      // ws has closed the socket with the fitting code by then.
+      // Ignore error events: ws has already closed the socket with the right code.
       socket.on("error", () => {});
       if (refused) return socket.close(admitted.code, admitted.message);
       stream.on("data", () => silent.delete(socket));
@@ -117,7 +117,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
       silent.add(socket);
     }
   };
-  // Answers that came during a long transaction are read first, or everyone would pass for silent.
+  // `setImmediate` reads pongs that arrived while the event loop was blocked, or every socket would look silent.
   const heartbeat = setInterval(() => setImmediate(beat), heartbeatMs);
 
   const close = async (): Promise<void> => {
@@ -147,7 +147,9 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   };
 }
 
-/** ws sets the size limit for a whole server, and ours differs by socket. Such a server holds nothing but its options. */
+/**
+ * A server for one upgrade, since ws sets `maxPayload` per server and our limit differs by socket. It is cheap to make.
+ */
 function upgrader(maxPayload: number): WebSocketServer {
   return new WebSocketServer({
     noServer: true,

@@ -4,7 +4,7 @@ const MIB = 1024 * 1024;
 
 export const LIMITS = {
   messageBytes: DEFAULT_MAX_MESSAGE_BYTES,
-  /** For a writer that asks, since a batch and its undo are one frame each. */
+  /** For a writer that asks for large frames, since a batch and its undo must each fit in one. */
   largeMessageBytes: LARGE_MESSAGE_BYTES,
   /** What may wait to be sent to one socket, besides its largest frame. */
   backlogBytes: 8 * MIB,

@@ -20,7 +20,9 @@ export class Peer {
   readonly wantsStatus: boolean;
   /** Speaks blok-sync.v2. */
   readonly acknowledged: boolean;
-  /** The largest frame that may still be waiting. A whole document on its way does not make a slow reader. */
+  /**
+   * The largest frame that may still be buffered. It is allowed on top of the backlog, so one big frame is not "slow".
+   */
   #largest = 0;
 
   constructor(socket: WebSocket, { user, write, messageBytes, wantsStatus }: Admitted) {
@@ -50,7 +52,7 @@ export class Peer {
 
   close(code: number, reason: string): void {
     this.socket.close(code, reason);
-    // A paused socket would not see the answer.
+    // A paused socket would never read the peer's close frame.
     this.socket.resume();
   }
 }

@@ -53,8 +53,8 @@ export function writeEntries(entries: Entry[]): Uint8Array {
 }
 
 /**
- * Who is in a room. Unlike y-protocols' Awareness it knows which socket each client id belongs to, so that nobody
- * speaks for another. Stock clients echo every state they receive, so such entries are dropped, not punished.
+ * Who is in a room. Unlike y-protocols' Awareness it knows which socket owns each client id, so nobody can publish as
+ * another user. Stock clients echo every state they receive, so such entries are dropped without closing the socket.
  */
 export class Presence {
   readonly #held = new Map<number, Held>();
@@ -70,20 +70,20 @@ export class Presence {
     return verified.map(({ clientId, owner }) => ({ clientId, actorId: owner.user }));
   }
 
-  /** What a socket's user calls themself, which nothing verifies. */
+  /** The self-reported name of a socket's user. Nothing verifies it. */
   nameOf(owner: Publisher): string | undefined {
     const name: unknown = JSON.parse(this.#heldBy(owner)[0]?.state ?? "{}").user?.name;
     return typeof name === "string" && name ? name.slice(0, 80).toWellFormed() : undefined;
   }
 
-  /** Whether an entry only repeats what the room has said. */
+  /** Whether an entry is no newer than what the room already has for its client. */
   isEcho({ clientId, clock }: Entry): boolean {
     return clock <= ((this.#held.get(clientId) ?? this.#departed.get(clientId))?.clock ?? -1);
   }
 
   /**
-   * Returns the entries to relay, and those to send back to `from` alone. A client that reconnects repeats its last
-   * clock, which its peers would ignore; told that it has left, it publishes again with the next one.
+   * Returns the entries to relay, and those to send back to `from` alone. A reconnecting client repeats its last clock,
+   * which peers would ignore. Replying that it has left makes it publish again with a newer one.
    */
   publish(from: Publisher, entries: Entry[]): { relay: Entry[]; reply: Entry[] } {
     const [relay, reply]: [Entry[], Entry[]] = [[], []];
@@ -105,7 +105,7 @@ export class Presence {
     return { relay, reply };
   }
 
-  /** Returns the entries that tell the others. */
+  /** Removes a socket's clients, and returns the entries that tell the others. */
   leave(from: Publisher): Entry[] {
     return this.#heldBy(from).map((held) => this.#remove(held));
   }

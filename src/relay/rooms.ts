@@ -41,7 +41,7 @@ export class OpenRooms {
 
   /** Keeps the room open while `work` runs. */
   async use<T>(id: string, work: (room: Room) => T | Promise<T>): Promise<T> {
-    // A room whose document has left the id gives way here, so that a newcomer does not join it.
+    // If the document was renamed or replaced, this resets its room, so that the newcomer does not join the old one.
     await this.get(id)?.owned.check();
     if (this.#stopped) throw new Refusal(CLOSE.shutdown, "shutting down");
     const slot = this.#slots.get(id) ?? this.#open(id);
@@ -77,13 +77,16 @@ export class OpenRooms {
     return slot;
   }
 
-  /** A client told of a reset drops its unacknowledged edits, so that is said only when the history really is gone. */
+  /**
+   * Reopens a room that was given up, and closes its sockets. `CLOSE.reset` makes a client drop its unacknowledged
+   * edits, so it is sent only if the lineage changed.
+   */
   async #replace(id: string, slot: Slot, old: Room): Promise<void> {
     this.#evict(id, slot);
     const now = (await this.#store.state.rooms.withLineage(old.owned.lineage).catch(() => undefined))?.documentId ?? id;
     if (now !== id && !isRetired(now)) {
       this.#log("The document was renamed, and its room's edits have gone with it.", { documentId: id, to: now });
-      // Tickets name the id, so nobody may stay. Opening the room there writes its edits back.
+      // Tickets name the old id, so close every socket. Opening the room under the new id writes its edits back.
       for (const peer of old.peers) peer.close(CLOSE.moved, "the document was renamed");
       return this.use(now, () => {}).catch(() => {});
     }

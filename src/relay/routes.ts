@@ -5,7 +5,7 @@ export const SYNC_PATH = "/sync/";
 
 export const API_PATH = "/api/";
 
-/** Neither method rejects. */
+/** The web page's handlers, for its static files and its API. Neither rejects. */
 export interface Page {
   file(request: IncomingMessage, response: ServerResponse): Promise<void>;
   api(request: IncomingMessage, response: ServerResponse): Promise<void>;

@@ -8,7 +8,7 @@ export function randomSecret(): string {
   return randomBytes(32).toString("base64url");
 }
 
-/** The source's own secret, which is `fresh` on first use. It outlives the server, and so do the tickets that it signs. */
+/** The source's ticket secret, saved from `fresh` on first use, so that tickets stay valid across restarts. */
 export async function keptSecret(prefix: string, fresh = randomSecret()): Promise<string> {
   const path = `${prefix}.secret.json`;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -22,7 +22,7 @@ export async function keptSecret(prefix: string, fresh = randomSecret()): Promis
     const { version, secret } = JSON.parse(text);
     if (version === 1 && typeof secret === "string" && secret.length >= 32) return secret;
   } catch {
-    // The parser's own message would quote the secret.
+    // Drop the parser's error, whose message would quote the secret.
   }
   throw new NotConfiguredError(`The secret in ${path} is damaged, or was written by a newer release.`, {
     hint: "Delete the file to get a new secret. Tickets signed with the old one stop working.",

@@ -22,7 +22,7 @@ export class Session {
   readonly #frames = new Budget(100, 50);
   /** Step1 and awareness queries, which are small to ask and large to answer. */
   readonly #requests = new Budget(10, 1);
-  /** A stock client repeats everyone else's awareness, which in a busy room would use up its own budget. */
+  /** A separate budget for echoed awareness, which in a busy room would use up a stock client's `#frames`. */
   readonly #echoes = new Budget(2000, 1000);
   #room: Room | undefined;
   #queue: Promise<void>;
@@ -72,7 +72,7 @@ export class Session {
       if (!this.#affords(frame)) throw new Refusal(CLOSE.policy, "too many frames");
       step = (room: Room): Promise<void> => this.#handle(frame, room);
     } catch (error) {
-      // The frames before it were sound, and are still handled.
+      // Queue the failure, so that the valid frames before this one are still handled.
       this.#listening = false;
       step = (): void => this.#fail(error);
     }
@@ -108,7 +108,7 @@ export class Session {
       case "query":
         return room.showPresence(this.peer);
       default:
-      // Activity needs no answer, and the rest are unknown or a server's to send.
+      // Activity frames need no answer. Other types are unknown, or sent only by servers.
     }
   }
 
@@ -120,7 +120,7 @@ export class Session {
     }
     const { ydoc } = room.owned.room;
     const [update, ours] = [Y.encodeStateAsUpdate(ydoc, stateVector), Y.encodeStateVector(ydoc)];
-    // An empty commit waits for the journal, so nobody builds on an edit that a crash could still take back.
+    // An empty commit waits for the journal's flush, so the client never gets an edit that a crash could still lose.
     await this.#commit(EMPTY_UPDATE, room);
     this.peer.send({ type: "step2", update });
     this.peer.send({ type: "step1", stateVector: ours });
@@ -141,8 +141,8 @@ export class Session {
     if (lineage !== room.owned.lineage) return reject("lineage-mismatch");
     if (!this.peer.write) return reject("read-only");
     if (!this.#synced) return reject("not-synced");
-    // A writer must learn with its answer that the file has gone or is broken, not at the room's next look. This comes
-    // first, so that a room which has left the id takes no edit that was meant for the document there now.
+    // Check the file now, so that the writer learns with its ack that it is missing or broken. Do it before the commit,
+    // so that a room whose document was replaced takes no edit meant for the new one.
     await room.owned.check();
     const outcome = await this.#commit(update, room, operationId);
     if ("rejected" in outcome) return reject(outcome.rejected);

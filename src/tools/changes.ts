@@ -39,7 +39,7 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
     openWorld: false,
     render: (result: FeedResult, _surface, colour = false) => feedText(result, colour),
     async handler({ documentId: id, since: first }, ctx): Promise<FeedResult> {
-      // A client of its own, so that what other commands write counts as others' work.
+      // Use a separate client name, so that edits by other CLI commands are reported as someone else's.
       const [handles, caller] = [await ctx.handles(), { ...ctx.caller(ctx), clientName: "watch" }];
       const next = (cursor: string | undefined, waitSeconds: number): Promise<FeedResult> =>
         handles.changes(caller, { documentId: id }, { since: cursor, waitSeconds });

@@ -12,7 +12,7 @@ export interface Engine {
   catalogs: Catalogs;
   handles(): Promise<Handles>;
   caller(call: HandlerContext): Caller;
-  /** Set where instances share their state. */
+  /** Undefined unless several instances share the state. */
   approvals(): Promise<ApprovalStore | undefined>;
   close(): Promise<void>;
 }
@@ -33,7 +33,7 @@ export interface Surface {
 
 const generic = toolkit<Engine>();
 
-/** Masking must never alter a document, which may well hold a field named `token` or a quoted key. */
+/** Turns the toolkit's secret masking off: a document may hold a field named `token`, and must not be altered. */
 export const defineTool: typeof generic.defineTool = (definition) =>
   generic.defineTool({ verbatim: true, ...definition });
 

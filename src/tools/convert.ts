@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool, documentId } from "./context.js";
 
-/** The text of each printed document. Writing its parsed form again would round long numbers. */
+/** The source text of each result. Serializing the parsed document again would round long numbers. */
 const printed = new WeakMap<object, string>();
 
 export const convertTool = defineTool({

@@ -33,7 +33,7 @@ export function diffText(changes: ChangeSummary[], colour: boolean): string {
 }
 
 function wordDiff(from: string, to: string, colour: boolean): string {
-  // A colour alone would not show on spaces.
+  // Colour does not show on whitespace, so that gets the brackets too.
   const mark = (text: string, style: "removed" | "added", open: string, close: string): string =>
     text && paint(colour && /[^\s\p{Cf}]/u.test(printable(text)) ? text : open + text + close, style, colour);
   return stretches(from, to)

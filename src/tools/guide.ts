@@ -1,6 +1,6 @@
 import { instructions } from "./instructions.js";
 
-/** The instructions, and what is too long for every turn. */
+/** The `coscribe://guide` resource: the instructions, plus details too long to send on every turn. */
 export function guide(prefix: string, makesPages: boolean): string {
   return `# Using Coscribe
 

@@ -57,7 +57,7 @@ export async function importFiles(
   return result;
 }
 
-/** Of files that would make the same document, the first does. The others must not pass for imported ones. */
+/** Marks a file as failed if an earlier one gets the same document id, so that it is not reported as merely skipped. */
 function withClashes(files: Found[]): Found[] {
   const firsts = new Map<string, string>();
   return files.flatMap((found) => {
@@ -81,7 +81,7 @@ function filesAt(path: string, prefix: string): Found[] {
   throw new NotFoundError(`The folder ${JSON.stringify(path)} holds no Markdown files (.md).`, { path: "/paths" });
 }
 
-/** Hidden folders, such as `.git` and `.obsidian`, hold no notes. Linked ones could lead in circles. */
+/** Skips hidden folders, such as `.git` and `.obsidian`, and linked folders, which could form a cycle. */
 function filesIn(folder: string, prefix: string): Found[] {
   let entries: Dirent[];
   try {
@@ -101,7 +101,7 @@ function filesIn(folder: string, prefix: string): Found[] {
 }
 
 function noteFile(file: string, prefix: string): NoteFile {
-  // macOS may hand out names with their accents apart, which nobody types.
+  // macOS may return names with decomposed accents, which would not match an id that someone types.
   return { file, documentId: (prefix + parse(file).name).normalize("NFC") };
 }
 
@@ -126,7 +126,7 @@ function readText(file: string): string {
   return text;
 }
 
-/** No agent can name this command. It is one so that an import is saved, and undone, like any batch. */
+/** An internal command that agents cannot call. It lets an import be saved and undone like any other batch. */
 const fill = defineCommand({
   name: "markdown.import",
   summary: "Fill a new document from a Markdown file.",
@@ -134,7 +134,7 @@ const fill = defineCommand({
   run(draft, { markdown }) {
     const { title, nodes } = importMarkdown(markdown, draft, draft.catalog, draft.warn);
     if (title) draft.setPage("title", title);
-    // A batch that changes nothing saves nothing, and an empty note should still be there.
+    // Give an empty note one paragraph, since a batch that changes nothing would not create the document.
     const blocks = nodes.length > 0 || title ? nodes : [{ type: "paragraph" }];
     insertNodes(draft, blocks, { parent: null, after: null }, { trusted: true });
     return {};

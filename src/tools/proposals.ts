@@ -41,7 +41,7 @@ export const proposalsTool = defineTool({
     if (action === "list") {
       if (id === undefined) return proposals.waiting(caller);
       const listed = await proposals.list(caller, id);
-      // A misspelt id must not pass for a document with nothing to review.
+      // Throw for a missing document, so that a misspelt id is not reported as having no proposals.
       if (listed.proposals.length === 0) await handles.look(caller, { documentId: id }, () => undefined);
       return listed;
     }

@@ -29,7 +29,7 @@ export function documentResources(prefix: string): ResourceTemplate<Engine> {
         const resources = documents.map(({ id, title }) => ({ name: id, ...(title && { title }), variables: { id } }));
         return { resources, nextCursor };
       } catch (error) {
-        // Clients list as soon as they connect, and the guide needs no source.
+        // Clients list resources as soon as they connect, so a missing source must not hide the guide.
         if (error instanceof NotConfiguredError) return { resources: [] };
         throw error;
       }

@@ -48,7 +48,7 @@ export function searchTool({ prefix }: Surface): Tool<Engine> {
       const { hits, skipped } = await (await ctx.handles()).search(ctx.caller(ctx), args.query, args.limit);
       const results = hits.map(resultOf);
       const matchMode = hits[0] ? (hits[0].complete ? "complete" : "partial") : "none";
-      // A tight budget goes to the results first.
+      // If the token budget is tight, results are kept before the list of skipped documents.
       return fitItems(results.length + Math.min(skipped.length, MAX_SKIPPED), args.maxTokens, (kept): Reply => {
         const named = Math.max(0, kept - results.length);
         return {

@@ -8,12 +8,12 @@ export function viewContent(view: View): string[] | undefined {
   return [markdown, JSON.stringify(rest)];
 }
 
-/** A read as a person wants it in a terminal. */
+/** Formats a read for a terminal. */
 export function viewText(view: View): string {
   const title = typeof view.page?.title === "string" && !("markdown" in view) ? `${view.page.title}\n\n` : "";
   const more = view.next === undefined ? "" : `\nThere is more: read on with --cursor ${JSON.stringify(view.next)}\n`;
   const warnings = (view.warnings ?? []).map(({ message }) => `${message}\n`).join("");
-  // Document text must not drive the terminal.
+  // Replace control characters, so that a document cannot send escape codes to the terminal.
   return `${title}${bodyText(view)}${warnings}${more}`.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 }
 

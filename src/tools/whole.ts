@@ -13,7 +13,7 @@ export function wholeList(whole: DocumentList, pages: DocumentList[]): DocumentL
   };
 }
 
-/** The pages of a read as one. It must be of one revision, and no one page's budget describes it. */
+/** Joins the pages of a read, and drops the per-page `budget`. Throws if the document changed between pages. */
 export function wholeView({ budget: _budget, ...whole }: View, pages: View[]): object {
   if (pages.some(({ revision }) => revision !== whole.revision)) {
     throw new CoscribeError("STALE", "The document changed between two pages of the read.", {
@@ -23,7 +23,7 @@ export function wholeView({ budget: _budget, ...whole }: View, pages: View[]): o
   return "blocks" in whole ? { ...whole, blocks: wholeRows(whole.blocks) } : whole;
 }
 
-/** Joins the parts of each row that was over a page's budget, where all of them came. */
+/** Joins the parts of each row that was split across pages. It becomes a row again once all its parts are there. */
 function wholeRows(given: RowsView["blocks"]): RowsView["blocks"] {
   const rows: RowsView["blocks"] = [];
   for (const row of given) {

@@ -4,10 +4,10 @@ import type { DiffPage } from "../../read/diff-page.js";
 import type { Caller } from "../../request/access.js";
 import { shortHash } from "../../state/location.js";
 
-/** Short of the minute after which proxies end a silent request. */
+/** How long a long poll waits: well under the minute after which proxies end a silent request. */
 const WAIT_MS = 25_000;
 
-/** A document's log and waiting proposals. While they are as `seen` names them, the answer waits for a change. */
+/** A document's log and pending proposals, with a `tag` for them. If that equals `seen`, waits for a change first. */
 export async function nextActivity(
   handles: Handles,
   caller: Caller,
@@ -25,7 +25,7 @@ export async function nextActivity(
   const stop = (): void => done.abort();
   const timer = setTimeout(stop, WAIT_MS);
   caller.signal.addEventListener("abort", stop);
-  // The wait starts before the read, so that nothing falls between them.
+  // Start waiting before the read, so that no change is missed in between.
   const changed = handles.whenChanged(documentId, done.signal).catch(() => {});
   try {
     const now = await read();
@@ -50,7 +50,7 @@ export async function furtherChanges(
   return (await handles.log(caller, documentId, { entry: batchId, cursor })).entries[0] ?? { changes: [] };
 }
 
-/** A document that is only proposed has no log yet. */
+/** Gives an empty log for a missing document, which may exist only as a proposal. */
 function unmade(error: unknown): { entries: [] } {
   if (error instanceof CoscribeError && error.code === "DOCUMENT_NOT_FOUND") return { entries: [] };
   throw error;

@@ -9,9 +9,9 @@ import { furtherChanges, nextActivity } from "./activity.js";
 import type { Call } from "./api.js";
 
 export interface CallOptions {
-  /** Joins the rooms. */
+  /** Edits through the rooms. */
   handles: Handles;
-  /** Joins none: a document that it makes is in the list at once, and one that it looks for is not made. */
+  /** Bypasses the rooms, so that a new document is listed at once, and checking a missing one opens no room. */
   stored: Handles;
   commands: Map<string, Command>;
   authorize?: Authorize;
@@ -22,7 +22,7 @@ export interface CallOptions {
 
 const documentId = z.string().min(1).max(512);
 const id = z.string().min(1).max(64);
-/** Tells one browser from another. It and the name are the person's own claim. */
+/** `id` tells one browser from another. Neither it nor `name` is verified. */
 const person = z.object({ id: z.string().regex(/^[\w-]{1,32}$/), name: z.string().trim().min(1).max(40) });
 const MAX_NAMESAKES = 100;
 
@@ -57,7 +57,8 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
       ticket: call({ documentId, person, again: z.boolean().optional() }, async (args, caller) => {
         const doc = args.documentId;
         await checkAccess(authorize, caller, doc, false);
-        // One who comes back may hold typing, which the room takes even while its file is missing or broken.
+        // Skip the check on a reconnect: the page may hold typing, which the room accepts even if its file is missing
+        // or broken.
         if (!args.again) await checkOpens(options, caller, doc);
         const write = mayWrite && (await isAllowed(authorize, caller, doc, true));
         return {
@@ -84,7 +85,7 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
   );
 }
 
-/** A document that is only proposed opens empty, for the proposal to be decided. */
+/** Throws unless the document can be read, or is missing but has a pending proposal that the person can decide. */
 async function checkOpens({ stored }: CallOptions, caller: Caller, documentId: string): Promise<void> {
   await stored
     .look(caller, { documentId }, () => undefined)

@@ -11,7 +11,7 @@ const TYPES: Record<string, string> = {
   ".woff2": "font/woff2",
 };
 
-/** Pictures may come from anywhere, since the editor asks for one only after a click. */
+/** Images may come from any origin, since the editor loads one only after a click. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
