@@ -7,17 +7,34 @@ import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 type Version = string | number | null;
 type MaybePromise<T> = T | Promise<T>;
 
-/** A host's own store of documents. */
+/**
+ * Your own store of documents, for `source: { kind: "custom", source }`.
+ *
+ * @example
+ * const rows = new Map<string, { data: unknown; version: number }>();
+ * const source: CustomSource = {
+ *   load: (id) => rows.get(id) ?? null,
+ *   save(id, data, version) {
+ *     if ((rows.get(id)?.version ?? null) !== version) return "stale";
+ *     rows.set(id, { data, version: (version ?? 0) + 1 });
+ *     return { version: (version ?? 0) + 1 };
+ *   },
+ * };
+ */
 export interface CustomSource {
-  /** Null for a document that was never saved. */
+  /** The document, as JSON text or parsed, with its version. Null for a document that was never saved. */
   load(id: string): MaybePromise<{ data: unknown; version?: Version } | null>;
-  /** `version` is the one that `load` or the last `save` gave, or null for a new document. */
+  /**
+   * Stores `data` and returns its new version, or "stale" if the stored version is no longer `version`. That is the one
+   * that `load` or the last `save` gave, or null for a new document.
+   */
   // biome-ignore lint/suspicious/noExplicitAny: hosts type their own documents and versions.
   save(id: string, data: any, version: any): MaybePromise<{ version?: Version } | "stale">;
+  /** One page of the documents. Without it, they cannot be listed or searched. */
   list?(request: ListRequest): MaybePromise<Pick<Listing, "documents" | "nextCursor">>;
 }
 
-/** `given` is the version as the host spelt it, which is how it gets it back. */
+/** `given` is the version with the host's own type, string or number, to pass back to its `save`. */
 type Loaded = Stored & { given?: Version };
 
 function stored(bytes: Buffer, given: Version = null): Loaded {

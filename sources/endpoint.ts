@@ -7,18 +7,20 @@ import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/so
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
 import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
+/** An HTTP route of yours that loads and saves documents. */
 export interface EndpointOptions {
+  /** Documents are loaded with `GET <url>/<id>` and saved with `PUT`. */
   url: string;
-  /** Sent as the `Authorization` header. It opens every document. */
+  /** Sent as the `Authorization` header of every request, so it must grant access to all documents. */
   endpointAuth?: string;
-  /** The URL of the list route. */
+  /** The URL of the list route. Without it, documents cannot be listed or searched. */
   list?: string;
-  /** Default: 15,000. */
+  /** How long each request may take. Default: 15,000. */
   timeoutMs?: number;
 }
 
 const SMALL_REPLY = 1024 * 1024;
-/** Failures that come before a request has left. */
+/** Error codes that mean that the request was never sent. */
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 
 /** A host's document endpoint: `GET` and `PUT <url>/<id>`, with versions in `Blok-Doc-Version`. */
@@ -28,7 +30,7 @@ export class EndpointSource implements Source {
   readonly list: Source["list"];
   readonly #url: URL;
   readonly #options: EndpointOptions;
-  /** The documents whose last PUT failed with an answer, so that it cannot still be on its way. */
+  /** The documents whose last PUT was answered with 500, so that it cannot still arrive later. */
   readonly #answered = new Set<string>();
 
   constructor(options: EndpointOptions) {
@@ -52,7 +54,7 @@ export class EndpointSource implements Source {
     }
     const enveloped = isObject(json) && "data" in json && !("blocks" in json);
     if (json === null || (enveloped && json.data === null)) return null;
-    // What is not a document goes on as it is, for the parser to say why.
+    // Pass on a reply that is no document unchanged, so that the parser reports what is wrong.
     const found = enveloped
       ? { bytes: memberBytes(bytes, "data") ?? Buffer.from(JSON.stringify(json.data)), version: versionIn(json) }
       : { bytes, version: null };
@@ -75,7 +77,7 @@ export class EndpointSource implements Source {
     if (status >= 200 && status < 300) return { bytes, version: versionIn(json) };
     const refusal = failure("save the document", `it answered ${status}`);
     if (status < 500) await withdraw?.();
-    // Any other may be a gateway's, which says nothing of the server behind it.
+    // Only a 500 shows that the request ended. Another 5xx may come from a gateway, while the server still works on it.
     else if (status === 500) this.#answered.add(id);
     throw status < 500 ? refusal : uncertain(refusal.message);
   }
@@ -88,7 +90,8 @@ export class EndpointSource implements Source {
     let now = await this.load(id);
     let outcome = outcomeOf(intent.proof, now);
     if (outcome === "aborted" && !this.#answered.delete(id)) {
-      // The lost PUT may still arrive. Saving the same content moves the version on, so that it would be stale.
+      // The lost PUT may still arrive. Save the current content again to advance the version, so that it would be
+      // stale.
       const version = now?.version ?? null;
       if (now && version !== null) await this.#put(this.#address(id), now.bytes, version);
       now = await this.load(id);
@@ -117,7 +120,7 @@ export class EndpointSource implements Source {
   }
 
   #address(id: string): URL {
-    // A URL resolves these two even when they are percent-encoded.
+    // A URL treats "." and ".." as path steps even when they are percent-encoded.
     if (id === "." || id === ".." || !id.isWellFormed()) {
       throw new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be a document id.`, {
         path: "/documentId",
@@ -147,7 +150,7 @@ export class EndpointSource implements Source {
         headers: { ...ask.headers, ...(endpointAuth && { authorization: endpointAuth }) },
       });
     } catch (error) {
-      // The error's own message may quote a header.
+      // Use only the error's code or name, since its message may quote a header.
       const reason = ((error as Error).cause as NodeJS.ErrnoException | undefined)?.code ?? (error as Error).name;
       const slow =
         reason === "TimeoutError" ? `it did not answer within ${timeoutMs} ms` : `the request failed (${reason})`;

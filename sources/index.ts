@@ -4,11 +4,12 @@ import type { CustomSource } from "./custom.js";
 import type { EndpointOptions } from "./endpoint.js";
 import { checkServiceUrl } from "./http.js";
 
+/** Where documents live: a folder of JSON files, a Postgres table, an HTTP endpoint, or your own store. */
 export type SourceOptions =
   | { kind: "files"; dir: string }
   | { kind: "postgres"; url: string }
   | ({ kind: "endpoint" } & EndpointOptions)
-  /** `name` keeps the histories of several custom sources apart when they share a data folder. */
+  /** Your own store. `name`, by default the working directory, keeps the histories of several such sources apart. */
   | { kind: "custom"; source: CustomSource; name?: string };
 
 /** Reads `--source`, with the settings that only an endpoint takes. */

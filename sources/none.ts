@@ -7,7 +7,7 @@ export function missingSource(): NotConfiguredError {
   });
 }
 
-/** Stands in for a source on a server that only joins rooms. Its state is kept by the rooms' address. */
+/** A placeholder source for a server that only joins remote rooms. Its state is keyed by the sync URL. */
 export function noSource(syncUrl: string): Source {
   const refuse = (): Promise<never> => Promise.reject(missingSource());
   return { key: `rooms:${syncUrl}`, load: refuse, save: refuse, settle: refuse };

@@ -18,7 +18,7 @@ import {
 import { messageOf } from "../src/toolkit/errors.js";
 import { POLL_MS } from "./versioned.js";
 
-/** What a listing keeps of a document. `folded` is what a query is looked for in. */
+/** What a listing keeps of a document. `folded` is its id and title in lower case, for matching a query. */
 type Summary = Described & { problem?: string; folded: string };
 
 type Written = { version: string; origin: string };
@@ -32,7 +32,7 @@ export class PostgresSource implements Source {
 
   private constructor(db: Postgres, id: string) {
     this.db = db;
-    // Instances may reach one database by different addresses.
+    // Use the id stored in the database, since instances may reach it by different addresses.
     this.key = `postgres:${id}`;
   }
 
@@ -77,13 +77,13 @@ export class PostgresSource implements Source {
     return row ? { bytes, ...row } : "stale";
   }
 
-  /** Only a state in another database is ever left with an open intent. */
+  /** Needed only when the state is in another database. Otherwise a save and its intent commit together. */
   async settle(
     id: string,
     intent: Intent,
     record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
   ): Promise<void> {
-    // Moving the version on makes sure that the save, if it is still on its way, finds it stale.
+    // Advance the version, so that the save fails as stale if it is still on its way.
     const fence = "UPDATE documents SET version = nextval('versions') WHERE id = $1 AND version::text = $2";
     if ((await this.db.run(fence, id, intent.proof)) > 0) return record("aborted");
     const now = await this.load(id);

@@ -11,7 +11,7 @@ export const UNCERTAIN = {
   details: { outcome: "unknown" },
 };
 
-// A host may store keys in another order, so the proof is about content.
+// Hash canonical JSON, not bytes, since a host may store keys in another order.
 function contentHash(bytes: Buffer | undefined): string {
   try {
     return shortHash(canonical(bytes && JSON.parse(bytes.toString().replace(/^\uFEFF/, ""))));
@@ -20,7 +20,7 @@ function contentHash(bytes: Buffer | undefined): string {
   }
 }
 
-/** What tells later whether a save to a host's store happened. */
+/** The `proof` for a save to a host's store, from which `outcomeOf` can later tell whether the save happened. */
 export function proofOf(base: Stored | null, bytes: Buffer): string {
   return JSON.stringify({
     version: base?.version ?? null,
@@ -29,12 +29,14 @@ export function proofOf(base: Stored | null, bytes: Buffer): string {
   });
 }
 
-/** `fenced` says that we moved the version on ourselves, without changing the content. */
+/**
+ * Whether an interrupted save happened. `fenced` means that we advanced the version ourselves, with the same content.
+ */
 export function outcomeOf(proof: string, now: Stored | null, { fenced = false } = {}): SaveOutcome {
   const { version, before, after } = JSON.parse(proof);
   const content = contentHash(now?.bytes);
   const moved = (now?.version ?? null) !== version;
   if (content === before && (fenced || !moved)) return "aborted";
-  // Content alone proves nothing: the host must also have counted a save.
+  // Matching content is not enough: the version must have changed too.
   return content === after && moved ? "applied" : "unknown";
 }

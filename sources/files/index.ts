@@ -84,7 +84,7 @@ export class FilesSource implements Source {
       const stats = statIfAny(join(this.root, `${id}.json`));
       return stats ? stampOf(stats) : null;
     } catch (error) {
-      // Loading the document names the cause.
+      // Do not throw: the changed stamp triggers a load, which reports the error.
       return errorCode(error) ?? "";
     }
   }
@@ -94,7 +94,7 @@ export class FilesSource implements Source {
       const stats = problem ? undefined : statIfAny(join(this.root, `${id}.json`));
       return stats && (originOf(stats) === origin || Number(stats.size) === size) ? [{ id, stats }] : [];
     });
-    // Git makes the file anew under its new name, and a rename too moves the time of its last change.
+    // The same inode ranks first. Then the newest ctime, since git recreates a file under its new name.
     const rank = ({ stats }: (typeof files)[number]): number =>
       originOf(stats) === origin ? Infinity : Number(stats.ctimeMs);
     return files.sort((a, b) => rank(b) - rank(a)).map(({ id }) => id);
@@ -108,7 +108,7 @@ export class FilesSource implements Source {
       watcher.on("error", listener);
       return (): void => watcher.close();
     } catch {
-      // The folder is not there yet, or the system has no watches left. A wait also looks by itself.
+      // The folder is not there yet, or the system has no watches left. Callers also poll.
       return undefined;
     }
   }
@@ -116,7 +116,7 @@ export class FilesSource implements Source {
   async lock<T>(id: string, work: () => Promise<T>): Promise<T> {
     try {
       const path = locate(this.root, id);
-      // A new document's folder is made only by its first save. Until then the lock lies in the nearest one there is.
+      // A new document's folder is made only by its first save. Until then, lock in the nearest folder that exists.
       let lock = beside(path, "lock");
       while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
         lock = join(dirname(dirname(lock)), basename(lock));
@@ -139,7 +139,7 @@ export class FilesSource implements Source {
         else digestOf(bytes);
       });
       if (!early) announced = await intend(temp);
-      // Other programs take no lock, so look once more, as late as can be.
+      // Other programs take no lock, so check for their changes once more, just before the rename.
       if (announced && isUnchanged(path, base)) replaceFile(temp, path, base?.bytes.length ?? 0);
       else {
         if (announced) await withdraw?.();
@@ -147,7 +147,7 @@ export class FilesSource implements Source {
         return "stale";
       }
     } catch (error) {
-      // Whoever took the lock from us has removed the temp file.
+      // A process that took over our lock has moved the temp file away, so nothing was saved.
       if (announced && errorCode(error) === "ENOENT") return "stale";
       if (!announced) rmSync(temp, { force: true });
       throw error;
@@ -168,7 +168,7 @@ export class FilesSource implements Source {
       rmSync(aborted, { force: true });
       return;
     }
-    // The temp file is gone: it was renamed, unless someone cleaned the folder. The content must agree.
+    // The temp file is gone: renamed into place, or deleted by someone. Only matching content proves the save.
     const now = await this.load(id);
     if (now?.version !== intent.head.digest || flushFolder(dirname(intent.proof))) return record("unknown");
     return record("applied", now.version);
@@ -208,14 +208,16 @@ function notFlushed(cause: Error): CoscribeError {
   });
 }
 
-/** The hash check. The bytes were compared under the lock, so a stamp that has not moved since is enough. */
+/** Whether the file still holds `base`. It was read under the lock, so an unchanged stamp is proof enough. */
 function isUnchanged(path: string, base: StoredFile | null): boolean {
   const stats = statIfAny(path);
   if (!stats || !base?.stats) return !stats && !base;
   return stampOf(stats) === stampOf(base.stats) || readDocument(path, base.bytes)?.bytes === base.bytes;
 }
 
-/** Makes a paused owner's rename fail, and keeps the proof should we die before recording that. */
+/**
+ * Renames a temp file so that a suspended writer's own rename fails. The file stays as proof that the save was aborted.
+ */
 function moveAside(temp: string): string {
   try {
     renameSync(temp, temp + ABORTED);
@@ -225,7 +227,10 @@ function moveAside(temp: string): string {
   return temp + ABORTED;
 }
 
-/** The last owner may have announced no save yet, or announced it under another id that links to the same file. */
+/**
+ * Runs `work` after taking over a stale lock. First moves aside the old holder's temp files, which `settle` may not
+ * know of: their save was not announced yet, or was announced under another id that links to this file.
+ */
 async function afterTakeover<T>(path: string, work: () => Promise<T>): Promise<T> {
   const start = basename(beside(path, ""));
   const leftOver = (existsSync(dirname(path)) ? readdirSync(dirname(path)) : [])

@@ -16,7 +16,10 @@ export interface Found {
   problem?: string;
 }
 
-/** In id order. Hidden files and `node_modules` are passed over in silence. `entering` is told of each folder first. */
+/**
+ * The folder's documents, in id order, without hidden files and `node_modules`. `entering` is called before each folder
+ * is read.
+ */
 export function findFiles(root: string, entering?: (folder: string) => void, prefix = ""): Found[] {
   entering?.(join(root, prefix));
   const found = readdirSync(join(root, prefix), { withFileTypes: true }).flatMap((entry): Found[] => {
@@ -103,7 +106,7 @@ export class FolderListing {
       if (stats && known?.stamp === stampOf(stats)) return known;
       const file = stats && readDocument(path);
       if (!file) return { stamp, title: null, problem: "It is a link to a missing file." };
-      // A file that may still change under its stamp is known by its content instead.
+      // A recently written file may change again and keep its stamp, so it is recognized by its digest instead.
       content = digestOf(file.bytes);
       stamp = hasSettled(file.stats) ? stampOf(file.stats) : "";
       if (known?.digest === content) return known.stamp === stamp ? known : { ...known, stamp };

@@ -44,7 +44,7 @@ export function locate(root: string, id: string): string {
   const real = realpathIfAny(path);
   if (real === path) return path;
 
-  // Either it is missing, or a link or the disk's own spelling led elsewhere. Only the folders can tell which.
+  // The file is missing, is a link, or is spelt differently on disk. Walk the folders to find out which.
   let folder = root;
   const names = `${id}.json`.split("/");
   for (const [index, name] of names.entries()) {

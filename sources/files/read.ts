@@ -8,7 +8,7 @@ export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
   return `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
 }
 
-/** A new file may get the inode of a deleted one, but not its time of birth. */
+/** Identifies a file across renames. It includes the birth time, since a new file may reuse a deleted one's inode. */
 export function originOf({ ino, birthtimeNs }: BigIntStats): string {
   return `${ino}:${birthtimeNs}`;
 }
@@ -17,7 +17,9 @@ export function statIfAny(path: string): BigIntStats | undefined {
   return statSync(path, { bigint: true, throwIfNoEntry: false });
 }
 
-/** Time stamps can be as coarse as two seconds, so a younger file may change again and keep its stamp. */
+/**
+ * Whether a file is old enough for any further change to alter its stamp. File times can be as coarse as two seconds.
+ */
 export function hasSettled(stats: { ctimeMs: number | bigint }): boolean {
   return Date.now() - Number(stats.ctimeMs) > 2500;
 }

@@ -6,7 +6,7 @@ import { hasSettled } from "./read.js";
 
 type Seen = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
 
-/** `seen` is set only when any later change is sure to show in it. */
+/** A file or folder, and its last stats. `seen` is unset while the path is too new for `hasSettled`. */
 interface Watched {
   path: string;
   seen?: Seen;
@@ -20,7 +20,7 @@ function look(watched: Watched): boolean {
   try {
     now = statSync(watched.path, IF_ANY);
   } catch {
-    // Loading the document names the cause.
+    // Treat the path as changed. Loading the document then reports the error.
   }
   const { seen } = watched;
   if (
@@ -36,7 +36,7 @@ function look(watched: Watched): boolean {
   return true;
 }
 
-/** Surveys a folder for every search, so a folder in which nothing changed costs one `stat` a file and no more. */
+/** Surveys a folder before each search. If nothing has changed, that costs one `stat` for each file and folder. */
 export class FolderStamps {
   readonly #root: string;
   #folders: Watched[] = [];

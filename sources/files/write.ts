@@ -23,7 +23,7 @@ const OVERLAP_BYTES = 512 * 1024;
 
 /**
  * Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the
- * flush, so that a flush of its own shares the disk's wait with this one.
+ * flush, so that its own disk wait overlaps with this one.
  */
 export async function writeTemp(
   temp: string,
@@ -46,8 +46,8 @@ export async function writeTemp(
 }
 
 /**
- * Renames over a file of `oldSize` bytes. Freeing a large file takes milliseconds, and falls to whoever lets go of it
- * last, so it is held open and closed in the background. Windows cannot replace an open file.
+ * Renames over a file of `oldSize` bytes. Freeing a large file takes milliseconds and happens on its last close, so it
+ * is held open and closed in the background. Not on Windows, which cannot replace an open file.
  */
 export function replaceFile(temp: string, path: string, oldSize: number): void {
   const holds = oldSize >= OVERLAP_BYTES && process.platform !== "win32";
@@ -72,7 +72,7 @@ function keepOwnerAndMode(fd: number, { uid, gid, mode }: BigIntStats): void {
   try {
     fchownSync(fd, Number(uid), Number(gid));
   } catch (error) {
-    // Only root may give a file away.
+    // Only root may change a file's owner, so carry on without that.
     if (errorCode(error) !== "EPERM" && errorCode(error) !== "EINVAL") throw error;
   }
   fchmodSync(fd, Number(mode) & 0o7777);

@@ -10,7 +10,7 @@ import {
 import type { Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
 
-/** `blok-sync.v2` and `v1`, where a control frame names the room's format and history. */
+/** Blok's `blok-sync.v2` and `v1`, in which a control frame gives the room's format and lineage. */
 export class BlokProtocol implements Protocol {
   lineage = "";
   readonly maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES;

@@ -17,7 +17,7 @@ import { roomReset } from "./refusals.js";
 import type { Wire, WireEnd } from "./socket.js";
 import { YWebsocketProtocol } from "./y-websocket.js";
 
-/** A Hocuspocus server. A stock one names no history; one with `coscribe/hocuspocus` does, in a control frame. */
+/** A Hocuspocus server. A stock one gives no lineage; one with `coscribe/hocuspocus` sends it in a control frame. */
 export class HocuspocusProtocol implements Protocol {
   readonly maxMessageBytes: number;
   readonly framesPerSecond = Number.POSITIVE_INFINITY;
@@ -52,7 +52,7 @@ export class HocuspocusProtocol implements Protocol {
   }
 
   wire(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire {
-    // Each connection is told anew.
+    // The server tells each new connection whether the room is paused.
     this.paused = undefined;
     return new HocuspocusWire(this.#request, ticket, renew, this);
   }
@@ -79,8 +79,8 @@ export class HocuspocusProtocol implements Protocol {
 }
 
 /**
- * Hocuspocus answers each update with a sync status, in order. By itself that says only that one node has the update in
- * memory: storing comes seconds later, if at all.
+ * Hocuspocus answers each update with a sync status, in order. From a stock server that means only that the update is
+ * in memory. `coscribe/hocuspocus` first sends the journal's sequence number, which makes it an acknowledgement.
  */
 class HocuspocusWire implements Wire {
   acknowledges = false;

@@ -44,12 +44,12 @@ export interface JoinOptions {
   /** `fresh` forbids a ticket that was given before. */
   ticket?: (fresh: boolean) => Promise<string>;
   request: JoinRequest;
-  /** For a server known to allow another rate than its protocol's default. */
+  /** Overrides the protocol's rate limit, for a server known to allow another. */
   framesPerSecond?: number;
   timing?: Partial<typeof TIMING>;
 }
 
-/** Resolves once synced. A server that cannot be reached fails the join at once; later drops are retried for good. */
+/** Resolves once synced. An unreachable server fails the join at once; a later drop is retried indefinitely. */
 export async function joinRoom(options: JoinOptions): Promise<RoomLink> {
   const { documentId } = options.request;
   if (documentId === "" || !documentId.isWellFormed()) throw refusals.badDocumentId();
@@ -80,7 +80,7 @@ class Link implements RoomLink {
   private readonly outbox: Outbox;
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private socket: RoomSocket | undefined;
-  /** Ends the present wait: for a socket to sync, or before the next one. */
+  /** Either the time-out for a socket to sync, or the delay before the next attempt to connect. */
   private timer: NodeJS.Timeout | undefined;
   private syncedAt: number | undefined;
   private failures = 0;
@@ -96,7 +96,7 @@ class Link implements RoomLink {
     this.timing = { ...TIMING, ...options.timing };
     this.protocol = PROTOCOLS[options.protocol](this.ydoc, options.request);
     this.url = this.protocol.address?.(options.url) ?? roomUrl(options.url, options.request.documentId);
-    // Appended as text, since a query that the user gave may be signed as it is spelt.
+    // Append as text: `searchParams` would re-encode the user's query, which may be signed.
     if (this.protocol.query) this.url.search += `${this.url.search && "&"}${this.protocol.query}`;
     this.presence = new Presence(this.ydoc, options.request, this.protocol.tracksActivity);
     this.outbox = new Outbox(this.timing.receiptMs, () => {
@@ -138,7 +138,7 @@ class Link implements RoomLink {
   }
 
   send(operation: Operation): Promise<string | null> {
-    // A best-effort room would drop a reader's update without a word.
+    // Refuse here, since a best-effort room would silently drop a reader's update.
     if (!this.options.request.write) this.end(refusals.rejected("read-only"));
     if (operation.update.length > this.maxUpdateBytes) this.end(refusals.rejected("oversized-update"));
     return this.ended ? Promise.reject(this.ended) : this.outbox.add(operation);
@@ -153,7 +153,7 @@ class Link implements RoomLink {
       this.changes.emit("change");
     });
     await this.until(() => answered || !this.connected, ms);
-    // A node that does not answer is no better than one that is gone, and reads must say `offline`.
+    // Drop a socket that does not answer, so that reads report `offline`.
     if (!answered) socket.drop({ fault: "no answer" });
     return answered;
   }
@@ -260,7 +260,7 @@ class Link implements RoomLink {
     else Y.applyUpdate(this.ydoc, update, this);
   }
 
-  /** A state vector holds no content, so it can go to a room whose history is not known yet. */
+  /** Safe to send before the room's lineage is checked, since a state vector holds no content. */
   private sendStep1(): void {
     this.socket?.send({ type: "step1", stateVector: Y.encodeStateVector(this.ydoc) });
   }
@@ -287,10 +287,10 @@ class Link implements RoomLink {
     this.changes.emit("change");
   }
 
-  /** What a server has forgotten. Without it, Yjs would park our next updates there for good. */
+  /** An update with what the server once had and has lost. Without it, our next updates would never apply. */
   private repairFor(socket: RoomSocket, clocks: Clocks, known: Clocks): Uint8Array | undefined {
     const behind = [...known].some(([client, clock]) => (clocks.get(client) ?? 0) < clock);
-    // Lost deletions do not show in the clocks, and only a server with no journal loses any.
+    // Lost deletions do not show in the clocks, so always repair a best-effort server, the only kind that loses them.
     if (known.size === 0 || (!behind && socket.acknowledges)) return undefined;
     if (!this.options.request.write) {
       if (behind) throw refusals.roomReset("The room has lost edits, which a reader cannot restore.");
@@ -332,7 +332,7 @@ class Link implements RoomLink {
   private lose(loss: refusals.Loss): void {
     const wasConnected = this.connected;
     this.disconnect();
-    // A server that syncs and then hangs up each time must not be redialled at full speed.
+    // Reset the back-off only after a lasting connection, so that a server that keeps hanging up is not hammered.
     if (wasConnected && performance.now() - (this.syncedAt ?? 0) > this.timing.longestRetryMs) this.failures = 0;
     const error = this.errorFor(loss);
     const ticketRefused = refusals.refusesTicket(loss);

@@ -5,7 +5,7 @@ import { signTicket } from "../../src/room/protocol/tickets.js";
 import type { State } from "../../src/state/state.js";
 import { isAlive } from "../../src/store/room-owner.js";
 
-/** The server is known to run, and its death closes the socket, so silence means work such as opening a large room. */
+/** Longer time-outs: a local server's death closes the socket, so silence only means that it is busy. */
 const TIMING = { syncMs: 60_000, heartbeatMs: 30_000 };
 
 /** The rooms of a `coscribe serve` on the same source, whenever one runs. */
@@ -29,7 +29,7 @@ export function localRooms({ prefix, state }: { prefix: string; state: State }):
         // Each run of the server has its own key, so it is read again for every connection.
         const now = server();
         if (now.url === url) return signTicket({ secret: now.key, user: actor.id, doc, write });
-        // A link keeps its address. This ends it, and the next call joins at the new one.
+        // A link cannot change its address. This error ends it, and the next call joins at the new one.
         throw new CoscribeError("OUTCOME_UNKNOWN", "The room server has restarted at another address.", {
           hint: "Read the document to see whether an unacknowledged edit is there.",
         });

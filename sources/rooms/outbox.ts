@@ -66,7 +66,7 @@ export class Outbox {
     for (const entry of this.entries.splice(0)) entry.reject(error);
   }
 
-  /** What the room is known to have had: all of `ydoc` but the updates still here. */
+  /** The clocks that the room is known to have reached: those of `ydoc`, less the updates still in the outbox. */
   delivered(ydoc: Y.Doc): Clocks {
     const clocks = Y.decodeStateVector(Y.encodeStateVector(ydoc));
     for (const { update } of this.entries) {

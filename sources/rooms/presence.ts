@@ -44,7 +44,8 @@ export class Presence {
 
   attach(send: (frame: Frame) => void): void {
     this.send = send;
-    // The server remembers the clock at which it saw us leave, or the one after, and ignores a state that is no newer.
+    // Skip a clock value: the server may have recorded our leaving at the next one, and ignores a state that is no
+    // newer.
     const meta = this.awareness.meta.get(this.awareness.clientID);
     if (meta) meta.clock++;
     this.awareness.setLocalState(this.awareness.getLocalState());
@@ -65,7 +66,7 @@ export class Presence {
       try {
         applyAwarenessUpdate(this.awareness, frame.update, "room");
       } catch {
-        // A peer's broken presence costs only its name.
+        // Ignore a peer's malformed presence. We lose only its name.
       }
     }
   }

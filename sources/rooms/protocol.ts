@@ -1,7 +1,7 @@
 import type { Frame } from "../../src/room/protocol/frames.js";
 import type { Wire } from "./socket.js";
 
-/** How much of each Yjs client's writing a replica has. */
+/** A decoded state vector: the clock that a replica has reached for each Yjs client. */
 export type Clocks = Map<number, number>;
 
 /** What a server has said on a new socket. Nothing of it is applied until the protocol has accepted it. */
@@ -16,7 +16,7 @@ export interface Greeting {
 /** What differs between kinds of room server. One instance serves one Y.Doc. */
 export interface Protocol {
   readonly lineage: string;
-  /** Until the server names its own limit. */
+  /** The limit to assume until the server sends its own. */
   readonly maxMessageBytes: number;
   readonly framesPerSecond: number;
   /** Whether the server knows the activity frame. */
@@ -27,14 +27,14 @@ export interface Protocol {
   readonly paused?: string;
   /** Where the socket goes, if not to the document's id under `base`. */
   address?(base: string): URL;
-  /** What a writer adds to the query of the address. */
+  /** Parameters to append to the URL's query. */
   readonly query?: string;
   subprotocols(ticket: string | undefined): string[];
   /** For a server whose messages are not plain frames. `renew` gives a fresh ticket. */
   wire?(ticket: string | undefined, renew: () => Promise<string | undefined>): Wire;
   /** Throws if the greeting so far shows a room that cannot be joined, or one that does not continue `known`. */
   check(greeting: Greeting, known: Clocks): void;
-  /** Takes on the history of a whole, checked greeting. */
+  /** Takes the room's lineage from a complete greeting that has passed `check`. */
   adopt?(greeting: Greeting): void;
   continues(lineage: string): boolean;
 }

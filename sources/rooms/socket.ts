@@ -50,7 +50,7 @@ export class RoomSocket {
   private lastReceipt = 0;
   private tcp: Socket | undefined;
   private bytesRead = 0;
-  /** Until then, silence may only mean that the server is busy with what we sent. */
+  /** Until this time a missed heartbeat is forgiven, since the server may be busy with a large message of ours. */
   private patientUntil = 0;
   private allowance: number;
   private allowanceAt = performance.now();
@@ -61,11 +61,12 @@ export class RoomSocket {
     const { url, subprotocols, origin, heartbeatMs } = options;
     this.allowance = options.framesPerSecond * BURST_SECONDS;
     this.ws = new WebSocket(url, subprotocols, { origin, maxPayload: MAX_INCOMING_BYTES, perMessageDeflate: false });
-    // What came during a long transaction of our own is read first.
+    // `setImmediate` first reads what arrived while our event loop was blocked, so that the server does not look
+    // silent.
     this.heartbeat = setInterval(() => setImmediate(() => this.beat()), heartbeatMs);
     this.ws.on("upgrade", (response) => {
       this.tcp = response.socket;
-      // A server that picks no subprotocol counts as v1, where ws would hang up.
+      // Treat a server that picks no subprotocol as v1. Otherwise ws would hang up.
       if (subprotocols.length > 0) response.headers["sec-websocket-protocol"] ??= PROTOCOL_V1;
     });
     this.ws.on("open", () => {
@@ -136,7 +137,7 @@ export class RoomSocket {
     try {
       frame = wire ? wire.decode(data, this) : decodeFrame(data);
     } catch {
-      // It may have been an update, which only a new sync brings back.
+      // Reconnect: the frame may have been an update, which only a new sync would bring again.
       this.drop({ fault: "a malformed frame" });
       return;
     }
@@ -162,7 +163,7 @@ export class RoomSocket {
     this.pause = this.waiting.length > 0 ? setTimeout(() => this.flush(), 1000 / rate) : undefined;
   }
 
-  /** Counts bytes, not frames: a large room may take many beats to arrive. */
+  /** The heartbeat. It counts bytes, not frames, since a large room may take many intervals to arrive. */
   private beat(): void {
     if (!this.tcp || this.over) return;
     const silent = this.tcp.bytesRead === this.bytesRead;

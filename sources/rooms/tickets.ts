@@ -70,7 +70,7 @@ async function checkedExpiry(ticket: string, { actor, documentId, write }: JoinR
   if (claims.user !== actor.id) throw refuse("names another user", "Its user must be the actorId of the request.");
   if (claims.doc !== documentId) throw refuse("is for another document");
   if (claims.write && !write) throw refuse("grants write access that was not asked for");
-  // A room with no journal would drop the edits and say nothing.
+  // Refuse here, since a best-effort room would silently drop the edits.
   if (write && !claims.write) throw refuse("does not grant write access");
   return claims.exp;
 }

@@ -4,8 +4,8 @@ import type { Clocks, Greeting, Protocol } from "./protocol.js";
 import { roomReset } from "./refusals.js";
 
 /**
- * A stock y-websocket server, which names no history. Yjs never forgets a client that has written, and a reseeded
- * room is written by new clients, so the id of one writer stands for the history.
+ * A stock y-websocket server, which gives no lineage. Yjs never forgets a client that has written, and a reseeded room
+ * has only new clients, so one writer's client id serves as the lineage.
  */
 export class YWebsocketProtocol implements Protocol {
   /** The default of `ws`, on which the stock server runs. */
@@ -28,7 +28,7 @@ export class YWebsocketProtocol implements Protocol {
   }
 
   check({ clocks }: Greeting, known: Clocks): void {
-    // An empty server has only lost its memory, and gets our state back.
+    // An empty server has only lost its memory, which is no reset: the link sends it our state again.
     if (!clocks?.size || known.size === 0) return;
     if (![...known.keys()].some((client) => clocks.has(client))) throw roomReset();
   }
