@@ -10,6 +10,7 @@ import { serveOverStdio } from "./src/toolkit/mcp/stdio.js";
 import { Runtime } from "./src/toolkit/runtime.js";
 import { Settings } from "./src/toolkit/settings.js";
 
+/** The copy of Zod that Coscribe uses, for the schemas of `defineCommand` and `defineBlockType`. */
 export * as z from "zod";
 export type { CustomSource } from "./sources/custom.js";
 export { type BlockType, defineBlockType } from "./src/document/block-type.js";
@@ -27,6 +28,7 @@ export type { ServerOptions };
 type Mounted = { endpoint: Endpoint; handle: NodeHandler };
 type Serving = { url?: string; close(): Promise<void> };
 
+/** The server that `createServer` returns. Either `start` it, or mount `fetch` or `nodeHandler` in your own. */
 export interface Server {
   /** Starts serving. Over stdio the server also stops by itself when its input closes. */
   start(): Promise<void>;
@@ -36,15 +38,16 @@ export interface Server {
   readonly url: string | undefined;
   /** Answers one request, for mounting in your own server. It needs the HTTP transport, and no `start`. */
   fetch(request: Request): Promise<Response>;
-  /** The same for `node:http` and Express. With `next`, paths that are not the server's are passed on. */
+  /** Like `fetch`, for `node:http` and Express. With `next`, paths that are not the server's are passed on. */
   nodeHandler(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void>;
 }
 
 /**
- * Runs Coscribe's MCP server inside your own program. Options that are unknown, invalid or unsafe together throw at once.
+ * Runs Coscribe's MCP server inside your own program. Throws at once for options that are unknown, invalid or unsafe
+ * together.
  *
  * @example
- * const server = createServer({ transport: { kind: "stdio" }, auth: { kind: "none" }, source: { kind: "files", dir: "docs" } });
+ * const server = createServer({ source: { kind: "files", dir: "docs" } });
  * await server.start();
  */
 export function createServer(options: ServerOptions): Server {

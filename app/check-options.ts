@@ -115,7 +115,7 @@ export function checkOptions(options: unknown): void {
   checkRooms(options as ServerOptions);
 }
 
-/** The same for the Hocuspocus extension. */
+/** `checkOptions` for the Hocuspocus extension. */
 export function checkRoomOptions(options: unknown): void {
   const shared = schema.pick({ state: true, dialect: true, manifest: true, richTextFields: true, blockTypes: true });
   const own = {

@@ -78,7 +78,8 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     checkInstall: (given) => checkInstall(optionsOf(given)),
     forwards: (given) => (optionsOf(given).source?.kind === "postgres" || optionsOf(given).state ? ["PGPASSWORD"] : []),
     async start(runtime, given): Promise<void> {
-      // A file that cannot be loaded must stop the server, not its first call.
+      // Load the engine now if it depends on the user's files or commands, so that a bad one stops the server at
+      // start-up.
       const { authorize, manifest: tools, overrides, richTextFields, commands } = optionsOf(given);
       if (typeof authorize === "string" || tools || overrides || richTextFields || commands) await runtime.context();
     },

@@ -11,7 +11,7 @@ import { roomsOf } from "./rooms.js";
 import { openStore, sharesState } from "./store.js";
 import { vocabularyOf } from "./vocabulary.js";
 
-/** Plugs the commands and the chosen source into the handle manager. */
+/** Builds the `Engine` that the tools use. The source is opened by the first call to `handles`. */
 export async function createEngine(options: ServerOptions, env: Env): Promise<Engine> {
   const authorize = await loadAuthorize(options.authorize);
   const { commands, catalogs } = vocabularyOf(options);
@@ -22,7 +22,7 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
   const open = async (): Promise<Handles> => {
     const { store, prefix } = await openStore(options, env, catalogs);
     opened = store;
-    // A server that is told where its rooms are, or who gives their tickets, never joins one that it merely finds.
+    // Look for a local `coscribe serve` only over stdio, and only if no sync server or ticket route is configured.
     const discovers =
       !options.sync && options.tickets?.kind !== "url" && (options.transport?.kind ?? "stdio") === "stdio";
     const rooms = discovers ? localRooms({ prefix, state: store.state }) : await roomsOf(options);
@@ -43,13 +43,13 @@ export async function createEngine(options: ServerOptions, env: Env): Promise<En
     catalogs,
     approvals: async () => (sharesState(options) ? (await engine.handles()).approvals : undefined),
     handles(): Promise<Handles> {
-      // Once the data folder is deleted, other processes start a new state, and this one must share it.
+      // If the data folder was deleted, open the state again, to share the new one that other processes create.
       if (opened?.state.isLost?.()) {
         handles?.then((old) => old.shutDown()).catch(() => {});
         [handles, opened] = [undefined, undefined];
       }
       handles ??= open().catch((error: unknown) => {
-        // The folder may be there by the next call.
+        // Do not cache the failure: the folder or database may be there by the next call.
         handles = undefined;
         throw error;
       });

@@ -4,7 +4,7 @@ import type { ServerOptions } from "./options.js";
 
 const SCOPES = { read: ["doc.read", "blok.read"], write: ["doc.write", "blok.write"] };
 
-/** The options of a server that speaks HTTP, once every start-up refusal has had its say. */
+/** The HTTP options, or undefined for stdio. Throws for a combination of options that would be unsafe. */
 export function hostingOf(options: ServerOptions): HttpOptions | undefined {
   const { transport, auth = { kind: "none" }, authorize, allowAll, readOnly, sync, tickets, source } = options;
   if (transport?.kind !== "http") {
@@ -12,7 +12,7 @@ export function hostingOf(options: ServerOptions): HttpOptions | undefined {
       throw new UsageError("Signing in needs the HTTP transport. Over stdio the caller is --principal.");
     return undefined;
   }
-  // The one exception to signing in and to checking each document: documentation that anyone may read.
+  // Only a read-only server without rooms, such as public documentation, may skip sign-in and `authorize`.
   const documentation = readOnly === true && !sync;
   if (transport.public && auth.kind === "none" && options.tools?.length) {
     throw new UsageError("A public server with tools of your own needs auth, or anyone could call them.");

@@ -10,9 +10,17 @@ import type { Auth, HttpTransport } from "../src/toolkit/http/options.js";
 import type { Tool } from "../src/toolkit/tool.js";
 import type { SchemaMode } from "../src/tools/context.js";
 
-/** Everything that can be chosen about a server. The binary's flags and variables map onto this. */
+/**
+ * The options of `createServer`. The CLI's flags and environment variables map onto these.
+ *
+ * @example
+ * const options: ServerOptions = {
+ *   source: { kind: "files", dir: "docs" },
+ *   authorize: (principal, documentId, write) => !write || documentId.startsWith("drafts/"),
+ * };
+ */
 export interface ServerOptions {
-  /** Default: stdio. */
+  /** How MCP clients connect. Default: stdio. */
   transport?: { kind: "stdio" } | HttpTransport;
   /** How HTTP callers sign in. Default: none. */
   auth?: Auth;
@@ -29,45 +37,49 @@ export interface ServerOptions {
    * A string is the URL of a webhook or the path of a module.
    */
   authorize?: Authorize | string;
-  /** With `readOnly`, serves every document to every HTTP caller, in place of `authorize`. */
+  /** With `readOnly`, lets every HTTP caller read every document, so that no `authorize` is needed. */
   allowAll?: boolean;
-  /** Default: off. */
+  /** Sends usage events to your own adapter. Default: off. */
   analytics?: AnalyticsOptions;
   /** Names the agent in author stamps. Default: `agent:<principal>:<clientName>`, on behalf of the principal. */
   agentActor?: AgentActor;
   /** Who the caller is over stdio. Default: `local`. */
   principal?: string;
-  /** How the execute tool describes its commands. Default: `mixed`. */
+  /**
+   * How the execute tool describes its commands: a cheat sheet (`mixed`, the default), only the `{name, args, ref}`
+   * shape (`envelope`), or every command's JSON Schema (`full`).
+   */
   schema?: SchemaMode;
-  /** Default: `doc`, as in `doc_read`. */
+  /** The start of each document tool's name. Default: `doc`, as in `doc_read`. */
   toolPrefix?: string;
-  /** The dialect of new documents, and of those whose shapes do not tell. */
+  /** The dialect of new documents, and of those whose content does not show one. */
   dialect?: Dialect;
+  /** Refuses every write. Default: false. */
   readOnly?: boolean;
-  /** Makes every batch that writes a proposal, for a person to accept. */
+  /** Turns every writing batch into a proposal, which a person must accept. */
   review?: boolean;
   /** Where history and handles are kept. Default: `COSCRIBE_DATA_DIR`, else the system's data folder. */
   dataDir?: string;
-  /** Default: 600,000. */
+  /** How long an unused document stays in memory, or in its room. Its handle stays valid. Default: 600,000. */
   handleIdleMs?: number;
-  /** Default: 8. */
+  /** The most handles that one principal may have used within `handleIdleMs`. Default: 8. */
   maxHandlesPerPrincipal?: number;
   /** With `page-map`, a page block's title is its document's, and agents can make and rename sub-pages. Default: `off`. */
   pageTitles?: "off" | "page-map";
   /** Whether agents may write database comments. Default: true. */
   comments?: boolean;
-  /** Your own uploader, or a folder that you serve at `url`. */
+  /** Enables file uploads: through your own uploader, or into a folder `dir` that you serve at `url`. */
   uploads?: Uploads | (Omit<Uploads, "uploader"> & { dir: string; url: string });
-  /** Blok's custom tools file, or its path. */
+  /** Custom block and inline tools in Blok's manifest format: the parsed JSON, or the file's path. */
   manifest?: object | string;
-  /** Hides tools or actions, or adds guidance. Or the path of such a file. */
+  /** By block type: hides it or some of its actions, or adds guidance. A string is the path of a JSON file. */
   overrides?: Record<string, { hidden?: boolean; hiddenActions?: string[]; guidance?: string }> | string;
-  /** The rich text fields of block types that nothing else describes. */
+  /** The rich text fields of block types that nothing else describes, as in `{ note: ["title"] }`. */
   richTextFields?: Record<string, string[]>;
-  /** From `defineCommand`. */
+  /** Your own batch commands, from `defineCommand`. */
   commands?: HostCommand[];
   /** Your own tools, from the toolkit's `defineTool` or `fromOpenAPI`. A tool's risk decides which scope it needs. */
   tools?: Tool[];
-  /** From `defineBlockType`. */
+  /** Your own block types, from `defineBlockType`. */
   blockTypes?: BlockType[];
 }

@@ -62,7 +62,7 @@ function urlOf(text: string, schemes: string[]): URL | undefined {
   return url && schemes.includes(url.protocol.slice(0, -1)) ? url : undefined;
 }
 
-/** Refuses at start-up what could never join a room. No message repeats a value, since any may hold a credential. */
+/** Throws for room options that cannot work. No message repeats a value, since any may hold a credential. */
 export function checkRooms({ sync, tickets }: RoomOptions): void {
   if (tickets?.kind === "url") {
     const url = urlOf(tickets.url, ["http", "https"]);
@@ -92,7 +92,7 @@ export function checkRooms({ sync, tickets }: RoomOptions): void {
   }
 }
 
-/** The sync service that checked options name, if they name one. */
+/** The rooms of the configured sync service, if any. The options must have passed `checkRooms`. */
 export async function roomsOf({ sync, tickets }: RoomOptions): Promise<Rooms | undefined> {
   if (!sync || !tickets) return undefined;
   const { remoteRooms } = await import("../sources/rooms/index.js");

@@ -114,7 +114,7 @@ export function optionsOf(given: Settings): ServerOptions {
   };
 }
 
-/** A client would start such a server, and every call would then fail. */
+/** Refuses to install a configuration whose server would start and then fail every call. */
 export function checkInstall({ source, sync, manifest, overrides }: ServerOptions): void {
   if (!source && !sync) {
     throw new UsageError("install needs to know where the documents are.", { hint: "Add --source files:<folder>." });

@@ -39,7 +39,10 @@ export function sharesState({ source, state }: Pick<ServerOptions, "source" | "s
   return state !== undefined || source?.kind === "postgres";
 }
 
-/** A Postgres source's state has the same name wherever it is, so two spellings of one URL still meet. */
+/**
+ * The schema that holds a source's state. For a Postgres source it is fixed, so that it is the source's own schema when
+ * `--state` names the same database by another URL.
+ */
 export function stateSchema(sourceKey: string): string {
   return sourceKey.startsWith("postgres:") ? "coscribe" : `coscribe_${shortHash(sourceKey)}`;
 }

@@ -51,7 +51,7 @@ export async function copy(
     for (const source of sources) stores.push((await openStore({ ...options, source }, ctx.env, ctx.catalogs)).store);
     const [from, to] = stores as [Store, Store];
     if (from.source.key === to.source.key) throw new UsageError("The two sources are the same.");
-    // Each document brings its dialect, so the majority's need not be counted again for each new one.
+    // Each copy keeps its own dialect. Setting `usualDialect` only avoids surveying the target for each new document.
     return await copyAll(from, { ...to, usualDialect: "blok2" }, request, ctx);
   } finally {
     for (const store of stores) await closeStore(store);
@@ -112,12 +112,12 @@ async function copyOne(from: Store, to: Store, id: string, { overwrite, dryRun }
   return fate;
 }
 
-/** Other programs read a database's text as JSON, which has no byte order mark. */
+/** Strips a byte order mark, which other programs that read the copy as JSON would reject. */
 function withoutMark(bytes: Buffer): Buffer {
   return bytes.subarray(bytes.toString("utf8", 0, 3) === "\uFEFF" ? 3 : 0);
 }
 
-/** An endpoint may lay out anew what it was sent. */
+/** Compares parsed JSON too, since an endpoint may reformat what it was sent. */
 function sameJson(a: Buffer, b: Buffer): boolean {
   const parse = (bytes: Buffer): Json => JSON.parse(withoutMark(bytes).toString());
   return a.equals(b) || equal(parse(a), parse(b));

@@ -14,7 +14,7 @@ export interface Database {
   schema: string;
 }
 
-/** All that can be known without connecting. */
+/** Checks that the `pg` package is installed and that the URL is well formed, without connecting. */
 export async function checkDriverAndUrl({ flag, url }: Pick<Database, "flag" | "url">): Promise<Finding> {
   const pg = await loadDriver();
   const malformed = (): UsageError =>
@@ -35,7 +35,7 @@ export async function checkDriverAndUrl({ flag, url }: Pick<Database, "flag" | "
   return "Postgres. The package pg is installed and the URL is well formed.";
 }
 
-/** Fails as opening would if the server cannot be used, but with a fix for a person. */
+/** Connects and inspects the database. Errors name the flag, and suggest a fix. */
 export async function reach({ flag, url, schema }: Database): Promise<Inspection> {
   await checkDriverAndUrl({ flag, url });
   return inspect(url, schema).catch((error: unknown) => {
@@ -49,7 +49,7 @@ export async function reach({ flag, url, schema }: Database): Promise<Inspection
   });
 }
 
-/** Opening a schema would make or migrate it, so only one that is up to date is looked into. */
+/** The active rooms of a schema. Empty unless it is up to date, since opening it would otherwise migrate it. */
 export async function roomsIn(url: string, schema: string): Promise<RoomStatus[]> {
   if ((await inspect(url, schema)).version !== MIGRATIONS.length) return [];
   const db = await Postgres.open(url, schema);
@@ -60,7 +60,7 @@ export async function roomsIn(url: string, schema: string): Promise<RoomStatus[]
   }
 }
 
-/** `owns` tells whether a source's key is that of the source whose state is to be kept here. */
+/** Turns an inspection into a finding. `owns` tells whether the source key recorded in the schema is this source's. */
 export function judge({ flag, schema }: Database, found: Inspection, owns?: (key: string) => boolean): Finding {
   const { major, pooled, encoding, version, settings } = found;
   const unusable = (why: string, hint: string): NotConfiguredError =>

@@ -51,7 +51,7 @@ function sourceDatabase(given: Settings): Database | undefined {
   return source?.kind === "postgres" ? { flag: "--source", url: source.url, schema: "coscribe" } : undefined;
 }
 
-/** Not for a Postgres source, which opening would migrate. */
+/** Runs `look` on the opened source. Do not use it for a Postgres source, which opening would migrate. */
 async function withSource<T>(given: Settings, look: (source: Source, prefix: string) => T | Promise<T>): Promise<T> {
   const [options, syncUrl] = [sourceOf(given), given.text("sync-url")];
   const source = options ? await openSource(options) : syncUrl && noSource(syncUrl);
@@ -140,7 +140,7 @@ async function sourceKey(given: Settings): Promise<string> {
 }
 
 async function checkStateDatabase(given: Settings): Promise<Finding> {
-  // The source's own checks report its faults, which must not hide this database's.
+  // Ignore a broken source here. Its own check reports it, and this database should still be checked.
   const key = await sourceKey(given).catch(() => undefined);
   const database: Database = { flag: "--state", url: stateOf(given)?.url ?? "", schema: stateSchema(key ?? "") };
   const found = await reach(database);
@@ -151,7 +151,7 @@ async function checkStateDatabase(given: Settings): Promise<Finding> {
   };
 }
 
-/** Looks without making or migrating the file. */
+/** Checks the SQLite state file without creating or migrating it. */
 function checkStateFile(path: string): Finding {
   const unusable = (why: string, hint = "Set COSCRIBE_DATA_DIR to a folder that you may write to."): ApiError =>
     new ApiError(`The state file ${path} ${why}.`, { hint });
@@ -185,7 +185,7 @@ function checkStateFile(path: string): Finding {
   throw unusable("was written by a newer release", "Upgrade Coscribe, or set COSCRIBE_DATA_DIR to another folder.");
 }
 
-/** A source or state that cannot be used has its own check, which says why. */
+/** Fails if a room has stranded edits. An unusable source or state is left for its own check to report. */
 async function checkRoomEdits(given: Settings): Promise<Finding> {
   const rooms = await roomsWithEdits(given).catch(() => undefined);
   if (!rooms) return "Not looked at, since the source or its state cannot be used.";
@@ -217,7 +217,7 @@ function checkRoomSettings(given: Settings): Finding | Promise<Finding> {
     const fix = `Unset it, or give it at least ${MIN_SECRET_LENGTH} characters.`;
     return { warning: "COSCRIBE_SECRET is too short for `coscribe serve` and `coscribe ticket`.", fix };
   }
-  // Only its database could say under which name a server on this source announces itself.
+  // Finding a running server needs the source's key, which is in the database, and this check is offline.
   if (sourceDatabase(given)) return "No room server is set. `coscribe serve` makes documents live.";
   return withSource(given, (_, prefix) => {
     const server = runningServer(prefix);
@@ -237,7 +237,7 @@ function ask(url: string, flag: string): ReturnType<typeof askJson> {
   });
 }
 
-/** Asking for a ticket or joining a room would show an agent to people, so any answer short of a server's error will do. */
+/** Checks only that the server answers without a 5xx, since joining a room would show an agent to the people in it. */
 async function answers(url: string, flag: string, given: Settings): Promise<Finding> {
   roomOptionsOf(given);
   const { status } = await ask(url, flag);

@@ -19,7 +19,7 @@ interface Serving {
   context: Engine & HandlerContext;
   store: Store;
   prefix: string;
-  /** Outlives the server, so that an open page's token does too. */
+  /** Signs tickets, and derives the page's token. It survives a restart, so an open page keeps working. */
   secret: string;
 }
 

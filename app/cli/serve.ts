@@ -61,10 +61,10 @@ export async function serve(
     clearInterval(watch);
     served = served.then((now) => now?.stop().then(() => undefined)).catch(fail);
   };
-  // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
+  // Use `on`, not `once`: npx and the terminal may each deliver the same Ctrl-C.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);
   const { url, token } = first;
-  // Programs add paths to the line on stdout, so the address with the token is a line of its own.
+  // Scripts append paths to the URL on stdout, so the page's URL, with its token, goes to stderr.
   const pageUrl = token && `${url}/#token=${token}`;
   if (pageUrl && process.stderr.isTTY) process.stderr.write(`Open the page: ${pageUrl}\n`);
   else if (pageUrl) log("Open the page", { pageUrl });

@@ -21,7 +21,7 @@ interface ServeSettings {
   allowHosts: string[];
 }
 
-/** What a server keeps when it starts again on a new data folder, so that open pages go on as after any restart. */
+/** What a server carries over when its data folder is deleted and it starts again, so that open pages keep working. */
 export interface Carried {
   secret: string;
   rooms: Map<string, CarriedRoom>;
@@ -29,7 +29,7 @@ export interface Carried {
 
 interface CarriedRoom {
   saved: SavedRoom;
-  /** A document that has gone, as it was last seen. Without it, any file of its name would get the room's edits. */
+  /** The last known state of a missing document. Without it, any new file with that name would get the room's edits. */
   gone?: { head: Head; bytes: Buffer };
 }
 
@@ -40,7 +40,7 @@ export interface Served {
   /** The page's token. */
   token?: string;
   hasLostData(): boolean;
-  /** Stops, for another run to take its place. */
+  /** Stops this run, and returns what the next one needs. */
   handOver(): Promise<Carried>;
   /** Throws when a room has edits that its document lacks. */
   stop(): Promise<void>;
@@ -108,7 +108,7 @@ async function adopt({ state }: Store, documentId: string, { saved, gone }: Carr
     const head = { ...gone.head, snapshotAt: gone.head.counter };
     await state.observe(documentId, undefined, head, gone.bytes);
   }
-  // An owner that was never seen counts as dead, so whoever comes next takes the room over.
+  // With `seenAt` 0 the owner counts as dead, so the next process takes the room over.
   if (!(await rooms.status(documentId))) await rooms.create(documentId, newOwner(0), saved);
 }
 
