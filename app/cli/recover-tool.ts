@@ -37,8 +37,10 @@ function linesOf(result: Recovered): string[] {
     const done = result.savedTo === undefined ? "Discarded the edits." : `Saved the edits to ${result.savedTo}.`;
     return result.remains ? [done, "More have been typed meanwhile, so the room is still listed."] : [done];
   }
-  if (result.stranded.length === 0) return ["No edit is waiting to be saved."];
+  const written = (result.written ?? []).map((id) => `Wrote the edits that a stopped server had left of ${id}.`);
+  if (result.stranded.length === 0) return [...written, "No edit is waiting to be saved."];
   return [
+    ...written,
     ...result.stranded.map(
       ({ ref, documentId: id, folder, reason }) => `${ref}  ${id}${folder ? ` in ${folder}` : ""}  ${reason}`,
     ),

@@ -24,7 +24,7 @@ interface Request {
 
 type Listed = Stranded & { folder?: string };
 
-export type Recovered = { stranded: Listed[] } | { ref: string; savedTo?: string; remains?: true };
+export type Recovered = { stranded: Listed[]; written?: string[] } | { ref: string; savedTo?: string; remains?: true };
 
 /** `prefix` is set for a room in the state of another folder. */
 type Found = { listed: Listed; room: RoomStatus; prefix?: string };
@@ -41,8 +41,11 @@ export async function recover(
   if (acts && ctx.readOnly) throw new CoscribeError("READ_ONLY", "In read-only mode the edits can only be listed.");
   const { store, prefix } = await openStore(options, ctx.env, ctx.catalogs);
   try {
+    const before = (await store.state.rooms.active()).filter(isStranded);
     const all = await findAll(store, prefix, request.from);
-    if (ref === undefined) return { stranded: all.map(({ listed }) => listed) };
+    const left = new Set(all.map(({ room }) => room.lineage));
+    const written = before.filter(({ lineage }) => !left.has(lineage)).map(({ documentId }) => documentId);
+    if (ref === undefined) return { stranded: all.map(({ listed }) => listed), ...(written.length > 0 && { written }) };
     return await settle(chosen(all, ref), request, store, ctx);
   } finally {
     await closeStore(store);

@@ -48,18 +48,20 @@ export async function serve(
     process.exitCode = error instanceof CoscribeError ? error.exitCode : 1;
     clearInterval(watch);
   };
+  const renewed = async (now: Served | undefined): Promise<Served | undefined> => {
+    if (!now?.hasLostData()) return now;
+    log("The data folder was deleted. Open rooms carry on, but history and proposals are gone.");
+    return start(first.port, await now.handOver());
+  };
   const watch = setInterval(() => {
-    served = served
-      .then(async (now) => {
-        if (!now?.hasLostData()) return now;
-        log("The data folder was deleted. Open rooms carry on, but history and proposals are gone.");
-        return start(first.port, await now.handOver());
-      })
-      .catch(fail);
+    served = served.then(renewed).catch(fail);
   }, WATCH_MS);
   const stop = (): void => {
     clearInterval(watch);
-    served = served.then((now) => now?.stop().then(() => undefined)).catch(fail);
+    served = served
+      .then(renewed)
+      .then((now) => now?.stop().then(() => undefined))
+      .catch(fail);
   };
   // Use `on`, not `once`: npx and the terminal may each deliver the same Ctrl-C.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);

@@ -241,8 +241,8 @@ export class Handles {
       create: true,
       dryRun,
     };
-    try {
-      return await this.#resolver.use(caller, handle, !dryRun, async (document) => {
+    const attempt = (): Promise<Executed | undefined> =>
+      this.#resolver.use(caller, handle, !dryRun, async (document) => {
         const expectRevision = await document.read(({ doc, exists, revision }) => {
           // A remote server opens a room for any id, so treat an empty room as a missing document.
           const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
@@ -253,8 +253,12 @@ export class Handles {
         }, !dryRun);
         return expectRevision === undefined ? undefined : document.execute({ ...request, expectRevision });
       });
+    const isStale = (error: unknown): boolean => error instanceof CoscribeError && error.code === "STALE";
+    try {
+      // The first revision read may be that of a deleted document's room, which the write then retires.
+      return await attempt().catch((error: unknown) => (isStale(error) ? attempt() : Promise.reject(error)));
     } catch (error) {
-      if (error instanceof CoscribeError && error.code === "STALE") return undefined;
+      if (isStale(error)) return undefined;
       throw error;
     } finally {
       if (this.#documents.isInRoom(handle)) await this.#resolver.end(handle);

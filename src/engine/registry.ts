@@ -1,6 +1,7 @@
 import { nanoid } from "nanoid";
 import { CoscribeError } from "../document/errors.js";
 import type { Caller } from "../request/access.js";
+import { unknownHandle } from "../request/open-document.js";
 import type { HandleRecord, State } from "../state/state.js";
 
 // A handle expires seven days after its last recorded use. Recording hourly spares most calls a write.
@@ -39,14 +40,7 @@ export class HandleRegistry {
   async get(caller: Caller, id: string): Promise<HandleRecord> {
     const record = await this.#state.handle(id);
     if (record?.principal !== caller.principal) {
-      throw new CoscribeError(
-        "UNKNOWN_HANDLE",
-        "There is no such handle. It may have been closed, or unused for 7 days.",
-        {
-          path: "/handle",
-          hint: "Open the document again, or pass documentId.",
-        },
-      );
+      throw unknownHandle();
     }
     await this.#use(record);
     return record;

@@ -17,6 +17,7 @@ import type { VersionHistory } from "../plan/version-history.js";
 import {
   type BatchRequest,
   type Closed,
+  checkHandle,
   type Executed,
   type OpenDocument,
   type Snapshot,
@@ -58,7 +59,9 @@ export class OpenStoredDocument implements OpenDocument {
 
   execute(request: BatchRequest): Promise<Executed> {
     const saves = request.batch.writes && !request.dryRun;
+    const { generation } = this.#file;
     return this.#retrying(saves, async (loaded) => {
+      if (this.#file.generation !== generation) await checkHandle(this.#store.state, request);
       try {
         return await this.#attempt(loaded, request);
       } catch (error) {

@@ -9,6 +9,7 @@ import { type Plan, prepareBatch } from "../plan/plan.js";
 import { report } from "../plan/report.js";
 import type { VersionHistory } from "../plan/version-history.js";
 import type { BatchRequest, Closed, Executed, OpenDocument, Snapshot, Writer } from "../request/open-document.js";
+import { checkHandle } from "../request/open-document.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
 import { foreignRoom } from "../room/foreign.js";
@@ -18,7 +19,7 @@ import { Queue } from "../store/queue.js";
 import { type Store, StoredFile } from "../store/stored-file.js";
 import { evidenceIn, momentIn } from "./evidence.js";
 import { checkFrameSize } from "./frame-size.js";
-import type { JoinRequest, Rooms } from "./link.js";
+import type { JoinRequest, RoomLink, Rooms } from "./link.js";
 import { createRemotely, existsRemotely } from "./remote-room.js";
 import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
 
@@ -75,7 +76,8 @@ export class OpenLiveDocument implements OpenDocument {
     const exclusive = writes && (retry !== undefined || batch.steps.some(({ command }) => command.alone));
     const { session, result, flight } = await this.#queue.run(async () => {
       if (request.create) await this.#vacate();
-      const entered = await this.#enter(writes, retry !== undefined);
+      const [earlier, entered] = [this.#session, await this.#enter(writes, retry !== undefined)];
+      if (entered !== earlier) await checkHandle(this.#store.state, request);
       const attempt = (): Promise<Attempt> => this.#attempt(entered, request);
       try {
         return { session: entered, ...(await (exclusive ? this.#store.state.lock(documentId, attempt) : attempt())) };
@@ -117,7 +119,8 @@ export class OpenLiveDocument implements OpenDocument {
   async #enter(write: boolean, keyed = false): Promise<LiveSession> {
     const { documentId, actor } = this.#who;
     let session = this.#session;
-    if (session && !session.link.connected) await session.link.whenConnected(RECONNECT_MS);
+    if (session && !session.link.connected && !(await session.link.whenConnected(RECONNECT_MS)) && !session.link.ended)
+      await this.#checkOpens();
     if (session && (session.link.ended || (write && !session.writes))) {
       await Promise.all([...session.inFlight.values()].map((flight) => flight.outcome));
       await this.#leave();
@@ -127,7 +130,11 @@ export class OpenLiveDocument implements OpenDocument {
     const fresh = !session;
     // After a rejoin a local id may name another document, so earlier writes no longer prove that it exists.
     if (fresh) this.#wrote &&= this.#rooms.kind === "remote";
-    session ??= new LiveSession(this.#store, documentId, await this.#rooms.join({ ...this.#who, write }), write);
+    const join = (): Promise<RoomLink> =>
+      this.#rooms
+        .join({ ...this.#who, write })
+        .catch((error: unknown) => this.#checkOpens().then(() => Promise.reject(error)));
+    session ??= new LiveSession(this.#store, documentId, await join(), write);
     this.#session = session;
     const foreign = this.#rooms.kind === "remote" && foreignRoom(session.link.ydoc);
     if (foreign) return this.#leave().then(() => Promise.reject(foreign));
@@ -136,6 +143,11 @@ export class OpenLiveDocument implements OpenDocument {
     if (this.#shared) await session.catchUp.withAll();
     reportLost(session);
     return session;
+  }
+
+  /** A local server only closes the socket when it cannot open a document. This throws the cause, if that is it. */
+  async #checkOpens(): Promise<void> {
+    if (this.#rooms.kind === "local") await new StoredFile(this.#store, this.#who.documentId).refresh(false);
   }
 
   /** Whether other machines may serve this agent's calls too. */

@@ -179,7 +179,7 @@ export class RoomJournal {
     this.tail.count += updates.length;
     this.tail.bytes += sizeOf(updates);
     this.#flushed = this.#rooms.append(this.#lease, { after, updates, ...rest }).then((kept) => {
-      if (!kept) throw roomUnavailable("Another process has taken the room over.");
+      if (!kept) throw roomUnavailable("Another process has taken the room over, or its document has left the id.");
     });
     this.#flushed.catch(this.#events.failed);
     return this.#flushed;

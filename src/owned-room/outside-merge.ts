@@ -13,6 +13,7 @@ import { mergeChanges } from "../plan/merge/merge.js";
 import { readRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
 import type { SavedRoom } from "../state/rooms.js";
+import { sharesBlocks } from "../store/identity.js";
 import { replay } from "./journal.js";
 import type { RoomAsFile } from "./room-as-file.js";
 
@@ -55,9 +56,17 @@ export function correction(fork: RoomDocument, room: RoomDocument, merged: Merge
  * Merges a room's unwritten edits with a changed file; undefined if it has none. In a conflict the file wins, since its
  * writer cannot be told.
  */
-export function mergeEdits(room: RoomAsFile, file: DocumentFile, outside: Changes): MergedEdits | undefined {
+export function mergeEdits(
+  room: RoomAsFile,
+  base: DocumentFile,
+  file: DocumentFile,
+  outside: Changes,
+): MergedEdits | undefined {
   const edits = room.changes();
   if (isEmpty(edits)) return undefined;
+  // The edits have no place in a file that was overwritten with another document, though some would apply.
+  if (base.size > 1 && file.size > 0 && !sharesBlocks("any", base, file, file.catalog))
+    return { result: file, opsFor: (replica) => replayed(replica, compare(replica, file)), displaced: edits };
   const ours = mergeWhatFits(file, file.catalog, edits, outside);
   // On a conflict, also merge the other way round. That follows the room's splits and joins, and may not conflict.
   const theirs = ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits) : ours;

@@ -196,7 +196,7 @@ export class OwnedRoom {
   async #holds(): Promise<boolean> {
     // A passing failure of the state does not mean that ownership is lost.
     const owns = await this.#store.state.rooms.renew(this.#lease).catch(() => true);
-    if (!owns) await this.#reset("Another process has taken the room over.");
+    if (!owns) await this.#reset("Another process has taken the room over, or its document has left the id.");
     return owns;
   }
 
@@ -250,7 +250,7 @@ export class OwnedRoom {
     const removed = rememberRemoved(saved.base.removed, changes);
     const correct = async (): Promise<Uint8Array | undefined> => {
       const edited = this.#journal.lags && new RoomAsFile(base, this.room, this.#touched, this.#removed);
-      const merged = edited && mergeEdits(edited, doc, changes);
+      const merged = edited && mergeEdits(edited, base, doc, changes);
       if (!merged) return undefined;
       const update = correction(fork, this.room, merged);
       await keepDisplaced(state, this.#file.id, head, merged.displaced, this.#touched.writers.list(), this.#log);
@@ -315,7 +315,7 @@ export class OwnedRoom {
   /** Unless `owns`, resets the room and throws. */
   async #holding(owns: boolean): Promise<void> {
     if (owns) return;
-    const reason = "Another process has taken the room over.";
+    const reason = "Another process has taken the room over, or its document has left the id.";
     await this.#reset(reason);
     throw roomUnavailable(reason);
   }

@@ -33,7 +33,7 @@ export class UnsavedEdits {
 
   /** Undefined when the edits amount to nothing. */
   mergedWith(doc: DocumentFile): MergedEdits | undefined {
-    return mergeEdits(this.#edited, doc, this.changesTo(doc));
+    return mergeEdits(this.#edited, this.base, doc, this.changesTo(doc));
   }
 
   changesTo(doc: Reader): Changes {

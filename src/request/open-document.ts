@@ -1,12 +1,13 @@
 import type { Catalog } from "../document/catalog.js";
 import type { Warning } from "../document/errors.js";
+import { CoscribeError } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
 import type { Batch } from "../plan/batch.js";
 import type { Plan } from "../plan/plan.js";
 import type { Report } from "../plan/report.js";
 import type { Author } from "../plan/stamps.js";
 import type { Proposal } from "../state/proposals.js";
-import type { Entry, Owner, Retry } from "../state/state.js";
+import type { Entry, Owner, Retry, State } from "../state/state.js";
 
 /** What became of a batch. `durable` is true only when it would survive a crash of every process involved. */
 export interface Delivery {
@@ -95,4 +96,17 @@ export interface OpenDocument {
   read<T>(look: (snapshot: Snapshot) => T, write?: boolean): Promise<T>;
   execute(request: BatchRequest): Promise<Executed>;
   close(): Promise<Closed>;
+}
+
+export function unknownHandle(): CoscribeError {
+  const causes = "It may have been closed or unused for 7 days, or its document renamed or replaced.";
+  return new CoscribeError("UNKNOWN_HANDLE", `There is no such handle. ${causes}`, {
+    path: "/handle",
+    hint: "Open the document again, or pass documentId.",
+  });
+}
+
+/** Call it after finding that the id may name another document now. The handles of the old one are closed by then. */
+export async function checkHandle(state: State, { owner: { handle }, create }: BatchRequest): Promise<void> {
+  if (handle && !create && !(await state.handle(handle))) throw unknownHandle();
 }

@@ -5,6 +5,8 @@ import type { Head } from "./records.js";
 export interface Known {
   id: string;
   head: Head;
+  /** For a candidate that has gone: when that was found. */
+  notedAt?: number;
 }
 
 /**

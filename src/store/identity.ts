@@ -17,6 +17,7 @@ interface Stores {
 const FILE_CLOCK_MS = 10;
 /** A file server's clock may be a little ahead. */
 const CLOCK_SKEW_MS = 2000;
+const MAX_TWINS_TRIED = 50;
 
 /** Whether the document ever existed. Reading a missing id also records a head, for an empty document. */
 export function wasSaved({ counter, digest, origin }: Head): boolean {
@@ -51,7 +52,13 @@ export function sharesBlocks(howMany: "any" | "most", old: DocumentFile, doc: Re
   const telling = [...walk(old)].filter(
     ([block]) => block.source?.includes(block.id) || wordsOf(old.catalog, block).length > 0,
   );
-  const kept = telling.filter(([block]) => doc.get(block.id)).length;
+  const kept = telling.filter(([block]) => {
+    const now = doc.get(block.id);
+    if (!now || howMany === "any") return now;
+    // Ids such as `intro` recur in documents that have nothing else in common.
+    const [before, after] = [wordsOf(old.catalog, block), new Set(wordsOf(catalog, now))];
+    return before.length === 0 || before.some((word) => after.has(word));
+  }).length;
   if (kept > (howMany === "any" ? 0 : Math.min(telling.length, doc.size) / 2)) return true;
   const words = (of: Reader, by: Catalog): Set<string> =>
     new Set([...walk(of)].flatMap(([block]) => wordsOf(by, block)));
@@ -75,8 +82,11 @@ export async function predecessorOf(
   for (const known of [...new Map(candidates.map((one) => [one.id, one])).values()].sort((a, b) => rank(a) - rank(b))) {
     if (known.id === id || !wasSaved(known.head) || !(await hasLeft(stores, known))) continue;
     if (rank(known) === 2 && (await mayHaveStoodBeside(stores.state, known, stored))) continue;
+    const isPutBack = sameId(known) && known.head.digest === digest;
+    if (!sameFile(known) && !isPutBack && (await isCopy(stores, id, stored))) continue;
     // Equal bytes prove nothing for an empty document, unless the file or the id matches too.
     if (known.head.digest === digest && (doc.size > 0 || rank(known) < 2)) return known;
+    if (rank(known) === 2 && cameLater(known, stored)) continue;
     const old = await lastKnown(stores, known);
     if (
       old &&
@@ -98,6 +108,20 @@ async function mayHaveStoodBeside(state: State, { id, head }: Known, { changedAt
   if (changedAt === undefined || changedAt > Date.now() + CLOCK_SKEW_MS) return true;
   const [last] = await state.entriesFrom(id, head.counter);
   return last === undefined || changedAt + FILE_CLOCK_MS < last.time;
+}
+
+/** A checkout removes a file and writes its successor at once. A similar file that comes later is another document. */
+function cameLater({ head, notedAt }: Known, { changedAt = 0 }: Stored): boolean {
+  return head.gone === true && notedAt !== undefined && changedAt > notedAt + CLOCK_SKEW_MS;
+}
+
+/** Whether another id holds the very same bytes, as a template does when it has just been copied. */
+export async function isCopy({ source }: Stores, id: string, { bytes }: Stored): Promise<boolean> {
+  for (const other of (await source.findMoved?.(undefined, bytes.length))?.slice(0, MAX_TWINS_TRIED) ?? []) {
+    const twin = other === id ? undefined : await source.load(other).catch(() => undefined);
+    if (twin?.bytes.equals(bytes)) return true;
+  }
+  return false;
 }
 
 function isMostlyThere(old: Reader, doc: Reader): boolean {

@@ -72,7 +72,7 @@ export interface Source {
   load(id: string, known?: Stored, certain?: boolean): Promise<Stored | null>;
   /** A cheap value that changes whenever the document does. Null when there is no such document. */
   stamp?(id: string): string | null;
-  /** The ids that a missing document may have been moved to, the likeliest first. */
+  /** The ids that a missing document may have been moved to, by its `origin` or its size, the likeliest first. */
   findMoved?(origin: string | undefined, size: number): Promise<string[]>;
   /** Calls `listener` when the document may have changed. Returns the function that stops that. */
   watch?(id: string, listener: () => void): (() => void) | undefined;

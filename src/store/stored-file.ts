@@ -11,7 +11,7 @@ import { jsonFormat } from "../formats/index.js";
 import type { Executed } from "../request/open-document.js";
 import { isRetired, type Known, retiredKey } from "../state/identity.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
-import { isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
+import { isCopy, isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
 import { outsideDetail } from "./outside-detail.js";
 import { digestOf, type Source, type Stored } from "./source.js";
 
@@ -211,7 +211,11 @@ export class StoredFile {
     }
 
     const old = known && (await this.#lastKnown(known));
-    if (saved && old && stored && isReplaced(saved, old, stored, doc)) return void (await this.vacate(saved));
+    if (saved && old && stored) {
+      const replaced =
+        isReplaced(saved, old, stored, doc) || (saved.gone && (await isCopy(this.#store, this.id, stored)));
+      if (replaced) return void (await this.vacate(saved));
+    }
     const found = old?.dialect === doc.dialect ? compare(old, doc, (id) => doc.sameBytes(old, id)) : undefined;
     // A file that was only reformatted keeps its revision.
     const unchanged = known && found && isEmpty(found) ? known : undefined;

@@ -346,7 +346,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(await found("other", "f")).toEqual(["doc"]);
       await one.identities.note("doc", headAt(1), { origin: "f", gone: true });
       expect(await two.identities.candidates("other", undefined)).toEqual([
-        { id: "doc", head: { ...headAt(1), origin: "f", gone: true } },
+        { id: "doc", head: { ...headAt(1), origin: "f", gone: true }, notedAt: expect.any(Number) },
       ]);
       await one.identities.note("doc", headAt(1), {});
       expect(await two.document("doc")).toEqual({ head: headAt(1) });

@@ -109,6 +109,18 @@ describe("when a room cannot write back", () => {
     expect([await strandedIn(docs.env), textsIn(docs.json("d"))]).toEqual([[], [...GARDEN, "Weed", "Weed"]]);
   });
 
+  test("a broken file is refused with its cause once its room has been recovered", async () => {
+    const docs = folder({ d: documentOf(GARDEN) });
+    const [server, one] = [await serve(docs), agent(docs)];
+    await one.content("d");
+    docs.write("d", "<<<");
+    await one.run("d", add("Weed"));
+    await whenPaused(server);
+    await recover(docs, "d", "--to", "kept");
+    await whenPaused(server, 0);
+    expect((await one.attempt("d", add("Mulch"))).error).toMatchObject({ code: "INVALID_ARGS", details: { line: 1 } });
+  });
+
   test("a room past a limit names it, and is not recovered into itself", async () => {
     const docs = folder({ d: documentOf(GARDEN) });
     const server = await serve(docs);
@@ -338,6 +350,14 @@ describe("when the data folder is deleted", () => {
     expect(textsIn(docs.json("kept"))).toEqual(BEANS);
   });
 
+  test("a server that is stopped at once still keeps the edits that no file has", async () => {
+    const { docs, server } = await strand();
+    rmSync(docs.dataDir, { recursive: true });
+    expect(await server.stop()).toBe(5);
+    await recover(docs, "d", "--to", "kept");
+    expect(textsIn(docs.json("kept"))).toEqual(BEANS);
+  });
+
   test("a running MCP server starts a new state, which other processes share", async () => {
     const docs = folder({ d: documentOf(GARDEN) });
     const { call } = await connect(docs.env);
@@ -473,6 +493,33 @@ describeInBrowser("the page", () => {
     await page.locator(".paper").getByText("Invoice for March").waitFor();
     await agent(docs).run("d", add("Paid"));
     await holds(docs, "d", ["Invoice for March", "Paid"]);
+  });
+
+  test("shows the typing that a renamed document's room did not get", async () => {
+    const docs = folder({ d: documentOf(GARDEN) });
+    const server = await servePage(docs);
+    const page = await visit(server, "d");
+    await page.locator(".paper").getByText("Sow peas").click();
+    await page.keyboard.press("End");
+    // A stopped process reads no socket, so the key is still on its way when the rename is found.
+    server.child.kill("SIGSTOP");
+    await page.keyboard.type("!");
+    renameSync(docs.path("d"), docs.path("archive"));
+    server.child.kill("SIGCONT");
+    await page.getByRole("alert").getByText("The document was renamed").waitFor();
+    const shown = page.getByLabel("Unsaved text");
+    await eventually(async () =>
+      expect((await shown.count()) > 0 ? await shown.inputValue() : textsIn(docs.json("archive"))[0]).toBe(
+        "Sow peas early!",
+      ),
+    );
+  });
+
+  test("loads a document that an agent has just created in its place", async () => {
+    const { docs, page } = await start();
+    rmSync(docs.path("d"));
+    await agent(docs).run("d", add("Invoice for March"), { create: true });
+    await page.locator(".paper").getByText("Invoice for March").waitFor();
   });
 
   test("goes on when the data folder is deleted", async () => {

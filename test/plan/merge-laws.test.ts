@@ -703,6 +703,14 @@ describe.each(DIALECTS)("%s, through git and changes of mode", (dialect) => {
       undefined,
     ],
     [
+      "another document altogether",
+      { a: "One", z: "Two" },
+      { a: "One", z: "Two", n: "Three" },
+      { x: "Invoice" },
+      { x: "Invoice" },
+      { x: "Invoice", n: "Three" },
+    ],
+    [
       "a removed block",
       { a: "One", z: "Two" },
       { a: "One!", z: "Two more" },

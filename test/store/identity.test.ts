@@ -1,12 +1,12 @@
-import { copyFileSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { query } from "../../scripts/services.mjs";
 import type { Dialect } from "../../src/document/model.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { type Agent, agent } from "../support/agent.js";
 import { cli } from "../support/binary.js";
-import { type Folder, folder, type Loose } from "../support/folder.js";
+import { type Folder, folder, type Loose, p } from "../support/folder.js";
 import { add, DIALECTS, documentOf, keptOf, repository, strandedIn, textsIn, UNDO } from "../support/lifecycle.js";
 import { reviewer } from "../support/reviewer.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
@@ -141,6 +141,59 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
     docs.write("d", documentOf(texts));
     await reads("d", texts);
     await expectFresh(one, docs.env, "d");
+  });
+
+  test.each(["d", "other"])("leaves nothing to %s, a later copy of the template that it was made from", async (id) => {
+    const { docs, one, holds } = await start("blok2", { template: documentOf(GARDEN) });
+    await workOn(one);
+    await holds("d", EDITED);
+    rmSync(docs.path("d"));
+    await cli(["log", "d"], docs.env);
+    copyFileSync(docs.path("template"), docs.path(id));
+    await expectFresh(one, docs.env, id);
+  });
+
+  test("leaves nothing to a later file with its block ids and other words", async () => {
+    const { docs, one, holds } = await start();
+    await workOn(one);
+    await holds("d", EDITED);
+    rmSync(docs.path("d"));
+    await cli(["log", "d"], docs.env);
+    docs.write("d", { blocks: ["Sow", "Water", "Rake"].map((id, at) => p(id, `Invoice ${at}`)) });
+    await expectFresh(one, docs.env, "d");
+  });
+
+  test("closes its handles when it leaves its id, so that they cannot write into the next document", async () => {
+    const { docs, one, holds } = await start();
+    const { handle } = await one.call("open", { documentId: "d", write: true });
+    await one.call("execute", { handle, commands: add("Weed") });
+    await holds("d", EDITED);
+    move(docs, "d", "archive");
+    docs.write("d", documentOf(OTHER));
+    const write = async () => (await one.call("execute", { handle, commands: add("Mulch") })).error?.code;
+    expect([await write(), await write()]).toEqual([
+      expect.stringMatching(/UNKNOWN_HANDLE|ROOM_RESET/),
+      "UNKNOWN_HANDLE",
+    ]);
+    expect([textsIn(docs.json("d")), textsIn(docs.json("archive"))]).toEqual([OTHER, EDITED]);
+  });
+
+  test("can be imported anew once it is deleted", async () => {
+    const { docs, one, holds } = await start();
+    await one.run("d", add("Weed"));
+    await holds("d", EDITED);
+    rmSync(docs.path("d"));
+    writeFileSync(join(docs.root, "d.md"), "Invoice for March\n");
+    expect((await cli(["import", join(docs.root, "d.md")], docs.env)).code).toBe(0);
+    await holds("d", OTHER);
+  });
+
+  test.each([
+    ["broken", "{", { line: 1 }],
+    ["another editor's", { type: "doc", content: [{ type: "paragraph" }] }, { reason: "foreign" }],
+  ])("that is %s is refused with the cause", async (_, content, details) => {
+    const { one } = await start("blok2", { odd: content });
+    expect((await one.attempt("odd", add("Weed"))).error).toMatchObject({ code: "INVALID_ARGS", details });
   });
 
   test("leaves nothing to a later file even if it was empty when it went", async () => {

@@ -34,7 +34,7 @@ export class PostgresIdentities implements Identities {
       `(SELECT ${rank} AS rank, touched_at, id, ${HEAD} FROM heads WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES})`;
     const sql = `${["origin = $2", "digest = $1", "gone"].map(latest).join(" UNION ALL ")} ORDER BY rank, touched_at DESC`;
     const rows = await this.#db.all<HeadRow & { id: string; rank: number; touched_at: number }>(sql, digest, origin);
-    return rows.map(({ id, rank: _rank, touched_at: _time, ...head }) => ({ id, head: headOf(head) }));
+    return rows.map(({ id, rank: _rank, touched_at: notedAt, ...head }) => ({ id, head: headOf(head), notedAt }));
   }
 
   move(from: string, to: string, { counter, digest }: Head): Promise<boolean> {
@@ -50,6 +50,9 @@ export class PostgresIdentities implements Identities {
       const room = `UPDATE rooms SET document = $2, token = NULL, owner = NULL, due_at = CASE WHEN NOT $3 THEN due_at END
         WHERE document = $1`;
       await db.run(room, from, to, isRetired(to));
+      // A handle's id may hold U+0000, which Postgres refuses to read from JSON, so the text is matched.
+      const named = `"documentId":${JSON.stringify(from)}`;
+      await db.run(`DELETE FROM handles WHERE strpos(body, $1) > 0 AND strpos(body, '"creates":false') > 0`, named);
       await db.announce(from);
       return true;
     });

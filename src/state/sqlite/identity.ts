@@ -32,11 +32,11 @@ export class SqliteIdentities implements Identities {
   async candidates(digest: string, origin: string | undefined): Promise<Known[]> {
     const latest = (where: string, value: string | number): Known[] =>
       this.#db
-        .all<{ id: string; head: string }>(
-          `SELECT id, head FROM documents WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES}`,
+        .all<{ id: string; head: string; notedAt: number }>(
+          `SELECT id, head, touched_at AS notedAt FROM documents WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES}`,
           value,
         )
-        .map(({ id, head }) => ({ id, head: JSON.parse(head) }));
+        .map(({ id, head, notedAt }) => ({ id, head: JSON.parse(head), notedAt }));
     return [
       ...latest("head ->> 'origin' = ?", origin ?? ""),
       ...latest("head ->> 'digest' = ?", digest),
@@ -51,7 +51,10 @@ export class SqliteIdentities implements Identities {
       const gone = JSON.stringify({ gone: isRetired(to) || null });
       const sql = `UPDATE documents SET id = ?4, head = json_patch(head, ?5), touched_at = ?6 WHERE ${IDLE_AT}`;
       if (db.run(sql, from, counter, digest, to, gone, Date.now()) === 0) return false;
+      // A remote room leaves rows under an id that has no head.
+      for (const table of ["retries", "revisions", "sightings"]) db.run(`DELETE FROM ${table} WHERE document = ?`, to);
       for (const table of TABLES) db.run(`UPDATE OR REPLACE ${table} SET document = ? WHERE document = ?`, to, from);
+      db.run("DELETE FROM handles WHERE body ->> 'documentId' = ? AND NOT body ->> 'creates'", from);
       db.run("UPDATE rooms SET owner = NULL WHERE document = ?", to);
       db.announce();
       return true;
