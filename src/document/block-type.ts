@@ -2,18 +2,18 @@ import type * as z from "zod";
 import type { JsonObject, Path } from "./json.js";
 import type { BlockNode } from "./model.js";
 
-/** All that the interpreter knows about one kind of block. */
+/** Describes one kind of block: its data, its text fields, and where it may go. Make one with `defineBlockType`. */
 export interface BlockType {
   name: string;
   title?: string;
   summary: string;
   guidance?: string;
-  /** What an agent may write. Stored data is never checked against it. */
+  /** The schema of the data that an agent may write. Stored data is never checked against it. */
   data: z.ZodObject;
-  /** For a type from a manifest: its own JSON Schema, and what that finds wrong with a block's data. */
+  /** Set on a type from a manifest: the manifest's JSON Schema, which `problems` checks a block's data against. */
   jsonSchema?: Record<string, unknown>;
   problems?(data: JsonObject): { path: string; message: string }[];
-  /** Neither listed nor insertable. Blocks that are there can still be edited. */
+  /** Agents can neither list nor insert a hidden type. Its existing blocks can still be edited. */
   hidden?: boolean;
   /** Fills the keys that an insert leaves out. */
   defaults?: JsonObject;
@@ -21,9 +21,9 @@ export interface BlockType {
   rich?: string[] | ((data: JsonObject) => Path[]);
   /** Fields that hold plain text. */
   plain?: string[];
-  /** Keys shown in an outline row. */
+  /** The data keys to show in the block's row of an outline. */
   attrs?: string[];
-  /** `false` for none. By default any block may be a child. */
+  /** Which types may be children, or `false` for none. By default any block may be a child. */
   children?: false | { allow?: string[]; deny?: string[] };
   /** The only types that may hold this one. */
   parents?: string[];
@@ -36,11 +36,11 @@ export interface BlockType {
   insertWith?: string;
   /** The children of a block that is inserted without any. */
   seed?(): BlockNode[];
-  /** The field whose text `block.convert` carries over. */
+  /** The field whose text `block.convert` carries to or from another type. */
   convert?: string;
-  /** Settles keys that depend on each other, after an agent's write. */
+  /** Runs after an agent's write, and returns the data with keys that depend on each other made consistent. */
   settle?(data: JsonObject): JsonObject;
-  /** Puts an update into the shape that the block is stored in, where a type has several. */
+  /** For a type with several stored shapes: converts an update's `patch` to the shape that `stored` has. */
   conform?(patch: JsonObject, stored: JsonObject): JsonObject;
   /** Whether stored data has this type's shape. Plugins reuse names such as `table` for other shapes. */
   fits?(data: JsonObject): boolean;

@@ -6,7 +6,10 @@ import type { InlineTool } from "./rich/accept.js";
 import { fromHtml } from "./rich/html-read.js";
 import { isRich, type Rich, tidy, toRich } from "./rich/text.js";
 
-/** A place in a block's data that holds text. `html` is a string of an unknown type, kept as it is until edited. */
+/**
+ * A place in a block's data that holds text. Kind `html` is an HTML string in a block of unknown type, which is kept as
+ * stored until it is edited.
+ */
 export interface Field {
   name: string;
   path: Path;
@@ -15,13 +18,14 @@ export interface Field {
 
 export interface Customs {
   inlineTools?: InlineTool[];
-  /** What the host says of a type, by its name. */
+  /** The host application's settings for a type, by type name. They take precedence over the type's own `hidden`. */
   overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
 }
 
 type Shaped = { type: string; data: JsonObject };
 
-// In an unknown type, strings under such keys are addresses or code, which escaping would break.
+// In a block of unknown type, strings under these keys are URLs or code. HTML escaping would break them, so they are
+// treated as plain text.
 export const URL_KEY = /(url|href|link|src|source|embed|photo)s?$/i;
 const CODE_KEY = /^(code|id)$|[a-z]Id$/;
 
@@ -45,7 +49,7 @@ export class Catalog {
     this.#legacy = byName(rules.loads?.types ?? []);
   }
 
-  /** A stored block's type, or undefined when it is opaque to us. */
+  /** The type of a stored block. Undefined if the name is unknown, or the data fails the type's `fits`. */
   of({ type, data }: Shaped): BlockType | undefined {
     const fitting = (found?: BlockType): BlockType | undefined => (found?.fits?.(data) === false ? undefined : found);
     return fitting(this.types.get(type)) ?? fitting(this.#legacy.get(type));
@@ -60,13 +64,13 @@ export class Catalog {
     return [guidance, this.#overrides?.get(name)?.guidance].filter(Boolean).join(" ") || undefined;
   }
 
-  /** The rules that a stored block follows, which are another dialect's if it is of that one's types. */
+  /** The rules for a stored block: `rules.loads` if its type comes from that dialect, otherwise `rules`. */
   rulesOf(block: Shaped): DialectRules {
     const type = this.of(block);
     return (type && this.#legacy.get(type.name) === type && this.rules.loads) || this.rules;
   }
 
-  /** Where the type keeps rich text, whatever is stored there. */
+  /** The paths that the type declares as rich text, whether or not the block has rich text there. */
   richPaths(block: Shaped, type = this.of(block)): Path[] {
     const rich = type?.rich ?? [];
     return typeof rich === "function" ? rich(block.data) : rich.map((name) => name.split("."));
@@ -93,7 +97,7 @@ export class Catalog {
   }
 }
 
-/** The key that a value is stored under; for an item of a list, the list's. */
+/** The last key of `path` that is not an array index. */
 export function keyOf(path: Path): string {
   return String(path.findLast((key) => !/^\d+$/.test(String(key))) ?? "");
 }
@@ -103,8 +107,8 @@ function field(path: Path, kind: Field["kind"]): Field {
 }
 
 /**
- * Segments and nothing else. A list of items that merely have a `text` key has other keys too, or neighbours that
- * rich text would have joined, as an edit then would.
+ * Guesses whether a value in a block of unknown type is rich text. A plugin's list of `{text}` items is ruled out if an
+ * item has other keys, or if `tidy` would join two items, since an edit would then merge them.
  */
 export function looksLikeSegments(value: Json | undefined): value is Rich {
   const plain = (segment: object): boolean => Object.keys(segment).every((key) => /^(text|embed|marks)$/.test(key));

@@ -12,9 +12,9 @@ export interface Place {
 
 export interface BlockState {
   block: Block;
-  /** Kept when the block was added, removed or moved. */
+  /** Present only when the block was added, removed or moved. */
   place?: Place;
-  /** Kept in a room. */
+  /** The Yjs ids of the block's characters. Present only for a change made in a room. */
   chars?: BlockChars;
 }
 
@@ -41,7 +41,7 @@ export function isEmpty(changes: Changes): boolean {
   return changes.blocks.length === 0 && changes.page.length === 0;
 }
 
-/** The changes that lead back. */
+/** The changes that undo the given ones: each `before` is swapped with its `after`. */
 export function inverted({ blocks, page }: Changes): Changes {
   const opposite = <T extends BlockChange | PageChange>(change: T): T => ({
     ...change,
@@ -51,7 +51,10 @@ export function inverted({ blocks, page }: Changes): Changes {
   return { blocks: blocks.map(opposite), page: page.map(opposite) };
 }
 
-/** Looks up places in a document that does not change meanwhile. Many look-ups cost one pass over each parent. */
+/**
+ * Returns a function that finds a block's `Place`. It indexes a parent's children on the second look-up there, so `doc`
+ * must not change while it is in use.
+ */
 export function placeFinder(doc: Reader): (block: Block) => Place {
   const indexes = new Map<string | null, Map<string, number> | "seen once">();
   return (block: Block): Place => {

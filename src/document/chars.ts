@@ -1,7 +1,7 @@
-/** Consecutive character identities in a room: client, first clock, length. */
+/** The Yjs ids of consecutive characters in a room: client, first clock, length. */
 export type CharRun = [number, number, number];
 
-/** The identities of a block's characters, by field name. */
+/** The Yjs ids of a block's characters, by field name. */
 export type BlockChars = Record<string, CharRun[]>;
 
 /** Appends a run, joining it to the last where it continues that one, so that equal texts have equal runs. */
@@ -11,10 +11,10 @@ export function pushRun(runs: CharRun[], [client, clock, length]: CharRun): void
   else runs.push([client, clock, length]);
 }
 
-/** What a room's update leaves in every replica that has applied it. */
+/** Enough of a Yjs update to tell later whether a replica has applied it. */
 export interface Footprint {
-  /** Each writer, with the clock that it reached. */
+  /** Each Yjs client that wrote in the update, with the clock that it reached. */
   clocks: [number, number][];
-  /** Client, clock and length of what it deleted. */
+  /** The ranges that the update deleted, as client, clock and length. */
   deleted: [number, number, number][];
 }

@@ -4,8 +4,8 @@ import { PAGE_KEYS, type Reader, sameContent } from "./model.js";
 import { outOfOrder } from "./out-of-order.js";
 
 /**
- * The changes that lead from one document to another. `unchanged` may vouch for a block's content,
- * which saves reading it.
+ * The changes that turn `old` into `now`: blocks in the reading order of `now`, then the removed ones. A block for
+ * which `unchanged` returns true is not read unless it has moved.
  */
 export function compare(old: Reader, now: Reader, unchanged: (id: string) => boolean = (): boolean => false): Changes {
   const blocks: BlockChange[] = [];
@@ -45,7 +45,7 @@ export function compare(old: Reader, now: Reader, unchanged: (id: string) => boo
   return { blocks, page: page.filter(({ before, after }) => !equal(before, after)) };
 }
 
-/** The children that came from elsewhere, and the fewest others whose moving explains the new order. */
+/** The ids in `after` that count as moved: those not in `before`, and the fewest others that explain the new order. */
 function movedAmong(before: readonly string[], after: readonly string[]): Set<string> {
   const oldIndex = new Map(before.map((id, index) => [id, index]));
   const stayed = after.filter((id) => oldIndex.has(id));

@@ -8,7 +8,7 @@ export interface DialectRules {
   /** Tells an agent how such a document is built. */
   guidance: string;
   types: BlockType[];
-  /** Another dialect whose blocks its editor also loads, so that its documents may still hold some. */
+  /** Another dialect whose blocks this dialect's editor also loads, so documents may contain blocks of both. */
   loads?: DialectRules;
   /** Whether a block may hold other blocks. */
   nests: boolean;
@@ -16,7 +16,7 @@ export interface DialectRules {
   stamps: boolean;
   /** Whether a block has a colour, a width and the like, beside its content. */
   stylesBlocks: boolean;
-  /** Whether plugins keep options of their own in the data of the types that we know. */
+  /** Whether editor plugins may add keys of their own to the data of built-in types. */
   hasPluginOptions: boolean;
   pageKeys: readonly PageKey[];
   /** How rich text is stored. */
@@ -25,18 +25,19 @@ export interface DialectRules {
   lists: "blocks" | "items";
   /** Whether a table cell holds blocks, or one text. */
   cells: "blocks" | "text";
-  /** What text may have beyond the plain marks and links. Without `colours` there is one highlight. */
+  /** Which inline features exist beyond basic marks and links. Without `colours`, text has only a plain highlight. */
   inline: { colours: boolean; annotations: boolean; equationsAndMentions: boolean };
   /** The class that its editor expects on an HTML tag, by the tag's name. */
   tagClasses: Record<string, string>;
   /**
-   * Puts blocks in Blok's shapes, as Markdown and agents give them, into the dialect's. What it cannot hold is left for
-   * validation to refuse, unless `degrade` is there to be told of its loss.
+   * Converts blocks from Blok's shapes, which Markdown import and agents produce, to this dialect's. With `degrade`,
+   * content that the dialect cannot hold is simplified and reported. Without it, that content is left for validation to
+   * refuse.
    */
   fromBlok(nodes: BlockNode[], doc: Reader, degrade?: Warn): BlockNode[];
 }
 
-/** The type of this name that the dialect itself has, leaving aside a host's own. */
+/** The dialect's built-in type of this name. Custom types are not searched. */
 export function builtInType({ types }: DialectRules, name: string): BlockType | undefined {
   return types.find((type) => type.name === name);
 }

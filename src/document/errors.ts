@@ -72,7 +72,7 @@ export interface ErrorExtras {
   path?: string;
   details?: Record<string, unknown>;
   cause?: unknown;
-  /** For a case that is final, though its code may pass. */
+  /** Set when the code is normally retryable, but retrying cannot help in this case. */
   retryable?: false;
 }
 

@@ -3,16 +3,19 @@ import type { Changes } from "./changes.js";
 import type { Dialect, Reader } from "./model.js";
 import type { BytePatch } from "./patch.js";
 
-/** `html` means HTML strings and no sign of either editor; undefined means no evidence, as in an empty document. */
+/**
+ * The dialect that a document's content points to. `html` means HTML strings with no sign of either editor; undefined
+ * means no evidence, as in an empty document.
+ */
 export type DialectSigns = Dialect | "html" | undefined;
 
-/** How documents are spelt as bytes. A dialect says what a document can hold, and its format how that is written. */
+/** Converts between bytes and documents. A dialect says what a document can hold; a format says how it is written. */
 export interface Format {
   /** The bytes of a new document. */
   empty: Buffer;
   /** Throws when the bytes are no document, or are past a limit. */
   parse(bytes: Buffer): {
-    /** Throws when the document is another editor's. */
+    /** Guesses the dialect from the content. Throws when the document belongs to an unsupported editor. */
     signs(): DialectSigns;
     open(catalog: Catalog): DocumentFile;
   };
@@ -20,7 +23,7 @@ export interface Format {
   describe(bytes: Buffer): Described;
 }
 
-/** The state keeps this, so its keys are part of the stored format. */
+/** A document's summary for listings. It is cached in the state, so its keys are part of the stored format. */
 export interface Described {
   title: string | null;
   evidence?: DialectSigns;
@@ -32,7 +35,7 @@ export interface DocumentFile extends Reader {
   readonly bytes: Buffer;
   /** Whether a block has the same bytes here and in `other`. */
   sameBytes(other: DocumentFile, id: string): boolean;
-  /** Lays out the file that holds `next`, which differs from this document by `changes`. Nothing changes yet. */
+  /** Computes the bytes for `next`, which is this document plus `changes`. This object is unchanged until `commit`. */
   prepare(next: Reader, changes: Changes): PendingSave;
 }
 
@@ -40,7 +43,7 @@ export interface DocumentFile extends Reader {
 export interface PendingSave {
   bytes: Buffer;
   patch: BytePatch;
-  /** The changes, with each block as the new file reads. */
+  /** The changes, with each block as it will be read back from the new bytes. */
   changes: Changes;
   /** Moves the document to the new state. Call it once the bytes are stored. */
   commit(): void;

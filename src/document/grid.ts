@@ -15,8 +15,8 @@ export function rowsOf(content: Json | undefined): JsonObject[][] {
 }
 
 /**
- * For each stored cell, its column. A row and a column added at the same moment leave that row a cell short, so cells
- * go by their column's id where they have one, and otherwise by their place.
+ * The column index of each stored cell. If a row and a column are added concurrently, that row is one cell short. So
+ * cells are placed by their `id`, which names the column, when all have one, and otherwise by position.
  */
 export function columnsOf(rows: JsonObject[][]): number[][] {
   const named = rows.every(
@@ -28,7 +28,7 @@ export function columnsOf(rows: JsonObject[][]): number[][] {
       if (order[at] !== id && !order.includes(id)) order.splice(order.indexOf(row[at - 1]?.id) + 1, 0, id);
     });
   }
-  // Ids that no two rows share name cells, not columns.
+  // Trust the ids as column ids only if the rows share them. Otherwise each id names a single cell.
   const shared =
     named &&
     order.length <= 2 * rows.reduce((most, row) => Math.max(most, row.length), 0) &&
@@ -41,7 +41,7 @@ export function covers({ start, size }: Merge, row: number, col: number): boolea
   return row >= start[0] && row < start[0] + size[0] && col >= start[1] && col < start[1] + size[1];
 }
 
-/** The merges that spans state, cut to the grid. Of two that overlap, the first counts. */
+/** The merged areas that `rowspan` and `colspan` declare, clipped to the grid. Of two that overlap, the first wins. */
 export function mergesOf(cells: JsonObject[][]): Merge[] {
   const merges: Merge[] = [];
   const span = (value: Json | undefined, room: number): number =>
@@ -64,7 +64,7 @@ export function overlap(a: Merge, b: Merge): boolean {
   );
 }
 
-/** A cell with its `rowspan`, `colspan` and `mergedInto` as the merges have them. */
+/** A copy of `cell` with `rowspan`, `colspan` and `mergedInto` set to agree with `merges`. */
 export function withSpans<T extends JsonObject>(cell: T, merges: Merge[], row: number, col: number): T {
   const merge = merges.find((candidate) => covers(candidate, row, col));
   const leads = merge?.start[0] === row && merge.start[1] === col;

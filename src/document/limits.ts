@@ -5,15 +5,15 @@ export const MAX_BLOCK_DEPTH = 64;
 export const MAX_JSON_DEPTH = 256;
 export const MAX_COMMANDS = 1000;
 
-/** What one batch may write: more than a whole document. */
+/** The most that one batch may write. It exceeds `MAX_DOCUMENT_BYTES`, so a batch can write a whole document. */
 export const MAX_WRITTEN_BYTES = 96 * 1024 * 1024;
-/** What one command may answer. A whole document's Markdown fits, escapes and all. */
+/** The largest result of one command. A whole document's Markdown fits, including its escapes. */
 export const MAX_RESULT_BYTES = 128 * 1024 * 1024;
-/** What a batch may answer besides its largest result. */
+/** The most that a batch's results may total, not counting the largest one. */
 export const MAX_OTHER_RESULTS_BYTES = 32 * 1024 * 1024;
-/** The steps that any batch may take. Reading a character is one. */
+/** The base work budget of a batch, in steps. Reading one character costs one step. */
 export const MAX_STEPS = 4_000_000_000;
-/** The further steps that a batch gets for each step of reading a block for the first time. */
+/** Each step spent reading a block for the first time adds this many to the budget, so it grows with the document. */
 export const STEPS_PER_FIRST_READ = 64;
 
 export function checkSize(bytes: number): void {

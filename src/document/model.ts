@@ -39,7 +39,7 @@ export interface Reader {
   /** Child ids in order; `null` is the top level. */
   children(parent: string | null): readonly string[];
   page(): Partial<Page>;
-  /** Only a room knows who typed which character. */
+  /** The Yjs ids of a block's characters. Only a room has them. */
   chars?(id: string): BlockChars;
 }
 
@@ -51,13 +51,13 @@ export function newId(): string {
 const letter = customAlphabet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 1);
 const digits = customAlphabet("0123456789", 9);
 
-/** An id that no block of `doc` has. Three digits are one token, so it costs a reader half of what `newId` does. */
+/** A new id that no block of `doc` has. It is mostly digits, which cost a model about half the tokens of `newId`. */
 export function newBlockId(doc: Pick<Reader, "get">): string {
   const id = letter() + digits();
   return doc.get(id) ? newBlockId(doc) : id;
 }
 
-/** Whether two blocks say the same, wherever they stand and whoever wrote them. */
+/** Whether two blocks have equal type, data and tunes. Position and `meta` are ignored. */
 export function sameContent(a: Block, b: Block): boolean {
   return a.type === b.type && equal(a.data, b.data) && equal(a.tunes, b.tunes);
 }

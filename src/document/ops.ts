@@ -5,7 +5,7 @@ import { applyDelta, type Delta, plainText, type Rich, toRich } from "./rich/tex
 /** A change inside one block. A path starts with `data`, `tunes` or `meta`. */
 export type Edit =
   | { op: "type"; type: string }
-  /** No value removes the key. */
+  /** Omitting `value` removes the key. */
   | { op: "set"; path: Path; value?: Json }
   | { op: "splice"; path: Path; at: number; remove: number; insert: Json[] }
   /** `to` is the item's index once it has moved. */
@@ -16,13 +16,13 @@ export type Edit =
 /** All that a batch can do to a document. `after` is the sibling to follow; `null` means first. */
 export type Op =
   | { op: "add"; block: Block; after: string | null }
-  /** The block has no children by now. */
+  /** The block's children must have been removed or moved first. */
   | { op: "remove"; id: string }
   | { op: "move"; id: string; parent: string | null; after: string | null }
   | { op: "edit"; id: string; edit: Edit }
   | { op: "page"; key: PageKey; value?: Json };
 
-/** The part of a block that paths lead into. */
+/** The object that the path of an `Edit` starts from. */
 export function partsOf({ data, tunes, meta }: Block): JsonObject {
   return { data, tunes, meta };
 }

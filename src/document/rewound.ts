@@ -2,7 +2,10 @@ import type { BlockState, Changes } from "./changes.js";
 import { equal } from "./json.js";
 import { type Block, type Dialect, type Page, type Reader, sameContent } from "./model.js";
 
-/** A document with its latest changes taken off, one after another. Blocks that they never touched are not read. */
+/**
+ * A view of a document at an earlier state, reached by calling `back` with its changes, newest first. Blocks that they
+ * do not touch are not read.
+ */
 export class Rewound implements Reader {
   readonly dialect: Dialect;
   size: number;
@@ -30,7 +33,9 @@ export class Rewound implements Reader {
     return this.#page;
   }
 
-  /** False when `changes` did not lead to this document, which is then of no further use. */
+  /**
+   * Takes back one set of changes. Returns false if the document does not match their `after`; discard this view then.
+   */
   back({ blocks, page }: Changes): boolean {
     const fits = (now: Block | undefined, after: Block | undefined): boolean =>
       now && after ? now.parent === after.parent && sameContent(now, after) : now === after;
@@ -57,7 +62,10 @@ export class Rewound implements Reader {
     return [...returning].every(([parent, states]) => this.#arrange(parent, leaving, states));
   }
 
-  /** The blocks that were not placed kept their order, so the others' old indexes settle the whole list. */
+  /**
+   * Rebuilds a parent's earlier children: `states` go to their old indexes, and the rest fill the gaps in order.
+   * Returns false if the recorded neighbours disagree.
+   */
   #arrange(parent: string | null, leaving: Set<string>, states: BlockState[]): boolean {
     const stayed = this.children(parent).filter((id) => !leaving.has(id));
     const placed = new Map(states.map(({ block, place }) => [place?.index, block.id]));

@@ -1,7 +1,10 @@
 import { canonical, isObject, type Json } from "../json.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
 
-/** The identities of a list's items, if all have their own: an `id`, or the `rowId` that a table row's cells share. */
+/**
+ * A stable key for each item: its `id`, or for a table row the `rowId` that its cells share. Undefined unless every
+ * item has a distinct key.
+ */
 export function keysOfList(list: Json[]): string[] | undefined {
   const keys = list.map((item) => {
     if (!Array.isArray(item)) return isObject(item) ? item.id : undefined;
@@ -12,7 +15,7 @@ export function keysOfList(list: Json[]): string[] | undefined {
   return distinct ? (keys as string[]) : undefined;
 }
 
-// Pairing by likeness compares every item with every other.
+// Pairing edited items by `likeness` is quadratic, so past this many comparisons they are paired by position.
 const MAX_COMPARISONS = 10_000;
 
 /** For each item of `a`, the index of the same item in `b`, edited or not, or -1 where it is gone. */
@@ -29,7 +32,8 @@ export function alignLists(a: Json[], b: Json[]): Int32Array {
   for (const { aStart, aEnd, bStart, bEnd } of hunks) {
     const spare = bEnd - bStart - (aEnd - aStart);
     const window = Math.abs(spare) * Math.min(aEnd - aStart, bEnd - bStart) > MAX_COMPARISONS ? 0 : Math.abs(spare);
-    // Each item of the shorter side takes the likest item of the longer that still leaves one for each of the rest.
+    // Pair each item of the shorter side with the most similar item of the longer, in order, leaving enough for the
+    // rest.
     let skipped = 0;
     for (let step = 0; step < Math.min(aEnd - aStart, bEnd - bStart); step++) {
       const pair = (skip: number): [number, number] =>
@@ -43,7 +47,7 @@ export function alignLists(a: Json[], b: Json[]): Int32Array {
   return map;
 }
 
-/** How much two texts share at their ends. */
+/** The length of the common prefix plus that of the common suffix. */
 function likeness(a = "", b = ""): number {
   const most = Math.min(a.length, b.length);
   let head = 0;
@@ -58,8 +62,8 @@ export function shifted({ aStart, aEnd, bStart, bEnd }: Hunk, inA: number, inB: 
 }
 
 /**
- * `The cat. The dog.` without its first sentence also reads as having lost `cat. The`. This slides each pure insertion
- * or deletion to where `boundary` rates its two ends best.
+ * Slides each pure insertion or deletion to the equivalent position whose two ends `boundary` scores highest. For
+ * example, a diff may report removing the first sentence of `The cat. The dog.` as removing `cat. The`.
  */
 export function slideHunks<T extends ArrayLike<string>>(
   a: T,

@@ -2,19 +2,22 @@ import type { Catalog } from "../catalog.js";
 import { equal, isObject, type Json, type JsonObject } from "../json.js";
 import type { Block } from "../model.js";
 
-/** An editor adds or drops a link's `rel` and `target` when it saves, which is nobody's edit. */
+/**
+ * Compares two values of the mark `key`. Links compare by `href` only, since editors add or drop `rel` and `target` on
+ * saving.
+ */
 export function isSameMark(key: string, a: Json | undefined, b: Json | undefined): boolean {
   return key === "link" && isObject(a) && isObject(b) ? a.href === b.href : equal(a, b);
 }
 
-/** Whether two values differ by no more than an editor's save: its links' attributes, and keys that are unset or empty. */
+/** Deep equality that ignores what an editor changes merely by saving: link attributes, and unset or empty keys. */
 export function isAlike(a: Json | undefined, b: Json | undefined): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => isAlike(item, b[at]));
   if (!isObject(a) || !isObject(b)) return equal(a, b) || (isUnset(a) && isUnset(b));
   return Object.keys({ ...a, ...b }).every((key) => isAlike(a[key], b[key]) || isSameMark(key, a[key], b[key]));
 }
 
-/** The same for blocks, where a save may also write out the defaults of the type. */
+/** `isAlike` for blocks. It also ignores the type's defaults, which an editor may write out on saving. */
 export function areAlike(catalog: Catalog, a: Block, b: Block): boolean {
   const data = (block: Block): JsonObject => ({ ...catalog.of(block)?.defaults, ...block.data });
   return a.type === b.type && isAlike(data(a), data(b)) && isAlike(a.tunes, b.tunes);

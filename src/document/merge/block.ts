@@ -8,12 +8,12 @@ import { mergeTable } from "./tables.js";
 import { Texts } from "./texts.js";
 import { type Build, inside, type Paths, type States, Values } from "./values.js";
 
-/** What a block says. */
+/** The parts of a block that `mergeBlock` merges. */
 export type Content = Pick<Block, "type" | "data" | "tunes">;
 
 /**
- * Repeats the change `from` → `to` of one block on the block as it is `now`, and reports each part to `texts`. Call the
- * result once `texts` has run, with the block as its edits left it.
+ * Merges the change `from` → `to` of one block into the block as it is `now`, recording outcomes in `texts.parts`.
+ * After `texts.run`, call the returned function with the block as the text edits left it, to get the merged content.
  */
 export function mergeBlock(texts: Texts, states: States): (block: Block) => Content {
   const values = new Values(texts, states, mergeList);
@@ -46,7 +46,7 @@ export function mergeBlock(texts: Texts, states: States): (block: Block) => Cont
   const grid = ({ data }: Block): unknown => [data.content, data.colWidths];
   if ([from, to, now].every(isTable) && !equal(grid(from), grid(to)) && !(now && equal(grid(from), grid(now))))
     for (const [key, build] of mergeTable(values)) merged.set(key, build);
-  // After someone else's conversion, keys of the old type have no place.
+  // If someone else has converted the block to a third type, do not add keys that the converted block lacks.
   for (const key of now && now.type !== from.type && now.type !== to.type ? keysOf(to.data) : []) {
     if (own(now?.data ?? {}, key) !== undefined) continue;
     values.merge({ ...inside(pathsOf("data"), key), now: undefined });
@@ -60,7 +60,7 @@ export function mergeBlock(texts: Texts, states: States): (block: Block) => Cont
   });
 }
 
-/** The same for a block that stands alone. Where the two sides clash, `now` stands. */
+/** `mergeBlock` for a single block with no document around it. Where the two sides clash, `now` wins. */
 export function mergedBlock(catalog: Catalog, from: Block, to: Block, now: Block): Content {
   const texts = new Texts(catalog);
   const build = mergeBlock(texts, { from: { block: from }, to: { block: to }, now: { block: now } });

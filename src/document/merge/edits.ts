@@ -32,7 +32,7 @@ export function deltaBetween(from: Rich, to: Rich): Delta {
   };
   for (let index = 0; index < inTo.length; index++) {
     const target = inTo[index] as number;
-    // Embeds all look alike in plain text.
+    // Every embed is the same placeholder in plain text, so compare the embeds themselves.
     if (target < 0 || !equal(fromUnits[index]?.embed, toUnits[target]?.embed)) {
       deleted++;
       continue;
@@ -46,9 +46,12 @@ export function deltaBetween(from: Rich, to: Rich): Delta {
   return trimmed(delta);
 }
 
-/** In a room, the characters that a delta keeps are evidence for later merges, so it should keep those that a reader would. */
+/**
+ * Scores sentence starts and the text's ends highest, so that a delta keeps the characters that a reader would call
+ * unchanged. In a room, later merges rely on the ids of those characters.
+ */
 function boundary(text: string, offset: number): number {
-  // Sliding by one unit could part a surrogate pair, and a sentence never starts there.
+  // Never slide a hunk into the middle of a surrogate pair.
   if (splitsPair(text, offset)) return Number.NEGATIVE_INFINITY;
   const around = text.slice(Math.max(0, offset - 2), offset);
   return Number(offset === 0 || offset === text.length || /([.!?] ?|[。！？\n])$/.test(around));
@@ -67,7 +70,7 @@ export function retain(delta: Delta, length: number, marks?: Marks): void {
   else if (length > 0) delta.push(marks ? { retain: length, marks } : { retain: length });
 }
 
-/** A delta without a last step that changes nothing. */
+/** Drops a trailing `retain` that sets no marks. */
 export function trimmed(delta: Delta): Delta {
   const last = delta.at(-1);
   return last && "retain" in last && !last.marks ? delta.slice(0, -1) : delta;
@@ -78,7 +81,7 @@ export function fieldsByPath(catalog: Catalog, block: Block): Map<string, Field>
   return new Map(catalog.fields(block).map((field) => [`data.${field.name}`, field]));
 }
 
-/** A list of numbers, such as column widths, is one value. */
+/** Whether a value is merged item by item. An array that holds numbers, such as column widths, is one value. */
 export function isList(value: Json | undefined): value is Json[] {
   return Array.isArray(value) && !value.some((item) => typeof item === "number");
 }
@@ -87,12 +90,12 @@ export function asRich(value: Json | undefined): Rich {
   return typeof value === "string" ? toRich(value) : ((value ?? []) as Rich);
 }
 
-/** The smallest edits from one state of a block to another. In a room, what they leave alone keeps its identity. */
+/** The smallest edits that turn `from` into `to`. In a room, what they do not touch keeps its Yjs id. */
 export function editsBetween(catalog: Catalog, from: Block, to: Block): Edit[] {
   const [fromFields, toFields] = [fieldsByPath(catalog, from), fieldsByPath(catalog, to)];
   const edits: Edit[] = from.type === to.type ? [] : [{ op: "type", type: to.type }];
 
-  /** A value's path in `to` differs from `path` when items were added before it. */
+  /** Diffs one value. `path` locates it in `from` and `toPath` in `to`; they differ when list items have shifted. */
   const value = (old: Json | undefined, next: Json | undefined, path: Path, toPath: Path): void => {
     if (equal(old, next)) return;
     const [kind, nextKind] = [fromFields.get(path.join("."))?.kind, toFields.get(toPath.join("."))?.kind];
@@ -118,7 +121,7 @@ export function editsBetween(catalog: Catalog, from: Block, to: Block): Edit[] {
     });
     for (let at = old.length - 1; at >= 0; at--) if (inNext[at] === -1) splice(path, at, 1, []);
 
-    // The items as they stand, each named by its index in `next`.
+    // `order` tracks the list as the edits so far leave it. Each entry is the item's index in `next`.
     const order = [...inNext].filter((target) => target >= 0);
     const kept = new Set(order);
     const moved = new Set([...outOfOrder(order)].map((rank) => order[rank]));

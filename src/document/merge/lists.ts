@@ -7,7 +7,7 @@ import { type Look, pairUp } from "./pair.js";
 import { contentWords, isRespelling } from "./text/words.js";
 import type { Build, Paths, Values } from "./values.js";
 
-/** One item of a list, at any depth. `value` is without the items under it. */
+/** One item of a list, at any depth. `parent` is an index into the flattened items, and `value` omits nested items. */
 interface Item {
   path: Path;
   parent: number;
@@ -16,8 +16,8 @@ interface Item {
 }
 
 /**
- * Merges a list by the identity of its items: their ids, or else their words. The items of an Editor.js list keep their
- * identity when they change their depth, and when the editor stores them in another shape.
+ * Three-way merge of a list. Items are matched by id, or else by their words. An item of an Editor.js list still
+ * matches after a change of depth or of stored shape (see `shapeOf`).
  */
 export function mergeList(values: Values, paths: Paths): Build {
   const nests = paths.from.join(".") === "data.items" && values.catalog.of(values.states.from.block) !== undefined;
@@ -27,7 +27,8 @@ export function mergeList(values: Values, paths: Paths): Build {
   const itemOf = (member: Member, side: Side): Item => items[side][member[side] ?? -1] as Item;
   const wordsOf = (side: Side, index: number): string[] => items[side][index]?.look.words ?? [];
 
-  // The change's own rewrite of an item is one part, so that it is not taken back beside what others wrote in its place.
+  // Pair an item that the change rewrote completely with its replacement. As a removal plus an insertion, the insertion
+  // would apply even where someone else has since replaced the item.
   const ours = pairUp(looks("from"), looks("to"), () => true);
   const theirs = pairUp(
     looks("from"),
@@ -68,7 +69,8 @@ export function mergeList(values: Values, paths: Paths): Build {
       const at = { from: from.path, to: to.path, now: now?.path };
       const rewritten = from.look.words.length > 0 && !from.look.words.some((word) => to.look.words.includes(word));
       const restyled = (a: Item, b: Item): boolean => nests && isChecked(a.value) !== isChecked(b.value);
-      // A tick belongs to the item that it was given to, and a doubtful item may still have it.
+      // Report a conflict when a checkbox could end up on the wrong text: the change rewrote the item and someone else
+      // toggled it, or the edited item is missing but may survive as one that was not matched.
       if (
         now
           ? rewritten && restyled(from, now) && restyled(to, now)
@@ -111,7 +113,7 @@ function itemsOf(
     const value = holds ? { ...whole, items: [] } : whole;
     const said = nameOf(value, nests);
     const origin = values.origin(side, nests ? [...at, ...textKey(value)] : at);
-    // Like items under different ones are told apart by those.
+    // Include the parent's text in the keys, to tell apart equal items under different parents.
     const above = found[parent]?.look.keys.at(-1) ?? "";
     const keys = [
       origin && `${origin} ${said}`,
@@ -127,7 +129,7 @@ function itemsOf(
   return found;
 }
 
-/** A top-level item of an Editor.js list, by its own text. */
+/** The `Look` of a top-level Editor.js list item, ignoring the items nested in it. */
 export function lookOfItem(item: Json): Look & { ticked: boolean } {
   return { keys: [nameOf(item, true)], words: wordsIn(getAt(item, textKey(item))), ticked: isChecked(item) };
 }
@@ -175,7 +177,7 @@ function isChecked(item: Json | undefined): boolean {
   return (getAt(item, ["checked"]) ?? getAt(item, ["meta", "checked"])) === true;
 }
 
-/** What an item says in any shape. */
+/** An item's text and checked state, for comparing items of different shapes. */
 function essence(item: Json): Json {
   return [getAt(item, textKey(item)) ?? null, isChecked(item)];
 }
@@ -185,7 +187,10 @@ function nameOf(item: Json, nests: boolean): string {
   return isRich(text) ? plainText(text) : typeof text === "string" ? text : canonical(text);
 }
 
-/** An item in the shape of `model`. One that this would cost its tick stays as it is, for the integrity check to find. */
+/**
+ * Converts an item to the shape of `model`. A checked item stays as it is if that shape has no checkbox; the integrity
+ * check then reports the mixed shapes.
+ */
 function reshaped(item: Json, model: Json): Json {
   const [shape, text, checked] = [shapeOf(model), getAt(item, textKey(item)) ?? [], isChecked(item)];
   const meta = getAt(model, ["meta"]) as JsonObject | undefined;

@@ -8,8 +8,9 @@ export function wordsOf(catalog: Catalog, block: Block | undefined): string[] {
 }
 
 /**
- * The words that occur once before a change and once after it, each with its blocks. A change that splits, joins or
- * moves text removes such a word in one part and adds it in another, and those two must be made together or not at all.
+ * Maps each word that occurs exactly once before a change and once after it to its block ids, before and after. A
+ * split, join or move deletes such a word in one part and inserts it in another, and a merge must apply both parts or
+ * neither.
  */
 export function keptWords(catalog: Catalog, { blocks }: Changes): Map<string, [string, string]> {
   const [before, after] = (["before", "after"] as const).map((side) => {
@@ -26,7 +27,7 @@ export function keptWords(catalog: Catalog, { blocks }: Changes): Map<string, [s
   return kept;
 }
 
-/** Each block that a change removes, with the one before it where that gains its words at the end. */
+/** Finds joins, as `[removed id, receiving id]`: a removed block whose words were appended to its previous sibling. */
 export function joinsOf(catalog: Catalog, { blocks }: Changes): [string, string][] {
   const byId = new Map(blocks.map((change) => [change.id, change]));
   const text = (block: Block | undefined): string => wordsOf(catalog, block).join(" ");

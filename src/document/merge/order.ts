@@ -8,15 +8,15 @@ export const SIDES = ["from", "to", "now"] as const;
 export type Member = Partial<Record<Side, number>>;
 
 export interface Arrangement {
-  /** For each member of a side, in reading order, the index of the one that holds it, or -1. */
+  /** For each member of a side, in reading order, the index of its parent, or -1 at the top level. */
   parents: Record<Side, number[]>;
   inTo: Int32Array;
   inNow: Int32Array;
-  /** The members of `from` that may live on in `now`, although they were not found. */
+  /** Indexes in `from` that have no match in `now`, but may survive there in rewritten form. */
   doubtful: Set<number>;
-  /** Equal on `to` and `now` for a member that both sides have added. */
+  /** A key that is equal on `to` and `now` when both sides have added the same member. */
   key(side: "to" | "now", index: number): string;
-  /** Empty members are all alike, so two of them are one only in the same place. */
+  /** Empty members all have the same `key`, so two count as the same addition only if they are in the same place. */
   isEmpty(member: Member): boolean;
   /** Whether others have changed nothing in a member that the change removes. */
   isUntouched(member: Member): boolean;
@@ -24,7 +24,10 @@ export interface Arrangement {
   note: Note;
 }
 
-/** Merges which members there are and where they stand. `children` holds the result; its key `null` is the top level. */
+/**
+ * Three-way merge of additions, removals and moves. `children` is the resulting tree, with the top level under `null`.
+ * `members` lists every member of any side.
+ */
 export function mergeOrder(given: Arrangement): { members: Member[]; children: Map<Member | null, Member[]> } {
   const { parents, note, describe } = given;
   const at = membersBySide(given);
@@ -124,7 +127,7 @@ function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Rec
   for (const to of parents.to.keys()) {
     const member = at.to[to] ?? { to };
     at.to[to] = member;
-    // What others have put back, or added just so, is that very member.
+    // If someone else has already added or restored an equal member, use theirs rather than add a second.
     const twins = member.now === undefined && theirs.size > 0 ? (theirs.get(key("to", to)) ?? []) : [];
     const rank = twins.findIndex((now) => !isEmpty(member) || now === (at.to[to - 1]?.now ?? -1) + 1);
     const [now] = rank < 0 ? [] : twins.splice(rank, 1);
@@ -134,14 +137,14 @@ function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Rec
   return at;
 }
 
-/** `standing`, with each run of `placed` members beside the neighbour that it has in `wanted`. */
+/** Inserts each run of `placed` members into `standing`, beside the neighbour that the run has in `wanted`. */
 function interleaved(
   standing: Member[],
   wanted: Member[],
   placed: Set<Member>,
   isAnchor: (member: Member) => boolean,
 ): Member[] {
-  // Each run goes into a gap of `standing`, which is named by the member after it.
+  // The runs to insert, keyed by the member of `standing` that they go before. `undefined` is the end.
   const gaps = new Map<Member | undefined, Member[][]>();
   const following = new Map(standing.map((member, rank) => [member, standing[rank + 1]]));
   let anchor: Member | undefined;
@@ -153,7 +156,8 @@ function interleaved(
     const [previous, next] = [wanted[start - 1], wanted[end]];
     const byNext = previous && previous !== anchor && (!next || isAnchor(next));
     let gap = byNext ? next : anchor ? following.get(anchor) : standing[0];
-    // What others have added right after an item may be its second half.
+    // Skip what others have added right after the anchor: it may be the second half of a split, and should stay next to
+    // it.
     while (!byNext && anchor && gap && gap.from === undefined && gap.to === undefined) gap = following.get(gap);
     gaps.set(gap, [...(gaps.get(gap) ?? []), wanted.slice(start, end)]);
   }

@@ -2,29 +2,29 @@ import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, sequenceHunks } from "../rich/diff.js";
 import { isRespelling } from "./text/words.js";
 
-/** What tells an item, a row, a column or a block from the others. */
+/** The features by which `pairUp` recognises an item, row, column or block in another version. */
 export interface Look {
-  /** Its own id. Where all have one, nothing else counts. */
+  /** If every entry on both sides has an `id`, they are paired by `id` alone. */
   id?: string;
-  /** Equal for two that are the same. The first is the surest, and the last says only that they read the same. */
+  /** Keys to pair by equality, tried in order: the most reliable first, and last one that only compares the text. */
   keys: (string | undefined)[];
   words: string[];
 }
 
 export interface Pairing {
-  /** For each earlier one, its index among the later ones, or -1. */
+  /** For each entry of `a`, its index in `b`, or -1. */
   map: Int32Array;
-  /** The unpaired ones that may live on in a new one. */
+  /** Indexes in `a` that are unpaired, but may survive in rewritten form as an entry of `b`. */
   doubtful: Set<number>;
 }
 
-/** A word that more candidates than this share says nothing about which one is meant. */
+/** A word that occurs in more entries than this is too common to find candidates by. */
 const MAX_SHARERS = 50;
 
 /**
- * Finds each of `a` in `b`: first the equal ones, then those that keep most of their words, or any of them and their
- * place. One that keeps no word is another one, unless `succeeds` accepts the one that has taken its place.
- * With `wary`, one that has lost all the words that set it apart from the others is doubtful.
+ * Pairs each entry of `a` with its later version in `b`: first by equal keys, then by shared words and position.
+ * Entries that share no word are paired only if one has taken the other's place and `succeeds` accepts them. With
+ * `wary`, an entry that has lost all of its distinguishing words is marked doubtful instead of paired.
  */
 export function pairUp(a: Look[], b: Look[], succeeds: (from: number, to: number) => boolean, wary = false): Pairing {
   const ids = new Map(b.map(({ id }, index) => [id, index]));
@@ -66,7 +66,8 @@ class Pairs implements Pairing {
     const spare = new Map<string, number[]>();
     for (const [at, key] of [...bKeys.entries()].reverse())
       (spare.get(key) ?? spare.set(key, []).get(key))?.push(right[at] as number);
-    // Twins go by their order. Where no item came or went, one that is still at its index is the likelier reading.
+    // Entries with equal keys are paired in order. If the counts are equal, prefer pairing by index to the diff, unless
+    // the diff pairs more.
     const byDiff = [
       ...offsetMap(
         left.length,
@@ -100,7 +101,7 @@ class Pairs implements Pairing {
       const [place, toPlace] = [places.get(from), toPlaces.get(to)];
       const stays = place?.gap === toPlace?.gap;
       if (!stays && dice <= 0.5 && overlap < 1 && this.#ownWords(from, to) < 2) continue;
-      // After a split or a join, an item is the one that has its first word.
+      // Favour the same first word: after a split or a join, the entry that has it counts as the original.
       const bonus =
         (old[0] === now[0] ? 0.3 : 0) + (stays ? 0.02 : 0) + (stays && place?.rank === toPlace?.rank ? 0.02 : 0);
       const score = overlap + 0.2 * dice + bonus;
@@ -120,7 +121,10 @@ class Pairs implements Pairing {
     }
   }
 
-  /** `Bob | no | no` and `Cy | no | no` share only what every row may have. */
+  /**
+   * Whether `to` has none of the words that set `from` apart from the other entries of `a`. For example, the rows `Bob
+   * | no | no` and `Cy | no | no` are similar, but probably not the same row.
+   */
   #lostItsName(from: number, to: number): boolean {
     if (!this.#earlier) {
       this.#earlier = new Map();
@@ -134,7 +138,7 @@ class Pairs implements Pairing {
     return own.includes(old[0] ?? "") && !own.some(stands) && later.some((word) => !old.includes(word));
   }
 
-  /** How many words two of them share that no other has. */
+  /** How many words occur in both entries and in no other. */
   #ownWords(from: number, to: number): number {
     if (!this.#holders) {
       this.#holders = new Map();
@@ -150,7 +154,7 @@ class Pairs implements Pairing {
     for (const [from] of this.#overlaps()) this.doubtful.add(from);
   }
 
-  /** The unpaired ones of both sides, by the stretch that they stand in between the pairs that kept their order. */
+  /** Groups the unpaired indexes of `a` and `b` by the in-order pair that they follow (its index in `b`, or -1). */
   gaps(): Map<number, [number[], number[]]> {
     const targets = [...this.map].filter((to) => to >= 0);
     const displaced = outOfOrder(targets);
@@ -178,7 +182,7 @@ class Pairs implements Pairing {
     ];
   }
 
-  /** The unpaired ones that share words, each two with how many they share. */
+  /** Yields `[index in a, index in b, number of shared words]` for unpaired entries that share a word. */
   *#overlaps(): Generator<[number, number, number]> {
     const [left, right] = this.#free();
     const sharers = new Map<string, number[]>();

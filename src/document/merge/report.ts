@@ -17,21 +17,21 @@ export interface Part {
   outcome: Outcome;
   /** The words or the value that the part was to change. */
   text: string;
-  /** Why it was not made, as the end of a sentence about the block. */
+  /** Why the part was not applied, worded to follow the block's name: "was rewritten in the same place". */
   reason?: string;
 }
 
-/** The `field` of a part that moves a block which has gone. */
+/** The `field` of a part that moves a block which no longer exists. */
 export const POSITION = "position";
 
-/** Records a part of the block or field in hand. */
+/** Records the outcome of one part. `noteInto` binds it to a block and field. */
 export type Note = (outcome: Outcome, text: string, reason?: string) => void;
 
 export function noteInto(parts: Part[], blockId: string | null, field?: string): Note {
   return (outcome, text, reason): void => void parts.push({ blockId, field, outcome, text, reason });
 }
 
-/** Whether the document lacks what the part would have made of it. */
+/** Whether the part's effect is missing from the merged document. */
 export function isUnmade({ outcome }: Part): boolean {
   return outcome === "overtaken" || outcome === "conflict";
 }

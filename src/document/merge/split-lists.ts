@@ -7,8 +7,9 @@ import { pairUp } from "./pair.js";
 import type { Evidence } from "./texts.js";
 
 /**
- * Leaving an Editor.js list in its middle moves the later items to a new list. This divides a change of such a list in
- * the same place. `torn` names the lists whose items have gone to another in a way that the change cannot follow.
+ * Editor.js splits a list in two when the writer leaves it in the middle. If that has happened since `changes` were
+ * made, this splits the list's change at the same item, so that each half applies to its own block. `torn` lists the
+ * ids of lists whose change cannot be split that way.
  */
 export function acrossSplitLists(
   doc: Reader,
@@ -71,13 +72,19 @@ function pair(a: Json[], b: Json[], rewrites = false): Int32Array {
   return pairUp(a.map(lookOfItem), b.map(lookOfItem), () => rewrites).map;
 }
 
-/** Where the changed list divides. New items stay with the one before them. Undefined if the change moves items across. */
+/**
+ * The index in the changed list that corresponds to `cut` in the old one. New items stay with the item before them.
+ * Undefined if the change moves items across the cut.
+ */
 function cutIn(inWanted: Int32Array, cut: number, length: number): number | undefined {
   const later = inWanted.subarray(cut).reduce((least, at) => (at < 0 ? least : Math.min(least, at)), length);
   return inWanted.subarray(0, cut).every((at) => at < later) ? later : undefined;
 }
 
-/** Whether the change does more to the carried items than edit their words, which are followed wherever they go. */
+/**
+ * Whether the change removes, toggles or inserts after one of the `carried` items. Mere text edits do not count, since
+ * the text merge follows words into other blocks.
+ */
 function reshapes(old: Json[], wanted: Json[], inWanted: Int32Array, carried: number[]): boolean {
   const paired = new Set(inWanted);
   return carried.some((index) => {

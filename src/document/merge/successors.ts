@@ -6,15 +6,15 @@ import { wordsOf } from "./moved-words.js";
 import { type Look, pairUp } from "./pair.js";
 
 /**
- * A block gets another id when it is cut and pasted, or edited in a file that gives it none. For each block that has
- * gone since `earlier`, this finds the new one of its type that says the same, or most of it.
+ * Maps the id of each block removed since `earlier` to a new block of the same type with the same or mostly the same
+ * content. A block's id changes when it is cut and pasted, or edited in a file that stores no ids.
  */
 export function successors(
   doc: Reader,
   catalog: Catalog,
   earlier: ReadonlyMap<string, Block | null | undefined>,
 ): Map<string, string> {
-  // Cells repeat one another's values.
+  // Skip blocks in table cells: cells often hold equal values, so equal content proves nothing.
   const counts = (block: Block | null | undefined): block is Block =>
     !!block && parentOf(doc, block)?.type !== "table" && earlier.get(block.parent ?? "")?.type !== "table";
   const gone = [...earlier.values()].filter(counts).filter(({ id }) => !doc.get(id));
@@ -31,7 +31,7 @@ export function successors(
     const [before, after] = [new Set(old[from]?.words), new Set(now[to]?.words)];
     const shared = [...before].filter((word) => after.has(word)).length;
     const same = old[from]?.keys[0] === now[to]?.keys[0] && (before.size > 0 || gone[from]?.type !== "paragraph");
-    // One that starts with other words may hold only a split-off end of this one, or have had it joined on.
+    // A block with a different first word may be a split-off tail or the result of a join, so require more overlap.
     const startsAlike = old[from]?.words[0] === now[to]?.words[0];
     const alike = startsAlike
       ? 2 * shared > before.size && (shared > 1 || 2 * shared >= after.size)
@@ -41,7 +41,7 @@ export function successors(
   return found;
 }
 
-/** The changes with other ids for some blocks. */
+/** A copy of `changes` with block ids replaced according to `ids`, including parents and neighbours. */
 export function withIds(changes: Changes, ids: Map<string, string>): Changes {
   const renamed = <T extends string | null>(id: T): T => (id === null ? id : ((ids.get(id) ?? id) as T));
   const state = (given: BlockState | null): BlockState | null => {

@@ -14,7 +14,7 @@ type Axis = 0 | 1;
 interface Cell {
   path: Path;
   value: Json;
-  /** Its text, or in Blok the ids of its blocks. */
+  /** The cell's plain text, or in Blok the ids of its blocks. */
   says: string;
   words: string[];
 }
@@ -29,8 +29,8 @@ interface Grid {
 const CONTENT = ["data", "content"];
 
 /**
- * Merges a table as rows and columns that each have an identity, so that a cell stays under its heading whatever else
- * has moved. Returns the results for the keys of its data that follow from them.
+ * Three-way merge of a table by matching rows and columns, so that a cell stays under its heading whatever else has
+ * moved. Returns builders for the data keys `content` and, where it can be merged, `colWidths`.
  */
 export function mergeTable(values: Values): Map<string, Build> {
   const grids = { from: gridOf(values, "from"), to: gridOf(values, "to"), now: gridOf(values, "now") };
@@ -57,7 +57,7 @@ export function mergeTable(values: Values): Map<string, Build> {
         grids[side].ids[axis]?.[index] ??
         canonical(common[side].map((at) => cellAt(grids[side], axis, index, at)?.says)),
       isEmpty: ({ to = 0 }) => !grids.to.ids[axis] && common.to.every((at) => !cellAt(grids.to, axis, to, at)?.says),
-      // Whether a Blok cell is empty depends on its blocks, which the merge of the blocks looks at.
+      // A Blok cell only lists block ids. Edits to those blocks are checked when the blocks themselves are merged.
       isUntouched: ({ from = 0, now = 0 }) =>
         line("now", now).every((cell, at) => {
           const old = cellAt(grids.from, axis, from, origins.get(at) ?? -1);
@@ -77,7 +77,7 @@ export function mergeTable(values: Values): Map<string, Build> {
   const cellsOf = (row: Member, column: Member): (Cell | undefined)[] =>
     SIDES.map((side) => grids[side].cells[row[side] ?? -1]?.[column[side] ?? -1]);
   const isLost = ({ from, now }: Member): boolean => from !== undefined && now === undefined;
-  // A line that has gone while another has come may be that one, rewritten.
+  // If others removed a row or column and also added one, the new one may be the old one rewritten.
   const mayLiveOn = (member: Member, { members }: typeof rows, pairing: Pairing): boolean =>
     isLost(member) &&
     (pairing.doubtful.has(member.from ?? -1) || members.some(({ from, to }) => from === undefined && to === undefined));
@@ -107,7 +107,7 @@ export function mergeTable(values: Values): Map<string, Build> {
     for (const member of holdsBlocks ? members : [])
       if (isLost(member) && member.to === undefined) note("removed", `${axis === 0 ? "row" : "column"} ${member.from}`);
 
-  /** Where one side's new row crosses the other's new column. */
+  /** The empty cell for where one side's new row crosses the other side's new column. */
   const blank = (row: Member, column: Member): Json => {
     if (!holdsBlocks) return [];
     const idOf = (axis: Axis, member: Member): string | undefined =>
@@ -122,7 +122,7 @@ export function mergeTable(values: Values): Map<string, Build> {
   return new Map([["content", content], ...(widths ? [["colWidths", (): Json => widths] as const] : [])]);
 }
 
-/** Each width goes with its column. Undefined unless every side has a width for each column. */
+/** Merges `colWidths` so that each width follows its column. Undefined unless every side has one width per column. */
 function mergeWidths(values: Values, grids: Record<Side, Grid>, columns: Member[]): Json[] | undefined {
   const [from, to, now] = SIDES.map((side) => {
     const widths = values.at(side, ["data", "colWidths"]);
@@ -169,7 +169,7 @@ function gridOf(values: Values, side: Side): Grid {
     }
     return line;
   });
-  // Ids that the rows do not share name cells, not columns.
+  // Cell ids identify columns only if all the cells of a column have the same one.
   const named = cells.every((line) =>
     line.every(({ value }, column) => getAt(value, ["id"]) === getAt(columnIds[column], ["id"])),
   );
@@ -180,7 +180,10 @@ function gridOf(values: Values, side: Side): Grid {
   };
 }
 
-/** Rows are told by their cells in the columns that both tables have, and columns likewise, so each takes two rounds. */
+/**
+ * Pairs the rows and the columns of two grids. Rows are compared on the paired columns and columns on the paired rows,
+ * so the two pairings are refined in turn.
+ */
 function pairLines(a: Grid, b: Grid, wary = false): [Pairing, Pairing] {
   const pair = (axis: Axis, across?: Pairing): Pairing => {
     const known = [...(across?.map ?? []).entries()].filter(([, to]) => to >= 0);
@@ -195,7 +198,7 @@ function pairLines(a: Grid, b: Grid, wary = false): [Pairing, Pairing] {
         };
       });
     const [from, to] = [looks(a, 0), looks(b, 1)];
-    // One rewritten cell is an edit of that cell. A line that keeps nothing of several is another line.
+    // A row or column that keeps no word counts as edited if it had at most one filled cell, and otherwise as replaced.
     const filled = (index: number): number =>
       (known.length > 0 ? known.map(([at]) => cellAt(a, axis, index, at)) : lineOf(a, axis, index)).filter(
         (cell) => cell?.says,

@@ -14,19 +14,19 @@ import { type MergeMode, TextMerge } from "./text/text.js";
 import { Whereabouts } from "./text/whereabouts.js";
 import { contentWords, Words } from "./text/words.js";
 
-/** One state of a text, with the identities of its characters where a room gave them. */
+/** One state of a text, with the Yjs ids of its characters if it comes from a room. */
 export interface TextState {
   rich: Rich;
   chars?: CharRun[];
 }
 
-/** What is known of the time between a change and now. */
+/** What is known about the edits made between a change and now. It helps a merge to find moved words and blocks. */
 export interface Evidence {
-  /** Today's character identities, where the change carries comparable ones. */
+  /** The current Yjs ids of a block's characters. Provided only if they are comparable with those in the change. */
   chars?(id: string): BlockChars | undefined;
   /**
-   * The blocks that may have changed since, each as it was then, or null if it is new. Undefined, for one or for all, when
-   * that is not known. It is asked only when words or blocks are missing.
+   * The blocks that may have been edited since the change, each in its state back then, or null if it is new. An entry,
+   * or the whole map, is undefined when unknown. It is called only when words or blocks are missing.
    */
   earlier(): ReadonlyMap<string, Block | null | undefined> | undefined;
 }
@@ -38,13 +38,13 @@ export class Texts {
   readonly #doc: Reader | undefined;
   readonly #earlier: Evidence["earlier"];
   readonly #merges: { merge: TextMerge; fromCell: boolean; follows: boolean }[] = [];
-  /** By block, then by the name of the field. */
+  /** The current texts, by block id and then field name. */
   readonly #current = new Map<string, Map<string, { text: CurrentText; field: Field }>>();
-  /** The names of the earlier fields that have a merge, by block. */
+  /** By block id, the names of the fields (as in `from`) that already have a `TextMerge`. */
   readonly #merged = new Map<string, Set<string>>();
   #follower: Follower | undefined;
 
-  /** Without a document, words are not followed out of their text. */
+  /** Without `doc`, moved words are not searched for in other blocks. */
   constructor(catalog: Catalog, doc?: Reader, earlier: Evidence["earlier"] = () => new Map()) {
     [this.catalog, this.#doc, this.#earlier] = [catalog, doc, earlier];
   }
@@ -63,12 +63,12 @@ export class Texts {
     const text = home && this.#text(home.state, home.field);
     const merge = new TextMerge(new Words(from.rich, from.chars), new Words(to.rich, to.chars), text, note);
     const { block, field } = origin;
-    // The strings of an unknown block are markup, whose tags must not be matched with another block's.
+    // Do not follow words out of an `html` field: it is raw markup, whose tags would match those of unrelated blocks.
     this.#merges.push({ merge, fromCell: this.#isInCell(block), follows: field?.kind !== "html" });
     if (field) this.#merged.set(block.id, (this.#merged.get(block.id) ?? new Set<string>()).add(field.name));
   }
 
-  /** Decides every text, and returns the edits by block. Their paths are those of the blocks as they are now. */
+  /** Runs every text merge, and returns `[block id, edit]` pairs. The edits' paths refer to the current blocks. */
   run(mode: MergeMode, isKept?: (word: string) => boolean): [string, Edit][] {
     const follower = (): Follower => (this.#follower ??= this.#arrivals());
     for (const { merge, fromCell, follows } of this.#merges) if (follows) merge.follow(follower, fromCell);
@@ -92,7 +92,7 @@ export class Texts {
     return text;
   }
 
-  /** Finds what others have written since, in all the blocks that they changed. */
+  /** Builds the `Follower`, after flagging the words that others have added in every block that they changed. */
   #arrivals(): Follower {
     const [doc, earlier] = [this.#doc, this.#earlier()];
     const ids = earlier?.keys() ?? (doc ? Array.from(walk(doc), ([{ id }]) => id) : []);
@@ -133,7 +133,7 @@ function richAt({ data }: Block, { path }: Field): Rich {
   return asRich(getAt(data, path));
 }
 
-/** `now` with the change `from` → `to` of a text that stands alone, as far as `note` reports it applied. */
+/** Merges the change `from` → `to` into `now`, for a single text with no document. `note` gets each part's outcome. */
 export function mergeText(from: Rich, to: Rich, now: Rich, mode: MergeMode, note: Note): Rich {
   const text = new CurrentText(new Words(now));
   const merge = new TextMerge(new Words(from), new Words(to), text, note);

@@ -8,10 +8,13 @@ import type { Side } from "./order.js";
 import { type Note, noteInto } from "./report.js";
 import type { TextState, Texts } from "./texts.js";
 
-/** The same value on the three sides. It has no path in `now` when others have removed what held it. */
+/** The path of one value on each of the three sides. `now` is absent when others have removed its container. */
 export type Paths = { from: Path; to: Path; now?: Path };
 
-/** Gives a merged value. It waits for `current`, the block with its texts merged, since those depend on other blocks. */
+/**
+ * Builds a merged value from `current`, the block's parts after the text merge. It is deferred because texts are merged
+ * across all blocks at once.
+ */
 export type Build = (current: JsonObject) => Json | undefined;
 
 type ListMerge = (values: Values, paths: Paths) => Build;
@@ -48,12 +51,12 @@ export class Values {
     return path && this.#fields[side].get(path.join("."));
   }
 
-  /** The room's identity of the first character of a text. */
+  /** The Yjs id of the first character of the text at `path`. Undefined outside a room. */
   origin(side: Side, path: Path): string | undefined {
     return this.states[side]?.chars?.[path.slice(1).join(".")]?.[0]?.slice(0, 2).join(":");
   }
 
-  /** Nothing can be applied to a value whose holder has gone. */
+  /** The `Note` for a value. If its container has been removed, it records `applied` as `overtaken`. */
   note({ from, now }: Paths): Note {
     const path = now ?? from;
     const field = path.slice(path[0] === "data" ? 1 : 0).join(".") || undefined;
@@ -80,7 +83,7 @@ export class Values {
       this.#text(paths, note);
       return keep;
     }
-    // What the change did inside a holder that has gone is still looked at, since words may have been carried out of it.
+    // Descend even if others removed the value, since its words may have moved to a place where the edit still applies.
     const all = now === undefined ? [from, to] : [from, to, now];
     const inner = now === undefined ? { ...paths, now: undefined } : paths;
     if (!kind && (all.every(isObject) || all.every(isList))) {
@@ -89,7 +92,7 @@ export class Values {
     }
     if (paths.now && equal(to, now)) note("done", shown(to));
     else {
-      // Leaving out a change of shape would leave the block half in one shape and half in the other.
+      // Skipping a change to an object or list could leave the block half in each shape, so that is a conflict.
       const reshapes = now !== undefined && [from, to, now].some((value) => isObject(value) || isList(value));
       note(
         reshapes && to !== undefined && from !== undefined ? "conflict" : "overtaken",
@@ -100,7 +103,7 @@ export class Values {
     return keep;
   }
 
-  /** `own` has the results for keys that the caller has merged itself. */
+  /** Merges an object key by key. `own` has builders for the keys that the caller has merged itself. */
   object(paths: Paths, own = new Map<string, Build>()): Build {
     const [from, to] = [this.at("from", paths.from), this.at("to", paths.to)] as [JsonObject, JsonObject];
     const builds = [...new Set([...keysOf(to), ...keysOf(from)])].map((key): [string, Build] => [
@@ -114,7 +117,10 @@ export class Values {
     };
   }
 
-  /** The change removes a value that others have removed first. Its words may have been carried elsewhere. */
+  /**
+   * Handles the removal of a value that others have already removed. Its texts are still merged, in case their words
+   * were moved rather than deleted. `skip` is a key not to descend into.
+   */
   removeLost(path: Path, name: string, skip?: string): void {
     const before = this.#texts.size;
     const visit = (at: Path): void => {
@@ -134,7 +140,8 @@ export class Values {
       chars: this.states[name]?.chars?.[paths[name].slice(1).join(".")],
     });
     const [field, now] = [this.field("now", paths.now), this.states.now];
-    // Words that are carried elsewhere are merged there, although their first holder has gone.
+    // If the field is gone, bypass `note`, which would record `applied` as `overtaken`: the words may be merged
+    // elsewhere.
     const told = field ? note : noteInto(this.#texts.parts, this.states.from.block.id, paths.from.slice(1).join("."));
     const origin = { block: this.states.from.block, field: this.field("from", paths.from) };
     this.#texts.add(side("from"), side("to"), origin, now && field && { state: now, field }, told);

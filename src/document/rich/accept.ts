@@ -10,7 +10,10 @@ import { type Embed, FLAGS, type Marks, type Rich, shorten, tidy } from "./text.
 
 export const MARK_NAMES: string[] = [...FLAGS, "color", "background", "link", "annotation"];
 
-/** A host's own mark. Each tag may have the listed attributes: with any value for `true`, else with the one given. */
+/**
+ * A custom mark of the host application. `sanitize` lists its tags and their allowed attributes: `true` allows any
+ * value, and a string fixes the value.
+ */
 export interface InlineTool {
   name: string;
   title?: string;
@@ -23,7 +26,7 @@ export interface Destination {
   warn: Warn;
   /** JSON pointer to the argument, for errors. */
   path: string;
-  /** The text that is there already. Its marks and embeds may be sent back as they are. */
+  /** The text being replaced. Marks and embeds that it already has are accepted without validation. */
   existing?: Rich;
   inlineTools?: InlineTool[];
 }
@@ -39,7 +42,7 @@ export function unixLines(text: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
-/** An agent's rich text as it will be stored. A string is literal text. */
+/** Validates an agent's rich text and converts it to the stored form. A string is literal text, not Markdown. */
 export function acceptRich(input: RichInput, to: Destination): Rich {
   if (typeof input === "string") {
     warnOfMarkdown(input, to.warn);
@@ -78,13 +81,14 @@ function checkEmbed(embed: Embed, { rules, path }: Destination): void {
   }
   const problem = unsafeHtml(embed.html);
   if (problem) throw new CoscribeError("DATA_REJECTED", `The html embed is unsafe: it has ${problem}.`, { path });
-  // Inside an HTML string, anything else would be read back as ordinary text or swallow what follows.
+  // Stored in an HTML string, the embed must parse back as itself. Otherwise it would become text or swallow what
+  // follows.
   if (rules.text === "html" && !equal(fromHtml(`${embed.html}.`), [{ embed }, { text: "." }])) {
     throw new CoscribeError("DATA_REJECTED", "Here an html embed must be one whole element, such as <img>.", { path });
   }
 }
 
-/** An agent's marks as they will be stored. `null` stands for a mark to remove. */
+/** Validates an agent's marks and converts them to the stored form. In the result, `null` means "remove this mark". */
 export function acceptMarks(input: Marks, to: Destination, held = heldValues(to.existing)): Marks {
   const marks: Marks = {};
   for (const [key, value] of Object.entries(input)) {

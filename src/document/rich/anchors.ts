@@ -2,7 +2,10 @@ import { outOfOrder } from "../out-of-order.js";
 
 const REPEATED = -1;
 
-/** Indexes of `a` and `b` at which the same run of `length` items starts, and nowhere else. Both ascend. */
+/**
+ * The pairs `[index in a, index in b]` where a run of `length` items starts that is unique in each. Both indexes
+ * ascend.
+ */
 export function anchors(a: Int32Array, b: Int32Array, length: number): [number, number][] {
   const inB = runStarts(b, length);
   const pairs: [number, number][] = [];

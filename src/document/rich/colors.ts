@@ -1,7 +1,7 @@
 import { colord, extend, type Plugin } from "colord";
 import names from "colord/plugins/names";
 
-// The plugin's types describe its CommonJS build.
+// The cast is needed because the plugin's type declarations describe its CommonJS build.
 extend([names as unknown as Plugin]);
 
 /** Each preset's light-theme text and background colour. */
@@ -24,7 +24,10 @@ export function isPreset(value: unknown): value is Preset {
   return typeof value === "string" && Object.hasOwn(PRESETS, value);
 }
 
-/** The colour that an agent's value is stored as, or undefined when it is dropped. */
+/**
+ * Normalises an agent's CSS colour: names and variables stay, and anything else becomes the nearest preset. Undefined
+ * if the colour should be dropped.
+ */
 export function storedColor(value: string, kind: "color" | "background"): string | undefined {
   if (/^var\(--[\w-]+\)$/.test(value)) return value;
   const name = value.trim().toLowerCase();
@@ -37,10 +40,10 @@ export function storedColor(value: string, kind: "color" | "background"): string
   const exact = PRESET_NAMES.find((preset) => PRESETS[preset].some((hex) => color.isEqual(hex)));
   if (exact) return exact;
   const { h, s, l } = color.toHsl();
-  // White and near-black backgrounds are the page's own, copied along with the text.
+  // A white or near-black background is usually the page's background, copied along with the text, so drop it.
   if (kind === "background" && (l >= 98 || l <= 15)) return undefined;
   if (s < 12) return "gray";
-  // Hue decides, because a pale and a strong blue are both "blue". Saturation tells brown from orange.
+  // Compare mainly by hue, so that pale and strong blues are both "blue". Saturation separates brown from orange.
   const gap = (preset: Preset): number => {
     const other = colord(PRESETS[preset][0]).toHsl();
     return Math.min(Math.abs(h - other.h), 360 - Math.abs(h - other.h)) + Math.abs(s - other.s) / 4;

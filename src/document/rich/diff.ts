@@ -14,7 +14,9 @@ export interface Hunk {
 // Myers' diff is quadratic in the number of edits. Past this many, the sequences are compared piece by piece.
 const MAX_EDITS = 2000;
 const MAX_EDITS_IN_PIECE = 128;
-/** The pieces end where both sides have a run of this many items just once. Long runs are the best evidence. */
+/**
+ * A long diff is split at runs of this many items that are unique on both sides. Longer runs are safer, so come first.
+ */
 const ANCHOR_LENGTHS = [16, 4, 1];
 
 /** Where two sequences differ. `size` says how far an item advances the offsets. */
@@ -27,7 +29,7 @@ export function sequenceHunks(a: string[], b: string[], size: (item: string) => 
   const whole = { aStart: 0, aEnd: left.length, bStart: 0, bEnd: right.length };
   const hunks = left.length * right.length > 1 ? indexHunks(...numbered(left, right)) : [whole];
 
-  /** The offsets of indexes that are asked for in ascending order. */
+  /** Returns a function from item index to offset. It must be called with ascending indexes. */
   const offsets = (items: string[]): ((index: number) => number) => {
     let [at, offset] = [0, 0];
     return (index: number): number => {
@@ -41,7 +43,7 @@ export function sequenceHunks(a: string[], b: string[], size: (item: string) => 
     .filter(({ aStart, aEnd, bStart, bEnd }) => aStart < aEnd || bStart < bEnd);
 }
 
-/** Both sequences with the same number for the same item, since numbers compare and hash faster. */
+/** Replaces each distinct item with an integer, since integers compare and hash faster than strings. */
 function numbered(a: string[], b: string[]): [Int32Array, Int32Array] {
   const numbers = new Map<string, number>();
   const numberOf = (item: string): number => {
@@ -72,7 +74,7 @@ function indexHunks(a: Int32Array, b: Int32Array): Hunk[] {
         }
         return;
       }
-      // The last edits of an unfinished way were chosen without a sight of what follows, so they are chosen again.
+      // In an incomplete diff the last edits are the least reliable, so keep the first half and diff the rest again.
       for (const edit of complete ? edits : edits.slice(0, most / 2)) {
         [aStart, bStart] = [x + edit.a + Number(!edit.adds), y + edit.b + Number(edit.adds)];
         note(x + edit.a, aStart, y + edit.b, bStart);
@@ -85,14 +87,14 @@ function indexHunks(a: Int32Array, b: Int32Array): Hunk[] {
   return hunks;
 }
 
-/** Where two texts differ, by whole words: letters that two unrelated words share are a coincidence. */
+/** Diffs two texts by whole words, so that letters shared by unrelated words are not matched. */
 export function wordHunks(a: string, b: string): Hunk[] {
   if (a === b) return [];
   if (a === "" || b === "") return [{ aStart: 0, aEnd: a.length, bStart: 0, bEnd: b.length }];
   return sequenceHunks(splitWords(a), splitWords(b), (word) => word.length);
 }
 
-/** The diff that people are shown. Several new words in a row are one phrase, although their spaces happen to match. */
+/** `wordHunks` for people to read: hunks with only one space between them are joined into one phrase. */
 export function phraseHunks(a: string, b: string): Hunk[] {
   const phrases: Hunk[] = [];
   for (const hunk of wordHunks(a, b)) {
@@ -109,7 +111,7 @@ export interface Stretch {
   after: string;
 }
 
-/** Both texts from end to end: an unchanged stretch, which may be empty, around each changed phrase. */
+/** The whole diff in order: unchanged stretches, which may be empty, alternating with changed phrases. */
 export function stretches(a: string, b: string): Stretch[] {
   const same = (text: string): Stretch => ({ before: text, after: text });
   const all: Stretch[] = [];
@@ -131,7 +133,7 @@ export function narrow(a: string, b: string, hunk: Hunk): Hunk {
   return { aStart, aEnd, bStart, bEnd };
 }
 
-/** Whether a hunk only adds, only removes, or keeps most of its words, rather than putting others in their place. */
+/** Whether a hunk only adds characters, only removes them, or keeps more than it changes, as a spelling fix does. */
 export function isRetouch(a: string, b: string, hunk: Hunk): boolean {
   const inner = narrow(a, b, hunk);
   const [removed, added] = [inner.aEnd - inner.aStart, inner.bEnd - inner.bStart];

@@ -11,7 +11,7 @@ export interface FindOptions {
   wholeWord?: boolean;
 }
 
-/** Curly quotes and no-break spaces as their plain forms, offset for offset. */
+/** Replaces curly quotes and no-break spaces with their ASCII forms. Offsets do not change. */
 export function plainForms(text: string): string {
   return text
     .replace(/[‘’‚‛]/g, "'")
@@ -23,7 +23,10 @@ export function plainForms(text: string): string {
 const ACCENTS = /[\u0300-\u036f]/g;
 const NEEDS_FOLDING = /[^\n -~]| {2}/;
 
-/** The text as searches compare it, and where in the original each of its units starts. */
+/**
+ * Normalises a text for searching: `plainForms`, and unless `matchCase` also case, accents and runs of spaces. `origin`
+ * maps offsets back to `original`, and is absent when they are the same.
+ */
 function fold(
   original: string,
   matchCase: boolean,
@@ -52,7 +55,7 @@ const WORD = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}_]/
 const EMOJI_PART = /[\u200d\ufe0f\u20e3\p{RI}\p{Emoji_Modifier}]/u;
 let graphemes: Intl.Segmenter | undefined;
 
-/** Whether `offset` lies between two characters as a reader sees them, and not inside a flag or a family. */
+/** Whether `offset` is a valid end of a match: not negative, and not inside an emoji sequence such as a flag. */
 function isBoundary(text: string, offset: number): boolean {
   if (offset < 0) return false;
   if (offset === 0 || offset >= text.length || !EMOJI_PART.test(excerpt(text, offset - 1, offset + 1))) return true;
@@ -65,12 +68,14 @@ function joinsWords(text: string, offset: number): boolean {
   return offset > 0 && WORD.test(excerpt(text, offset - 1, offset)) && WORD.test(text.slice(offset, offset + 2));
 }
 
-/** Gives each match in a text to `visit`. A text may have more than fit in memory, so none is kept. */
+/**
+ * Calls `visit` for each match in a text. It returns no array, since a text may have more matches than fit in memory.
+ */
 export type Search = (text: string, visit: (match: Span) => void) => void;
 
 /**
- * Prepares a search that can run over many texts. Matches do not overlap. `onFold` hears of each text that must be
- * folded character by character, which is slow.
+ * Prepares a search that can run over many texts. Matches do not overlap. `onFold` is called with the length of each
+ * text that needs the slow path of `fold`, so that the caller can count the work.
  */
 export function finder(
   needle: string,

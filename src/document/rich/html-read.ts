@@ -3,14 +3,17 @@ import { isPreset } from "./colors.js";
 import { runsCode } from "./safety.js";
 import { type Embed, type Marks, type Rich, type Segment, tidy } from "./text.js";
 
-/** An element as it was spelt, and the marks it gives. */
+/** An element's opening and closing tags as written in the source, and the marks that it stands for. */
 export interface Tag {
   open: string;
   close: string;
   marks: Marks;
 }
 
-/** A piece of an HTML string. One with empty text shows nothing: a comment, an empty element, the last break. */
+/**
+ * A segment with its source HTML and enclosing tags. Its text is empty for what is not displayed: a comment, an empty
+ * element or a trailing `<br>`.
+ */
 export interface Piece {
   segment: Segment;
   source: string;
@@ -41,12 +44,12 @@ const EMBED_TAGS = new Set(
 
 const VOID_TAGS = new Set("area base br col embed hr img input link meta param source track wbr".split(" "));
 
-// Each piece lists its open tags, so deeper nesting would cost quadratic memory. It is kept as one embed.
+// Each piece lists its open tags, which takes quadratic memory. Elements nested deeper than this become one embed.
 const MAX_OPEN_TAGS = 64;
 
 type Attributes = Record<string, string>;
 
-/** Reads a Blok 1 or Editor.js string. */
+/** Parses the inline HTML that Blok 1 and Editor.js store as rich text. */
 export function fromHtml(html: string): Rich {
   if (!/[<&\n\r]/.test(html)) return html === "" ? [] : [{ text: html }];
   return tidy(htmlPieces(html).map((piece) => piece.segment));
@@ -65,7 +68,7 @@ export function htmlPieces(html: string): Piece[] {
     const marks = tags.length > 0 ? Object.assign({}, ...tags.map((tag) => tag.marks)) : undefined;
     pieces.push({ segment: { ...content, marks }, source, tags });
   };
-  /** The source of the current event, and of nothing that an earlier one covered. */
+  /** Returns the source of the current parser event, without any part that an earlier event consumed. */
   const consume = (): string => {
     const source = html.slice(Math.max(end, parser.startIndex), parser.endIndex + 1);
     end = Math.max(end, parser.endIndex + 1);
@@ -92,7 +95,7 @@ export function htmlPieces(html: string): Piece[] {
         const closesItself = /^<(svg|math)/i.test(html.slice(embed.start, embed.start + 5)) && html[end - 2] === "/";
         if (implied && !VOID_TAGS.has(name) && !closesItself) omitted.tags += `</${name}>`;
         if (--embed.depth > 0) return;
-        // Left open, it would swallow whatever is written after it.
+        // Add the omitted end tags, or the embed would swallow whatever is later written after it.
         const source = html.slice(embed.start, end) + omitted.tags;
         push({ embed: embed.value ?? { html: source } }, source);
         embed = undefined;

@@ -7,12 +7,12 @@ import { escapeText, fromHtml, htmlPieces, type Piece, type Tag } from "./html-r
 import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsByUnit } from "./text.js";
 
 /**
- * Writes rich text as HTML. What it shares with `original` keeps its spelling there: tags with their
- * attributes, entities, white space and comments.
+ * Writes rich text as HTML. Text that is also in `original` keeps its HTML from there: tags with their attributes,
+ * entities, white space and comments.
  */
 export function toHtml(rich: Rich, rules: DialectRules, original = ""): string {
   const kept = write(rich, rules, htmlPieces(original));
-  // Old spelling can change meaning beside new text, as a bare `&` does before `amp;`.
+  // Reused HTML can change meaning beside new text (a bare `&` before `amp;`). If it does, write everything afresh.
   return original === "" || equal(fromHtml(kept), rich) ? kept : write(rich, rules, []);
 }
 
@@ -57,7 +57,7 @@ function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
     previous = { segment, near, tags };
     emit(kept?.source ?? (segment.embed ? embedHtml(segment.embed) : escapeText(text[at] ?? "")), tags);
   });
-  // Readers drop one trailing break.
+  // HTML parsing drops one trailing `<br>`, so a text that ends in a line break needs a second one.
   const lastBreak = hidden.get(old.length)?.some((piece) => /^<br/i.test(piece.source));
   if (text.endsWith("\n") && !lastBreak) emit("<br>", open);
   emitHiddenUpTo(old.length);
@@ -65,7 +65,7 @@ function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
   return html.join("");
 }
 
-/** One piece for each UTF-16 unit, and the pieces that show nothing by the offset they stand at. */
+/** Splits pieces into one per UTF-16 unit. Those with no text go into `hidden`, keyed by their offset. */
 function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, Piece[]> } {
   const units: Piece[] = [];
   const hidden = new Map<number, Piece[]>();
@@ -83,7 +83,7 @@ function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, 
   return { units, hidden };
 }
 
-/** The tags of `near` that still hold, then one for each mark that they do not give. */
+/** The tags for `marks`: those of `near` that agree with them, then one for each remaining mark. */
 function tagsFor(marks: Marks | undefined, near: Tag[], rules: DialectRules, spellings: Map<string, Tag>): Tag[] {
   const tags = near.filter((tag) => Object.keys(tag.marks).every((key) => equal(tag.marks[key], markOf(marks, key))));
   const missing = Object.entries(marks ?? {}).filter(([key]) => !tags.some((tag) => Object.hasOwn(tag.marks, key)));
@@ -111,7 +111,7 @@ const FLAG_TAGS: Record<string, string> = {
   highlight: "mark",
 };
 
-// Editor.js's inline tools recognise their tags by these classes.
+// Editor.js's inline tools recognise their tags by class, so a new tag gets the class in `rules.tagClasses`.
 function newTag(marks: Marks, rules: DialectRules): Tag | undefined {
   const [key = "", value] = Object.entries(marks)[0] ?? [];
   const tag = (name: string, attributes: Record<string, Json | undefined>): Tag => ({

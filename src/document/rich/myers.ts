@@ -5,16 +5,16 @@ export interface Edit {
   adds: boolean;
 }
 
-/** For each diagonal that a number of edits can reach, how far into `a` it gets; -1 where it leaves the sequences. */
+/** For one number of edits, the furthest index in `a` reached on each diagonal, or -1 if it is out of bounds. */
 type Reach = Int32Array;
 
 /**
- * Myers' diff: the fewest edits that turn `a` into `b`. Where that takes more than `most`, these are the first `most`
- * of the way that promises best, and `complete` is false.
+ * Myers' diff: the fewest edits that turn `a` into `b`. If that takes more than `most`, it returns the first `most`
+ * edits of the most promising path, with `complete` false.
  */
 export function fewestEdits(a: Int32Array, b: Int32Array, most: number): { edits: Edit[]; complete: boolean } {
   const rounds: Reach[] = [];
-  /** Whether the best way to a diagonal ends by adding. Removing comes first where both get as far. */
+  /** Whether the best path to a diagonal ends with an addition rather than a removal. */
   const adds = (count: number, index: number): boolean => {
     const [left, above] = [rounds[count - 1]?.[index - 1] ?? -1, rounds[count - 1]?.[index] ?? -1];
     return above >= 0 && above - (2 * index - count) <= b.length && (left < above || left >= a.length);
@@ -46,7 +46,7 @@ export function fewestEdits(a: Int32Array, b: Int32Array, most: number): { edits
       if (x === a.length && y === b.length) return { edits: wayTo(index), complete: true };
     }
   }
-  // A way promises more the further it has come, and the closer in length the two rests are.
+  // Score each path by how far it has come, less a penalty for the difference between the remaining lengths.
   const promise = Array.from(reach, (x, index) => {
     const y = x - (2 * index - most);
     return x < 0 ? Number.NEGATIVE_INFINITY : x + y - 2 * Math.abs(a.length - x - (b.length - y));

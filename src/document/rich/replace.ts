@@ -3,17 +3,20 @@ import { plainForms } from "./find.js";
 import { Cursor, plainText, type Rich, segmentsByUnit, tidy } from "./text.js";
 
 export interface Rewording {
-  /** Whether new words take the marks of those they replace. A retouched word always keeps its marks. */
+  /** Whether new words take the marks of those they replace. A word that is only respelt always keeps its marks. */
   inherit: boolean;
-  /** The text that the agent searched for. A curly quote that it spelt out there is one it means to change. */
+  /**
+   * The text that the agent searched for. Where `text` has a straight quote or a space in place of a curly quote or
+   * no-break space, the old character stays unless it occurs in this string.
+   */
   searched?: string;
 }
 
-/** `old` reworded as `text`. What stays the same keeps its own characters and marks. */
+/** Replaces the words of `old` with `text`. Unchanged words keep their characters and marks. */
 export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewording): Rich {
   const before = plainText(old);
   const [a, b] = [plainForms(before), plainForms(text)];
-  // A replacement that differs in nothing but such characters can only be about them.
+  // If the texts differ only in quote style or no-break spaces, that must be the intended change, so apply it.
   const literal = searched === "" && a === b;
   const units = segmentsByUnit(old);
   const cursor = new Cursor(old);
@@ -50,7 +53,7 @@ export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewo
   return tidy(result);
 }
 
-/** Words with a few letters changed: the new letters look like those they replace or follow. */
+/** Respells `old` as `text`. The new letters take the marks of the letters that they replace or follow. */
 function retouch(old: Rich, text: string): Rich {
   const before = plainText(old);
   const inner = narrow(before, text, { aStart: 0, aEnd: before.length, bStart: 0, bEnd: text.length });

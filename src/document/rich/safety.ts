@@ -16,7 +16,9 @@ export function isSafeMediaUrl(url: string): boolean {
   return isSafeUrl(url) || /^data:image\/(png|jpeg|gif|webp|avif);base64,/i.test(url);
 }
 
-/** Whether a stored link would run code. People's links to other apps are theirs to keep. */
+/**
+ * Whether following a link would run code. Stored links are held only to this, so people's links to other apps survive.
+ */
 export function runsCode(url: string): boolean {
   return ["javascript", "vbscript", "data", "blob"].includes(schemeOf(url) ?? "");
 }
@@ -63,6 +65,7 @@ export function unsafeHtml(html: string): string | undefined {
     },
   });
   parser.end(html);
-  // Whatever this parser skipped, such as a comment or an unfinished tag, a browser may read otherwise.
+  // Refuse any `<` that this parser did not read as a tag (a comment, an unfinished tag): a browser might read it as
+  // one.
   return problem ?? (html.split("<").length - 1 === tags ? undefined : 'a "<" that is not part of a plain tag');
 }

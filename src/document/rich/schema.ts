@@ -19,7 +19,12 @@ const segment = z.union(
   "expected a segment: {text, marks?} or {embed, marks?}",
 );
 
-/** Rich text as an agent sends it. */
+/**
+ * The Zod schema of rich text in a block's data or a command's arguments: a literal string, or a list of segments.
+ *
+ * @example
+ * const data = z.object({ text: richText }); // takes "Hi" or [{ text: "Hi", marks: { bold: true } }]
+ */
 export const richInput = z
   .union([z.string(), z.array(segment)], "expected a string, or segments such as [{text, marks?}]")
   .meta({ title: "Rich" });

@@ -12,7 +12,7 @@ const GRAPHEME = String.raw`${LEADS}*(?:\r\n|\p{RI}{2}|${JAMO}|[^])${FOLLOWS}*`;
 const WORD = `(?:${LEADS}*${LETTER}${FOLLOWS}*){1,10000}`;
 const [GRAPHEMES, WORDS] = [new RegExp(GRAPHEME, "gu"), new RegExp(`${WORD}|${GRAPHEME}`, "gu")];
 
-/** The characters of a text as a reader sees them: a flag, a family or a letter with its accents is one. */
+/** Splits a text into graphemes: a flag, a joined emoji or a letter with its accents is one. */
 export function splitGraphemes(text: string): string[] {
   return text.match(GRAPHEMES) ?? [];
 }

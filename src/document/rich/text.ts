@@ -7,13 +7,13 @@ export type Embed = { equation?: { expression: string }; page?: { id: string }; 
 export type Segment = { text?: string; embed?: Embed; marks?: Marks };
 export type Rich = Segment[];
 
-/** Stands for an embed in plain text, so that offsets agree. */
+/** The placeholder for an embed in plain text, so that offsets in plain and rich text agree. */
 export const EMBED = "\uFFFC";
 
 export const FLAGS = ["highlight", "bold", "italic", "underline", "strikethrough", "code", "sup", "sub"] as const;
 const MARK_ORDER: string[] = ["link", "color", "background", ...FLAGS];
 
-/** Steps along a text. In `marks`, `null` removes a mark. What follows the last step stays. */
+/** An edit of a text, as steps from its start. In `marks`, `null` removes a mark. Text after the last step is kept. */
 export type Delta = ({ retain: number; marks?: Marks } | { delete: number } | { insert: Segment })[];
 
 export function toRich(text: string, marks?: Marks): Rich {

@@ -7,14 +7,14 @@ import { isContent, type Words } from "./words.js";
 type Anchor = [number, number];
 
 /**
- * Where two texts differ, in tokens. Of several readings it takes the one that keeps the most, in the fewest pieces.
- * A room's character identities decide between equal readings and no more, since a retyped word is the same word.
+ * Diffs two texts by token. Of several possible diffs it takes the one that keeps the most tokens in the fewest hunks.
+ * A room's character ids only break ties, since a retyped word should still count as unchanged.
  */
 export function changedTokens(a: Words, b: Words): Hunk[] {
   return alignWords(a, b).hunks;
 }
 
-/** The same, with the tokens of the sentences that have changed their place, which the hunks delete and insert. */
+/** `changedTokens`, plus `moved`: the token pairs of reordered sentences, which the hunks delete and insert again. */
 export function alignWords(a: Words, b: Words): { hunks: Hunk[]; moved: Anchor[] } {
   const hunks = shortest(a, b);
   const same = hunks.length > 0 ? sameSentences(a, b) : [];
@@ -35,17 +35,20 @@ function shortest(a: Words, b: Words): Hunk[] {
   const readings = [
     ...(aIds && bIds ? [anchored(a, b, uniqueAnchors(named(a, aIds), named(b, bIds)), false)] : []),
     plain,
-    // A shortest diff may pair the common words of unrelated sentences, and gives up on a very long rewrite.
+    // Also try anchoring on unique words: a shortest diff may pair the common words of unrelated sentences, and gives
+    // up on a very long rewrite.
     anchored(a, b, uniqueAnchors(a.keys, b.keys), true),
   ].filter((reading) => reading !== undefined);
   const cost = (hunks: Hunk[]): number => hunks.reduce((sum, { aStart, aEnd }) => sum + 2 * (aEnd - aStart) + 1, 0);
   return readings.reduce((best, reading) => (cost(reading) < cost(best) ? reading : best));
 }
 
-/** The tokens that two stretches share, in order. One may be a small piece of the other. */
+/**
+ * The index pairs of the tokens that `a` and `b` share, in order. It also works when one is a small piece of the other.
+ */
 export function sameTokens(a: string[], b: string[]): Anchor[] {
   const anchors: Anchor[] = [];
-  // The words before an anchor are those that stand right before it, although the same ones may come earlier too.
+  // Extend each anchor backwards over equal tokens, so that the diff cannot pair those with earlier occurrences.
   for (const [from, to] of uniqueAnchors(a, b)) {
     const [aLast, bLast] = anchors.at(-1) ?? [-1, -1];
     let back = 0;
@@ -62,7 +65,7 @@ function anchored(a: Words, b: Words, anchors: Anchor[], slides: boolean): Hunk[
   return slides ? slid(a, b, hunks) : hunks;
 }
 
-/** The content tokens that occur once in each text, as far as they come in the same order. */
+/** The index pairs of the content tokens that occur exactly once in each text, without those that are out of order. */
 function uniqueAnchors(a: string[], b: string[]): Anchor[] {
   const places = (keys: string[]): Map<string, number> => {
     const found = new Map<string, number>();

@@ -10,22 +10,25 @@ export interface Phrase {
   end: number;
 }
 
-/** New words at a gap. `replaces` is the gap that they were written into, and `hugs` the neighbour that they belong to. */
+/**
+ * A phrase to insert at a gap. `replaces` is the white space that its author inserted it into, and `hugs` is the
+ * neighbour that it must stay next to.
+ */
 export interface Insertion {
   phrase: Phrase;
   replaces: Rich;
   hugs: "left" | "right";
-  /** What others have formatted the place with since. */
+  /** Marks that others have since put on both sides of the gap, which the phrase gets too. */
   marks?: Marks;
 }
 
-/** A phrase that goes, and the gap that its author left, unless they wrote other words in its place. */
+/** A phrase to delete. `leaves` is the white space that its author left behind; absent if they replaced the phrase. */
 export interface Deletion {
   phrase: Phrase;
   leaves?: Rich;
 }
 
-/** Part of the result: a stretch of the text as it stands, which starts at `offset`, or new text. */
+/** Part of the result: either existing text, which starts at `offset`, or new text. */
 type Piece = { offset: number; text: string } | { rich: Rich; text: string };
 
 /** A token of the result with the gap before it. */
@@ -35,19 +38,25 @@ interface Item {
   first: TokenKind;
   last: TokenKind;
   deletion?: Deletion;
-  /** The merge has changed what stands before it. */
+  /** Set when the merge changed this token or what precedes it, so a space may be needed between the two. */
   rejoined?: boolean;
 }
 
-/** A text as it is now, with the edits that a merge has decided on. It settles the white space around them. */
+/**
+ * A text in its current state. It collects the edits that a merge decides on, and `delta` turns them into one delta
+ * with the white space between words put right.
+ */
 export class CurrentText {
   readonly words: Words;
   /** Plain text takes no marks. */
   readonly plain: boolean;
   readonly inCell: boolean;
-  /** Flags the tokens that others wrote or brought here since the change was made. */
+  /** 1 for each token that others have typed or moved here since the change was made. */
   readonly arrived: Uint8Array;
-  /** Those of the arrived tokens that are just what the change itself adds there. */
+  /**
+   * The `arrived` tokens that equal what the change itself inserts there. `Follower` must not take them for moved
+   * words.
+   */
   readonly claimed = new Set<number>();
   readonly #replacements = new Map<number, { end: number; phrase: Phrase; rich: Rich }>();
   readonly #insertions = new Map<number, Insertion[]>();
@@ -60,7 +69,9 @@ export class CurrentText {
     this.arrived = new Uint8Array(words.length);
   }
 
-  /** `rich` is the phrase with the marks that it is to have here. */
+  /**
+   * Replaces the tokens from `start` up to `end` with `phrase`. `rich` is its text with the marks that it gets here.
+   */
   replace(start: number, end: number, phrase: Phrase, rich: Rich): void {
     this.#replacements.set(start, { end, phrase, rich });
   }
@@ -115,7 +126,10 @@ export class CurrentText {
     return items;
   }
 
-  /** The item for an insertion. The gap that was there stays on the far side, unless the author's own fits better. */
+  /**
+   * Builds the item for an insertion, and updates the gap of `next`. The side that the phrase `hugs` gets the author's
+   * white space. The other side keeps the existing gap, unless the author's fits better.
+   */
   #inserted(previous: Item | undefined, next: Item, { phrase, replaces, hugs, marks }: Insertion): Item {
     const { words, start, end } = phrase;
     const { gap } = next;
@@ -135,7 +149,7 @@ export class CurrentText {
     if (!asWritten && near === "edge" && far !== "edge" && gap.text === "") farGap = spaced(own);
     const clings = own.text === "" && facing === "punctuation";
     if (clings && expected !== "edge" && far !== "edge") farGap = own;
-    // The neighbour that the words were written beside may be gone, which leaves them at an end of the text.
+    // If the neighbour that the phrase hugs is gone, the phrase is now at an end of the text and needs no space there.
     const nearGap = hugs === "left" ? lead : trail;
     const stranded = near === "edge" && words.kind(hugs === "left" ? start - 1 : end) !== "edge";
     const [before, after] = [stranded ? written([]) : nearGap, farGap];
@@ -159,7 +173,7 @@ export class CurrentText {
     return kept;
   }
 
-  /** The one gap that is left of those before and after some deleted tokens, of which `first` is the first. */
+  /** Chooses the white space to keep between `previous` and `next`, once the tokens from `first` on are deleted. */
   #closedGap(previous: Item | undefined, first: Item, next: Item): Piece {
     const { phrase, leaves } = first.deletion as Deletion;
     const { words, start, end } = phrase;
@@ -178,7 +192,8 @@ export class CurrentText {
     if (!previous) return next.first === "edge" ? written([]) : left;
     const clings = (kind: TokenKind): boolean => kind !== "word" && kind !== "unspaced";
     if (next.first === "edge" || (right.text === "" && clings(next.first))) return right;
-    // An opening bracket goes on clinging to what follows. A sign that clung to the word before it leaves the space.
+    // With no space before the deleted tokens: after punctuation such as `(`, add none. If the tokens began with
+    // punctuation or were attached to a word, keep the space that followed them.
     if (left.text === "") return previous.last === "punctuation" && first.first !== "punctuation" ? left : right;
     return right.text.includes("\n") ? right : left;
   }
@@ -214,7 +229,10 @@ export class CurrentText {
   }
 }
 
-/** Whether others typed a sign with no space of its own into a phrase that takes all of its spaces with it. */
+/**
+ * Whether the kept token at `index` is punctuation or a symbol that others typed, unspaced, inside a deleted phrase
+ * whose author left no white space. It then gets no space before it.
+ */
 function wasUnspaced(items: Item[], index: number, { deletion }: Item): boolean {
   if (deletion?.leaves?.length !== 0 || deletion.phrase.start === 0 || items[index]?.first === "word") return false;
   let end = index + 1;

@@ -3,34 +3,38 @@ import type { CurrentText } from "./current-text.js";
 import { keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
 import { isContent } from "./words.js";
 
-/** A missing stretch against one run of arrivals: its tokens that are there, each with its spot. */
+/** A stretch of missing tokens compared with one run of arrived tokens. `pairs` says where each match was found. */
 interface Match {
   pairs: [number, Spot][];
-  /** How many of the pairs, and how many tokens of the run, are content. */
+  /** The number of content tokens (see `isContent`) in `pairs`. `runWords` is the number in the whole run. */
   words: number;
   runWords: number;
 }
 
-/** A word that has arrived in more runs than this does not say which run to try. */
+/** A word that occurs in more runs than this is too common to find candidate runs by. */
 const MAX_RUNS_PER_WORD = 50;
 const RUNS_TRIED = 4;
 const MAX_EDGE_WORDS = 1000;
-/** So many words in a row are no coincidence. */
+/** This many matching words in a row are taken as moved text rather than coincidence. */
 const LONG_PHRASE = 3;
 
 /**
- * Finds words that a split, a join or a move has carried out of their place. Those retype the words, so it compares what
- * is missing from a text with what has arrived anywhere since. Text that was there all along is never a candidate.
+ * Finds words that others have moved by a split, a join or a cut and paste. Those edits delete the words and type them
+ * again, so it matches the tokens missing from a text with the `arrived` tokens of every text. Text that has not
+ * changed is never a candidate.
  */
 export class Follower {
   readonly #runsOf = new Map<string, Spot[][]>();
-  /** The words of the text that was there all along. That one of them has also arrived somewhere proves nothing. */
+  /** Words that also occur in unchanged text. Finding one of these among the arrivals is no sign of a move. */
   readonly #usual = new Set<string>();
   readonly #unknown: ReadonlySet<CurrentText | undefined>;
-  /** The first and last words that the texts had before, since a join with no space makes one word of two of them. */
+  /** The first and last words of the earlier texts. A join with no space fuses two of them into one new word. */
   readonly #edges: string[];
 
-  /** All the words of a text whose past is `unknown` count as arrived, and a match there is never more than a doubt. */
+  /**
+   * `unknown` holds the texts with no known earlier state. All their words count as arrived, so a match in one only
+   * marks tokens as doubtful.
+   */
   constructor(texts: Iterable<CurrentText>, unknown: ReadonlySet<CurrentText> = new Set(), edges: string[] = []) {
     [this.#unknown, this.#edges] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS)];
     for (const text of texts) {
@@ -49,7 +53,10 @@ export class Follower {
     }
   }
 
-  /** Follows the missing stretches that hold a `needed` token. `changed` flags the tokens that the change itself replaces. */
+  /**
+   * Searches for each missing stretch that has a `needed` token, and marks its tokens in `where` as carried or
+   * doubtful. `changed` flags the tokens that the change itself deletes or replaces.
+   */
   follow(where: Whereabouts, needed: Uint8Array, changed: Uint8Array, fromCell: boolean): void {
     const work = missingStretches(where, 0, where.base.length);
     for (let stretch = work.pop(); stretch; stretch = work.pop()) {
@@ -105,7 +112,7 @@ export class Follower {
   }
 }
 
-/** The pairs of a match that cannot be a coincidence. */
+/** The pairs of a match that are strong enough evidence of a move. Empty if the match may be a coincidence. */
 function certain(
   where: Whereabouts,
   [start, end]: [number, number],
@@ -116,11 +123,12 @@ function certain(
   const missing = where.base.keys.slice(start, end).filter(isContent).length;
   const matched = new Set(pairs.map(([, { text, index }]) => (text === where.home ? index : -1)));
   const replaced = where.writtenAt(start).some((spot) => isContent(keyAt(spot)) && !matched.has(spot.index));
-  // Cells repeat one another's values, so only a cut that leaves its cell behind counts as a move.
+  // Table cells often hold equal values. Text counts as moved out of one only if the cell still exists, nothing
+  // replaced the text, and at least two words match.
   if (fromCell && (!where.home || replaced || words < 2)) return [];
   if (words === 1) return missing === 1 && runWords === 1 && !replaced && !pairs[0]?.[1].text.inCell ? pairs : [];
   const holder = pairs[0]?.[1].text;
-  // A split leaves a text that has these words and no others.
+  // A text that consists of exactly the matched words is the result of a split.
   if (words === holder?.words.keys.filter(isContent).length && !holder.inCell) return pairs;
   const hasContext = pairs.some(([index, spot]) => !changed[index] && isContent(keyAt(spot)));
   if (2 * words > Math.min(missing, runWords) && (hasContext || !replaced || words >= LONG_PHRASE)) return pairs;
@@ -138,7 +146,10 @@ function countWords(spots: Spot[]): number {
   return spots.filter((spot) => isContent(keyAt(spot))).length;
 }
 
-/** A stretch runs on over punctuation that seems to have stayed, since any two sentences share some. */
+/**
+ * The ranges of tokens that have no spot. A range continues over punctuation that was matched in place, since any two
+ * sentences share some.
+ */
 function missingStretches({ base, spots, carried }: Whereabouts, from: number, to: number): [number, number][] {
   const stretches: [number, number][] = [];
   let open: [number, number] | undefined;

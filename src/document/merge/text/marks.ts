@@ -7,7 +7,7 @@ import { type CurrentText, withMarks } from "./current-text.js";
 import { adjoin, type Spot, type Whereabouts } from "./whereabouts.js";
 import { range, type Words } from "./words.js";
 
-/** The formatting in the merge of one text: the marks that the change sets, and those that others have set since. */
+/** Merges the formatting of one text: the marks that the change sets, against those that others have set since. */
 export class MarkMerge {
   readonly #base: Words;
   readonly #to: Words;
@@ -20,7 +20,9 @@ export class MarkMerge {
     [this.#base, this.#to, this.#where, this.#inTo, this.#note] = [where.base, to, where, inTo, note];
   }
 
-  /** For each character of a standing token, the marks that others have changed. */
+  /**
+   * For each character of the `base` token at `index`, the marks that others have changed. The token must have a spot.
+   */
   theirs(index: number): (Marks | undefined)[] {
     const { text, index: at } = this.#where.spots[index] as Spot;
     const [from, now] = [this.#base.start(index), text.words.start(at)];
@@ -32,14 +34,19 @@ export class MarkMerge {
     });
   }
 
-  /** The marks that others have given to the words on both sides of a gap. */
+  /**
+   * The mark changes that others made on both sides of a gap. Undefined unless both sides agree and are still adjacent.
+   */
   theirsAround(gap: number): Marks | undefined {
     if (!adjoin(this.#where.spots[gap - 1], this.#where.spots[gap])) return undefined;
     const [left, right] = [this.theirs(gap - 1).at(-1), this.theirs(gap)[0]];
     return equal(left, right) ? left : undefined;
   }
 
-  /** New words take the formatting that others gave to all of the old ones. Undefined when that would lose some of it. */
+  /**
+   * `rich`, the replacement for tokens `start` to `end`, with the mark changes that others made to those tokens.
+   * Undefined if their changes are not uniform or clash with the marks of `rich`.
+   */
   withTheirs(start: number, end: number, rich: Rich): Rich | undefined {
     const changes = range(start, end).flatMap((index) => this.theirs(index));
     const [theirs] = changes;
@@ -63,7 +70,9 @@ export class MarkMerge {
     return false;
   }
 
-  /** Changes the marks of the words that stay, and reports each run of words with one outcome as a part. */
+  /**
+   * Applies the change's marks to the words that it keeps, and reports one part per run of words with the same outcome.
+   */
   run(): void {
     const outcomes = this.#base.keys.map((_, index): Outcome | undefined => {
       if (!this.isChanged(index)) return undefined;
@@ -82,7 +91,10 @@ export class MarkMerge {
     }
   }
 
-  /** What others typed inside a phrase took on its marks, and changes them with it, so that one link stays one. */
+  /**
+   * Extends a mark change to the words that others typed next to token `index`, inside the formatted phrase. Those
+   * words inherited its marks, so leaving them out would split a link, for example, in two.
+   */
   #changeTyped(index: number, side: -1 | 1): void {
     const [base, where] = [this.#base, this.#where];
     const { text, index: at } = where.spots[index] as Spot;
@@ -100,7 +112,10 @@ export class MarkMerge {
     for (const offset of range(start, end)) this.format(from, to, 1, text, offset);
   }
 
-  /** Changes each mark only where it still holds its value from `base`. */
+  /**
+   * Applies the mark changes of `length` characters to `text` at offset `at`. `from` and `to` are their offsets in
+   * `base` and `to`. A mark that others have changed since is left alone.
+   */
   format(from: number, to: number, length: number, text: CurrentText, at: number): Outcome {
     let [applied, overtaken] = [false, false];
     for (let step = 0; step < length; step++) {

@@ -11,8 +11,8 @@ export function breakAt(words: Words, gap: number): number {
 }
 
 /**
- * The tokens of the sentences and lines that occur once in each text, each with its index in `b`. Like sentences share
- * most of their words, so a diff by words alone takes one for the other when they change places.
+ * The token pairs `[index in a, index in b]` of the sentences and lines that occur exactly once in each text. Without
+ * them, a word diff confuses similar sentences that have swapped places.
  */
 export function sameSentences(a: Words, b: Words): [number, number][] {
   const inB = sentencesOf(b);
@@ -23,7 +23,10 @@ export function sameSentences(a: Words, b: Words): [number, number][] {
   });
 }
 
-/** Each sentence or line with its tokens, or null if it occurs twice. An indented line is named with the one above it. */
+/**
+ * Maps each sentence or line to its token range, or to null if it occurs twice. The key of an indented line includes
+ * the line that it is indented under.
+ */
 function sentencesOf(words: Words): Map<string, [number, number] | null> {
   const found = new Map<string, [number, number] | null>();
   const heads: { indent: number; key: string }[] = [];
@@ -38,7 +41,7 @@ function sentencesOf(words: Words): Map<string, [number, number] | null> {
     }
     const key = `${heads.at(-2)?.key ?? ""}\n${said}`;
     const startsBlock = words.gap(end).includes("\n") && /[ \t]$/.test(words.gap(end));
-    // One word says too little, unless it heads indented lines.
+    // A single word is too weak to identify a sentence, unless indented lines follow it.
     if (keys.filter(isContent).length > (startsBlock ? 0 : 1)) found.set(key, found.has(key) ? null : [start, end]);
     start = end;
   }

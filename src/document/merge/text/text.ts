@@ -9,12 +9,15 @@ import { BREAK, breakAt } from "./sentences.js";
 import { adjoin, keyAt, type Spot, Whereabouts } from "./whereabouts.js";
 import { isContent, range, type Words } from "./words.js";
 
-/** An undo takes its words out from among those that others typed between them. To apply a change so is a conflict. */
+/**
+ * Decides what happens when a change deletes a phrase that others have since typed inside. `undo` deletes around their
+ * words; `apply` reports a conflict.
+ */
 export type MergeMode = "undo" | "apply";
 
 const REWRITTEN = "was rewritten in the same place";
 
-/** Repeats the change `base` → `to` of one text, phrase by phrase, wherever its words stand now. */
+/** Three-way merge of one text: applies the change `base` → `to` phrase by phrase, wherever its words are now. */
 export class TextMerge {
   readonly #base: Words;
   readonly #to: Words;
@@ -33,7 +36,8 @@ export class TextMerge {
     this.#hunks = changedTokens(base, to);
     this.#inTo = offsetMap(base.length, this.#hunks);
     this.#marks = new MarkMerge(this.#where, to, this.#inTo, note);
-    // Words that others have put where the change puts them must not pass for ones that were carried off elsewhere.
+    // Claim the words that others typed where the change inserts the same ones, so that `Follower` does not take them
+    // for moved text.
     for (const hunk of this.#hunks) {
       const { bStart, bEnd } = hunk;
       const written = bStart < bEnd ? this.#writtenNear(hunk, hunk.aStart) : [];
@@ -47,7 +51,7 @@ export class TextMerge {
     }
   }
 
-  /** What others wrote at a gap, without the sentences and lines that the hunk's own is no part of. */
+  /** The tokens that others wrote at `gap`. If the hunk lies within one sentence, only those in that sentence. */
   #writtenNear({ bStart, bEnd }: Hunk, gap: number): Spot[] {
     const written = this.#where.writtenAt(gap);
     const ends = (at: number): boolean => breakAt(this.#to, at) >= BREAK.sentence;
@@ -59,7 +63,9 @@ export class TextMerge {
     return written.filter((_, at) => (!opens && (first < 0 || at < first)) || (!ends(bEnd) && at > last));
   }
 
-  /** Looks for the missing words that the change touches or stands beside. `follower` is called only if there are any. */
+  /**
+   * Searches for missing tokens that the change edits or is adjacent to. `follower` is called only if there are any.
+   */
   follow(follower: () => Follower, fromCell: boolean): void {
     const changed = Uint8Array.from(this.#inTo, (target) => Number(target < 0));
     const needed = changed.map((flag, index) => flag || Number(this.#marks.isChanged(index)));
@@ -69,7 +75,10 @@ export class TextMerge {
       follower().follow(this.#where, needed, changed, fromCell);
   }
 
-  /** `isKept` tells the words that the change still has somewhere, so that deleting them here is moving them. */
+  /**
+   * Decides and reports every part. `isKept` says whether the change keeps a word somewhere, in which case deleting it
+   * here is half of a move.
+   */
   run(mode: MergeMode, isKept: (word: string) => boolean = (): boolean => false): void {
     for (const hunk of this.#hunks) {
       const [old, wanted] = [this.#base.phrase(hunk.aStart, hunk.aEnd), this.#to.phrase(hunk.bStart, hunk.bEnd)];
@@ -85,14 +94,17 @@ export class TextMerge {
     }
   }
 
-  /** Moved words are typed again as the change has them, which would leave behind what others did among them. */
+  /**
+   * Whether the hunk moves words that others have since edited or formatted. A move inserts the words as the change has
+   * them, so those edits would be lost or left behind.
+   */
   #spoilsMove({ aStart, aEnd, bStart, bEnd }: Hunk, isKept: (word: string) => boolean): boolean {
     const where = this.#where;
     const standing = range(aStart, aEnd).filter((index) => where.spots[index]);
     const edited =
       standing.some((index) => this.#marks.theirs(index).some(Boolean)) ||
       (standing.length > 0 && range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0)) ||
-      // What others added to the end of a text would come before the words that are split off.
+      // If others appended to the text, splitting off its end would put their words before the part that they followed.
       (aEnd === this.#base.length && standing.length > 1 && bStart === bEnd && where.writtenAt(aEnd).length > 0);
     return edited && standing.some((index) => isKept(this.#base.keys[index] as string));
   }
@@ -106,14 +118,17 @@ export class TextMerge {
     const [left = [], right = []] = [aStart, aEnd].map((gap) => this.#writtenNear(hunk, gap).map(keyAt));
     const standing = this.#wordsOf(hunk).some((index) => this.#where.spots[index]);
     if (!standing && [left, right].some((keys) => indexOfRun(keys, wanted) >= 0)) return "done";
-    // Further off, the same words are part of something else that others say.
+    // Others count as having typed the replacement only if it is directly beside the old phrase.
     const written = [left.slice(-wanted.length), right.slice(0, wanted.length)].some((keys) => equal(keys, wanted));
     if (!this.#where.isIntact(aStart, aEnd))
       return standing || this.#where.mayStand(aStart, aEnd) ? "conflict" : "overtaken";
     return written ? this.#delete(hunk, mode) : this.#replace(hunk);
   }
 
-  /** Whether the place reads as `to` has it, neighbours included. Repeated words can hide that from a diff with `base`. */
+  /**
+   * Whether the current text already reads as `to` at this hunk, neighbours included. It diffs against `to`, because
+   * repeated words can hide that in the diff against `base`.
+   */
   #isMade({ aStart, aEnd, bStart, bEnd }: Hunk): boolean {
     const { home, spots, carried, doubtful } = this.#where;
     const mayStand = (index: number): boolean => carried.has(index) || (bStart === bEnd && doubtful.has(index));
@@ -132,7 +147,10 @@ export class TextMerge {
     return reads((index) => (map[index] === -1 ? Number.NaN : (map[index] as number)), bStart, bEnd, map.length);
   }
 
-  /** The tokens that tell whether a phrase stands. Punctuation that outlasts all of its words is someone else's. */
+  /**
+   * The hunk's content tokens in `base`, or all its tokens if it is only punctuation. Punctuation that remains after
+   * the words are gone does not show that the phrase survives.
+   */
   #wordsOf({ aStart, aEnd }: Hunk): number[] {
     const words = range(aStart, aEnd).filter((index) => isContent(this.#base.keys[index]));
     return words.length > 0 ? words : range(aStart, aEnd);
@@ -168,7 +186,8 @@ export class TextMerge {
     const signsStand = range(aStart, aEnd).some((index) => where.spots[index]) && !this.#hasNewWords(aStart, aEnd);
     if (missing.length === words.length && !signsStand) return replaced.length > 0 ? "overtaken" : "removed";
     const writtenInside = range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0);
-    // Once most of the words are someone else's, those that are left are part of their sentence.
+    // An undo conflicts only if others replaced most of the words, since the remaining ones then belong to their
+    // sentence.
     if (mode === "apply" ? writtenInside || replaced.length > 0 : 2 * replaced.length > words.length) return "conflict";
 
     const deletion = {
@@ -193,7 +212,7 @@ export class TextMerge {
     const phrase: Phrase = { words: to, start: bStart, end: bEnd };
     if (text.plain && to.richPhrase(bStart, bEnd).some(({ embed }) => embed)) return "conflict";
 
-    // Others may have typed some of the words themselves, and those must not come twice.
+    // Others may have typed some of the same words here. Insert only the rest, so that none appears twice.
     const typed = written.map(keyAt);
     const hunks = sequenceHunks(wanted, typed, () => 1);
     const shared = wanted.filter(
@@ -216,7 +235,10 @@ export class TextMerge {
     return "applied";
   }
 
-  /** The gap where words go that were written at a gap of `base`: beside a neighbour, at best one that has not moved. */
+  /**
+   * Finds the current position for an insertion at `gap` of `base`: beside one of its two neighbours, preferably one
+   * that has not moved. Undefined if there is no safe place.
+   */
   #placeFor(gap: number, prefersRight: boolean): (Spot & { hugs: "left" | "right" }) | undefined {
     const { spots, carried, doubtful, home } = this.#where;
     const [left, right] = [spots[gap - 1], spots[gap]];
@@ -231,7 +253,7 @@ export class TextMerge {
     return gap === this.#base.length ? { text, index: text.words.length, hugs: "right" } : undefined;
   }
 
-  /** The gaps between tokens that stay, where the change altered the white space or its marks. Each has its index in `to`. */
+  /** The gaps between unchanged tokens whose white space or marks the change alters, as `[gap in base, gap in to]`. */
   #changedGaps(): [number, number][] {
     const [base, to] = [this.#base, this.#to];
     const target = (index: number): number => {
@@ -247,7 +269,9 @@ export class TextMerge {
     });
   }
 
-  /** The marks of a space are no part of their own: they go with the words on either side. */
+  /**
+   * Merges a change to one gap. Returns undefined if only its marks changed, since those are reported with the words.
+   */
   #gap(gap: number, toGap: number): Outcome | undefined {
     const { spots, home } = this.#where;
     const [left, right] = [spots[gap - 1], spots[gap]];
@@ -261,7 +285,7 @@ export class TextMerge {
     const spot = same.find(({ text, index }) => equal(text.words.richGap(index), this.#base.richGap(gap))) ?? same[0];
     const wanted = this.#to.gap(toGap);
     const respaces = this.#base.gap(gap) !== wanted;
-    // White space that others have typed beside now parts their words too.
+    // Do not remove a gap if its two tokens are no longer adjacent: it now separates words that others typed.
     const shared = wanted === "" && !!left && !!right && !adjoin(left, right);
     if (spot && !shared) this.#writeGap(gap, toGap, spot);
     if (!respaces) return undefined;
@@ -282,7 +306,10 @@ export class TextMerge {
   }
 }
 
-/** A new sentence or line does not part a neighbouring one from what others have added to it. */
+/**
+ * Moves the insertion point of a whole sentence or line past what others added to its neighbour, to avoid splitting
+ * that.
+ */
 function pastTheirWords(text: CurrentText, gap: number, hugs: "left" | "right", strength: number): number {
   let at = gap;
   const [step, ahead] = hugs === "left" ? [1, 0] : [-1, -1];
@@ -298,7 +325,7 @@ function indexOfRun(keys: string[], wanted: string[]): number {
   return at < 0 ? -1 : joined.slice(0, at).split("\n").length - 1;
 }
 
-/** Ascending indexes as ranges. A range runs on over the indexes between them that `bridges` accepts. */
+/** Groups ascending indexes into ranges. Two are joined if `bridges` accepts every index between them. */
 function runsOf(indexes: number[], bridges: (index: number) => boolean): [number, number][] {
   const runs: [number, number][] = [];
   for (const index of indexes) {

@@ -9,17 +9,20 @@ export interface Spot {
   index: number;
 }
 
-/** A respelt word is looked for among this many tokens at either end of what others wrote in its place. */
+/** `isRespelt` checks this many tokens at each end of what others wrote in a missing word's place. */
 const NEARBY = 3;
 
-/** Where each token of an earlier text stands now. `home` is the text that it has become, unless that is gone. */
+/**
+ * Tracks where each token of an earlier text, `base`, is now. `home` is the current state of that text, or undefined if
+ * it was removed. `spots` has no entry for a token that was not found.
+ */
 export class Whereabouts {
   readonly base: Words;
   readonly home: CurrentText | undefined;
   readonly spots: (Spot | undefined)[];
-  /** The tokens that a split, a join or a move has carried off. */
+  /** The tokens that were found elsewhere, after a split, a join or a move. */
   readonly carried = new Set<number>();
-  /** The tokens that may have been carried off, where the evidence is too thin to say. */
+  /** The tokens that may have moved elsewhere, on evidence too weak to act on. */
   readonly doubtful = new Set<number>();
   #holes = new Map<number, Spot[]>();
   #nearest: [Int32Array, Int32Array] | undefined;
@@ -52,7 +55,7 @@ export class Whereabouts {
     [this.#holes, this.#nearest] = [new Map(), undefined];
   }
 
-  /** The indexes of the nearest standing tokens before and after a gap: -1 and the length where there is none. */
+  /** The nearest `base` tokens before and after `gap` that have a spot: -1 and `base.length` where there is none. */
   around(gap: number): [number, number] {
     if (!this.#nearest) {
       const { length } = this.base;
@@ -90,12 +93,12 @@ export class Whereabouts {
     return near.some((spot) => isRespelling(this.base.keys[index] as string, keyAt(spot)));
   }
 
-  /** Whether a missing word may still be there, respelt or elsewhere. */
+  /** Whether any missing token from `start` up to `end` may still exist, respelt or moved. */
   mayStand(start: number, end: number): boolean {
     return range(start, end).some((at) => !this.spots[at] && (this.doubtful.has(at) || this.isRespelt(at)));
   }
 
-  /** Whether the tokens from `start` up to `end` all stand, with nothing between them. */
+  /** Whether the tokens from `start` up to `end` all still exist, with nothing inserted between them. */
   isIntact(start: number, end: number): boolean {
     for (let index = start; index < end; index++)
       if (!this.spots[index] || (index > start && !adjoin(this.spots[index - 1], this.spots[index]))) return false;
@@ -103,7 +106,7 @@ export class Whereabouts {
   }
 }
 
-/** A repeated word that seems to have stayed alone between two rewritten phrases may as well be another of its kind. */
+/** The tokens that the diff probably matched by chance: a repeated word, alone between two rewritten phrases. */
 function coincidences(base: Words, now: Words, hunks: Hunk[]): number[] {
   const rewrites = ({ aStart, aEnd, bStart, bEnd }: Hunk): boolean => Math.min(aEnd - aStart, bEnd - bStart) > 1;
   const lone = hunks.flatMap((hunk, rank) => {

@@ -6,7 +6,7 @@ import { EMBED, plainText, type Rich, type Segment, segmentsByUnit, tidy } from 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u30FC\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const LETTERS = String.raw`[^\s\p{P}\p{S}\p{C}\p{Z}${UNSPACED}]+`;
 const ATTACHED = String.raw`[\p{M}\p{Emoji_Modifier}\u{E0020}-\u{E007F}]*`;
-// An address, a date, a number and a hyphenated word are each one word, since half of one and half of another is nobody's.
+// A URL, a date, a number or a hyphenated word is one token, so a merge never combines halves of two different ones.
 const TOKEN = new RegExp(
   [
     String.raw`[a-z]{2,10}://[!-~]*[\w/]`,
@@ -32,7 +32,7 @@ let segmenter: Intl.Segmenter | undefined;
 export class Words {
   readonly rich: Rich;
   readonly text: string;
-  /** Equal for tokens that say the same. */
+  /** One comparison key per token: its text, or for an embed its canonical JSON. */
   readonly keys: string[] = [];
   readonly #starts: number[] = [];
   readonly #ends: number[] = [];
@@ -102,7 +102,7 @@ export class Words {
     return tidy(pieces);
   }
 
-  /** For each token, the room's identity of its first character. Undefined outside a room. */
+  /** For each token, the Yjs id of its first character. Undefined outside a room. */
   identities(): string[] | undefined {
     const runs = this.#chars;
     if (!runs) return undefined;
@@ -128,7 +128,7 @@ function kindOf(token: string | undefined): TokenKind {
   return /^\p{P}/u.test(token) ? "punctuation" : "symbol";
 }
 
-/** Whether a token says something. Two texts that share only punctuation share nothing. */
+/** Whether a token is anything but punctuation. Only such tokens count as evidence that two texts are related. */
 export function isContent(token: string | undefined): boolean {
   return token !== undefined && !/^\p{P}/u.test(token);
 }
