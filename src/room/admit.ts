@@ -19,7 +19,7 @@ export function canIntegrate(ydoc: Y.Doc, update: Uint8Array): boolean {
   const clockOf = (client: number): number => clocks.get(client) ?? Y.getState(ydoc.store, client);
   const missing = (id: unknown): id is Y.ID => id instanceof Y.ID && id.clock >= clockOf(id.client);
 
-  // Integrates on paper, each struct after those it names.
+  // Simulate the integration by advancing `clocks`, taking each struct after those that it refers to.
   for (const queue of queues.values()) {
     const stack: Struct[] = [];
     const waiting = new Set<number>();

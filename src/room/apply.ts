@@ -2,7 +2,7 @@ import type { Changes } from "../document/changes.js";
 import type { Op } from "../document/ops.js";
 import type { RoomDocument } from "./layout.js";
 
-/** Applies a plan to the room, and returns its update and its changes with the identities of their characters. */
+/** Applies a plan to the room. Returns the Yjs update, and the plan's changes with the Yjs ids of their characters. */
 export function applyPlan(
   room: RoomDocument,
   plan: { ops: Op[]; changes: Changes },

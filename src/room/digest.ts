@@ -3,14 +3,14 @@ import { PAGE_KEYS } from "../document/model.js";
 import { Hash } from "./hash.js";
 import type { RoomChange, RoomDocument } from "./layout.js";
 
-/** The key under which a page field's hash stands beside the blocks'. No block id holds U+0000. */
+/** The key of a page field in `RoomDigest.hashes`. It cannot clash with a block id, since ids never contain U+0000. */
 export function pageKey(key: string): string {
   return `\0${key}`;
 }
 
 /**
- * A hash of each block's content and parent, and a digest of the whole room, kept up at the cost of each change.
- * A state vector would not do as a revision: deleting leaves it as it was.
+ * Keeps a hash of each block's content and parent, and a digest of the whole room, rehashing only what changes. The
+ * digest serves as a revision. A state vector could not, because deletions leave it unchanged.
  */
 export class RoomDigest {
   readonly hashes = new Map<string, number>();
@@ -46,7 +46,7 @@ export class RoomDigest {
     return changed;
   }
 
-  /** Collects, until the next call, the hash that each block had before it changed. */
+  /** Returns a map that collects, until the next call, the hash that each block had before its first change. */
   watch(): Map<string, number | undefined> {
     this.#earlier = new Map();
     return this.#earlier;
@@ -61,7 +61,7 @@ export class RoomDigest {
     const [old, now] = [this.hashes.get(id), this.#hashOf(id)];
     if (old === now) return;
     if (!this.#earlier?.has(id)) this.#earlier?.set(id, old);
-    // Exclusive or takes the old hash out again, so the sum needs no pass over the other blocks.
+    // XOR removes the old hash and adds the new one, so `#sum` needs no pass over the other blocks.
     for (const hash of [old ?? 0, now ?? 0])
       this.#sum = [(this.#sum[0] ?? 0) ^ hash, (this.#sum[1] ?? 0) ^ (hash / 2 ** 32)];
     if (now === undefined) this.hashes.delete(id);

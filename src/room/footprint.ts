@@ -12,7 +12,7 @@ export function footprintOf(update: Uint8Array): Footprint {
   };
 }
 
-/** Enough to tell whether a replica has one transaction, which arrives whole. */
+/** A smaller footprint for an update that is one transaction. That arrives whole, so any part of it proves the rest. */
 export function briefFootprintOf(update: Uint8Array): Footprint {
   const { clocks, deleted } = footprintOf(update);
   return { clocks, deleted: clocks.length > 0 ? [] : deleted.slice(0, 100) };

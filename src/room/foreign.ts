@@ -3,16 +3,17 @@ import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
 import { isBlockMap, readPage } from "./blok/layout.js";
 
-// A root that was received has no type, and asking for it as one would fix that type. So roots are read by their items.
+// A root received from a peer has no type yet, and `getMap` or the like would fix one. So roots are read by their
+// items.
 type Root = Y.AbstractType<unknown>;
 
-/** Roots that a room of ours may have before its first block. `values` is the host's. */
+/** Roots that a Blok room may have filled before its first block. `values` belongs to the host application. */
 const BESIDE_BLOCKS = new Set(["page", "coscribe", "values"]);
 const NAMED_ROOTS = 3;
-/** Every call asks, and the first block may stand behind very many deleted ones. */
+/** Caches a true `hasHadBlocks`, which every call needs and which may have to skip very many deleted blocks. */
 const HAD_BLOCKS = new WeakSet<Y.Doc>();
 
-/** Whether the room has, or has had, a block or a page field of ours. */
+/** Whether the room has, or has had, a block in Blok's layout, or has a page field. */
 export function hasOurContent(doc: Y.Doc): boolean {
   if (HAD_BLOCKS.has(doc) || hasHadBlocks(doc.share.get("blocks") as Root | undefined)) {
     HAD_BLOCKS.add(doc);
@@ -29,11 +30,13 @@ function hasHadBlocks(blocks: Root | undefined): boolean {
     if (isBlockMap(typeIn(item))) return true;
     others = true;
   }
-  // Deleted blocks leave their keys behind.
+  // Deleted blocks leave their keys behind, so a map with only deleted entries counts as having had blocks.
   return blocks !== undefined && blocks._map.size > 0 && !others;
 }
 
-/** The refusal of a room that has content, and none of it ours. */
+/**
+ * The error for a room that holds only another program's content. Undefined if the room is empty or in Blok's layout.
+ */
 export function foreignRoom(doc: Y.Doc): CoscribeError | undefined {
   if (hasOurContent(doc)) return undefined;
   const filled = [...(doc.share as Map<string, Root>)].filter(

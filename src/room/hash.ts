@@ -1,4 +1,4 @@
-/** A 53-bit hash that is fed piece by piece. It tells revisions apart; it guards nothing against an attacker. */
+/** An incremental 53-bit hash for telling revisions apart. It is not cryptographic. */
 export class Hash {
   #low = 0x9e3779b9;
   #high = 0x85ebca6b;

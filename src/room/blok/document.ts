@@ -18,14 +18,14 @@ import { applyOps } from "./write.js";
 
 const MAX_CACHED = 20_000;
 
-/** A Y.Doc in Blok's layout. A block is read when asked for, and again once it has changed. */
+/** A Y.Doc in Blok's layout, as a document. Blocks are decoded on demand, and cached until they change. */
 export class BlokRoom implements RoomDocument {
   readonly ydoc: Y.Doc;
   readonly roots: Roots;
   readonly tree: RoomTree;
   readonly #catalogs: Catalogs;
   readonly #blocks = new Map<string, Block>();
-  /** Holds the last block that was seeded to see how it reads. */
+  /** A throwaway room in which `asSeeded` writes a block and reads it back. */
   #scratch: BlokRoom | undefined;
   readonly #listeners = new Set<(change: RoomChange) => void>();
 
@@ -34,7 +34,7 @@ export class BlokRoom implements RoomDocument {
     this.#catalogs = catalogs;
     this.roots = rootsOf(ydoc);
     this.tree = new RoomTree(this.roots);
-    // Before observers run, so that they read the new state.
+    // Invalidate the caches before observers run, so that they read the new state.
     ydoc.on("beforeObserverCalls", (transaction) => this.#notice(transaction));
   }
 
@@ -85,7 +85,8 @@ export class BlokRoom implements RoomDocument {
     return Object.fromEntries(
       fields.flatMap(({ name, path, kind }) => {
         const text = path.reduce(sharedChild, this.blockMap(id).get("data"));
-        // A plain Y.Text in a rich field is HTML, whose offsets are not the text's.
+        // Skip a Y.Text that holds HTML (a plain one in a rich field, or an `html` field): its offsets count markup
+        // too.
         return text instanceof Y.Text && text instanceof Y.XmlText === (kind === "rich") && kind !== "html"
           ? [[name, charRuns(text)]]
           : [];
@@ -133,7 +134,7 @@ export class BlokRoom implements RoomDocument {
     return applyOps(this, ops, origin);
   }
 
-  /** The map of a block that exists. */
+  /** The Y.Map of a block, which must exist. */
   blockMap(id: string): BlockMap {
     return this.roots.blocks.get(id) as BlockMap;
   }

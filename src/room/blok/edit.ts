@@ -23,9 +23,8 @@ export function newBlockMap(block: Block, catalog: Catalog): BlockMap {
 }
 
 /**
- * Applies one edit to a block's shared types, in place, so that concurrent edits inside them survive.
- * `block` is the block once the edit is made. Where the path ends inside a value that is not shared, that value is
- * written again whole.
+ * Applies one edit to a block's Yjs types in place, so that concurrent edits inside them survive. `block` is the block
+ * after the edit. If the path ends inside a plain JSON value, that whole value is replaced.
  */
 export function editBlockMap(map: BlockMap, edit: Edit, block: Block, sharer: () => YValueBuilder): void {
   if (edit.op === "type") {
@@ -40,7 +39,7 @@ export function editBlockMap(map: BlockMap, edit: Edit, block: Block, sharer: ()
     return;
   }
 
-  // The shared values along the path, as far as there are any.
+  // Follow the path for as long as it leads through Yjs types.
   const chain: unknown[] = [map];
   for (const step of edit.path) {
     const next = sharedChild(chain.at(-1), step);

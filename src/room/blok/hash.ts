@@ -12,7 +12,7 @@ export function hashBlock(id: string, map: BlockMap): number {
   return hash.value;
 }
 
-/** Feeds a shared value by its content, however Yjs has split it into items. Far cheaper than reading it as JSON. */
+/** Hashes a Yjs value by its content, regardless of how it is split into items. Far cheaper than reading it as JSON. */
 function feed(hash: Hash, value: unknown, depth = 0): void {
   if (value instanceof Y.Text) feedText(hash, value);
   else if (value instanceof Y.Map && depth < 8 && !KeyedList.of(value)) {

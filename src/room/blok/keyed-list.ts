@@ -1,6 +1,6 @@
 import * as Y from "yjs";
 
-/** Blok's list whose items keep their shared value when they move: a map of rows, and an array of their keys. */
+/** Blok's list in which items keep their Yjs value when they move: a Y.Map of rows plus a Y.Array of their keys. */
 export class KeyedList {
   readonly rows: Y.Map<unknown>;
   readonly #order: Y.Array<unknown>;
@@ -24,7 +24,7 @@ export class KeyedList {
     ]);
   }
 
-  /** In reading order: those listed, once each, then the rest sorted. */
+  /** The row keys in order: first those in the order array, once each, then any others, sorted. */
   keys(): string[] {
     const listed = new Set(
       this.#order.toArray().filter((key): key is string => typeof key === "string" && this.rows.has(key)),

@@ -14,7 +14,7 @@ export function rootsOf(doc: Y.Doc): Roots {
   return { blocks: doc.getMap("blocks"), root: doc.getArray("root"), page: doc.getMap("page") };
 }
 
-/** Anything else under `blocks` is passed over. */
+/** Whether an entry of the `blocks` map is a well-formed block. Readers ignore entries that are not. */
 export function isBlockMap(value: unknown): value is BlockMap {
   return (
     value instanceof Y.Map &&
@@ -24,7 +24,7 @@ export function isBlockMap(value: unknown): value is BlockMap {
   );
 }
 
-/** The keys of `meta` that a room holds, each with its type. */
+/** The keys of `meta` that a room stores, each with the `typeof` of its value. */
 export const STAMPS = new Map([
   ["createdAt", "number"],
   ["createdBy", "string"],

@@ -1,15 +1,15 @@
 import type * as Y from "yjs";
 
-/** Yjs copies a whole run of ids each time that it splits one, so no run is longer than this. */
+/** The most ids to insert as one Yjs item. Yjs copies an item's whole content each time that it splits the item. */
 const RUN = 1000;
 
-/** An id that is to be listed, or with none the place where such ids start. */
+/** A node in a linked list of ids to insert. `id` is undefined for a list's head, and for an id that was unlisted. */
 interface Link {
   id: string | undefined;
   next: Link | undefined;
 }
 
-/** Inserts the last run first, which keeps Yjs from joining the runs again. */
+/** Inserts ids in runs of `RUN`, last run first, which keeps Yjs from merging the runs into one item. */
 export function insertIds(array: Y.Array<unknown>, index: number, ids: readonly string[]): void {
   for (let end = ids.length; end > 0; end -= RUN) array.insert(index, ids.slice(Math.max(0, end - RUN), end));
 }
@@ -17,11 +17,11 @@ export function insertIds(array: Y.Array<unknown>, index: number, ids: readonly 
 /** Collects a batch's changes to the order of one parent's children, and writes them in one pass over its array. */
 export class Order {
   readonly #array: Y.Array<unknown>;
-  /** What the array held. An id may be there twice after concurrent moves, and its first listing counts. */
+  /** The array's original contents. After concurrent moves an id may occur twice, and the first occurrence counts. */
   readonly #old: unknown[];
   readonly #dropped = new Set<unknown>();
   readonly #links = new Map<string, Link>();
-  /** The ids that go behind an old one. */
+  /** For an id in `#old`, the head of the list of ids to insert after it. */
   readonly #behind = new Map<unknown, Link>();
   readonly #first: Link = { id: undefined, next: undefined };
   readonly #last: Link = { id: undefined, next: undefined };
@@ -46,12 +46,12 @@ export class Order {
   }
 
   list(id: string, after: string | null): void {
-    // A listing left by a concurrent move would be read first.
+    // Remove the id's existing entries first. One left by a concurrent move could come earlier, and would win.
     this.unlist(id);
     this.#link(id, after === null ? this.#first : (this.#links.get(after) ?? this.#placeBehind(after)));
   }
 
-  /** Works from the end, so that the indexes still to be written stay true. */
+  /** Writes the changes to the array from its end backwards, so that the remaining indexes stay valid. */
   write(): void {
     const places = new Map([[0, this.#first]]);
     for (const [index, id] of this.#old.entries()) {

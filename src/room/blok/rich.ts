@@ -37,7 +37,7 @@ export function readRich(text: Y.Text): Rich {
   );
 }
 
-/** The items that take up offsets in a shared text, and whether a reader sees each. */
+/** The items that take up offsets in a Y.Text, each with whether it is visible. Invalid embeds are not. */
 function* unitsOf(text: Y.Text): Generator<[Y.Item, boolean]> {
   for (let item = text._start; item; item = item.right) {
     if (item.deleted || !item.countable) continue;
@@ -48,21 +48,23 @@ function* unitsOf(text: Y.Text): Generator<[Y.Item, boolean]> {
   }
 }
 
-/** Who typed each character that a reader sees. */
+/** The Yjs ids of a text's visible characters. */
 export function charRuns(text: Y.Text): CharRun[] {
   const runs: CharRun[] = [];
   for (const [{ id, length }, seen] of unitsOf(text)) if (seen) pushRun(runs, [id.client, id.clock, length]);
   return runs;
 }
 
-/** Yjs compares mark values by their keys' order too, and changes the attributes object that it is given. */
+/**
+ * Copies marks with their values' keys sorted: Yjs compares values by key order too, and mutates the object it gets.
+ */
 function attributesOf(marks: Marks = {}): Record<string, unknown> {
   const sorted = (value: unknown): unknown =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return Object.fromEntries(Object.entries(marks).map(([key, value]) => [key, sorted(value)]));
 }
 
-/** Applies a delta in place. Its offsets count what a reader sees, so embeds that readers drop are stepped over. */
+/** Applies a delta in place. The delta's offsets count only visible characters, so invalid embeds are stepped over. */
 export function editText(text: Y.Text, delta: Delta): void {
   const hidden: number[] = [];
   let seenLength = 0;

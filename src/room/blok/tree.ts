@@ -7,7 +7,10 @@ export function statedParent(id: string, block: BlockMap): string | null {
   return typeof parent === "string" && parent !== id ? parent : null;
 }
 
-/** The members of parent cycles that count as having no parent: all but each cycle's smallest id. */
+/**
+ * Breaks the parent cycles that concurrent moves can create. Returns the blocks to treat as top-level: every member of
+ * a cycle except the one with the smallest id.
+ */
 export function cycleBreakers(parents: Map<string, string | null>): Set<string> {
   const breakers = new Set<string>();
   const visitedIn = new Map<string, number>();
@@ -35,9 +38,9 @@ export function orderArray({ blocks, root }: Roots, parent: string | null): Y.Ar
 }
 
 /**
- * The one tree that every replica reads from a room, whatever concurrent edits left in it. `parentId` decides
- * membership and the arrays only the order; a block that is listed nowhere comes last, and one whose parent is gone
- * stands at the top level.
+ * Derives the same valid tree on every replica, whatever concurrent edits left in the room. `parentId` decides a
+ * block's parent, and the arrays only the order. A block that no array lists comes last, and one whose parent is gone
+ * is at the top level.
  */
 export class RoomTree {
   readonly #roots: Roots;
@@ -80,7 +83,7 @@ export class RoomTree {
     return this.#breakers;
   }
 
-  /** Undefined when there is no such block. */
+  /** A block's effective parent: null at the top level, and undefined when there is no such block. */
   parent(id: string): string | null | undefined {
     const stated = this.#stated.get(id);
     return typeof stated === "string" && (!this.#stated.has(stated) || this.breakers().has(id)) ? null : stated;

@@ -9,7 +9,7 @@ import { KeyedList } from "./keyed-list.js";
 import { roomSafe } from "./layout.js";
 import { readRich, sharedRich } from "./rich.js";
 
-/** Reads a shared value by its class. */
+/** Converts a Yjs value to JSON. A Y.XmlText becomes rich text, and a Y.Text a string. */
 export function fromShared(value: unknown, depth = 0): Json {
   if (depth > MAX_JSON_DEPTH) return null;
   const inner = (item: unknown): Json => fromShared(item, depth + 1);
@@ -30,7 +30,7 @@ export function fromShared(value: unknown, depth = 0): Json {
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? value : null;
 }
 
-/** The shared value that one step of a path leads to, or undefined when `holder` is not a shared container. */
+/** The child of a Y.Map, Y.Array or keyed list under `key`. Undefined when `holder` is none of those. */
 export function sharedChild(holder: unknown, key: string | number): unknown {
   const list = KeyedList.of(holder);
   if (list) return list.rows.get(list.keys()[Number(key)] ?? "");
@@ -45,7 +45,7 @@ const ALWAYS_ARRAYS = new Set(
 );
 const EMPTY_KEYED = new Set(["definitions", "triggers", "actions"]);
 
-/** Chooses the shared type for each value of one block, by Blok's rules. Paths start with `data` or `tunes`. */
+/** Converts the JSON values of one block to the Yjs types that Blok would use. Paths start with `data` or `tunes`. */
 export class YValueBuilder {
   readonly #rich: Set<string>;
   readonly #holdsItems: boolean;
@@ -89,7 +89,7 @@ export class YValueBuilder {
 
   #list(items: Json[], path: Path): unknown {
     const key = String(path.at(-1));
-    // Each Editor.js item is its own shared text, in a list that people can add to at once.
+    // Editor.js items and rows of rich cells always go in a Y.Array, so that concurrent additions merge.
     if ((this.#holdsItems && key === "items") || this.isRich([...path, 0])) return this.#array(items, path);
     const keyed = items.length > 0 && (items.every(Array.isArray) || (items.every(isObject) && keysOfList(items)));
     const nested = path.length > 2 || path[0] === "tunes";

@@ -15,7 +15,7 @@ import { YValueBuilder } from "./values.js";
 
 const BLOCKS_PER_CLIENT = 5000;
 
-/** A room with the parts of Blok's layout that a write goes through. */
+/** The members of `BlokRoom` that writing needs. */
 interface Writable extends RoomDocument {
   readonly roots: Roots;
   readonly tree: RoomTree;
@@ -54,9 +54,9 @@ export function applyOps(room: Writable, ops: Op[], origin?: unknown): Uint8Arra
 }
 
 /**
- * Yjs keeps each client's items in one array, which it shifts whenever it splits or joins two. Were one client to write
- * very many blocks, editing or deleting them all would take quadratic time in every replica. So `write` calls `adding`
- * before each new block, which now and then moves on to a fresh client id.
+ * Runs `write`, switching to a fresh client id after every `BLOCKS_PER_CLIENT` calls of `adding`. Yjs keeps each
+ * client's items in one array, which it shifts on every split or merge. If one client wrote very many blocks, editing
+ * or deleting them all would take quadratic time in every replica.
  */
 function asSeveralClients(ydoc: Y.Doc, write: (adding: () => void) => void): void {
   const { clientID } = ydoc;
@@ -73,7 +73,7 @@ function asSeveralClients(ydoc: Y.Doc, write: (adding: () => void) => void): voi
 class Writer {
   readonly #room: Writable;
   readonly #ops: Op[];
-  /** Each touched block as the ops so far have left it. The room's own reading lags until the transaction ends. */
+  /** Each touched block after the ops so far. `room.get` is out of date until the transaction ends. */
   readonly #blocks = new Map<string, Block>();
   readonly #children = new Map<string | null, readonly string[]>();
   readonly #orders = new Map<string | null, Order>();
@@ -101,7 +101,10 @@ class Writer {
     for (const order of this.#orders.values()) order.write();
   }
 
-  /** Writes down what readers only infer, wherever the ops would otherwise change the inference. */
+  /**
+   * Stores the repairs that `RoomTree` makes on reading (broken cycles, unlisted and stray blocks), so that the ops do
+   * not shift those blocks as a side effect.
+   */
   #settle(): void {
     const breakers = [...this.#room.tree.breakers()];
     if (breakers.length > 0) this.#children.set(null, this.#room.children(null));

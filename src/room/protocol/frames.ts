@@ -4,15 +4,15 @@ export const PROTOCOL_V1 = "blok-sync.v1";
 export const PROTOCOL_V2 = "blok-sync.v2";
 /** The Y.Doc layout that control frames name. */
 export const ROOM_FORMAT = 2;
-/** The size of a whole frame, until a limits frame says otherwise. */
+/** The largest frame that may be sent, until a limits frame says otherwise. */
 export const DEFAULT_MAX_MESSAGE_BYTES = 1 << 20;
-/** The frame that our own rooms take from a writer who asks: four times the largest document. */
+/** The largest frame that Coscribe's rooms accept with `LARGE_FRAMES`: four times the largest document. */
 export const LARGE_MESSAGE_BYTES = 256 << 20;
-/** The query parameter with which a writer asks for that. Blok's protocol gives the query no meaning. */
+/** The query parameter with which a writer asks for `LARGE_MESSAGE_BYTES`. Blok's protocol ignores the query. */
 export const LARGE_FRAMES = { parameter: "frames", value: "large" } as const;
 /** The query parameter with which a client asks for status frames, which a stock client would log as errors. */
 export const STATUS_FRAMES = { parameter: "status", value: "1" } as const;
-/** The most that an operation frame adds to its update. */
+/** The most bytes that an operation frame adds to its update. */
 export const OPERATION_OVERHEAD = 102;
 /** An update with no structs and no deletions. */
 export const EMPTY_UPDATE = Uint8Array.of(0, 0);
@@ -30,7 +30,7 @@ export const CLOSE = {
   reset: 4409,
   moved: 4410,
   unavailable: 4503,
-  /** These two are from `coscribe/hocuspocus`, whose protocol has no rejection. */
+  /** This code and `journalFull` are sent by `coscribe/hocuspocus`, because that protocol has no rejection frame. */
   invalidUpdate: 4422,
   journalFull: 4507,
 } as const;
@@ -50,9 +50,9 @@ export interface Identity {
   actorId: string;
 }
 
-/** What our own rooms tell of the document behind them. */
+/** What a Coscribe room reports about its stored document, in a status frame. */
 export interface RoomHealth {
-  /** Why edits are not being saved to it. */
+  /** Set when edits are not being saved to the document, with the reason. */
   paused?: string;
   /** No document is stored under this id. */
   missing: boolean;
@@ -142,7 +142,7 @@ const OPERATION = { lineage: isId, operationId: isId };
 // A byte order mark is kept, so that JSON.parse refuses it.
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** lib0's decoder reads past the end of a view and forgives bad UTF-8, and the protocol allows neither. */
+/** A strict decoder. lib0's reads past the end of a view and accepts bad UTF-8, and the protocol allows neither. */
 class Reader {
   private at = 0;
 

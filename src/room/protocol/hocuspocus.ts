@@ -1,7 +1,7 @@
 import * as decoding from "lib0/decoding";
 import * as encoding from "lib0/encoding";
 
-/** Hocuspocus's kinds of message. The last five are ours, and `coscribe/hocuspocus` sends them only to those who ask. */
+/** Hocuspocus's message types. The last five are Coscribe's own, sent only to clients that ask with `RECEIPTS`. */
 export const MESSAGE = {
   sync: 0,
   awareness: 1,
@@ -10,7 +10,7 @@ export const MESSAGE = {
   syncReply: 4,
   close: 7,
   syncStatus: 8,
-  /** A control frame. It promises that a sync status follows the commit of its update. */
+  /** A control frame. By sending it the server promises to send each sync status only after committing the update. */
   control: 100,
   /** A limits frame, which leaves out the document's name. */
   limits: 101,
@@ -38,7 +38,7 @@ export function writeMessage(name: string, body: (encoder: encoding.Encoder) => 
   });
 }
 
-/** `body` starts at the kind, and `rest` reads on from behind it. */
+/** Skips the document's name. `body` is the message from its kind on, and `rest` is a decoder placed after the kind. */
 export function readMessage(bytes: Uint8Array): { kind: number; body: Uint8Array; rest: decoding.Decoder } {
   // lib0 reads past the end of a view, so it gets a copy.
   const rest = decoding.createDecoder(new Uint8Array(bytes));

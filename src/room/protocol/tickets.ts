@@ -24,7 +24,12 @@ export interface TicketOptions {
   ttlSeconds?: number;
 }
 
-/** Signs a ticket that lets one user join one document's room. */
+/**
+ * Signs a ticket that lets one user join one document's room.
+ *
+ * @example
+ * const ticket = await signTicket({ secret, user: "ada", doc: "plan", write: true });
+ */
 export async function signTicket(options: TicketOptions): Promise<string> {
   const { secret, user, doc, write, ttlSeconds = DEFAULT_TTL_SECONDS } = options;
   if (typeof secret !== "string" || secret.length < MIN_SECRET_LENGTH) {
