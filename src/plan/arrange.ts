@@ -4,7 +4,7 @@ import type { Draft } from "./draft.js";
 import { setListDepth } from "./insert.js";
 import { cellOfSpot, checkFits, editCell, joinCell, refusal, type Spot } from "./place.js";
 
-/** Moves a block with its children, under the rules of where it leaves and where it goes. */
+/** Moves a block with its children. It enforces the placement rules, and keeps table cells and columns consistent. */
 export function moveBlock(draft: Draft, block: Block, spot: Spot): void {
   const holders = spot.parent === null ? [] : [spot.parent, ...ancestors(draft, spot.parent).map(({ id }) => id)];
   if (holders.includes(block.id)) throw refusal("OWN_SUBTREE", `Block "${block.id}" cannot move into itself.`);
@@ -28,7 +28,7 @@ export function moveBlock(draft: Draft, block: Block, spot: Spot): void {
   else if (block.type === "column" && from) unwrapLoneColumn(draft, from.id);
 }
 
-/** Deletes a block. Its children take its place, unless its type takes them along. */
+/** Deletes a block. Its children take its place, unless its type has `deletesChildren`. */
 export function deleteBlock(draft: Draft, block: Block): { removedIds: string[]; liftedIds: string[] } {
   const liftedIds = draft.catalog.of(block)?.deletesChildren ? [] : liftChildren(draft, block);
   leaveCell(draft, draft.block(block.id), []);
@@ -59,7 +59,7 @@ function leaveCell(draft: Draft, block: Block, successors: string[]): void {
   editCell(draft, block.parent, cell, (ids) => ids.flatMap((id) => (id === block.id ? successors : [id])));
 }
 
-/** One column is no layout: its blocks take the place of the column list. */
+/** If a column list has fewer than two columns left, replaces it with the remaining column's blocks. */
 function unwrapLoneColumn(draft: Draft, listId: string): { removedIds: string[]; liftedIds: string[] } {
   const list = draft.block(listId);
   const [column, another] = draft.children(listId);

@@ -10,7 +10,7 @@ export interface Step {
   command: Command;
   args: Record<string, unknown>;
   ref: string | undefined;
-  /** What the command's `effect` gave. */
+  /** The result of the command's `effect`. */
   effected?: unknown;
 }
 
@@ -64,7 +64,7 @@ export function parseBatch(input: unknown[], commands: Map<string, Command>): Ba
   throw first;
 }
 
-/** Says which command failed, and makes the error's path start at the call's arguments. */
+/** Sets an error's `commandIndex`, and prefixes its path with the command's place in the call's arguments. */
 export function located(thrown: unknown, commandIndex: number, within = "/args"): CoscribeError {
   const error =
     thrown instanceof CoscribeError
@@ -103,7 +103,7 @@ function valid<T>(schema: z.ZodType<T>, value: unknown, subject: string, path: s
   });
 }
 
-/** Refuses what no single command is at fault for, before any side effect. */
+/** Checks the rules about a batch as a whole, `comment` and `limit`, before any side effect has run. */
 function checkMix(steps: Step[]): void {
   const counts = new Map<string, number>();
   const comments = steps.some(({ command }) => command.comment);
@@ -134,7 +134,9 @@ function checkCompany({ command, ref }: Step, refs: Set<string>, size: number): 
   refs.add(ref);
 }
 
-/** Refuses or removes what a room cannot hold, so that a batch means the same in both modes. */
+/**
+ * Strips U+0000 and refuses other values that a room cannot hold, so that a batch does the same to a file and a room.
+ */
 function clean(value: unknown, path: PropertyKey[], stripped: () => void): unknown {
   const refuse = (message: string): never => {
     throw new CoscribeError("INVALID_ARGS", message, { path: pointer(path.slice(0, 16)).toWellFormed() });

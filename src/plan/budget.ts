@@ -10,7 +10,7 @@ import type { Block } from "../document/model.js";
 import type { Op } from "../document/ops.js";
 import type { Delta } from "../document/rich/text.js";
 
-/** What things cost, in steps. They follow measured times, with a character that is read as the unit. */
+/** The cost of each kind of work, in steps. Reading a character is one step, and the rest follow measured times. */
 export const STEPS = {
   lookUp: 8,
   block: 128,
@@ -36,8 +36,8 @@ const OP_BYTES = 32;
 const VALUE_BYTES = 3;
 
 /**
- * Counts what a batch writes, does and answers while it is planned, and refuses it past a limit. It counts and does
- * not time, so a batch gets the same answer on a busy machine.
+ * Counts the bytes that a batch writes, the work that it does and the size of its results, and throws past a limit. It
+ * counts steps rather than time, so a batch gets the same answer on a busy machine.
  */
 export class Budget {
   /** The command that is being counted. */
@@ -47,7 +47,7 @@ export class Budget {
   #stepsLeft = MAX_STEPS;
   #answered = 0;
   #largestResult = 0;
-  /** The turn in which each block was last read. */
+  /** For each block, the number (`#turn`) of the command that last read it. */
   readonly #readIn = new Map<string, number>();
 
   begin(command: string): void {
@@ -65,7 +65,9 @@ export class Budget {
     this.spend(times * sizeOf(value, STEPS.value, this.#stepsLeft));
   }
 
-  /** A command pays once for each block that it reads. A first read earns more, so a large document gets more work. */
+  /**
+   * Charges for reading a block, once per command. A first read also adds to the budget, so it grows with the document.
+   */
   read(id: string, block: Block | undefined): void {
     this.spend(STEPS.lookUp);
     const last = this.#readIn.get(id);
@@ -76,7 +78,7 @@ export class Budget {
     this.spend(steps);
   }
 
-  /** Counts a block's new content. What it grows by is refused before the two are diffed. */
+  /** Charges for a block's new content, and refuses growth past the write limit before the costly diff runs. */
   update(block: Block, next: Partial<Block>): void {
     const { data = block.data, tunes = block.tunes } = next;
     const steps = sizeOf([data, tunes], STEPS.value, this.#stepsLeft);
@@ -86,18 +88,18 @@ export class Budget {
   }
 
   write(op: Op): void {
-    // A batch earns no work by reading its own blocks.
+    // Mark an added block as read, so that a batch cannot enlarge its budget by reading blocks that it made.
     if (op.op === "add") this.#readIn.set(op.block.id, this.#turn);
     this.#written += OP_BYTES + bytesOf(op);
     this.checkRoom(0);
   }
 
-  /** Refuses bytes that are about to be written, before they are put together. */
+  /** Throws if writing `bytes` more would pass the limit. Call it before building a large value. */
   checkRoom(bytes: number): void {
     if (this.#written + bytes > MAX_WRITTEN_BYTES) throw this.#past("written", `${mib(MAX_WRITTEN_BYTES)} written`);
   }
 
-  /** Counts a command's result. It also refuses again, in case the command has caught a refusal. */
+  /** Counts a command's result. It checks the other limits again too, in case the command caught their error. */
   end(result: object): void {
     this.spend(0);
     this.checkRoom(0);

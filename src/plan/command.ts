@@ -12,7 +12,7 @@ export interface Moment {
   live?: { lineage: string; stateVector?: string };
 }
 
-/** What a command may ask of the world outside the draft, before the batch is planned. */
+/** What a command's `prepare` may use to read history, before the batch is planned. */
 export interface PrepareContext {
   documentId: string;
   /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
@@ -26,12 +26,12 @@ export interface PrepareContext {
 /** What a command with a side effect may use. */
 export interface EffectContext {
   documentId: string;
-  /** A dry run must leave nothing behind. Every batch is rehearsed with one before its effects are real. */
+  /** If true, the effect must change nothing. Every batch runs its effects as a dry run first, then for real. */
   dryRun: boolean;
   signal: AbortSignal;
   /** Reads the document as it is now. It may have changed again by the time that the batch is planned. */
   look<T>(read: (doc: Reader) => T): Promise<T>;
-  /** Asks a person. */
+  /** Asks a person for approval. */
   approve(question: {
     message: string;
     label: string;
@@ -41,7 +41,7 @@ export interface EffectContext {
   createDocument(id: string): Promise<void>;
   /** Runs a batch on another document, if the caller may, and returns its delivery. */
   editOther(id: string, commands: object[]): Promise<object>;
-  /** Names something that was made outside the document, for the caller to clean up should the batch fail. */
+  /** Records something made outside the document, so that the caller can clean it up if the batch fails. */
   orphan(thing: object): void;
 }
 
@@ -56,7 +56,7 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   result?: string;
   example?: z.input<Args>;
   readOnly?: boolean;
-  /** Spelt out in the tool definition under `--schema mixed`, which costs every client tokens. */
+  /** Under `--schema mixed`, its full schema goes in the tool definition. That costs every client tokens. */
   everyday?: boolean;
   /** Must be the only command of its batch. */
   alone?: boolean;
@@ -64,25 +64,29 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   creates?: boolean;
   /** Writes a comment: it shares its batch with no other write, and is no undo step. */
   comment?: boolean;
-  /** At most so many of the batch's uses of this command may count. */
+  /**
+   * A batch may hold at most `most` uses of this command for which `counts` is true. `what` names them in the error.
+   */
   limit?: { most: number; what: string; counts(args: z.output<Args>): boolean };
-  /** It applies what was recorded earlier, which no budget may stop. It must be `alone`. */
+  /** Exempts the command from the `Budget`, for one that applies recorded changes, as undo does. It must be `alone`. */
   unbudgeted?: boolean;
-  /** It uses `Host.past`, which a remote room service cannot give. */
+  /** The command uses `PrepareContext.versions`, which is unavailable with a remote room service. */
   needsVersions?: boolean;
   /** Left out of `describe`'s index. */
   hidden?: boolean;
-  /** Its `effect` asks a person, and so runs before any that leaves something behind. */
+  /** Its `effect` asks a person, so it runs before the effects that change something. */
   asks?: boolean;
-  /** Its `effect` is the write, to another document, and gives that write's `delivery`. */
+  /** Its `effect` writes to another document rather than this one, and returns that write's `delivery`. */
   writesElsewhere?: boolean;
   /** Whether these arguments need `effect` at all. Default: yes. */
   hasEffect?(args: z.output<Args>): boolean;
   /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */
   unavailable?: { reason: string; message: string };
-  /** A side effect, such as an upload. It is real only once, before the document is locked, and `run` gets its result. */
+  /**
+   * A side effect, such as an upload. It runs for real only once, before the document is locked. `run` gets its result.
+   */
   effect?(args: z.output<Args>, world: EffectContext): Promise<Prepared>;
-  /** Does all else that must be awaited. It runs again when a batch is planned again. */
+  /** Does any other asynchronous work, and `run` gets its result. It runs again each time that the batch is planned. */
   prepare?(args: z.output<Args>, host: PrepareContext): Promise<Prepared>;
   /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
   run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;

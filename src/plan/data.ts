@@ -17,7 +17,7 @@ export interface DataOptions {
   path: string;
   /** Lets a command write the keys that are guarded from agents. */
   trusted?: boolean;
-  /** Text whose marks and embeds are in the document already. */
+  /** Text already in the document, whose marks and embeds are accepted without validation. */
   existing?: Rich;
 }
 
@@ -31,7 +31,7 @@ export function newData(draft: Draft, type: BlockType, input: JsonObject, option
   const accepted = withSegments(draft, type, data, keysOf(data), options);
   const settled = type.settle?.(accepted) ?? accepted;
   for (const key of Object.keys(input)) {
-    // `checked: false` and `start: 1` ask for what the block does anyway.
+    // Do not warn when `false` or `1` is dropped: `checked: false` and `start: 1` are the defaults anyway.
     const dropped = given[key] && given[key] !== 1 && settled[key] === undefined;
     if (dropped || (input[key] === null && !Object.hasOwn(type.data.shape, key))) warnLeftOut(draft, type, key);
   }
@@ -52,7 +52,8 @@ export function patchedData(
   for (const key of keys) checkWritable(type, key, options);
   const changed = Object.fromEntries(keys.map((key) => [key, patch[key] ?? type.defaults?.[key]]));
 
-  // Editor.js plugins add keys of their own, such as `size`. One that is there may change, within its kind.
+  // Editor.js plugins add keys of their own, such as `size`. Skip the schema for an existing one that is removed or set
+  // to a simple value of the same type.
   const pluginKey = (key: string): boolean =>
     !(key in type.data.shape) &&
     !stranger(key) &&
@@ -82,7 +83,7 @@ function warnLeftOut(draft: Draft, type: BlockType, key: string, blockId?: strin
   draft.warn("CORRECTED", `${key} has no effect on this block, and was left out.${way}`, { blockId });
 }
 
-/** Holds a string to the rules of its key, which a text edit would otherwise get around. */
+/** Validates the result of a text edit as a data update would, so that text commands cannot bypass a key's rules. */
 export function checkEditedText(draft: Draft, block: Block, field: Field, text: string): void {
   const type = draft.catalog.of(block);
   const key = String(field.path[0]);
@@ -95,7 +96,7 @@ export function checkEditedText(draft: Draft, block: Block, field: Field, text: 
   }
   const old = String(getAt(block.data, field.path));
   checkAddress(text, field.path, old);
-  // Addresses and ids are stored unescaped, and a plugin may still put them in its HTML.
+  // URLs and ids are stored unescaped, but a plugin may put them in its HTML, so refuse `<`, `>` and new quotes.
   const unescaped = field.kind === "plain" && draft.rules.text === "html" && keyOf(field.path) !== "code";
   if (unescaped && (/[<>]/.test(text) || text.split('"').length > old.split('"').length)) {
     throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or id, which takes no <, > or ".`);
@@ -106,7 +107,7 @@ function isPlainOption(old: unknown, value: unknown): boolean {
   return typeof old === typeof value && typeof value !== "object" && /^[\w .%#-]*$/.test(String(value));
 }
 
-/** A shallow merge in which `null` removes a key. */
+/** A copy without the keys whose value is `null` or `undefined`. */
 export function withoutNulls(object: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null && value !== undefined));
 }
@@ -130,7 +131,7 @@ function validate(type: BlockType, schema: z.ZodType, data: unknown, path: strin
   });
 }
 
-/** What was wrong with the stored data already does not hold up an edit of something else. */
+/** Checks data against the JSON Schema of a manifest's type. Problems that `stored` already had are ignored. */
 function checkOwnSchema(type: BlockType, data: JsonObject, path: string, stored?: JsonObject): void {
   const old = stored && type.problems?.(stored);
   const problem = type.problems?.(data).find((found) => !old?.some((other) => equal(other, found)));
@@ -163,7 +164,7 @@ function withSegments(
       inlineTools: draft.catalog.inlineTools,
     });
     const had = old && at.length === 1 ? getAt(old.data, at) : undefined;
-    // A string says nothing about marks, so the words that it leaves alone keep theirs.
+    // A plain string cannot express marks, so keep those of the words that it leaves unchanged.
     const next = typeof value === "string" && isRich(had) ? reword(had, rich[0]?.text ?? "", { inherit: false }) : rich;
     checkScripts(next, existing, path + pointer(at));
     return next;

@@ -30,7 +30,9 @@ export interface TextRange {
 
 const MAX_WARNINGS = 20;
 
-/** A copy-on-write overlay over a document. Commands change it, and it records the ops that do the same for real. */
+/**
+ * A copy-on-write overlay over a document. Commands change it, and it records the ops that would change `base` alike.
+ */
 export class Draft implements Reader {
   readonly base: Reader;
   readonly catalog: Catalog;
@@ -45,7 +47,7 @@ export class Draft implements Reader {
   size: number;
   commandIndex: number | undefined;
   lastRange: TextRange | undefined;
-  /** Set while a command runs whose reads and writes count. */
+  /** The budget to charge reads and writes to. Set only while a budgeted command runs. */
   budget: Budget | undefined;
 
   #ops: Op[] = [];
@@ -155,9 +157,9 @@ export class Draft implements Reader {
     this.#page = value === undefined ? rest : { ...rest, [key]: value };
   }
 
-  /** Gives a block the stamps and the spelling of `earlier`, in place of a new stamp. */
+  /** Gives a block the stamps and `source` of `earlier`, and keeps `finish` from stamping it as newly edited. */
   keepRecord(earlier: Block): void {
-    // A room records stamps only, so the other keys stay as they are.
+    // Keep the block's current non-stamp keys: `earlier` may come from a room, which stores only stamps.
     const others = Object.entries(this.block(earlier.id).meta).filter(([key]) => !STAMP.test(key));
     this.#setMeta(this.block(earlier.id), { ...earlier.meta, ...Object.fromEntries(others) });
     const block = this.block(earlier.id);
@@ -165,7 +167,7 @@ export class Draft implements Reader {
     this.#unstamped.add(block.id);
   }
 
-  /** Stamps what changed, and returns the ops with what they amount to. */
+  /** Stamps the changed blocks, and returns the ops with their net changes. */
   finish(): { ops: Op[]; changes: Changes } {
     const reordered = new Set(
       [...this.#children.keys()].filter((parent) => !equal(this.children(parent), this.base.children(parent))),
@@ -191,7 +193,7 @@ export class Draft implements Reader {
     const page = PAGE_KEYS.map((key) => ({ key, before: this.base.page()[key], after: this.#page[key] })).filter(
       ({ before, after }) => !equal(before, after),
     );
-    // Edits that cancel out would still replace people's characters in a room.
+    // Drop edits to blocks with no net change. In a room they would still replace people's characters with new ones.
     const changed = new Set(blocks.map((change) => change.id));
     const needed = (op: Op): boolean => op.op !== "edit" || changed.has(op.id) || this.#placed.has(op.id);
     const pageOps = page.map(({ key, after }): Op => ({ op: "page", key, value: after }));
@@ -213,7 +215,7 @@ export class Draft implements Reader {
     }
   }
 
-  /** Depth is checked once the batch is planned, so the blame goes to the last command that built the chain. */
+  /** Depth is checked only after all commands have run, so blame the last one that placed the block or an ancestor. */
   #tooDeep(id: string): CoscribeError {
     const chain = [id, ...ancestors(this, id).map((holder) => holder.id)];
     const commandIndex = chain.reduce((last, link) => Math.max(last, this.#placed.get(link) ?? 0), 0);

@@ -30,7 +30,7 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
   return idOf(root.id);
 }
 
-/** Cells list blocks by id, and views order rows by id. */
+/** Replaces the block ids inside a table's or database's data: in cells' `blocks`, and as keys of views' `rowOrder`. */
 function renamed(value: Json | undefined, ids: Map<string, string>, key = ""): Json | undefined {
   if (Array.isArray(value)) {
     return value.map((item) => (key === "blocks" && ids.get(item as string)) || (renamed(item, ids) ?? null));

@@ -11,15 +11,18 @@ import { insertNode } from "./insert.js";
 import { checkDeletable } from "./locks.js";
 import { findSpot, type Placement } from "./place.js";
 
-/** The document as the batch has left it so far. Every change is validated, and is part of the batch's one undo step. */
+/**
+ * The document as a custom command sees it, with the batch's earlier changes applied. Every change is validated, and is
+ * part of the batch's one undo step.
+ */
 export interface HostDraft {
-  /** Throws `BLOCK_NOT_FOUND`. Rich fields are segments. */
+  /** Returns a copy of a block, with its rich fields as segments. Throws `BLOCK_NOT_FOUND`. */
   block(id: string): Pick<Block, "id" | "type" | "parent" | "data" | "tunes">;
-  /** `null` is the top level. */
+  /** The ids of a block's children in order. Pass `null` for the top level. */
   children(parent: string | null): readonly string[];
   /** Merges keys into the block's data, guarded ones too; `null` removes one. */
   update(id: string, change: { data: JsonObject }): void;
-  /** Returns the new block's id. */
+  /** Inserts a block with its children, by default at the end of the document. Returns its id. */
   insert(node: BlockNode, where?: Placement): string;
   move(id: string, where: Placement): void;
   remove(id: string): void;
@@ -35,7 +38,10 @@ export interface HostCommand<Args extends z.ZodObject = z.ZodObject> {
   readOnly?: boolean;
   /** The result's `id` is a new block, so the command may carry a `ref`. */
   creates?: boolean;
-  /** It must not await, and may run more than once for one batch, so it should touch nothing but the draft. */
+  /**
+   * Carries out the command and returns its result. It must be synchronous, and may run more than once for one batch,
+   * so it should change nothing but the draft.
+   */
   run(draft: HostDraft, args: z.output<Args>): object | undefined;
 }
 

@@ -75,7 +75,7 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   return id;
 }
 
-/** New data in the shape that the document's first block of that type has. */
+/** For a type with several stored shapes, converts new data to the shape of the first top-level block of that type. */
 function inHouseShape(draft: Draft, type: BlockType, data: JsonObject): JsonObject {
   const first = type.conform && draft.children(null).find((id) => draft.get(id)?.type === type.name);
   return first ? (type.conform?.({ ...type.defaults, ...data }, draft.block(first).data) ?? data) : data;
@@ -102,7 +102,7 @@ function demoted(draft: Draft, node: BlockNode, spot: Spot): BlockNode {
   return { ...node, type: "paragraph", data: { text: node.data?.text } };
 }
 
-/** A callout's text lives in its first child, which is where an agent's `text` goes. */
+/** A callout has no text field, so turn an agent's `data.text` into a first child paragraph. */
 function withCalloutText(node: BlockNode): BlockNode {
   const { text, ...data } = node.data ?? {};
   if (node.type !== "callout" || text === undefined) return node;

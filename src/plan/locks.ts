@@ -24,14 +24,20 @@ export function checkDeletable(doc: Reader, block: Block): void {
   for (const [held] of [[block], ...walk(doc, block.id)]) if (isLocked(held)) throw lockedError(held?.id ?? "");
 }
 
-/** What a lock freezes. A view's own row order and the default template go with the rows, which are not frozen. */
+/**
+ * The part of a database that a lock protects. `rowOrder` and `defaultTemplateId` change with the rows, so are left
+ * out.
+ */
 function frozen({ data }: Block): unknown {
   const without = (list: Json | undefined, key: string): unknown =>
     Array.isArray(list) ? list.map((item) => ({ ...(item as object), [key]: undefined })) : list;
   return [without(data.schema, "defaultTemplateId"), without(data.views, "rowOrder")];
 }
 
-/** Checks what a batch amounts to, so that no command, undo or host's own action is a way around a lock. */
+/**
+ * Refuses net changes to a locked database that is not in `unlocked`. Checking here covers undo and custom commands
+ * too.
+ */
 export function checkLocks({ blocks }: Changes, unlocked: Set<string>): void {
   for (const { id, before, after } of blocks) {
     if (!before || !isLocked(before.block) || unlocked.has(id)) continue;

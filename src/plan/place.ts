@@ -56,7 +56,7 @@ export function noNesting(path: string): CoscribeError {
   return new CoscribeError("PLACEMENT_REFUSED", message, { path, hint, details: { reason: "TAKES_NO_CHILDREN" } });
 }
 
-/** Names the table cell that a spot is in, however deep. */
+/** The `cellName` of the table cell that a spot is in, at any depth. Undefined outside tables. */
 export function cellOfSpot(draft: Draft, { parent, cell }: Spot): string | undefined {
   if (cell) return cellName(parent, cell);
   return parent === null ? undefined : enclosingCell(draft, parent);

@@ -10,7 +10,7 @@ import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
 import { checkLocks } from "./locks.js";
 
-/** A batch that is valid from end to end, and has changed nothing yet. */
+/** A batch that has run successfully on a draft. The real document is not changed yet. */
 export interface Plan {
   /** The document as it would be. */
   draft: Draft;
@@ -18,11 +18,14 @@ export interface Plan {
   changes: Changes;
   results: object[];
   refs: Record<string, string>;
-  /** The existing blocks that its writing commands named, whether they changed or not. */
+  /** The ids that its writing commands were given as targets, whether those blocks changed or not. */
   named: Set<string>;
 }
 
-/** Runs each command's `prepare`. All that a command must await happens here, so that it need not while it runs. */
+/**
+ * Runs each command's `prepare`, so that planning itself can be synchronous. Returns the `prepared` value for each
+ * `run`.
+ */
 export async function prepareBatch(batch: Batch, host: PrepareContext): Promise<unknown[]> {
   const prepared: unknown[] = [];
   for (const [index, { command, args, effected }] of batch.steps.entries()) {
@@ -35,15 +38,15 @@ export async function prepareBatch(batch: Batch, host: PrepareContext): Promise<
   return prepared;
 }
 
-/** Plans a batch without a pause. */
+/** Runs `planSteps` to the end without yielding. */
 export function planBatch(draft: Draft, batch: Batch, prepared: unknown[]): Plan {
   const steps = planSteps(draft, batch, prepared);
   for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
 }
 
 /**
- * Plans a batch, and yields between its commands. The draft's document must not change until the plan is made.
- * `named` is filled as planning goes, so that a caller can tell a stale failure from a wrong one.
+ * Plans a batch, yielding between its commands. `draft.base` must not change until it is done. `named` is filled as it
+ * goes, so that after a failure the caller can check whether one of those blocks had changed.
  */
 export function* planSteps(
   draft: Draft,
@@ -68,7 +71,7 @@ export function* planSteps(
         const message = `No earlier command has the ref "${id.slice(1)}".${didYouMean(id, names)}`;
         throw new CoscribeError("INVALID_ARGS", message, { path: pointer(path) });
       }
-      // A neighbour or parent only says where; what it holds does not matter to the batch.
+      // Leave out blocks that only give a position: the batch does not depend on their content.
       if (!command.readOnly && path[0] !== "position" && path[0] !== "parentId") named.add(id);
       return id;
     };

@@ -6,14 +6,17 @@ import { pointer } from "../toolkit/schema.js";
 
 // Tunes and unknown types belong to plugins, which may use any string as an address or as HTML.
 
-/** Refuses a string for a plugin's data that is, by its key or by what it replaces, an unsafe URL. */
+/**
+ * Refuses an unsafe URL in a plugin's data. A string counts as a URL if its key says so, or the value it replaces is
+ * one.
+ */
 export function checkAddress(text: string, at: Path, old: Json | undefined, path?: string): void {
   const isAddress = URL_KEY.test(keyOf(at)) || (typeof old === "string" && /^https?:\/\/\S+$/.test(old));
   if (!isAddress || isSafeMediaUrl(text)) return;
   throw new CoscribeError("DATA_REJECTED", `${at.join(".")} would be a URL with an unsafe scheme.`, { path });
 }
 
-/** Refuses tunes that hold an unsafe URL or unsafe HTML. What `old` holds may be sent back. */
+/** Refuses tunes that hold an unsafe URL or unsafe HTML. Values that are the same in `old` are not checked. */
 export function checkTunes(tunes: JsonObject, old: JsonObject, base: string): void {
   const visit = (value: Json | undefined, at: Path, had: Json | undefined): void => {
     if (typeof value === "object" && value !== null) {

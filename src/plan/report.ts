@@ -6,7 +6,7 @@ import type { TextRange } from "./draft.js";
 import type { Plan } from "./plan.js";
 
 const LISTED = 50;
-/** The most that the rows of one report may echo of their blocks' data. */
+/** The most bytes of block data and tunes that one report includes. */
 const ECHO_BYTES = 24_000;
 
 /** Cuts each list to 50 ids and counts the rest: `removedIds` gets a `moreRemovedIds`. */

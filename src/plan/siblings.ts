@@ -1,4 +1,4 @@
-/** How many passes over the array cost about as much as linking it and listing it again. */
+/** After this many passes over the array, converting to a linked list and back is cheaper than going on. */
 const PASSES_BEFORE_LINKING = 64;
 
 /** Each id's neighbours. `null` stands before the first and after the last. */
@@ -15,9 +15,9 @@ export class Siblings {
   #ids: readonly string[];
   #copied = false;
   #links: Links | undefined;
-  /** Where an id was last looked up. */
+  /** The index of the last id that was looked up. */
   #last = 0;
-  /** The ids that were passed or shifted since the array was last asked for. */
+  /** How many ids have been scanned or shifted since the last `list()`. */
   #passed = 0;
   readonly #onPass: (ids: number) => void;
 
@@ -69,7 +69,7 @@ export class Siblings {
     this.#pass(this.#ids.length - index);
   }
 
-  /** Batches mostly work along a run of neighbours, so the last place is tried before a search. */
+  /** Batches mostly work along adjacent blocks, so try the indexes around `#last` before searching. */
   #indexOf(id: string): number {
     const [ids, last] = [this.#ids, this.#last];
     const near = [last, last + 1, last - 1, 0].find((index) => ids[index] === id);

@@ -41,7 +41,9 @@ export interface Target {
   spans: Span[];
 }
 
-/** The fields that a command may mean: the named one, or else all that a known type has. */
+/**
+ * The text fields that a command may edit: the named one, or without a name all those of a known type. Throws if none.
+ */
 function candidates(draft: Draft, block: Block, name: string | undefined): [Field, ...Field[]] {
   if (block.type === "database-comment") {
     throw new CoscribeError("ANNOTATION_BLOCK", "A comment is changed with database.editComment.", { path: "/id" });
@@ -52,7 +54,7 @@ function candidates(draft: Draft, block: Block, name: string | undefined): [Fiel
   const [first, ...rest] =
     wanted === undefined ? (type ? fields : []) : fields.filter((field) => field.name === wanted);
   if (first) return [first, ...rest];
-  // An optional field, such as a caption, is written by its first edit.
+  // A declared plain field that the block lacks, such as a caption, can still be edited, which creates it.
   const absent = type?.plain?.find((plain) => plain === (wanted ?? plain));
   if (absent) return [{ name: absent, path: absent.split("."), kind: "plain" }];
 
@@ -111,7 +113,9 @@ export function searchFor(draft: Draft, needle: string, options: FindOptions): S
   return finder(needle, options, (length) => draft.budget?.spend(length * STEPS.folded));
 }
 
-/** Every match in a text. Each is paid for as it is found, so too many are refused before they fill the memory. */
+/**
+ * Every match in a text. Each is charged to the budget as it is found, so too many fail before they fill the memory.
+ */
 export function matchesIn(draft: Draft, search: Search, text: string): Span[] {
   const spans: Span[] = [];
   search(text, (span) => {

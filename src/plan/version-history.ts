@@ -13,7 +13,7 @@ export interface Version {
   actors: Contributor[];
 }
 
-/** A document's saved versions, as commands see them. It holds until the batch is planned. */
+/** A document's saved versions, as commands see them. It is valid only until the batch has been planned. */
 export interface VersionHistory {
   /** The latest saved version. A room may be ahead of it. */
   latest: string;

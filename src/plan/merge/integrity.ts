@@ -73,7 +73,7 @@ function listFaults({ data }: Block): string[] {
   return new Set(shapes(data.items)).size > 1 ? ["items of different shapes"] : [];
 }
 
-/** What dangles in a table, a list, a column list or a database, each as the end of "it would have …". */
+/** The inconsistencies in a table, list, column list or database, each worded to follow "would be left with". */
 export function faultsOf(doc: Reader, catalog: Catalog, id: string): string[] {
   const block = doc.get(id);
   if (!block || !catalog.of(block)) return [];
@@ -83,8 +83,8 @@ export function faultsOf(doc: Reader, catalog: Catalog, id: string): string[] {
 }
 
 /**
- * Fits a Blok table's blocks to its merged cells. A blank block whose cell has gone goes too, and so does one of the
- * `added` ones, whose text is returned. A new cell gets a paragraph to type in.
+ * After a merge, makes a Blok table's children match its cells. A new empty cell gets a paragraph. A child in no cell
+ * is removed if it is blank or one of `added`; returns the text of the non-blank ones removed.
  */
 export function settleTable(draft: Draft, id: string, added: Set<string>): string[] {
   const [table, old] = [draft.get(id), draft.base.get(id)];

@@ -16,14 +16,16 @@ import { Placing } from "./places.js";
 
 export interface MergeReport {
   parts: Part[];
-  /** The blocks that the merge has left broken, which makes the draft of no use. Each is also a part in conflict. */
+  /**
+   * The blocks that the merge left inconsistent, each also reported as a conflict. If there are any, discard the draft.
+   */
   broken: string[];
 }
 
 /**
- * The one three-way merge behind undo, redo, accepting and outside edits. It repeats `changes` on a document that others
- * may have edited since, applies every part that it can, and reports them all. The caller decides what is enough.
- * `leftOut` names blocks that an earlier try has broken. They and their children stay as they are.
+ * The one three-way merge behind undo, redo, accepting and outside edits. It replays the changes on a document that
+ * others may have edited since, applies every part that it can, and reports each outcome for the caller to judge.
+ * `leftOut` names the `broken` blocks of an earlier attempt; they and their children are left unchanged.
  */
 export function mergeChanges(
   draft: Draft,
@@ -83,7 +85,7 @@ function mergeParts(
   for (const change of changes.page) mergePage(draft, change, mode, parts);
 
   const whole = parts.every(({ outcome }) => outcome === "applied");
-  // A table that nobody has changed becomes just what the change says, whatever that is.
+  // If every part applied, skip the integrity check for new blocks and for tables that nobody else has changed.
   const isExact = (id: string): boolean => whole && (untouched.get(id)?.type === "table" || !draft.base.get(id));
   const broken = brokenHolders(draft, changes, isExact, parts);
   const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
@@ -91,7 +93,7 @@ function mergeParts(
   return { parts, broken: [...broken, ...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)] };
 }
 
-/** The changes with today's id for each block that has been given another, and the evidence to match. */
+/** Rewrites `changes` and `earlier` to use the current id of each block whose id has changed (see `successors`). */
 function underTodaysIds(draft: Draft, changes: Changes, evidence: Evidence): { changes: Changes } & Evidence {
   const earlier = once(() => withOwnBlocks(evidence.earlier(), changes));
   const added = addedBy(changes);
@@ -118,7 +120,10 @@ function once<T>(make: () => T): () => T {
   };
 }
 
-/** The change itself says exactly what its own blocks were, and that their neighbours are not new, though retyped. */
+/**
+ * Improves `earlier` with what the changes prove: the exact earlier state of their own blocks, and that their
+ * neighbours existed, even if those now look new because they were retyped.
+ */
 function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Changes): typeof earlier {
   if (!earlier) return undefined;
   const all = new Map(earlier);
@@ -126,12 +131,13 @@ function withOwnBlocks(earlier: ReturnType<Evidence["earlier"]>, { blocks }: Cha
     [before, after].flatMap((one) => [one?.place?.prev, one?.place?.next]),
   ))
     if (id && all.get(id) === null) all.set(id, undefined);
-  // The words of a block that it adds, and that others have put back, are not words that went missing elsewhere.
+  // A block that the change adds counts as existing, so that if others restored it, its words are not taken as moved
+  // there.
   for (const { id, before, after } of blocks) all.set(id, (before ?? after)?.block ?? null);
   return all;
 }
 
-/** The stamps and unknown keys that the change gives a block, except those that others have set since. */
+/** Three-way merge of `meta`, key by key. A key that others have changed keeps their value. */
 function mergedMeta(from: Block, to: Block, now: Block): JsonObject {
   const keys = keysOf({ ...from.meta, ...to.meta, ...now.meta });
   const holder = (key: string): Block => (equal(own(now.meta, key), own(from.meta, key)) ? to : now);
@@ -151,7 +157,10 @@ function mergePage(draft: Draft, { key, before, after }: PageChange, mode: Merge
   } else note("overtaken", shown, "was changed");
 }
 
-/** Each merge is right for its own block, yet others may have built on what goes: a row on an option, a cell on a row. */
+/**
+ * Settles and checks the changed blocks and their parents, and returns those with a new inconsistency. Valid merges of
+ * single blocks can still cause one, such as removing an option that someone's new row uses.
+ */
 function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => boolean, parts: Part[]): string[] {
   const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
   const added = addedBy(changes);
@@ -168,7 +177,7 @@ function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => 
   });
 }
 
-/** The blocks between which the change moves words, where the merge has only removed them or only added them. */
+/** Reports and returns the blocks where only half of a move of words was applied, so that words are lost or doubled. */
 function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof keptWords>, parts: Part[]): string[] {
   const gained = new Map<string, number>();
   for (const id of kept.size > 0 ? edited : []) {
@@ -180,7 +189,7 @@ function halfMoved(draft: Draft, edited: Set<string>, kept: ReturnType<typeof ke
   return [...blocks];
 }
 
-/** The blocks that the change joins, where the merge has had to leave the one that should have gone. */
+/** Reports and returns both blocks of each join whose second block could not be removed. */
 function halfJoined(draft: Draft, changes: Changes, parts: Part[]): string[] {
   const blocks = joinsOf(draft.catalog, changes).flatMap(([gone, into]) => (draft.get(gone) ? [gone, into] : []));
   for (const id of blocks) noteInto(parts, id)("conflict", "", "was changed, and cannot be joined");

@@ -5,12 +5,12 @@ import { type Block, parentOf, sameContent } from "../../document/model.js";
 import { outOfOrder } from "../../document/out-of-order.js";
 import { Draft } from "../draft.js";
 
-/** Makes changes on a draft, and tells whether every part was applied. */
+/** Merges changes into a draft, and returns whether every part was applied. */
 type Merge = (draft: Draft, changes: Changes, evidence: Evidence) => boolean;
 
 /**
- * A change that splits, joins or moves text types it again as it was, which would leave behind what others have written
- * in it since. So their edits are merged into the change instead. Returns the change that results, if they all fit.
+ * A change that splits, joins or moves text inserts that text as it was then, which would lose others' later edits to
+ * it. This merges those edits into the change and returns the result, or `changes` itself if any does not fit.
  */
 export function withTheirEdits(draft: Draft, changes: Changes, earlier: Evidence["earlier"], merge: Merge): Changes {
   const isEdited = ({ id, before }: BlockChange): boolean => {
@@ -52,7 +52,7 @@ function contentOf({ type, data, tunes }: Block): Pick<Block, "type" | "data" | 
   return { type, data, tunes };
 }
 
-/** The changes of the blocks that hand words to one another, or whose words change their order. */
+/** The changes that move words from one block to another, or reorder the words within one. */
 function movingWords({ catalog }: Draft, changes: Changes): BlockChange[] {
   const kept = keptWords(catalog, changes);
   const handed = new Map<string, number>();
@@ -64,19 +64,22 @@ function movingWords({ catalog }: Draft, changes: Changes): BlockChange[] {
     const order = wordsOf(catalog, after.block).flatMap((word) => (kept.has(word) ? (places.get(word) ?? []) : []));
     return outOfOrder(order).size > 1;
   };
-  // One word that goes here and comes there is more often a coincidence than a move.
+  // A single word removed from one edited block and added to another is more often a coincidence than a move.
   const moves = changes.blocks.some(({ id, before, after }) => (handed.get(id) ?? 0) > (before && after ? 1 : 0));
   return changes.blocks.filter((change) => (moves && handed.has(change.id)) || reorders(change));
 }
 
-/** Whether a block is there exactly if it was, outside any table, and can be added or removed by itself. */
+/**
+ * Whether `withTheirEdits` can replay this change: the block exists now exactly if it did then, is not a table or in
+ * one, has no children if it is removed, and has its parent if it is added.
+ */
 function isPlain(draft: Draft, { id, before, after }: BlockChange): boolean {
   const [now, block] = [draft.get(id), (before ?? after)?.block as Block];
   if (!!now !== !!before || block.type === "table" || parentOf(draft, block)?.type === "table") return false;
   return now ? !!after || draft.children(id).length === 0 : block.parent === null || !!draft.get(block.parent);
 }
 
-/** Whether others have moved some of the same words themselves, which would look as if they had deleted them. */
+/** Whether others may have moved words of these blocks into another block, which a replay would take for a deletion. */
 function lostWordsToOthers(draft: Draft, moves: BlockChange[], earlier: Evidence["earlier"]): boolean {
   const words = (block: Block | undefined): string[] => wordsOf(draft.catalog, block);
   const lost = new Set(moves.flatMap(({ before }) => words(before?.block)));

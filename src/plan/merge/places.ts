@@ -9,7 +9,10 @@ import type { Draft } from "../draft.js";
 
 type Placed = BlockState & { place: Place };
 
-/** The part of a merge that adds, moves and removes blocks. It decides when it is made, before the draft is edited. */
+/**
+ * The part of a merge that adds, moves and removes blocks. The constructor decides what to do, so it must be called
+ * before the draft is edited. `run` does it.
+ */
 export class Placing {
   readonly #draft: Draft;
   readonly #parts: Part[];
@@ -17,13 +20,13 @@ export class Placing {
   readonly #wanted: Map<string, Placed>;
   readonly #placements: (Placed & { adds: boolean })[] = [];
   readonly #removals: Placed[] = [];
-  /** The blocks that others have written again under another id, each with the one that stands for it. */
+  /** Maps the id of a block to add to the id of an equal block that others have already added in its place. */
   readonly #twins = new Map<string, string>();
   readonly #earlier: Evidence["earlier"];
 
   constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"]) {
     [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
-    // Places are looked up only here, while the draft is as it was found.
+    // `placeFinder` needs an unchanging document, so `#placeOf` is used only during construction.
     this.#placeOf = placeFinder(draft);
     this.#wanted = new Map(blocks.flatMap(({ id, after }) => (after?.place ? [[id, after as Placed]] : [])));
     for (const change of blocks) this.#decide(change);
@@ -72,7 +75,7 @@ export class Placing {
       else if (!areAlike(catalog, now, before.block)) note("conflict", "", "was changed");
       else this.#removals.push({ block: now, place: this.#placeOf(now) });
     } else if (after.place) {
-      // The blocks of a table only follow its cells.
+      // The order of a table's children derives from its cells, so a lost reordering there is not worth reporting.
       const followsCells =
         before.block.parent === after.block.parent && this.#draft.get(after.block.parent ?? "")?.type === "table";
       if (!now) {
@@ -101,9 +104,12 @@ export class Placing {
     return wordsOf(this.#draft.catalog, block).some((word) => words.has(word));
   }
 
-  /** Whether a block has been moved from a place. Others may add and remove neighbours; only having passed one shows it. */
+  /**
+   * Whether a block has been moved from `place`: it has another parent, or is on the other side of an old neighbour.
+   * Neighbours that were merely added or removed do not count.
+   */
   #hasLeft(block: Block, { block: { parent }, place }: BlockState): boolean {
-    // The cells of a table say where its blocks stand.
+    // In a table only the parent counts, since the cells decide the order.
     if (block.parent !== parent || !place || this.#draft.get(parent ?? "")?.type === "table")
       return block.parent !== parent;
     const now = this.#placeOf(block);
@@ -113,12 +119,15 @@ export class Placing {
       return neighbour?.parent === parent ? this.#placeOf(neighbour).index - now.index : 0;
     };
     const [left, right] = [side(place.prev), side(place.next)];
-    // Where the two neighbours have changed their own order, it is one of them that has moved.
+    // If the two neighbours have swapped order, assume that one of them moved, unless the block is now between them.
     if (left !== 0 && right !== 0 && right < left) return left > 0 && right < 0;
     return left > 0 || right < 0;
   }
 
-  /** Whether the one neighbour that a block has left is the one that has moved, going by which is further from its place. */
+  /**
+   * Whether it was the block's one remaining neighbour that moved, rather than the block. It assumes that the one
+   * further from its old index did.
+   */
   #wasPassed(block: Block, { block: { parent }, place }: BlockState): boolean {
     const [prev, next] = [place?.prev, place?.next].map((id) => this.#draft.get(id ?? ""));
     const neighbour = prev ?? next;
@@ -146,7 +155,10 @@ export class Placing {
     return siblings[(following === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
   }
 
-  /** New blocks of its type right after `first` may have been split off it, and nothing goes between the halves. */
+  /**
+   * The last of the new blocks of the same type right after `first`, or `first` itself. They may have been split off
+   * it, and a block should not be placed between the halves.
+   */
   #lastHalf(first: Block, placed: Block, next: string | null): string {
     const draft = this.#draft;
     const continues = (one: Block | undefined): one is Block =>
@@ -160,7 +172,7 @@ export class Placing {
     return last.id;
   }
 
-  /** A block that others have typed again, at the very place where the change adds it. */
+  /** The id of an equal block that others have added at the very place where the change adds `block`. */
   #twinAt(block: Block, after: string | null): string | undefined {
     const draft = this.#draft;
     if (draft.get(block.parent ?? "")?.type === "table") return undefined;

@@ -4,8 +4,8 @@ import type { Block, Reader } from "../../document/model.js";
 import type { Draft } from "../draft.js";
 
 /**
- * Makes the draft say what `version` says, by the smallest edits. `original` has the spelling of its blocks.
- * Comments are their authors' own, so they stay as they are, unless their row comes back or goes.
+ * Edits the draft to match `version`, by the smallest edits. `original` supplies each block's stamps and `source`.
+ * Database comments belong to their authors, so they stay as they are unless their row is restored or removed.
  */
 export function restore(draft: Draft, version: Reader, original: Reader): void {
   const { blocks, page } = compare(draft.base, version);

@@ -6,19 +6,21 @@ import { shorten } from "../../document/rich/text.js";
 import type { Draft } from "../draft.js";
 import { mergeChanges } from "./merge.js";
 
-/** Changes that were made or planned earlier, with what is known of the time since. */
+/** Changes that were made or planned earlier, with the evidence about what has been edited since. */
 export interface EarlierChanges {
   changes: Changes;
   evidence: Evidence;
 }
 
-/** A part of a batch that an undo has left, because others had removed or replaced it. */
+/** A part of a batch that an undo skipped, because others had removed or replaced it. */
 export type Skipped = Pick<Part, "blockId" | "field" | "text">;
 
 const LISTED = 50;
 const TEXT_LENGTH = 200;
 
-/** Takes back every part of a batch that still stands, or throws `CONFLICT`. Returns the parts that no longer stood. */
+/**
+ * Undoes a batch, or throws `CONFLICT`. Returns the parts that it skipped because others had removed or replaced them.
+ */
 export function takeBack(
   draft: Draft,
   { changes, evidence }: EarlierChanges,
