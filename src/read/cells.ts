@@ -7,7 +7,7 @@ export interface CellAddress {
   col: number;
 }
 
-// Blocks never change, so each table is indexed once.
+// Block data is immutable, so each table's index can be cached by its `data` object.
 const indexes = new WeakMap<JsonObject, Map<unknown, CellAddress>>();
 
 /** The cell that lists a block, when its parent is a Blok table. */
@@ -27,7 +27,7 @@ export function cellOf(doc: Reader, block: Block): CellAddress | undefined {
   return index.get(block.id);
 }
 
-/** Names the cell that a block is in, however deep; undefined outside tables. */
+/** The `cellName` of the cell that a block is in, at any depth. Undefined outside tables. */
 export function enclosingCell(doc: Reader, id: string): string | undefined {
   const block = doc.get(id);
   for (const holder of block ? [block, ...ancestors(doc, id)] : []) {
@@ -39,7 +39,9 @@ export function enclosingCell(doc: Reader, id: string): string | undefined {
 
 const columns = new WeakMap<JsonObject, number[][]>();
 
-/** A block's cell as readers see it. In a row that is a cell short, its column is not its place in the row. */
+/**
+ * `cellOf` with the column as displayed, which differs from the stored index in a row that lacks a cell (`columnsOf`).
+ */
 export function shownCell(doc: Reader, block: Block): CellAddress | undefined {
   const [cell, table] = [cellOf(doc, block), parentOf(doc, block)];
   if (!cell || !table) return undefined;

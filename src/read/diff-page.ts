@@ -7,13 +7,13 @@ import { blockSummary, type ChangeSummary, fieldSummary } from "./summary.js";
 export interface DiffBudget {
   rows: number;
   characters: number;
-  /** Texts longer than this lose unchanged stretches. It must be the same for all pages of a diff. */
+  /** In texts longer than this, unchanged stretches are elided. It must be the same for all pages of a diff. */
   length: number;
 }
 
 export interface DiffPage {
   changes: ChangeSummary[];
-  /** How many blocks and page fields are left, counting one whose rows go on. */
+  /** How many blocks and page fields are left, including one whose rows continue on the next page. */
   moreChanges?: number;
   /** Where the next page starts. */
   next?: string;

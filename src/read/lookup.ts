@@ -22,7 +22,7 @@ export function requireBlock(doc: Reader, id: string, path: string): Block {
   });
 }
 
-/** The type of a block that is to be changed. */
+/** The type of a block that is to be changed. Throws `UNKNOWN_TOOL` if the catalog does not know it. */
 export function requireKnown(catalog: Catalog, block: Block): BlockType {
   const type = catalog.of(block);
   if (type) return type;

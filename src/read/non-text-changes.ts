@@ -3,12 +3,12 @@ import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, 
 import type { Block } from "../document/model.js";
 import type { Rich } from "../document/rich/text.js";
 
-/** Where blocks of either family keep the address of what they show. */
+/** The data keys in which Blok and Editor.js blocks keep the URL or page that they show. */
 const ADDRESSES = ["url", "file.url", "source", "embed", "link", "pageId"];
 
 const shown = (value: Json | undefined): string => canonical(value ?? null);
 
-/** A summary's `also`: in short, what a diff of plain text hides of a block that was added or changed. */
+/** A summary's `also`: short notes on what a plain-text diff does not show about an added or changed block. */
 export function unseenChanges(before: Block | undefined, after: Block, catalog: Catalog, sameText: boolean): string[] {
   const [from = [], to = []] = [before, after].map((block) =>
     block ? catalog.fields(block).flatMap((field) => textOf(block, field)) : [],
@@ -20,7 +20,7 @@ export function unseenChanges(before: Block | undefined, after: Block, catalog: 
   else {
     const texts = new Set([before, after].flatMap((block) => catalog.fields(block).map(({ path }) => path[0])));
     const [old, now] = [stylesOf(from), stylesOf(to)];
-    // A style that is gone may have gone with its words.
+    // If the text changed too, report only new styles: a missing one may have been deleted along with its words.
     const restyled = sameText ? inline.length === 0 || !equal(old, now) : now.some((style) => !old.includes(style));
     for (const key of differing(before.data, after.data)) {
       if (!texts.has(key)) notes.push(...valueNotes(key, own(before.data, key), own(after.data, key)));
@@ -39,7 +39,8 @@ export function differing(before: JsonObject, after: JsonObject): string[] {
 function valueNotes(name: string, from: Json | undefined, to: Json | undefined): string[] {
   if (isObject(from) && isObject(to))
     return differing(from, to).flatMap((key) => valueNotes(`${name}.${key}`, own(from, key), own(to, key)));
-  // A list of records, such as a table's cells or a database's views, says nothing when it is printed.
+  // For a list of records, such as a table's cells or a database's views, give only the name: its JSON would be
+  // unreadable.
   const records = [from, to].some((value) => Array.isArray(value) && value.some((item) => typeof item === "object"));
   return [records ? name : `${name}: ${shown(from)} → ${shown(to)}`];
 }

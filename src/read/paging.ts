@@ -4,7 +4,7 @@ import type { Block, Reader } from "../document/model.js";
 import { splitsPair } from "../document/rich/text.js";
 import { BUDGET_BYTES, BUDGET_TOKENS, type Budget, budgetOf, countBytes, countTokens, largest } from "./tokens.js";
 
-/** Where a read goes on: at a block, or `offset` units into the text of one whose digest is `digest`. */
+/** Where a read resumes: at `block`, or `offset` units into its text if that text still has this `digest`. */
 export interface Resume {
   block: Block;
   offset: number;
@@ -26,7 +26,7 @@ export interface Pages<Item extends { id: string }, Body> {
 
 export type Paged<Body> = Body & { next?: string; budget: Budget };
 
-// No token is longer than this, so a text of more units than that to the token cannot fit.
+// No token has more characters than this, so a text longer than this times the tokens left need not be counted.
 const LONGEST_TOKEN = 128;
 
 export function digestOf(text: string): string {
@@ -101,7 +101,7 @@ function partOf<Item extends { id: string }, Body extends object>(
   };
   const fits = (length: number): boolean => cost(reply(length)) <= maxTokens;
   const most = Math.max(1, largest(Math.min(text.length - offset, maxTokens * 8), fits));
-  // Blocks that nest in this one end at a tag or a blank line. Failing those, any line will do.
+  // Prefer to cut between nested blocks, after an id tag or a blank line, and otherwise at the end of any line.
   const taken = text.slice(offset, offset + most);
   const breaks = [Math.max(taken.lastIndexOf("}\n"), taken.lastIndexOf("\n\n")) + 2, taken.lastIndexOf("\n") + 1];
   const atBreak = offset + most < text.length && breaks.find((length) => length > most / 2 && fits(length));

@@ -1,10 +1,19 @@
 import * as z from "zod";
 import { isObject } from "../document/json.js";
 
-/** An argument that names a block: its id, or `$name` for one that an earlier command of the batch made. */
+/**
+ * The Zod schema of a command argument that names a block. Agents may pass an id, or `$name` for a block that an
+ * earlier command of the batch made with that `ref`; `run` always gets the id.
+ *
+ * @example
+ * const args = z.object({ id: blockId });
+ */
 export const blockId = z.string().min(1);
 
-/** `args` with each block id passed through `resolve`. The schema tells ids from text that starts with `$`. */
+/**
+ * `args` with each block id passed through `resolve`. Ids are found by their `blockId` schema, so other strings that
+ * start with `$` are left alone.
+ */
 export function mapBlockIds(
   schema: z.core.$ZodType,
   args: unknown,

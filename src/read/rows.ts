@@ -28,7 +28,9 @@ export interface Row {
   meta?: { lastEditedAt?: string; lastEditedBy?: { id: string } };
 }
 
-/** All that a block says: a line for each field, or for each row of cells. */
+/**
+ * All of a block's text: a line for each non-empty field, or for each table row. Undefined if it has no text fields.
+ */
 export function blockRich(block: Block, catalog: Catalog): Rich | undefined {
   const fields = catalog.fields(block);
   if (fields.length === 0) return undefined;

@@ -3,7 +3,7 @@ import { ancestors, type Block, type Reader } from "../document/model.js";
 import { headingLevel, sectionIds } from "../document/sections.js";
 import { requireBlock } from "./lookup.js";
 
-/** The ways in which a call narrows a document. */
+/** The arguments that limit a call to part of a document. */
 export interface Scope {
   rootId?: string | null;
   section?: string;
@@ -34,7 +34,7 @@ export function onward(doc: Reader, root: string | null, maxDepth: number, from?
   return within(doc, doc.children(root), maxDepth, from);
 }
 
-/** The same for the blocks `top` and what they hold. */
+/** Like `onward`, for the blocks `top` and their descendants. Database comments are skipped. */
 export function* within(
   doc: Reader,
   top: readonly string[],

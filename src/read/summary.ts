@@ -14,12 +14,15 @@ export interface ChangeSummary {
   blockId: string | null;
   type: string;
   change: "added" | "removed" | "changed" | "moved";
-  /** Plain text with every change whole. A `…` on both sides stands for text that did not change. */
+  /** The plain text, with every change in full. A `…` in both `before` and `after` stands for unchanged text. */
   before?: string;
   after?: string;
   /** What changed besides the text: `formatting`, `position`, `checked: false → true`, `link added: "/a"`. */
   also?: string[];
-  /** Exactly what the text and `also` leave open: `bold added: "beans"`, `item "call Ann": checked: false → true`. */
+  /**
+   * Every change that the text and `also` do not spell out: `bold added: "beans"`, `item "call Ann": checked: false →
+   * true`.
+   */
   details?: string[];
   /** A change that is too long for one row takes `parts` rows. This one is number `part`, from 1. */
   part?: number;
@@ -30,17 +33,19 @@ type Notes = Pick<ChangeSummary, "also" | "details">;
 
 /** About how many characters a row holds of each text, and of its notes. */
 const ROW_LENGTH = 2000;
-/** A longer note goes on in the next row. Addresses are shorter than this, unless they hold a file. */
+/** A longer note continues in the next row. URLs are shorter than this, unless they are `data:` URLs. */
 const NOTE_LENGTH = 8000;
 
-/** The rows of a page field. Texts longer than `length` lose unchanged stretches. */
+/** The summary rows for a change to a page field. In texts longer than `length`, unchanged stretches are elided. */
 export function fieldSummary({ key, before, after }: PageChange, length: number): ChangeSummary[] {
   const text = (value: Json | undefined): string | undefined =>
     value === undefined || typeof value === "string" ? value : canonical(value);
   return inRows({ blockId: null, type: key, change: "changed", before: text(before), after: text(after) }, length);
 }
 
-/** The rows of a block: none when it is as it was, its stamps aside. `previous` is the change that is listed before it. */
+/**
+ * The summary rows for a change to a block; none if only its stamps changed. `previous` is the change listed before it.
+ */
 export function blockSummary(
   change: BlockChange,
   previous: BlockChange | undefined,

@@ -3,7 +3,7 @@ import { firstGrapheme, splitGraphemes, splitWords } from "../document/rich/spli
 
 const GAP = "…";
 
-/** `gap` says that it ends with the sign for unchanged text that was left out. */
+/** `gap` is set when the piece ends with `GAP`, which stands for elided unchanged text. */
 type Piece = Stretch & { gap?: boolean };
 
 const changes = ({ before, after }: Stretch): boolean => before !== after;
@@ -11,8 +11,8 @@ const same = (text: string): Stretch => ({ before: text, after: text });
 const sizeOf = ({ before, after }: Stretch): number => Math.max(before.length, after.length);
 
 /**
- * Two texts as rows of about `most` characters, which hold every change whole. Where a text is longer than `length`,
- * unchanged stretches are shortened alike on both sides, so a diff of a row shows its changes and no others.
+ * Splits two versions of a text into rows of about `most` characters, omitting no changed text. If either is longer
+ * than `length`, unchanged stretches are elided equally on both sides, so that diffing a row shows only real changes.
  */
 export function textRows(before: string, after: string, length: number, most: number): Stretch[] {
   if (sizeOf({ before, after }) <= length) return [{ before, after }];
@@ -32,7 +32,7 @@ export function partsOf(text: string, most: number): string[] {
   const parts: string[] = [];
   let rest = text;
   while (rest.length > most) {
-    // What follows a cut decides whether it is one, so a little more is looked at.
+    // Whether an offset is a word or grapheme boundary depends on what follows it, so look a little past `most`.
     const start = rest.slice(0, most + 8);
     const part =
       within(splitWords(start), most).join("") || within(splitGraphemes(start), most).join("") || firstGrapheme(rest);
@@ -71,7 +71,7 @@ function divided(piece: Piece, most: number): Piece[] {
   ];
 }
 
-/** Unchanged text stays with the change beside it, so that no row is without a change. */
+/** Packs pieces into rows of about `most` characters. Each new row starts at a change, so that every row has one. */
 function packed(pieces: Piece[], most: number): Piece[][] {
   const rows: Piece[][] = [[]];
   let [size, changed] = [0, false];
@@ -87,7 +87,10 @@ function packed(pieces: Piece[], most: number): Piece[][] {
   return rows;
 }
 
-/** A gap is short, so a diff may prefer to move it past a long change. Such a row ends at each of its gaps instead. */
+/**
+ * Splits a row at its gaps if diffing it would not match each `GAP` with its counterpart, as can happen beside a long
+ * change.
+ */
 function keepingGaps(row: Piece[]): Piece[][] {
   const parts = splitAtGaps(row);
   if (parts.length === 1) return parts;

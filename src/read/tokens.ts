@@ -12,13 +12,13 @@ export interface Budget {
   truncated: boolean;
 }
 
-/** The tokens of a text, or more. */
+/** Returns the number of tokens in a text, or an upper bound on it. */
 export type Count = (text: string) => number;
 
 /** No token is shorter than a byte, so this bound needs no tokenizer. */
 export const countBytes: Count = (text) => Buffer.byteLength(text);
 
-/** Room for the `budget` key itself, in tokens and in bytes alike. */
+/** The allowance for the reply's own `budget` key: here in bytes, and in `BUDGET_TOKENS` in tokens. */
 export const BUDGET_BYTES = 96;
 export const BUDGET_TOKENS = 32;
 
@@ -29,7 +29,10 @@ type Tokenizer = typeof import("gpt-tokenizer/encoding/cl100k_base");
 let tokenizer: Tokenizer | undefined;
 const AS_TEXT = { disallowedSpecial: new Set<string>() };
 
-/** Takes about 300 ms the first time. It loads without an `await`, since a snapshot does not outlive one. */
+/**
+ * The first call takes about 300 ms to load the tokenizer. It uses `require`, because the document being read could
+ * change during an `await`.
+ */
 export const countTokens: Count = (text) => {
   tokenizer ??= createRequire(import.meta.url)("gpt-tokenizer/encoding/cl100k_base") as Tokenizer;
   let runs = 0;

@@ -13,7 +13,7 @@ import { blockText, type Row, rowOf } from "./rows.js";
 import { otherRead, scopeIds, within } from "./scope.js";
 import { countBytes, countTokens } from "./tokens.js";
 
-/** A document at the moment of a read, and what its reader may know besides. */
+/** A document at the moment of a read, with the context that the reply also reports. */
 export interface Subject {
   doc: Reader;
   catalog: Catalog;
@@ -65,7 +65,10 @@ export function readView(subject: Subject, args: ReadArgs): View {
   return { rows, markdown, headings }[format](subject, args, reading);
 }
 
-/** A cover can be a data: URL of megabytes, and the page's fields cannot be continued as a block is. */
+/**
+ * Shortens the page's fields if they take over half of the budget. A cover can be a `data:` URL of megabytes, and page
+ * fields have no cursor to continue from.
+ */
 function withinBudget(page: Partial<Page>, maxTokens: number): Partial<Page> {
   const json = JSON.stringify(page);
   if (countBytes(json) <= maxTokens / 2 || (json.length < maxTokens * 2 && countTokens(json) <= maxTokens / 2))
@@ -126,7 +129,7 @@ function markdown({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading
 }
 
 function headings({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading }: Reading): HeadingsView {
-  // A block lies in up to six sections, and is counted once.
+  // A block can be in up to six nested sections, so cache its token count.
   const sizes = new Map<string, number>();
   const size = (text: string): number => sizes.get(text) ?? sizes.set(text, countTokens(text)).get(text) ?? 0;
   function* items(): Generator<Heading> {

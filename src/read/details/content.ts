@@ -7,14 +7,17 @@ import { itemLines, type Line, lineDetails, rowLines } from "./lines.js";
 import { markDetails } from "./marks.js";
 import { givenValues, gridDetails, valueDetails } from "./values.js";
 
-/** A block's data with its texts as plain strings. The items of a list and the rows of a table are kept apart. */
+/**
+ * A block's data taken apart for diffing, with texts as plain strings. List items and table rows go in `lines` or
+ * `grid`.
+ */
 interface Parts {
   values: JsonObject;
-  /** The text that a reader takes the block's to be, such as a quote's and not its caption. */
+  /** The block's main text field, such as a quote's text rather than its caption. */
   main?: Field;
   /** Where the other texts are in `values`. */
   texts: Path[];
-  /** Whether each text that is not empty is one line of the block's, or there is only one. */
+  /** Whether the block's plain text shows where each field starts: at most one is filled, or none has a line break. */
   tidy: boolean;
   /** The names of the texts that are not empty. */
   filled: string[];
@@ -22,7 +25,10 @@ interface Parts {
   grid: Json[];
 }
 
-/** Exactly what a diff of two blocks' plain text leaves open. A block that was added or removed has one side. */
+/**
+ * Describes every change that a diff of the blocks' plain text does not show. One side is undefined for a block that
+ * was added or removed.
+ */
 export function contentDetails(before: Block | undefined, after: Block | undefined, catalog: Catalog): string[] {
   const [from = [], to = []] = [before, after].map((block) => block && blockRich(block, catalog));
   const [old, now] = [before, after].map((block) => block && takenApart(block, catalog));
@@ -33,7 +39,7 @@ export function contentDetails(before: Block | undefined, after: Block | undefin
   ];
   if (!before || !after || !old || !now) return [...wholeValues(after ?? before, now ?? old, catalog), ...inside];
 
-  // Where the same fields fill the same lines, the text's diff shows which of them changed.
+  // If the same fields fill the same lines on both sides, the text diff already shows their changes, so skip them here.
   const shown = old.tidy && now.tidy && equal(old.filled, now.filled);
   const onlyMain = [old, now].every(({ filled, main }) => filled.every((name) => name === main?.name));
   const values = (parts: Parts): JsonObject =>
@@ -41,7 +47,7 @@ export function contentDetails(before: Block | undefined, after: Block | undefin
   const data = [...valueDetails(values(old), values(now)), ...inside];
   const looksSame = before.type === after.type && plainText(from).toWellFormed() === plainText(to).toWellFormed();
   return [
-    // What is left differs only in how it is stored, as a bare item does from one with an empty list under it.
+    // If nothing visible differs, show the raw difference, such as a bare list item that became an object.
     ...(data.length === 0 && looksSame ? valueDetails(before.data, after.data) : data),
     ...valueDetails(before.tunes, after.tunes, "tunes."),
   ];
@@ -64,7 +70,7 @@ function takenApart(block: Pick<Block, "type" | "data">, catalog: Catalog): Part
   );
   const none = { texts: [], tidy: true, filled: [], lines: [], grid: [] };
   const { items, content } = plain;
-  // Only the types that hold any number of texts name them by a function.
+  // `rich` is a function only for types with a variable number of texts: Editor.js lists and tables.
   const many = typeof type?.rich === "function";
   if (type && block.type === "table" && Array.isArray(content))
     return {

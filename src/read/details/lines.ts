@@ -7,7 +7,7 @@ import { givenValues, valueDetails } from "./values.js";
 export interface Line {
   name: string;
   text: Json;
-  /** Whether the plain text hides where the line or its cells begin and end. */
+  /** Whether the plain text is ambiguous about this line: it is empty, or contains a line or cell separator. */
   unclear: boolean;
   values: JsonObject;
 }
@@ -47,12 +47,12 @@ export function rowLines(rows: Json[]): Line[] {
   }));
 }
 
-/** Ticks and nesting, and the lines that the plain text does not show for what they are. */
+/** Describes changes to items' checked state and nesting, and spells out the lines that are `unclear` in plain text. */
 export function lineDetails(before: Line[], after: Line[]): string[] {
   const [a = [], b = []] = [before, after].map((lines) => lines.map(({ text }) => [text]));
   const map = alignLists(a, b);
   const origins = new Map(before.map((line, index) => [map[index], line]));
-  // Beside such a line, the text does not show which of the others changed either.
+  // One unclear line makes the whole text diff ambiguous, so spell out every changed line.
   const vague = before.length > 0 && after.length > 0 && [...before, ...after].some(({ unclear }) => unclear);
   const alone = ({ name, text, unclear, values }: Line, verb: string): string[] => [
     ...(unclear || vague ? [`${name} ${verb}: ${canonical(text)}`] : []),

@@ -21,12 +21,12 @@ interface Run {
   end: number;
 }
 
-/** In a longer text a quote always gets its place, since looking for each one's double would take quadratic time. */
+/** In a text longer than this, always give a quote's offset, since checking each quote for uniqueness is quadratic. */
 const SEARCHED = 2000;
 
 /**
- * The marks and embeds that came, went or changed, each with its words. New words are expected to look like those that
- * they replace or stand among, and are named where they do not.
+ * Describes the marks and embeds that were added, removed or changed, quoting their words. The marks of new words are
+ * mentioned only where they differ from those of the words that they replace or are inserted between.
  */
 export function markDetails(before: Rich, after: Rich): string[] {
   if (![...before, ...after].some(({ marks, embed }) => marks || embed)) return [];
@@ -44,7 +44,8 @@ export function markDetails(before: Rich, after: Rich): string[] {
     const [removed, added] = [old.take(aEnd - aStart), now.take(bEnd - bStart)];
     const expected = shared(removed.length > 0 ? removed : [units[aStart - 1], units[aStart]]);
     let at = aStart;
-    // Marks go silently with words that are only deleted, but an embed has no words to show what it was.
+    // Do not report the marks of words that were simply deleted. Do report a deleted embed, which the text diff cannot
+    // show.
     for (const segment of removed) {
       if (added.length > 0 || segment.embed) runs.note(looksOf(segment), expected, a, at, lengthOf(segment));
       at += lengthOf(segment);
@@ -88,7 +89,7 @@ function lengthOf({ text }: Segment): number {
   return text?.length ?? 1;
 }
 
-/** A segment's marks, with its embed as one more. */
+/** A segment's marks and its embed in one object, so that both are diffed alike. */
 function looksOf({ marks, embed }: Segment): JsonObject {
   const { page, ...others } = embed ?? {};
   return { ...tidyMarks(marks), ...others, ...(page && { mention: page }) };
@@ -114,7 +115,7 @@ function described({ name, from, to, text, start, end }: Run): string {
   return `${name}${value === true ? "" : ` ${shown(value)}`} ${to === undefined ? "removed" : "added"}${where}`;
 }
 
-/** A link is known by its address, an equation by its expression and a mention by its id. */
+/** Prints a value briefly: a link as its URL, an equation as its expression, and a mention as its id. */
 function shown(value: Json | undefined): string {
   return canonical(isObject(value) ? (value.href ?? value.expression ?? value.id ?? value) : value);
 }

@@ -1,6 +1,8 @@
 import type { BlockChange, BlockState } from "../../document/changes.js";
 
-/** Where a block was added, or moved from and to. One that was added right after `previous` needs no word. */
+/**
+ * Describes where a block was added or moved. Says nothing for one added right after the block that `previous` adds.
+ */
 export function placeDetails({ before, after }: BlockChange, previous: BlockChange | undefined): string[] {
   if (!after) return [];
   if (before) {

@@ -15,7 +15,7 @@ export function valueDetails(before: JsonObject, after: JsonObject, prefix = "")
   return differing(before, after).flatMap((key) => changed(prefix + key, own(before, key), own(after, key)));
 }
 
-/** The values of an object that comes or goes whole, but for the `usual` ones. */
+/** Describes the values of an object that was added or removed whole, except those equal to the defaults in `usual`. */
 export function givenValues(values: JsonObject, usual: JsonObject = {}, prefix = ""): string[] {
   return differing(values, usual).flatMap((key) => {
     const [value, other] = [own(values, key), own(usual, key)];
@@ -25,7 +25,7 @@ export function givenValues(values: JsonObject, usual: JsonObject = {}, prefix =
   });
 }
 
-/** The rows and cells of a Blok table, whose cells list the blocks in them. A table that is `given` came or went whole. */
+/** Describes changes to a Blok table's rows and cells. `given` means that the whole table was added or removed. */
 export function gridDetails(before: Json[], after: Json[], given: boolean): string[] {
   const shown = (entry: Json): Json => (Array.isArray(entry) ? entry.map(shown) : shownCell(entry));
   if (given) return [...before, ...after].map((row, index) => `row ${index + 1}: ${canonical(shown(row))}`);
@@ -36,7 +36,7 @@ export function gridDetails(before: Json[], after: Json[], given: boolean): stri
   });
 }
 
-/** A plain cell is the ids of its blocks. The ids of its row and column mean nothing to a reader. */
+/** A cell for display: without its row and column ids, and as just its block ids if it has no other keys. */
 function shownCell(cell: Json): Json {
   if (!isObject(cell)) return cell;
   const { id: _id, rowId: _rowId, blocks, ...rest } = cell;
