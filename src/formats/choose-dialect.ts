@@ -1,12 +1,15 @@
 import type { DialectSigns } from "../document/format.js";
 import type { Dialect } from "../document/model.js";
 
-/** The dialect that HTML strings are read in when nothing else tells. `chosen` is the user's `--dialect`. */
+/** The dialect for a document whose only sign is HTML strings. `chosen` is the user's `--dialect`. */
 export function dialectOfHtml(chosen: Dialect | undefined): Dialect {
   return chosen === "blok1" || chosen === "blok2" ? chosen : "editorjs";
 }
 
-/** The dialect that a document is read in, unless nothing tells. `recorded` is the one that its bytes were last seen in. */
+/**
+ * The dialect to read a document in, or undefined if nothing indicates one. `chosen` is the user's `--dialect`, and
+ * `recorded` the dialect that the document was last read in.
+ */
 export function chooseDialect(signs: DialectSigns, chosen?: Dialect, recorded?: Dialect): Dialect | undefined {
   if (signs === undefined) return chosen ?? recorded;
   if (signs === "html") return chosen ? dialectOfHtml(chosen) : (recorded ?? dialectOfHtml(chosen));
@@ -14,7 +17,7 @@ export function chooseDialect(signs: DialectSigns, chosen?: Dialect, recorded?: 
   return signs === "blok2" && recorded === "blok1" ? recorded : signs;
 }
 
-/** The dialect of more documents than any other. */
+/** The most common dialect among documents, or undefined on a tie. The sign `html` counts as `ambiguous`. */
 export function usualAmong(all: DialectSigns[], ambiguous: Dialect): Dialect | undefined {
   const counts = new Map<Dialect, number>();
   for (const evidence of all) {

@@ -11,11 +11,11 @@ export interface Entry {
   parent: string | null;
   start: number;
   end: number;
-  /** Set when the file states no usable id, so that `id` is derived from this name. */
+  /** The block's `contentName`, from which `id` is derived. Set only when the file gives it no usable id. */
   name: string | undefined;
-  /** The id that the block states, when an earlier block has it already. */
+  /** The id that the file gives the block, if an earlier block already has that id. */
   repeats: string | undefined;
-  /** The parent that the block states, when the file has no such block. */
+  /** The parent id that the file gives the block, if that is its own id or no block's. */
   lostParent: string | undefined;
   block: Block | undefined;
 }

@@ -26,7 +26,7 @@ export function decodeBlock(source: string, id: string, parent: string | null, c
   };
 }
 
-/** A block as its file holds it. Whatever is as `block.source` had it keeps its stored form, a missing id too. */
+/** A block as the JSON to store. Whatever is unchanged from `block.source` keeps its stored form, even a missing id. */
 export function encodeBlock(block: Block, children: readonly string[], catalog: Catalog): JsonObject {
   const old: JsonObject = block.source === undefined ? { id: block.id } : JSON.parse(block.source);
   const blank = (value: Json | undefined): Json | undefined => (value === null || equal(value, []) ? value : undefined);
@@ -49,7 +49,7 @@ function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | und
   const rules = catalog.rulesOf(block);
   const paths = catalog.richPaths(block).filter((path) => isRich(getAt(block.data, path)));
   const texts = new Set(paths.map((path) => canonical(getAt(block.data, path))));
-  // By content, so that an item keeps its spelling when others are inserted before it.
+  // Look up stored HTML by content rather than path, so that an item keeps it when others are inserted before it.
   const spellings = new Map(
     catalog.richPaths(before).map((path) => [canonical(getAt(before.data, path)), getAt(old.data, path)]),
   );

@@ -8,7 +8,6 @@ import { parseFile } from "./parse.js";
 
 const catalog = new Catalog(RULES.blok2);
 
-/** What a listing shows of a document. Throws when the bytes are not one. */
 export function describeFile(bytes: Buffer): Described {
   const parsed = parseFile(bytes);
   indexBlocks(parsed);

@@ -16,12 +16,12 @@ const BLOK_ONLY = new Set([
 const EDITORJS_ONLY = new Set(["delimiter", "checklist", "linkTool", "attaches", "raw", "warning"]);
 // Blok has these, but so do some Editor.js plugins.
 const BLOK_LIKE = new Set(["toggle", "divider", "spacer", "bookmark", "page"]);
-// Inside a tag only: prose may well mention these.
+// Match only inside a tag, since ordinary text may mention these strings.
 const BLOK_MARKUP = /<[a-z][^<>]*(?:data-blok-|--blok-color-|data-latex=)/;
 
 /**
- * The dialect that a document's shapes show. Its `version` says nothing: both editors have had a 2.x. Throws when they
- * are another editor's. Parsing does not, since the history may hold such bytes from before they were refused.
+ * Guesses the dialect from the blocks' shapes. The root's `version` is no help: both editors have had a 2.x. Another
+ * editor's blocks are refused here rather than in `parseFile`, which must still read old versions in the history.
  */
 export function detectDialect(root: JsonObject, blocks: JsonObject[]): DialectSigns {
   refuseForeignBlocks(blocks);

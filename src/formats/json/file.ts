@@ -13,7 +13,7 @@ import { type Layout, layoutOf } from "./layout.js";
 import type { ParsedFile } from "./parse.js";
 import { scan } from "./scan.js";
 
-/** A block that a save writes anew. `name` is set while its id is left to be derived. */
+/** A block that a save serialises again. `name` is set if it is stored without an id, which is then derived. */
 interface Rewrite {
   block: Block;
   stored: JsonObject;
@@ -72,7 +72,7 @@ export class JsonFile implements DocumentFile {
   prepare(next: Reader, changes: Changes): PendingSave {
     const parents = changedParents(changes);
     const rewrites = new Map<string, Rewrite>();
-    // A new block must not become the parent of one that happens to name its id.
+    // Rewrite the blocks whose dangling `parent` is the id of a new block, or they would become its children.
     const adopted = parents.size > 0 ? this.#index.entries.filter(({ lostParent: id }) => id && next.get(id)) : [];
     for (const id of new Set([...[...changes.blocks, ...adopted].map(({ id }) => id), ...parents])) {
       const block = id === null ? undefined : next.get(id);
@@ -122,7 +122,7 @@ export class JsonFile implements DocumentFile {
   #rewrite(block: Block, next: Reader): Rewrite {
     const children = next.children(block.id);
     const stored = encodeBlock(block, children, this.catalog);
-    // Links stay as the file has them while they mean the same, also those to blocks that it lacks.
+    // Keep the stored `parent` and `content` while their meaning is unchanged, even if they name missing blocks.
     const current = this.get(block.id);
     const { parent, content }: JsonObject = JSON.parse((current ?? block).source ?? "{}");
     const lost = typeof parent === "string" && !this.get(parent) && !next.get(parent);
@@ -139,7 +139,7 @@ export class JsonFile implements DocumentFile {
     return order;
   }
 
-  /** Writes the id into each block that the new file would otherwise give another one. */
+  /** Stores an explicit id in each block whose derived id would otherwise be different in the new file. */
   #pinIds(order: Entry[], rewrites: Map<string, Rewrite>, next: Reader): void {
     const nameOf = (entry: Entry): string | undefined => (rewrites.get(entry.id) ?? entry).name;
     const ids = new DerivedIds(order.filter((entry) => nameOf(entry) === undefined).map((entry) => entry.id));

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from "../../document/json.js";
 const PROSEMIRROR = "Tiptap or ProseMirror";
 const SLACK_KEYS = ["block_id", "elements", "fields", "accessory", "image_url"];
 
-/** `format` is left out where the shapes are not ours and yet name no editor. */
+/** The error for another editor's document. Omit `format` when the editor is not recognised. */
 export function foreignDocument(format?: string): CoscribeError {
   const looks = format ? `looks like ${format} content` : "has blocks in another editor's layout";
   return new CoscribeError("INVALID_ARGS", `The document ${looks}, which Coscribe cannot read or edit.`, {
@@ -13,7 +13,7 @@ export function foreignDocument(format?: string): CoscribeError {
   });
 }
 
-/** The editor whose shape a file's root, or a list of blocks, has. */
+/** Names the unsupported editor that a file's root value looks like, if any. */
 export function formatOfRoot(root: unknown): string | undefined {
   if (Array.isArray(root)) return formatOfBlocks(root.filter(isObject));
   if (!isObject(root)) return undefined;
@@ -26,7 +26,10 @@ export function formatOfRoot(root: unknown): string | undefined {
   return holdsObjects(root.results, "object") ? "Notion" : undefined;
 }
 
-/** Throws when blocks keep their content elsewhere than in `data`. One block of ours makes the document ours. */
+/**
+ * Throws when the blocks keep their content outside `data`, unless at least one is shaped like a Blok or Editor.js
+ * block.
+ */
 export function refuseForeignBlocks(blocks: JsonObject[]): void {
   const format = formatOfBlocks(blocks);
   if (format || (!blocks.some(isOurs) && blocks.some(hasOwnContent))) throw foreignDocument(format);
@@ -40,7 +43,7 @@ function isOurs(block: JsonObject): boolean {
   return isObject(block.data) && !isDraft(block);
 }
 
-/** Draft.js has a `data` too. */
+/** Recognises a Draft.js block, which also has a `data` object. */
 function isDraft({ key, text }: JsonObject): boolean {
   return typeof key === "string" && typeof text === "string";
 }
@@ -58,7 +61,7 @@ function formatOfBlock(block: JsonObject): string | undefined {
   return holdsObjects(block.children, "text") ? "Slate" : undefined;
 }
 
-/** Blok's `content` lists the ids of children, and is no content of the block's own. */
+/** Whether a block has content outside `data`. A `content` array of ids, as in Blok, does not count. */
 function hasOwnContent({ text, value, content, children }: JsonObject): boolean {
   return Boolean(text || value) || isObject(content) || holdsObjects(content) || holdsObjects(children);
 }

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import { canonical, type JsonObject } from "../../document/json.js";
 
-/** What a block without an id of its own is named after: the same in every process, and blind to layout. */
+/**
+ * A hash of a block's type and data, from which a block with no id gets one. Key order and white space do not affect
+ * it.
+ */
 export function contentName({ type, data }: JsonObject): string {
   const digest = createHash("sha256")
     .update(canonical([type, data]))

@@ -1,14 +1,14 @@
 import type { Entry } from "./block-index.js";
 import { indentOf, type Style } from "./json-text.js";
 
-/** The white space that a file puts around its blocks, which new blocks follow. */
+/** The white space around a file's blocks, which a save reuses for new blocks. */
 export interface Layout {
   style: Style;
   /** After the `[` of `blocks`, between two blocks, and before the `]`. */
   lead: string;
   gap: string;
   trail: string;
-  /** Of a block's own lines; undefined where each block is on one line. */
+  /** The indentation of a block's braces. Undefined if each block is on one line. */
   indent: string | undefined;
 }
 

@@ -55,7 +55,7 @@ function shapeProblem(block: unknown): string | undefined {
   return empty || isObject(data) ? undefined : 'whose "data" is not an object';
 }
 
-/** What people often leave in a JSON file, if that is what stands at `offset`. */
+/** Names the common mistake at `offset` in invalid JSON, if it is one that we recognise. */
 function knownSlip(text: string, offset: number): string | undefined {
   const ahead = text.slice(offset, offset + 7);
   if (ahead === "<<<<<<<") return "a merge conflict marker";
