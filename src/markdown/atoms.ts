@@ -6,8 +6,8 @@ import { type Embed, type Marks, type Rich, type Segment, tidy } from "../docume
 import { destination, entity, escapeInline } from "./escape.js";
 import { embedTag, markTags } from "./notation.js";
 
-// Atoms are rich text as it will be written: `link` is an address, a mark named like `<u>` is that tag, and an `html`
-// embed holds finished Markdown.
+// "Atoms" are rich text prepared for `renderInline`: the `link` mark is just a URL, a mark whose key is a tag such as
+// `<u>` is written as that tag, and an `html` embed holds finished Markdown.
 
 export const EMPHASES = ["bold", "italic", "strikethrough"] as const;
 
@@ -18,7 +18,7 @@ export function renderPicture({ url, alt, title }: Picture): string {
   return `![${label}](${destination(runsCode(url) && !isSafeMediaUrl(url) ? "" : url, title)})`;
 }
 
-/** The text with only the marks that Markdown has, cut so that white space at the edge of a run stands alone. */
+/** Atoms for plain Markdown: only the marks that it has, with emphasis taken off white space at the ends of a run. */
 export function plainAtoms(rich: Rich): Rich {
   const cut = tidy(rich.flatMap(simplify)).flatMap((segment): Rich => {
     const { text, marks } = segment;
@@ -60,7 +60,10 @@ export function pageAddress(id: string): string {
   return encodeURIComponent(String(id).toWellFormed());
 }
 
-/** The text with all its marks and embeds. With `guardPictures`, none can be read as an image block. */
+/**
+ * Atoms for the notation, which keeps every mark and embed. `guardPictures` wraps a picture that is alone on its line
+ * in `<span>`, so that it is not parsed back as an image block.
+ */
 export function exactAtoms(rich: Rich, guardPictures: boolean): Rich {
   return tidy(rich).map(({ text, embed, marks: given = {} }, index, all) => {
     const href = getAt(given, ["link", "href"]);
@@ -86,7 +89,7 @@ export function exactAtoms(rich: Rich, guardPictures: boolean): Rich {
   });
 }
 
-/** Whether `$…$` reads back as this embed. */
+/** Whether the embed is an equation that survives being written as `$…$` and parsed back. */
 function fitsDollars(embed: Embed): boolean {
   const expression = String(embed.equation?.expression);
   return (
@@ -97,7 +100,7 @@ function fitsDollars(embed: Embed): boolean {
   );
 }
 
-/** The picture whose Markdown reads back as this embed. */
+/** The picture in an embed, if writing it as `![…](…)` and parsing that back gives the same embed. */
 function pictureIn(embed: Embed): Picture | undefined {
   const [picture] = typeof embed.html === "string" && embed.html.startsWith("<img ") ? shownBy(embed.html) : [];
   if (typeof picture !== "object") return undefined;

@@ -28,7 +28,7 @@ export function tagId(written: string): string {
   return written.replace(/%([\da-f]{4})/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
-/** The ids that look tagged anywhere in a text, code included. */
+/** The ids of everything that looks like a block tag, even inside code. */
 export function taggedIds(markdown: string): string[] {
   return [...markdown.matchAll(new RegExp(BLOCK_TAG, "g"))].map((match) => tagId(match[1] ?? ""));
 }

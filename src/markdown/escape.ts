@@ -1,7 +1,7 @@
 const WORD = String.raw`[\p{L}\p{N}]`;
 const SPECIAL = new RegExp(String.raw`[\\*\x60~[\]]|(?<!${WORD})_|_(?!${WORD})|<(?!\s)|&(?=#?\w+;)`, "gu");
 
-/** Text that reads back as itself anywhere inside a line. */
+/** Escapes the characters that could be read as inline Markdown. */
 export function escapeInline(text: string): string {
   return text.replace(SPECIAL, "\\$&");
 }

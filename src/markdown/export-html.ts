@@ -29,8 +29,8 @@ const STYLE =
   "blockquote{margin-left:0;padding-left:1rem;border-left:3px solid #ccc}";
 
 /**
- * The document as a web page. It goes by way of the Markdown export, which leaves few kinds of block. Every tag and
- * attribute is written here and all that is stored is escaped, so nothing in a document can run.
+ * The document as a web page. It is rendered from the parsed Markdown export, which has few kinds of block. All tags
+ * are written here and all stored text is escaped, so nothing in a document can run as code.
  */
 export function exportHtml(doc: Reader, catalog: Catalog, name: string, warn: Warn): string {
   const nodes = parseMarkdown(exportBlocks(doc, catalog, true, warn), warn, { notation: true });

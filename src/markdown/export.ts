@@ -26,14 +26,17 @@ export function exportBlocks(doc: Reader, catalog: Catalog, notation: boolean, w
   return renderMarkdown(view, catalog, null, { notation });
 }
 
-/** The same as a file, with the title as front matter. */
+/** `exportBlocks`, with the page title as front matter. */
 export function exportMarkdown(doc: Reader, catalog: Catalog, notation: boolean, warn: Warn): string {
   const { title } = doc.page();
   const parts = [title ? frontMatter(String(title)) : "", exportBlocks(doc, catalog, notation, warn)];
   return parts.filter(Boolean).join("\n");
 }
 
-/** An import fills in a link's missing `target` and `rel` anyway, and with the usual ones it needs no tag. */
+/**
+ * Gives a link the default `target` and `rel` where it has none, so that it is written as plain `[text](url)`. An
+ * import would add them anyway. Removes a link that would run code.
+ */
 function withUsualLink(segment: Segment): Segment {
   const href = getAt(segment.marks, ["link", "href"]);
   if (typeof href !== "string") return segment;

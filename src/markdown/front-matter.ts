@@ -9,10 +9,13 @@ export interface Note {
 }
 
 const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(?![ \t]*\n)(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)/s;
-/** Jekyll needs the fences even with nothing between them. With nothing after them either, they are two rules. */
+/** Empty front matter, which Jekyll uses. If nothing follows it, the two lines are read as horizontal rules instead. */
 const EMPTY_FRONT_MATTER = /^---[ \t]*\n---[ \t]*\n(?=\s*\S)/;
 
-/** `markdown` has Unix line ends. Rules around text that has no `key:` are ordinary Markdown. */
+/**
+ * Splits off the front matter. `markdown` must have Unix line ends. Text between `---` lines that is not a YAML map and
+ * does not start with `key:` is ordinary Markdown.
+ */
 export function splitFrontMatter(markdown: string): Note {
   if (EMPTY_FRONT_MATTER.test(markdown)) return { body: markdown.replace(EMPTY_FRONT_MATTER, "") };
   const [whole, fence, source = ""] = FRONT_MATTER.exec(markdown) ?? [];
@@ -21,7 +24,7 @@ export function splitFrontMatter(markdown: string): Note {
   const block = (code: string, language: string): BlockNode => ({ type: "code", data: { code, language } });
   if (fence === "+++") return { rest: block(source, "toml"), body };
 
-  // Without types, a title such as 1.10 stays as it was typed.
+  // The failsafe schema reads every scalar as a string, so a title such as 1.10 stays as it was typed.
   const yaml = parseDocument(source, { schema: "failsafe" });
   if (yaml.errors.length > 0 || !isMap(yaml.contents)) {
     return /^[\w-]+:\s/.test(source) ? { rest: block(source, "yaml"), body } : { body: markdown };

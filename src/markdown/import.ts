@@ -10,7 +10,10 @@ import { parseMarkdown } from "./parse.js";
 
 const HTML = /<\/?[a-z][a-z\d-]*(\s[^<>]*)?\/?>|<!--/i;
 
-/** A Markdown file as the title and the blocks of `doc`, in its dialect. What it cannot hold is warned of, not refused. */
+/**
+ * Converts a Markdown file to a title and blocks in the dialect of `doc`. What the dialect cannot hold gives a warning
+ * rather than an error.
+ */
 export function importMarkdown(
   markdown: string,
   doc: Reader,
@@ -45,7 +48,7 @@ function fitting(nodes: BlockNode[], to: Destination): BlockNode[] {
   }));
 }
 
-/** A segment without the marks that would be refused, and as text if its embed would be. */
+/** Drops the marks of a segment that validation would refuse, and turns an embed that it would refuse into text. */
 function acceptable({ text, embed, marks: given = {} }: Segment, to: Destination): Segment {
   const passes = (check: () => unknown, outcome: string): boolean => {
     try {
@@ -71,7 +74,7 @@ function acceptable({ text, embed, marks: given = {} }: Segment, to: Destination
     to.warn("MARKDOWN_DEGRADED", "An embed of an unknown kind was kept as text.");
     return { text: JSON.stringify(embed), marks };
   }
-  // Editor.js's conversion has its own way with equations.
+  // Keep equations: `fromBlok` turns them into text where the dialect has none.
   if (embed.equation || passes(() => acceptRich([{ embed } as never], to), "It became text.")) return { embed, marks };
   const shown = shownBy(embed.html ?? "").map((part) => (typeof part === "string" ? part : part.alt));
   return { text: embed.page?.id ?? shown.join(" "), marks };

@@ -20,9 +20,9 @@ const FLAG_TAGS: Record<(typeof FLAGS)[number], string> = {
   sub: "sub",
 };
 
-/** The marks that are objects, by their tag. A host's or a stored `tag:kbd` is its own tag. */
+/** The tags of the marks whose values are objects. A custom mark such as `tag:kbd` uses its key as the tag name. */
 const OBJECT_TAGS: Record<string, string> = { a: "link", note: "annotation" };
-/** Their attributes, of which the first is required. */
+/** The attributes of each tag in `OBJECT_TAGS`. The first is required. */
 const ATTRIBUTES: Record<string, string[]> = { a: ["href", "target", "rel"], note: ["text", "subtitle"] };
 
 const NAME = String.raw`${Object.values(FLAG_TAGS).join("|")}|a|note|span|tag:[a-z][a-z\d-]*|br|page|math|html|embed`;
@@ -66,7 +66,7 @@ export function closingTag(opening: string): string {
   return `</${/[^<> ]+/.exec(opening)?.[0]}>`;
 }
 
-/** The marks that an opening tag gives, or undefined when it is none of ours. */
+/** The marks that an opening tag stands for, or undefined if it is not a valid mark tag of the notation. */
 export function marksOf(name: string, attributes: Attributes): Marks | undefined {
   const keys = Object.keys(attributes);
   const flag = FLAGS.find((key) => FLAG_TAGS[key] === name);
@@ -89,7 +89,7 @@ export function embedTag(embed: Embed): string {
   return `<embed${written({ json: JSON.stringify(embed) })}/>`;
 }
 
-/** The embed that a tag stands for, or undefined when it is none of ours. */
+/** The embed that a tag stands for, or undefined if it is not a valid embed tag of the notation. */
 export function embedOf(name: string, { id, tex, code, json }: Attributes): Embed | undefined {
   if (name === "page" && id) return { page: { id } };
   if (name === "math" && tex !== undefined) return { equation: { expression: tex } };

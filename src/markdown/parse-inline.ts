@@ -13,7 +13,7 @@ export interface InlineContext extends NotationOption {
   lose: Lose;
 }
 
-/** A piece of inline Markdown, and the block that it becomes where it may stand alone. */
+/** A parsed piece of inline Markdown. `block` is set for an image or formula that can be a block of its own. */
 interface Part {
   segment: Segment;
   block?: BlockNode;
@@ -117,7 +117,7 @@ function parts(tokens: Token[], { lose, notation }: InlineContext): Part[] {
   return found;
 }
 
-/** The opening tags that give marks and are closed. Any other tag of a mark is text. */
+/** Maps each valid opening mark tag to its closing tag and its marks. A mark tag with no partner is read as text. */
 function pairedTags(tokens: Token[]): Map<Token, { end: Token; given: Marks }> {
   const pairs = new Map<Token, { end: Token; given: Marks }>();
   const open: Token[] = [];

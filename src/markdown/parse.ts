@@ -20,10 +20,10 @@ interface Element {
   inside: Element[];
 }
 
-/** `tags` holds the ids that the Markdown of this node was tagged with. */
+/** A parsed block. `tags` holds the ids from the `{#id}` tags in its Markdown. */
 export interface Parsed extends BlockNode {
   tags?: string[];
-  /** The first item of a list, with the option `marksLists`. */
+  /** Set on the first item of each list, if the option `marksLists` is on. */
   opensList?: true;
   children?: Parsed[];
 }
@@ -36,7 +36,7 @@ export interface ParseOptions extends NotationOption, TagOptions {
 
 interface Context extends InlineContext, ParseOptions {
   lines: string[];
-  /** The labels of link definitions that a link uses and that have not been met yet. */
+  /** The labels that links use. Each is removed when its first definition is reached. */
   used: Set<unknown>;
 }
 
@@ -92,7 +92,7 @@ function blocks(elements: Element[], context: Context): Parsed[] {
     }
     const tags = tagsOf(element);
     const nodes = block(element, context);
-    // A tag alone is an empty paragraph.
+    // A line with nothing but a block tag stands for an empty paragraph.
     if (tags.length > 0 && nodes.length === 0) nodes.push({ type: "paragraph", data: { text: [] } });
     for (const node of nodes) open.at(-1)?.push(tags.length > 0 ? { ...node, tags } : node);
     if (type === "container_open") open.push(nodes[0]?.children ?? []);
@@ -138,7 +138,7 @@ function block(element: Element, context: Context): Parsed[] {
   }
 }
 
-/** A definition that no link uses is text all the same: often a line such as "[Note]: ready". */
+/** The text of a link definition that no link uses, since it is often ordinary prose such as "[Note]: ready". */
 function unusedDefinition({ meta, map }: Token, { used, lines, lose }: Context): Rich[] {
   if (used.delete(meta?.label)) return [];
   const text = lines.slice(...(map ?? [0, 0])).join("\n");
@@ -214,7 +214,7 @@ function table({ inside }: Element, context: Context): BlockNode {
   return tableNode(texts.slice(withHeadings ? 0 : 1), { withHeadings }, newId, styles);
 }
 
-/** GFM drops the cells of a row that the heading row has no column for. */
+/** Recovers, as text, a row's cells beyond the width of the heading row. GFM would drop them. */
 function surplusCells({ token, inside }: Element, { lines, lose }: Context): Rich {
   const line = (lines[token.map?.[0] ?? -1] ?? "").replace(/^[\s>]*\|?/, "");
   const cells = line.split(/(?<!\\)\|/).slice(inside.length);

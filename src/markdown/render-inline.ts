@@ -38,7 +38,10 @@ export function renderInline(rich: Rich, { oneLine, notation, asBlock }: InlineO
   return escapeLineStarts(markdown.replaceAll("\n", "\\\n"));
 }
 
-/** Nests the marks, the longest-lasting outermost, so that each is opened as seldom as it can be. */
+/**
+ * Turns atoms into pieces. The mark that lasts longest goes outermost, so that marks are reopened as seldom as
+ * possible.
+ */
 function layOut(rich: Rich, notation = false): Piece[] {
   const pieces: Piece[] = [];
   const open: { name: string; end: number; at: number; href: string }[] = [];
@@ -82,7 +85,7 @@ function layOut(rich: Rich, notation = false): Piece[] {
     }
     pieces.push(content(segment));
   }
-  // Asterisks that touch form one run, which parsers may split otherwise than it was meant.
+  // Write italics as `_` next to `**`: adjacent asterisks form one run, which a parser may split the wrong way.
   const isBold = (at: number): boolean => pieces[at]?.value === "**" && pieces[at]?.kind !== "text";
   for (const pair of italics) {
     if (!pair.some((at) => isBold(at - 1) || isBold(at + 1))) continue;
@@ -123,8 +126,9 @@ const PUNCTUATION = /[\p{P}\p{S}]/u;
 const BOUNDARY = /[\p{P}\p{S}\p{Zs}\t\n]/u;
 
 /**
- * CommonMark takes no delimiter for emphasis that has white space inside it, or punctuation inside and a letter outside,
- * as CJK text often has. An entity begins and ends with punctuation, so spelling that character as one settles both.
+ * Makes emphasis delimiters valid under CommonMark's flanking rules. A delimiter is ignored if it has white space on
+ * its inner side, or punctuation inside and a letter outside, as is common in CJK text. Writing the offending character
+ * as an entity fixes both, since an entity begins and ends with punctuation.
  */
 function makeFlanking(pieces: Piece[]): void {
   const edge = (piece: Piece | undefined, side: "head" | "tail"): string => {
@@ -132,7 +136,7 @@ function makeFlanking(pieces: Piece[]): void {
     const char = endChar(piece.value, side);
     return piece[side] || (char === piece.value && (piece.head || piece.tail)) ? "&" : char;
   };
-  // Openers from the right and closers from the left, because one entity can call for the next.
+  // Handle openers from the right and closers from the left, because adding one entity can make the next one necessary.
   for (const [kind, order, inner, outer] of [
     ["open", pieces.toReversed(), "head", "tail"],
     ["close", pieces, "tail", "head"],
@@ -157,7 +161,7 @@ function writeText({ value, head, tail, linked }: Piece, escapeDollars: boolean)
   const last = tail ? endChar(value.slice(first.length), "tail") : "";
   let text = escapeInline(value.slice(first.length, value.length - last.length)).replaceAll("\r", entity);
   if (escapeDollars) text = text.replaceAll("$", "\\$");
-  // A bare address would come back as a link.
+  // Escape a bare URL, which would otherwise be parsed back as a link.
   if (!linked) text = text.replaceAll("://", "\\://");
   return (first && entity(first)) + text + (last && entity(last));
 }

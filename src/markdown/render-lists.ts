@@ -5,7 +5,9 @@ export function isItem({ type, data }: BlockNode): boolean {
   return (type === "list" || type === "toggle") && data?.text !== undefined;
 }
 
-/** Blok 1 nests list items by `depth` alone. This makes them children of the item above, which it changes. */
+/**
+ * Blok 1 nests list items only by their `depth`. This moves each into the `children` of the item above, mutating it.
+ */
 export function nestByDepth<Node extends BlockNode>(siblings: Node[]): Node[] {
   const top: Node[] = [];
   const open: Node[] = [];
@@ -35,7 +37,7 @@ export function markerOf({ data = {} }: BlockNode, previous: Marker | undefined)
   const next = previous?.number === undefined ? undefined : previous.number + 1;
   const number = Math.min(Math.max(0, Number.isInteger(data.start) ? Number(data.start) : (next ?? 1)), MAX_NUMBER);
   const continues = number === next;
-  // Markdown reads only a list's first number, so a jump needs a new list, which the other delimiter starts.
+  // Markdown reads only a list's first number, so a jump needs a new list. Switching between `.` and `)` starts one.
   const dot = next === undefined || previous?.text.endsWith(".") === continues;
   return { text: `${number}${dot ? "." : ")"}`, number, continues };
 }
@@ -44,7 +46,7 @@ export function markerOf({ data = {} }: BlockNode, previous: Marker | undefined)
 export function renderItem({ data = {} }: BlockNode, marker: Marker, text: string, body: string): string {
   const box = data.style === "checklist" ? `[${data.checked ? "x" : " "}]${text && " "}` : "";
   const head = box + text;
-  // Only a list that starts with a bullet or at 1, and with some text, can interrupt a paragraph.
+  // A nested list can follow the text directly only if its first item has text, and a bullet or the number 1.
   const gap = head === "" || /^(-|1\.) /.test(body) ? "\n" : "\n\n";
   const indent = " ".repeat(marker.text.length + 1);
   const rest = (body ? head + gap + body : head).replace(/\n(?!\n)/g, `\n${indent}`);

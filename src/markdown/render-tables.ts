@@ -19,7 +19,7 @@ function grid(rows: Rich[][], { notation }: NotationOption, sides: string[] = []
   return lines.toSpliced(1, 0, rule).join("\n");
 }
 
-/** A table, and those of its children that no cell holds. `linesOf` gives what a block shows inside a cell. */
+/** Returns a table's Markdown, and its children that are in no cell. `linesOf` gives a block's text inside a cell. */
 export function renderTable<Node extends BlockNode>(
   table: BlockNode & { children?: Node[] },
   linesOf: (node: BlockNode) => Rich[],

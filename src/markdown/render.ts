@@ -15,16 +15,16 @@ import { inOrder, renderDatabase, renderTable } from "./render-tables.js";
 import { type Shown, shownAs } from "./shown.js";
 
 export interface RenderOptions extends NotationOption {
-  /** The tag of one part of a block, or "" for none. It is asked in reading order. */
+  /** Returns the block tag for a node, or "" for none. It is called in reading order. */
   tag?(node: Shown, empty: boolean): string;
   /** Writes containers between `:::` lines. */
   fences?: boolean;
 }
 
-/** Siblings as Markdown, with what the siblings before and after them need to know. */
+/** The Markdown of consecutive siblings, with what is needed to join it to the runs before and after. */
 export interface Run {
   markdown: string;
-  /** It goes on with the list before it, so no blank line comes between. */
+  /** Whether it continues the list before it, in which case no blank line comes between. */
   continues: boolean;
   marker?: Marker;
 }
@@ -64,7 +64,7 @@ function tagged(text: string, node: Shown, options: RenderOptions, empty = false
 function item(node: Shown, marker: Marker, options: RenderOptions): string {
   const { data, children = [] } = node;
   const text = renderInline(rich(data?.text), options);
-  // Plain Markdown takes an empty item's first paragraph for its text, and a tag must not change that.
+  // Plain Markdown reads an empty item's first paragraph as the item's text. Keep that so when the item has a tag.
   const lends = !text && !options.notation && data?.style !== "checklist" && children[0]?.type === "paragraph";
   const head = tagged(text, node, options);
   const body = renderRun(children, options).markdown;
@@ -124,7 +124,7 @@ function renderBlock(node: Shown, options: RenderOptions): string {
   }
 }
 
-/** What a block shows of itself, as lines of rich text. */
+/** A block's own content, without its children, as lines of rich text. */
 function ownLines({ type, data = {} }: BlockNode): Rich[] {
   const link = (href: Json | undefined, ...names: (Json | undefined)[]): Rich =>
     toRich(string(names.find(string) ?? href), { link: defaultLink(string(href)) });
@@ -173,7 +173,9 @@ function fence({ code, language, filename }: JsonObject, tag: string): string {
   return `${opening}\n${text.replace(/\r\n?/g, "\n")}${text && "\n"}${ticks}`;
 }
 
-/** A text cut at its blank lines. Those would lose their marks, so the notation leaves a text with marked ones whole. */
+/**
+ * Splits a text at its blank lines. With `notation`, a text that has marks on a line break stays whole, to keep them.
+ */
 function paragraphsOf(text: Rich, { notation }: NotationOption): Rich[] {
   if (notation && text.some((segment) => segment.marks && segment.text?.includes("\n"))) return [text];
   const cursor = new Cursor(text);

@@ -5,9 +5,9 @@ import { RULES } from "../dialects/index.js";
 import { type Catalog, textOf } from "../document/catalog.js";
 import { type Block, type BlockNode, newId, type Reader } from "../document/model.js";
 
-/** A built-in Blok node that shows a block, or a part of one. */
+/** A block, or one part of it, converted to a built-in Blok type for rendering. */
 export interface Shown extends BlockNode {
-  /** The block's id. */
+  /** The id of the block that the node comes from. */
   owner: string;
   /** The block's type, when Markdown has no form of its own for it. */
   kind?: string;
@@ -17,14 +17,17 @@ export interface Shown extends BlockNode {
 const blokTypes = new Set<unknown>(RULES.blok2.types);
 const IN_MARKDOWN = /^(paragraph|header|list|List|nestedList|checklist|quote|code|divider|delimiter|table|image)$/;
 
-/** Whether Markdown has a form for this block, so that leaving the form out can mean deleting it. */
+/** Whether Markdown can express this block. Only then does leaving it out of `markdown.replace` delete it. */
 export function isExpressible(block: Block, catalog: Catalog): boolean {
   const type = catalog.of(block);
   const builtIn = type !== undefined && (blokTypes.has(type) || editorJsTypes.includes(type));
   return builtIn && IN_MARKDOWN.test(block.type) && block.data.isToggleable !== true;
 }
 
-/** A block of any dialect as built-in Blok nodes. Other types show their text. */
+/**
+ * Converts a block of any dialect to built-in Blok nodes. A block of a custom or unknown type becomes paragraphs of its
+ * text.
+ */
 export function shownAs(block: Block, doc: Reader, catalog: Catalog): Shown[] {
   const { id, type, data } = block;
   if (type === "database-comment") return [];
@@ -36,7 +39,7 @@ export function shownAs(block: Block, doc: Reader, catalog: Catalog): Shown[] {
   const texts = (): BlockNode[] =>
     catalog.fields(block).map((field) => ({ type: "paragraph", data: { text: textOf(block, field) } }));
   const [first = { type: "paragraph" }, ...rest] = converted ?? texts();
-  // An Editor.js list is numbered on its own, whatever stands before it.
+  // Each Editor.js list starts its own numbering, even right after another list.
   if (first.type === "list") first.data = { start: 1, ...first.data };
   const part = (node: BlockNode): Shown => ({ ...node, owner: id, kind, children: node.children?.map(part) });
   return [...[first, ...rest].map((node) => ({ ...part(node), id })), ...children];

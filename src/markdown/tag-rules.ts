@@ -29,14 +29,14 @@ export function addTagRules(tokenizer: MarkdownIt, lineAt: LineAt): void {
   tokenizer.core.ruler.push("attach_tags", attachTags);
 }
 
-/** A line without its closing tag, and that tag as a token's `meta`. */
+/** Splits the block tag off the end of a line. Returns the rest of the line, and the `meta` for its token. */
 function cutTag(line: string, { readTag }: TagOptions): [string, Token["meta"]] {
   const match = readTag && LAST_TAG.exec(line);
   const blockId = match ? readTag(tagId(match[1] ?? "")) : undefined;
   return blockId === undefined ? [line, null] : [line.slice(0, match?.index).trimEnd(), { blockId }];
 }
 
-/** A tagged divider, or a line that opens or closes a container. */
+/** The block rule for a tagged `---` line, and for a `:::` line that opens or closes a container. */
 function markLine(state: StateBlock, line: number, source: string, silent: boolean): boolean {
   const env = state.env as TagOptions & { openFences?: number };
   if (!/^(:::|---)/.test(source)) return false;
@@ -62,7 +62,7 @@ function inlineTag(state: StateInline, silent: boolean): boolean {
   if (!written || blockId === undefined) return false;
   const leads = state.pos === 0;
   state.pos += written.length;
-  // The white space that sets a tag apart is not text.
+  // Skip the white space between a leading tag and the text.
   while (leads && /[ \n]/.test(state.src[state.pos] ?? "")) state.pos++;
   if (silent) return true;
   const last = state.tokens.at(-1);

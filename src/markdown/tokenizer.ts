@@ -5,12 +5,12 @@ import { addTagRules } from "./tag-rules.js";
 // markdown-it drops whatever is nested past its own limit, and documents have a depth limit too.
 const MAX_LEVEL = 60;
 
-/** GFM with maths. Addresses come through as typed, safe or not: the reader of the tokens judges them. */
+/** Tokenises GFM with maths. URLs come through as typed, even unsafe ones: `parse-inline.ts` checks them. */
 export const tokenizer = markdownIt({ html: false, linkify: true });
 tokenizer.validateLink = (): boolean => true;
 tokenizer.normalizeLink = (url: string): string => url;
 tokenizer.normalizeLinkText = (url: string): string => url;
-// The inline rule still links `https://…`. This one would also guess, and take `README.md` for an address.
+// The inline rule still links `https://…`. The core rule also guesses, and would take `README.md` for a URL.
 tokenizer.core.ruler.disable("linkify");
 tokenizer.core.ruler.disable("strip_references");
 tokenizer.core.ruler.after("block", "tasks", tasks);
@@ -32,7 +32,7 @@ function tooDeep(state: StateBlock, line: number): boolean {
   return true;
 }
 
-/** Lines between two `$$` lines, which may look like lists or headings. */
+/** Reads the lines between two `$$` lines as a LaTeX code block, even if they look like lists or headings. */
 function mathBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
   if (lineAt(state, start) !== "$$") return false;
   for (let line = start + 1; line < end; line++) {
@@ -48,7 +48,7 @@ function mathBlock(state: StateBlock, start: number, end: number, silent: boolea
   return false;
 }
 
-/** A footnote is a paragraph of its own. Read as a link definition, `[^1]: Ibid.` would turn into an address. */
+/** Reads a footnote as a paragraph. Otherwise `[^1]: Ibid.` would be a link definition with the URL `Ibid.`. */
 function footnote(state: StateBlock, start: number, end: number, silent: boolean): boolean {
   if (!/^\[\^[^\s\]]+\]:/.test(lineAt(state, start))) return false;
   if (silent) return true;

@@ -5,7 +5,7 @@ import { type RenderOptions, renderRun } from "./render.js";
 import type { Marker } from "./render-lists.js";
 import { shownAs } from "./shown.js";
 
-/** A block with all that it holds, as tagged Markdown. The pieces of a document, joined, are its view. */
+/** A block and its descendants as tagged Markdown. Joined, a document's pieces are what `doc_read` returns. */
 export interface Piece {
   id: string;
   text: string;
@@ -22,18 +22,18 @@ function viewOptions(): RenderOptions {
   return { notation: true, fences: true, tag };
 }
 
-/** The blocks `ids` from index `start` on, rendered only as far as they are taken. */
+/** The pieces for `ids` from index `start` on, rendered lazily. */
 export function* pieces(doc: Reader, catalog: Catalog, ids: readonly string[], start = 0): Generator<Piece> {
   const options = viewOptions();
   const at = (index: number): Block | undefined => doc.get(ids[index] ?? "");
   const depth = (block: Block | undefined): number => (block?.type === "list" ? Number(block.data.depth) || 0 : -1);
   let marker: Marker | undefined;
   let index = start;
-  // An item's number depends on the items before it.
+  // Start rendering at the first item of the list, since an item's number depends on those before it.
   while (index > 0 && /list|toggle/i.test(at(index - 1)?.type ?? "")) index--;
   while (index < ids.length) {
     const first = index++;
-    // Blok 1 nests items by depth alone, and those belong to the item above.
+    // Blok 1 nests items only by `depth`, so put the deeper items that follow into the same piece.
     while (depth(at(first)) >= 0 && depth(at(index)) > depth(at(first))) index++;
     const blocks = ids.slice(first, index).flatMap((id) => doc.get(id) ?? []);
     const nodes = blocks.flatMap((block) => shownAs(block, doc, catalog));
