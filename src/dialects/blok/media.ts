@@ -18,7 +18,7 @@ export const crop = z.strictObject({
   shape: z.enum(["rect", "circle", "ellipse"]).optional(),
 });
 
-// Editor.js keeps the address in `file.url`, and its captions are HTML.
+// An Editor.js block of the same name has `file.url` and an HTML caption, so it must not match these types.
 const fits = (data: JsonObject): boolean => data.file === undefined;
 
 export const mediaTypes: BlockType[] = [

@@ -8,7 +8,7 @@ export interface Item {
   items: Item[];
 }
 
-/** How a document writes its lists: the tool's name, and the generation of the tool. */
+/** How a document stores its lists: the block type's name, and which generation of the list tool's data it uses. */
 export interface ListShape {
   type: string;
   items: "flat" | "nested" | "newest";
@@ -36,7 +36,7 @@ export function listStyle(type: string, data: JsonObject): { style: string; star
   };
 }
 
-/** The shape of the document's first list. Without one it is the newest, which holds everything. */
+/** The shape of the document's first list. With none it is `newest`, or `flat` if there is a `checklist` block. */
 export function listShape(doc: Reader, ids = doc.children(null)): ListShape {
   let hasChecklist = false;
   for (const id of ids) {

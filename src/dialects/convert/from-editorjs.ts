@@ -12,7 +12,7 @@ import { tableNode } from "./table.js";
 export interface Conversion {
   /** An id for a block or cell that Editor.js has no id for. */
   nextId(): string;
-  /** Told of each thing that Blok has no place for. */
+  /** Called for each thing that is dropped because Blok has no place for it. */
   drop(what: string): void;
 }
 
@@ -43,7 +43,7 @@ export function fromEditorJs(block: Shaped, catalog: Catalog, to: Conversion): B
     (type === "video" && !known && isObject(data.file));
   if (!legacy) return undefined;
 
-  // Whatever the conversion does not read is reported, so that no key of a plugin's goes unnoticed.
+  // Track the keys that `convert` reads and report the rest as dropped, so that no plugin's data is lost silently.
   const unread = new Set(keysOf(data));
   const read = (key: string): Json | undefined => {
     unread.delete(key);
@@ -135,7 +135,7 @@ function convert({ type, data }: Shaped, read: (key: string) => Json | undefined
       for (const key of ["style", "type", "start"]) read(key);
       inner("meta", "start", getAt(data, ["meta", "counterType"]) === "numeric" ? "counterType" : "");
       const items = readItems(read("items"));
-      // An empty list still has an id to keep.
+      // An empty list becomes one empty item, so that its id survives.
       return listItems(items.length > 0 ? items : [{ text: [], checked: false, items: [] }], style, start, 0);
     }
   }

@@ -25,7 +25,8 @@ export function toBlok(doc: Reader, catalog: Catalog, warn: Warn): Block[] {
     const place = (node: BlockNode, parent: string | null, id: string, meta: JsonObject = {}): void => {
       blocks.push({ id, type: node.type, parent, data: node.data ?? {}, tunes: node.tunes ?? {}, meta });
       for (const child of node.children ?? []) {
-        // A table's cells already name their blocks; a block from a plugin's body may bring an id of its own.
+        // Keep the id of a table's child, which its cell already lists. A block from a plugin's body keeps its id if
+        // free.
         const keeps = child.id !== undefined && (node.type === "table" || claim(child.id));
         place(child, id, (keeps && child.id) || nextId());
       }
@@ -64,12 +65,12 @@ function passThrough(block: Block, catalog: Catalog, report: (message: string) =
       : "Blok needs a tool to show it";
     report(`This ${block.type} block was kept as it is; ${fate}.`);
   }
-  // The source of a block with rich text spells that text as HTML.
+  // Drop the `source` of a block with rich text: it has that text as HTML, and Blok 2 stores segments.
   const { source: _, ...rewritten } = block;
   return catalog.richPaths(block).length > 0 ? rewritten : block;
 }
 
-/** Table content in which each cell lists all the blocks that its own became. */
+/** Replaces each block id in a table's cells with the ids of all the blocks that it was converted to. */
 function widenCells(value: Json, became: Map<string, string[]>): Json {
   if (Array.isArray(value)) return value.map((inner) => widenCells(inner, became));
   if (!isObject(value) || !Array.isArray(value.blocks)) return value;

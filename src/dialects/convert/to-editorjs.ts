@@ -19,8 +19,9 @@ const CONTAINERS = new Map([
 const BLOK_ONLY_KEYS = ["textColor", "backgroundColor", "isToggleable", "anchor", "size", "filename", "alt"];
 
 /**
- * Blok-shaped nodes in Editor.js shapes; other nodes pass through. The nodes are not validated yet, so junk is carried
- * along for validation to refuse. So is what Editor.js cannot hold, unless `degrade` is there to be told of its loss.
+ * Converts Blok-shaped nodes to Editor.js shapes; other nodes pass through. The nodes are not validated yet, so invalid
+ * data is kept for validation to refuse. What Editor.js cannot hold is kept likewise, unless `degrade` is given: then
+ * it is simplified and reported.
  */
 export function toEditorJs(nodes: BlockNode[], doc: Reader, degrade?: Warn): BlockNode[] {
   return new Converter(doc, degrade).nodes(nodes);
@@ -148,7 +149,10 @@ class Converter {
     return { ...table, data, ...(left.size > 0 && { children: [...left.values()] }) };
   }
 
-  /** A run of items as one list or, where other blocks are lifted out of it, as several that number on. */
+  /**
+   * Converts consecutive items to one list. If other blocks must be lifted out of it, it is split there and the
+   * numbering continues.
+   */
   #lists(run: BlockNode[]): BlockNode[] {
     const { style = "unordered", start = 1 } = run[0]?.data ?? {};
     const blocks: BlockNode[] = [];
@@ -209,7 +213,8 @@ class Converter {
         if (background) marks.highlight = true;
         const { equation, page, html } = segment.embed ?? {};
         if (html !== undefined) {
-          // The editor's sanitiser would remove the element the next time that a person saves.
+          // Editor.js's sanitiser would remove an HTML embed the next time that a person saves, so make it text or a
+          // link.
           this.#lose("a picture inside text", "it became a link");
           return shownBy(html).map((part) =>
             typeof part === "string"

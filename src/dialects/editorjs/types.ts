@@ -30,7 +30,7 @@ const nestedItem = z.strictObject({
   },
 });
 
-/** Bare text among new items takes the shape of the stored ones, which is the only one that the list's plugin reads. */
+/** Converts the items in `patch` to the shape of the stored ones, since the list's plugin reads only that shape. */
 function conform(patch: JsonObject, stored: JsonObject): JsonObject {
   const [model] = Array.isArray(stored.items) ? stored.items : [];
   if (!isObject(model)) return patch;
@@ -66,7 +66,7 @@ const list = {
 };
 
 const file = z.looseObject({ url: mediaUrl });
-// Stored unescaped, since it is not HTML, but a renderer may still put it in a page.
+// A file's name or title is stored unescaped, but a renderer may put it in HTML, so markup characters are refused.
 const label = z
   .string()
   .refine((value) => !/[<>"]/.test(value), 'takes no <, > or "')
