@@ -18,7 +18,7 @@ export function catalogSettings(prefix: string): Setting[] {
 
 type Described = Pick<Tool, "name" | "title" | "description" | "tags">;
 
-// What people say when they mean the verbs that tools are named with.
+// Synonyms of the verbs that tools are usually named with.
 const SAME = [
   ["delete", "remove", "erase", "drop"],
   ["create", "add", "make", "new"],
@@ -58,7 +58,7 @@ export function rankTools<T extends Described>(tools: T[], task: string): T[] {
     .map(({ tool }) => tool);
 }
 
-/** The tools of the search surface. `offered` gives those that they stand in for. */
+/** The three tools of the search surface, which find, describe and call the tools that `offered` returns. */
 export function searchSurface<Context>(offered: (readOnly: boolean) => Tool<Context>[]): Tool<Context>[] {
   const { defineTool } = toolkit<Context>();
   const name = z.string().describe("A name that search_tools gave");
@@ -126,7 +126,7 @@ export function searchSurface<Context>(offered: (readOnly: boolean) => Tool<Cont
     honoursReadOnly: true,
     ...shared,
     handler(): never {
-      // Any other call was unwrapped before it got here.
+      // `unwrapped` turns every other call into a direct one before this handler is reached.
       throw new UsageError(`${CALL_TOOL} cannot call itself.`);
     },
   });
@@ -140,7 +140,7 @@ const callInput = z.strictObject({
   confirm: z.boolean().optional().describe("Confirms the call where no person can be asked"),
 });
 
-/** The call that a `call_tool` call stands for, which then meets the same guard as a direct one. */
+/** Turns a `call_tool` call into the call that it wraps, so that it goes through the same checks as a direct one. */
 export function unwrapped(name: string, input: unknown): { name: string; input: unknown; confirm?: boolean } {
   const inner = name === CALL_TOOL ? callInput.safeParse(input).data : undefined;
   return inner && inner.name !== CALL_TOOL

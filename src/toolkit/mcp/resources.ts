@@ -23,7 +23,7 @@ type Content = string | Uint8Array | { text: string; mimeType?: string }[];
 /** Something that a client reads by its URI, and that a person may attach to a conversation. */
 export interface Resource<Context = object> extends Described {
   uri: string;
-  /** Its text is content that callers edit and send back, so nothing in it is masked. */
+  /** Turns off the masking of secrets, for content that callers edit and send back. */
   verbatim?: boolean;
   read(ctx: Context & HandlerContext): Content | Promise<Content>;
 }
@@ -31,7 +31,7 @@ export interface Resource<Context = object> extends Described {
 /** A family of resources, such as `notes://notes/{id}`. */
 export interface ResourceTemplate<Context = object> extends Described {
   uriTemplate: string;
-  /** Nothing in its members' names and text is masked. */
+  /** Turns off the masking of secrets in its resources' names and text. */
   verbatim?: boolean;
   /** One page of the family, each member with the values of its variables. Without it, none is listed. */
   list?(cursor: string | undefined, ctx: Context & HandlerContext): ResourcePage | Promise<ResourcePage>;
@@ -102,7 +102,10 @@ export function serveResources<Context>(
   });
 }
 
-/** Clients differ in what they encode, so only the last variable may hold a bare slash, and a stray `%` is itself. */
+/**
+ * Finds the template that matches `uri`. Clients differ in what they percent-encode, so the last variable may contain a
+ * bare slash, and a `%` that starts no escape is literal.
+ */
 function memberAt<Context>(templates: ResourceTemplate<Context>[], uri: string): Resource<Context> | undefined {
   for (const template of templates) {
     const parts = template.uriTemplate.split(VARIABLE);

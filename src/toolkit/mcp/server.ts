@@ -45,7 +45,9 @@ interface Envelope {
   [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
 }
 
-/** Both signals last one request. `AbortSignal.any` would keep a little memory for each on Node 20. */
+/**
+ * A signal that aborts when any of `signals` does. `AbortSignal.any` would leak a little memory per request on Node 20.
+ */
 function either(...signals: AbortSignal[]): AbortSignal {
   const controller = new AbortController();
   for (const signal of signals) {
@@ -75,7 +77,7 @@ function progressTo({ mcpReq }: ServerContext): Caller["progress"] {
   return (report): void => {
     if (progressToken === undefined || !(report.progress > last)) return;
     last = report.progress;
-    // A client that has gone needs no progress.
+    // Ignore a failure to send, which means that the client has gone.
     mcpReq.notify({ method: "notifications/progress", params: { progressToken, ...report } }).catch(() => {});
   };
 }
@@ -122,7 +124,7 @@ export function serverFactory<Context>(runtime: Runtime<Context>): (headers?: He
         ...caller,
       });
       if (round.asked) return round.asked;
-      // A client checks structured content against the output schema, also when it is an error's.
+      // Clients validate `structuredContent` against the output schema even for an error, so omit it for such a tool.
       const typed = error && runtime.listed().some((tool) => tool.name === params.name && outputSchemaOf(tool));
       return {
         content: parts ?? [text ?? JSON.stringify(data)].flat().map((part) => ({ type: "text" as const, text: part })),

@@ -42,7 +42,7 @@ export async function serveUntilStopped<Context>(
     import("../http/node.js"),
   ]);
   const server = await listen(await createEndpoint(runtime, options), { ...options, listen: options.listen });
-  // The handlers stay, since npx and a terminal may each deliver the same Ctrl-C.
+  // Use `on`, not `once`: npx and the terminal may each deliver the same Ctrl-C, and the second would kill the process.
   const stopped = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   runtime.log("listening", { url: server.url });
   await stopped;

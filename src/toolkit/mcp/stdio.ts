@@ -21,7 +21,7 @@ export interface Serving {
 export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readable, stdout: Writable): Serving {
   // One stray console.log would corrupt the protocol.
   const restoreConsole = stdout === process.stdout ? divertConsole() : undefined;
-  // The SDK drops its answers as soon as the input ends, so the end is held back from it.
+  // The SDK drops pending answers as soon as its input ends, so give it a stream that stays open.
   const input = new PassThrough();
   stdin.pipe(input, { end: false });
   const transport = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });

@@ -5,7 +5,7 @@ export type Part =
   | { type: "resource"; resource: { uri: string; mimeType: string } & ({ blob: string } | { text: string }) }
   | { type: "resource_link"; uri: string; name: string; mimeType?: string; description?: string };
 
-// An app and the program that checks it may each have their own copy of this module.
+// A registered symbol, because an app and the program that checks it may each load their own copy of this module.
 const MARK = Symbol.for("coscribe.content");
 
 export interface Content<Data = unknown> {
@@ -14,7 +14,13 @@ export interface Content<Data = unknown> {
   data?: Data;
 }
 
-/** A result that is more than data. Strings are text parts, and `data` goes out as the structured result. */
+/**
+ * A handler's result with MCP content such as images or files. Strings are text parts, and `data` is sent as the
+ * structured result.
+ *
+ * @example
+ * return content(["This week's sales:", image(png, "image/png")], { total: 42 });
+ */
 export function content<Data>(parts: (Part | string)[], data?: Data): Content<Data> {
   return {
     [MARK]: true,
@@ -31,7 +37,7 @@ function base64(bytes: Uint8Array | string): string {
   return typeof bytes === "string" ? bytes : Buffer.from(bytes).toString("base64");
 }
 
-/** `bytes` may be base64 already. */
+/** An image part for `content`. A string is taken to be base64 already. */
 export function image(bytes: Uint8Array | string, mimeType: string): Part {
   return { type: "image", data: base64(bytes), mimeType };
 }
@@ -40,7 +46,7 @@ export function audio(bytes: Uint8Array | string, mimeType: string): Part {
   return { type: "audio", data: base64(bytes), mimeType };
 }
 
-/** A file sent whole. A string is its text. */
+/** A part for `content` that embeds a whole file. A string is sent as text, and bytes as base64. */
 export function file(body: Uint8Array | string, mimeType: string, name = "file"): Part {
   const uri = /^[a-z][a-z\d+.-]*:\/\//i.test(name) ? name : `file:///${encodeURIComponent(name)}`;
   return {

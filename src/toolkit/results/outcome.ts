@@ -33,7 +33,9 @@ export function failed(
   return { data: tool?.failure?.(error) ?? { error: error.toJSON() }, error, exitCode: error.exitCode };
 }
 
-/** A handler's result as its output schema lets it leave. */
+/**
+ * Validates a handler's result against the tool's output schema, and returns the parsed value. Throws `INVALID_OUTPUT`.
+ */
 export async function checkedResult<Context>(result: unknown, tool: Tool<Context>): Promise<unknown> {
   if (!tool.output) return result;
   const checked = await validate(tool.output, isContent(result) ? result.data : result);
@@ -58,7 +60,7 @@ export function succeeded<Context>(
   const data = wrapped ? { result: result ?? null } : (result as Record<string, unknown>);
   const exitCode = tool.exitCode?.(own) ?? 0;
   if (isContent(given)) {
-    // Bytes are left alone: base64 may happen to spell a secret.
+    // Do not mask binary parts: their base64 may contain a secret's characters by chance.
     const parts = given.parts.map((part) =>
       "data" in part || ("resource" in part && "blob" in part.resource) ? part : mask(part),
     );
@@ -73,7 +75,9 @@ export function succeeded<Context>(
   return { data, wrapped, text: mask(text), exitCode };
 }
 
-/** A page's cursor is no credential, even where it is called `token`. */
+/**
+ * Restores the page cursor in a masked result, where a name such as `token` would have had it masked as a credential.
+ */
 function withCursor(masked: unknown, own: unknown, { paginate }: Pick<Tool, "paginate">, secrets: Secrets): unknown {
   const path = typeof paginate?.next === "string" ? paginate.next : paginate?.cursor;
   const cursor = path === undefined ? undefined : valueAt(own, path);

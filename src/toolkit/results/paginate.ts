@@ -10,7 +10,7 @@ type Args = Record<string, unknown>;
 export interface Page {
   outcome: Outcome;
   items: unknown[];
-  /** What the following page is asked for with. Undefined on the last. */
+  /** The cursor of the next page. Undefined on the last. */
   next: unknown;
 }
 
@@ -60,7 +60,9 @@ export async function* pages<Context>(
   }
 }
 
-/** Asks for no more than is still wanted, so that the last cursor goes on from the last item. */
+/**
+ * Sets the page size to the number of items still wanted, so that the last cursor resumes right after the last item.
+ */
 function sized<Context>(tool: Tool<Context>, args: Args, left: number): Args {
   const limit = tool.paginate?.limit;
   if (limit === undefined) return {};

@@ -16,11 +16,11 @@ export function showsForms(elicitation: { form?: unknown; url?: unknown } | unde
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-/** What lets one instance honour an approval that another asked for. */
+/** State that server instances share, so that one can honour an approval that another asked for. */
 export interface ApprovalStore {
-  /** Signs the questions. At least 32 bytes. */
+  /** The key that signs questions. At least 32 bytes. */
   key: Uint8Array;
-  /** True only the first time, among all instances. A nonce need be kept for ten minutes. */
+  /** Marks a nonce as used. True only the first time, across all instances. Nonces must be kept for ten minutes. */
   use(nonce: string): Promise<boolean>;
 }
 
@@ -28,13 +28,13 @@ export interface ApprovalStore {
 interface Signed {
   hash: string;
   nonce: string;
-  /** The questions of this call that were approved before it. */
+  /** The hashes of this call's questions that were already approved. */
   earlier?: string[];
 }
 
 /** One MCP call, as far as an approval is concerned. */
 export interface Asking {
-  /** Who calls what with which arguments. An approval holds for nothing else. */
+  /** The caller, tool and arguments. An approval is valid only for exactly these. */
   call: unknown;
   canAsk: boolean;
   /** What the client sent back with this round of the call. */
@@ -43,8 +43,8 @@ export interface Asking {
 }
 
 /**
- * Asks a person through elicitation. The answer comes back from the client as data, so it counts only beside the
- * state that was signed for this very call and question, and only once.
+ * Asks a person through MCP elicitation. The client sends the answer back as plain data, so it counts only together
+ * with the state that was signed for this call and question, and only once.
  */
 export class Approvals {
   readonly #shared: () => Promise<ApprovalStore | undefined>;
@@ -55,8 +55,8 @@ export class Approvals {
   }
 
   /**
-   * A call that has to ask is told `unavailable` and fails as it would; `asked` is then its real result. A call with
-   * several questions, such as the guard's and then its handler's, takes a round for each.
+   * Handles one round of a call. When a person must be asked, `approve` returns `unavailable` and sets `asked`, which
+   * the server sends in place of the call's result. A call with several questions takes a round for each.
    */
   forCall({ call, canAsk, state, responses }: Asking): {
     approve(question: Question): Promise<Answer>;

@@ -23,7 +23,7 @@ export type Confirmer = "person" | "flag" | "model";
 export interface Confirming extends Pick<HandlerContext, "surface" | "approve"> {
   /** The call said `confirm: true`. */
   claimed: boolean;
-  /** A person can be asked, and is to be. */
+  /** Whether to ask a person: one can be asked, and the settings require it. */
   asks: boolean;
 }
 
@@ -57,7 +57,10 @@ export async function confirm(
   });
 }
 
-/** Opens the log before the write is tried, so that a write which cannot be logged is not made. Call the result once. */
+/**
+ * Opens the audit log before a write, so that a write which cannot be logged is not made. The returned function appends
+ * one line and closes the log.
+ */
 export async function openAudit(path: string): Promise<(line: object) => Promise<void>> {
   const log = await open(path, "a", 0o600).catch((cause: unknown) => {
     throw new NotConfiguredError(`The audit log cannot be written, so nothing was done: ${messageOf(cause)}`, {

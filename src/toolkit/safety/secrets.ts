@@ -1,11 +1,11 @@
 export const MASK = "[redacted]";
-// A shorter value would also be found in ordinary words.
+// Shorter values are not masked, since they would also match ordinary words.
 const MIN_LENGTH = 6;
 const MAX_VALUES = 1000;
 // Whole names only: `next_page_token` and `password_hint` are data that a caller needs.
 const CREDENTIAL =
   /^(x?(api|access|secret|private)key|(proxy)?authorization|(set)?cookie|pass(word|wd|phrase)|(client|api|webhook|signing)?secret|(access|refresh|id|auth|api|bearer|session)?token)$/;
-// It reaches to the last `@` of the authority, as a URL parser does.
+// Matches a URL's password up to the last `@` of the authority, as a URL parser does, or a `password` parameter.
 const URL_PASSWORD = /(:\/\/[^\s:/]*:)[^\s/?#"]+(?=@)|([?&]password=)[^\s&#"']+/g;
 
 function isCredential(name: string): boolean {
@@ -21,7 +21,7 @@ export class Secrets {
   add(...values: (string | null | undefined)[]): void {
     for (const value of values) {
       if (typeof value !== "string") continue;
-      // Of a header's value, the credential itself may turn up without its scheme.
+      // Strip an `Authorization` scheme, since the credential may also appear without it.
       const bare = value.replace(/^(Bearer|Basic|Token) /i, "");
       const forms = [bare, encodeURIComponent(bare.toWellFormed()), JSON.stringify(bare).slice(1, -1)];
       for (const form of bare.length < MIN_LENGTH || this.#values.has(bare) ? [] : forms) {
@@ -29,7 +29,7 @@ export class Secrets {
         this.#pattern = undefined;
       }
     }
-    // Tokens that rotate must not pile up. The first ones are the app's own, and stay.
+    // Bound the set as tokens rotate. Keep the oldest values, which are the app's own, and the newest.
     for (const old of [...this.#values].slice(MAX_VALUES / 2, -MAX_VALUES / 2)) this.#values.delete(old);
   }
 
@@ -64,9 +64,9 @@ export class Secrets {
 }
 
 /**
- * Masks text that may quote what a caller typed: an error, a summary, a preview or a log line. Beside the app's
- * credentials, these lose the arguments that are named like one, and the password of any URL. It lasts one call, so
- * that nobody's arguments change what another caller is shown.
+ * Masks text that may quote a caller's input: an error, a summary, a preview or a log line. Besides the app's
+ * credentials, it masks the values of arguments named like one, and the password of any URL. Make one per call, so that
+ * one caller's arguments never affect what another is shown.
  */
 export class TypedSecrets extends Secrets {
   readonly #app: Secrets;
@@ -88,7 +88,10 @@ export class TypedSecrets extends Secrets {
   }
 }
 
-/** The original with only its masked parts replaced, so that its dates and classes are still what they were. */
+/**
+ * `masked` with the unchanged parts and the prototypes of `original`, so that dates and class instances survive
+ * masking.
+ */
 export function maskedInPlace(original: unknown, masked: unknown): unknown {
   if (JSON.stringify(original, printable) === JSON.stringify(masked)) return original;
   if (typeof original !== "object" || typeof masked !== "object" || !original || !masked) return masked;

@@ -15,7 +15,7 @@ export function wantedItems(options: Options): number | undefined {
   throw new UsageError(`--max-items needs a whole number of at least 1, not ${JSON.stringify(most)}.`);
 }
 
-/** A tool's pages as the one result that its handler would give if a page could hold them all. */
+/** Fetches a tool's pages and joins them into one result of the same shape. */
 export async function allPages<Context>(
   tool: Tool<Context>,
   args: Data,
@@ -44,7 +44,7 @@ export async function allPages<Context>(
     );
   }
   const { next, joined } = tool.paginate ?? {};
-  // After a page that was cut short, its cursor would pass over the rest of it.
+  // If `maxItems` cut the last page short, drop its cursor, which would skip the rest of that page.
   if (typeof next === "string") whole = withValue(whole, next, cut ? undefined : valueAt(results.at(-1), next));
   const result = got[0]?.outcome.wrapped ? whole.result : { ...whole, ...(cut && { truncated: true }) };
   return joined

@@ -30,7 +30,7 @@ export function formatOf(options: Options, output: Output): Format {
   return { output: options.has("--agent") && !byRecord ? "compact" : output, byRecord, select };
 }
 
-/** Gives the function that makes a successful outcome's text. `warn` is told of selected fields that are not there. */
+/** Returns a function that formats a successful outcome. `warn` is called for each `--select` field that it lacks. */
 export async function formatter(
   { output, byRecord, select }: Format,
   tool: Pick<Tool, "paginate">,

@@ -2,7 +2,7 @@ import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { messageOf, ToolError, UsageError } from "../../errors.js";
 import type { Outcome } from "../../results/outcome.js";
 
-/** The file of `--out`. It is made before the call, so that nothing runs whose result could not be kept. */
+/** The file of `--out`. It is created before the call, so that a bad path fails before the tool has run. */
 export class OutFile {
   readonly #path: string;
   readonly #fd: number;
@@ -33,7 +33,7 @@ export class OutFile {
     }
   }
 
-  /** A call that gave nothing leaves no file, so the same line can be run again. */
+  /** Closes the file, and removes it if nothing was written, so that the same command can be run again. */
   close(): void {
     if (this.#closed) return;
     this.#closed = true;

@@ -3,7 +3,9 @@ import { type Io, writeSafely } from "../io.js";
 
 export type Output = "text" | "json" | "compact";
 
-/** Takes the output flags out of a command line. They hold even when the rest does not parse. */
+/**
+ * Takes `--json` and `--compact` out of a command line first, so that they apply even to an error in parsing the rest.
+ */
 export function outputOf(argv: string[]): { output: Output; rest: string[] } {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const flags = argv.slice(0, end);

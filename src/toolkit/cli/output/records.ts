@@ -4,7 +4,10 @@ import type { Tool } from "../../tool.js";
 
 type Data = Record<string, unknown>;
 
-/** Where a result has its list, if it is one. A result with an id, name or title is one record, whatever it holds. */
+/**
+ * The path of the result's list of records, if it has one. Unless the tool declares it, a result with an `id`, `name`
+ * or `title` is a single record.
+ */
 export function listPath(tool: Pick<Tool, "paginate">, data: Data): string | undefined {
   const declared = itemsPath(tool, data);
   if (declared !== undefined) return Array.isArray(valueAt(data, declared)) ? declared : undefined;
@@ -13,7 +16,10 @@ export function listPath(tool: Pick<Tool, "paginate">, data: Data): string | und
   return (lists.find(([, items]) => items.every(isRecord)) ?? lists[0])?.[0];
 }
 
-/** Each of `--select`'s paths from the top of the result. One that the list's records have is theirs. */
+/**
+ * Makes `--select`'s paths start at the top of the result. A field is taken to belong to the list's records, unless
+ * only the result itself has it.
+ */
 export function fullPaths(data: Data, list: string | undefined, fields: string[]): string[] {
   if (list === undefined) return fields;
   const items = valueAt(data, list) as unknown[];
@@ -41,7 +47,10 @@ export function reach(value: unknown, [key, ...rest]: string[]): unknown {
   return isRecord(value) && Object.hasOwn(value, key) ? reach(value[key], rest) : undefined;
 }
 
-/** The records of a result, and `--select`'s paths within them. Asked only for fields beside its list, it is one record. */
+/**
+ * The records of a result, and `--select`'s paths within them. If no selected field is in the list, the whole result is
+ * one record.
+ */
 export function recordsOf(
   data: Data,
   list: string | undefined,
@@ -51,7 +60,7 @@ export function recordsOf(
   if (list === undefined || (paths.length > 0 && inside.length === 0)) return { rows: [data], fields: paths };
   const rows = valueAt(data, list) as unknown[];
   if (inside.includes(list)) return { rows, fields: [] };
-  // A field from beside the list is repeated in every record.
+  // Copy each selected field from outside the list into every record.
   const beside = pick(
     data,
     paths.filter((path) => !inside.includes(path)).map((path) => path.split(".")),

@@ -2,12 +2,12 @@ import { type Options, stringify } from "csv-stringify/sync";
 import { isRecord } from "../../results/dotted.js";
 import { reach } from "./records.js";
 
-/** Gives the function that prints records as a table. Only its first rows get a header, and later ones keep those columns. */
+/** Returns a function that formats records as CSV or TSV. Its first call writes the header and fixes the columns. */
 export function table(kind: "csv" | "tsv"): (rows: unknown[], fields: string[]) => string {
   const options: Options = {
     delimiter: kind === "csv" ? "," : "\t",
     escape_formulas: true,
-    // A spreadsheet may split at another separator than ours, and what follows it would start a cell.
+    // Quote a formula character after any separator: a spreadsheet may split the cell there and run the rest.
     quoted_match: /[\r\n]|[,;\t]\s*[=+\-@]/,
     cast: { boolean: String, number: (value) => ({ value: String(value), escape_formulas: false }) },
   };

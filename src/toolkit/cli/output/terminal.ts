@@ -3,10 +3,10 @@ import { type Io, isTerminal } from "../io.js";
 
 /** What a shell reports for a command that Ctrl-C ended. */
 export const INTERRUPTED = 130;
-/** How long an interrupted call may take to say how far it got. */
+/** How long an interrupted call has to report its progress before the process ends. */
 const GRACE_MS = 2000;
 
-/** Text from elsewhere, as one line that cannot steer a terminal. */
+/** Replaces control characters with spaces, so that untrusted text is one line with no terminal escapes. */
 export function plainLine(text: string): string {
   return text.replace(/\p{Cc}+/gu, " ");
 }
@@ -27,7 +27,10 @@ export function progressLine({ stderr, env }: Io): { show(report: Progress): voi
   };
 }
 
-/** Runs work with a signal that Ctrl-C aborts. Streams that are not the process's own have no Ctrl-C. */
+/**
+ * Runs `work` with a signal that Ctrl-C aborts, if `io` is the real process. `tidy` runs if `work` does not stop in
+ * time.
+ */
 export async function interruptible<T>(
   io: Io,
   work: (signal: AbortSignal) => Promise<T>,
@@ -35,7 +38,7 @@ export async function interruptible<T>(
 ): Promise<T> {
   const controller = new AbortController();
   if (io !== process) return work(controller.signal);
-  // A shell stops its loop or script only if the command died of the signal, so that is how this one ends.
+  // Exit by SIGINT rather than with a code: a shell stops its loop or script only if the command died of the signal.
   const die = (): void => void process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
   const interrupt = (): void => {
     // npx and a terminal may each deliver the same Ctrl-C.
