@@ -11,7 +11,7 @@ import { editItems, type ItemRun, itemRuns } from "./items.js";
 import { holdsItems, type Match, ownerOf } from "./match.js";
 import { innerOf } from "./parts.js";
 
-/** One edited sibling. `id` is the block that it is, unless it is new. */
+/** One sibling in the edited Markdown. `id` is its existing block, and is absent if it is new. */
 interface Entry {
   node: Parsed;
   id?: string;
@@ -20,7 +20,7 @@ interface Entry {
   nextId?: string;
 }
 
-/** What a list of siblings stands in: the edited node and its block, or neither at the top of the scope. */
+/** The parent of a list of siblings: its edited node and its block's id. Both are absent at the top of the scope. */
 interface Holder {
   node?: Parsed;
   id?: string;
@@ -38,7 +38,7 @@ interface BasePlace {
  * changed, so nesting that it does not show, such as a heading's folded children, is left alone.
  */
 export class Arrangement {
-  /** The blocks that the Markdown still has. */
+  /** The ids of the existing blocks that the edited Markdown still has. */
   readonly present = new Set<string>();
   readonly #draft: Draft;
   readonly #match: Match;
@@ -60,7 +60,7 @@ export class Arrangement {
     note(match.base);
   }
 
-  /** Returns the block of the last sibling. */
+  /** Edits, inserts and moves blocks to match `siblings`. Returns the id of the last one's block. */
   place(siblings: Parsed[], holder: Holder = {}): string | undefined {
     const entries = this.#entries(siblings);
     this.#markMoving(entries, holder);
@@ -99,7 +99,9 @@ export class Arrangement {
     return entries;
   }
 
-  /** As few blocks as possible move. A block that is shown in parts goes where the first of them is. */
+  /**
+   * Adds to `#moving` the fewest blocks that explain the new order. A block shown as several nodes goes by its first.
+   */
   #markMoving(entries: Entry[], holder: Holder): void {
     const parent = holder.node && this.#match.pairs.get(holder.node);
     const ids = [...new Set(entries.flatMap(({ id }) => (id === undefined || this.present.has(id) ? [] : [id])))];
@@ -110,7 +112,10 @@ export class Arrangement {
     for (const id of ids) if (!staying.has(id)) this.#moving.add(id);
   }
 
-  /** Whether a block that stays in the Markdown would be carried off by a holder, or left behind by one. */
+  /**
+   * Whether a block that did not move in the Markdown must be moved anyway: a hidden ancestor is moving away with it,
+   * or its parent in the Markdown is moving without it.
+   */
   #isStranded(id: string, holder: Holder): boolean {
     const holders = ancestors(this.#draft, id).map((block) => block.id);
     const shown = holder.id === undefined ? -1 : holders.indexOf(holder.id);
@@ -124,7 +129,7 @@ export class Arrangement {
     let lifted: Parsed[] = [];
     if (!this.present.has(id)) {
       for (const each of shown) this.present.add(each);
-      // A row's place is its position, not its order.
+      // Never move a database row: rows are ordered by `data.position`, not by their order as children.
       const moves = (this.#moving.has(id) || this.#isStranded(id, holder)) && draft.block(id).type !== "database-row";
       if (moves) this.#move(draft.block(id), spot());
       const parts = (this.#match.parts.get(id) ?? []).map((old): [Parsed, Parsed | undefined] => [
@@ -144,7 +149,7 @@ export class Arrangement {
 
   #move(block: Block, spot: Spot): void {
     this.#moving.add(block.id);
-    // Moving a column's last block would end the column, which the Markdown may yet fill.
+    // `moveBlock` would delete the column that it empties, but later Markdown may still put blocks there.
     if (parentOf(this.#draft, block)?.type === "column" && this.#draft.children(block.parent).length === 1) {
       checkFits(this.#draft, block.type, spot);
       this.#draft.move(block.id, spot.parent, spot.after);
@@ -172,7 +177,10 @@ export class Arrangement {
     }).at(-1);
   }
 
-  /** An item is as deep as the one that it follows, which in Blok 1 may be deeper than its holders say. */
+  /**
+   * Sets a list item's `depth` from its nesting, or from the item before it: in Blok 1, siblings can be deeper than
+   * their ancestors imply.
+   */
   #settleDepth(id: string, previous: string | undefined): void {
     const draft = this.#draft;
     if (draft.rules.lists === "items" || holdsItems(draft.block(id))) return;
@@ -194,7 +202,7 @@ export class Arrangement {
     if (around.has(previous) && /^(header|paragraph|tab|database-row)$/.test(before.type) && !ends(before))
       return { parent: previous, after: null };
 
-    // After the last block of a container that the Markdown does not show, what is new goes outside it.
+    // A block that follows the last child of a container which the Markdown does not show goes after that container.
     const hidden = ancestors(draft, previous);
     const edge = hidden.findIndex((block) => block.id === holder.id || !this.#inScope(block));
     const leaves = (block: Block): boolean =>

@@ -10,13 +10,16 @@ import { editField, editShared, placesOf, textAt } from "./fields.js";
 import { beyondMarkdown, keyOf, textIn } from "./parts.js";
 import { editTable } from "./table.js";
 
-/** The types whose first part is their first field, whole. */
+/** The types whose first Markdown node shows exactly their first text field. */
 const PROSE = /^(paragraph|header|list|toggle|quote|code|raw)$/;
 const NESTS = /^(list|quote)$/;
 
-/** Repeats on a block what the agent did to the parts that show it. A part that was left out has no second node. */
+/**
+ * Applies the agent's edits to a block. `parts` pairs each base node that shows the block with its edited node, or with
+ * undefined if the agent left it out.
+ */
 export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | undefined][]): void {
-  // Twin fields are told apart by their order.
+  // Each field is removed from this list once matched, so fields with equal text are matched in order.
   const unshown = placesOf(draft, id);
   for (const [index, [old, now]] of parts.entries()) {
     const block = draft.block(id);
@@ -59,12 +62,14 @@ function optionsOf(draft: Draft, block: Block, { type, data = {} }: Parsed): Jso
     : options;
 }
 
-/** A heading's level, an item's style and tick, a picture's address, the type itself. */
+/**
+ * Applies changes other than text: the type itself, a heading's level, an item's style and checkbox, an image's URL.
+ */
 function editOptions(draft: Draft, block: Block, old: Parsed, now: Parsed): void {
   const [from, to] = [optionsOf(draft, block, old), optionsOf(draft, block, now)];
   const keys = keysOf({ ...from, ...to }).filter((key) => !equal(from[key], to[key]));
   if (old.type !== now.type || (block.type === "toggle" && keys.length > 0)) {
-    // Only items and quotes nest in Markdown.
+    // In Markdown only list items and quotes have children, so lift them out when converting to another type.
     if (NESTS.test(old.type) && !NESTS.test(now.type)) liftChildren(draft, block);
     convertBlock(draft, block, now.type, to);
     return;

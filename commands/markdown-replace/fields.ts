@@ -25,7 +25,10 @@ export function textAt(draft: Draft, { id, field }: Place): Rich {
   return textOf(draft.block(id), field);
 }
 
-/** `now`, a text of `block`, with the change `from` → `to` of its Markdown. What the Markdown did not show stays. */
+/**
+ * Merges the Markdown change `from` → `to` into `now`, a text of `block`, keeping what the Markdown did not show. If
+ * some part does not merge, the result is `to`.
+ */
 export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Rich): Rich {
   if (equal(from, to) || equal(to, now)) return now;
   const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, to)];
@@ -40,7 +43,9 @@ export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Ri
   });
 }
 
-/** Plain Markdown shows only a link's address, so a link to an address in `now` is taken to be that very link. */
+/**
+ * Gives links in `rich` the attributes of the link to the same URL in `now`, since plain Markdown shows only the URL.
+ */
 function withLinksOf(now: Rich, rich: Rich): Rich {
   const links = now.flatMap(({ marks }): Json[] => [markOf(marks, "link") ?? []].flat());
   if (links.length === 0) return rich;
@@ -87,7 +92,7 @@ export function editShared(draft: Draft, places: Place[], from: Rich, to: Rich):
     return { place, old: slice(from, start, end), wanted: slice(to, first, end + shift) };
   });
   const changed = edits.filter(({ old, wanted }) => !equal(old, wanted));
-  // A plain field is shown with marks that are not its own, such as a link's address.
+  // A plain field may be shown with marks, such as a link, that it cannot store. Refuse an edit that changes those.
   const marksOf = (rich: Rich): Json[] =>
     tidy(rich.map(({ marks }) => ({ text: " ", marks }))).map((s) => s.marks ?? null);
   const remarked = ({ place, old, wanted }: (typeof edits)[number]): boolean =>

@@ -12,7 +12,7 @@ import { type Match, matchScope, ownerOf, readInput } from "./match.js";
 /** Markdown that stops this many blocks short of its scope's end may be just the first page of a read. */
 const LONG_TAIL = 10;
 
-/** Makes a part of the document say what `markdown` says, by the difference from how it reads now. */
+/** Edits the blocks in `scope` to match `markdown`, applying only its differences from their current Markdown. */
 export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope): object {
   let ids = [...scopeIds(draft, scope)];
   try {
@@ -32,13 +32,15 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope): o
     arrangement.place(match.edited);
     return capped({ keptIds: removeAbsent(draft, blocks, match, arrangement.present) });
   } catch (error) {
-    // The path would lead into blocks that the caller never wrote.
+    // Point the error at the argument: its own path refers to block data that the caller never wrote.
     if (error instanceof CoscribeError) error.path = "/markdown";
     throw error;
   }
 }
 
-/** Markdown for a container that does not have the container itself is its content. */
+/**
+ * Whether the Markdown is meant as the children of `root`: `root` is a container, and the Markdown does not include it.
+ */
 function meansChildren(draft: Draft, root: Block, { pairs }: Match): boolean {
   if ([...pairs.values()].some((old) => ownerOf(old) === root.id) || /^(table|database)$/.test(root.type)) return false;
   const type = draft.catalog.rulesOf(root).nests ? draft.catalog.of(root) : undefined;

@@ -9,13 +9,16 @@ import { merged } from "./fields.js";
 import { holdsItems, type Match, ownerOf } from "./match.js";
 import { flatten, textIn } from "./parts.js";
 
-/** Items that stand together, and the Editor.js list that they are. */
+/** Consecutive list items in the edited Markdown, and the id of the Editor.js list that they belong to. */
 export interface ItemRun {
   id: string;
   items: Parsed[];
 }
 
-/** The Editor.js lists among siblings, by their first items. A list that is in `taken` is not found again. */
+/**
+ * Matches runs of items among `siblings` to existing Editor.js lists, keyed by each run's first item. Lists in `taken`
+ * are skipped.
+ */
 export function itemRuns(draft: Draft, match: Match, siblings: Parsed[], taken: Set<string>): Map<Parsed, ItemRun> {
   const listOf = (node: Parsed): string | undefined => {
     const id = ownerOf(match.pairs.get(node));
@@ -53,13 +56,15 @@ export function itemRuns(draft: Draft, match: Match, siblings: Parsed[], taken: 
   return found;
 }
 
-/** Markdown shows two lists in a row as one, unless the second numbers anew. */
+/**
+ * Whether the list `second` directly follows the list `first` and does not restart at 1, so Markdown shows them as one.
+ */
 function readsAsOne(draft: Draft, first: string | undefined, second: Block): boolean {
   const { style, start } = listStyle(second.type, second.data);
   return draft.previous(second) === first && (style !== "ordered" || start !== 1);
 }
 
-/** Makes an Editor.js list of the edited items, and returns the blocks in them that a list cannot hold. */
+/** Writes the edited items to their Editor.js list. Returns the non-list nodes nested in them, which it cannot hold. */
 export function editItems(draft: Draft, match: Match, { id, items }: ItemRun): Parsed[] {
   const block = draft.block(id);
   const stored = readItems(block.data.items);
@@ -91,7 +96,8 @@ export function editItems(draft: Draft, match: Match, { id, items }: ItemRun): P
   const from = { ...block, ...writeList(stored, had.style, had.start, shape) };
   const blank = stored.length === 0 && equal(edited, [{ text: [], checked: false, items: [] }]);
   const to = { ...block, ...writeList(blank ? [] : edited, style, first, shape) };
-  // Keys that a plugin added to the list or its items survive a merge, which needs all three in one shape.
+  // Prefer a three-way merge, which keeps plugins' extra keys. It works only if the type, shape and style are
+  // unchanged.
   if (from.type !== to.type || itemShape(from) !== itemShape(to) || style !== had.style) {
     const { style: _style, type: _type, start: _start, ...rest } = block.data;
     draft.update(id, { type: to.type, data: { ...rest, ...to.data } });

@@ -10,11 +10,11 @@ import type { Draft } from "../../src/plan/draft.js";
 import { pairUp } from "./pair.js";
 import { flatten, innerOf, keyOf, wordsIn } from "./parts.js";
 
-/** The scope as it would be read now, the agent's version of it, and which node became which. */
+/** The scope's current Markdown (`base`), the agent's version (`edited`), and the pairing of their nodes. */
 export interface Match {
-  /** The outermost blocks. */
+  /** The ids of the scope's outermost blocks. */
   scope: Set<string>;
-  /** Every node is tagged with the blocks that it shows. */
+  /** Each node's `tags` are the ids of the blocks that it shows. */
   base: Parsed[];
   edited: Parsed[];
   /** From edited nodes to base ones. */
@@ -23,7 +23,7 @@ export interface Match {
   parts: Map<string, Parsed[]>;
 }
 
-/** How the agent wrote. */
+/** The agent's parsed Markdown, and whether it uses block tags, `:::` fences and inline notation. */
 export interface Input {
   edited: Parsed[];
   tagged: boolean;
@@ -38,7 +38,7 @@ interface Base {
   losses: Set<string>;
 }
 
-/** Sets our own tags apart from text that looks like one. */
+/** Prefixes the ids in the tags that `readBase` writes, to tell them from document text that looks like a tag. */
 const OWN = "\uE000";
 const CONVERTIBLE = /^(paragraph|header|list|quote|code)$/;
 
@@ -55,7 +55,7 @@ export function readInput(draft: Draft, markdown: string): Input {
   return { edited, tagged, fences, losses, notation: usesNotation(markdown) };
 }
 
-/** The scope as the agent read it. It goes through the same parser, so what Markdown loses is no difference. */
+/** Renders the scope and parses it like the input, so that what Markdown cannot express never shows up as an edit. */
 function readBase(draft: Draft, ids: readonly string[], { tagged, fences }: Input, notation: boolean): Base {
   const tag = ({ owner, type, kind }: Shown, empty: boolean): string =>
     empty && !tagged ? "" : writeTag(OWN + owner, kind === "table" && type !== "paragraph" ? kind : undefined);
@@ -71,7 +71,10 @@ function readBase(draft: Draft, ids: readonly string[], { tagged, fences }: Inpu
   return { nodes, losses };
 }
 
-/** Untagged input is a plain export, whose missing marks then stay, unless it is more like a view without its tags. */
+/**
+ * Diffs untagged input against the `markdown.export` text. If it uses inline notation, tries the `doc_read` text too,
+ * and takes the one that shares more blocks.
+ */
 function likeliestBase(draft: Draft, ids: readonly string[], input: Input): Base {
   const first = readBase(draft, ids, input, input.tagged);
   if (input.tagged || !input.notation) return first;
@@ -93,7 +96,7 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
   const compatible = (old: Parsed, now: Parsed): boolean => {
     const block = blockOf(old);
     if (!block || old.type === now.type) return block !== undefined;
-    // An Editor.js list is one block of many items.
+    // An Editor.js list is one block of many items, so a single item cannot be converted to or from another type.
     if (holdsItems(block) || (draft.rules.lists === "items" && now.type === "list")) return false;
     const alone = parts.get(block.id)?.length === 1 && old.tags?.length === 1;
     return (
@@ -132,7 +135,7 @@ function pairByTag(
       });
     }
     if (!old) draft.warn("CORRECTED", `There is no block "${id}", so what was tagged with it became a new block.`);
-    // Of two copies of a tag, the one on the unchanged text is the original.
+    // If a tag occurs twice, the node whose content is unchanged keeps the block. Otherwise the first does.
     else if (compatible(old, node) && (!claims.has(old) || isOriginal(old, node, claims.get(old))))
       claims.set(old, node);
   }

@@ -5,9 +5,9 @@ export interface Likeness<T> {
   /** Equal for items that say the same. */
   key(item: T): string;
   text(item: T): string;
-  /** Whether the one can be edited into the other at all. */
+  /** Whether `old` can be edited into `edited` at all. Default: yes. */
   compatible?(old: T, edited: T): boolean;
-  /** Whether standing in the other's place is enough, with no word in common. */
+  /** Whether to pair two items that are not similar, only because one is in the other's place. Default: yes. */
   replaces?(old: T, edited: T, taken: Set<T>): boolean;
 }
 
@@ -16,7 +16,10 @@ const WINDOW = 25;
 const SIMILAR = 0.5;
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 
-/** Adds to `pairs`, which maps edited items to old ones: first the equal, then the moved, the similar, the rewritten. */
+/**
+ * Adds to `pairs`, which maps edited items to old ones. It pairs equal items in order, then equal ones that moved, then
+ * similar ones, then those that took another's place.
+ */
 export function pairUp<T>(old: T[], edited: T[], likeness: Likeness<T>, pairs = new Map<T, T>()): Map<T, T> {
   const taken = new Set(pairs.values());
   const pair = (before: T | undefined, after: T | undefined): void => {

@@ -21,7 +21,7 @@ export function cellsIn({ data = {}, children = [] }: Parsed): Rich[][] {
   return (data.content as Json[][]).map((row) => row.map((cell) => texts.get(getAt(cell, ["blocks", 0])) ?? []));
 }
 
-/** Where a table's columns are aligned. */
+/** The alignment of each column of a table. */
 export function sidesIn({ data = {} }: Parsed): (Json | undefined)[] {
   return ((data.content as Json[][])[0] ?? []).map((cell) => getAt(cell, ["placement"]));
 }

@@ -12,10 +12,10 @@ import { editField, editShared, placesOf } from "./fields.js";
 import { pairUp } from "./pair.js";
 import { beyondMarkdown, cellsIn, sidesIn } from "./parts.js";
 
-/** Repeats on a table what the agent did to its cells, rows and columns. */
+/** Applies the agent's edits of cells, rows and columns to a table. */
 export function editTable(draft: Draft, id: string, old: Parsed, now: Parsed): void {
   const [from, to] = [cellsIn(old), cellsIn(now)];
-  // An empty heading row reads as none.
+  // The parser drops an empty heading row. Put it back, so that row indexes match the stored table.
   const hidden = (draft.block(id).data.content as Json[]).length > from.length;
   if (hidden) from.unshift((from[0] ?? []).map(() => []));
   if (hidden && !now.data?.withHeadings) to.unshift((to[0] ?? []).map(() => []));
@@ -53,7 +53,9 @@ function transposed(rows: Rich[][]): Rich[][] {
   return (rows[0] ?? []).map((_, col) => rows.map((row) => row[col] ?? []));
 }
 
-/** For each edited line, the index of the old line that it was, or -1. A column is known by its heading first. */
+/**
+ * For each edited row or column, its old index, or -1 if it is new. With `headed`, unique headings are matched first.
+ */
 function origins(old: Rich[][], edited: Rich[][], headed = false): number[] {
   const heading = ([first = []]: Rich[]): string => plainText(first);
   const only = (lines: Rich[][], name: string): Rich[] | undefined => {
@@ -70,7 +72,7 @@ function origins(old: Rich[][], edited: Rich[][], headed = false): number[] {
   return edited.map((line) => indexes.get(pairs.get(line) as Rich[]) ?? -1);
 }
 
-/** A cell's blocks and theirs. */
+/** The ids of a cell's blocks and of their descendants. */
 function blocksIn(draft: Draft, ids: Json | undefined): string[] {
   const own = (Array.isArray(ids) ? ids : []).flatMap((id) => draft.get(String(id))?.id ?? []);
   return own.flatMap((id) => [id, ...Array.from(walk(draft, id), ([block]) => block.id)]);
@@ -96,7 +98,7 @@ function editCell(draft: Draft, id: string, row: number, col: number, from: Rich
     throw beyondMarkdown(id, "that part of a cell with several blocks", "the ids of its blocks");
 }
 
-/** Puts rows and columns into the given order of old ones, with -1 for each new one. */
+/** Rearranges a table. `rows` and `columns` give the old index of each row and column, or -1 for a new one. */
 function reshape(draft: Draft, id: string, rows: number[], columns: number[], texts: Rich[][]): void {
   const sheet = new Sheet(draft, id);
   const ragged = !sheet.holdsText && rowsOf(draft.block(id).data.content).some((row) => row.length !== sheet.size(1));
