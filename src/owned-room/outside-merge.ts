@@ -10,6 +10,7 @@ import { openFile } from "../formats/index.js";
 import { evidenceOf } from "../history/evidence.js";
 import { Draft } from "../plan/draft.js";
 import { mergeChanges } from "../plan/merge/merge.js";
+import { replayChanges } from "../plan/merge/restore.js";
 import { readRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
 import type { SavedRoom } from "../state/rooms.js";
@@ -96,23 +97,8 @@ function mergeWhatFits(
   }
 }
 
-function replayed(room: RoomDocument, { blocks, page }: Changes): Op[] {
+function replayed(room: RoomDocument, changes: Changes): Op[] {
   const draft = new Draft(room, room.catalog);
-  // They come in reading order, so each block's parent and left neighbour are in place before it. Removals come last.
-  for (const { id, after } of blocks) {
-    const known = draft.get(id) !== undefined;
-    if (!after) {
-      if (known) draft.remove(id);
-      continue;
-    }
-    const { block, place } = after;
-    if (!known) draft.add(block, place?.prev ?? null);
-    else {
-      if (place) draft.move(id, block.parent, place.prev);
-      draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
-      draft.keepRecord(block);
-    }
-  }
-  for (const { key, after } of page) draft.setPage(key, after);
+  replayChanges(draft, changes);
   return draft.finish().ops;
 }

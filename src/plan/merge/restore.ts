@@ -1,4 +1,4 @@
-import type { BlockChange } from "../../document/changes.js";
+import type { BlockChange, Changes } from "../../document/changes.js";
 import { compare } from "../../document/compare.js";
 import type { Block, Reader } from "../../document/model.js";
 import type { Draft } from "../draft.js";
@@ -19,24 +19,38 @@ export function restore(draft: Draft, version: Reader, original: Reader): void {
     return siblings.slice(0, siblings.indexOf(id)).findLast(stands) ?? null;
   };
 
-  // They come in reading order, so each block's parent and left neighbour are in place before it. Removals come last.
-  for (const change of blocks) {
+  const wanted = blocks.flatMap((change): BlockChange[] => {
     const { id, before, after } = change;
-    if (isLeftAlone(change)) continue;
+    if (isLeftAlone(change)) return [];
+    if (!after) return [change];
+    if (!before) returned.add(id);
+    const record = original.get(id) ?? after.block;
+    const block = before ? { ...after.block, meta: record.meta, source: record.source } : record;
+    return [{ ...change, after: { ...after, block } }];
+  });
+  replayChanges(draft, { blocks: wanted, page }, neighbour);
+}
+
+/**
+ * Gives each block its `after` state, without merging. The changes must be in the order of `compare`, which puts a
+ * block's parent and left neighbour before it, and removals last. `neighbour` may choose another sibling to follow.
+ */
+export function replayChanges(
+  draft: Draft,
+  { blocks, page }: Changes,
+  neighbour = (_block: Block, prev: string | null): string | null => prev,
+): void {
+  for (const { id, after } of blocks) {
     if (!after) {
       if (draft.get(id)) draft.remove(id);
       continue;
     }
     const { block, place } = after;
-    const record = original.get(id) ?? block;
-    if (before) {
+    if (draft.get(id)) {
       if (place) draft.move(id, block.parent, neighbour(block, place.prev));
       draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
-    } else {
-      draft.add(record, neighbour(block, place?.prev ?? null));
-      returned.add(id);
-    }
-    draft.keepRecord(record);
+    } else draft.add(block, neighbour(block, place?.prev ?? null));
+    draft.keepRecord(block);
   }
   for (const { key, after } of page) draft.setPage(key, after);
 }
