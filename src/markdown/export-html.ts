@@ -5,22 +5,15 @@ import type { Warn } from "../document/errors.js";
 import { getAt, type Json, type JsonObject } from "../document/json.js";
 import type { BlockNode, Reader } from "../document/model.js";
 import { isPreset, PRESETS } from "../document/rich/colors.js";
+import { FLAG_TAGS } from "../document/rich/marks.js";
 import { isSafeMediaUrl, isSafeUrl } from "../document/rich/safety.js";
 import type { Rich, Segment } from "../document/rich/text.js";
 import { pageAddress } from "./atoms.js";
 import { exportBlocks } from "./export.js";
 import { parseMarkdown } from "./parse.js";
 
-const FLAG_TAGS = Object.entries({
-  code: "code",
-  sub: "sub",
-  sup: "sup",
-  strikethrough: "s",
-  underline: "u",
-  italic: "em",
-  bold: "strong",
-  highlight: "mark",
-});
+const TAGS = { ...FLAG_TAGS, bold: "strong", italic: "em" };
+const INNERMOST_FIRST = ["code", "sub", "sup", "strikethrough", "underline", "italic", "bold", "highlight"] as const;
 const POLICY =
   "default-src 'none'; img-src * data: file:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 const STYLE =
@@ -109,7 +102,7 @@ function inline(text: Json | undefined): string {
   const marked = (segment: Segment): string => {
     const { marks = {} } = segment;
     let html = content(segment);
-    for (const [mark, tag] of FLAG_TAGS) if (marks[mark]) html = `<${tag}>${html}</${tag}>`;
+    for (const mark of INNERMOST_FIRST) if (marks[mark]) html = `<${TAGS[mark]}>${html}</${TAGS[mark]}>`;
     const style = css("color", marks.color, 0) + css("background-color", marks.background, 1);
     const note = getAt(marks, ["annotation", "text"]);
     if (style || note)

@@ -1,4 +1,5 @@
 import { equal, isObject, type Json, type JsonObject } from "../document/json.js";
+import { FLAG_TAGS } from "../document/rich/marks.js";
 import { type Embed, FLAGS, type Marks } from "../document/rich/text.js";
 import { entity } from "./escape.js";
 
@@ -8,17 +9,6 @@ export interface NotationOption {
 }
 
 type Attributes = Record<string, string>;
-
-const FLAG_TAGS: Record<(typeof FLAGS)[number], string> = {
-  highlight: "mark",
-  bold: "b",
-  italic: "i",
-  underline: "u",
-  strikethrough: "s",
-  code: "code",
-  sup: "sup",
-  sub: "sub",
-};
 
 /** The tags of the marks whose values are objects. A custom mark such as `tag:kbd` uses its key as the tag name. */
 const OBJECT_TAGS: Record<string, string> = { a: "link", note: "annotation" };

@@ -2,27 +2,13 @@ import { DomUtils, parseDocument } from "htmlparser2";
 import { tableNode } from "../../src/dialects/convert/table.js";
 import type { JsonObject } from "../../src/document/json.js";
 import { type BlockNode, newId } from "../../src/document/model.js";
+import { TAG_FLAGS } from "../../src/document/rich/marks.js";
 import { isSafeMediaUrl, isSafeUrl } from "../../src/document/rich/safety.js";
 import { type Marks, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
 
 type HtmlNode = ReturnType<typeof parseDocument>["children"][number];
 type Tag = Extract<HtmlNode, { attribs: object }>;
 
-const MARK_TAGS = new Map(
-  Object.entries({
-    b: "bold",
-    strong: "bold",
-    i: "italic",
-    em: "italic",
-    u: "underline",
-    s: "strikethrough",
-    del: "strikethrough",
-    code: "code",
-    mark: "highlight",
-    sup: "sup",
-    sub: "sub",
-  }),
-);
 const UNSEEN = /^(head|script|style|template|title|noscript|svg|iframe|object)$/;
 const BLOCKS = /^(p|div|h[1-6]|li|ul|ol|dd|dt|blockquote|pre|table|hr|img|section|article|figure|figcaption)$/;
 
@@ -30,7 +16,7 @@ const isTag = (node: HtmlNode): node is Tag => "attribs" in node;
 const tagsIn = (tag: Tag): Tag[] => tag.children.filter(isTag);
 
 function marksOf({ name, attribs: { href, style = "" } }: Tag): Marks {
-  const flag = MARK_TAGS.get(name);
+  const flag = TAG_FLAGS.get(name);
   // Word processors say it in styles, and wrap everything in a <b> that is not bold.
   const weight = /font-weight:\s*(\w+)/.exec(style)?.[1];
   return {

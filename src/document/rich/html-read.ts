@@ -1,5 +1,6 @@
 import { Parser } from "htmlparser2";
 import { isPreset } from "./colors.js";
+import { TAG_FLAGS } from "./marks.js";
 import { runsCode } from "./safety.js";
 import { type Embed, type Marks, type Rich, type Segment, tidy } from "./text.js";
 
@@ -19,22 +20,6 @@ export interface Piece {
   source: string;
   tags: Tag[];
 }
-
-const FLAG_TAGS = new Map(
-  Object.entries({
-    b: "bold",
-    strong: "bold",
-    i: "italic",
-    em: "italic",
-    u: "underline",
-    s: "strikethrough",
-    del: "strikethrough",
-    strike: "strikethrough",
-    code: "code",
-    sup: "sup",
-    sub: "sub",
-  }),
-);
 
 const EMBED_TAGS = new Set(
   "img p ul ol li div table hr input video audio iframe svg math canvas object embed picture wbr source track".split(
@@ -146,8 +131,6 @@ function embedOf(name: string, attributes: Attributes): Embed | undefined {
 }
 
 function marksOf(name: string, attributes: Attributes): Marks {
-  const flag = FLAG_TAGS.get(name);
-  if (flag) return { [flag]: true };
   if (name === "a") {
     const { href, target, rel } = attributes;
     return !href || runsCode(href) ? {} : { link: { href, ...(target && { target }), ...(rel && { rel }) } };
@@ -156,6 +139,8 @@ function marksOf(name: string, attributes: Attributes): Marks {
     const [color, background] = [styleColor(attributes, "color"), styleColor(attributes, "background-color")];
     return color || background ? { ...(color && { color }), ...(background && { background }) } : { highlight: true };
   }
+  const flag = TAG_FLAGS.get(name === "strike" ? "s" : name);
+  if (flag) return { [flag]: true };
   const [text, subtitle] = [attributes["data-blok-annotation"], attributes["data-blok-annotation-subtitle"]];
   if (name === "span" && text !== undefined) return { annotation: { text, ...(subtitle && { subtitle }) } };
   return { [`tag:${name}`]: Object.fromEntries(Object.entries(attributes).sort(([a], [b]) => (a < b ? -1 : 1))) };

@@ -1,9 +1,10 @@
 import { escapeAttribute } from "entities/escape";
 import type { DialectRules } from "../dialect.js";
-import { canonical, equal, isObject, type Json } from "../json.js";
+import { canonical, equal, isObject, type Json, own } from "../json.js";
 import { isPreset } from "./colors.js";
 import { offsetMap, textHunks } from "./diff.js";
 import { escapeText, fromHtml, htmlPieces, type Piece, type Tag } from "./html-read.js";
+import { FLAG_TAGS } from "./marks.js";
 import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsByUnit } from "./text.js";
 
 /**
@@ -100,17 +101,6 @@ function tagsFor(marks: Marks | undefined, near: Tag[], rules: DialectRules, spe
   return tags;
 }
 
-const FLAG_TAGS: Record<string, string> = {
-  bold: "b",
-  italic: "i",
-  underline: "u",
-  strikethrough: "s",
-  code: "code",
-  sup: "sup",
-  sub: "sub",
-  highlight: "mark",
-};
-
 // Editor.js's inline tools recognise their tags by class, so a new tag gets the class in `rules.tagClasses`.
 function newTag(marks: Marks, rules: DialectRules): Tag | undefined {
   const [key = "", value] = Object.entries(marks)[0] ?? [];
@@ -119,8 +109,8 @@ function newTag(marks: Marks, rules: DialectRules): Tag | undefined {
     close: `</${name}>`,
     marks,
   });
-  const flag = Object.hasOwn(FLAG_TAGS, key) ? FLAG_TAGS[key] : undefined;
-  if (flag) return tag(flag, { class: rules.tagClasses[flag] });
+  const flag = own(FLAG_TAGS, key);
+  if (typeof flag === "string") return tag(flag, { class: rules.tagClasses[flag] });
   if (key === "color" || key === "background") {
     const css = (property: string, color: Json | undefined, suffix: string): string[] =>
       color ? [`${property}: ${isPreset(color) ? `var(--blok-color-${color}-${suffix})` : color};`] : [];
