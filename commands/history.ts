@@ -13,7 +13,7 @@ const undo = defineCommand({
   everyday: true,
   alone: true,
   unbudgeted: true,
-  prepare: ({ batchId }, host) => host.takeBack("undo", batchId),
+  prepare: ({ batchId }, context) => context.takeBack("undo", batchId),
   run: (draft, _args, batch) => takeBack(draft, batch),
 });
 
@@ -26,7 +26,7 @@ const redo = defineCommand({
   everyday: true,
   alone: true,
   unbudgeted: true,
-  prepare: (_args, host) => host.takeBack("redo"),
+  prepare: (_args, context) => context.takeBack("redo"),
   run: (draft, _args, batch) => takeBack(draft, batch),
 });
 

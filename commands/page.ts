@@ -20,17 +20,17 @@ export function insertingPages(insert: Command): Command {
     ...insert,
     limit: { most: MAX_PAGES, what: "new pages", counts: (args): boolean => args.type === "page" },
     hasEffect: (args): boolean => args.type === "page" || holdsPage(args.children as BlockNode[]),
-    async effect(args, world): Promise<string> {
+    async effect(args, context): Promise<string> {
       const { type, data, children } = args as unknown as BlockNode;
       if (type !== "page" || holdsPage(children))
         throw invalid("Insert each page with a block.insert of its own.", "/children");
       if (data?.pageId !== undefined)
         throw invalid("A new page gets its own pageId. Use a page-link for a document that exists.", "/data/pageId");
-      if (await world.look((doc) => !builtInType(RULES[doc.dialect], "page")))
+      if (await context.look((doc) => !builtInType(RULES[doc.dialect], "page")))
         throw beyondDialect("a sub-page", "/type");
       const pageId = newId();
-      await world.createDocument(pageId);
-      if (!world.dryRun) world.orphan({ kind: "page", pageId });
+      await context.createDocument(pageId);
+      if (!context.dryRun) context.orphan({ kind: "page", pageId });
       return pageId;
     },
     run(draft, args, pageId): object {
@@ -50,16 +50,16 @@ export function insertingPages(insert: Command): Command {
 }
 
 async function editPage(
-  world: EffectContext,
+  context: EffectContext,
   id: string,
   command: object,
 ): Promise<{ pageId: string; delivery: object }> {
-  const block = await world.look((doc) => doc.get(id));
+  const block = await context.look((doc) => doc.get(id));
   if (!block) throw new CoscribeError("BLOCK_NOT_FOUND", `There is no block "${id}".`, { path: "/id" });
   const { pageId } = block.data;
   if (block.type !== "page" || typeof pageId !== "string")
     throw invalid(`Block "${id}" is a ${block.type}, and this needs a page.`, "/id");
-  return { pageId, delivery: await world.editOther(pageId, [command]) };
+  return { pageId, delivery: await context.editOther(pageId, [command]) };
 }
 
 export function pageCommands(enabled: boolean): Command[] {
@@ -80,7 +80,7 @@ export function pageCommands(enabled: boolean): Command[] {
       args: z.object({ id: blockId, title: z.string() }),
       example: { id: "diary", title: "Sowing diary" },
       ...common,
-      effect: ({ id, title }, world) => editPage(world, id, { name: "doc.setTitle", args: { title } }),
+      effect: ({ id, title }, context) => editPage(context, id, { name: "doc.setTitle", args: { title } }),
       run,
     }),
     defineCommand({
@@ -89,7 +89,7 @@ export function pageCommands(enabled: boolean): Command[] {
       args: z.object({ id: blockId, icon: icon.nullable() }),
       example: { id: "diary", icon: { type: "emoji", value: "📓" } },
       ...common,
-      effect: (args, world) => editPage(world, args.id, { name: "doc.setIcon", args: { icon: args.icon } }),
+      effect: (args, context) => editPage(context, args.id, { name: "doc.setIcon", args: { icon: args.icon } }),
       run,
     }),
   ];

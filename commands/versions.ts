@@ -16,7 +16,7 @@ const EXAMPLE = "3fa9c1.4.9b20de";
 
 const version = z.string().min(1).max(200);
 const limit = z.number().int().min(1).max(1000).optional();
-const prepare = (_args: unknown, host: PrepareContext): Promise<VersionHistory> => host.past();
+const prepare = (_args: unknown, context: PrepareContext): Promise<VersionHistory> => context.versions();
 
 /** The last version of each span of the clock, with everyone who wrote in that span. */
 function grouped(versions: Version[], minutes: number): Version[] {
@@ -45,8 +45,8 @@ const versions = defineCommand({
   alone: true,
   needsVersions: true,
   prepare,
-  run(_draft, { group, limit: most = 50, cursor }, past) {
-    const { versions: all, older } = past.list();
+  run(_draft, { group, limit: most = 50, cursor }, history) {
+    const { versions: all, older } = history.list();
     const start = cursor === undefined ? 0 : all.findIndex((one) => one.version === cursor);
     if (start < 0)
       throw new CoscribeError("VERSION_NOT_FOUND", "The cursor is no listed version.", { path: "/cursor" });
@@ -71,8 +71,8 @@ const read = defineCommand({
   alone: true,
   needsVersions: true,
   prepare,
-  run: ({ catalog, author }, { version: revision, ...args }, past) =>
-    readView({ doc: past.read(revision, "/version"), catalog, revision, authorId: author?.id }, args),
+  run: ({ catalog, author }, { version: revision, ...args }, history) =>
+    readView({ doc: history.read(revision, "/version"), catalog, revision, authorId: author?.id }, args),
 });
 
 /** A cursor names the revision that its diff ends at, since a later edit would shift the rows and hide some. */
@@ -101,12 +101,12 @@ const changes = defineCommand({
   alone: true,
   needsVersions: true,
   prepare,
-  run(draft, { from, to, limit: most = 50, cursor }, past) {
+  run(draft, { from, to, limit: most = 50, cursor }, history) {
     const end = to ?? draft.revision;
     const place = cursor && placeIn(cursor, end);
-    const old = past.read(from, "/from");
+    const old = history.read(from, "/from");
     const { blocks, page } =
-      to === undefined ? compare(past.comparable(old), draft.base) : compare(old, past.read(to, "/to"));
+      to === undefined ? compare(history.comparable(old), draft.base) : compare(old, history.read(to, "/to"));
     const list = (name: string, more: string, test: (change: BlockChange) => unknown): object => {
       const ids = blocks.filter(test).map(({ id }) => id);
       return { [name]: ids.slice(0, most), ...(ids.length > most && { [more]: ids.length - most }) };
@@ -139,13 +139,14 @@ const restoreVersion = defineCommand({
   unbudgeted: true,
   needsVersions: true,
   prepare,
-  run(draft, args, past) {
-    const wanted = past.read(args.version, "/version");
-    restore(draft, past.comparable(wanted), wanted);
+  run(draft, args, history) {
+    const wanted = history.read(args.version, "/version");
+    restore(draft, history.comparable(wanted), wanted);
     // A room may hold edits that no version has yet.
     const saved =
-      draft.revision === past.latest || isEmpty(compare(past.comparable(past.read(past.latest, "")), draft.base));
-    return { version: args.version, ...(saved && { previous: past.latest }) };
+      draft.revision === history.latest ||
+      isEmpty(compare(history.comparable(history.read(history.latest, "")), draft.base));
+    return { version: args.version, ...(saved && { previous: history.latest }) };
   },
 });
 

@@ -52,12 +52,12 @@ const setLock = defineCommand({
   asks: true,
   limit: { most: 1, what: "unlock", counts: ({ locked }) => !locked },
   hasEffect: ({ locked }) => !locked,
-  async effect({ id }, world): Promise<boolean> {
-    const block = await world.look((doc) => doc.get(id));
-    if (!isLocked(block) || world.dryRun) return world.dryRun;
+  async effect({ id }, context): Promise<boolean> {
+    const block = await context.look((doc) => doc.get(id));
+    if (!isLocked(block) || context.dryRun) return context.dryRun;
     const title = shorten(String(block?.data.title || "Untitled"), 80);
-    const message = `An agent asks to unlock the database ${JSON.stringify(title)} in the document ${JSON.stringify(world.documentId)}. It could then change or delete it.`;
-    const answer = await world.approve({ message, label: "Unlock", binding: id });
+    const message = `An agent asks to unlock the database ${JSON.stringify(title)} in the document ${JSON.stringify(context.documentId)}. It could then change or delete it.`;
+    const answer = await context.approve({ message, label: "Unlock", binding: id });
     if (answer === "approved") return true;
     const why =
       answer === "declined"

@@ -89,21 +89,27 @@ function uploadCommand(kind: MediaKind, uploads: Uploads | undefined): Command {
     alone: true,
     creates: true,
     unavailable: uploads ? undefined : { reason: "host", message: "this server has no uploader. Insert media by URL." },
-    async effect({ data, path, fileName: given, mimeType: stated }, world): Promise<Uploaded> {
-      const host = uploads as Uploads;
+    async effect({ data, path, fileName: given, mimeType: stated }, context): Promise<Uploaded> {
+      const settings = uploads as Uploads;
       if ((data === undefined) === (path === undefined)) throw invalid("Give either data or path.");
       const fileName = basename((given ?? path ?? "").replaceAll("\\", "/"));
       if (!fileName) throw invalid("data needs a fileName.", "/fileName");
-      const type = checkType(kind, fileName, stated, host);
-      const limit = host.limits?.[kind]?.maxSize ?? (kind === "video" ? 100 : 30) * MIB;
-      const bytes = data === undefined ? await readUnder(host.root, path ?? "", limit) : decoded(data, limit);
-      if ((kind === "video" || kind === "audio") && (await world.look((doc) => !builtInType(RULES[doc.dialect], kind))))
+      const type = checkType(kind, fileName, stated, settings);
+      const limit = settings.limits?.[kind]?.maxSize ?? (kind === "video" ? 100 : 30) * MIB;
+      const bytes = data === undefined ? await readUnder(settings.root, path ?? "", limit) : decoded(data, limit);
+      if (
+        (kind === "video" || kind === "audio") &&
+        (await context.look((doc) => !builtInType(RULES[doc.dialect], kind)))
+      )
         throw beyondDialect(`a ${kind} block`);
-      if (world.dryRun) return { url: encodeURIComponent(fileName), fileName };
+      if (context.dryRun) return { url: encodeURIComponent(fileName), fileName };
       try {
-        const uploaded = await host.uploader.uploadByFile(new File([bytes], fileName, { type }), { kind, tool: kind });
+        const uploaded = await settings.uploader.uploadByFile(new File([bytes], fileName, { type }), {
+          kind,
+          tool: kind,
+        });
         if (typeof uploaded?.url !== "string") throw new Error("it gave no url");
-        world.orphan({ kind, url: uploaded.url });
+        context.orphan({ kind, url: uploaded.url });
         return uploaded;
       } catch (cause) {
         throw new CoscribeError("TOOL_ACTION_FAILED", `The uploader failed: ${messageOf(cause)}`, { cause });

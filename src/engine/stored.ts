@@ -170,7 +170,7 @@ export class OpenStoredDocument implements OpenDocument {
     let reverts: OwnEntry | undefined;
     const host: PrepareContext = {
       documentId: request.documentId,
-      past: async (): Promise<VersionHistory> =>
+      versions: async (): Promise<VersionHistory> =>
         (await import("../history/versions.js")).pastOf(state, request.documentId, {
           head: loaded.head,
           doc: () => doc,

@@ -207,7 +207,7 @@ export class OpenLiveDocument implements OpenDocument {
     let undone: OwnEntry | undefined;
     const host: PrepareContext = {
       documentId: request.documentId,
-      past: async (): Promise<VersionHistory> =>
+      versions: async (): Promise<VersionHistory> =>
         (await import("./versions.js")).roomPast(this.#store, this.#rooms, request.documentId, room),
       takeBack: async (step, batchId): Promise<EarlierChanges> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);

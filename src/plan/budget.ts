@@ -57,7 +57,7 @@ export class Budget {
 
   spend(steps: number): void {
     this.#stepsLeft -= steps;
-    if (this.#stepsLeft < 0) throw this.#past("work", "work");
+    if (this.#stepsLeft < 0) throw this.#overLimit("work", "work");
   }
 
   /** Counts going through a value once. */
@@ -96,7 +96,8 @@ export class Budget {
 
   /** Throws if writing `bytes` more would pass the limit. Call it before building a large value. */
   checkRoom(bytes: number): void {
-    if (this.#written + bytes > MAX_WRITTEN_BYTES) throw this.#past("written", `${mib(MAX_WRITTEN_BYTES)} written`);
+    if (this.#written + bytes > MAX_WRITTEN_BYTES)
+      throw this.#overLimit("written", `${mib(MAX_WRITTEN_BYTES)} written`);
   }
 
   /** Counts a command's result. It checks the other limits again too, in case the command caught their error. */
@@ -104,14 +105,14 @@ export class Budget {
     this.spend(0);
     this.checkRoom(0);
     const bytes = sizeOf(result, VALUE_BYTES, MAX_RESULT_BYTES);
-    if (bytes > MAX_RESULT_BYTES) throw this.#past("reply", `${mib(MAX_RESULT_BYTES)} for one result`);
+    if (bytes > MAX_RESULT_BYTES) throw this.#overLimit("reply", `${mib(MAX_RESULT_BYTES)} for one result`);
     this.#answered += bytes;
     this.#largestResult = Math.max(this.#largestResult, bytes);
     if (this.#answered - this.#largestResult > MAX_OTHER_RESULTS_BYTES)
-      throw this.#past("reply", `${mib(MAX_OTHER_RESULTS_BYTES)} of results besides the largest`);
+      throw this.#overLimit("reply", `${mib(MAX_OTHER_RESULTS_BYTES)} of results besides the largest`);
   }
 
-  #past(budget: "written" | "work" | "reply", limit: string): CoscribeError {
+  #overLimit(budget: "written" | "work" | "reply", limit: string): CoscribeError {
     const message = `${this.#command} takes the batch past its budget of ${limit}. Nothing was changed.`;
     return new CoscribeError("INVALID_ARGS", message, {
       hint: "Send fewer commands at once, or give each a smaller part of the document.",

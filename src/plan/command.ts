@@ -20,7 +20,7 @@ export interface PrepareContext {
   /** What is known of the changes since a moment. */
   evidenceSince(moment: Moment): Promise<Evidence>;
   /** The document's saved versions. */
-  past(): Promise<VersionHistory>;
+  versions(): Promise<VersionHistory>;
 }
 
 /** What a command with a side effect may use. */
@@ -85,9 +85,9 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   /**
    * A side effect, such as an upload. It runs for real only once, before the document is locked. `run` gets its result.
    */
-  effect?(args: z.output<Args>, world: EffectContext): Promise<Prepared>;
+  effect?(args: z.output<Args>, context: EffectContext): Promise<Prepared>;
   /** Does any other asynchronous work, and `run` gets its result. It runs again each time that the batch is planned. */
-  prepare?(args: z.output<Args>, host: PrepareContext): Promise<Prepared>;
+  prepare?(args: z.output<Args>, context: PrepareContext): Promise<Prepared>;
   /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
   run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;
 }

@@ -26,11 +26,11 @@ export interface Plan {
  * Runs each command's `prepare`, so that planning itself can be synchronous. Returns the `prepared` value for each
  * `run`.
  */
-export async function prepareBatch(batch: Batch, host: PrepareContext): Promise<unknown[]> {
+export async function prepareBatch(batch: Batch, context: PrepareContext): Promise<unknown[]> {
   const prepared: unknown[] = [];
   for (const [index, { command, args, effected }] of batch.steps.entries()) {
     try {
-      prepared.push(command.prepare ? await command.prepare(args, host) : effected);
+      prepared.push(command.prepare ? await command.prepare(args, context) : effected);
     } catch (error) {
       throw located(error, index);
     }

@@ -9,7 +9,7 @@ const ADDRESSES = ["url", "file.url", "source", "embed", "link", "pageId"];
 const shown = (value: Json | undefined): string => canonical(value ?? null);
 
 /** A summary's `also`: short notes on what a plain-text diff does not show about an added or changed block. */
-export function unseenChanges(before: Block | undefined, after: Block, catalog: Catalog, sameText: boolean): string[] {
+export function nonTextChanges(before: Block | undefined, after: Block, catalog: Catalog, sameText: boolean): string[] {
   const [from = [], to = []] = [before, after].map((block) =>
     block ? catalog.fields(block).flatMap((field) => textOf(block, field)) : [],
   );

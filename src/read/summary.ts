@@ -4,7 +4,7 @@ import { canonical, type Json } from "../document/json.js";
 import { sameContent } from "../document/model.js";
 import { contentDetails } from "./details/content.js";
 import { placeDetails } from "./details/place.js";
-import { unseenChanges } from "./non-text-changes.js";
+import { nonTextChanges } from "./non-text-changes.js";
 import { blockText } from "./rows.js";
 import { partsOf, textRows } from "./text-rows.js";
 
@@ -63,7 +63,7 @@ export function blockSummary(
     const rows = moved ? inRows({ ...named, change: "moved", before: to, after: to, details: place }, length) : [];
     return rows.map(({ before: _, ...row }) => row);
   }
-  const also = [...(after ? unseenChanges(before, after, catalog, from === to) : []), ...(moved ? ["position"] : [])];
+  const also = [...(after ? nonTextChanges(before, after, catalog, from === to) : []), ...(moved ? ["position"] : [])];
   const told = new Set(also);
   const details = [...contentDetails(before, after, catalog).filter((detail) => !told.has(detail)), ...place];
   const kind = before ? (after ? "changed" : "removed") : "added";

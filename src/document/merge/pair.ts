@@ -19,7 +19,7 @@ export interface Pairing {
 }
 
 /** A word that occurs in more entries than this is too common to find candidates by. */
-const MAX_SHARERS = 50;
+const MAX_ENTRIES_PER_WORD = 50;
 
 /**
  * Pairs each entry of `a` with its later version in `b`: first by equal keys, then by shared words and position.
@@ -185,13 +185,15 @@ class Pairs implements Pairing {
   /** Yields `[index in a, index in b, number of shared words]` for unpaired entries that share a word. */
   *#overlaps(): Generator<[number, number, number]> {
     const [left, right] = this.#free();
-    const sharers = new Map<string, number[]>();
+    const entriesWith = new Map<string, number[]>();
     const wordsOf = new Map(right.map((to) => [to, new Set(this.#b[to]?.words)]));
     for (const [to, words] of wordsOf)
-      for (const word of words) (sharers.get(word) ?? sharers.set(word, []).get(word))?.push(to);
+      for (const word of words) (entriesWith.get(word) ?? entriesWith.set(word, []).get(word))?.push(to);
     for (const from of left) {
       const words = [...new Set(this.#a[from]?.words)];
-      const candidates = words.map((word) => sharers.get(word) ?? []).filter(({ length }) => length <= MAX_SHARERS);
+      const candidates = words
+        .map((word) => entriesWith.get(word) ?? [])
+        .filter(({ length }) => length <= MAX_ENTRIES_PER_WORD);
       for (const to of new Set(candidates.flat()))
         yield [from, to, words.filter((word) => wordsOf.get(to)?.has(word)).length];
     }

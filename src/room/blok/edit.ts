@@ -9,13 +9,13 @@ import { editText } from "./rich.js";
 import { sharedChild, YValueBuilder } from "./values.js";
 
 export function newBlockMap(block: Block, catalog: Catalog): BlockMap {
-  const sharer = new YValueBuilder(block, catalog);
+  const builder = new YValueBuilder(block, catalog);
   const stamps = Object.entries(block.meta).filter(([key, value]) => typeof value === STAMPS.get(key));
   return new Y.Map<unknown>([
     ["id", block.id],
     ["type", roomSafe(block.type)],
-    ["data", sharer.share(block.data, ["data"])],
-    ["tunes", sharer.share(block.tunes, ["tunes"])],
+    ["data", builder.share(block.data, ["data"])],
+    ["tunes", builder.share(block.tunes, ["tunes"])],
     ["contentIds", new Y.Array()],
     ...(block.parent === null ? [] : [["parentId", block.parent] as [string, unknown]]),
     ...stamps,
@@ -26,7 +26,7 @@ export function newBlockMap(block: Block, catalog: Catalog): BlockMap {
  * Applies one edit to a block's Yjs types in place, so that concurrent edits inside them survive. `block` is the block
  * after the edit. If the path ends inside a plain JSON value, that whole value is replaced.
  */
-export function editBlockMap(map: BlockMap, edit: Edit, block: Block, sharer: () => YValueBuilder): void {
+export function editBlockMap(map: BlockMap, edit: Edit, block: Block, builder: () => YValueBuilder): void {
   if (edit.op === "type") {
     map.set("type", edit.type);
     return;
@@ -47,21 +47,21 @@ export function editBlockMap(map: BlockMap, edit: Edit, block: Block, sharer: ()
     chain.push(next);
   }
   const reached = chain.length > edit.path.length ? chain.at(-1) : undefined;
-  if (reached && editInPlace(reached, edit, getAt(partsOf(block), edit.path), sharer)) return;
+  if (reached && editInPlace(reached, edit, getAt(partsOf(block), edit.path), builder)) return;
 
   const depth = Math.min(
     chain.findLastIndex((holder) => !(holder instanceof Y.Text)),
     edit.path.length - 1,
   );
   const path = edit.path.slice(0, depth + 1);
-  replace(chain[depth], path, getAt(partsOf(block), path), sharer());
+  replace(chain[depth], path, getAt(partsOf(block), path), builder());
 }
 
 function editInPlace(
   shared: unknown,
   edit: Exclude<Edit, { op: "type" }>,
   result: Json | undefined,
-  sharer: () => YValueBuilder,
+  builder: () => YValueBuilder,
 ): boolean {
   const { path } = edit;
   if (edit.op === "text") {
@@ -76,32 +76,32 @@ function editInPlace(
     if (list) list.move(edit.from, edit.to);
     else {
       array.delete(edit.from);
-      array.insert(edit.to, [sharer().share((result as Json[])[edit.to], [...path, edit.to])]);
+      array.insert(edit.to, [builder().share((result as Json[])[edit.to], [...path, edit.to])]);
     }
   } else if (list) {
     const leaving = new Set(list.keys().slice(edit.at, edit.at + edit.remove));
     list.splice(
       edit.at,
       edit.remove,
-      sharer().entries(edit.insert, path, edit.at, (key) => list.rows.has(key) && !leaving.has(key)),
+      builder().entries(edit.insert, path, edit.at, (key) => list.rows.has(key) && !leaving.has(key)),
     );
   } else {
     array.delete(edit.at, edit.remove);
     array.insert(
       edit.at,
-      edit.insert.map((item, index) => sharer().share(item, [...path, edit.at + index])),
+      edit.insert.map((item, index) => builder().share(item, [...path, edit.at + index])),
     );
   }
   return true;
 }
 
-function replace(holder: unknown, path: Path, value: Json | undefined, sharer: YValueBuilder): void {
+function replace(holder: unknown, path: Path, value: Json | undefined, builder: YValueBuilder): void {
   const key = path.at(-1) ?? "";
   const list = KeyedList.of(holder);
-  if (list) list.rows.set(list.keys()[Number(key)] ?? "", sharer.row(value, path));
+  if (list) list.rows.set(list.keys()[Number(key)] ?? "", builder.row(value, path));
   else if (holder instanceof Y.Array) {
     holder.delete(Number(key));
-    holder.insert(Number(key), [sharer.share(value, path)]);
+    holder.insert(Number(key), [builder.share(value, path)]);
   } else if (value === undefined) (holder as BlockMap).delete(String(key));
-  else (holder as BlockMap).set(roomSafe(String(key)), sharer.share(value, path));
+  else (holder as BlockMap).set(roomSafe(String(key)), builder.share(value, path));
 }
