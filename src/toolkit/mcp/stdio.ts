@@ -1,8 +1,8 @@
+import { Console } from "node:console";
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Runtime } from "../runtime.js";
-import { divertConsole } from "./console.js";
 import { serverFactory } from "./server.js";
 
 /** Room for a 100 MiB file sent as base64. A longer message ends the connection. */
@@ -54,5 +54,15 @@ export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readab
       stop();
       return closed;
     },
+  };
+}
+
+/** Sends all that `console` prints to standard error, until the returned function is called. */
+function divertConsole(): () => void {
+  const diverted = Object.entries(new Console(process.stderr));
+  const before = diverted.map(([method]) => [method, console[method as keyof Console]]);
+  Object.assign(console, Object.fromEntries(diverted));
+  return (): void => {
+    Object.assign(console, Object.fromEntries(before));
   };
 }
