@@ -28,6 +28,7 @@ export interface HostDraft {
   remove(id: string): void;
 }
 
+/** A custom command that agents can use in a batch beside the built-in ones. Make one with `defineCommand`. */
 export interface HostCommand<Args extends z.ZodObject = z.ZodObject> {
   /** `family.verb`. */
   name: string;

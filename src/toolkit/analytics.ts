@@ -7,11 +7,18 @@ import type { Setting, Settings } from "./settings.js";
 export const EXTRAS = ["document", "client", "intent", "conversation"] as const;
 type Extra = (typeof EXTRAS)[number];
 
+/** One tool call, as it is reported to an `AnalyticsAdapter`. */
 export interface AnalyticsEvent {
   event: "mcp_tool_call";
   properties: Record<string, string | number | boolean>;
 }
 
+/**
+ * Sends tool-call events to an analytics service.
+ *
+ * @example
+ * const adapter: AnalyticsAdapter = { capture: (event) => console.error(JSON.stringify(event)) };
+ */
 export interface AnalyticsAdapter {
   capture(event: AnalyticsEvent): unknown;
   flush?(): unknown;

@@ -26,7 +26,12 @@ type KindOf<S> = S extends { _zod: object } ? "zod" : "other";
 type StandardInput<S> = S extends StandardSchema<infer In, unknown> ? In : Record<string, unknown>;
 type StandardOutput<S> = S extends StandardSchema<unknown, infer Out> ? Out : Record<string, unknown>;
 
-/** JSON Schema 2020-12 as a tool's input or output, with the type that it stands for. */
+/**
+ * JSON Schema 2020-12 as a tool's input or output, with the type that it stands for.
+ *
+ * @example
+ * const input = jsonSchema<{ id?: string }>({ type: "object", properties: { id: { type: "string" } } });
+ */
 export function jsonSchema<T = Record<string, unknown>>(schema: JsonSchema): StandardSchema<T> {
   let validator: Promise<import("@cfworker/json-schema").Validator> | undefined;
   const validate = async (value: unknown): Promise<Validated> => {

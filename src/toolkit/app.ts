@@ -17,6 +17,7 @@ import { flagOf, readSettings, type Setting } from "./settings.js";
 /** Set on `globalThis`, which every copy of the toolkit shares, while a check imports an app. */
 export const IMPORTING: unique symbol = Symbol.for("coscribe.toolkit.importing");
 
+/** A program that is both an MCP server and a CLI. Make one with `createApp`. */
 export interface App<Context = object> {
   readonly definition: AppDefinition<Context>;
   /** The built-in commands that only this program has. */
@@ -51,6 +52,9 @@ export function settingsOf<Context>(definition: AppDefinition<Context>): Setting
 /**
  * Makes one program of a list of tools. `<name> mcp`, or settings with no command, serves MCP;
  * `<name> <command>` runs a tool; the bare name lists the commands.
+ *
+ * @example
+ * await createApp({ name: "notes", version: "1.0.0", tools: [listNotes] }).main();
  */
 export function createApp<Context = object>(definition: AppDefinition<Context>): App<Context> {
   return appWith(definition, []);

@@ -9,6 +9,7 @@ import type { Env, Tool } from "./tool.js";
 
 export type Derived<T> = T | ((settings: Settings) => T);
 
+/** What `createApp` makes a program from. `Context` is what the app adds to the `ctx` of every handler. */
 export interface AppDefinition<Context = object> {
   /** The binary's name. */
   name: string;

@@ -24,7 +24,12 @@ export interface ErrorOptions {
   cause?: unknown;
 }
 
-/** A failure the caller is meant to read. Anything else a handler throws is reported as `INTERNAL`. */
+/**
+ * A failure the caller is meant to read. Anything else a handler throws is reported as `INTERNAL`.
+ *
+ * @example
+ * throw new ToolError("The note is locked.", { code: "LOCKED", hint: "Unlock it first." });
+ */
 export class ToolError extends Error {
   readonly code: string;
   readonly exitCode: number;
@@ -49,36 +54,42 @@ export class ToolError extends Error {
   }
 }
 
+/** The caller's arguments are wrong: `INVALID_ARGS`, exit code 2. */
 export class UsageError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "INVALID_ARGS", exitCode: EXIT.usage, ...options });
   }
 }
 
+/** What the caller named does not exist: `NOT_FOUND`, exit code 3. */
 export class NotFoundError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "NOT_FOUND", exitCode: EXIT.notFound, ...options });
   }
 }
 
+/** Credentials were refused, or do not allow the call: `FORBIDDEN`, exit code 4. */
 export class AuthError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "FORBIDDEN", exitCode: EXIT.auth, ...options });
   }
 }
 
+/** There were too many calls, and a later retry may succeed: `RATE_LIMITED`, exit code 7. */
 export class RateLimitError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "RATE_LIMITED", exitCode: EXIT.rateLimited, retryable: true, ...options });
   }
 }
 
+/** An upstream service failed: `API_ERROR`, exit code 5. */
 export class ApiError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "API_ERROR", exitCode: EXIT.unavailable, ...options });
   }
 }
 
+/** A setting that the call needs is missing or unusable: `NOT_CONFIGURED`, exit code 10. */
 export class NotConfiguredError extends ToolError {
   constructor(message: string, options: ErrorOptions = {}) {
     super(message, { code: "NOT_CONFIGURED", exitCode: EXIT.notConfigured, ...options });

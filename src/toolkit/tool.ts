@@ -173,6 +173,7 @@ type Kept<Input> = Input extends z.ZodObject ? z.ZodObject : StandardSchema<Reco
 // biome-ignore lint/suspicious/noExplicitAny: a plain `Tool` holds any kind of schema, and a program may know that its own are Zod.
 type SomeSchema = any;
 
+/** A tool as `defineTool` returns it, ready for an app's `tools`. */
 export type Tool<Context = object, Input = SomeSchema> = Omit<
   ToolFields<StandardSchema<Record<string, unknown>>, unknown, Context>,
   "input" | "handler"
@@ -224,7 +225,12 @@ export function defineTool<Input extends AnySchema = z.ZodObject, Result = unkno
   return { ...definition, command, input, output } as Tool<Context>;
 }
 
-/** Binds the context type once, so that every handler's `ctx` is typed. */
+/**
+ * Binds the context type once, so that every handler's `ctx` is typed.
+ *
+ * @example
+ * const { defineTool } = toolkit<{ db: Database }>();
+ */
 export function toolkit<Context>(): {
   defineTool<Input extends AnySchema = z.ZodObject, Result = unknown>(
     definition: ToolFields<Input, Result, Context>,

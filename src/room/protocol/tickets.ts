@@ -11,6 +11,7 @@ export interface TicketClaims {
   exp: number;
 }
 
+/** The arguments of `signTicket`. */
 export interface TicketOptions {
   /** The room server's secret, of at least 32 characters. */
   secret: string;

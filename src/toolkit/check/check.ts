@@ -25,6 +25,7 @@ const WARNINGS: Check[] = ["size", "install"];
 
 type Faults = Iterable<Fault> | AsyncIterable<Fault>;
 
+/** What `checkApp` checks besides the app's definition, and how strictly. */
 export interface CheckOptions {
   /** The variables that the app sees. Every tool is turned on, whatever they say. */
   env?: Env;
@@ -40,6 +41,7 @@ export interface CheckOptions {
   startupMs?: number;
 }
 
+/** The result of `checkApp`: each check's outcome, and the problems that they found. */
 export interface CheckReport {
   ok: boolean;
   tools: number;
@@ -49,7 +51,12 @@ export interface CheckReport {
   findings: Finding[];
 }
 
-/** Finds what would break for an app's first users. It lists the tools in both protocol eras, and calls none. */
+/**
+ * Finds what would break for an app's first users. It lists the tools in both protocol eras, and calls none.
+ *
+ * @example
+ * const { ok, findings } = await checkApp(app, { docs: ["README.md"] });
+ */
 export async function checkApp<Context>(app: App<Context>, options: CheckOptions = {}): Promise<CheckReport> {
   const { bin, docs = [], strict = false } = options;
   const subject = subjectOf(app, options.env);

@@ -14,6 +14,7 @@ export const CHECKS = [
 
 export type Check = (typeof CHECKS)[number];
 
+/** One problem that `checkApp` found. */
 export interface Finding {
   check: Check;
   /** A warning fails only a strict check. */

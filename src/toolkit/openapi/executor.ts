@@ -26,6 +26,7 @@ export interface AuthProvider<Context = object> {
   retry?(status: number, ctx: Context & HandlerContext): boolean | Promise<boolean>;
 }
 
+/** Where `httpExecutor` sends requests, and with which credentials. */
 export interface HttpExecutorOptions<Context = object> {
   /** Where every request goes. The document's own `servers` are never used. */
   baseUrl: PerCall<string, Context>;

@@ -14,6 +14,7 @@ import { Schemas } from "./schemas.js";
 
 const RISKS = ["read", "write", "destructive"] as const;
 
+/** Which operations `fromOpenAPI` makes tools of, and how those are named and run. */
 export interface OpenAPIOptions<Context = object> {
   /** Usually `httpExecutor({baseUrl})`. */
   execute: Executor<Context>;

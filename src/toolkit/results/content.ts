@@ -42,6 +42,7 @@ export function image(bytes: Uint8Array | string, mimeType: string): Part {
   return { type: "image", data: base64(bytes), mimeType };
 }
 
+/** An audio part for `content`. A string is taken to be base64 already. */
 export function audio(bytes: Uint8Array | string, mimeType: string): Part {
   return { type: "audio", data: base64(bytes), mimeType };
 }
@@ -55,6 +56,7 @@ export function file(body: Uint8Array | string, mimeType: string, name = "file")
   };
 }
 
+/** A part for `content` that points to a resource instead of embedding it. */
 export function resourceLink(uri: string, name = uri, about: { mimeType?: string; description?: string } = {}): Part {
   return { type: "resource_link", uri, name, ...about };
 }

@@ -2,12 +2,14 @@ import { Readable, Writable } from "node:stream";
 import type { App } from "../app.js";
 import type { Env } from "../tool.js";
 
+/** The environment and input that `cli` gives the app. */
 export interface CliOptions {
   /** All the variables that the app sees. Default: none. */
   env?: Env;
   stdin?: string;
 }
 
+/** The exit code and output of a command that `cli` ran. */
 export interface CliResult {
   code: number;
   stdout: string;
@@ -26,7 +28,12 @@ export function captured(): { stream: Writable; text(): string } {
   return { stream, text: (): string => Buffer.concat(chunks).toString() };
 }
 
-/** Runs one command line of an app in this process, and returns what it printed. */
+/**
+ * Runs one command line of an app in this process, and returns what it printed.
+ *
+ * @example
+ * const { code, stdout } = await cli(app, ["list-notes", "--json"]);
+ */
 export async function cli(app: Pick<App, "run">, argv: string[], options: CliOptions = {}): Promise<CliResult> {
   const [stdout, stderr] = [captured(), captured()];
   const stdin = Readable.from([Buffer.from(options.stdin ?? "")]);

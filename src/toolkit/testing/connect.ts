@@ -14,6 +14,7 @@ import { captured } from "./cli.js";
 /** `legacy` opens with the handshake of 2025, and `modern` speaks the revision of 2026-07-28. */
 export type Era = "legacy" | "modern";
 
+/** How `connect` starts the app, and how its client behaves. */
 export interface ConnectOptions {
   /** All the variables that the app sees. Default: none. */
   env?: Env;
@@ -26,6 +27,7 @@ export interface ConnectOptions {
   elicit?(form: ElicitRequest["params"]): ElicitResult | Promise<ElicitResult>;
 }
 
+/** An MCP client that `connect` has connected to an app. Close it when the test ends. */
 export interface Connection {
   /** The official MCP client, for resources, prompts and the rest of the protocol. */
   client: Client;
@@ -60,7 +62,14 @@ export async function openClient(
   throw new Error(stopped);
 }
 
-/** Serves an app in this process, through the same stdio entry as its binary, and connects a client to it. */
+/**
+ * Serves an app in this process, through the same stdio entry as its binary, and connects a client to it.
+ *
+ * @example
+ * const server = await connect(app);
+ * const result = await server.callTool("list_notes");
+ * await server.close();
+ */
 export async function connect(app: Pick<App, "run">, options: ConnectOptions = {}): Promise<Connection> {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), captured()];
   const ended = app
