@@ -62,13 +62,13 @@ describe("what the file holds", () => {
     expect(doc.stored("s").data.text).toBe("ab<script>go()</script>");
   });
 
-  test("case 16: entities that an edit leaves alone keep their spelling", async () => {
+  test("entities that an edit leaves alone keep their spelling", async () => {
     const doc = editing({ blocks: [b("a", "paragraph", { text: "two&nbsp;words &amp;lt; &copy;" })] });
     await doc.run(c("text.replace", { id: "a", range: { find: "two words" }, with: "two birds" }));
     expect(doc.stored("a").data.text).toBe("two&nbsp;birds &amp;lt; &copy;");
   });
 
-  test("case 20: a command list sent as a JSON string works", async () => {
+  test("a command list sent as a JSON string works", async () => {
     const doc = editing(DIALECTS.blok2);
     await doc.agent.run("doc", JSON.stringify([c("text.replace", { id: "a", with: '{"a":1}' })]));
     expect(doc.stored("a").data.text).toEqual([run('{"a":1}')]);

@@ -66,34 +66,29 @@ export function textCommands({ edit, refuse, ask }: Kit) {
     expect([data("k").code, data("i").caption]).toEqual(["a && b", "Peas"]);
   });
 
-  test.each(Object.keys(DIALECTS))(
-    "case 12, %s: only the word after an emoji, a family or a flag changes",
-    async (dialect) => {
-      const text = "😀one 👨‍👩‍👧two 🇳🇴six";
-      const document = {
-        ...DIALECTS[dialect],
-        blocks: [b("a", "paragraph", { text: dialect === "blok2" ? [run(text)] : text })],
-      };
-      const steps = ["one", "two", "six"].flatMap((find) => [
-        c("text.replace", { id: "a", range: { find }, with: `${find}s` }),
-        c("text.format", { id: "a", range: { find: `${find}s` }, set: bold }),
-      ]);
-      expect((await edit(document, ...steps)).data("a").text).toEqual([
-        run("😀"),
-        run("ones", bold),
-        run(" 👨‍👩‍👧"),
-        run("twos", bold),
-        run(" 🇳🇴"),
-        run("sixs", bold),
-      ]);
-      expect((await ask(document, "doc.find", { text: "👩" })).count).toBe(0);
-      expect((await refuse(document, c("text.insert", { id: "a", at: 1, text: "x" }))).code).toBe(
-        "RANGE_OUT_OF_BOUNDS",
-      );
-    },
-  );
+  test.each(Object.keys(DIALECTS))("%s: only the word after an emoji, a family or a flag changes", async (dialect) => {
+    const text = "😀one 👨‍👩‍👧two 🇳🇴six";
+    const document = {
+      ...DIALECTS[dialect],
+      blocks: [b("a", "paragraph", { text: dialect === "blok2" ? [run(text)] : text })],
+    };
+    const steps = ["one", "two", "six"].flatMap((find) => [
+      c("text.replace", { id: "a", range: { find }, with: `${find}s` }),
+      c("text.format", { id: "a", range: { find: `${find}s` }, set: bold }),
+    ]);
+    expect((await edit(document, ...steps)).data("a").text).toEqual([
+      run("😀"),
+      run("ones", bold),
+      run(" 👨‍👩‍👧"),
+      run("twos", bold),
+      run(" 🇳🇴"),
+      run("sixs", bold),
+    ]);
+    expect((await ask(document, "doc.find", { text: "👩" })).count).toBe(0);
+    expect((await refuse(document, c("text.insert", { id: "a", at: 1, text: "x" }))).code).toBe("RANGE_OUT_OF_BOUNDS");
+  });
 
-  test("case 14: straight quotes find curly ones, which stay curly", async () => {
+  test("straight quotes find curly ones, which stay curly", async () => {
     const { row } = await edit(
       holding("It’s Ann’s “big” day"),
       c("text.replace", { id: "a", range: { find: `It's Ann's "big" day` }, with: `It's Eve's "best" day` }),
@@ -101,7 +96,7 @@ export function textCommands({ edit, refuse, ask }: Kit) {
     expect(row("a").text).toBe("It’s Eve’s “best” day");
   });
 
-  test("case 15: a miss shows the nearest text, and CJK comes back unescaped", async () => {
+  test("a miss shows the nearest text, and CJK comes back unescaped", async () => {
     const document = holding("We water the tomatoes daily. 春に豆をまきます");
     for (const [find, nearest] of [
       ["water the tomatos", "water the tomatoes"],
@@ -114,7 +109,7 @@ export function textCommands({ edit, refuse, ask }: Kit) {
     }
   });
 
-  test("case 16: a space finds &nbsp;, and other entities keep their meaning", async () => {
+  test("a space finds &nbsp;, and other entities keep their meaning", async () => {
     const { row } = await edit(
       { blocks: [b("a", "paragraph", { text: "two&nbsp;words &amp;lt; &copy;" })] },
       c("text.replace", { id: "a", range: { find: "two words" }, with: "two birds" }),
@@ -127,7 +122,7 @@ export function textCommands({ edit, refuse, ask }: Kit) {
     ["nested", "list", "items.1.content", (content) => ({ content, items: [] })],
     ["newest", "list", "items.1.content", (content) => ({ content, meta: {}, items: [] })],
     ["check", "checklist", "items.1.text", (text) => ({ text, checked: false })],
-  ])("case 17: a %s Editor.js list keeps its shape", async (_name, type, field, item) => {
+  ])("a %s Editor.js list keeps its shape", async (_name, type, field, item) => {
     const document = {
       blocks: [b("l", type, { ...(type === "list" && { style: "ordered" }), items: ["one", "two"].map(item) })],
     };

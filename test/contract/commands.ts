@@ -105,7 +105,7 @@ function docCommands({ open, edit, ask }: Kit) {
     expect((await edit({ ...notes, ...page }, ...set({ title: "", icon: null, cover: null }))).page).toBeUndefined();
   });
 
-  test("case 13: an emoji across a truncation limit leaves every string well formed", async () => {
+  test("an emoji across a truncation limit leaves every string well formed", async () => {
     const wellFormed = (value) => expect(JSON.stringify(value)).not.toMatch(/\\ud[89a-f]/);
     for (const pad of ["", "x"]) {
       const long = pad + "😀".repeat(1100);
@@ -181,7 +181,7 @@ function batches({ open, edit, refuse }: Kit) {
     expect((await refuse(notes, drop, c("history.undo"))).message).toContain("only command");
   });
 
-  test("case 8: a misspelt argument is an error, and a batch that changes nothing says so", async () => {
+  test("a misspelt argument is an error, and a batch that changes nothing says so", async () => {
     expect(await refuse(notes, c("text.replace", { id: "intro", rnage: { find: "peas" }, with: "x" }))).toMatchObject({
       path: "/commands/0/args/rnage",
       message: expect.stringContaining('Did you mean "range"'),
@@ -202,7 +202,7 @@ function batches({ open, edit, refuse }: Kit) {
     }
   });
 
-  test("case 20: prose that looks like JSON stays prose", async () => {
+  test("prose that looks like JSON stays prose", async () => {
     const text = '[{"text":"x","marks":{"bold":true}}]';
     const { data } = await edit(
       notes,

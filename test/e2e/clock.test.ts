@@ -34,7 +34,7 @@ test("a doc_changes wait ends though the clock steps back during it", async () =
   expect((await one.call("changes", { documentId: "doc", since: cursor, waitSeconds: 0.2 })).changes).toEqual([]);
 });
 
-test("so does the wait for a job", async () => {
+test("the wait for a job ends though the clock steps back during it", async () => {
   const status = vi.fn(() => "running").mockImplementationOnce(() => step(Date, -HOUR) ?? "running");
   const job = { id: "id", status, done: () => false, pollMs: 10 };
   const tool = defineTool({

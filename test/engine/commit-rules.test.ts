@@ -41,24 +41,21 @@ it.each([
   ["after", "beginSave", undefined],
   ["before", "endSave", true],
   ["after", "endSave", true],
-] as const)(
-  "rule 1: a save cut off %s %s is applied once by a retry, and can be undone",
-  async (when, step, replayed) => {
-    const place = folder({ doc: twoBlocks() });
-    await cutOff(place, step, when);
-    const next = agent(place);
-    const result = await next.run("doc", addText("x"), key);
-    expect([result.replayed, texts(place.json("doc")), readdirSync(place.dir)]).toEqual([
-      replayed,
-      ["one", "two", "x"],
-      ["doc.json"],
-    ]);
-    await next.run("doc", undo(result.batchId));
-    expect(texts(place.json("doc"))).toEqual(["one", "two"]);
-  },
-);
+] as const)("a save cut off %s %s is applied once by a retry, and can be undone", async (when, step, replayed) => {
+  const place = folder({ doc: twoBlocks() });
+  await cutOff(place, step, when);
+  const next = agent(place);
+  const result = await next.run("doc", addText("x"), key);
+  expect([result.replayed, texts(place.json("doc")), readdirSync(place.dir)]).toEqual([
+    replayed,
+    ["one", "two", "x"],
+    ["doc.json"],
+  ]);
+  await next.run("doc", undo(result.batchId));
+  expect(texts(place.json("doc"))).toEqual(["one", "two"]);
+});
 
-it("rule 1: a surviving temp file means not applied, even when the hash matches", async () => {
+it("a surviving temp file means not applied, even when the hash matches", async () => {
   const place = folder({ doc: twoBlocks() });
   await cutOff(place, "beginSave", "after");
   fs.copyFileSync(
@@ -68,7 +65,7 @@ it("rule 1: a surviving temp file means not applied, even when the hash matches"
   expect((await agent(place).run("doc", addText("x"), key)).replayed).toBeUndefined();
 });
 
-it("rule 1: what cannot be decided is answered as unknown", async () => {
+it("what cannot be decided is answered as unknown", async () => {
   const place = folder({ doc: twoBlocks() });
   await cutOff(place, "endSave", "before");
   place.edit("doc", (document) => document.blocks.shift());
@@ -76,7 +73,7 @@ it("rule 1: what cannot be decided is answered as unknown", async () => {
   expect(texts(place.json("doc"))).toEqual(["two", "x"]);
 });
 
-it.each(["doc", "link"])("rule 2: a paused owner's late rename fails when %s is saved meanwhile", async (id) => {
+it.each(["doc", "link"])("a paused owner's late rename fails when %s is saved meanwhile", async (id) => {
   const place = folder({ doc: twoBlocks() });
   symlinkSync(place.path("doc"), place.path("link"));
   const rename = fs.renameSync;
@@ -96,7 +93,7 @@ it.each(["doc", "link"])("rule 2: a paused owner's late rename fails when %s is 
   ]);
 });
 
-it("rule 2: the temp file is out of reach before the new owner reads, whatever id it was saved under", async () => {
+it("the temp file is out of reach before the new owner reads, whatever id it was saved under", async () => {
   const place = folder({ doc: twoBlocks() });
   symlinkSync(place.path("doc"), place.path("link"));
   await cutOff(place, "beginSave", "after");
@@ -104,7 +101,7 @@ it("rule 2: the temp file is out of reach before the new owner reads, whatever i
   expect(names.filter((name) => name.endsWith(".tmp"))).toEqual([]);
 });
 
-it("rule 3: a revision outlasts a new layout, but not a change and its undo, or the loss of the state", async () => {
+it("a revision outlasts a new layout, but not a change and its undo, or the loss of the state", async () => {
   const place = folder({ doc: twoBlocks() });
   const revision = async () => (await agent(place).call("read", { documentId: "doc" })).revision;
   const [original, first] = [place.text("doc"), await revision()];
@@ -120,7 +117,7 @@ it("rule 3: a revision outlasts a new layout, but not a change and its undo, or 
   expect(await revision()).not.toBe(first);
 });
 
-it("rule 10: a batch is undone once, also when a paused undo lost its lock to another", async () => {
+it("a batch is undone once, also when a paused undo lost its lock to another", async () => {
   const place = folder({ doc: twoBlocks() });
   const { batchId } = await agent(place).run("doc", setText("a", "new"));
   const real = SqliteState.prototype.beginSave;

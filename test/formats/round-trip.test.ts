@@ -159,7 +159,7 @@ test.each(["blok2", "blok1"] as const)("random rich text survives export and imp
   fc.assert(property, { seed: 18, numRuns: 300 });
 });
 
-describe("case 18", () => {
+describe("text that is easy to escape wrongly survives import and export", () => {
   const traps =
     "a \\* b \\*c\\*\n\n7. seven\n8. eight\n\n````\n```js\nx\n```\n````\n\n[wiki](<https://a.example/b_(c)>)\n";
 

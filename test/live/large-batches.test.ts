@@ -118,7 +118,7 @@ describe("on a server that is not ours", () => {
     expect([room.journal, size()]).toEqual([[], 133]);
   });
 
-  test("so is one that removes too much text, or too many small blocks", async () => {
+  test("a batch that removes too much text, or too many small blocks, is refused first", async () => {
     const text = await foreign({ blocks: [p("a", "é".repeat(600_000))] });
     const cut = await text.one.attempt("doc", [c("text.delete", { id: "a", range: { start: 1, end: 600_000 } })]);
     const many = await (await foreign(large(7000, 1))).one.attempt("doc", clear);

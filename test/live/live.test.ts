@@ -84,7 +84,7 @@ describe("with coscribe serve", () => {
     expect(place.json("fresh").title).toBe("New");
   });
 
-  test("case 5: typing elsewhere survives a write from an older revision; in the same block it is STALE", async () => {
+  test("typing elsewhere survives a write from an older revision; in the same block it is STALE", async () => {
     const place = folder({ notes });
     const ada = await person(await serve(place), "notes");
     const [reader, writer] = [agent(place), agent(place)];
@@ -103,7 +103,7 @@ describe("with coscribe serve", () => {
     expect((await reader.attempt("notes", append("?"), { baseRevision: "r0.unknown" })).error.code).toBe("STALE");
   });
 
-  test("case 24: a batch is undone from a new process after two people typed, and only that batch goes", async () => {
+  test("a batch is undone from a new process after two people typed, and only that batch goes", async () => {
     const place = folder({ notes });
     const server = await serve(place);
     const [ada, bo] = [await person(server, "notes"), await person(server, "notes", { user: "bo" })];
@@ -142,7 +142,7 @@ describe("with coscribe serve", () => {
 });
 
 describe("with a sync service", () => {
-  test("case 7: a success is seen by a peer; with the socket cut the result is pending, and lands once later", async () => {
+  test("a success is seen by a peer; with the socket cut the result is pending, and lands once later", async () => {
     const server = await relay(folder({ notes }));
     const wire = await proxy(server.port);
     onTestFinished(wire.close);
@@ -182,7 +182,7 @@ describe("with a sync service", () => {
     expect(plainText(room.ydoc, "a")).toBe("Sow peas!");
   });
 
-  test("case 11: after a reseed one copy remains, and the unsent edit is reported", async () => {
+  test("after a reseed one copy remains, and the unsent edit is reported", async () => {
     const { room, start } = await scripted();
     const one = start();
     const { batchId } = await leftPending(room, one, { idempotencyKey: "k" });

@@ -27,7 +27,7 @@ describe.each(DIALECTS)("%s", (dialect) => {
     ["a URL with parentheses", "[Pea](<https://example.com/Pea_(plant)>)\n"],
     ["a table", "| a \\| b | c |\n| --- | --- |\n| **d** |  |\n"],
     ["tasks, a rule and a quote", "- [x] a\n- [ ] b\n\n---\n\n> c\n>\n> d\n"],
-  ])("case 18: %s round-trips", async (_name, markdown) => {
+  ])("%s round-trips", async (_name, markdown) => {
     const result = await insert(dialect, { markdown });
     expect([result.markdown, result.draft.warnings]).toEqual([markdown, []]);
   });

@@ -59,7 +59,7 @@ describe("the journal", () => {
     expect(await store.state.rooms.active()).toEqual([]);
   });
 
-  test("rule 5: an update that is cut short or lacks its predecessor changes nothing", async () => {
+  test("an update that is cut short or lacks its predecessor changes nothing", async () => {
     const { owned, person } = await live();
     const [first, second] = [person.type("a", "X"), person.type("a", "Y")];
     const removal = person.edit((draft) => draft.update("a", { data: { text: [{ text: "ne" }] } }));
@@ -72,7 +72,7 @@ describe("the journal", () => {
     expect(textsOf(owned.room)).toEqual(["ne", "two"]);
   });
 
-  test("rule 5: the check agrees with Yjs on any subset of several peers' updates", () => {
+  test("the check agrees with Yjs on any subset of several peers' updates", () => {
     const steps = fc.array(fc.tuple(fc.nat(2), fc.nat(20), fc.boolean(), fc.nat(5)), { maxLength: 12 });
     fc.assert(
       fc.property(steps, (history) => {
@@ -225,7 +225,7 @@ describe("write-back", () => {
   });
 });
 
-describe("rule 7: outside changes", () => {
+describe("outside changes", () => {
   test("are noticed, and merge with typing that the file does not have yet", async () => {
     const { owned, person, type, place, file } = await live();
     await type("a", "typed ");
@@ -385,7 +385,7 @@ describe("rule 7: outside changes", () => {
 describe("ownership", () => {
   const insert = [command("text.insert", { id: "b", at: 0, text: "stored " })];
 
-  test("rule 6: while a room is open, stored writers and a second owner are refused", async () => {
+  test("while a room is open, stored writers and a second owner are refused", async () => {
     const { owned, place, open, file } = await live();
     const other = agent(place);
     const refused = await other.attempt("doc", insert);
@@ -397,7 +397,7 @@ describe("ownership", () => {
     expect(textsOf(file())).toEqual(["one", "stored two"]);
   });
 
-  test("rule 6: an owner that was silent for too long loses the room, and acknowledges nothing more", async () => {
+  test("an owner that was silent for too long loses the room, and acknowledges nothing more", async () => {
     const { owned, type, place, file } = await live();
     await type("a", "X");
     const now = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 31_000);
@@ -411,7 +411,7 @@ describe("ownership", () => {
     expect(textsOf(file())).toEqual(["Xone", "stored two"]);
   });
 
-  test.each(["reader", "writer"])("rule 8: the next %s recovers a dead server's journal first", async (role) => {
+  test.each(["reader", "writer"])("the next %s recovers a dead server's journal first", async (role) => {
     const { type, place, kill, store, file } = await live();
     await type("a", "X");
     await kill();

@@ -98,7 +98,7 @@ test("a SQLite state of release 7b7a72e opens whole", async () => {
 });
 
 withPostgres((server) => {
-  test("so does its Postgres database", async () => {
+  test("a Postgres database of release 7b7a72e opens whole", async () => {
     const url = await server().database();
     await query(url, gunzipSync(fixture("postgres.sql.gz")).toString());
     goBackTo(made.postgres.time);

@@ -25,7 +25,7 @@ async function following(place = garden(), options = {}) {
   return { place, ai, other: agent(place, {}, "other"), next, first: cursor };
 }
 
-describe.each(["stored", "live"])("case 25, %s", (mode) => {
+describe.each(["stored", "live"])("following a %s document", (mode) => {
   const start = async () => {
     const place = garden();
     if (mode === "live") await serve(place);

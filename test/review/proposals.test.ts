@@ -20,8 +20,8 @@ async function proposing(commands: object[] = [beans], options = {}) {
   return { place, ai, person, proposed, id: proposed.proposalId as string, retype, texts };
 }
 
-describe("case 23", () => {
-  test("a proposal changes nothing until accepted, and is then one undoable batch", async () => {
+describe("a pending proposal", () => {
+  test("changes nothing until accepted, and is then one undoable batch", async () => {
     const { ai, person, proposed, id, texts } = await proposing([beans, command("block.delete", { id: "b" })]);
     expect(proposed).toMatchObject({ delivery: { durable: false }, warnings: [{ code: "PROPOSED" }] });
     expect(proposed.batchId).toBeUndefined();
@@ -41,7 +41,7 @@ describe("case 23", () => {
     expect(await texts()).toEqual(["We sow peas in early March", "Water daily", "Jobs"]);
   });
 
-  test("it survives unrelated edits, also in the same paragraph", async () => {
+  test("survives unrelated edits, also in the same paragraph", async () => {
     const { place, person, id, retype, texts } = await proposing();
     retype("This year we sow peas in early April");
     place.edit("doc", (document) => document.blocks.splice(1, 1, p("n", "New")));
