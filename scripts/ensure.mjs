@@ -2,6 +2,7 @@ import { execSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 
 // Lets `npm start`, `npm test` and `npm run bench` work on a fresh clone. It can import no package itself.
+// With --types it also brings the declarations up to date, which only the packed package needs.
 const SOURCES = [
   "index.ts",
   "cli.ts",
@@ -25,4 +26,7 @@ function changedAt(path) {
 const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, process.stderr] });
 
 if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev --ignore-scripts --no-audit --no-fund");
-if (Math.max(...SOURCES.map(changedAt)) > changedAt("dist/cli.js")) run("node scripts/build.mjs");
+const editedAt = Math.max(...SOURCES.map(changedAt));
+if (editedAt > changedAt("dist/cli.js")) run("node scripts/build.mjs");
+if (process.argv.includes("--types") && editedAt > changedAt("dist/types/index.d.ts"))
+  run("node node_modules/typescript/bin/tsc --emitDeclarationOnly --noCheck");

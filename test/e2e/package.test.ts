@@ -10,7 +10,10 @@ test("the packed package and the example app work outside the checkout, with onl
   const project = join(root, "project");
   const installed = join(project, "node_modules/coscribe");
   mkdirSync(installed, { recursive: true });
-  const packed = execFileSync("npm", ["pack", "--silent", "--pack-destination", root], { encoding: "utf8" });
+  execFileSync(process.execPath, ["scripts/ensure.mjs", "--types"]);
+  // The `prepare` script would build again, and rewrite dist/ under the other tests.
+  const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", root];
+  const packed = execFileSync("npm", pack, { encoding: "utf8" });
   execFileSync("tar", ["-xzf", join(root, packed.trim()), "-C", installed, "--strip-components=1"]);
   const link = (name: string, target: string) => {
     const path = join(project, "node_modules", name);
