@@ -1,5 +1,6 @@
 // Scratch Postgres, PgBouncer and Redis servers on free loopback ports, for tests and benchmarks.
 import { execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -79,15 +80,24 @@ export async function startPostgres() {
     () => spawn(find("postgres"), args, user),
     "SIGQUIT",
   );
+  return { ...server, ...postgresAt(port) };
+}
+
+/** A server that `startPostgres` started, perhaps in another process. */
+export function postgresAt(port) {
   const urlOf = (name) => `postgres://coscribe@127.0.0.1:${port}/${name}`;
-  let count = 0;
+  const made = [];
   /** Makes an empty database and returns its URL. */
   const database = async () => {
-    const name = `db${++count}`;
+    const name = `db${randomBytes(6).toString("hex")}`;
     await query(urlOf("postgres"), `CREATE DATABASE ${name}`);
+    made.push(name);
     return urlOf(name);
   };
-  return { ...server, port, database };
+  const dropDatabases = async () => {
+    for (const name of made.splice(0)) await query(urlOf("postgres"), `DROP DATABASE ${name} WITH (FORCE)`);
+  };
+  return { port, database, dropDatabases };
 }
 
 /** A pooler with `size` sessions for each database of a scratch Postgres. `through` turns a database's URL into its own. */

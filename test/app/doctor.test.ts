@@ -9,7 +9,7 @@ import { BIN } from "../support/binary.js";
 import { folder, type Loose, p } from "../support/folder.js";
 import { endpointHost } from "../support/servers/endpoint.js";
 import { service } from "../support/servers/http.js";
-import { withPostgres } from "../support/servers/postgres.js";
+import { withOwnPostgres } from "../support/servers/postgres.js";
 
 async function doctor(env: Loose, flags = "") {
   const { code, stdout, stderr } = await cli(app, `doctor --json ${flags}`.trim().split(" "), { env });
@@ -113,7 +113,7 @@ test("Postgres is called only with --network, and each database that is down is 
   });
 });
 
-withPostgres((server) => {
+withOwnPostgres((server) => {
   const source = async (url: string) => (await doctor({ COSCRIBE_SOURCE: url }, "--network"))["source database"];
   const use = async (env: Loose) =>
     expect((await cli(app, ["list"], { env: { ...folder().env, ...env } })).code).toBe(0);

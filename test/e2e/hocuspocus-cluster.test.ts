@@ -10,7 +10,7 @@ import { BIN } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { joining, visitor } from "../support/servers/hocuspocus.js";
 import { send, toolCall } from "../support/servers/http.js";
-import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
+import { documentIn, putDocument, withOwnPostgres } from "../support/servers/postgres.js";
 import { eventually, SECRET } from "../support/servers/serve.js";
 
 /** A program that names its address when it listens. `kill` is kill -9. */
@@ -36,7 +36,7 @@ async function program(args: string[], env: Record<string, string>) {
   return { url, port: Number(new URL(url).port), child, stop, kill: () => stop("SIGKILL") };
 }
 
-withPostgres((server) => {
+withOwnPostgres((server) => {
   if (!hasRedis) return test.skip("these tests need Redis (on Debian: apt-get install redis-server)");
 
   async function cluster() {

@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { query } from "../../scripts/services.mjs";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { gate, hostedBinary, send, toolCall } from "../support/servers/http.js";
-import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
+import { documentIn, putDocument, withOwnPostgres } from "../support/servers/postgres.js";
 
 const [CLIENTS, WRITES, DOCUMENTS] = [20, 2000, 8];
 
-withPostgres((server) => {
+withOwnPostgres((server) => {
   test("2,000 keyed writes land exactly once while instances are killed and Postgres restarts", async () => {
     const url = await server().database();
     const check = join(folder().root, "allow.mjs");

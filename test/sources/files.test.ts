@@ -1,12 +1,10 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import { parseFile } from "../../src/formats/json/parse.js";
+import * as parsing from "../../src/formats/json/parse.js";
 import { agent } from "../support/agent.js";
 import { addText, setText, texts, twoBlocks } from "../support/edits.js";
 import { folder, type Loose, p } from "../support/folder.js";
-
-vi.mock("../../src/formats/json/parse.js", { spy: true });
 
 const ids = (items: Loose[]) => items.map(({ id }) => id);
 
@@ -117,10 +115,11 @@ it("lists in pages, by query, with titles and the reasons for skipping", async (
 
 it("parses a file again only when it has changed, whichever engine lists", async () => {
   const place = folder({ a: twoBlocks(), b: twoBlocks(), broken: "{" });
+  const parseFile = vi.spyOn(parsing, "parseFile");
   const parses = async () => {
-    vi.mocked(parseFile).mockClear();
+    parseFile.mockClear();
     await agent(place).call("list_documents");
-    return vi.mocked(parseFile).mock.calls.length;
+    return parseFile.mock.calls.length;
   };
   expect([await parses(), await parses()]).toEqual([3, 0]);
   place.write("a", { blocks: [p("a", "changed")] });

@@ -1,10 +1,25 @@
-import { afterAll, beforeAll, test } from "vitest";
-import { hasPostgres, query, startPostgres } from "../../../scripts/services.mjs";
+import { afterAll, beforeAll, inject, test } from "vitest";
+import { hasPostgres, postgresAt, query, startPostgres } from "../../../scripts/services.mjs";
 import type { Loose } from "../folder.js";
 
-/** Declares `suite` with a Postgres server that lasts for this file, or skips it where Postgres is not installed. */
-export function withPostgres(suite: (server: () => Loose) => void) {
-  if (!hasPostgres) return test.skip("these tests need Postgres (on Debian: apt-get install postgresql)");
+type Suite = (server: () => Loose) => void;
+
+const skip = () => test.skip("these tests need Postgres (on Debian: apt-get install postgresql)");
+
+/**
+ * Declares `suite` with the Postgres server that all files share, or skips it where Postgres is not installed.
+ * A test must keep to the databases that it makes.
+ */
+export function withPostgres(suite: Suite) {
+  if (!hasPostgres) return skip();
+  const server = postgresAt(inject("postgresPort"));
+  afterAll(() => server.dropDatabases());
+  return suite(() => server);
+}
+
+/** The same with a server that lasts for this file, for tests that stop it or change its roles and settings. */
+export function withOwnPostgres(suite: Suite) {
+  if (!hasPostgres) return skip();
   let server: Loose;
   beforeAll(async () => {
     server = await startPostgres();
