@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { query } from "../../scripts/services.mjs";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, type Folder, folder, p } from "../support/folder.js";
 import { endpointHost } from "../support/servers/endpoint.js";
 import { withPostgres } from "../support/servers/postgres.js";

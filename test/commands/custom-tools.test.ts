@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { blockId, defineBlockType, defineCommand, richText, z } from "../../index.js";
 import { b, run } from "../contract/commands-kit.js";
 import { editing } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 
 const data = {
@@ -80,7 +80,7 @@ test.each([
   [{ span: { "data-blok-page-id": true } }, "data-blok-page-id"],
 ])("the inline rules %j stop the server at start-up", async (sanitize, cause) => {
   const place = folder({ tools: { formatVersion: 1, blocks: [], inlineTools: [{ name: "bad", sanitize }] } });
-  const { code, stderr } = await cli(["mcp", "--manifest", place.path("tools")]);
+  const { code, stderr } = await runBinary(["mcp", "--manifest", place.path("tools")]);
   expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
 });
 

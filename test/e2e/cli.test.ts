@@ -2,7 +2,8 @@ import { execSync } from "node:child_process";
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BIN, cli, connect } from "../support/binary.js";
+import { BIN, connect, runBinary } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, folder, p } from "../support/folder.js";
 
 const garden = () => folder({ notes: { blocks: [p("a", "Sow peas early")] } });
@@ -10,7 +11,7 @@ const replace = (find: string) => [command("text.replace", { id: "a", range: { f
 const batch = JSON.stringify(replace("peas"));
 
 test("the bare name lists the commands", async () => {
-  const { code, stdout } = await cli([]);
+  const { code, stdout } = await runBinary([]);
   expect(code).toBe(0);
   for (const name of [
     "mcp",
@@ -49,10 +50,10 @@ test("a batch comes from a file, standard input or --input, and another process 
     [["notes", "--commands", "-"], batch],
     [["--input", `{"documentId":"notes","commands":${batch}}`], ""],
   ] as const) {
-    const { stdout } = await cli(["execute", ...args, "--compact"], place.env, stdin);
+    const { stdout } = await runBinary(["execute", ...args, "--compact"], place.env, stdin);
     expect(stdout).toMatch(/^\{"ok":true.*\}\n$/);
     expect(place.text("notes")).toContain("Sow beans early");
-    await cli(["undo", "notes"], place.env);
+    await runBinary(["undo", "notes"], place.env);
     expect(place.text("notes")).toBe(before);
   }
 });
@@ -70,7 +71,7 @@ test("--json is MCP's structuredContent, and the exit code names the failure", a
     ["execute", { documentId, commands: replace("leeks") }, 3],
     ["execute", { documentId, commands: replace("peas"), expectRevision: "old" }, 6],
   ] as const) {
-    const typed = await cli([tool, "--input", JSON.stringify(input), "--json"], env);
+    const typed = await runBinary([tool, "--input", JSON.stringify(input), "--json"], env);
     const called = await call(`doc_${tool}`, input);
     expect([typed.code, typed.json()]).toEqual([exitCode, called]);
     expect(typed.stderr && JSON.parse(typed.stderr).error).toBe(called.error?.message ?? "");
@@ -85,7 +86,7 @@ test.each([
   ["mcp --max-handles 0", 2, "INVALID_ARGS"],
   ["mcp --tool-prefix 9", 2, "INVALID_ARGS"],
 ])("%s exits with %i and a hint", async (line, code, name) => {
-  const result = await cli(line.split(" "));
+  const result = await runBinary(line.split(" "));
   expect(result).toMatchObject({ code, stdout: "" });
   expect(JSON.parse(result.stderr)).toMatchObject({ code: name, hint: expect.any(String) });
 });

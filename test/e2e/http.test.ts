@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { createServer } from "../../index.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import {
   connectHttp,
@@ -68,7 +68,7 @@ describe("start-up", () => {
     [["--http", "127.0.0.1:0", "--authorize", "./missing.mjs"], "could not load"],
     [["mcp", ...oauth], "need --http"],
   ])("%j is refused", async (flags, cause) => {
-    const { code, stderr } = await cli(flags, { ...folder().env, COSCRIBE_SECRET: SECRET });
+    const { code, stderr } = await runBinary(flags, { ...folder().env, COSCRIBE_SECRET: SECRET });
     expect([code, JSON.parse(stderr).error]).toEqual([2, expect.stringContaining(cause)]);
   });
 

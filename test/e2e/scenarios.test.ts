@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { b } from "../contract/commands-kit.js";
-import { BIN, cli, connect } from "../support/binary.js";
+import { BIN, connect, runBinary } from "../support/binary.js";
 import { everything } from "../support/everything.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 
@@ -96,7 +96,7 @@ test("describe lists every action of the contract, and says why one is unavailab
       setLayout moveView duplicateView deleteView addTemplate applyTemplate setDefaultTemplate setTemplateRepeat addComment
       replyToComment resolveComment editComment deleteComment`,
   };
-  const { commands } = (await cli(["describe", "--no-comments", "--json"])).json().index;
+  const { commands } = (await runBinary(["describe", "--no-comments", "--json"])).json().index;
   const wanted = Object.entries(families).flatMap(([family, actions]) =>
     actions.split(/\s+/).map((action) => `${family}.${action}`),
   );
@@ -158,7 +158,7 @@ describe("unlocking a database", () => {
   });
 
   test("with no terminal the CLI is refused, whatever is piped in", async () => {
-    const { code, stderr } = await cli(
+    const { code, stderr } = await runBinary(
       ["execute", "doc", "--commands", JSON.stringify(commands)],
       folder({ doc: locked }).env,
       "y\n",

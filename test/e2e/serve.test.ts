@@ -8,7 +8,7 @@ import { runningServer } from "../../src/relay/announcement.js";
 import { defaultActor } from "../../src/request/access.js";
 import { statePrefix } from "../../src/state/location.js";
 import { SqliteState } from "../../src/state/sqlite/state.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { type Folder, folder, p } from "../support/folder.js";
 import { eventually, person, plainText, SECRET, serve, sharedText } from "../support/servers/serve.js";
 import { member, wire } from "../support/servers/wire.js";
@@ -30,7 +30,7 @@ test("convert --write is refused only while someone else has the room open", asy
   const post = { blocks: [{ id: "a", type: "paragraph", data: { text: "a <b>b</b>" } }] };
   const docs = folder({ open: post, shut: post });
   await member(await serve(docs), "open");
-  const convert = (id: string) => cli(["convert", id, "--write", "--json"], docs.env);
+  const convert = (id: string) => runBinary(["convert", id, "--write", "--json"], docs.env);
   const [open, shut] = await Promise.all([convert("open"), convert("shut")]);
   expect(open.json().error).toMatchObject({
     code: "STORED_WRITE_FORBIDDEN",
@@ -117,7 +117,7 @@ test("localRooms joins with no secret, across a restart, and lets go of a server
 
 test("with no secret given, `coscribe ticket` signs with the kept one, which outlives the server", async () => {
   const docs = notes();
-  const ticket = (await cli(["ticket", "notes", "--user", "ada", "--write"], docs.env)).stdout.trim();
+  const ticket = (await runBinary(["ticket", "notes", "--user", "ada", "--write"], docs.env)).stdout.trim();
   const server = await serve(docs, {
     env: {},
     args: ["--allow-origin", "https://a.example", "--allow-origin=https://b.example", "--no-page"],
@@ -127,7 +127,7 @@ test("with no secret given, `coscribe ticket` signs with the kept one, which out
     expect((await ada.submit(ada.append("a", "!"))).type).toBe("ack");
   }
   const reader = await member(server, "notes", {
-    protocols: ["blok-sync.v2", (await cli(["ticket", "notes", "--json"], docs.env)).json().ticket],
+    protocols: ["blok-sync.v2", (await runBinary(["ticket", "notes", "--json"], docs.env)).json().ticket],
   });
   expect(await reader.submit(reader.append("a", "?"))).toMatchObject({ code: "read-only" });
   expect(await (await wire(server, "notes")).closed).toBe(4401);
@@ -151,7 +151,10 @@ test("refuses to start, and says why", async () => {
     [["ticket", "notes", "--write", "--read-only"], other.env, 2, "read-only"],
   ];
   for (const [args, env, code, message] of cases) {
-    expect(await cli(args, env), args.join(" ")).toMatchObject({ code, stderr: expect.stringContaining(message) });
+    expect(await runBinary(args, env), args.join(" ")).toMatchObject({
+      code,
+      stderr: expect.stringContaining(message),
+    });
   }
   expect(runningServer(prefixOf(docs))?.url).toBe(server.url);
 });

@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { countTokens } from "gpt-tokenizer/encoding/cl100k_base";
 import { describe, expect, test } from "vitest";
-import { BIN, cli, connect } from "../support/binary.js";
+import { BIN, connect, runBinary } from "../support/binary.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 
 describe.each(["2025", "2026"] as const)("a %s client", (era) => {
@@ -53,7 +53,7 @@ test("answers what it was sent, with only protocol on stdout, and exits when its
     { id: 2, method: "tools/list" },
     { id: 3, method: "tools/call", params: edit },
   ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\r\n`);
-  const { code, stdout } = await cli(
+  const { code, stdout } = await runBinary(
     [`--source=files:${place.dir}`],
     { COSCRIBE_DATA_DIR: place.dataDir },
     lines.join(""),

@@ -6,7 +6,8 @@ import { query } from "../../scripts/services.mjs";
 import type { Dialect } from "../../src/document/model.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { agent } from "../support/agent.js";
-import { cli, connect } from "../support/binary.js";
+import { connect } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, type Folder, folder, type Loose } from "../support/folder.js";
 import {
   add,

@@ -6,7 +6,7 @@ import type { ServerOptions } from "../../app/options.js";
 import { commandsWith } from "../../commands/index.js";
 import { createServer } from "../../index.js";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { everything } from "../support/everything.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { eventually, relay, SECRET } from "../support/servers/serve.js";

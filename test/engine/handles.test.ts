@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { addText, setText, texts, twoBlocks, undo } from "../support/edits.js";
 import { command, folder, p } from "../support/folder.js";
 

@@ -11,7 +11,7 @@ import { RETENTION } from "../../src/state/state.js";
 import { wantsColour } from "../../src/toolkit/cli/io.js";
 import { diffText } from "../../src/tools/diff-text.js";
 import { type Agent, agent, editing } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { owning, peer } from "../support/owned-room.js";
 import { pick, randomCommand, seeded } from "../support/random-commands.js";

@@ -9,7 +9,7 @@ import type { ServerOptions } from "../../app/options.js";
 import { coscribeRooms } from "../../hocuspocus.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { type Agent, agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, folder, type Loose } from "../support/folder.js";
 import { hocuspocus, joining, visitor } from "../support/servers/hocuspocus.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";

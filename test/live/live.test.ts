@@ -10,7 +10,7 @@ import { openFile } from "../../src/formats/index.js";
 import { seedRoom } from "../../src/room/index.js";
 import { PROTOCOL_V1 } from "../../src/room/protocol/frames.js";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { CATALOGS } from "../support/servers/memory-room.js";
 import { proxy } from "../support/servers/proxy.js";
@@ -107,7 +107,7 @@ describe("with coscribe serve", () => {
     const place = folder({ notes });
     const server = await serve(place);
     const [ada, bo] = [await person(server, "notes"), await person(server, "notes", { user: "bo" })];
-    const written = await cli(
+    const written = await runBinary(
       ["execute", "notes", "--json", "--commands", JSON.stringify(append(" and beans"))],
       place.env,
     );
@@ -116,7 +116,7 @@ describe("with coscribe serve", () => {
     ada.type("a", "[A]", 13);
     bo.type("a", "[B]");
     await eventually(() => expect([ada.text("a"), bo.text("a")]).toEqual(Array(2).fill("Sow peas and [A]beans[B]")));
-    expect((await cli(["undo", "notes", "--batch-id", written.json().batchId], place.env)).code).toBe(0);
+    expect((await runBinary(["undo", "notes", "--batch-id", written.json().batchId], place.env)).code).toBe(0);
     await eventually(() => expect(bo.text("a")).toBe("Sow peas[A][B]"));
   });
 
@@ -164,9 +164,9 @@ describe("with a sync service", () => {
     const { room, place } = await scripted({ onFrame: (frame) => frame.type === "operation" });
     const env = { COSCRIBE_DATA_DIR: place.dataDir, COSCRIBE_SECRET: SECRET, COSCRIBE_SYNC_URL: room.url };
     const args = ["execute", "notes", "--json", "--idempotency-key", "k", "--commands", JSON.stringify(append("!"))];
-    expect((await cli(args, env)).code).toBe(8);
+    expect((await runBinary(args, env)).code).toBe(8);
     room.onFrame = undefined;
-    const retried = await cli(args, env);
+    const retried = await runBinary(args, env);
     expect([retried.code, retried.json().replayed, retried.json().delivery.durable]).toEqual([0, true, true]);
     const [first, ...later] = room.received("operation");
     expect(later).toEqual([first]);

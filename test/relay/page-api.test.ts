@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { servePage } from "../support/servers/page.js";
 import { person, serve } from "../support/servers/serve.js";

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { agent } from "../support/agent.js";
-import { cli, connect } from "../support/binary.js";
+import { connect } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { reviewer } from "../support/reviewer.js";
 import { eventually, person, serve } from "../support/servers/serve.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { endpointHost } from "../support/servers/endpoint.js";
 import { eventually, person, SECRET, serve } from "../support/servers/serve.js";

@@ -8,7 +8,7 @@ import { PostgresState } from "../../src/state/postgres/state.js";
 import { sourceContract } from "../contract/source.js";
 import { stateContract } from "../contract/state.js";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { reviewer } from "../support/reviewer.js";
 import { hocuspocus, joining, visitor } from "../support/servers/hocuspocus.js";

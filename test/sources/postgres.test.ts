@@ -9,7 +9,7 @@ import { PostgresState } from "../../src/state/postgres/state.js";
 import { sourceContract } from "../contract/source.js";
 import { stateContract } from "../contract/state.js";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { reviewer } from "../support/reviewer.js";
 import { connectHttp, hosted, send, service } from "../support/servers/http.js";
@@ -105,7 +105,10 @@ withPostgres((server) => {
       { after: "Sow rye" },
     ]);
     const outside = async () => {
-      await query(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%'");
+      await query(
+        url,
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = current_database()",
+      );
       await putDocument(url, "doc", { title: "Garden", blocks: [p("a", "Sow oats")] });
     };
     expect((await hearing(outside)).changes).toMatchObject([{ after: "Sow oats" }]);
@@ -243,7 +246,7 @@ withPostgres((server) => {
   test("a database that is down, missing or too new says so, without the password", async () => {
     const { url } = await cluster();
     const failure = async (source: string) => {
-      const { code, stderr } = await cli(
+      const { code, stderr } = await runBinary(
         ["list", "--source", `postgres:${source.replace("@", ":hunter2@")}`],
         folder().env,
       );

@@ -5,7 +5,7 @@ import { query } from "../../scripts/services.mjs";
 import type { Dialect } from "../../src/document/model.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { type Agent, agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { type Folder, folder, type Loose } from "../support/folder.js";
 import { add, DIALECTS, documentOf, keptOf, repository, strandedIn, textsIn, UNDO } from "../support/lifecycle.js";
 import { reviewer } from "../support/reviewer.js";

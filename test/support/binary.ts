@@ -12,7 +12,7 @@ import type { Loose } from "./folder.js";
 export const BIN = fileURLToPath(new URL("../../bin/coscribe.mjs", import.meta.url));
 
 /** Runs the built binary once, with only the given variables. */
-export async function cli(args: string[], env: Record<string, string> = {}, stdin = "") {
+export async function runBinary(args: string[], env: Record<string, string> = {}, stdin = "") {
   const child = spawn(process.execPath, [BIN, ...args], { env: { PATH: process.env.PATH, ...env } });
   child.stdin.on("error", () => {}).end(stdin);
   const exited = new Promise<number | null>((resolve) => child.on("close", resolve));

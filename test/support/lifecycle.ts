@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Dialect } from "../../src/document/model.js";
-import { cli } from "./binary.js";
+import { cli } from "./cli.js";
 import { command, type Folder, type Loose, p } from "./folder.js";
 
 export const DIALECTS: Dialect[] = ["blok2", "blok1", "editorjs"];

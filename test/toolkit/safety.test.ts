@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ApiError, defineTool, z } from "../../src/toolkit/index.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { folder, type Loose, p } from "../support/folder.js";
 import { connectHttp, send } from "../support/servers/http.js";
 import { yard } from "../support/yard.js";

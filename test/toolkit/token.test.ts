@@ -4,7 +4,7 @@ import { defineTool, z } from "../../src/toolkit/index.js";
 import { httpOptionsOf } from "../../src/toolkit/mcp/serving.js";
 import { Runtime } from "../../src/toolkit/runtime.js";
 import { readSettings } from "../../src/toolkit/settings.js";
-import { BIN, cli } from "../support/binary.js";
+import { BIN, runBinary } from "../support/binary.js";
 import { folder, p } from "../support/folder.js";
 import { connectHttp, listening, send, toolCall } from "../support/servers/http.js";
 import { yard } from "../support/yard.js";
@@ -68,6 +68,6 @@ test("Coscribe answers only callers with the token, and never takes it for OAuth
     expect(JSON.stringify(await call("doc_list_documents"))).toContain("notes");
   }
   expect(lines.join()).not.toContain(TOKEN);
-  const refused = await cli(["--http", "127.0.0.1:0", "--public", "--authorize", "may.mjs"], env);
+  const refused = await runBinary(["--http", "127.0.0.1:0", "--public", "--authorize", "may.mjs"], env);
   expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("--public needs --auth oauth")]);
 });

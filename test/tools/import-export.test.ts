@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { Parser } from "htmlparser2";
 import { expect, test } from "vitest";
 import { splitFrontMatter } from "../../src/markdown/front-matter.js";
-import { cli } from "../support/binary.js";
+import { cli } from "../support/cli.js";
 import { type Folder, folder, p } from "../support/folder.js";
 
 function notes(place: Folder, files: Record<string, string | Buffer>): string {
