@@ -250,7 +250,7 @@ withPostgres((server) => {
       const hasty = new SharedJournal(await open(direct, { waitMs: 100 }));
       const append = () => hasty.append({ documentId: "doc", lineage }, new Uint8Array([0, 0]), undefined, 30);
       await new SharedJournal(await open(pooled)).holding("doc", () => expect(append()).rejects.toThrow("too long"));
-      expect(await append()).toEqual(expect.any(Number));
+      expect(await append()).toEqual({ sequence: expect.any(Number), paused: null });
     });
 
     test("doctor names the pooler, and statement mode is refused with the session untouched", async () => {
