@@ -10,7 +10,7 @@ import { openFile } from "../../src/formats/index.js";
 import { seedRoom } from "../../src/room/index.js";
 import { PROTOCOL_V1 } from "../../src/room/protocol/frames.js";
 import { agent } from "../support/agent.js";
-import { cli } from "../support/binary.js";
+import { runBinary } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { CATALOGS } from "../support/servers/memory-room.js";
 import { proxy } from "../support/servers/proxy.js";
@@ -84,7 +84,7 @@ describe("with coscribe serve", () => {
     expect(place.json("fresh").title).toBe("New");
   });
 
-  test("case 5: typing elsewhere survives a write from an older revision; in the same block it is STALE", async () => {
+  test("typing elsewhere survives a write from an older revision; in the same block it is STALE", async () => {
     const place = folder({ notes });
     const ada = await person(await serve(place), "notes");
     const [reader, writer] = [agent(place), agent(place)];
@@ -103,11 +103,11 @@ describe("with coscribe serve", () => {
     expect((await reader.attempt("notes", append("?"), { baseRevision: "r0.unknown" })).error.code).toBe("STALE");
   });
 
-  test("case 24: a batch is undone from a new process after two people typed, and only that batch goes", async () => {
+  test("a batch is undone from a new process after two people typed, and only that batch goes", async () => {
     const place = folder({ notes });
     const server = await serve(place);
     const [ada, bo] = [await person(server, "notes"), await person(server, "notes", { user: "bo" })];
-    const written = await cli(
+    const written = await runBinary(
       ["execute", "notes", "--json", "--commands", JSON.stringify(append(" and beans"))],
       place.env,
     );
@@ -116,7 +116,7 @@ describe("with coscribe serve", () => {
     ada.type("a", "[A]", 13);
     bo.type("a", "[B]");
     await eventually(() => expect([ada.text("a"), bo.text("a")]).toEqual(Array(2).fill("Sow peas and [A]beans[B]")));
-    expect((await cli(["undo", "notes", "--batch-id", written.json().batchId], place.env)).code).toBe(0);
+    expect((await runBinary(["undo", "notes", "--batch-id", written.json().batchId], place.env)).code).toBe(0);
     await eventually(() => expect(bo.text("a")).toBe("Sow peas[A][B]"));
   });
 
@@ -142,7 +142,7 @@ describe("with coscribe serve", () => {
 });
 
 describe("with a sync service", () => {
-  test("case 7: a success is seen by a peer; with the socket cut the result is pending, and lands once later", async () => {
+  test("a success is seen by a peer; with the socket cut the result is pending, and lands once later", async () => {
     const server = await relay(folder({ notes }));
     const wire = await proxy(server.port);
     onTestFinished(wire.close);
@@ -164,9 +164,9 @@ describe("with a sync service", () => {
     const { room, place } = await scripted({ onFrame: (frame) => frame.type === "operation" });
     const env = { COSCRIBE_DATA_DIR: place.dataDir, COSCRIBE_SECRET: SECRET, COSCRIBE_SYNC_URL: room.url };
     const args = ["execute", "notes", "--json", "--idempotency-key", "k", "--commands", JSON.stringify(append("!"))];
-    expect((await cli(args, env)).code).toBe(8);
+    expect((await runBinary(args, env)).code).toBe(8);
     room.onFrame = undefined;
-    const retried = await cli(args, env);
+    const retried = await runBinary(args, env);
     expect([retried.code, retried.json().replayed, retried.json().delivery.durable]).toEqual([0, true, true]);
     const [first, ...later] = room.received("operation");
     expect(later).toEqual([first]);
@@ -182,7 +182,7 @@ describe("with a sync service", () => {
     expect(plainText(room.ydoc, "a")).toBe("Sow peas!");
   });
 
-  test("case 11: after a reseed one copy remains, and the unsent edit is reported", async () => {
+  test("after a reseed one copy remains, and the unsent edit is reported", async () => {
     const { room, start } = await scripted();
     const one = start();
     const { batchId } = await leftPending(room, one, { idempotencyKey: "k" });
