@@ -4,14 +4,17 @@ import Sqlite from "libsql";
 import { askJson } from "../../sources/http.js";
 import { openSource } from "../../sources/index.js";
 import { missingSource, noSource } from "../../sources/none.js";
-import { describeStranded, isStranded } from "../../src/engine/stranded.js";
+import { describeStranded } from "../../src/engine/stranded.js";
+import { jsonFormat } from "../../src/formats/index.js";
 import { runningServer } from "../../src/relay/announcement.js";
 import { MIN_SECRET_LENGTH } from "../../src/room/protocol/tickets.js";
+import { isRetired } from "../../src/state/identity.js";
 import { statePrefix } from "../../src/state/location.js";
 import type { RoomStatus } from "../../src/state/rooms.js";
 import { leftBehind, peek } from "../../src/state/sqlite/peek.js";
 import { MIGRATIONS } from "../../src/state/sqlite/schema.js";
 import { SqliteState } from "../../src/state/sqlite/state.js";
+import { DOCUMENT_GONE, isAlive, isStranded } from "../../src/store/room-owner.js";
 import type { Source } from "../../src/store/source.js";
 import type { Check, Finding } from "../../src/toolkit/checks.js";
 import { ApiError, messageOf } from "../../src/toolkit/errors.js";
@@ -187,9 +190,8 @@ function checkStateFile(path: string): Finding {
 
 /** Fails if a room has stranded edits. An unusable source or state is left for its own check to report. */
 async function checkRoomEdits(given: Settings): Promise<Finding> {
-  const rooms = await roomsWithEdits(given).catch(() => undefined);
-  if (!rooms) return "Not looked at, since the source or its state cannot be used.";
-  const stranded = rooms.filter(isStranded).map(describeStranded);
+  const stranded = (await strandedIn(given).catch(() => undefined))?.map(describeStranded);
+  if (!stranded) return "Not looked at, since the source or its state cannot be used.";
   if (stranded.length === 0) return "None is waiting to be saved.";
   const named = stranded.slice(0, NAMED).map(({ documentId, reason }) => `${JSON.stringify(documentId)}: ${reason}`);
   const more = stranded.length > NAMED ? ` And ${stranded.length - NAMED} more.` : "";
@@ -198,15 +200,35 @@ async function checkRoomEdits(given: Settings): Promise<Finding> {
   });
 }
 
-async function roomsWithEdits(given: Settings): Promise<RoomStatus[]> {
+async function strandedIn(given: Settings): Promise<RoomStatus[]> {
   const url = stateOf(given)?.url ?? sourceDatabase(given)?.url;
-  if (url !== undefined) return roomsIn(url, stateSchema(await sourceKey(given)));
-  return withSource(given, (_, prefix) => [
-    ...peek(prefix).rooms,
-    ...leftBehind(prefix).flatMap(({ folder, rooms }) =>
-      rooms.map((room) => ({ ...room, paused: `Its folder ${folder} is no longer there.` })),
+  const inDatabase = url === undefined ? undefined : await roomsIn(url, stateSchema(await sourceKey(given)));
+  const current = (rooms: RoomStatus[], source?: Source): Promise<RoomStatus[]> =>
+    Promise.all(rooms.filter(isStranded).map(async (room) => ({ ...room, paused: await causeNow(room, source) })));
+  if (inDatabase && sourceDatabase(given)) return current(inDatabase);
+  return withSource(given, async (source, prefix) => [
+    ...(await current(inDatabase ?? peek(prefix).rooms, source)),
+    ...(inDatabase ? [] : leftBehind(prefix)).flatMap(({ folder, rooms }) =>
+      rooms.map((room) => ({ ...room, paused: `Its folder ${folder} is no longer there.` })).filter(isStranded),
     ),
   ]);
+}
+
+/** An open room keeps its `paused` up to date. A closed room's dates from its last write-back, so look at the file. */
+async function causeNow(room: RoomStatus, source?: Source): Promise<string | undefined> {
+  const { documentId, owner, scheduled, paused } = room;
+  if (paused === undefined || scheduled || isAlive(owner) || isRetired(documentId)) return paused;
+  const past = `The last try to save them failed: ${paused}`;
+  // Only a source with stamps can be read without the network.
+  if (!source?.stamp) return past;
+  try {
+    const stored = await source.load(documentId);
+    if (!stored) return DOCUMENT_GONE;
+    jsonFormat.parse(stored.bytes);
+    return `The document can be read now. ${past}`;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 function checkRoomSettings(given: Settings): Finding | Promise<Finding> {

@@ -1,6 +1,6 @@
 import { idOf, isRetired } from "../state/identity.js";
 import type { RoomStatus } from "../state/rooms.js";
-import { isAlive } from "../store/room-owner.js";
+import { isAlive, isStranded } from "../store/room-owner.js";
 import type { Store } from "../store/stored-file.js";
 import { OpenStoredDocument } from "./stored.js";
 
@@ -14,10 +14,6 @@ export interface Stranded {
 
 export function refOf({ lineage }: RoomStatus): string {
   return lineage.slice(0, 8);
-}
-
-export function isStranded({ lags, owner, paused, scheduled }: RoomStatus): boolean {
-  return lags && (paused !== undefined || !(scheduled || isAlive(owner)));
 }
 
 export function describeStranded(room: RoomStatus): Stranded {

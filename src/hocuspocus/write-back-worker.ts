@@ -1,8 +1,8 @@
 import { CoscribeError } from "../document/errors.js";
 import type { Log } from "../owned-room/opening.js";
-import { DOCUMENT_GONE, OwnedRoom } from "../owned-room/owned-room.js";
+import { OwnedRoom } from "../owned-room/owned-room.js";
 import type { SharedJournal, WriteBackJob } from "../state/postgres/journal.js";
-import { isAlive, roomUnavailable } from "../store/room-owner.js";
+import { DOCUMENT_GONE, isAlive, roomUnavailable } from "../store/room-owner.js";
 import { digestOf, type Stored } from "../store/source.js";
 import { type Store, StoredFile } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";

@@ -119,6 +119,11 @@ export class OpenLiveDocument implements OpenDocument {
   async #enter(write: boolean, keyed = false): Promise<LiveSession> {
     const { documentId, actor } = this.#who;
     let session = this.#session;
+    if (session && (await this.#wasRecovered(session.link))) {
+      await this.#leave();
+      reportLost(session);
+      session = undefined;
+    }
     if (session && !session.link.connected && !(await session.link.whenConnected(RECONNECT_MS)) && !session.link.ended)
       await this.#checkOpens();
     if (session && (session.link.ended || (write && !session.writes))) {
@@ -143,6 +148,12 @@ export class OpenLiveDocument implements OpenDocument {
     if (this.#shared) await session.catchUp.withAll();
     reportLost(session);
     return session;
+  }
+
+  /** Whether `coscribe recover` has taken a paused room away. Its server may not know yet, and would confirm no edit. */
+  async #wasRecovered({ paused, lineage }: RoomLink): Promise<boolean> {
+    if (this.#rooms.kind === "remote" || paused === undefined) return false;
+    return (await this.#store.state.rooms.withLineage(lineage)) === undefined;
   }
 
   /** A local server only closes the socket when it cannot open a document. This throws the cause, if that is it. */

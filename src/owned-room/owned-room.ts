@@ -7,7 +7,14 @@ import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
 import { outsideDetail } from "../store/outside-detail.js";
 import { Queue } from "../store/queue.js";
-import { abandonedTokens, isAlive, newOwner, OWNER_SILENCE_MS, roomUnavailable } from "../store/room-owner.js";
+import {
+  abandonedTokens,
+  DOCUMENT_GONE,
+  isAlive,
+  newOwner,
+  OWNER_SILENCE_MS,
+  roomUnavailable,
+} from "../store/room-owner.js";
 import { digestOf, type Stored } from "../store/source.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
@@ -16,8 +23,6 @@ import { type Committed, isUnwritten, RoomJournal, type Sender, type UpdateListe
 import { type Log, type Opened, openRoom } from "./opening.js";
 import { correction, forkBase, mergeEdits, outsideUpdate } from "./outside-merge.js";
 import { RoomAsFile, rememberRemoved, Touched } from "./room-as-file.js";
-
-export const DOCUMENT_GONE = "The document was deleted or moved away. Put it back to resume.";
 
 const QUIET_MS = 2000;
 const LONGEST_LAG_MS = 10_000;
@@ -47,6 +52,7 @@ export class OwnedRoom {
   /** The stored document at the last poll, whether or not it parsed. */
   #seen: Stored | null = null;
   #unreadable = false;
+  /** The source's stamp before the last check. One taken after a save could already be that of another document. */
   #stamp: string | null | undefined;
   #paused: string | undefined;
   #unwatch: (() => void) | undefined;
@@ -82,7 +88,7 @@ export class OwnedRoom {
       await store.state.rooms
         .renew(owned.#lease)
         .catch((error: unknown) => owned.#end().then(() => Promise.reject(error)));
-      owned.#timers.look = setInterval(() => void owned.#look(), store.source.pollMs ?? LOOK_MS).unref();
+      owned.#timers.look = setInterval(() => void owned.#poll(), store.source.pollMs ?? LOOK_MS).unref();
       // A source that is polled slowly may also report its changes.
       if (store.source.pollMs) owned.#unwatch = store.source.watch?.(documentId, () => void owned.#told());
       owned.#timers.renew = setInterval(() => void owned.#renew(), OWNER_SILENCE_MS / 3).unref();
@@ -175,8 +181,16 @@ export class OwnedRoom {
     this.#timers.longest ??= setTimeout(() => void this.flush(), LONGEST_LAG_MS).unref();
   }
 
-  async #look(): Promise<void> {
+  async #poll(): Promise<void> {
     if (this.#queue.size > 0) return;
+    await this.#look();
+    if (!this.#paused || this.#ended) return;
+    // `coscribe recover` may have taken a paused room away. Read first, since renewing the lease is a write.
+    const status = await this.#store.state.rooms.status(this.#file.id).catch(() => undefined);
+    if (status?.owner?.token !== this.#lease.token && !this.#ended) await this.#holds();
+  }
+
+  async #look(): Promise<void> {
     const now = await this.#store.source.load(this.#file.id, this.#seen ?? undefined).catch(() => undefined);
     const same = now === undefined ? this.#paused : now === this.#seen || (now && this.#seen?.bytes.equals(now.bytes));
     [this.#seen, this.#unreadable] = [now ?? null, now === undefined];
@@ -187,6 +201,8 @@ export class OwnedRoom {
   async #told(): Promise<void> {
     await this.#queue.run(async () => {});
     if (!this.#ended) await this.#look();
+    // Another poll may have seen the change first, and be merging it still.
+    await this.#queue.run(async () => {});
   }
 
   async #renew(): Promise<void> {
@@ -296,7 +312,6 @@ export class OwnedRoom {
         });
         if (!saved) return false;
         [this.#digest, this.#removed, this.#seen] = [digest, removed, saved.stored];
-        this.#stamp = this.#store.source.stamp?.(this.#file.id);
       } else if (lags) await this.#holding(await rooms.advance(this.#lease, sequence));
       edits.written = made;
     } finally {

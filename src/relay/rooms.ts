@@ -1,6 +1,7 @@
 import { OwnedRoom } from "../owned-room/owned-room.js";
 import { CLOSE, Refusal } from "../room/protocol/frames.js";
 import { isRetired } from "../state/identity.js";
+import { isStranded } from "../store/room-owner.js";
 import type { Store } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { HandlerContext } from "../toolkit/tool.js";
@@ -37,6 +38,14 @@ export class OpenRooms {
 
   get all(): Room[] {
     return [...this.#slots.values()].flatMap((slot) => slot.room ?? []);
+  }
+
+  /** Counts the open rooms that cannot write back, and the closed ones whose edits are not saved. */
+  async countPaused(): Promise<number> {
+    // The state may be why saving has stopped. The open rooms are still counted then.
+    const stranded = (await this.#store.state.rooms.active().catch(() => [])).filter(isStranded);
+    const open = this.all.map(({ owned }) => owned).filter(({ paused }) => paused);
+    return new Set([...stranded, ...open].map(({ lineage }) => lineage)).size;
   }
 
   /** Keeps the room open while `work` runs. */

@@ -39,8 +39,7 @@ export function route(request: IncomingMessage, response: ServerResponse, { room
   } else if (request.method !== "GET" && request.method !== "HEAD") {
     answer(response.setHeader("Allow", "GET, HEAD"), 405, "Only GET and HEAD are served.");
   } else if (path === "/health") {
-    const { all } = rooms;
-    answer(response, 200, { status: "ok", rooms: all.length, paused: all.filter(({ owned }) => owned.paused).length });
+    void rooms.countPaused().then((paused) => answer(response, 200, { status: "ok", rooms: rooms.all.length, paused }));
   } else if (path.startsWith(SYNC_PATH)) {
     answer(response.setHeader("Upgrade", "websocket"), 426, "Connect with a WebSocket.");
   } else if (page) {

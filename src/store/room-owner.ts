@@ -2,12 +2,14 @@ import { hostname } from "node:os";
 import { nanoid } from "nanoid";
 import { CoscribeError } from "../document/errors.js";
 import { errorCode } from "../state/file-lock.js";
-import type { RoomOwner } from "../state/rooms.js";
+import type { RoomOwner, RoomStatus } from "../state/rooms.js";
 
 /**
  * A room's owner that has not renewed for this long counts as dead. If it was only suspended, its writes are refused.
  */
 export const OWNER_SILENCE_MS = 30_000;
+
+export const DOCUMENT_GONE = "The document was deleted or moved away. Put it back to resume.";
 
 export function newOwner(seenAt: number): RoomOwner {
   return { token: nanoid(10), host: hostname(), pid: process.pid, started: performance.timeOrigin, seenAt };
@@ -27,6 +29,11 @@ export function isAlive(owner: RoomOwner | null | undefined): boolean {
   } catch (error) {
     return errorCode(error) !== "ESRCH";
   }
+}
+
+/** Whether a room has edits that its document lacks, and that no process is about to write back. */
+export function isStranded({ lags, owner, paused, scheduled }: RoomStatus): boolean {
+  return lags && (paused !== undefined || !(scheduled || isAlive(owner)));
 }
 
 export function ownedByRoom(): CoscribeError {

@@ -110,16 +110,45 @@ describe("when a room cannot write back", () => {
     expect([await strandedIn(docs.env), textsIn(docs.json("d"))]).toEqual([[], [...GARDEN, "Weed", "Weed"]]);
   });
 
-  test("a broken file is refused with its cause once its room has been recovered", async () => {
-    const docs = folder({ d: documentOf(GARDEN) });
-    const [server, one] = [await serve(docs), agent(docs)];
-    await one.content("d");
+  test.each(["before", "after"])(
+    "a broken file is refused with its cause %s the server learns that its room has been recovered",
+    async (when) => {
+      const docs = folder({ d: documentOf(GARDEN) });
+      const [server, one] = [await serve(docs), agent(docs)];
+      await one.content("d");
+      docs.write("d", "<<<");
+      await one.run("d", add("Weed"));
+      await whenPaused(server);
+      await recover(docs, "d", "--to", "kept");
+      if (when === "after") await whenPaused(server, 0);
+      const { error } = await one.attempt("d", add("Mulch"));
+      expect(error).toMatchObject({ code: "INVALID_ARGS", details: { line: 1 } });
+    },
+  );
+
+  test("doctor tells a closed room's cause as it is now, and writes nothing", async () => {
+    const { docs, server } = await strand();
+    await server.stop();
+    const cause = async () => (await roomEditsCheck(docs.env)).detail.split('"d": ')[1];
     docs.write("d", "<<<");
-    await one.run("d", add("Weed"));
-    await whenPaused(server);
+    const told = await cause();
+    const [{ reason }] = await strandedIn(docs.env);
+    expect([told, reason]).toEqual([reason, expect.stringContaining("JSON")]);
+    rmSync(docs.path("d"));
+    expect(await cause()).toBe(GONE);
+    docs.write("d", documentOf(GARDEN));
+    expect(await cause()).toBe(`The document can be read now. The last try to save them failed: ${reason}`);
+    expect(textsIn(docs.json("d"))).toEqual(GARDEN);
+  });
+
+  test("/health counts a closed room's edits until they are recovered, and an open room once", async () => {
+    const { docs, server } = await strand();
+    expect(await health(server)).toEqual({ status: "ok", rooms: 1, paused: 1 });
+    await server.stop();
+    const next = await serve(docs);
+    expect(await health(next)).toEqual({ status: "ok", rooms: 0, paused: 1 });
     await recover(docs, "d", "--to", "kept");
-    await whenPaused(server, 0);
-    expect((await one.attempt("d", add("Mulch"))).error).toMatchObject({ code: "INVALID_ARGS", details: { line: 1 } });
+    expect(await health(next)).toEqual({ status: "ok", rooms: 0, paused: 0 });
   });
 
   test("a room past a limit names it, and is not recovered into itself", async () => {

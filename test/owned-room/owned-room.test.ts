@@ -1,4 +1,4 @@
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as Y from "yjs";
@@ -29,6 +29,36 @@ function fakeTimers() {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => void vi.useRealTimers());
 }
+
+describe("a room whose id is given to another document", () => {
+  async function start() {
+    const { place, ...rest } = await live();
+    const reset = vi.fn();
+    rest.owned.onReset(reset);
+    const replace = () => {
+      renameSync(place.path("doc"), place.path("archive"));
+      place.write("doc", { blocks: [p("z", "Invoice for March")] });
+    };
+    return { ...rest, reset, replace };
+  }
+
+  test("just as it has saved finds that out at its next check", async () => {
+    const { owned, store, type, reset, replace } = await start();
+    const save = store.source.save.bind(store.source);
+    vi.spyOn(store.source, "save").mockImplementationOnce((...args) => save(...args).finally(replace));
+    await type("a", "X");
+    await owned.flush();
+    await owned.check();
+    expect(reset).toHaveBeenCalledOnce();
+  });
+
+  test("lets neither of two checks at once end before it has found that out", async () => {
+    const { owned, reset, replace } = await start();
+    replace();
+    await Promise.race([owned.check(), owned.check()]);
+    expect(reset).toHaveBeenCalledOnce();
+  });
+});
 
 describe("the journal", () => {
   test("an operation is answered the same after a restart, and its id cannot be reused", async () => {

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { createApp, defineTool, z } from "../../src/toolkit/index.js";
 import { checkApp, cli, connect } from "../../src/toolkit/testing/index.js";
-import { cli as coscribe } from "../support/binary.js";
+import { runBinary as coscribe } from "../support/binary.js";
 import { folder, type Loose } from "../support/folder.js";
 
 const tool = (changes: Loose = {}) =>
