@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DIALECTS } from "../src/document/model.js";
+import { JSON_DIALECTS } from "../src/document/model.js";
 import { MIN_SECRET_LENGTH } from "../src/room/protocol/tickets.js";
 import { EXTRAS } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
@@ -79,7 +79,7 @@ const shape = {
   principal: name,
   schema: z.enum(["mixed", "envelope", "full"]),
   toolPrefix: name,
-  dialect: z.enum(DIALECTS),
+  dialect: z.enum(JSON_DIALECTS),
   readOnly: z.boolean(),
   review: z.boolean(),
   dataDir: name,

@@ -1,4 +1,5 @@
 import manifest from "../package.json" with { type: "json" };
+import { DIALECT_ADVICE } from "../src/document/dialect-guess.js";
 import type { AppDefinition } from "../src/toolkit/definition.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import type { Settings } from "../src/toolkit/settings.js";
@@ -76,6 +77,10 @@ export function definition(optionsOf: (given: Settings) => ServerOptions): AppDe
     http: (given) => hostingOf(optionsOf(given)),
     analytics: (given) => optionsOf(given).analytics,
     checkInstall: (given) => checkInstall(optionsOf(given)),
+    async installNotes(given): Promise<string[]> {
+      const why = await (await import("./dialect-advice.js")).whyDialectIsNeeded(optionsOf(given));
+      return why ? [`${why} ${DIALECT_ADVICE}`] : [];
+    },
     forwards: (given) => (optionsOf(given).source?.kind === "postgres" || optionsOf(given).state ? ["PGPASSWORD"] : []),
     async start(runtime, given): Promise<void> {
       // Load the engine now if it depends on the user's files or commands, so that a bad one stops the server at

@@ -2,7 +2,7 @@ import type { Uploads } from "../commands/media/upload.js";
 import type { SourceOptions } from "../sources/index.js";
 import type { TicketSource } from "../sources/rooms/tickets.js";
 import type { BlockType } from "../src/document/block-type.js";
-import type { Dialect } from "../src/document/model.js";
+import type { JSON_DIALECTS } from "../src/document/model.js";
 import type { HostCommand } from "../src/plan/host-command.js";
 import type { AgentActor, Authorize } from "../src/request/access.js";
 import type { AnalyticsOptions } from "../src/toolkit/analytics.js";
@@ -53,7 +53,7 @@ export interface ServerOptions {
   /** The start of each document tool's name. Default: `doc`, as in `doc_read`. */
   toolPrefix?: string;
   /** The dialect of new documents, and of those whose content does not show one. */
-  dialect?: Dialect;
+  dialect?: (typeof JSON_DIALECTS)[number];
   /** Refuses every write. Default: false. */
   readOnly?: boolean;
   /** Turns every writing batch into a proposal, which a person must accept. */

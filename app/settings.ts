@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EndpointOptions } from "../sources/endpoint.js";
 import { parsePostgres, parseSource } from "../sources/index.js";
-import { DIALECTS } from "../src/document/model.js";
+import { JSON_DIALECTS } from "../src/document/model.js";
 import { analyticsChoices } from "../src/toolkit/analytics.js";
 import { UsageError } from "../src/toolkit/errors.js";
 import { DEFAULT_ADDRESS, httpChoices } from "../src/toolkit/http/options.js";
@@ -41,7 +41,7 @@ export const settings: Setting[] = [
   { flag: "--tool-prefix <word>", description: "The start of each tool's name (default doc)" },
   {
     flag: "--dialect <name>",
-    choices: [...DIALECTS],
+    choices: [...JSON_DIALECTS],
     description: "The dialect of new and ambiguous documents",
   },
   { flag: "--handle-idle-ms <ms>", description: "Idle time before a handle's memory is freed (default 600000)" },

@@ -1,16 +1,15 @@
 import { CoscribeError } from "../src/document/errors.js";
-import type { Described } from "../src/document/format.js";
+import type { Described, DialectSigns } from "../src/document/format.js";
 import { checkSize, MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
-import type { Dialect } from "../src/document/model.js";
-import { usualAmong } from "../src/formats/choose-dialect.js";
 import { jsonFormat } from "../src/formats/index.js";
 import { Postgres } from "../src/state/postgres/connection.js";
-import type { Intent, SaveOutcome, State } from "../src/state/state.js";
+import type { Intent, SaveOutcome } from "../src/state/state.js";
 import {
   type DocumentStat,
   digestOf,
   type Listing,
   type ListRequest,
+  SAMPLE,
   type Save,
   type Source,
   type Stored,
@@ -42,6 +41,13 @@ export class PostgresSource implements Source {
       db,
       (await db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'id'"))?.value ?? "",
     );
+  }
+
+  async storedId(id: string): Promise<string> {
+    const spellings = [id, id.normalize("NFC"), id.normalize("NFD")];
+    if (new Set(spellings).size === 1 || idIsBad(id)) return id;
+    const sql = "SELECT id FROM documents WHERE id IN ($1, $2, $3) ORDER BY id = $1 DESC LIMIT 1";
+    return (await this.db.get<{ id: string }>(sql, ...spellings))?.id ?? id;
   }
 
   async load(id: string, known?: Stored): Promise<Stored | null> {
@@ -129,16 +135,10 @@ export class PostgresSource implements Source {
     return this.#survey.stamps;
   }
 
-  async usualDialect(_state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
+  async sampleSigns(): Promise<DialectSigns[]> {
     await this.#summarise();
-    // A sample is enough for a majority, and keeps creating a document cheap however many there are.
-    const rows = await this.db.all<{ summary: string }>(
-      "SELECT summary FROM documents WHERE summary IS NOT NULL LIMIT 1000",
-    );
-    return usualAmong(
-      rows.map(({ summary }) => JSON.parse(summary).evidence),
-      ambiguous,
-    );
+    const sql = "SELECT summary FROM documents WHERE summary IS NOT NULL LIMIT $1";
+    return (await this.db.all<{ summary: string }>(sql, SAMPLE)).map(({ summary }) => JSON.parse(summary).evidence);
   }
 
   close(): Promise<void> {
@@ -178,8 +178,12 @@ function fold(text: string): string {
   return text.normalize("NFC").toLowerCase();
 }
 
+function idIsBad(id: string): boolean {
+  return !id.isWellFormed() || /[\p{Cc}\\]/u.test(id);
+}
+
 function checkId(id: string): void {
-  if (id.isWellFormed() && !/[\p{Cc}\\]/u.test(id)) return;
+  if (!idIsBad(id)) return;
   throw new CoscribeError("INVALID_ARGS", "A document's id has no control character and no backslash.", {
     path: "/documentId",
   });

@@ -5,6 +5,7 @@ import { equal, type Json } from "../../src/document/json.js";
 import { OpenStoredDocument } from "../../src/engine/stored.js";
 import { survey } from "../../src/store/listing.js";
 import { isAlive } from "../../src/store/room-owner.js";
+import { storedIdIn } from "../../src/store/source.js";
 import { closeStore, type Store } from "../../src/store/stored-file.js";
 import { asToolError, EXIT, UsageError } from "../../src/toolkit/errors.js";
 import type { Settings } from "../../src/toolkit/settings.js";
@@ -95,14 +96,15 @@ async function copyAll(from: Store, to: Store, request: Request, { log }: Handle
 }
 
 async function copyOne(from: Store, to: Store, id: string, { overwrite, dryRun }: Request): Promise<Fate> {
-  const original = await new OpenStoredDocument(from, id).read(({ doc, exists }) => exists && (doc as DocumentFile));
+  const source = new OpenStoredDocument(from, await storedIdIn(from.source, id));
+  const original = await source.read(({ doc, exists }) => exists && (doc as DocumentFile));
   if (!original) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
   const bytes = withoutMark(original.bytes);
   const fateOf = (there: DocumentFile, exists: boolean): Fate => {
     if (exists && sameJson(there.bytes, bytes)) return "unchanged";
     return exists && !overwrite ? "skipped" : "copied";
   };
-  const target = new OpenStoredDocument(to, id);
+  const target = new OpenStoredDocument(to, await storedIdIn(to.source, id));
   if (dryRun) return target.read(({ doc, exists }) => fateOf(doc as DocumentFile, exists));
   let fate: Fate = "copied";
   await target.replace(original.dialect, (there, exists) => {

@@ -4,6 +4,7 @@ import Sqlite from "libsql";
 import { askJson } from "../../sources/http.js";
 import { openSource } from "../../sources/index.js";
 import { missingSource, noSource } from "../../sources/none.js";
+import { DIALECT_ADVICE } from "../../src/document/dialect-guess.js";
 import { describeStranded } from "../../src/engine/stranded.js";
 import { jsonFormat } from "../../src/formats/index.js";
 import { runningServer } from "../../src/relay/announcement.js";
@@ -20,6 +21,7 @@ import type { Check, Finding } from "../../src/toolkit/checks.js";
 import { ApiError, messageOf } from "../../src/toolkit/errors.js";
 import { checkHttp, httpChoices } from "../../src/toolkit/http/options.js";
 import type { Settings } from "../../src/toolkit/settings.js";
+import { whyDialectIsNeeded } from "../dialect-advice.js";
 import { roomOptionsOf } from "../rooms.js";
 import { sourceOf, stateOf } from "../settings.js";
 import { stateSchema } from "../store.js";
@@ -38,6 +40,7 @@ export function checks(given: Settings): Check[] {
     { name: "source", run: () => checkSource(given) },
     postgres && { name: "source database", network: true, run: () => checkSourceDatabase(given) },
     endpoint && { name: "endpoint", network: true, run: () => withSource(given, askEndpoint) },
+    given.text("source") && { name: "dialect", run: () => checkDialect(given) },
     { name: "state", run: () => checkState(given) },
     given.text("state") && { name: "state database", network: true, run: () => checkStateDatabase(given) },
     { name: "room edits", network: postgres || !!given.text("state"), run: () => checkRoomEdits(given) },
@@ -105,6 +108,20 @@ async function checkOpenSource(source: Source, given: Settings): Promise<Finding
     };
   if (files.length > 0) return `${files.length} JSON ${files.length === 1 ? "file" : "files"} in ${folder}.`;
   return { warning: `${folder} has no documents.`, fix: "Check the folder, or make one with `coscribe import`." };
+}
+
+async function checkDialect(given: Settings): Promise<Finding> {
+  const dialect = given.text("dialect");
+  if (dialect) return `New and ambiguous documents are ${dialect}.`;
+  try {
+    const warning = await whyDialectIsNeeded({ source: sourceOf(given) });
+    if (warning) return { warning, fix: DIALECT_ADVICE };
+  } catch {
+    return "Not looked at, since the source cannot be used.";
+  }
+  return sourceDatabase(given)
+    ? "New documents follow the table's majority. While it is empty, pass --dialect."
+    : "New documents follow the folder's majority.";
 }
 
 async function askEndpoint(source: Source, prefix: string): Promise<Finding> {

@@ -1,7 +1,9 @@
+import { openSource, type SourceOptions } from "../../sources/index.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { runningServer } from "../../src/relay/announcement.js";
 import { keptSecret } from "../../src/relay/secret.js";
 import { MIN_SECRET_LENGTH, signTicket } from "../../src/room/protocol/tickets.js";
+import { storedIdIn } from "../../src/store/source.js";
 import { messageOf, NotConfiguredError, UsageError } from "../../src/toolkit/errors.js";
 import type { Settings } from "../../src/toolkit/settings.js";
 import type { HandlerContext } from "../../src/toolkit/tool.js";
@@ -73,13 +75,23 @@ export async function serve(
   return { url, syncUrl: `${url.replace(/^http/, "ws")}/sync`, port: first.port, pid: process.pid, pageUrl };
 }
 
+/** A ticket must name the room as the server does. The folder need not be on this machine. */
+function storedIdAt(folder: SourceOptions, id: string): Promise<string> {
+  return openSource(folder).then(
+    (source) => storedIdIn(source, id),
+    () => id,
+  );
+}
+
 export async function ticket(
   args: { documentId: string; user?: string; write: boolean; ttl: number },
   options: ServerOptions,
   given: Settings,
   { env, readOnly, catalogs }: Engine & HandlerContext,
 ): Promise<{ ticket: string; documentId: string; user: string; write: boolean }> {
-  const { documentId, user = options.principal ?? "local", write, ttl } = args;
+  const { user = options.principal ?? "local", write, ttl } = args;
+  const documentId =
+    options.source?.kind === "files" ? await storedIdAt(options.source, args.documentId) : args.documentId;
   if (write && readOnly) throw new CoscribeError("READ_ONLY", "A ticket that writes is not signed in read-only mode.");
   const sourceSecret = async (): Promise<string> => {
     const { store, prefix } = await openStore(options, env, catalogs);

@@ -13,7 +13,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { nanoid } from "nanoid";
 import { CoscribeError } from "../../src/document/errors.js";
-import type { Dialect } from "../../src/document/model.js";
+import type { DialectSigns } from "../../src/document/format.js";
 import { errorCode, withFileLock } from "../../src/state/file-lock.js";
 import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
 import {
@@ -27,7 +27,7 @@ import {
 } from "../../src/store/source.js";
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { FolderListing, findFiles } from "./list.js";
-import { beside, diskError, locate } from "./paths.js";
+import { beside, diskError, locate, storedId } from "./paths.js";
 import { hasSettled, originOf, readDocument, stampOf, statIfAny } from "./read.js";
 import { FolderStamps } from "./stamps.js";
 import { flushFolder, replaceFile, writeTemp } from "./write.js";
@@ -56,6 +56,10 @@ export class FilesSource implements Source {
     this.key = `files:${this.root}`;
     this.#listing = new FolderListing(this.root);
     this.#stamps = new FolderStamps(this.root);
+  }
+
+  async storedId(id: string): Promise<string> {
+    return storedId(this.root, id);
   }
 
   async load(id: string, known?: StoredFile, certain?: boolean): Promise<StoredFile | null> {
@@ -194,8 +198,8 @@ export class FilesSource implements Source {
     }
   }
 
-  usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
-    return this.#listing.usualDialect(state, ambiguous);
+  sampleSigns(state: State): Promise<DialectSigns[]> {
+    return this.#listing.sampleSigns(state);
   }
 }
 

@@ -1,11 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { DialectSigns } from "../../src/document/format.js";
-import type { Dialect } from "../../src/document/model.js";
-import { usualAmong } from "../../src/formats/choose-dialect.js";
 import { jsonFormat } from "../../src/formats/index.js";
 import type { State, Summary } from "../../src/state/state.js";
-import { digestOf, type Listing, type ListRequest } from "../../src/store/source.js";
+import { digestOf, type Listing, type ListRequest, SAMPLE } from "../../src/store/source.js";
 import { messageOf } from "../../src/toolkit/errors.js";
 import { diskError, idProblem } from "./paths.js";
 import { hasSettled, readDocument, stampOf, statIfAny } from "./read.js";
@@ -69,10 +67,10 @@ export class FolderListing {
     return listing;
   }
 
-  async usualDialect(state: State, ambiguous: Dialect): Promise<Dialect | undefined> {
+  async sampleSigns(state: State): Promise<DialectSigns[]> {
     const all: DialectSigns[] = [];
-    await this.#each(state, undefined, (_id, { evidence }) => all.push(evidence) > 0);
-    return usualAmong(all, ambiguous);
+    await this.#each(state, undefined, (_id, { evidence }) => !evidence || all.push(evidence) < SAMPLE);
+    return all;
   }
 
   async #each(

@@ -68,6 +68,26 @@ export function locate(root: string, id: string): string {
   return real;
 }
 
+/** `id`, with each part spelt as on disk where the two differ only in Unicode normalisation. */
+export function storedId(root: string, id: string): string {
+  if (id.normalize("NFC") === id.normalize("NFD") || idProblem(id)) return id;
+  const names = `${id}.json`.split("/");
+  for (const [index, name] of names.entries()) {
+    const listed = namesIn(join(root, ...names.slice(0, index)));
+    if (!listed.includes(name)) names[index] = listed.find((other) => other.normalize() === name.normalize()) ?? name;
+  }
+  return names.join("/").slice(0, -".json".length);
+}
+
+/** Empty for a folder that cannot be read, which `locate` reports once the caller is authorized. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 function fold(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }

@@ -3,11 +3,24 @@ import type { Changes } from "./changes.js";
 import type { Dialect, Reader } from "./model.js";
 import type { BytePatch } from "./patch.js";
 
+/** What a document's content says of its dialect: proof of one, a hint, or nothing, as in an empty document. */
+export type DialectSigns = Dialect | DialectHint | undefined;
+
+/** Weak signs of a dialect, which `--dialect` and the dialect on record overrule. */
+export interface DialectHint {
+  /** The dialects whose editors could have saved the document. The first is the default. */
+  fits: Dialect[];
+  /** The one of them that something points to, such as the root's `version`. */
+  likely?: Dialect;
+  /** Set when the version and the blocks agree on `likely`, so that it is no mere guess. */
+  sure?: true;
+}
+
 /**
- * The dialect that a document's content points to. `html` means HTML strings with no sign of either editor; undefined
- * means no evidence, as in an empty document.
+ * Why a document is read in its dialect: its own `content` proved it, or its `context` told, such as `--dialect` or the
+ * documents beside it. A `guess` becomes `assumed` with the first save that depends on it, which warns.
  */
-export type DialectSigns = Dialect | "html" | undefined;
+export type DialectBasis = "content" | "context" | "guess" | "assumed";
 
 /** Converts between bytes and documents. A dialect says what a document can hold; a format says how it is written. */
 export interface Format {
@@ -15,7 +28,7 @@ export interface Format {
   empty: Buffer;
   /** Throws when the bytes are no document, or are past a limit. */
   parse(bytes: Buffer): {
-    /** Guesses the dialect from the content. Throws when the document belongs to an unsupported editor. */
+    /** What the content says of the dialect. Throws when the document belongs to an unsupported editor. */
     signs(): DialectSigns;
     open(catalog: Catalog): DocumentFile;
   };

@@ -2,7 +2,9 @@ import { customAlphabet, nanoid } from "nanoid";
 import type { BlockChars } from "./chars.js";
 import { equal, type JsonObject } from "./json.js";
 
-export const DIALECTS = ["blok2", "blok1", "editorjs"] as const;
+/** The dialects that are stored as JSON. Their documents can look alike, so `--dialect` chooses among them. */
+export const JSON_DIALECTS = ["blok2", "blok1", "editorjs"] as const;
+export const DIALECTS = [...JSON_DIALECTS] as const;
 export type Dialect = (typeof DIALECTS)[number];
 
 /** One block, the same in every dialect: its rich fields hold segments. Never mutated. */

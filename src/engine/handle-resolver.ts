@@ -4,6 +4,7 @@ import { type Authorize, type Caller, checkAccess, isAllowed } from "../request/
 import type { Closed, OpenDocument } from "../request/open-document.js";
 import type { HandleRecord } from "../state/state.js";
 import { type Allowed, listDocuments } from "../store/listing.js";
+import { storedIdIn } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { nearest } from "../toolkit/nearest.js";
 import type { OpenDocuments, OpenRequest } from "./open-documents.js";
@@ -45,7 +46,8 @@ export class HandleResolver {
     clearInterval(this.#recheck);
   }
 
-  async find(caller: Caller, { handle, documentId }: Address): Promise<Handle> {
+  async find(caller: Caller, { handle, documentId: given }: Address): Promise<Handle> {
+    const documentId = given === undefined ? undefined : await storedIdIn(this.#options.store.source, given);
     if (handle !== undefined) {
       const record = await this.#registry.get(caller, handle);
       if (documentId === undefined || documentId === record.documentId) return record;

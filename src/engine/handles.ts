@@ -24,7 +24,7 @@ import type { Found, Search } from "../search/search.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
 import { type DocumentList, listDocuments } from "../store/listing.js";
-import type { ListRequest } from "../store/source.js";
+import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore, type Store } from "../store/stored-file.js";
 import { executeWithEffects } from "./effects.js";
 import { type Address, type Handle, HandleResolver } from "./handle-resolver.js";
@@ -102,6 +102,11 @@ export class Handles {
     return this.#options.store.state.approvals;
   }
 
+  /** The id under which a document is stored, authorized and recorded. */
+  storedId(id: string): Promise<string> {
+    return storedIdIn(this.#options.store.source, id);
+  }
+
   async list(caller: Caller, request: ListRequest): Promise<DocumentList> {
     const list = await listDocuments(this.#options.store, request, this.#resolver.readable(caller, "listing"));
     const live = await this.#documents.liveIds();
@@ -113,14 +118,20 @@ export class Handles {
     return (await this.#search).find(query, limit, this.#resolver.readable(caller, "search"), caller.signal);
   }
 
-  async open(caller: Caller, { documentId, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
+  async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
+    const documentId = await this.storedId(given);
     await checkAccess(this.#options.authorize, caller, documentId, write);
     this.#registry.checkRoom(caller);
     const fields = { documentId, mode, write, creates: true };
     const request = { ...fields, principal: caller.principal, client: caller.clientName };
     const opened = await this.#documents.use(request, write, async (document) => {
       const seen = await document.read(
-        (now) => ({ exists: now.exists, dialect: now.doc.dialect, ...(view && { view: readView(now, view) }) }),
+        (now) => ({
+          exists: now.exists,
+          dialect: now.doc.dialect,
+          ...(now.guessed && { dialectGuessed: true }),
+          ...(view && { view: readView(now, view) }),
+        }),
         write,
       );
       const remote = this.#options.rooms?.kind === "remote";
@@ -150,9 +161,11 @@ export class Handles {
       this.look(caller, address, (now) => readView({ ...now, authorId: id, pageTitles }, args));
     const view = await read();
     // Joining a room for each title would cost more than the read, so titles come from the stored documents.
-    const titleOf = async (documentId: string): Promise<unknown> =>
-      (await isAllowed(this.#options.authorize, caller, documentId, false)) &&
-      this.#documents.stored(documentId, false).read(({ doc }) => doc.page().title);
+    const titleOf = async (pageId: string): Promise<unknown> => {
+      const documentId = await this.storedId(pageId);
+      if (!(await isAllowed(this.#options.authorize, caller, documentId, false))) return undefined;
+      return this.#documents.stored(documentId, false).read(({ doc }) => doc.page().title);
+    };
     const titles = this.#options.pageTitles ? await pageTitlesIn(view, titleOf) : undefined;
     // Titles count against the token budget, so build the view again with them.
     return titles?.size ? read(titles) : view;
@@ -181,8 +194,9 @@ export class Handles {
   }
 
   /** Who changed what, newest first. It joins no room. */
-  async log(caller: Caller, documentId: string, request: LogRequest = {}): Promise<Log> {
-    const handle = await this.#resolver.resolve(caller, { documentId }, false);
+  async log(caller: Caller, id: string, request: LogRequest = {}): Promise<Log> {
+    const handle = await this.#resolver.resolve(caller, { documentId: id }, false);
+    const { documentId } = handle;
     const { readLog } = await import("../history/log.js");
     const { store, rooms } = this.#options;
     if (rooms?.kind === "remote") return readLog(store, documentId, true, request);
@@ -232,7 +246,7 @@ export class Handles {
     const { principal, client } = handle;
     const { id, name, onBehalfOf } = this.#actor(handle);
     const request = {
-      documentId,
+      documentId: handle.documentId,
       batch,
       author: { id, name, onBehalfOf },
       owner: { principal, client, handle: null, session: caller.session },
@@ -345,11 +359,13 @@ export class Handles {
       dryRun,
       signal: caller.signal,
       approve: async (question): ReturnType<EffectContext["approve"]> => caller.approve?.(question) ?? "unavailable",
-      createDocument: async (documentId): Promise<void> => {
+      createDocument: async (id): Promise<void> => {
+        const documentId = await this.storedId(id);
         await checkAccess(this.#options.authorize, caller, documentId, true);
         if (!dryRun) await this.#documents.create({ ...handle, documentId });
       },
-      editOther: async (documentId, commands): Promise<object> => {
+      editOther: async (id, commands): Promise<object> => {
+        const documentId = await this.storedId(id);
         await checkAccess(this.#options.authorize, caller, documentId, true);
         if (documentId === handle.documentId || this.#options.store.source.isSame?.(documentId, handle.documentId))
           throw ownPage();

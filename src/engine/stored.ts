@@ -160,6 +160,7 @@ export class OpenStoredDocument implements OpenDocument {
       catalog: doc.catalog,
       revision: this.#file.revisionOf(head),
       exists: stored !== null,
+      guessed: head.basis === "guess",
       ...this.#unsaved,
     };
   }

@@ -1,5 +1,6 @@
 import { setImmediate as giveWay } from "node:timers/promises";
 import { isEmpty } from "../document/changes.js";
+import { guessedDialect, restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
 import type { PageKey } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
@@ -65,6 +66,8 @@ export async function planChecked(
     // Prefer `STALE`: a command may have failed only because someone else changed its text.
     checkWhole();
     checkBase(named);
+    if (now.guessed && error instanceof CoscribeError && error.details?.reason === "dialect")
+      Object.assign(error, { hint: `${guessedDialect(now.catalog)} ${error.hint ?? ""}`.trim() });
     throw error;
   }
   checkWhole();
@@ -73,6 +76,9 @@ export async function planChecked(
     new Set([...named, ...touched]),
     plan.changes.page.map((change) => change.key),
   );
+  // Bypass `warn`, which would name the last command, and drops a warning once there are many.
+  if (now.guessed && restsOnDialect(plan.changes, now.catalog, now.doc.size))
+    plan.draft.warnings.push({ code: "DIALECT_GUESSED", message: guessedDialect(now.catalog) });
   return plan;
 }
 

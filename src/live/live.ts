@@ -227,6 +227,9 @@ export class OpenLiveDocument implements OpenDocument {
     const exists = await this.#exists(session);
     if (!exists && !request.create) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
 
+    const { head } = request.batch.writes && !this.#store.dialect ? await state.document(request.documentId) : {};
+    const guessed = head?.basis === "guess" && head.dialect === room.dialect;
+
     let undone: OwnEntry | undefined;
     const context: PrepareContext = {
       documentId: request.documentId,
@@ -261,7 +264,7 @@ export class OpenLiveDocument implements OpenDocument {
     // Planning may yield, and no remote update may be applied between the first command and the transaction.
     const release = link.holdUpdates();
     try {
-      const plan = await planChecked(this.#snapshot(session, exists), request, prepared, since);
+      const plan = await planChecked({ ...this.#snapshot(session, exists), guessed }, request, prepared, since);
       if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
       if (!link.connected)
         plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");

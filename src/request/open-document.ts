@@ -42,6 +42,8 @@ export interface Snapshot {
   offline?: boolean;
   /** A warning for the caller when `exists` is only assumed, as for an empty remote room. */
   doubt?: Warning;
+  /** The dialect is a guess that no saved edit depends on yet. */
+  guessed?: boolean;
   /** In a room: who last changed a block since we joined, if the room has identified them. */
   writerOf?(id: string): Writer | undefined;
   /** In a room: calls `listener` on each change. Returns the function that stops that. */

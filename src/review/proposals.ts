@@ -12,6 +12,7 @@ import { isRetired } from "../state/identity.js";
 import type { KeptProposal, Proposal, Waiting } from "../state/proposals.js";
 import { RETENTION } from "../state/state.js";
 import { firstAllowed } from "../store/listing.js";
+import { storedIdIn } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { type ProposalView, proposalView, SHOWN } from "./proposal-view.js";
 
@@ -90,8 +91,8 @@ export class Proposals {
     this.#runner = runner;
   }
 
-  async list(caller: Caller, documentId: string): Promise<{ proposals: ProposalView[] }> {
-    await this.#enter(caller, documentId, false);
+  async list(caller: Caller, given: string): Promise<{ proposals: ProposalView[] }> {
+    const documentId = await this.#enter(caller, given, false);
     const all = await this.#store.state.proposals.list(documentId);
     return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
   }
@@ -113,8 +114,8 @@ export class Proposals {
   }
 
   /** The whole proposal, or with `cursor` the page that follows what a list showed. */
-  async show(caller: Caller, documentId: string, id: string, cursor?: string): Promise<ProposalView> {
-    await this.#enter(caller, documentId, false);
+  async show(caller: Caller, given: string, id: string, cursor?: string): Promise<ProposalView> {
+    const documentId = await this.#enter(caller, given, false);
     const budget = cursor === undefined ? SHOWN.whole : SHOWN.further;
     return proposalView(await this.#find(documentId, id), this.#store.catalogs, budget, cursor);
   }
@@ -123,8 +124,8 @@ export class Proposals {
    * Applies a proposal as one batch, owned by the caller and authored by the agent that proposed it. A proposed undo or
    * redo is owned by the agent instead, so that its next undo or redo continues from there.
    */
-  accept(caller: Caller, documentId: string, id: string): Promise<Executed> {
-    return this.#deciding(caller, documentId, id, async (proposed) => {
+  accept(caller: Caller, given: string, id: string): Promise<Executed> {
+    return this.#deciding(caller, given, id, async (proposed, documentId) => {
       const { author, owner, dialect, changes, creates, reverts } = proposed;
       const command = defineCommand({
         name: "proposal.accept",
@@ -161,31 +162,36 @@ export class Proposals {
   /** `note` goes back to the agent. */
   reject(
     caller: Caller,
-    documentId: string,
+    given: string,
     id: string,
     note?: string,
   ): Promise<{ proposalId: string; status: "rejected" }> {
-    return this.#deciding(caller, documentId, id, async () => {
+    return this.#deciding(caller, given, id, async (_proposal, documentId) => {
       const decided = await this.#store.state.proposals.decide(id, { status: "rejected", by: caller.principal, note });
       if (!decided) await this.#pending(documentId, id);
       return { proposalId: id, status: "rejected" };
     });
   }
 
-  async #enter(caller: Caller, documentId: string, write: boolean): Promise<void> {
+  /** Returns the id as it is stored. */
+  async #enter(caller: Caller, given: string, write: boolean): Promise<string> {
+    const documentId = await storedIdIn(this.#store.source, given);
     await this.#runner.authorize(caller, documentId, write);
     await this.#runner.identify(documentId);
+    return documentId;
   }
 
   /** Runs `decide` under a lock on the proposal, so that it cannot be rejected while it is being accepted. */
   async #deciding<T>(
     caller: Caller,
-    documentId: string,
+    given: string,
     id: string,
-    decide: (proposal: Proposal) => Promise<T>,
+    decide: (proposal: Proposal, documentId: string) => Promise<T>,
   ): Promise<T> {
-    await this.#enter(caller, documentId, true);
-    return this.#store.state.lock(`\\proposal ${id}`, async () => decide(await this.#pending(documentId, id)));
+    const documentId = await this.#enter(caller, given, true);
+    return this.#store.state.lock(`\\proposal ${id}`, async () =>
+      decide(await this.#pending(documentId, id), documentId),
+    );
   }
 
   async #find(documentId: string, id: string): Promise<KeptProposal> {

@@ -1,12 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
+import { chooseDialect, guessDialect } from "../formats/choose-dialect.js";
 import { jsonFormat } from "../formats/index.js";
 import type { IndexChange, IndexEntry, Searchable } from "../state/search.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf } from "../store/source.js";
-import { dialectOf, type Store } from "../store/stored-file.js";
+import { recordOf, type Store } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 import { indexTerms, searchableOf } from "./passages.js";
 
@@ -112,9 +113,12 @@ export class Indexer {
     const { state, catalogs } = this.#store;
     const file = jsonFormat.parse(bytes);
     const { head } = await state.document(id);
-    const recorded = head?.digest === digestOf(bytes) ? head.dialect : undefined;
-    // A document with no sign of a dialect has no rich text, so any dialect reads it the same.
-    const catalog = catalogs[await dialectOf(this.#store, file.signs() ?? "blok2", recorded)];
+    const signs = file.signs();
+    // The other documents are not asked: the dialects that a hint leaves open read the same words.
+    const { dialect } =
+      chooseDialect(signs, this.#store.dialect, recordOf(head, digestOf(bytes))) ??
+      guessDialect(typeof signs === "object" ? signs : undefined);
+    const catalog = catalogs[dialect];
     return searchableOf(file.open(catalog), catalog, title);
   }
 }

@@ -1,5 +1,6 @@
 import type { Changes } from "../document/changes.js";
 import type { Footprint } from "../document/chars.js";
+import type { DialectBasis } from "../document/format.js";
 import type { Dialect } from "../document/model.js";
 
 /** Whose batch an entry is. `session` names the stdio process that wrote it. */
@@ -77,6 +78,7 @@ export interface Head {
   /** SHA-256 of the bytes. */
   digest: string;
   dialect: Dialect;
+  basis?: DialectBasis;
   /** The counter of the full copy that later patches build on. */
   snapshotAt: number;
   /** The `Stored.origin` of the file or row that held it. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Dialect } from "../document/model.js";
+import type { DialectSigns } from "../document/format.js";
 import type { Intent, SaveOutcome, State } from "../state/state.js";
 
 /** A document's bytes, and the version that a save must name. */
@@ -59,12 +59,17 @@ export interface DocumentStat {
   problem?: string;
 }
 
+/** A sample is enough for a majority, and keeps opening a document cheap however many there are. */
+export const SAMPLE = 1000;
+
 /** Where stored documents live. */
 export interface Source {
   /** Identifies the source, so that every process that uses it finds the same state. */
   readonly key: string;
   /** How often an open room polls for outside changes. Set it where `load` is costly. */
   readonly pollMs?: number;
+  /** The id as it is stored, if that differs from `id` only in Unicode normalisation. Otherwise `id`. */
+  storedId?(id: string): Promise<string>;
   /**
    * Null when there is no such document. Returns `known` itself if the document is unchanged, which a source may judge
    * by time stamps unless `certain` is set.
@@ -93,9 +98,13 @@ export interface Source {
   ids?(): Promise<string[]>;
   /** Every document, where that is cheaper than listing. May return its last array when nothing has changed since. */
   stamps?(): Promise<readonly DocumentStat[]>;
-  /** The dialect that most documents here have, if any does. */
-  usualDialect?(state: State, ambiguous: Dialect): Promise<Dialect | undefined>;
+  /** The signs of up to `SAMPLE` documents, from which the source's usual dialect is told. */
+  sampleSigns?(state: State): Promise<DialectSigns[]>;
   close?(): Promise<void>;
+}
+
+export async function storedIdIn(source: Source, id: string): Promise<string> {
+  return (await source.storedId?.(id)) ?? id;
 }
 
 const digests = new WeakMap<Buffer, string>();

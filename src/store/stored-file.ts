@@ -2,11 +2,12 @@ import { nanoid } from "nanoid";
 import type { Catalogs } from "../document/catalog.js";
 import { isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
+import { restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
-import type { DialectSigns, DocumentFile } from "../document/format.js";
+import type { DialectBasis, DialectSigns, DocumentFile } from "../document/format.js";
 import type { Dialect } from "../document/model.js";
 import type { BytePatch } from "../document/patch.js";
-import { chooseDialect, dialectOfHtml } from "../formats/choose-dialect.js";
+import { chooseDialect, type DialectChoice, guessDialect, type Recorded } from "../formats/choose-dialect.js";
 import { jsonFormat } from "../formats/index.js";
 import type { Executed } from "../request/open-document.js";
 import { isRetired, type Known, retiredKey } from "../state/identity.js";
@@ -24,7 +25,7 @@ export interface Store {
   catalogs: Catalogs;
   /** The dialect to use when a document's content does not show one. */
   dialect?: Dialect;
-  /** Used instead of `source.usualDialect`, which may read every document. */
+  /** The dialect of new documents. It saves asking `source.sampleSigns`, which may read many documents. */
   usualDialect?: Dialect;
   /** Forbids every write to a document, even of the edits that a dead room server left. */
   readOnly?: boolean;
@@ -110,7 +111,8 @@ export class StoredFile {
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
       const digest = digestOf(bytes);
-      const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect: entry.dialect };
+      const [{ dialect }, basis] = [entry, basisAfter(base, entry)];
+      const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect, basis };
       const announced = { token: nanoid(10), proof, head, entry, patch, retry: retry?.(this.revisionOf(head)) };
       if (await state.beginSave(this.id, base.head, announced)) intent = announced;
       return intent !== undefined;
@@ -196,9 +198,11 @@ export class StoredFile {
     const bytes = stored?.bytes ?? jsonFormat.empty;
     const [digest, origin] = [digestOf(bytes), stored?.origin];
     const same = known?.digest === digest ? known : undefined;
-    const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded.doc : undefined;
-    const doc = current ?? (await this.#parse(bytes, same?.dialect));
     const saved = known && wasSaved(known) ? known : undefined;
+    const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded : undefined;
+    const { doc, basis } = current
+      ? { doc: current.doc, basis: current.head.basis }
+      : await this.#parse(bytes, stored ? recordOf(saved, digest) : undefined);
     // A git checkout may put a missing file back, so mark it `gone` but record no change.
     if (saved && !stored) {
       if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
@@ -207,7 +211,13 @@ export class StoredFile {
     if (stored && !saved && (await this.#adopt(known, stored, doc))) return undefined;
     if (same) {
       if (same.gone || same.origin !== origin) await identities.note(this.id, same, { origin });
-      return { doc, stored, head: { ...same, origin, gone: undefined } };
+      const head = { ...same, origin, gone: undefined, dialect: doc.dialect, basis };
+      const provisional = !stored || same.basis === undefined || same.basis === "guess";
+      if (provisional && !current && (same.basis !== basis || same.dialect !== doc.dialect)) {
+        head.snapshotAt = head.counter;
+        if (!(await this.#store.state.observe(this.id, same, head, bytes))) return undefined;
+      }
+      return { doc, stored, head };
     }
 
     const old = known && (await this.#lastKnown(known));
@@ -220,7 +230,7 @@ export class StoredFile {
     // A file that was only reformatted keeps its revision.
     const unchanged = known && found && isEmpty(found) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
-    const head = { counter, tag, digest, dialect: doc.dialect, snapshotAt: counter, origin };
+    const head = { counter, tag, digest, dialect: doc.dialect, basis, snapshotAt: counter, origin };
     const changes = found ? outsideDetail(found) : null;
     const entry: Entry | undefined = unchanged
       ? undefined
@@ -233,19 +243,34 @@ export class StoredFile {
     return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
   }
 
-  /** `recorded` is the dialect last recorded for exactly these bytes, so that an edit cannot change the dialect. */
-  async #parse(bytes: Buffer, recorded: Dialect | undefined): Promise<DocumentFile> {
+  async #parse(bytes: Buffer, recorded: Recorded | undefined): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
     const file = jsonFormat.parse(bytes);
-    const dialect = await dialectOf(this.#store, file.signs(), bytes === jsonFormat.empty ? undefined : recorded);
-    return file.open(this.#store.catalogs[dialect]);
+    const { dialect, basis } = await dialectOf(this.#store, file.signs(), recorded);
+    return { doc: file.open(this.#store.catalogs[dialect]), basis };
   }
 }
 
-/** The dialect that a document is read in. */
-export async function dialectOf(store: Store, evidence: DialectSigns, recorded: Dialect | undefined): Promise<Dialect> {
+/** What a head says of the dialect of the bytes with this `digest`. */
+export function recordOf(head: Head | undefined, digest: string): Recorded | undefined {
+  // Earlier releases recorded a guess like any other dialect. Only a history makes it worth keeping.
+  if (!head || (head.basis === undefined && head.counter === 1)) return undefined;
+  return { dialect: head.dialect, basis: head.basis, sameBytes: head.digest === digest };
+}
+
+async function dialectOf(store: Store, signs: DialectSigns, recorded: Recorded | undefined): Promise<DialectChoice> {
   const { source, state, dialect: chosen, usualDialect } = store;
-  const told = chooseDialect(evidence, chosen, recorded) ?? usualDialect;
-  return told ?? (await source.usualDialect?.(state, dialectOfHtml(chosen))) ?? "blok2";
+  const settled = chooseDialect(signs, chosen, recorded);
+  if (settled) return settled;
+  if (usualDialect && !signs) return { dialect: usualDialect, basis: "context" };
+  // A source that cannot be listed just now must not keep this document from opening.
+  const others = await source.sampleSigns?.(state).catch(() => []);
+  return guessDialect(typeof signs === "object" ? signs : undefined, others);
+}
+
+function basisAfter({ doc, head }: Loaded, { dialect, changes }: Entry): DialectBasis | undefined {
+  if (dialect !== doc.dialect) return "context";
+  const used = head.basis === "guess" && changes && restsOnDialect(changes, doc.catalog, doc.size);
+  return used ? "assumed" : head.basis;
 }
 
 /** Puts the saved version into the result kept for retries, since some sources name it only after saving. */

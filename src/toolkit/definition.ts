@@ -49,6 +49,8 @@ export interface AppDefinition<Context = object> {
   approvals?(context: Context): Promise<ApprovalStore | undefined>;
   /** Runs before `install` writes anything, and may refuse settings that would make a useless entry. */
   checkInstall?(settings: Settings): void;
+  /** Advice on the settings, which `install` prints with its result. */
+  installNotes?(settings: Settings): string[] | Promise<string[]>;
   /** Variables with credentials that a library of the app's reads. `install` passes those that are set by reference. */
   forwards?(settings: Settings): string[];
   /** Runs before a server starts serving. A throw stops it. */

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import * as parsing from "../../src/formats/json/parse.js";
 import { agent } from "../support/agent.js";
-import { addText, setText, texts, twoBlocks } from "../support/edits.js";
+import { cli } from "../support/cli.js";
+import { addText, setText, texts, twoBlocks, undo } from "../support/edits.js";
 import { folder, type Loose, p } from "../support/folder.js";
 
 const ids = (items: Loose[]) => items.map(({ id }) => id);
@@ -34,10 +35,34 @@ it.each(["../out", "/abs", "a//b", "a/", ".hidden", "a/.b/c", "a\\b", "a\nb", "n
 it.each([
   ["Notes", "notes"],
   ["Work/plan", "work/plan"],
-  ["caf\u00e9", "cafe\u0301"],
+  ["Caf\u00e9", "cafe\u0301"],
 ])("points from a clash to %s", async (stored, asked) => {
   const { error } = await agent(folder({ [stored]: twoBlocks() })).attempt(asked, addText("x"), { create: true });
   expect(error).toMatchObject({ code: "INVALID_ARGS", hint: expect.stringContaining(stored) });
+});
+
+it.each([
+  ["NFD", "NFC"],
+  ["NFC", "NFD"],
+])("opens a name in %s that is typed in %s, and authorizes it as stored", async (form, typedForm) => {
+  const [stored, typed] = ["été/café 한글".normalize(form), "été/café 한글".normalize(typedForm)];
+  const place = folder({ [stored]: twoBlocks() });
+  const asked = new Set<string>();
+  const one = agent(place, { authorize: (_who, id) => asked.add(id).has(stored) });
+  const { handle } = await one.call("open", { documentId: typed, write: true });
+  await one.run(typed, setText("a", "new"), { handle });
+  await one.run(typed, addText("three"), { create: true });
+  await one.run(stored, undo());
+  const { proposalId } = await one.run(typed, setText("b", "proposed"), { propose: {} });
+  expect((await cli(["proposals", "accept", typed, proposalId, "--confirm"], place.env)).stderr).toBe("");
+  expect((await cli(["log", typed, "--json"], place.env)).json().entries).toHaveLength(5);
+  expect((await cli(["ticket", typed, "--json"], place.env)).json().documentId).toBe(stored);
+  expect([texts(place.json(stored)), [...asked]]).toEqual([["new", "proposed"], [stored]]);
+
+  const denied = agent(place, { authorize: (_who, id) => id !== stored });
+  expect((await denied.call("read", { documentId: typed })).error.code).toBe("FORBIDDEN");
+  await agent(place).run(`${"été".normalize(typedForm)}/new`, addText("x"), { create: true });
+  expect(readdirSync(place.dir)).toEqual(["été".normalize(form)]);
 });
 
 it("saves through a link, and refuses broken links and linked folders", async () => {

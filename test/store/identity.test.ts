@@ -211,7 +211,8 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
     const { batches } = await workOn(one);
     rmSync(docs.path("d"));
     const made = await one.run("d", add("Weed"), { create: true, ...KEYED });
-    expect([made.replayed, made.warnings ?? []]).toEqual([undefined, []]);
+    const warnings = (made.warnings ?? []).filter(({ code }: Loose) => code !== "DIALECT_GUESSED");
+    expect([made.replayed, warnings]).toEqual([undefined, []]);
     await holds("d", ["Weed"]);
     expect(await keptOf(docs.env, "d")).toEqual({ batches: [made.batchId], proposals: [] });
     const undo = [{ name: "history.undo", args: { batchId: batches[0] } }];

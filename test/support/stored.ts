@@ -4,6 +4,6 @@ import { parseFile } from "../../src/formats/json/parse.js";
 /** The dialect that a file's own shapes give it. */
 export function dialectIn(text: string) {
   const { root, blocks } = parseFile(Buffer.from(text));
-  const evidence = detectDialect(root, blocks);
-  return evidence === "html" ? "editorjs" : evidence;
+  const signs = detectDialect(root, blocks);
+  return typeof signs === "object" ? (signs.likely ?? signs.fits[0]) : signs;
 }

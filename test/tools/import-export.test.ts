@@ -69,7 +69,7 @@ test("a folder is imported past its bad files, with progress and warnings", asyn
   const content = (id) => [place.json(id).title, ...place.json(id).blocks.map(({ data }) => data.code ?? data.text)];
   expect(content("in/clean")).toEqual(["Café", "tags: [a]", [{ text: "One" }], "a\nb"]);
   expect(content("in/deep/Windows")).toEqual(content("in/clean"));
-  expect(imported[0].warnings).toEqual([
+  expect(imported[0].warnings.filter(({ code }) => code !== "DIALECT_GUESSED")).toEqual([
     { code: "MARKDOWN_DEGRADED", message: expect.stringContaining("Front matter") },
   ]);
   expect(content("in/unsafe")[1]).toEqual([{ text: "a  b " }]);

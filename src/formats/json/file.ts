@@ -5,11 +5,12 @@ import { equal, type JsonObject } from "../../document/json.js";
 import { checkSize } from "../../document/limits.js";
 import type { Block, Dialect, Page, Reader } from "../../document/model.js";
 import { applyPatch, PatchWriter } from "../../document/patch.js";
-import { type BlockIndex, type Entry, indexBlocks, newEntry } from "./block-index.js";
+import { type BlockIndex, type Entry, indexBlocks } from "./block-index.js";
 import { decodeBlock, encodeBlock, statedId } from "./codec.js";
 import { contentName, DerivedIds } from "./ids.js";
 import { patchJson, writeJson } from "./json-text.js";
 import { type Layout, layoutOf } from "./layout.js";
+import { storedOrder } from "./order.js";
 import type { ParsedFile } from "./parse.js";
 import { scan } from "./scan.js";
 
@@ -18,6 +19,8 @@ interface Rewrite {
   block: Block;
   stored: JsonObject;
   name: string | undefined;
+  /** The id that it is stored with, if that is another block's. */
+  repeats?: string;
 }
 
 /** A JSON file with a flat `blocks` array, as Blok and Editor.js save it. Blocks are decoded when they are asked for. */
@@ -78,7 +81,7 @@ export class JsonFile implements DocumentFile {
       const block = id === null ? undefined : next.get(id);
       if (block) rewrites.set(block.id, this.#rewrite(block, next));
     }
-    const order = parents.size > 0 ? this.#depthFirst(next) : this.#index.entries;
+    const order = parents.size > 0 ? storedOrder(this.#index, next, changes) : this.#index.entries;
     const derivesIds = this.#derivesIds || [...rewrites.values()].some((rewrite) => rewrite.name !== undefined);
     if (derivesIds) this.#pinIds(order, rewrites, next);
 
@@ -108,9 +111,9 @@ export class JsonFile implements DocumentFile {
         entry.end = ends[at] ?? 0;
       });
       for (const [id, { entry, block }] of written) {
-        const { name, stored } = rewrites.get(id) ?? {};
+        const { name, stored, repeats } = rewrites.get(id) ?? {};
         const lostParent = block.parent === null && typeof stored?.parent === "string" ? stored.parent : undefined;
-        index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats: undefined, lostParent }));
+        index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats, lostParent }));
       }
       for (const [parent, ids] of children) index.children.set(parent, ids);
       index.entries = order;
@@ -128,15 +131,12 @@ export class JsonFile implements DocumentFile {
     const lost = typeof parent === "string" && !this.get(parent) && !next.get(parent);
     if (lost && block.parent === null) stored.parent = parent;
     if (current && equal(children, this.children(block.id))) stored.content = content;
-    return { block, stored, name: statedId(stored) === undefined ? contentName(stored) : undefined };
-  }
-
-  #depthFirst(next: Reader, parent: string | null = null, order: Entry[] = []): Entry[] {
-    for (const id of next.children(parent)) {
-      order.push(this.#index.byId.get(id) ?? newEntry(id));
-      this.#depthFirst(next, id, order);
-    }
-    return order;
+    if (statedId(stored) === undefined) return { block, stored, name: contentName(stored) };
+    // A block that was stored with another's id keeps that, for as long as its own can be derived.
+    const { id }: JsonObject = JSON.parse(block.source ?? "{}");
+    const repeats = statedId({ id });
+    if (repeats === undefined || repeats === block.id) return { block, stored, name: undefined };
+    return { block, stored: { ...stored, id }, name: contentName(stored), repeats };
   }
 
   /** Stores an explicit id in each block whose derived id would otherwise be different in the new file. */
@@ -147,7 +147,8 @@ export class JsonFile implements DocumentFile {
     for (const entry of order) {
       const name = nameOf(entry);
       if (name === undefined) statedSoFar.add(entry.id);
-      const stillRepeats = entry.repeats === undefined || statedSoFar.has(entry.repeats);
+      const { repeats } = rewrites.get(entry.id) ?? entry;
+      const stillRepeats = repeats === undefined || statedSoFar.has(repeats);
       const block =
         name === undefined || (stillRepeats && ids.next(name) === entry.id) ? undefined : next.get(entry.id);
       ids.taken.add(entry.id);

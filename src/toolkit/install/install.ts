@@ -48,6 +48,7 @@ export async function install<Context>(
   }
   if (copyEnv && id === "claude-code") throw new UsageError("Claude Code passes its variables on. Drop --copy-env.");
   app.checkInstall?.(runtime.settings);
+  const advice = (await app.installNotes?.(runtime.settings)) ?? [];
 
   const file = await readConfig(path);
   const { servers, earlier, asked } = partsOf(file, client, app.name);
@@ -81,7 +82,7 @@ export async function install<Context>(
     copyEnv,
   ).entry;
   const change = same ? "unchanged" : earlier ? "updated" : "added";
-  const said = [...launch.notes, ...notes].map((note) => secrets.text(note));
+  const said = [...launch.notes, ...notes, ...advice].map((note) => secrets.text(note));
   return { client: id, scope, file: path, change, dry_run: dryRun, entry: shown, backup, notes: said };
 }
 
