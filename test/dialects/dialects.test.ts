@@ -81,8 +81,23 @@ test.each([
   ["a trailing comma", '{"blocks": [],\n}'],
   ["a comment", '// notes\n{"blocks": []}'],
   ["a Markdown code fence", '```json\n{"blocks": []}\n```'],
+  ["a Git LFS pointer", "version https://git-lfs.github.com/spec/v1\noid sha256:0"],
+  ["HTML or XML", "<!doctype html><title>Sign in</title>"],
+  ["such as NaN", '{"blocks": [], "time": NaN}'],
+  ["such as NaN", '{"blocks": [], "time": -Infinity}'],
+  ["single quotes", "{'blocks': []}"],
+  ["curly quotes", "{“blocks”: []}"],
+  ["a key without quotes", "{blocks: []}"],
+  ["an invisible character", '{\u00a0"blocks": []}'],
+  ["an early end", '{"blocks": [{"type": "paragraph",\n'],
+  ["a second document", '{"blocks": []}\n{"blocks": []}'],
+  ["encoded twice", JSON.stringify('{"blocks": []}')],
+  ["a list of documents", '[{"blocks": []}]'],
+  ["a bare array", '[{"type": "paragraph", "data": {"text": "Sow"}}]'],
+  ['"blocks" is a string', '{"blocks": "[]"}'],
+  ['one inside "content"', '{"id": 1, "content": {"blocks": []}}'],
 ])("%s is named as the reason why a file does not open", (cause, text) => {
-  expect(() => dialectIn(text)).toThrow(`${cause} at line`);
+  expect(() => dialectIn(text)).toThrow(cause);
 });
 
 describe("ids", () => {

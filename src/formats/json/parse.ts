@@ -24,7 +24,7 @@ export function parseFile(bytes: Buffer): ParsedFile {
     const format = formatOfRoot(root);
     if (format) throw foreignDocument(format);
     const hint = 'A Blok or Editor.js document is an object such as {"blocks": []}.';
-    throw badDocument('has no "blocks" array', { reason: "no-blocks" }, hint);
+    throw badDocument(`has no "blocks" array${whereBlocksAre(root)}`, { reason: "no-blocks" }, hint);
   }
   if (root.blocks.length > MAX_BLOCKS) {
     throw badDocument(`has ${root.blocks.length} blocks, past the limit of 200,000`, {
@@ -55,13 +55,40 @@ function shapeProblem(block: unknown): string | undefined {
   return empty || isObject(data) ? undefined : 'whose "data" is not an object';
 }
 
+/** The rest of the message for a root without blocks, when they seem to be somewhere else in it. */
+function whereBlocksAre(root: unknown): string {
+  const holdsBlocks = (value: unknown): boolean =>
+    isObject(value) ? Array.isArray(value.blocks) : typeof value === "string" && /^\s*\{.*"blocks"\s*:/s.test(value);
+  if (holdsBlocks(root)) return ": it is a string of JSON, so it was encoded twice";
+  if (Array.isArray(root)) return root.some(holdsBlocks) ? ": it is a list of documents" : ": it is a bare array";
+  if (!isObject(root)) return "";
+  if (typeof root.blocks === "string") return ': "blocks" is a string';
+  if (isObject(root.blocks)) return ': "blocks" is an object';
+  const wrapper = Object.keys(root).find((key) => holdsBlocks(root[key]));
+  return wrapper === undefined ? "" : ` at its top: there is one inside ${JSON.stringify(wrapper.slice(0, 50))}`;
+}
+
+/** What invalid JSON may go on with at the place of its first error, and the name of that mistake. */
+const SLIPS: [RegExp, string][] = [
+  [/^<{7}/, "a merge conflict marker"],
+  [/^```/, "a Markdown code fence"],
+  [/^(\/[/*]|#)/, "a comment"],
+  [/^version https:\/\/git-lfs/, "a Git LFS pointer in place of the file"],
+  [/^</, "HTML or XML"],
+  [/^(NaN|-?Infinity|undefined|None|True|False)\b/, "a value that JSON lacks, such as NaN or None,"],
+  [/^'/, "single quotes"],
+  [/^[“”„]/, "curly quotes"],
+  [/^[\w$]+\s*:/, "a key without quotes"],
+  [/^[\0\u00A0\u200B\uFEFF]/, "an invisible character, such as a no-break space,"],
+  [/^\s*$/, "an early end, as in a file that was cut off,"],
+];
+
 /** Names the common mistake at `offset` in invalid JSON, if it is one that we recognise. */
-function knownSlip(text: string, offset: number): string | undefined {
-  const ahead = text.slice(offset, offset + 7);
-  if (ahead === "<<<<<<<") return "a merge conflict marker";
-  if (ahead.startsWith("```")) return "a Markdown code fence";
-  if (/^\/[/*]/.test(ahead)) return "a comment";
-  return /^[\]}]/.test(ahead) && text.slice(0, offset).trimEnd().endsWith(",") ? "a trailing comma" : undefined;
+function knownSlip(text: string, offset: number, depth: number): string | undefined {
+  const [ahead, behind] = [text.slice(offset, offset + 64), text.slice(0, offset).trimEnd().at(-1)];
+  if (/^[\]}]/.test(ahead) && behind === ",") return "a trailing comma";
+  if (ahead.startsWith("{") && behind === "}" && depth === 0) return "a second document";
+  return SLIPS.find(([start]) => start.test(ahead))?.[1];
 }
 
 function parseJson(text: string): unknown {
@@ -80,7 +107,7 @@ function parseJson(text: string): unknown {
       const words = printParseErrorCode(code)
         .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
         .toLowerCase();
-      const cause = knownSlip(text, offset) ?? words;
+      const cause = knownSlip(text, offset, depth) ?? words;
       throw badDocument(`is not valid JSON: ${cause} at line ${line}, column ${column}`, {
         reason: "json",
         line,
