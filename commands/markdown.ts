@@ -5,6 +5,7 @@ import { type Command, defineCommand } from "../src/plan/command.js";
 import { insertNodes } from "../src/plan/insert.js";
 import { findSpot, placement } from "../src/plan/place.js";
 import { blockId } from "../src/read/refs.js";
+import { insertSource, replaceSource } from "./markdown-source/index.js";
 
 const insert = defineCommand({
   name: "markdown.insert",
@@ -17,6 +18,7 @@ const insert = defineCommand({
   prepare: () => import("../src/markdown/parse.js"),
   run(draft, { markdown, ...where }, { parseMarkdown }) {
     const spot = findSpot(draft, where);
+    if (draft.rules.isMarkdown) return { ids: insertSource(draft, markdown, spot) };
     const parsed = parseMarkdown(markdown, draft.warn);
     if (parsed.length === 0) throw new CoscribeError("INVALID_ARGS", "The Markdown is empty.", { path: "/markdown" });
     const nodes = draft.rules.fromBlok(parsed, draft, draft.warn);
@@ -40,7 +42,11 @@ const replace = defineCommand({
   example: { markdown: "Sow **beans** in March.", rootId: "intro" },
   everyday: true,
   prepare: () => import("./markdown-replace/index.js"),
-  run: (draft, { markdown, ...scope }, { replaceMarkdown }) => replaceMarkdown(draft, markdown, scope),
+  run(draft, { markdown, ...scope }, { replaceMarkdown }) {
+    if (!draft.rules.isMarkdown) return replaceMarkdown(draft, markdown, scope);
+    replaceSource(draft, markdown, scope);
+    return { keptIds: [] };
+  },
 });
 
 const exportMarkdown = defineCommand({

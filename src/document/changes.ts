@@ -31,24 +31,36 @@ export interface PageChange {
   after?: Json;
 }
 
+export interface SpellingChange {
+  id: string;
+  before?: string;
+  after?: string;
+}
+
 /** What one batch or outside edit did: before and after, for the touched blocks only. */
 export interface Changes {
   blocks: BlockChange[];
   page: PageChange[];
+  /** The blocks, other than those in `blocks`, whose `spelling` changed, as a list item's does when it is renumbered. */
+  spellings?: SpellingChange[];
 }
 
 export function isEmpty(changes: Changes): boolean {
-  return changes.blocks.length === 0 && changes.page.length === 0;
+  return changes.blocks.length === 0 && changes.page.length === 0 && !changes.spellings?.length;
 }
 
 /** The changes that undo the given ones: each `before` is swapped with its `after`. */
-export function inverted({ blocks, page }: Changes): Changes {
-  const opposite = <T extends BlockChange | PageChange>(change: T): T => ({
+export function inverted({ blocks, page, spellings }: Changes): Changes {
+  const opposite = <T extends BlockChange | PageChange | SpellingChange>(change: T): T => ({
     ...change,
     before: change.after,
     after: change.before,
   });
-  return { blocks: blocks.map(opposite), page: page.map(opposite) };
+  return {
+    blocks: blocks.map(opposite),
+    page: page.map(opposite),
+    ...(spellings && { spellings: spellings.map(opposite) }),
+  };
 }
 
 /**

@@ -1,4 +1,4 @@
-import { type BlockChange, type Changes, placeFinder } from "./changes.js";
+import { type BlockChange, type Changes, placeFinder, type SpellingChange } from "./changes.js";
 import { equal } from "./json.js";
 import { PAGE_KEYS, type Reader, sameContent } from "./model.js";
 import { outOfOrder } from "./out-of-order.js";
@@ -9,6 +9,7 @@ import { outOfOrder } from "./out-of-order.js";
  */
 export function compare(old: Reader, now: Reader, unchanged: (id: string) => boolean = (): boolean => false): Changes {
   const blocks: BlockChange[] = [];
+  const spellings: SpellingChange[] = [];
   const [oldPlace, newPlace] = [placeFinder(old), placeFinder(now)];
   const seen = new Set<string>();
 
@@ -30,6 +31,7 @@ export function compare(old: Reader, now: Reader, unchanged: (id: string) => boo
       const [from, to] = [oldPlace(before), newPlace(after)];
       blocks.push({ id, before: { block: before, place: from }, after: { block: after, place: to }, moved });
     } else if (!sameContent(before, after)) blocks.push({ id, before: { block: before }, after: { block: after } });
+    else if (before.spelling !== after.spelling) spellings.push({ id, before: before.spelling, after: after.spelling });
   };
   const findRemoved = (parent: string | null): void => {
     for (const id of old.children(parent)) {
@@ -42,7 +44,11 @@ export function compare(old: Reader, now: Reader, unchanged: (id: string) => boo
   findRemoved(null);
 
   const page = PAGE_KEYS.map((key) => ({ key, before: old.page()[key], after: now.page()[key] }));
-  return { blocks, page: page.filter(({ before, after }) => !equal(before, after)) };
+  return {
+    blocks,
+    page: page.filter(({ before, after }) => !equal(before, after)),
+    ...(spellings.length > 0 && { spellings }),
+  };
 }
 
 /** The ids in `after` that count as moved: those not in `before`, and the fewest others that explain the new order. */

@@ -10,6 +10,8 @@ export interface DialectRules {
   types: BlockType[];
   /** Another dialect whose blocks this dialect's editor also loads, so documents may contain blocks of both. */
   loads?: DialectRules;
+  /** Whether the document is Markdown text itself, so that the Markdown view shows and edits its source. */
+  isMarkdown?: boolean;
   /** Whether a block may hold other blocks. */
   nests: boolean;
   /** Whether a block records who made and last edited it. */

@@ -116,6 +116,12 @@ export function beyondDialect(what: string, path?: string): CoscribeError {
   });
 }
 
+export function beyondMarkdown(what: string, blockId?: string): CoscribeError {
+  return new CoscribeError("DATA_REJECTED", `A Markdown file cannot hold ${what}.`, {
+    details: { reason: "beyond-markdown", blockId },
+  });
+}
+
 /** The refusal of a stored document. `problem` completes the sentence "The document …". */
 export function badDocument(problem: string, details: Record<string, unknown>, hint?: string): CoscribeError {
   return new CoscribeError("INVALID_ARGS", `The document ${problem}.`, { details, hint });

@@ -22,6 +22,16 @@ export interface DialectHint {
  */
 export type DialectBasis = "content" | "context" | "guess" | "assumed";
 
+/** What the state keeps about a Markdown file because nothing is written into it. Its keys are part of the stored format. */
+export interface Pins {
+  /** For each block whose id is not the one derived from its content: that derived id, and the block's own. */
+  ids?: Record<string, string>;
+  /** The file is MDX, which only its name tells. */
+  mdx?: true;
+  /** The white space that the file held before its first block, to put back when its last one goes. */
+  blank?: string;
+}
+
 /** Converts between bytes and documents. A dialect says what a document can hold; a format says how it is written. */
 export interface Format {
   /** The bytes of a new document. */
@@ -30,7 +40,8 @@ export interface Format {
   parse(bytes: Buffer): {
     /** What the content says of the dialect. Throws when the document belongs to an unsupported editor. */
     signs(): DialectSigns;
-    open(catalog: Catalog): DocumentFile;
+    /** `pins` belong to these very bytes. With `earlier`, blocks that have no id in the file take theirs from it. */
+    open(catalog: Catalog, pins?: Pins, earlier?: DocumentFile): DocumentFile;
   };
   /** What a listing shows of a document. Throws when the bytes are not one. */
   describe(bytes: Buffer): Described;
@@ -46,6 +57,9 @@ export interface Described {
 export interface DocumentFile extends Reader {
   readonly catalog: Catalog;
   readonly bytes: Buffer;
+  readonly pins?: Pins;
+  /** Throws if the file must not be written as it is now. */
+  checkWritable?(): void;
   /** Whether a block has the same bytes here and in `other`. */
   sameBytes(other: DocumentFile, id: string): boolean;
   /** Computes the bytes for `next`, which is this document plus `changes`. This object is unchanged until `commit`. */
@@ -58,6 +72,7 @@ export interface PendingSave {
   patch: BytePatch;
   /** The changes, with each block as it will be read back from the new bytes. */
   changes: Changes;
+  pins?: Pins;
   /** Moves the document to the new state. Call it once the bytes are stored. */
   commit(): void;
 }

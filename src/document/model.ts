@@ -4,7 +4,7 @@ import { equal, type JsonObject } from "./json.js";
 
 /** The dialects that are stored as JSON. Their documents can look alike, so `--dialect` chooses among them. */
 export const JSON_DIALECTS = ["blok2", "blok1", "editorjs"] as const;
-export const DIALECTS = [...JSON_DIALECTS] as const;
+export const DIALECTS = [...JSON_DIALECTS, "markdown"] as const;
 export type Dialect = (typeof DIALECTS)[number];
 
 /** One block, the same in every dialect: its rich fields hold segments. Never mutated. */
@@ -18,6 +18,11 @@ export interface Block {
   readonly meta: JsonObject;
   /** The JSON text that the block was read from. Saving changes as little of it as it can. */
   readonly source?: string;
+  /**
+   * How a Markdown file writes the block, in a form that is private to that format. Unlike `source` it is something that
+   * people see and edit, so a change to it is recorded, merged and sent to rooms.
+   */
+  readonly spelling?: string;
 }
 
 /** A block with its subtree, before it has a place in a document. */

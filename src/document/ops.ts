@@ -20,6 +20,7 @@ export type Op =
   | { op: "remove"; id: string }
   | { op: "move"; id: string; parent: string | null; after: string | null }
   | { op: "edit"; id: string; edit: Edit }
+  | { op: "spell"; id: string; spelling?: string }
   | { op: "page"; key: PageKey; value?: Json };
 
 /** The object that the path of an `Edit` starts from. */

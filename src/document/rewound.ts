@@ -36,7 +36,7 @@ export class Rewound implements Reader {
   /**
    * Takes back one set of changes. Returns false if the document does not match their `after`; discard this view then.
    */
-  back({ blocks, page }: Changes): boolean {
+  back({ blocks, page, spellings = [] }: Changes): boolean {
     const fits = (now: Block | undefined, after: Block | undefined): boolean =>
       now && after ? now.parent === after.parent && sameContent(now, after) : now === after;
     if (!blocks.every(({ id, after }) => fits(this.get(id), after?.block))) return false;
@@ -54,6 +54,10 @@ export class Rewound implements Reader {
       if (before?.place) returningTo(before.block.parent).push(before);
       this.#blocks.set(id, before?.block);
       this.size += Number(!after) - Number(!before);
+    }
+    for (const { id, before } of spellings) {
+      const block = this.get(id);
+      if (block) this.#blocks.set(id, { ...block, spelling: before });
     }
     for (const { key, before } of page) {
       if (before === undefined) delete this.#page[key];

@@ -94,7 +94,9 @@ export class OpenStoredDocument implements OpenDocument {
     await this.#retrying(true, async (loaded) => {
       const { doc } = loaded;
       const entry: Entry = { kind: "outside", time: Date.now(), dialect: doc.dialect, changes: null };
-      return loaded.stored ? loaded : this.#file.save(loaded, { bytes: doc.bytes, patch: [], entry }, () => doc);
+      return loaded.stored
+        ? loaded
+        : this.#file.save(loaded, { bytes: doc.bytes, patch: [], entry, pins: doc.pins }, () => doc);
     });
   }
 
@@ -150,8 +152,8 @@ export class OpenStoredDocument implements OpenDocument {
     const { UnsavedEdits } = await import("../owned-room/unsaved-edits.js");
     const merged = new UnsavedEdits(saved, this.#store.catalogs).mergedWith(doc);
     if (!merged) return undefined;
-    const { bytes } = doc.prepare(merged.result, compare(doc, merged.result));
-    return { doc: openFile(bytes, doc.catalog), revision, exists: true };
+    const { bytes, pins } = doc.prepare(merged.result, compare(doc, merged.result));
+    return { doc: openFile(bytes, doc.catalog, pins), revision, exists: true };
   }
 
   #snapshot({ doc, head, stored }: Loaded): Snapshot {
@@ -197,7 +199,7 @@ export class OpenStoredDocument implements OpenDocument {
     if (!applies(request, plan))
       return unapplied(state, request, plan, () => ({ counter: loaded.head.counter }), reverts);
 
-    const { bytes, patch, changes, commit } = doc.prepare(plan.draft, plan.changes);
+    const { bytes, patch, changes, pins, commit } = doc.prepare(plan.draft, plan.changes);
     if (request.rehearsal) return unapplied(state, request, plan, () => ({}));
     const entry = newEntry(request, doc.dialect, changes, reverts);
     const told = report(plan);
@@ -210,7 +212,7 @@ export class OpenStoredDocument implements OpenDocument {
     });
     const key = request.retry;
     const retry = key && ((revision: string): Retry => ({ ...key, result: result(revision) }));
-    const saved = await this.#file.save(loaded, { bytes, patch, entry, retry }, () => {
+    const saved = await this.#file.save(loaded, { bytes, patch, entry, pins, retry }, () => {
       commit();
       return doc;
     });

@@ -43,7 +43,7 @@ export async function lastSaved({ state, source, catalogs }: Store, documentId: 
       matching(await state.lastBytes(documentId));
     if (!head || !bytes) continue;
     let doc: Reader | undefined;
-    return { head, doc: (): Reader => (doc ??= openFile(bytes, catalogs[head.dialect])) };
+    return { head, doc: (): Reader => (doc ??= openFile(bytes, catalogs[head.dialect], head.pins)) };
   }
   throw documentChanged();
 }

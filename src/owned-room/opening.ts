@@ -58,7 +58,7 @@ export async function openRoom(store: Store, file: StoredFile, owner: RoomOwner,
     sequence: 1 + updates.length,
     snapshot,
     updates,
-    base: { bytes: stored?.bytes ?? null, sequence: 1, removed: [] },
+    base: { bytes: stored?.bytes ?? null, sequence: 1, removed: [], pins: doc.pins },
   };
   await rooms.create(file.id, owner, fresh, saved?.sequence);
   return { saved: fresh, room, touched };

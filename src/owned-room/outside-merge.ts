@@ -30,7 +30,7 @@ export interface MergedEdits {
 /** The document as a room last wrote or merged it, and a fork of the room at that moment. */
 export function forkBase(saved: SavedRoom, catalogs: Catalogs): { base: DocumentFile; fork: RoomDocument } {
   return {
-    base: openFile(saved.base.bytes, catalogs[saved.dialect]),
+    base: openFile(saved.base.bytes, catalogs[saved.dialect], saved.base.pins),
     fork: readRoom(replay(new Y.Doc(), saved, "base"), catalogs),
   };
 }
@@ -73,11 +73,11 @@ export function mergeEdits(
   const theirs = ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits) : ours;
   const result = theirs.clashes.size === 0 ? theirs.draft : ours.draft;
   const steps = [edits, outside, ours.draft.finish().changes, theirs.draft.finish().changes];
-  const touched = new Set(steps.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
+  const touched = new Set(steps.flatMap(({ blocks, spellings = [] }) => [...blocks, ...spellings].map(({ id }) => id)));
   const differences = (from: Reader, to: Reader): Changes => {
     // Compare only touched blocks, since others may differ merely by data that a room cannot hold.
-    const { blocks, page } = compare(from, to, (id) => !touched.has(id));
-    return { blocks, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
+    const { blocks, page, spellings } = compare(from, to, (id) => !touched.has(id));
+    return { blocks, spellings, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
   };
   const { blocks, page } = differences(result, theirs.draft);
   // When two neighbours swap places, `compare` may report either one as moved.

@@ -250,6 +250,7 @@ export class OwnedRoom {
       if (!loaded.stored && this.#digest) throw new Error(DOCUMENT_GONE);
       if (loaded.stored && loaded.doc.dialect !== this.#dialect)
         return this.#reset("The document changed its dialect.");
+      loaded.doc.checkWritable?.();
       if (loaded.stored && loaded.head.digest !== this.#digest) await this.#merge(loaded);
       if (goal === "merge" && this.#journal.lags) return;
       if (await this.#write(loaded, goal === "compact")) return;
@@ -272,7 +273,7 @@ export class OwnedRoom {
       await keepDisplaced(state, this.#file.id, head, merged.displaced, this.#touched.writers.list(), this.#log);
       return update;
     };
-    const next = { bytes: doc.bytes, sequence: saved.base.sequence, removed };
+    const next = { bytes: doc.bytes, sequence: saved.base.sequence, removed, pins: doc.pins };
     await this.#journal.commitOutside(outsideUpdate(fork, changes), next, correct);
     [this.#digest, this.#removed] = [head.digest, removed];
   }
@@ -295,7 +296,9 @@ export class OwnedRoom {
       if (pending) {
         const removed = rememberRemoved(this.#removed, pending.changes);
         const digest = digestOf(pending.bytes);
-        await this.#holding(await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed }, digest));
+        await this.#holding(
+          await rooms.announce(this.#lease, { bytes: pending.bytes, sequence, removed, pins: pending.pins }, digest),
+        );
         const detail = outsideDetail(pending.changes);
         const known = touched.writers.list();
         const writers = known.length > 0 ? known : undefined;
@@ -306,7 +309,7 @@ export class OwnedRoom {
           changes: detail,
           writers,
         };
-        const saved = await this.#file.save(loaded, { bytes: pending.bytes, patch: pending.patch, entry }, () => {
+        const saved = await this.#file.save(loaded, { ...pending, entry }, () => {
           pending.commit();
           return loaded.doc;
         });

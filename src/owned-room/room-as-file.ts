@@ -1,4 +1,4 @@
-import type { Changes } from "../document/changes.js";
+import type { Changes, SpellingChange } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { badDocument } from "../document/errors.js";
 import { equal, type JsonObject, keysOf, own } from "../document/json.js";
@@ -78,20 +78,32 @@ export class RoomAsFile implements Reader {
 
   /** The changes from the file to the room. Throws if saving them would make a file that cannot be loaded again. */
   changes(): Changes {
-    if (this.#touched.structure) this.#checkTree();
-    const blocks = this.#touched.structure ? compare(this.#file, this, () => true).blocks : [];
+    // A Markdown file cannot hold every block, such as an empty paragraph, so it may lack one that is not new.
+    const structure =
+      this.#touched.structure ||
+      this.size !== this.#file.size ||
+      [...this.#touched.ids].some((id) => !this.#file.get(id));
+    if (structure) this.#checkTree();
+    const blocks = structure ? compare(this.#file, this, () => true).blocks : [];
+    const spellings: SpellingChange[] = [];
     const placed = new Set(blocks.map(({ id }) => id));
     for (const id of this.#touched.ids) {
       const [before, after] = placed.has(id) ? [] : [this.#file.get(id), this.get(id)];
       if (before && after && !(sameContent(before, after) && equal(before.meta, after.meta)))
         blocks.push({ id, before: { block: before }, after: { block: after } });
+      else if (before && after && before.spelling !== after.spelling)
+        spellings.push({ id, before: before.spelling, after: after.spelling });
     }
     const [stored, now] = [this.#file.page(), this.page()];
     // The three arrays stand for the root, `blocks` and the block, which enclose `data` in the file.
     const values = [now, ...blocks.flatMap(({ after }) => (after ? [[[after.block.data, after.block.tunes]]] : []))];
     if (nestsPast(values, MAX_JSON_DEPTH)) throw pastLimit("256 levels of JSON");
     const page = PAGE_KEYS.map((key) => ({ key, before: stored[key], after: now[key] }));
-    return { blocks, page: page.filter(({ before, after }) => !equal(before, after)) };
+    return {
+      blocks,
+      page: page.filter(({ before, after }) => !equal(before, after)),
+      ...(spellings.length > 0 && { spellings }),
+    };
   }
 
   #content(id: string): Block {
@@ -100,12 +112,14 @@ export class RoomAsFile implements Reader {
     const [stored, live] = [current ?? this.#removed.get(id), this.#room.get(id) as Block];
     if (!stored) return live;
     const meta = { ...this.#room.droppedMeta(stored.meta), ...live.meta };
-    if (stored.type !== live.type || sameContent(stored, live)) return { ...live, meta, source: stored.source };
+    const spelling = live.spelling ?? stored.spelling;
+    if (stored.type !== live.type || sameContent(stored, live))
+      return { ...live, meta, source: stored.source, spelling };
     const seeded = this.#room.asSeeded(stored);
     const [data, tunes] = (["data", "tunes"] as const).map((part) =>
       keepUnchanged(stored[part], seeded[part], live[part]),
     ) as [JsonObject, JsonObject];
-    return { ...stored, data, tunes, meta };
+    return { ...stored, data, tunes, meta, spelling };
   }
 
   #checkTree(): void {

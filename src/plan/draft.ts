@@ -1,5 +1,5 @@
 import type { Catalog } from "../document/catalog.js";
-import { type BlockChange, type Changes, placeFinder } from "../document/changes.js";
+import { type BlockChange, type Changes, placeFinder, type SpellingChange } from "../document/changes.js";
 import type { DialectRules } from "../document/dialect.js";
 import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, keysOf, own } from "../document/json.js";
@@ -157,13 +157,24 @@ export class Draft implements Reader {
     this.#page = value === undefined ? rest : { ...rest, [key]: value };
   }
 
-  /** Gives a block the stamps and `source` of `earlier`, and keeps `finish` from stamping it as newly edited. */
+  /** Sets a block's `spelling`. `finish` makes the op, so a block that is spelt several times sends only the last. */
+  spell(id: string, spelling: string | undefined): void {
+    this.#blocks.set(id, { ...this.block(id), spelling });
+  }
+
+  /** Whether this draft may have changed the block. */
+  touches(id: string): boolean {
+    return this.#blocks.has(id);
+  }
+
+  /** Gives a block the stamps, `source` and `spelling` of `earlier`, and keeps `finish` from stamping it as newly edited. */
   keepRecord(earlier: Block): void {
     // Keep the block's current non-stamp keys: `earlier` may come from a room, which stores only stamps.
     const others = Object.entries(this.block(earlier.id).meta).filter(([key]) => !STAMP.test(key));
     this.#setMeta(this.block(earlier.id), { ...earlier.meta, ...Object.fromEntries(others) });
     const block = this.block(earlier.id);
     this.#blocks.set(block.id, { ...block, source: earlier.source ?? block.source });
+    if (earlier.spelling !== undefined) this.spell(block.id, earlier.spelling);
     this.#unstamped.add(block.id);
   }
 
@@ -174,10 +185,16 @@ export class Draft implements Reader {
     );
     const [oldPlace, newPlace] = [placeFinder(this.base), placeFinder(this)];
     const blocks: BlockChange[] = [];
+    const [spellings, spellOps]: [SpellingChange[], Op[]] = [[], []];
     for (const [id, current] of [...this.#blocks]) {
       const before = this.base.get(id);
       const placed = this.#placed.has(id) && (!current || reordered.has(current.parent));
-      if (before && current ? !placed && sameContent(before, current) : !before && !current) continue;
+      const respelt = current && current.spelling !== before?.spelling;
+      if (respelt) spellOps.push({ op: "spell", id, spelling: current.spelling });
+      if (before && current ? !placed && sameContent(before, current) : !before && !current) {
+        if (respelt) spellings.push({ id, before: before?.spelling, after: current.spelling });
+        continue;
+      }
       if (current && placed) this.#checkDepth(current);
       if (current && this.author && this.rules.stamps && !this.#unstamped.has(id)) {
         this.#setMeta(current, stamps(this, current, this.author, !before));
@@ -197,7 +214,8 @@ export class Draft implements Reader {
     const changed = new Set(blocks.map((change) => change.id));
     const needed = (op: Op): boolean => op.op !== "edit" || changed.has(op.id) || this.#placed.has(op.id);
     const pageOps = page.map(({ key, after }): Op => ({ op: "page", key, value: after }));
-    return { ops: [...(blocks.length > 0 ? this.#ops.filter(needed) : []), ...pageOps], changes: { blocks, page } };
+    const ops = [...(blocks.length > 0 ? this.#ops.filter(needed) : []), ...spellOps, ...pageOps];
+    return { ops, changes: { blocks, page, ...(spellings.length > 0 && { spellings }) } };
   }
 
   #setMeta(block: Block, meta: JsonObject): void {

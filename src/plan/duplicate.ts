@@ -23,7 +23,7 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
       draft.add({ ...copy, type: "page-link", data: { pageId: block.data.pageId } }, after);
     } else if (block.type === "table" || block.type === "database") {
       draft.add({ ...copy, data: renamed(block.data, ids) as JsonObject }, after);
-    } else draft.add({ ...copy, source: block.source }, after);
+    } else draft.add({ ...copy, source: block.source, spelling: block.spelling }, after);
   }
   joinCell(draft, idOf(root.id), spot);
   if (spot.parent !== root.parent) setListDepth(draft, idOf(root.id));

@@ -112,7 +112,7 @@ function withCalloutText(node: BlockNode): BlockNode {
 /** Makes the `depth` of a list item, and of the items in it, agree with how they nest. */
 export function setListDepth(draft: Draft, id: string): void {
   const block = draft.block(id);
-  if (block.type !== "list" || draft.rules.lists === "items") return;
+  if (block.type !== "list" || !builtInType(draft.rules, "list")?.data.shape.depth) return;
   const holders = ancestors(draft, id);
   const outside = holders.findIndex((holder) => holder.type !== "list");
   const depth = outside < 0 ? holders.length : outside;

@@ -9,6 +9,7 @@ import { Budget } from "./budget.js";
 import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
 import { checkLocks } from "./locks.js";
+import { spellChanges } from "./spell.js";
 
 /** A batch that has run successfully on a draft. The real document is not changed yet. */
 export interface Plan {
@@ -87,6 +88,8 @@ export function* planSteps(
   }
   draft.commandIndex = undefined;
   draft.budget = undefined;
+  const replays = batch.steps.some(({ command }) => command.unbudgeted);
+  if (draft.rules.isMarkdown) spellChanges(draft, replays);
   const { ops, changes } = draft.finish();
   checkLocks(changes, draft.unlocked);
   return { draft, ops, changes, results, refs: Object.fromEntries(refs), named };

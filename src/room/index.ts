@@ -13,7 +13,7 @@ const blok: RoomLayout = {
   open: (ydoc, catalogs) => new BlokRoom(ydoc, catalogs),
 };
 
-export const LAYOUTS: Record<Dialect, RoomLayout> = { blok2: blok, blok1: blok, editorjs: blok };
+export const LAYOUTS: Record<Dialect, RoomLayout> = { blok2: blok, blok1: blok, editorjs: blok, markdown: blok };
 
 export function seedRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
   LAYOUTS[doc.dialect].seed(ydoc, doc, catalog);

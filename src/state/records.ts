@@ -1,6 +1,6 @@
 import type { Changes } from "../document/changes.js";
 import type { Footprint } from "../document/chars.js";
-import type { DialectBasis } from "../document/format.js";
+import type { DialectBasis, Pins } from "../document/format.js";
 import type { Dialect } from "../document/model.js";
 
 /** Whose batch an entry is. `session` names the stdio process that wrote it. */
@@ -85,6 +85,8 @@ export interface Head {
   origin?: string;
   /** It was found missing. The rest of the head is as it was last seen. */
   gone?: true;
+  /** Always set for a Markdown document, so that a later head's replace an earlier one's. */
+  pins?: Pins;
 }
 
 /** A pseudo block id in `RoomWriter.blocks`, for a writer who changed the page's fields or the order of blocks. */

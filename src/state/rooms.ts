@@ -1,3 +1,4 @@
+import type { Pins } from "../document/format.js";
 import type { Block, Dialect } from "../document/model.js";
 
 /** The process that holds a room. `started` tells it from an earlier process with the same pid. */
@@ -37,6 +38,7 @@ export interface RoomBase {
   sequence: number;
   /** Blocks that left the document lately, oldest first. */
   removed: Block[];
+  pins?: Pins;
 }
 
 export interface JournalUpdate {

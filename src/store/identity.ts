@@ -28,7 +28,7 @@ export function wasSaved({ counter, digest, origin }: Head): boolean {
 export async function lastKnown({ state, catalogs }: Stores, { id, head }: Known): Promise<DocumentFile | undefined> {
   const bytes = await state.lastBytes(id);
   if (!bytes || digestOf(bytes) !== head.digest) return undefined;
-  return openFile(bytes, catalogs[head.dialect]);
+  return openFile(bytes, catalogs[head.dialect], head.pins);
 }
 
 /**

@@ -7,7 +7,7 @@ const MAX_DETAIL_BYTES = 320 * 1024 * 1024;
  * The changes to record for an outside change or a write-back. Neither can be refused, so one that is too large to
  * store gives null, and is recorded without detail.
  */
-export function outsideDetail({ blocks, page }: Changes): Changes | null {
+export function outsideDetail({ blocks, page, spellings }: Changes): Changes | null {
   // Versions are rebuilt from `before`, so the source text of `after` is never needed.
   const kept = blocks.map((change) =>
     change.after
@@ -15,5 +15,5 @@ export function outsideDetail({ blocks, page }: Changes): Changes | null {
       : change,
   );
   const bytes = kept.reduce((total, change) => total + Buffer.byteLength(JSON.stringify(change)), 0);
-  return bytes <= MAX_DETAIL_BYTES ? { blocks: kept, page } : null;
+  return bytes <= MAX_DETAIL_BYTES ? { blocks: kept, page, spellings } : null;
 }

@@ -4,7 +4,8 @@ import { isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
-import type { DialectBasis, DialectSigns, DocumentFile } from "../document/format.js";
+import type { DialectBasis, DialectSigns, DocumentFile, Pins } from "../document/format.js";
+import { equal } from "../document/json.js";
 import type { Dialect } from "../document/model.js";
 import type { BytePatch } from "../document/patch.js";
 import { chooseDialect, type DialectChoice, guessDialect, type Recorded } from "../formats/choose-dialect.js";
@@ -47,6 +48,7 @@ export interface Commit {
   bytes: Buffer;
   patch: BytePatch;
   entry: Entry;
+  pins?: Pins;
   /** Builds the result to store under the batch's idempotency key, given the new revision. */
   retry?(revision: string): Retry;
 }
@@ -103,7 +105,7 @@ export class StoredFile {
   /** Call it under the lock. Returns undefined, with nothing written, if the document changed first. */
   async save(
     base: Loaded,
-    { bytes, patch, entry, retry }: Commit,
+    { bytes, patch, entry, pins, retry }: Commit,
     commit: () => DocumentFile,
   ): Promise<Loaded | undefined> {
     const { source, state, atomically } = this.#store;
@@ -112,7 +114,7 @@ export class StoredFile {
     const intend = async (proof: string): Promise<boolean> => {
       const digest = digestOf(bytes);
       const [{ dialect }, basis] = [entry, basisAfter(base, entry)];
-      const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect, basis };
+      const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect, basis, pins };
       const announced = { token: nanoid(10), proof, head, entry, patch, retry: retry?.(this.revisionOf(head)) };
       if (await state.beginSave(this.id, base.head, announced)) intent = announced;
       return intent !== undefined;
@@ -199,10 +201,13 @@ export class StoredFile {
     const [digest, origin] = [digestOf(bytes), stored?.origin];
     const same = known?.digest === digest ? known : undefined;
     const saved = known && wasSaved(known) ? known : undefined;
-    const current = this.loaded && digestOf(this.loaded.doc.bytes) === digest ? this.loaded : undefined;
+    // Another process may have changed the file and changed it back, which can leave equal bytes with other block ids.
+    const held = this.loaded;
+    const current = held && digestOf(held.doc.bytes) === digest && equal(held.doc.pins, known?.pins) ? held : undefined;
+    const earlier = known?.pins && !same && stored ? await this.#lastKnown(known) : undefined;
     const { doc, basis } = current
       ? { doc: current.doc, basis: current.head.basis }
-      : await this.#parse(bytes, stored ? recordOf(saved, digest) : undefined);
+      : await this.#parse(bytes, stored ? recordOf(saved, digest) : undefined, same?.pins, earlier);
     // A git checkout may put a missing file back, so mark it `gone` but record no change.
     if (saved && !stored) {
       if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
@@ -220,7 +225,7 @@ export class StoredFile {
       return { doc, stored, head };
     }
 
-    const old = known && (await this.#lastKnown(known));
+    const old = earlier ?? (known && (await this.#lastKnown(known)));
     if (saved && old && stored) {
       const replaced =
         isReplaced(saved, old, stored, doc) || (saved.gone && (await isCopy(this.#store, this.id, stored)));
@@ -230,7 +235,7 @@ export class StoredFile {
     // A file that was only reformatted keeps its revision.
     const unchanged = known && found && isEmpty(found) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
-    const head = { counter, tag, digest, dialect: doc.dialect, basis, snapshotAt: counter, origin };
+    const head = { counter, tag, digest, dialect: doc.dialect, basis, snapshotAt: counter, origin, pins: doc.pins };
     const changes = found ? outsideDetail(found) : null;
     const entry: Entry | undefined = unchanged
       ? undefined
@@ -240,13 +245,16 @@ export class StoredFile {
 
   async #lastKnown(head: Head): Promise<DocumentFile | undefined> {
     const doc = this.loaded?.doc;
-    return doc && digestOf(doc.bytes) === head.digest ? doc : lastKnown(this.#store, { id: this.id, head });
+    return doc && digestOf(doc.bytes) === head.digest && equal(doc.pins, head.pins)
+      ? doc
+      : lastKnown(this.#store, { id: this.id, head });
   }
 
-  async #parse(bytes: Buffer, recorded: Recorded | undefined): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
+  async #parse(bytes: Buffer, recorded: Recorded | undefined, pins?: Pins, earlier?: DocumentFile): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
     const file = jsonFormat.parse(bytes);
     const { dialect, basis } = await dialectOf(this.#store, file.signs(), recorded);
-    return { doc: file.open(this.#store.catalogs[dialect]), basis };
+    const mdx = /\.mdx$/i.test(this.id) || undefined;
+    return { doc: file.open(this.#store.catalogs[dialect], { ...pins, mdx }, earlier), basis };
   }
 }
 

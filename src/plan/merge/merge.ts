@@ -13,6 +13,7 @@ import type { Draft } from "../draft.js";
 import { faultsOf, settleTable } from "./integrity.js";
 import { withTheirEdits } from "./moves.js";
 import { Placing } from "./places.js";
+import { spellingMerge } from "./spellings.js";
 
 export interface MergeReport {
   parts: Part[];
@@ -39,7 +40,9 @@ export function mergeChanges(
   const all = withTheirEdits(draft, divided, earlier, (scratch, theirs, since) =>
     mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
   );
+  const spell = spellingMerge(draft, { ...renamed, spellings: given.spellings });
   const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
+  spell(mode, report.parts);
   for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
   return { ...report, broken: [...report.broken, ...torn] };
 }

@@ -8,7 +8,7 @@ import type { Draft } from "../draft.js";
  * Database comments belong to their authors, so they stay as they are unless their row is restored or removed.
  */
 export function restore(draft: Draft, version: Reader, original: Reader): void {
-  const { blocks, page } = compare(draft.base, version);
+  const { blocks, page, spellings } = compare(draft.base, version);
   const returned = new Set<string | null>();
   const isLeftAlone = ({ before, after }: BlockChange): boolean =>
     (after ?? before)?.block.type === "database-comment" && (!!before || !returned.has(after?.block.parent ?? null));
@@ -28,7 +28,7 @@ export function restore(draft: Draft, version: Reader, original: Reader): void {
     const block = before ? { ...after.block, meta: record.meta, source: record.source } : record;
     return [{ ...change, after: { ...after, block } }];
   });
-  replayChanges(draft, { blocks: wanted, page }, neighbour);
+  replayChanges(draft, { blocks: wanted, page, spellings }, neighbour);
 }
 
 /**
@@ -37,7 +37,7 @@ export function restore(draft: Draft, version: Reader, original: Reader): void {
  */
 export function replayChanges(
   draft: Draft,
-  { blocks, page }: Changes,
+  { blocks, page, spellings = [] }: Changes,
   neighbour = (_block: Block, prev: string | null): string | null => prev,
 ): void {
   for (const { id, after } of blocks) {
@@ -52,5 +52,6 @@ export function replayChanges(
     } else draft.add(block, neighbour(block, place?.prev ?? null));
     draft.keepRecord(block);
   }
+  for (const { id, after } of spellings) if (draft.get(id)) draft.spell(id, after);
   for (const { key, after } of page) draft.setPage(key, after);
 }

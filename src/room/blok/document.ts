@@ -56,7 +56,7 @@ export class BlokRoom implements RoomDocument {
     const cached = this.#blocks.get(id);
     if (cached?.parent === parent) return cached;
     const map = this.blockMap(id);
-    const [type, tunes] = [String(map.get("type")), map.get("tunes")];
+    const [type, tunes, spelling] = [String(map.get("type")), map.get("tunes"), map.get("spelling")];
     const data = decodeData(type, fromShared(map.get("data")), this.catalog);
     const block = {
       id,
@@ -65,6 +65,7 @@ export class BlokRoom implements RoomDocument {
       data,
       tunes: tunes instanceof Y.Map ? (fromShared(tunes) as JsonObject) : {},
       meta: stampsOf(map),
+      ...(typeof spelling === "string" && { spelling }),
     };
     if (this.#blocks.size >= MAX_CACHED) this.#blocks.clear();
     this.#blocks.set(id, block);

@@ -30,6 +30,7 @@ export function seedBlokRoom(ydoc: Y.Doc, doc: Reader, catalog: Catalog): void {
       for (const [block] of walk(doc)) {
         adding();
         const map = blocks.set(block.id, newBlockMap(block, catalog));
+        if (block.spelling !== undefined) map.set("spelling", block.spelling);
         insertIds(map.get("contentIds") as Y.Array<unknown>, 0, doc.children(block.id));
       }
     });
@@ -138,6 +139,11 @@ class Writer {
     }
     const block = this.#blocks.get(op.id) as Block;
     const map = blocks.get(op.id) as BlockMap;
+    if (op.op === "spell") {
+      if (op.spelling === undefined) map.delete("spelling");
+      else map.set("spelling", op.spelling);
+      return;
+    }
     if (op.op === "edit") {
       const edited = applyEdit(block, op.edit);
       this.#blocks.set(op.id, edited);

@@ -106,8 +106,8 @@ export class PostgresRooms implements RoomStore {
     return db.transaction(async () => {
       const sql = "SELECT lineage, epoch, dialect, sequence, snapshot FROM rooms WHERE document = $1 FOR SHARE";
       const room = await db.get<Omit<SavedRoom, "updates" | "base">>(sql, id);
-      const base = await db.get<Omit<RoomBase, "removed"> & { removed: string }>(
-        "SELECT bytes, sequence, removed FROM room_bases WHERE document = $1 AND awaits = ''",
+      const base = await db.get<Omit<RoomBase, "removed" | "pins"> & { removed: string; pins: string | null }>(
+        "SELECT bytes, sequence, removed, pins FROM room_bases WHERE document = $1 AND awaits = ''",
         id,
       );
       if (!room || !base) return undefined;
@@ -120,7 +120,12 @@ export class PostgresRooms implements RoomStore {
         bytes: new Uint8Array(bytes),
         ...(actor !== null && { actor }),
       }));
-      return { ...room, updates, base: { ...base, removed: JSON.parse(base.removed) } };
+      const { removed, pins, ...rest } = base;
+      return {
+        ...room,
+        updates,
+        base: { ...rest, removed: JSON.parse(removed), ...(pins && { pins: JSON.parse(pins) }) },
+      };
     });
   }
 
@@ -215,15 +220,16 @@ export class PostgresRooms implements RoomStore {
     }
   }
 
-  async #putBase(id: string, { sequence, removed, bytes }: RoomBase, awaits: string): Promise<void> {
+  async #putBase(id: string, { sequence, removed, bytes, pins }: RoomBase, awaits: string): Promise<void> {
     await this.#db.run("DELETE FROM room_bases WHERE document = $1 AND (awaits <> '' OR awaits = $2)", id, awaits);
     await this.#db.run(
-      "INSERT INTO room_bases VALUES ($1, $2, $3, $4, $5)",
+      "INSERT INTO room_bases VALUES ($1, $2, $3, $4, $5, $6)",
       id,
       awaits,
       sequence,
       JSON.stringify(removed),
       bytes,
+      pins ? JSON.stringify(pins) : null,
     );
   }
 }

@@ -101,6 +101,8 @@ export const MIGRATIONS = [
     )
     .join("\n")}
 
+  ALTER TABLE room_bases ADD pins text;
+
   -- A row's origin is the version that it was inserted with, and stays when its id changes.
   ALTER TABLE documents ADD origin bigint;
   CREATE OR REPLACE FUNCTION written() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN

@@ -21,7 +21,7 @@ export type StatusRow = {
   paused?: string | null;
 };
 type RoomRow = { lineage: string; epoch: number; dialect: Dialect; sequence: number };
-type BaseRow = { sequence: number; bytes: Buffer | null; removed: string };
+type BaseRow = { sequence: number; bytes: Buffer | null; removed: string; pins: string | null };
 type UpdateRow = { actor: string | null; sequence: number; outside: number; bytes: ArrayBuffer };
 type Waiting = { lease: Lease; append: Append; resolve(kept: boolean): void; reject(error: unknown): void };
 
@@ -113,7 +113,12 @@ export class SqliteRooms implements RoomStore {
           outside: outside === 1,
           bytes: new Uint8Array(bytes),
         })),
-        base: { bytes: base.bytes, sequence: base.sequence, removed: JSON.parse(base.removed) },
+        base: {
+          bytes: base.bytes,
+          sequence: base.sequence,
+          removed: JSON.parse(base.removed),
+          ...(base.pins && { pins: JSON.parse(base.pins) }),
+        },
       };
     });
   }
@@ -204,10 +209,10 @@ export class SqliteRooms implements RoomStore {
     }
   }
 
-  #putBase(id: string, { sequence, removed, bytes }: RoomBase, awaits = ""): void {
+  #putBase(id: string, { sequence, removed, bytes, pins }: RoomBase, awaits = ""): void {
     this.#db.run(`DELETE FROM room_bases WHERE document = ? AND awaits <> ${CURRENT}`, id);
-    const sql = "INSERT OR REPLACE INTO room_bases VALUES (?, ?, ?, ?, ?)";
-    this.#db.run(sql, id, awaits, sequence, JSON.stringify(removed), bytes);
+    const sql = "INSERT OR REPLACE INTO room_bases VALUES (?, ?, ?, ?, ?, ?)";
+    this.#db.run(sql, id, awaits, sequence, JSON.stringify(removed), bytes, pins ? JSON.stringify(pins) : null);
   }
 }
 

@@ -73,13 +73,14 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Adds indexes to find a renamed document, and the reason that a room is paused. Clears summaries and the search
-  // index, which may hold files in other editors' layouts.
+  // Adds indexes to find a renamed document, the reason that a room is paused, and a room's pins. Clears summaries and
+  // the search index, which may hold files in other editors' layouts.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
   CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
   CREATE INDEX documents_gone ON documents (touched_at) WHERE head ->> 'gone';
   ALTER TABLE rooms ADD paused TEXT;
+  ALTER TABLE room_bases ADD pins TEXT;
   DELETE FROM summaries;
   DELETE FROM search_documents;
   DELETE FROM search_texts;

@@ -1,0 +1,135 @@
+import { beyondMarkdown, CoscribeError } from "../../src/document/errors.js";
+import type { Json } from "../../src/document/json.js";
+import { newBlockId } from "../../src/document/model.js";
+import { unixLines } from "../../src/document/rich/accept.js";
+import { offsetMap, sequenceHunks } from "../../src/document/rich/diff.js";
+import { isSpelt } from "../../src/formats/markdown/context.js";
+import { isFrontMatter, withProperties } from "../../src/formats/markdown/properties.js";
+import { type Scan, scan } from "../../src/formats/markdown/scan.js";
+import { fileText, type Spelling } from "../../src/formats/markdown/spelling.js";
+import { firstSpelling, type Written } from "../../src/formats/markdown/view.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { checkFits, findSpot, type Spot } from "../../src/plan/place.js";
+import { type Scope, scopeIds } from "../../src/read/scope.js";
+import { rewrite, taggedIn, withoutTags, writtenIn } from "./rewrite.js";
+
+// The `markdown.*` commands for a document that is Markdown itself. What an agent sends is written as it was sent.
+
+function flavourOf(draft: Draft): Pick<Spelling, "eol"> & { mdx: boolean } {
+  const file = isSpelt(draft.base) ? draft.base : firstSpelling(draft.base);
+  return { eol: file?.eol ?? "\n", mdx: !!file?.mdx };
+}
+
+/** Parses an agent's Markdown. Lines that `old` has already keep their line ends, and the others get the file's. */
+function parse(draft: Draft, markdown: string, old: Written[], atStart: boolean): { now: Scan; tagged: Map<number, string> } {
+  if (markdown.includes("\0")) throw beyondMarkdown("the character U+0000");
+  const { eol, mdx } = flavourOf(draft);
+  const sent = unixLines(markdown.replace(/^\uFEFF/, ""));
+  // Only the top of a file can be front matter, and a line end before it says that this is not the top.
+  const { text, tags } = withoutTags(draft, atStart ? sent : `\n${sent}`);
+  const tagged = tags.length > 0 ? taggedIn(scan(text, mdx), tags) : new Map();
+  return { now: scan(withLineEnds(text, old.map(({ spelling }) => fileText(spelling)).join(""), eol), mdx, eol), tagged };
+}
+
+function withLineEnds(text: string, old: string, eol: string): string {
+  const ends = old.match(/\r\n?|\n/g) ?? [];
+  if (ends.every((end) => end === eol)) return eol === "\n" ? text : text.replaceAll("\n", eol);
+  const [before, lines] = [unixLines(old).split("\n"), text.split("\n")];
+  const hunks = sequenceHunks(before, lines, () => 1);
+  const map = offsetMap(before.length, hunks);
+  for (const { aStart, aEnd, bStart, bEnd } of hunks)
+    for (let step = 0; aStart + step < aEnd && bStart + step < bEnd; step++) map[aStart + step] = bStart + step;
+  const kept = new Map(Array.from(map, (to, from) => [to, ends[from]]));
+  return lines.map((line, at) => (at < lines.length - 1 ? line + (kept.get(at) ?? eol) : line)).join("");
+}
+
+/** Gives the last block the end of the file that the replaced ones had, whatever the agent's Markdown ends with. */
+function keepTrail({ blocks }: Scan, old: Written[]): void {
+  const last = blocks.at(-1);
+  if (last) last.spelling.trail = old.at(-1)?.spelling.trail;
+}
+
+export function insertSource(draft: Draft, markdown: string, spot: Spot): string[] {
+  checkFits(draft, "paragraph", spot);
+  const { now } = parse(draft, markdown, [], spot.parent === null && spot.after === null);
+  if (now.blocks.length === 0) throw new CoscribeError("INVALID_ARGS", "The Markdown is empty.", { path: "/markdown" });
+  keepTrail(now, []);
+  return rewrite(draft, { old: [], now, spot }).filter((_, at) => now.blocks[at]?.parent === -1);
+}
+
+export function replaceSource(draft: Draft, markdown: string, scope: Scope): void {
+  const old = writtenIn(draft, () => scopeIds(draft, scope));
+  const spot = findSpot(draft, old[0] ? { position: { before: old[0].id } } : {});
+  const { now, tagged } = parse(draft, markdown, old, spot.parent === null && spot.after === null);
+  keepTrail(now, old);
+  rewrite(draft, { old, now, spot, tagged });
+}
+
+/** A stretch of the source with line feeds for line ends, and what takes its place. */
+export interface Splice {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/**
+ * Edits the source of a scope. `choose` is given it with line feeds for line ends, and returns the splices in order.
+ * Only the top-level blocks around each splice are parsed again.
+ */
+export function editSource(draft: Draft, scope: Scope, choose: (source: string) => Splice[]): void {
+  const all = writtenIn(draft, () => draft.children(null));
+  const texts = all.map(({ spelling }) => (spelling.eol === "\n" && !spelling.breaks && !spelling.gap.includes("\r") && !spelling.trail ? fileText(spelling) : unixLines(fileText(spelling))));
+  const starts = [0];
+  for (const text of texts) starts.push((starts.at(-1) ?? 0) + text.length);
+  const source = texts.join("");
+  const [from, to] = scope.section === undefined ? [0, source.length] : rangeOf(draft, scope, all, starts, source);
+  const splices = choose(source.slice(from, to)).map((splice) => ({ ...splice, start: splice.start + from, end: splice.end + from }));
+
+  const isTop = (at: number): boolean => at >= all.length || all[at]?.parent === null;
+  const topBefore = (at: number): number => (at <= 0 ? 0 : all.findLastIndex((_, index) => index < at && isTop(index)));
+  const blockAt = (offset: number): number => Math.max(0, Math.min(all.length, starts.findIndex((start) => start > offset) >>> 0) - 1);
+  const topAfter = (at: number): number => {
+    let next = Math.min(all.length, at + 1);
+    while (!isTop(next)) next++;
+    return next;
+  };
+  const [first, last] = [splices[0], splices.at(-1)];
+  if (!first || !last) return;
+  // The stretch has one untouched block on each side, and goes to the end if the edit runs on into the one after.
+  const begin = topBefore(topBefore(blockAt(first.start) + 1));
+  for (const end of [topAfter(topAfter(blockAt(last.end))), all.length]) {
+    let [text, done] = ["", starts[begin] ?? 0];
+    for (const splice of splices) [text, done] = [text + source.slice(done, splice.start) + unixLines(splice.text), splice.end];
+    text += source.slice(done, starts[end]);
+    const old = all.slice(begin, end);
+    const [head, tail] = [old[0]?.spelling, old.at(-1)?.spelling];
+    const inside = begin > 0 && head !== undefined;
+    const { now, tagged } = parse(draft, inside ? head.indent + text.slice(unixLines(head.gap).length) : text, old, !inside);
+    const [opening, closing] = [now.blocks[0]?.spelling, now.blocks.at(-1)?.spelling];
+    if (end < all.length && (closing?.text !== tail?.text || closing?.kind !== tail?.kind)) continue;
+    if (inside && opening) Object.assign(opening, { gap: head.gap, opens: head.opens });
+    if (closing && end < all.length) closing.trail = undefined;
+    const spot = findSpot(draft, old[0] ? { position: { before: old[0].id } } : {});
+    rewrite(draft, { old, now, spot, tagged, inPlace: true });
+    return;
+  }
+}
+
+function rangeOf(draft: Draft, scope: Scope, all: Written[], starts: number[], source: string): [number, number] {
+  const ids = new Set(scopeIds(draft, scope));
+  const first = all.findIndex(({ id }) => ids.has(id));
+  let end = first;
+  while (end < all.length && (ids.has(all[end]?.id ?? "") || ids.has(all[end]?.parent ?? ""))) ids.add(all[end++]?.id ?? "");
+  const { gap = "", indent = "" } = all[first]?.spelling ?? {};
+  return [(starts[first] ?? 0) + Math.max(0, unixLines(gap).length - indent.length), Math.min(source.length, (starts[end] ?? 0) + 1)];
+}
+
+export function setProperties(draft: Draft, changes: [string, Json | undefined][]): void {
+  const first = draft.get(draft.children(null)[0] ?? "");
+  const text = first?.type === "raw" ? String(first.data.text) : "";
+  if (first && isFrontMatter({ kind: "raw", text })) draft.update(first.id, { data: { text: withProperties(text, changes) } });
+  else if (changes.some(([, value]) => value !== undefined)) {
+    const data = { text: withProperties("---\n---", changes) };
+    draft.add({ id: newBlockId(draft), type: "raw", parent: null, data, tunes: {}, meta: {} }, null);
+  }
+}

@@ -1,0 +1,71 @@
+import type { Changes, SpellingChange } from "../../document/changes.js";
+import { equal } from "../../document/json.js";
+import { noteInto, type Part } from "../../document/merge/report.js";
+import type { MergeMode } from "../../document/merge/text/text.js";
+import { mergeText } from "../../document/merge/texts.js";
+import { plainText, toRich } from "../../document/rich/text.js";
+import { encoded, type Spelling, spellingOf } from "../../formats/markdown/spelling.js";
+import type { Draft } from "../draft.js";
+
+/**
+ * The three-way merge of how Markdown blocks are written, which is what makes an undo restore the bytes. Call it before
+ * the content is merged, and its result afterwards. Where a merged spelling and its block's content differ, the content
+ * is what gets written.
+ */
+export function spellingMerge(
+  draft: Draft,
+  { blocks, spellings = [] }: Changes,
+): (mode: MergeMode, parts: Part[]) => void {
+  const edited = blocks.flatMap(({ id, before, after }): SpellingChange[] =>
+    before && after?.block.spelling ? [{ id, before: before.block.spelling, after: after.block.spelling }] : [],
+  );
+  const all = [...edited, ...spellings].map((change) => ({ ...change, now: draft.get(change.id)?.spelling }));
+  return (mode, parts): void => {
+    for (const [index, { id, before, after, now }] of all.entries()) {
+      const [from, to, current] = [before, after, now].map((spelling) => spellingOf({ spelling }));
+      // A new way of writing the same words is an edit of its own, so the caller is told what became of it.
+      const isOwnEdit = index >= edited.length && from && to && from.text !== to.text;
+      const note = isOwnEdit ? noteInto(parts, id, "source") : undefined;
+      if (!draft.get(id)) note?.("overtaken", to?.text ?? "", "was deleted");
+      else if (!from || !to || !current) draft.spell(id, now === before ? after : now);
+      else {
+        const words = mergedWords(from, to, current, mode);
+        note?.(words ? "applied" : "conflict", to.text, "was rewritten in the same place");
+        draft.spell(id, encoded({ ...mergedPlace(from, to, current), ...(words ?? wordsOf(current)) }));
+      }
+    }
+  };
+}
+
+type Words = Pick<Spelling, "kind" | "text" | "breaks" | "links">;
+
+function wordsOf({ kind, text, breaks, links }: Spelling): Words {
+  return { kind, text, breaks, links };
+}
+
+function mergedWords(from: Spelling, to: Spelling, now: Spelling, mode: MergeMode): Words | undefined {
+  if (equal(wordsOf(from), wordsOf(now))) return wordsOf(to);
+  if (equal(wordsOf(from), wordsOf(to)) || to.text === now.text) return wordsOf(now);
+  if (from.kind !== to.kind || from.kind !== now.kind) return undefined;
+  let whole = true;
+  const text = mergeText(toRich(from.text), toRich(to.text), toRich(now.text), mode, (outcome) => {
+    whole &&= outcome === "applied" || outcome === "done";
+  });
+  return whole
+    ? { kind: now.kind, text: plainText(text), breaks: undefined, links: { ...to.links, ...now.links } }
+    : undefined;
+}
+
+function mergedPlace(from: Spelling, to: Spelling, now: Spelling): Spelling {
+  const pick = <Key extends keyof Spelling>(...keys: Key[]): Pick<Spelling, Key> => {
+    const winner = keys.every((key) => from[key] === now[key]) ? to : now;
+    return Object.fromEntries(keys.map((key) => [key, winner[key]])) as Pick<Spelling, Key>;
+  };
+  const sameKind = from.kind === now.kind && (from.kind === to.kind || from.text === now.text);
+  return {
+    ...now,
+    ...pick("gap", "indent", "after", "within", "opens"),
+    ...pick("trail"),
+    ...(sameKind && pick("marker")),
+  };
+}

@@ -1,0 +1,124 @@
+import { textOf } from "../document/catalog.js";
+import { type Changes, isEmpty } from "../document/changes.js";
+import { beyondMarkdown, CoscribeError } from "../document/errors.js";
+import { keysOf } from "../document/json.js";
+import { type Block, sameContent } from "../document/model.js";
+import { plainText, type Rich } from "../document/rich/text.js";
+import { contentOf } from "../formats/markdown/block-read.js";
+import { compose, touchedBy } from "../formats/markdown/compose.js";
+import { contextOf, isSpelt } from "../formats/markdown/context.js";
+import { isFrontMatter } from "../formats/markdown/properties.js";
+import { SEPARATOR } from "../formats/markdown/scan.js";
+import { encoded, spellingOf } from "../formats/markdown/spelling.js";
+import { liftChildren } from "./arrange.js";
+import type { Draft } from "./draft.js";
+
+const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link", "markup"]);
+
+/**
+ * Works out how a Markdown document's changes are written, and makes the draft what the file will read back as. So a
+ * dry run, a proposal and a batch in a room are refused or reported just as a save would be. `replays` is set for an
+ * undo, a restore or an accepted proposal, which may bring back what people typed and Markdown does not keep.
+ */
+export function spellChanges(draft: Draft, replays = false): void {
+  keepFrontMatterFirst(draft);
+  const { base } = draft;
+  const { changes } = draft.finish();
+  if (isEmpty(changes)) return;
+  if (isSpelt(base)) base.checkWritable();
+  const touched = touchedBy(changes, draft);
+  const own = new Set([...changes.blocks, ...(changes.spellings ?? [])].map(({ id }) => id));
+  // A person in a room may be between two words, and the space that they have just typed must stay.
+  const isBeingTyped = (id: string): boolean =>
+    !isSpelt(base) && (replays || textsOf(draft, base.get(id)).some((text) => /^ | $/.test(plainText(text))));
+  for (const id of own) if (!replays && !isBeingTyped(id)) touched.exact.add(id);
+  if (!replays) checkHeld(draft, changes);
+
+  const context = contextOf(base, draft, changes, touched);
+  const { blocks, faithful } = compose(base, draft, touched, context);
+  if (!faithful && isSpelt(base))
+    throw new CoscribeError(
+      "CONFLICT",
+      "Nothing was changed, because the result would not read back as the same Markdown.",
+    );
+  const lifted = new Map<string, string>();
+  for (const [id, composed] of blocks) {
+    const block = draft.block(id);
+    const settles = isSpelt(base) || touched.exact.has(id);
+    if (!composed) {
+      if (settles) removeEmpty(draft, block, replays);
+      continue;
+    }
+    const { spelling, parent } = composed;
+    if (settles && parent !== block.parent && block.parent !== null) {
+      draft.move(id, parent, lifted.get(block.parent) ?? block.parent);
+      lifted.set(block.parent, id);
+    }
+    const read = { ...block, ...contentOf(spelling) };
+    const redefined = context.redefines && !own.has(id) && !isBeingTyped(id);
+    if ((settles || redefined) && !sameContent(block, read)) {
+      if (touched.exact.has(id)) checkReadsBack(draft, block, read);
+      draft.update(id, { type: read.type, data: read.data });
+    } else if (block.data.style === "ordered" && block.data.start !== read.data.start) {
+      draft.update(id, { data: { ...block.data, start: read.data.start } });
+    }
+    if (spelling.gap.includes(SEPARATOR) && !spellingOf(block)?.gap.includes(SEPARATOR))
+      draft.warn(
+        "CORRECTED",
+        `The line ${SEPARATOR} was written before this block, to keep it apart from the one above.`,
+        { blockId: id },
+      );
+    draft.spell(id, encoded(spelling));
+  }
+}
+
+/** Front matter is that only on the first line, so blocks that were put at the start go below it. */
+function keepFrontMatterFirst(draft: Draft): void {
+  const [id = ""] = draft.base.children(null);
+  const top = draft.children(null);
+  if (top[0] === id || !isFrontMatter(spellingOf(draft.get(id))) || draft.get(id)?.parent !== null) return;
+  const above = top.slice(0, top.indexOf(id));
+  if (above.some((other) => isFrontMatter(spellingOf(draft.get(other))))) return;
+  for (const other of above.toReversed()) draft.move(other, null, id);
+  draft.warn("CORRECTED", "Front matter must come first, so what was put above it is below it.", { blockId: id });
+}
+
+function textsOf({ catalog }: Draft, block: Block | undefined): Rich[] {
+  return block ? catalog.fields(block).map((field) => textOf(block, field)) : [];
+}
+
+function checkHeld(draft: Draft, { blocks }: Changes): void {
+  const marksOf = (block: Block | undefined): string[] =>
+    textsOf(draft, block)
+      .flat()
+      .flatMap(({ marks, embed }) => [...Object.keys(marks ?? {}), ...(embed?.page ? ["mention"] : [])]);
+  for (const { id, before, after } of blocks) {
+    if (!after) continue;
+    const mark = marksOf(after.block).find((name) => !MARKS.has(name) && !marksOf(before?.block).includes(name));
+    if (mark) throw beyondMarkdown(`the mark ${mark}`, id);
+    if (keysOf(after.block.tunes).length > 0) throw beyondMarkdown("tunes", id);
+  }
+}
+
+function removeEmpty(draft: Draft, block: Block, replays: boolean): void {
+  if (!replays && !draft.base.get(block.id)) throw beyondMarkdown(`an empty ${block.type} block`, block.id);
+  liftChildren(draft, block);
+  draft.remove(block.id);
+  draft.warn("CORRECTED", `Markdown cannot hold an empty ${block.type} block, so it was deleted.`, {
+    blockId: block.id,
+  });
+}
+
+/** Refuses a block whose words would read back as others, and warns of lost white space. */
+function checkReadsBack(draft: Draft, planned: Block, read: Block): void {
+  const segments = textsOf(draft, planned).flat();
+  // An embed becomes its source, or a picture's own block.
+  if (segments.some(({ embed }) => embed) || planned.type !== read.type) return;
+  const [wanted = "", found = ""] = [planned, read].map((block) => textsOf(draft, block).map(plainText).join(""));
+  if (wanted === found) return;
+  if (wanted.replace(/\s/g, "") !== found.replace(/\s/g, ""))
+    throw beyondMarkdown(`block "${planned.id}" (${planned.type}) as it would be`, planned.id);
+  draft.warn("CORRECTED", "White space that Markdown does not show, as at the end of a line, was left out.", {
+    blockId: planned.id,
+  });
+}
