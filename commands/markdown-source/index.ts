@@ -21,14 +21,22 @@ function flavourOf(draft: Draft): Pick<Spelling, "eol"> & { mdx: boolean } {
 }
 
 /** Parses an agent's Markdown. Lines that `old` has already keep their line ends, and the others get the file's. */
-function parse(draft: Draft, markdown: string, old: Written[], atStart: boolean): { now: Scan; tagged: Map<number, string> } {
+function parse(
+  draft: Draft,
+  markdown: string,
+  old: Written[],
+  atStart: boolean,
+): { now: Scan; tagged: Map<number, string> } {
   if (markdown.includes("\0")) throw beyondMarkdown("the character U+0000");
   const { eol, mdx } = flavourOf(draft);
   const sent = unixLines(markdown.replace(/^\uFEFF/, ""));
   // Only the top of a file can be front matter, and a line end before it says that this is not the top.
   const { text, tags } = withoutTags(draft, atStart ? sent : `\n${sent}`);
   const tagged = tags.length > 0 ? taggedIn(scan(text, mdx), tags) : new Map();
-  return { now: scan(withLineEnds(text, old.map(({ spelling }) => fileText(spelling)).join(""), eol), mdx, eol), tagged };
+  return {
+    now: scan(withLineEnds(text, old.map(({ spelling }) => fileText(spelling)).join(""), eol), mdx, eol),
+    tagged,
+  };
 }
 
 function withLineEnds(text: string, old: string, eol: string): string {
@@ -78,16 +86,25 @@ export interface Splice {
  */
 export function editSource(draft: Draft, scope: Scope, choose: (source: string) => Splice[]): void {
   const all = writtenIn(draft, () => draft.children(null));
-  const texts = all.map(({ spelling }) => (spelling.eol === "\n" && !spelling.breaks && !spelling.gap.includes("\r") && !spelling.trail ? fileText(spelling) : unixLines(fileText(spelling))));
+  const texts = all.map(({ spelling }) =>
+    spelling.eol === "\n" && !spelling.breaks && !spelling.gap.includes("\r") && !spelling.trail
+      ? fileText(spelling)
+      : unixLines(fileText(spelling)),
+  );
   const starts = [0];
   for (const text of texts) starts.push((starts.at(-1) ?? 0) + text.length);
   const source = texts.join("");
   const [from, to] = scope.section === undefined ? [0, source.length] : rangeOf(draft, scope, all, starts, source);
-  const splices = choose(source.slice(from, to)).map((splice) => ({ ...splice, start: splice.start + from, end: splice.end + from }));
+  const splices = choose(source.slice(from, to)).map((splice) => ({
+    ...splice,
+    start: splice.start + from,
+    end: splice.end + from,
+  }));
 
   const isTop = (at: number): boolean => at >= all.length || all[at]?.parent === null;
   const topBefore = (at: number): number => (at <= 0 ? 0 : all.findLastIndex((_, index) => index < at && isTop(index)));
-  const blockAt = (offset: number): number => Math.max(0, Math.min(all.length, starts.findIndex((start) => start > offset) >>> 0) - 1);
+  const blockAt = (offset: number): number =>
+    Math.max(0, Math.min(all.length, starts.findIndex((start) => start > offset) >>> 0) - 1);
   const topAfter = (at: number): number => {
     let next = Math.min(all.length, at + 1);
     while (!isTop(next)) next++;
@@ -99,12 +116,18 @@ export function editSource(draft: Draft, scope: Scope, choose: (source: string) 
   const begin = topBefore(topBefore(blockAt(first.start) + 1));
   for (const end of [topAfter(topAfter(blockAt(last.end))), all.length]) {
     let [text, done] = ["", starts[begin] ?? 0];
-    for (const splice of splices) [text, done] = [text + source.slice(done, splice.start) + unixLines(splice.text), splice.end];
+    for (const splice of splices)
+      [text, done] = [text + source.slice(done, splice.start) + unixLines(splice.text), splice.end];
     text += source.slice(done, starts[end]);
     const old = all.slice(begin, end);
     const [head, tail] = [old[0]?.spelling, old.at(-1)?.spelling];
     const inside = begin > 0 && head !== undefined;
-    const { now, tagged } = parse(draft, inside ? head.indent + text.slice(unixLines(head.gap).length) : text, old, !inside);
+    const { now, tagged } = parse(
+      draft,
+      inside ? head.indent + text.slice(unixLines(head.gap).length) : text,
+      old,
+      !inside,
+    );
     const [opening, closing] = [now.blocks[0]?.spelling, now.blocks.at(-1)?.spelling];
     if (end < all.length && (closing?.text !== tail?.text || closing?.kind !== tail?.kind)) continue;
     if (inside && opening) Object.assign(opening, { gap: head.gap, opens: head.opens });
@@ -119,15 +142,20 @@ function rangeOf(draft: Draft, scope: Scope, all: Written[], starts: number[], s
   const ids = new Set(scopeIds(draft, scope));
   const first = all.findIndex(({ id }) => ids.has(id));
   let end = first;
-  while (end < all.length && (ids.has(all[end]?.id ?? "") || ids.has(all[end]?.parent ?? ""))) ids.add(all[end++]?.id ?? "");
+  while (end < all.length && (ids.has(all[end]?.id ?? "") || ids.has(all[end]?.parent ?? "")))
+    ids.add(all[end++]?.id ?? "");
   const { gap = "", indent = "" } = all[first]?.spelling ?? {};
-  return [(starts[first] ?? 0) + Math.max(0, unixLines(gap).length - indent.length), Math.min(source.length, (starts[end] ?? 0) + 1)];
+  return [
+    (starts[first] ?? 0) + Math.max(0, unixLines(gap).length - indent.length),
+    Math.min(source.length, (starts[end] ?? 0) + 1),
+  ];
 }
 
 export function setProperties(draft: Draft, changes: [string, Json | undefined][]): void {
   const first = draft.get(draft.children(null)[0] ?? "");
   const text = first?.type === "raw" ? String(first.data.text) : "";
-  if (first && isFrontMatter({ kind: "raw", text })) draft.update(first.id, { data: { text: withProperties(text, changes) } });
+  if (first && isFrontMatter({ kind: "raw", text }))
+    draft.update(first.id, { data: { text: withProperties(text, changes) } });
   else if (changes.some(([, value]) => value !== undefined)) {
     const data = { text: withProperties("---\n---", changes) };
     draft.add({ id: newBlockId(draft), type: "raw", parent: null, data, tunes: {}, meta: {} }, null);

@@ -66,7 +66,12 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
     const [id = "", had] = [ids[at], before.get(ids[at] ?? "")?.spelling];
     const place = { id, parent: ids[parent] ?? spot.parent };
     // Inside a container the Markdown was shown without its prefix, so what is unchanged keeps its own.
-    if (!inPlace && had && (spot.parent !== null || at === 0) && had.marker + had.text === spelling.marker + spelling.text)
+    if (
+      !inPlace &&
+      had &&
+      (spot.parent !== null || at === 0) &&
+      had.marker + had.text === spelling.marker + spelling.text
+    )
       return { ...place, spelling: had };
     const after = at > 0 ? ids[at - 1] : inPlace ? old[0]?.spelling.after : undefined;
     const first = at === 0 && !inPlace && old[0]?.spelling.indent === spelling.indent && old[0].spelling;
@@ -75,7 +80,8 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
   });
 
   const read = (id: string, { parent, spelling: given }: Written, refs: () => References): Block => {
-    const spelling = given.links || /^(raw|fence|indented)$/.test(given.kind) ? given : { ...given, links: linksIn(given.text, refs) };
+    const spelling =
+      given.links || /^(raw|fence|indented)$/.test(given.kind) ? given : { ...given, links: linksIn(given.text, refs) };
     return { id, parent, ...contentOf(spelling), tunes: {}, meta: {}, spelling: encoded(spelling) };
   };
   const readerOf = (all: Written[], refs: () => References): Reader => {
@@ -87,32 +93,56 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
       if (block && !made.has(id)) made.set(id, read(id, block, refs));
       return made.get(id);
     };
-    return { dialect: draft.dialect, size: all.length, get, children: (parent) => children.get(parent ?? spot.parent) ?? [], page: () => ({}) };
+    return {
+      dialect: draft.dialect,
+      size: all.length,
+      get,
+      children: (parent) => children.get(parent ?? spot.parent) ?? [],
+      page: () => ({}),
+    };
   };
   const after = new Map(blocks.map(({ id, spelling }) => [id, spelling]));
   const isUnchanged = (id: string): boolean => isSame(before.get(id)?.spelling, after.get(id));
   const changes = compare(readerOf(old, references), readerOf(blocks, references), isUnchanged);
-  for (const change of changes.blocks) if (change.after) change.after.block = withTypedSpaces(change.after.block, draft.get(change.id));
+  for (const change of changes.blocks)
+    if (change.after) change.after.block = withTypedSpaces(change.after.block, draft.get(change.id));
   replayChanges(draft, changes, ({ parent }, prev) => prev ?? (parent === spot.parent ? spot.after : null));
   return ids;
 }
 
 function isSame(a: Spelling | undefined, b: Spelling | undefined): boolean {
-  return !!a && !!b && a.kind === b.kind && a.after === b.after && a.within === b.within && !a.opens === !b.opens && fileText(a) === fileText(b);
+  return (
+    !!a &&
+    !!b &&
+    a.kind === b.kind &&
+    a.after === b.after &&
+    a.within === b.within &&
+    !a.opens === !b.opens &&
+    fileText(a) === fileText(b)
+  );
 }
 
 /** Keeps a space that a person in a room has just typed at the end of the block, which its source does not show. */
 function withTypedSpaces(block: Block, typed: Block | undefined): Block {
   const [text, had] = [block.data.text, getAt(typed?.data, ["text"])];
-  const spaces = isRich(had) && !/&#\w+;"/.test(typed?.spelling ?? "") ? / +$/.exec(plainText(had).slice(-100))?.[0] : undefined;
-  return spaces && isRich(text) ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } } : block;
+  const spaces =
+    isRich(had) && !/&#\w+;"/.test(typed?.spelling ?? "") ? / +$/.exec(plainText(had).slice(-100))?.[0] : undefined;
+  return spaces && isRich(text)
+    ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } }
+    : block;
 }
 
 function idsFor(draft: Draft, old: Written[], { blocks }: Scan, tagged: Map<number, string>): string[] {
   const free = new Set(old.map(({ id }) => id));
   const ids = blocks.map((_, at) => (free.delete(tagged.get(at) ?? "") ? tagged.get(at) : undefined));
-  const [left, right] = [old.filter(({ id }) => free.has(id)), blocks.flatMap((block, at) => (ids[at] ? [] : [{ ...block, at }]))];
-  const origins = pairSpellings(left.map(({ spelling }) => spelling), right.map(({ spelling }) => spelling));
+  const [left, right] = [
+    old.filter(({ id }) => free.has(id)),
+    blocks.flatMap((block, at) => (ids[at] ? [] : [{ ...block, at }])),
+  ];
+  const origins = pairSpellings(
+    left.map(({ spelling }) => spelling),
+    right.map(({ spelling }) => spelling),
+  );
   const made = new Set<string>();
   const fresh = (): string => {
     const id = newBlockId(draft);
@@ -128,7 +158,8 @@ export function taggedIn({ blocks }: Scan, tags: Untagged["tags"]): Map<number, 
   let [next, end] = [0, 0];
   for (const [at, { spelling }] of blocks.entries()) {
     end += fileText(spelling).length;
-    for (; next < tags.length && (tags[next]?.offset ?? 0) <= end; next++) if (!tagged.has(at)) tagged.set(at, tags[next]?.id ?? "");
+    for (; next < tags.length && (tags[next]?.offset ?? 0) <= end; next++)
+      if (!tagged.has(at)) tagged.set(at, tags[next]?.id ?? "");
   }
   return tagged;
 }

@@ -250,7 +250,12 @@ export class StoredFile {
       : lastKnown(this.#store, { id: this.id, head });
   }
 
-  async #parse(bytes: Buffer, recorded: Recorded | undefined, pins?: Pins, earlier?: DocumentFile): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
+  async #parse(
+    bytes: Buffer,
+    recorded: Recorded | undefined,
+    pins?: Pins,
+    earlier?: DocumentFile,
+  ): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
     const file = jsonFormat.parse(bytes);
     const { dialect, basis } = await dialectOf(this.#store, file.signs(), recorded);
     const mdx = /\.mdx$/i.test(this.id) || undefined;

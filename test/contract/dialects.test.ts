@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { catalogs, RULES } from "../../src/dialects/index.js";
-import { DIALECTS, PAGE_KEYS } from "../../src/document/model.js";
+import { JSON_DIALECTS, PAGE_KEYS } from "../../src/document/model.js";
 import { editing } from "../support/agent.js";
 import { command, type Loose } from "../support/folder.js";
 
 /** Every dialect's rules say what its documents really do. */
-describe.each(DIALECTS)("the rules of %s", (dialect) => {
+describe.each(JSON_DIALECTS)("the rules of %s", (dialect) => {
   const rules = RULES[dialect];
   const blank = () => editing({ blocks: [] }, { dialect });
   const insert = (type: string, data: object, rest = {}) => command("block.insert", { type, data, ...rest });

@@ -7,9 +7,12 @@ import { CATALOGS, edited, said, sampleFile } from "./sample-edit.js";
 describe.each(DIALECTS)("the format of %s", (dialect) => {
   const [format, catalog] = [FORMATS[dialect], CATALOGS[dialect]];
 
-  test("has an empty document, which shows no dialect", () => {
+  test("has an empty document, which shows no dialect unless the format has only one", () => {
     expect(said(openFile(null, catalog))).toEqual({ page: {}, size: 0, blocks: [] });
-    expect(format.describe(format.empty)).toEqual({ title: null, evidence: undefined });
+    expect(format.describe(format.empty)).toEqual({
+      title: null,
+      evidence: catalog.rules.isMarkdown ? dialect : undefined,
+    });
   });
 
   test("tells the dialect of a document alike when it is listed and when it is opened", () => {
@@ -31,8 +34,8 @@ describe.each(DIALECTS)("the format of %s", (dialect) => {
   test("saves bytes that read as the edit, under the same ids, and a patch that leads to them", () => {
     const file = sampleFile(dialect);
     const { draft, changes } = edited(file);
-    const { bytes, patch } = file.prepare(draft, changes);
-    expect(said(openFile(bytes, catalog))).toEqual(said(draft));
+    const { bytes, patch, pins } = file.prepare(draft, changes);
+    expect(said(openFile(bytes, catalog, pins))).toEqual(said(draft));
     expect(applyPatch(file.bytes, patch)).toEqual(bytes);
   });
 
@@ -48,11 +51,14 @@ describe.each(DIALECTS)("the format of %s", (dialect) => {
   test("keeps the bytes of every block that an edit leaves alone", () => {
     const file = sampleFile(dialect);
     const { draft, removed, typed, moved, changes } = edited(file);
-    const saved = openFile(file.prepare(draft, changes).bytes, catalog);
+    const { bytes, pins } = file.prepare(draft, changes);
+    const saved = openFile(bytes, catalog, pins);
     // A block whose id follows from its content and its twins may need that id written down.
     const others = [...walk(file)]
       .map(([block]) => block)
-      .filter(({ id, type }) => type !== "paragraph" && ![removed, typed, moved].includes(id));
+      .filter(({ id, type }) => type !== "paragraph" && ![removed, typed, moved].includes(id))
+      // In Markdown the end of the file, and the blank lines between blocks, pass to the new neighbours.
+      .filter(({ id }) => !changes.spellings?.some((change) => change.id === id));
     expect(others.length).toBeGreaterThan(3);
     expect(others.filter(({ id }) => !saved.sameBytes(file, id))).toEqual([]);
     expect(saved.sameBytes(file, typed)).toBe(false);

@@ -56,6 +56,7 @@ describe.each(DIALECTS)("the room layout of %s", (dialect) => {
     room.apply(ops);
     expect(Y.createAbsolutePositionFromRelativePosition(caret, room.ydoc)?.index).toBe("Now ".length + 1);
     expect(room.chars(typed).text?.slice(1)).toEqual(chars);
-    expect([room.blocksBefore(then).get(typed), room.blocksBefore(then).get("new")]).toEqual([old, null]);
+    const earlier = room.blocksBefore(then);
+    expect([earlier.get(typed), earlier.get("new")]).toEqual([{ ...old, spelling: room.get(typed)?.spelling }, null]);
   });
 });

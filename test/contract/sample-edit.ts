@@ -2,12 +2,16 @@ import { catalogs } from "../../src/dialects/index.js";
 import { type Dialect, type Reader, walk } from "../../src/document/model.js";
 import { openFile } from "../../src/formats/index.js";
 import { Draft } from "../../src/plan/draft.js";
-import { samples } from "../support/samples.js";
+import { spellChanges } from "../../src/plan/spell.js";
+import { markdownSample, samples } from "../support/samples.js";
 
 export const CATALOGS = catalogs();
 
 export const sampleFile = (dialect: Dialect) =>
-  openFile(Buffer.from(JSON.stringify(samples[dialect], null, 2)), CATALOGS[dialect]);
+  openFile(
+    Buffer.from(dialect === "markdown" ? markdownSample : JSON.stringify(samples[dialect], null, 2)),
+    CATALOGS[dialect],
+  );
 
 /** All that a document says, in reading order. */
 export const said = (doc: Reader) => ({
@@ -28,5 +32,6 @@ export function edited(doc: Reader) {
     { id: "new", type: "paragraph", parent: null, data: { text: [{ text: "New" }] }, tunes: {}, meta: {} },
     typed,
   );
+  if (draft.rules.isMarkdown) spellChanges(draft);
   return { draft, ...draft.finish(), removed, typed, moved };
 }

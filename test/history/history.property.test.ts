@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import { editsBetween } from "../../src/document/merge/edits.js";
-import { DIALECTS, type Dialect } from "../../src/document/model.js";
+import { type Dialect, JSON_DIALECTS } from "../../src/document/model.js";
 import { applyEdit } from "../../src/document/ops.js";
 import { fromHtml } from "../../src/document/rich/html-read.js";
 import { toHtml } from "../../src/document/rich/html-write.js";
@@ -75,7 +75,7 @@ function withoutMine({ page, blocks }) {
   return { page, rows };
 }
 
-describe.each(DIALECTS)("%s", (dialect) => {
+describe.each(JSON_DIALECTS)("%s", (dialect) => {
   test("a failed batch changes nothing", () =>
     forSeeds(dialect, 3, async ({ place, content, attempt, batch, step }) => {
       await step();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { commandsWith } from "../../commands/index.js";
-import { DIALECTS } from "../../src/document/model.js";
+import { JSON_DIALECTS } from "../../src/document/model.js";
 import { Rewound } from "../../src/document/rewound.js";
 import { openFile } from "../../src/formats/index.js";
 import { readLog } from "../../src/history/log.js";
@@ -73,47 +73,50 @@ async function expectVersions(one: Agent, states: Map<string, Loose>) {
   }
 }
 
-describe.each(DIALECTS)("%s: every version reads back, and restore then undo returns to the present", (dialect) => {
-  test.each(Array.from({ length: 3 * scale }, (_, seed) => seed + 1))("stored, seed %i", async (seed) => {
-    const { place, states } = await randomHistory(dialect, seed);
-    await expectVersions(agent(place), states);
-  });
+describe.each(JSON_DIALECTS)(
+  "%s: every version reads back, and restore then undo returns to the present",
+  (dialect) => {
+    test.each(Array.from({ length: 3 * scale }, (_, seed) => seed + 1))("stored, seed %i", async (seed) => {
+      const { place, states } = await randomHistory(dialect, seed);
+      await expectVersions(agent(place), states);
+    });
 
-  test.each(Array.from({ length: scale }, (_, seed) => seed + 1000))("in a room, seed %i", async (seed) => {
-    const { place, states } = await randomHistory(dialect, seed);
-    await serve(place);
-    const one = agent(place);
-    expect((await one.call("open", { documentId: "doc" })).mode).toBe("live");
-    await expectVersions(one, states);
-  });
+    test.each(Array.from({ length: scale }, (_, seed) => seed + 1000))("in a room, seed %i", async (seed) => {
+      const { place, states } = await randomHistory(dialect, seed);
+      await serve(place);
+      const one = agent(place);
+      expect((await one.call("open", { documentId: "doc" })).mode).toBe("live");
+      await expectVersions(one, states);
+    });
 
-  test.each(Array.from({ length: scale }, (_, seed) => seed + 2000))("written by people, seed %i", async (seed) => {
-    const { open, place } = owning(samples[dialect]);
-    const [owned, one, random] = [await open(), agent(place), seeded(seed)];
-    const someone = peer(owned);
-    const states = new Map<string, Loose>();
-    while (states.size < 9) {
-      const state = await one.content("doc");
-      states.set((await one.call("read", { documentId: "doc" })).revision, state);
-      for (let count = 0; count < 3 && states.size < 9; count++) {
-        const made = randomCommand({ random, dialect, rows: state.blocks });
-        let update: Uint8Array;
-        try {
-          const batch = parseBatch([made], COMMANDS);
-          const prepared = await prepareBatch(batch, { documentId: "doc" } as Loose);
-          update = someone.edit((draft) => planBatch(draft, batch, prepared));
-        } catch (error) {
-          if (isRefusal(error)) continue;
-          throw new Error(JSON.stringify(made), { cause: error });
+    test.each(Array.from({ length: scale }, (_, seed) => seed + 2000))("written by people, seed %i", async (seed) => {
+      const { open, place } = owning(samples[dialect]);
+      const [owned, one, random] = [await open(), agent(place), seeded(seed)];
+      const someone = peer(owned);
+      const states = new Map<string, Loose>();
+      while (states.size < 9) {
+        const state = await one.content("doc");
+        states.set((await one.call("read", { documentId: "doc" })).revision, state);
+        for (let count = 0; count < 3 && states.size < 9; count++) {
+          const made = randomCommand({ random, dialect, rows: state.blocks });
+          let update: Uint8Array;
+          try {
+            const batch = parseBatch([made], COMMANDS);
+            const prepared = await prepareBatch(batch, { documentId: "doc" } as Loose);
+            update = someone.edit((draft) => planBatch(draft, batch, prepared));
+          } catch (error) {
+            if (isRefusal(error)) continue;
+            throw new Error(JSON.stringify(made), { cause: error });
+          }
+          await owned.commit(update, { actor: "ada" });
         }
-        await owned.commit(update, { actor: "ada" });
+        await owned.flush();
       }
-      await owned.flush();
-    }
-    await owned.close();
-    await expectVersions(one, states);
-  });
-});
+      await owned.close();
+      await expectVersions(one, states);
+    });
+  },
+);
 
 describe("a stored document", () => {
   test("lists, groups, pages and compares its versions, and restores only what differs", async () => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as Y from "yjs";
 import { commandsWith } from "../../commands/index.js";
 import { textOf } from "../../src/document/catalog.js";
-import { DIALECTS, type Reader, walk } from "../../src/document/model.js";
+import { JSON_DIALECTS, type Reader, walk } from "../../src/document/model.js";
 import { plainText, splitsPair } from "../../src/document/rich/text.js";
 import { parseBatch } from "../../src/plan/batch.js";
 import { Draft } from "../../src/plan/draft.js";
@@ -82,7 +82,7 @@ function typing(random: Random, room: RoomDocument, text: string) {
 
 async function simulate(seed: number) {
   const random = seeded(seed);
-  const dialect = DIALECTS[seed % 3] as Loose;
+  const dialect = JSON_DIALECTS[seed % 3] as Loose;
   const net = memoryRoom(seed % 6 === 0 ? everything : samples[dialect as "blok2"], dialect);
   const people = [net.person(), net.person()];
   const agents = ["one", "two"].map((name) => ({ name, process: net.agent(name), batchIds: [] as string[] }));
@@ -156,29 +156,32 @@ test.each(firstSeeds)(
   },
 );
 
-test.each(DIALECTS)("alone in a %s room, undoing a random history restores it and redo repeats it", async (dialect) => {
-  for (let seed = 0; seed < 15; seed++) {
-    const random = seeded(seed);
-    const agent = memoryRoom(samples[dialect], dialect).agent();
-    const content = async () => (await agent.read()).blocks.map(({ meta: _meta, ...row }: Loose) => row);
-    const states = [await content()];
-    for (let step = 0; step < 10; step++) {
-      const result = await agent.attempt([randomCommand({ random, rows: states.at(-1), dialect })]);
-      if (result.batchId) states.push(await content());
-    }
-    for (const [name, expected] of [
-      ["undo", states.slice(0, -1).reverse()],
-      ["redo", states.slice(1)],
-      ["undo", states.slice(0, -1).reverse()],
-    ] as const) {
-      for (const state of expected) {
-        expect((await agent.attempt([command(`history.${name}`)])).error, `seed ${seed}`).toBeUndefined();
-        expect(await content(), `seed ${seed}`).toEqual(state);
+test.each(JSON_DIALECTS)(
+  "alone in a %s room, undoing a random history restores it and redo repeats it",
+  async (dialect) => {
+    for (let seed = 0; seed < 15; seed++) {
+      const random = seeded(seed);
+      const agent = memoryRoom(samples[dialect], dialect).agent();
+      const content = async () => (await agent.read()).blocks.map(({ meta: _meta, ...row }: Loose) => row);
+      const states = [await content()];
+      for (let step = 0; step < 10; step++) {
+        const result = await agent.attempt([randomCommand({ random, rows: states.at(-1), dialect })]);
+        if (result.batchId) states.push(await content());
       }
+      for (const [name, expected] of [
+        ["undo", states.slice(0, -1).reverse()],
+        ["redo", states.slice(1)],
+        ["undo", states.slice(0, -1).reverse()],
+      ] as const) {
+        for (const state of expected) {
+          expect((await agent.attempt([command(`history.${name}`)])).error, `seed ${seed}`).toBeUndefined();
+          expect(await content(), `seed ${seed}`).toEqual(state);
+        }
+      }
+      await agent.close();
     }
-    await agent.close();
-  }
-});
+  },
+);
 
 test("a moved list item keeps its identity through undo and redo, though its neighbour is the one put back", async () => {
   const blocks = [{ id: "l", type: "list", data: { style: "unordered", items: ["Dig", "Rake", "Dig"] } }];

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { commandsWith } from "../../commands/index.js";
 import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
-import { DIALECTS } from "../../src/document/model.js";
+import { JSON_DIALECTS } from "../../src/document/model.js";
 import { parseBatch } from "../../src/plan/batch.js";
 import { Draft } from "../../src/plan/draft.js";
 import { planBatch, prepareBatch } from "../../src/plan/plan.js";
@@ -19,7 +19,7 @@ async function insert(dialect, args, nodes = []) {
   return { draft, ...results[0], ...results[1] };
 }
 
-describe.each(DIALECTS)("%s", (dialect) => {
+describe.each(JSON_DIALECTS)("%s", (dialect) => {
   test.each([
     ["a literal asterisk", "2 \\* 3 is \\*not\\* *five*\n"],
     ["a list that starts at 7", "7. seven\n8. eight\n   1. inner\n"],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DIALECTS } from "../../src/document/model.js";
+import { JSON_DIALECTS } from "../../src/document/model.js";
 import { beside, MODES } from "../support/beside.js";
 import { command, type Loose } from "../support/folder.js";
 
@@ -557,7 +557,7 @@ const ACCEPT_IN_EDITORJS: Case[] = [
   ],
 ];
 
-describe.each(DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)))(
+describe.each(JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)))(
   "%s, %s",
   (dialect, mode) => {
     const cases = (all: Case[], inEditorJs: Case[]) => [...all, ...(dialect === "editorjs" ? inEditorJs : [])];
@@ -654,7 +654,7 @@ describe.each(DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] 
   },
 );
 
-describe.each(DIALECTS)("%s, through git and changes of mode", (dialect) => {
+describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) => {
   const pink = async () => {
     const doc = await beside(dialect, "served", { a: "red fox" });
     await doc.run(replace("red", "pink"));

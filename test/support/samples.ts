@@ -30,7 +30,7 @@ const twin = { type: "paragraph", data: { text: "Same" } };
 const item = (content: string, ...items: object[]) => ({ content, items });
 
 /** A small document in each dialect, with the shapes that are hardest to keep. */
-export const samples: Record<Dialect, object> = {
+export const samples: Record<Exclude<Dialect, "markdown">, object> = {
   blok2: blok((_html, ...segments) => segments),
   blok1: blok((html) => html),
   editorjs: {
@@ -59,3 +59,27 @@ export const samples: Record<Dialect, object> = {
     ],
   },
 };
+
+export const markdownSample = `Same
+
+Sow __peas__&nbsp;🌱
+[early][when]
+
+Same
+
+3. Dig
+   * [ ] _Deep_
+4. Rake
+
+| Crop | Week |
+|:-----|-----:|
+| Peas |   12 |
+
+[when]: https://a.test/when
+<div>Sky</div>
+
+> Water
+
+Harvest
+-------
+`;

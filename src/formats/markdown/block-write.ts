@@ -237,5 +237,9 @@ export function writeCode(
     ? had.info
     : (had?.info ?? "").replace(LANGUAGE, (_, lead: string) => lead + name).replace(name ? /^$/ : /^.*$/, "");
   const close = had && fence === own && (had.close || /\S$/.test(code)) ? had.close : fence;
-  return { kind: "fence", marker: "", text: [fence + info, ...(code ? [code] : []), ...(close ? [close] : [])].join("\n") };
+  return {
+    kind: "fence",
+    marker: "",
+    text: [fence + info, ...(code ? [code] : []), ...(close ? [close] : [])].join("\n"),
+  };
 }

@@ -97,7 +97,9 @@ function topOf(row: Row): Row {
 function isBlank(block: Block | undefined): boolean {
   if (block?.type === "raw") return String(block.data.text ?? "").trim() === "";
   const segments = block?.type === "paragraph" ? ((block.data.text ?? []) as Rich) : undefined;
-  return !!segments?.every(({ text, marks }) => text !== undefined && /^[ \t\n]*$/.test(text) && !marks?.code && !marks?.link);
+  return !!segments?.every(
+    ({ text, marks }) => text !== undefined && /^[ \t\n]*$/.test(text) && !marks?.code && !marks?.link,
+  );
 }
 
 /** The last block in reading order. */
@@ -243,11 +245,7 @@ function verify(rows: Row[], startsInside: boolean, context: Context): Row | und
   const tops = rows.flatMap((row, at) => (row.parent ? [] : [at]));
   const size = rows[0]?.spelling.kind === "rule" && !startsInside ? tops.length : CHUNK;
   let wrong: Row | undefined;
-  for (
-    let top = 0;
-    top === 0 || top < tops.length - 1;
-    top += size
-  ) {
+  for (let top = 0; top === 0 || top < tops.length - 1; top += size) {
     const chunk = rows.slice(tops[top], tops[top + size + 1]);
     const inside = startsInside || top > 0;
     let { at, found } = firstMismatch(chunk, inside, context);

@@ -51,7 +51,9 @@ export function writtenBlocks(doc: Reader, ids: readonly string[], given?: Known
   if (stale.size === 0) return found as Written[];
   const touched = { ids: stale, placed: new Set<string>(), exact: new Set<string>() };
   const { blocks } = compose(doc, doc, touched, contextOf(doc, doc, { blocks: [], page: [] }, touched));
-  return found.flatMap((block) => (blocks.get(block.id) === null ? [] : ({ ...block, ...blocks.get(block.id) } as Written)));
+  return found.flatMap((block) =>
+    blocks.get(block.id) === null ? [] : ({ ...block, ...blocks.get(block.id) } as Written),
+  );
 }
 
 /** A block's own text with its tag, which goes where it is least in the way. Taking " {#id}" out gives the text back. */
@@ -68,16 +70,26 @@ function tagged({ id, spelling }: Written): string {
  */
 export function* sourcePieces(doc: Reader, ids: readonly string[], start: number, tags: boolean): Generator<Piece> {
   const [wanted, isWhole] = [new Set(ids), ids === doc.children(null)];
-  const all = writtenBlocks(doc, isWhole && start === 0 ? ids : ids.slice(start).filter((id) => !ancestors(doc, id).some((holder) => wanted.has(holder.id))));
+  const all = writtenBlocks(
+    doc,
+    isWhole && start === 0
+      ? ids
+      : ids.slice(start).filter((id) => !ancestors(doc, id).some((holder) => wanted.has(holder.id))),
+  );
   for (let at = 0, next = 1; at < all.length; at = next++) {
     while (next < all.length && !wanted.has(all[next]?.id ?? "")) next++;
     const [{ id, parent, spelling }, last] = [all[at] as Written, all[next - 1] as Written];
     const follows = at > 0 ? spelling.after === all[at - 1]?.id : start > 0 || isWhole;
     const gap = follows ? spelling.gap : (at > 0 ? spelling.eol.repeat(2) : "") + spelling.indent;
-    const own = all.slice(at, next).map((block, index) => (index > 0 ? block.spelling.gap : gap) + (tags ? tagged(block) : ownText(block.spelling)));
+    const own = all
+      .slice(at, next)
+      .map((block, index) => (index > 0 ? block.spelling.gap : gap) + (tags ? tagged(block) : ownText(block.spelling)));
     const end = next < all.length ? "" : ((isWhole ? last.spelling.trail : undefined) ?? spelling.eol);
     const text = own.join("") + end;
-    yield { id, text: parent === null ? text : text.replace(/^.*/gm, (line) => line.slice(prefixLength(line, spelling.indent))) };
+    yield {
+      id,
+      text: parent === null ? text : text.replace(/^.*/gm, (line) => line.slice(prefixLength(line, spelling.indent))),
+    };
   }
 }
 

@@ -120,7 +120,7 @@ export class BlokRoom implements RoomDocument {
     this.#scratch ??= new BlokRoom(new Y.Doc(), this.#catalogs);
     setRoomDialect(this.#scratch.ydoc, this.dialect);
     this.#scratch.roots.blocks.set("only", newBlockMap({ ...block, id: "only", parent: null }, this.catalog));
-    return { ...(this.#scratch.get("only") ?? block), id: block.id, parent: block.parent };
+    return { ...block, source: undefined, ...this.#scratch.get("only"), id: block.id, parent: block.parent };
   }
 
   pageAsSeeded(page: Partial<Page>): Partial<Page> {

@@ -8,7 +8,17 @@ const FLAGS: Record<string, string> = { strong: "bold", emph: "italic" };
 
 /** Each character with its marks. White space shows no emphasis, and a run of it is one space. */
 function marked(parts: [string, string[]][]): string {
-  const chars = parts.flatMap(([text, marks]) => [...text].map((char) => (/\s/.test(char) ? " " : char + [...new Set(marks)].sort().map((mark) => `‹${mark}›`).join(""))));
+  const chars = parts.flatMap(([text, marks]) =>
+    [...text].map((char) =>
+      /\s/.test(char)
+        ? " "
+        : char +
+          [...new Set(marks)]
+            .sort()
+            .map((mark) => `‹${mark}›`)
+            .join(""),
+    ),
+  );
   return chars.join("").replace(/ +/g, " ").replace(/^ | $/g, "");
 }
 
@@ -39,7 +49,8 @@ export function judged(markdown: string): string[] {
       else if (type === "thematic_break") lines.push(`${path}rule`);
       else if (type === "heading") lines.push(`${path}h${child.level} ${marked(inlineParts(child))}`);
       else if (type === "paragraph" && child.firstChild) lines.push(`${path}p ${marked(inlineParts(child))}`);
-      else if (type === "html_block" && literal.trim() !== "<!-- -->") lines.push(`${path}raw ${literal.replace(/\s+/g, "")}`);
+      else if (type === "html_block" && literal.trim() !== "<!-- -->")
+        lines.push(`${path}raw ${literal.replace(/\s+/g, "")}`);
     }
   };
   // The reference parser looks at half of an emoji beside a `*`, so it gets a symbol of one unit in its place.
@@ -51,14 +62,20 @@ export function modelled(doc: Reader): string[] {
   return [...walk(doc)].flatMap(([{ type, data, spelling }, depth]: Loose) => {
     const path = ">".repeat(depth);
     const lead = data.style === "checklist" ? `[${data.checked ? "x" : " "}] ` : "";
-    const text = () => marked([[lead, []], ...data.text.map(({ text = "\uFFFC", marks = {} }: Loose) => [text, Object.keys(marks)])]);
+    const text = () =>
+      marked([[lead, []], ...data.text.map(({ text = "\uFFFC", marks = {} }: Loose) => [text, Object.keys(marks)])]);
     if (type === "list" || type === "quote") {
       const name = type === "quote" ? type : /"marker":"\d/.test(spelling) ? "ordered" : "bullet";
       return [path + name, ...(data.text.length > 0 || lead ? [`${path}>p ${text()}`] : [])];
     }
-    if (type === "raw") return data.text.startsWith("[") || data.text.trim() === "<!-- -->" ? [] : `${path}raw ${data.text.replace(/\s+/g, "")}`;
+    if (type === "raw")
+      return data.text.startsWith("[") || data.text.trim() === "<!-- -->"
+        ? []
+        : `${path}raw ${data.text.replace(/\s+/g, "")}`;
     if (type === "header") return `${path}h${data.level} ${text()}`;
     if (type === "code") return `${path}code ${data.code.trimEnd()}`;
-    return path + ({ divider: "rule", image: "p \uFFFC" }[type as string] ?? (type === "paragraph" ? `p ${text()}` : type));
+    return (
+      path + ({ divider: "rule", image: "p \uFFFC" }[type as string] ?? (type === "paragraph" ? `p ${text()}` : type))
+    );
   });
 }

@@ -19,7 +19,8 @@ import type { Loose } from "../../support/folder.js";
 export const catalog = catalogs().markdown;
 const commands = new Map(commandsWith({}).map((command) => [command.name, command]));
 
-export const said = (doc: Reader): Loose[] => [...walk(doc)].map(([{ id, type, parent, data }]) => ({ id, type, parent, data }));
+export const said = (doc: Reader): Loose[] =>
+  [...walk(doc)].map(([{ id, type, parent, data }]) => ({ id, type, parent, data }));
 
 /** A Markdown file in memory, edited through the planner and the format alone. */
 export function markdownFile(text: string, name = "doc.md") {
@@ -38,7 +39,12 @@ export function markdownFile(text: string, name = "doc.md") {
       const batch = parseBatch(given, commands);
       const plan = planBatch(new Draft(file, catalog), batch, await prepareBatch(batch, {} as never));
       const planned = said(plan.draft);
-      return { planned, results: plan.results as Loose[], warnings: plan.draft.warnings, changes: save(plan.draft, plan.changes) };
+      return {
+        planned,
+        results: plan.results as Loose[],
+        warnings: plan.draft.warnings,
+        changes: save(plan.draft, plan.changes),
+      };
     },
     undo(changes: Changes) {
       const draft = new Draft(file, catalog);
@@ -55,7 +61,10 @@ export const corpusMarkdown = ["markdown", "markdown-files"].flatMap((folder) =>
     .map((name) => ({ name, text: readFileSync(join(corpus as string, folder, name), "utf8") })),
 );
 
-export const examples = spec.tests.map(({ markdown, number }: Loose) => ({ name: `example ${number}`, text: markdown.replaceAll("→", "\t") as string }));
+export const examples = spec.tests.map(({ markdown, number }: Loose) => ({
+  name: `example ${number}`,
+  text: markdown.replaceAll("→", "\t") as string,
+}));
 
 /** Stock markdown-it, with none of our rules. */
 export const stock = markdownIt({ html: true });

@@ -15,21 +15,33 @@ const FIRST_SEED = Number(process.env.COSCRIBE_FIRST_SEED ?? 0);
 
 /** A long file is edited a few paragraphs at a time, so that edits meet each other and the judge stays quick. */
 const excerpts = corpusMarkdown.flatMap(({ name, text }) =>
-  text.split(/(?<=\n\r?\n)(?=#+ )/).filter((_, at) => at % 3 === 0).map((part, at) => ({ name: `${at} of ${name}`, text: part.slice(0, 3000).toWellFormed() })),
+  text
+    .split(/(?<=\n\r?\n)(?=#+ )/)
+    .filter((_, at) => at % 3 === 0)
+    .map((part, at) => ({ name: `${at} of ${name}`, text: part.slice(0, 3000).toWellFormed() })),
 );
-const savedAs = (text: string, style: number) => [text, text.replace(/\r?\n/g, "\r\n"), `\uFEFF${text}`, text.replace(/\n$/, "")][style % 4] as string;
+const savedAs = (text: string, style: number) =>
+  [text, text.replace(/\r?\n/g, "\r\n"), `\uFEFF${text}`, text.replace(/\n$/, "")][style % 4] as string;
 /** Two texts without most of what they share at their ends. */
 function around(before: string, after: string) {
-  const { aStart, aEnd, bEnd } = narrow(before, after, { aStart: 0, aEnd: before.length, bStart: 0, bEnd: after.length });
+  const { aStart, aEnd, bEnd } = narrow(before, after, {
+    aStart: 0,
+    aEnd: before.length,
+    bStart: 0,
+    bEnd: after.length,
+  });
   const from = before === after ? 0 : Math.max(0, aStart - 100);
   return { before: before.slice(from, aEnd + 100), after: before === after || after.slice(from, bEnd + 100) };
 }
-const agrees = (doc: ReturnType<typeof markdownFile>) => JSON.stringify(judged(doc.text())) === JSON.stringify(modelled(doc.file));
+const agrees = (doc: ReturnType<typeof markdownFile>) =>
+  JSON.stringify(judged(doc.text())) === JSON.stringify(modelled(doc.file));
 
-describe.each([
-  ["the CommonMark examples", examples],
-  ["the corpus", excerpts],
-].filter(([, files]) => files.length > 0) as [string, typeof examples][])("over %s", (_, files) => {
+describe.each(
+  [
+    ["the CommonMark examples", examples],
+    ["the corpus", excerpts],
+  ].filter(([, files]) => files.length > 0) as [string, typeof examples][],
+)("over %s", (_, files) => {
   test("the blocks' sources join to make the file, with or without tags", () => {
     for (const { name, text } of files === examples ? files : corpusMarkdown) {
       const { file } = markdownFile(text, name);
@@ -46,17 +58,25 @@ describe.each([
       const random = seeded(index);
       const text = savedAs(given, index);
       const doc = markdownFile(text, name);
-      for (const block of said(doc.file).filter(() => random() < 0.6).slice(0, 6)) {
+      for (const block of said(doc.file)
+        .filter(() => random() < 0.6)
+        .slice(0, 6)) {
         const field = pick(random, catalog.fields(block));
         const value = field?.path.reduce((holder, key) => holder[key], block.data);
         const shown = typeof value === "string" ? value : plainText(value ?? []);
         const word = pick(random, [...shown.matchAll(/(?<=^| )[a-z]{3,}(?= |$)/g)]);
         if (!word) continue;
         const range = { start: word.index, end: word.index + word[0].length };
-        const { changes } = await doc.run(command("text.replace", { id: block.id, field: field.name, range, with: "ZQ" }));
+        const { changes } = await doc.run(
+          command("text.replace", { id: block.id, field: field.name, range, with: "ZQ" }),
+        );
         const unpadded = (source: string) => (block.type === "table" ? source.replace(/ *\| */g, "|") : source);
         // A link that was its own label must name the label once its text is another.
-        const edited = doc.text().replace(/(ZQ[^[\]]*\])(\[[^[\]]*\])/, (all, end, label) => (text.includes(`]${label}`) ? all : text.includes(`${label}[]`) ? `${end}[]` : end));
+        const edited = doc
+          .text()
+          .replace(/(ZQ[^[\]]*\])(\[[^[\]]*\])/, (all, end, label) =>
+            text.includes(`]${label}`) ? all : text.includes(`${label}[]`) ? `${end}[]` : end,
+          );
         expect(unpadded(edited.replace("ZQ", word[0])), name).toBe(unpadded(text));
         doc.undo(changes);
         expect(doc.text(), name).toBe(text);
@@ -84,7 +104,12 @@ describe.each([
           const result = await doc.run(...commands).catch((error) => {
             if (!(error instanceof CoscribeError) || error.code === "INTERNAL") throw error;
             if (error.details?.reason === "beyond-markdown") counts.refused++;
-            if (process.env.SHOW_REFUSALS && error.details?.reason === "beyond-markdown" && !/raw|empty/.test(error.message)) throw error;
+            if (
+              process.env.SHOW_REFUSALS &&
+              error.details?.reason === "beyond-markdown" &&
+              !/raw|empty/.test(error.message)
+            )
+              throw error;
           });
           if (!result) {
             expect(doc.text()).toBe(text);
@@ -94,7 +119,9 @@ describe.each([
           steps.push({ text, changes: result.changes });
           const reopened = openFile(doc.file.bytes, catalog, doc.file.pins);
           expect(said(reopened)).toEqual(result.planned);
-          expect(said(doc.file).map(({ id }) => doc.file.get(id))).toEqual(said(reopened).map(({ id }) => reopened.get(id)));
+          expect(said(doc.file).map(({ id }) => doc.file.get(id))).toEqual(
+            said(reopened).map(({ id }) => reopened.get(id)),
+          );
           if (judges) expect(modelled(doc.file)).toEqual(judged(doc.text()));
           counts.judged += Number(judges);
         }
@@ -105,12 +132,23 @@ describe.each([
         }
       } catch (error) {
         const { message, actual, expected, stack } = error as Error & { actual?: unknown; expected?: unknown };
-        const differing = (a, b) => (Array.isArray(a) ? a.find((one, at) => JSON.stringify(one) !== JSON.stringify(b[at])) : undefined);
+        const differing = (a, b) =>
+          Array.isArray(a) ? a.find((one, at) => JSON.stringify(one) !== JSON.stringify(b[at])) : undefined;
         const found = [differing(actual, expected), differing(expected, actual)];
-        failures.push(`seed ${seed} (${name}): ${actual === undefined ? stack?.slice(0, 400) : message.slice(0, 60)}\n${JSON.stringify({ ...around(text, doc.text()), commands, found })}`);
+        failures.push(
+          `seed ${seed} (${name}): ${actual === undefined ? stack?.slice(0, 400) : message.slice(0, 60)}\n${JSON.stringify({ ...around(text, doc.text()), commands, found })}`,
+        );
       }
     }
-    if (process.env.COSCRIBE_ROUNDS) console.log(counts, failures.length, `\n${failures.sort((a, b) => a.length - b.length).slice(0, 14).join("\n")}`);
+    if (process.env.COSCRIBE_ROUNDS)
+      console.log(
+        counts,
+        failures.length,
+        `\n${failures
+          .sort((a, b) => a.length - b.length)
+          .slice(0, 14)
+          .join("\n")}`,
+      );
     expect(failures.length).toBe(0);
     expect(counts.judged).toBeGreaterThan(files.length);
     expect(counts.refused / counts.applied).toBeLessThan(0.08);

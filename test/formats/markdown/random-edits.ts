@@ -5,20 +5,76 @@ import { pick, type Random } from "../../support/random-commands.js";
 import { catalog } from "./kit.js";
 
 const PLAIN = ["peas", "beans", "the", "豆", "🌱", "é", "it’s"];
-const SIGNS = ["1.", "2)", "-", "+", "*", "**b**", "_a_", "a_b", "#", "## x", ">", "`", "```", "[a](b)", "[", "]", "![x]", "<b>", "<div>", "&amp;", "&", "\\", "---", "===", "<", "!", "(", "\n", "[foo]", "「a」"];
+const SIGNS = [
+  "1.",
+  "2)",
+  "-",
+  "+",
+  "*",
+  "**b**",
+  "_a_",
+  "a_b",
+  "#",
+  "## x",
+  ">",
+  "`",
+  "```",
+  "[a](b)",
+  "[",
+  "]",
+  "![x]",
+  "<b>",
+  "<div>",
+  "&amp;",
+  "&",
+  "\\",
+  "---",
+  "===",
+  "<",
+  "!",
+  "(",
+  "\n",
+  "[foo]",
+  "「a」",
+];
 const MARKS = [{ bold: true }, { italic: true }, { code: true }, { link: { href: "https://example.com/a_(b)" } }];
-const MARKDOWN = ["- one\n  - two\n- three", "1. a\n2. b", "* [ ] task", "Sow\n===\n\n__Same__\n\nSame", "> quoted\n> twice", "~~~js\nx\n\ny\n~~~", "    code", "***", "<div>\nx\n</div>"];
+const MARKDOWN = [
+  "- one\n  - two\n- three",
+  "1. a\n2. b",
+  "* [ ] task",
+  "Sow\n===\n\n__Same__\n\nSame",
+  "> quoted\n> twice",
+  "~~~js\nx\n\ny\n~~~",
+  "    code",
+  "***",
+  "<div>\nx\n</div>",
+];
 
-const words = (random: Random) => Array.from({ length: 1 + Math.floor(random() * 3) }, () => pick(random, random() < 0.5 ? PLAIN : SIGNS)).join(pick(random, [" ", " ", ""]));
-const rich = (random: Random) => (random() < 0.7 ? words(random) : [{ text: words(random), marks: pick(random, MARKS) }, { text: words(random) }]);
+const words = (random: Random) =>
+  Array.from({ length: 1 + Math.floor(random() * 3) }, () => pick(random, random() < 0.5 ? PLAIN : SIGNS)).join(
+    pick(random, [" ", " ", ""]),
+  );
+const rich = (random: Random) =>
+  random() < 0.7 ? words(random) : [{ text: words(random), marks: pick(random, MARKS) }, { text: words(random) }];
 
 /** A well-formed command for a Markdown document's blocks. It can still be refused. */
 export function randomEdit(random: Random, blocks: Loose[]): object {
   const upTo = (count: number) => Math.floor(random() * count);
   const block = pick(random, blocks);
   const other = pick(random, blocks);
-  const place = !other || random() < 0.15 ? { position: pick(random, ["start", "end"]) } : /list|quote/.test(other.type) && random() < 0.3 ? { parentId: other.id, position: pick(random, ["start", "end"]) } : { position: { [pick(random, ["before", "after"])]: other.id } };
-  const prose = () => pick(random, [["paragraph", {}], ["header", { level: 1 + upTo(3) }], ["quote", {}], ["list", { style: pick(random, ["unordered", "ordered", "checklist"]) }]] as const);
+  const place =
+    !other || random() < 0.15
+      ? { position: pick(random, ["start", "end"]) }
+      : /list|quote/.test(other.type) && random() < 0.3
+        ? { parentId: other.id, position: pick(random, ["start", "end"]) }
+        : { position: { [pick(random, ["before", "after"])]: other.id } };
+  const prose = () =>
+    pick(random, [
+      ["paragraph", {}],
+      ["header", { level: 1 + upTo(3) }],
+      ["quote", {}],
+      ["list", { style: pick(random, ["unordered", "ordered", "checklist"]) }],
+    ] as const);
   const inserts = [
     () => {
       const [type, data] = prose();
@@ -33,7 +89,10 @@ export function randomEdit(random: Random, blocks: Loose[]): object {
   const { id } = block;
   const field = pick(random, catalog.fields(block));
   const text = field ? plainText(textOf(block, field)) : "";
-  const [start, end] = [0, 0].map(() => upTo(text.length + 1)).map((at) => (splitsPair(text, at) ? at - 1 : at)).sort((a, b) => a - b);
+  const [start, end] = [0, 0]
+    .map(() => upTo(text.length + 1))
+    .map((at) => (splitsPair(text, at) ? at - 1 : at))
+    .sort((a, b) => a - b);
   const where = { id, field: field?.name };
   const range = { start, end };
   const onText = [
@@ -57,5 +116,11 @@ export function randomEdit(random: Random, blocks: Loose[]): object {
     ...["insert", "delete", "duplicate"].map((verb) => () => command(`table.${verb}${line}s`, { id, at: size(axis) })),
     () => command(`table.move${line}`, { id, from: size(axis), to: size(axis) }),
   ]);
-  return pick(random, [...inserts, ...onBlock, ...onBlock, ...(field ? [...onText, ...onText] : []), ...(block.type === "table" ? [...onTable, ...onTable] : [])])();
+  return pick(random, [
+    ...inserts,
+    ...onBlock,
+    ...onBlock,
+    ...(field ? [...onText, ...onText] : []),
+    ...(block.type === "table" ? [...onTable, ...onTable] : []),
+  ])();
 }
