@@ -2,7 +2,7 @@ import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
 import { type JsonObject, keysOf } from "../src/document/json.js";
 import type { Block, BlockNode } from "../src/document/model.js";
-import { deleteBlock, moveBlock } from "../src/plan/arrange.js";
+import { deleteBlock } from "../src/plan/arrange.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import { patchedData, withoutNulls } from "../src/plan/data.js";
 import type { Draft } from "../src/plan/draft.js";
@@ -12,6 +12,7 @@ import { checkDeletable } from "../src/plan/locks.js";
 import { findSpot, placement, position, refusal } from "../src/plan/place.js";
 import { checkTunes } from "../src/plan/plugin-data.js";
 import { capped } from "../src/plan/report.js";
+import { moveWithHeld } from "../src/plan/toggles.js";
 import { requireKnown } from "../src/read/lookup.js";
 import { blockId } from "../src/read/refs.js";
 import { convertBlock } from "./block-convert.js";
@@ -124,7 +125,7 @@ const move = defineCommand({
   example: { id: "intro", position: "end" },
   everyday: true,
   run(draft, { id, ...where }) {
-    moveBlock(draft, target(draft, id), findSpot(draft, where));
+    moveWithHeld(draft, target(draft, id), findSpot(draft, where));
     return { id };
   },
 });

@@ -36,7 +36,8 @@ const read = defineCommand({
 const find = defineCommand({
   name: "doc.find",
   summary: "Find text, blocks of a type, or both.",
-  guidance: "Ignores case, accents and repeated spaces unless matchCase. Curly and straight quotes match each other.",
+  guidance:
+    "Ignores case, accents, ligatures and repeated spaces unless matchCase. Curly and straight quotes match each other.",
   args: z.object({
     text: z.string().min(1).optional(),
     type: z.string().optional(),
@@ -70,7 +71,7 @@ const find = defineCommand({
         note(() => ({ ...named, snippet: shorten(blockText(block, draft.catalog) ?? "", 2 * CONTEXT) || undefined }));
         continue;
       }
-      for (const field of draft.catalog.fields(block)) {
+      for (const field of draft.catalog.texts(block)) {
         const text = plainText(textOf(block, field));
         const edit =
           field.kind === "rich" ? undefined : (draft.catalog.of(block)?.guarded?.[field.name] ?? "text.replace");

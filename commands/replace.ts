@@ -1,53 +1,197 @@
 import * as z from "zod";
 import { textOf } from "../src/document/catalog.js";
-import { richInput } from "../src/document/rich/schema.js";
-import { plainText, type Rich } from "../src/document/rich/text.js";
+import { type Field, storedAt } from "../src/document/field.js";
+import { getAt } from "../src/document/json.js";
+import type { Block } from "../src/document/model.js";
+import type { Search, Span } from "../src/document/rich/find.js";
+import { escapeText } from "../src/document/rich/html-read.js";
+import { isEvidentlyHtml, shownText } from "../src/document/rich/html-source.js";
+import { type RichInput, richInput } from "../src/document/rich/schema.js";
+import { Cursor, type Delta, EMBED, plainText, type Rich } from "../src/document/rich/text.js";
 import { defineCommand } from "../src/plan/command.js";
-import { matchesIn, searchFor } from "../src/plan/text.js";
+import type { Draft } from "../src/plan/draft.js";
+import { matchesIn, searchFor, writeText } from "../src/plan/text.js";
 import { blockId } from "../src/read/refs.js";
 import { onward } from "../src/read/scope.js";
 import { replaceSpans } from "./text.js";
+
+const args = z.object({
+  find: z.string().min(1),
+  with: richInput,
+  rootId: blockId.optional(),
+  matchCase: z.boolean().optional(),
+  wholeWord: z.boolean().optional(),
+  skip: z.array(z.literal("code")).optional(),
+});
+
+type Reason = "title" | "guarded" | "accents" | "code" | "markup" | "address" | "setting";
+
+/** The matches in one field that were left alone for one reason. */
+interface Skip {
+  id?: string;
+  field: string;
+  reason: Reason;
+  count: number;
+}
+
+const MAX_SKIPS = 20;
+/** A web or mail address that is written out in a text. */
+const ADDRESS = /\b(?:https?:\/\/|www\.)[^\s<>"'`\uFFFC]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/gi;
+/** A search for something like this is meant for addresses too. */
+const PART_OF_ADDRESS = /\w[./@]\w|:\/\//;
+
+/** One run of `doc.replace`. */
+class Replacement {
+  readonly #draft: Draft;
+  readonly #args: z.output<typeof args>;
+  /** What `doc.find` finds, and what of that has the right accents. */
+  readonly #loose: Search;
+  readonly #strict: Search;
+  readonly #meansAddresses: boolean;
+  readonly #skips: Skip[] = [];
+  #count = 0;
+  #inCode = 0;
+
+  constructor(draft: Draft, given: z.output<typeof args>) {
+    [this.#draft, this.#args] = [draft, given];
+    this.#loose = searchFor(draft, given.find, given);
+    this.#strict = searchFor(draft, given.find, { ...given, matchAccents: true });
+    this.#meansAddresses = PART_OF_ADDRESS.test(given.find);
+  }
+
+  inTitle(): void {
+    this.#skip(undefined, "title", "title", this.#found(String(this.#draft.page().title ?? "")));
+  }
+
+  inBlock(block: Block): void {
+    const { catalog } = this.#draft;
+    for (const field of catalog.texts(block)) {
+      const rich = textOf(block, field);
+      const text = plainText(rich);
+      const isSource =
+        field.kind === "plain" &&
+        !field.role &&
+        (field.path.at(-1) === "html" || (field.ofPlugin && isEvidentlyHtml(text)));
+      if (catalog.of(block)?.guarded?.[field.name]) this.#skip(block, field.name, "guarded", this.#found(text));
+      else if (isSource) this.#inSource(block, field, rich);
+      else this.#inText(block, field, rich);
+    }
+    for (const field of catalog.settings(block))
+      this.#skip(block, field.name, "setting", this.#found(String(storedAt(block, field))));
+  }
+
+  result(): object {
+    const total = (skips: Skip[]): number => skips.reduce((sum, { count }) => sum + count, 0);
+    const accents = total(this.#skips.filter(({ reason }) => reason === "accents"));
+    if (accents > 0) {
+      const message = `Left alone: ${accents} with other accents. To replace those too, search for them as they are spelt.`;
+      this.#draft.warn("ACCENTS_DIFFER", message, { count: accents });
+    }
+    return {
+      count: this.#count,
+      ...(this.#inCode > 0 && { inCode: this.#inCode }),
+      ...(this.#skips.length > 0 && { skipped: total(this.#skips), skips: this.#skips.slice(0, MAX_SKIPS) }),
+    };
+  }
+
+  #inText(block: Block, field: Field, rich: Rich): void {
+    for (const { embed } of rich) if (embed?.html) this.#skip(block, field.name, "markup", this.#found(embed.html));
+    if (this.#meansAddresses) {
+      for (const href of new Set(rich.map(({ marks }) => getAt(marks, ["link", "href"]))))
+        if (typeof href === "string") this.#skip(block, field.name, "address", this.#found(href));
+    }
+    const cursor = new Cursor(rich);
+    let read = 0;
+    const spans = this.#matches(block, field, plainText(rich)).filter(({ start, end }) => {
+      cursor.take(start - read);
+      read = end;
+      const matched = cursor.take(end - start);
+      const has = (mark: string): boolean => matched.some(({ marks }) => marks?.[mark]);
+      const isCode = field.role === "code" || has("code");
+      const reason =
+        has("tag:script") || has("tag:style") ? "markup" : isCode && this.#args.skip?.includes("code") && "code";
+      if (reason) this.#skip(block, field.name, reason, 1);
+      else if (isCode) this.#inCode++;
+      return !reason;
+    });
+    if (spans.length === 0) return;
+    const input: RichInput = field.kind === "plain" ? this.#plainInput() : this.#args.with;
+    replaceSpans(this.#draft, { block: this.#draft.block(block.id), field, rich, spans }, input, true, this.#args.find);
+    this.#count += spans.length;
+  }
+
+  /** Replaces in a plain field that holds HTML, such as a raw block's, and there only in the text that it shows. */
+  #inSource(block: Block, field: Field, rich: Rich): void {
+    const html = plainText(rich);
+    const { text, origin } = shownText(html);
+    const source = ({ start, end }: Span): Span => ({ start: origin[start] ?? 0, end: origin[end] ?? 0 });
+    for (const { index } of text.matchAll(new RegExp(EMBED, "g")))
+      this.#skip(block, field.name, "markup", this.#found(html.slice(origin[index], origin[index + 1])));
+    const spans = this.#args.find.includes(EMBED) ? [] : this.#matches(block, field, text).map(source);
+    if (spans.length === 0) return;
+    const insert = { text: escapeText(this.#plainInput()) };
+    this.#draft.budget?.checkRoom(spans.length * insert.text.length);
+    const delta = spans.flatMap(({ start, end }, index): Delta => {
+      const kept = start - (spans[index - 1]?.end ?? 0);
+      return [...(kept > 0 ? [{ retain: kept }] : []), ...(insert.text ? [{ insert }] : []), { delete: end - start }];
+    });
+    writeText(this.#draft, { block: this.#draft.block(block.id), field, rich, spans }, delta);
+    this.#count += spans.length;
+  }
+
+  /** The matches that have the right accents, and are not inside an address. */
+  #matches(block: Block, field: Field, text: string): Span[] {
+    const spans = matchesIn(this.#draft, this.#strict, text);
+    const mayDiffer = !this.#args.matchCase && /[^\0-\x7f]/.test(this.#args.find + text);
+    if (mayDiffer) this.#skip(block, field.name, "accents", this.#found(text) - spans.length);
+    if (spans.length === 0 || this.#meansAddresses) return spans;
+    const addresses = Array.from(text.matchAll(ADDRESS), ({ 0: { length }, index }) => ({
+      start: index,
+      end: index + length,
+    }));
+    let next = 0;
+    const outside = spans.filter(({ start, end }) => {
+      while ((addresses[next]?.end ?? Number.POSITIVE_INFINITY) <= start) next++;
+      return end <= (addresses[next]?.start ?? end);
+    });
+    this.#skip(block, field.name, "address", spans.length - outside.length);
+    return outside;
+  }
+
+  #plainInput(): string {
+    const input = this.#args.with;
+    return typeof input === "string" ? input : plainText(input as Rich);
+  }
+
+  #found(text: string): number {
+    return matchesIn(this.#draft, this.#loose, text).length;
+  }
+
+  #skip(block: Block | undefined, field: string, reason: Reason, count: number): void {
+    if (count <= 0) return;
+    const same = this.#skips
+      .slice(-4)
+      .find((skip) => skip.id === block?.id && skip.field === field && skip.reason === reason);
+    if (same) same.count += count;
+    else this.#skips.push({ id: block?.id, field, reason, count });
+  }
+}
 
 export const replaceEverywhere = defineCommand({
   name: "doc.replace",
   summary: "Replace text throughout the document, or under rootId, keeping its marks.",
   guidance:
-    "Matches as doc.find does. The title, database rows' values and blocks of unknown types are left alone, and counted as skipped.",
-  args: z.object({
-    find: z.string().min(1),
-    with: richInput,
-    rootId: blockId.optional(),
-    matchCase: z.boolean().optional(),
-    wholeWord: z.boolean().optional(),
-  }),
-  result: "{count, skipped?}",
+    "Matches as doc.find does, but accents count. The title, database rows' values, markup, addresses and plugins' settings are left alone, and so is code with skip: [\"code\"]. skips says where and why, for the first 20 places. inCode is the part of count that was in code.",
+  args,
+  result: "{count, inCode?, skipped?, skips?: [{id?, field, reason, count}]}",
   example: { find: "peas", with: "beans" },
   everyday: true,
-  run(draft, { find, with: input, rootId, ...options }) {
-    const search = searchFor(draft, find, options);
-    const root = rootId === undefined ? undefined : draft.block(rootId, "/rootId");
-    let [count, skipped] = [0, root ? 0 : matchesIn(draft, search, String(draft.page().title ?? "")).length];
-    for (const [{ id }] of [
-      ...(root ? [[root] as const] : []),
-      ...onward(draft, root?.id ?? null, Number.POSITIVE_INFINITY),
-    ]) {
-      for (const field of draft.catalog.fields(draft.block(id))) {
-        const block = draft.block(id);
-        const [type, rich] = [draft.catalog.of(block), textOf(block, field)];
-        const spans = matchesIn(draft, search, plainText(rich));
-        if (!type || type.guarded?.[field.name]) skipped += spans.length;
-        else if (spans.length > 0) {
-          replaceSpans(
-            draft,
-            { block, field, rich, spans },
-            field.kind === "plain" && typeof input !== "string" ? plainText(input as Rich) : input,
-            true,
-            find,
-          );
-          count += spans.length;
-        }
-      }
-    }
-    return { count, ...(skipped > 0 && { skipped }) };
+  run(draft, given) {
+    const root = given.rootId === undefined ? undefined : draft.block(given.rootId, "/rootId");
+    const replacement = new Replacement(draft, given);
+    if (root) replacement.inBlock(root);
+    else replacement.inTitle();
+    for (const [block] of [...onward(draft, root?.id ?? null, Number.POSITIVE_INFINITY)]) replacement.inBlock(block);
+    return replacement.result();
   },
 });

@@ -22,7 +22,7 @@ import {
 import { deltaBytes, STEPS } from "../src/plan/budget.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
-import { findTargets, type Range, range, type Target, writeText } from "../src/plan/text.js";
+import { findTargets, type Range, range, type Target, takesMarks, writeText } from "../src/plan/text.js";
 import { blockId } from "../src/read/refs.js";
 import { didYouMean } from "../src/toolkit/nearest.js";
 
@@ -200,7 +200,7 @@ const format = defineCommand({
     const names = [unset].flat();
     if (!set && names.length === 0) throw new CoscribeError("INVALID_ARGS", "Give set, unset or both.");
     for (const target of findTargets(draft, id, field, where)) {
-      if (target.field.kind === "plain") {
+      if (!takesMarks(target.field)) {
         throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${target.field.name} is plain text, which takes no marks.`, {
           path: "/field",
         });

@@ -1,33 +1,21 @@
 import type { BlockType } from "./block-type.js";
 import type { DialectRules } from "./dialect.js";
+import { type Field, type Shaped, spanOf, storedAt } from "./field.js";
 import { getAt, isObject, type Json, type JsonObject, mapAt, type Path } from "./json.js";
 import type { Dialect } from "./model.js";
+import { addedFields, pluginFields, tuneFields } from "./plugins/fields.js";
 import type { InlineTool } from "./rich/accept.js";
 import { fromHtml } from "./rich/html-read.js";
+import { paragraphsIn } from "./rich/html-source.js";
 import { isRich, type Rich, tidy, toRich } from "./rich/text.js";
 
-/**
- * A place in a block's data that holds text. Kind `html` is an HTML string in a block of unknown type, which is kept as
- * stored until it is edited.
- */
-export interface Field {
-  name: string;
-  path: Path;
-  kind: "rich" | "plain" | "html";
-}
+export type { Field };
 
 export interface Customs {
   inlineTools?: InlineTool[];
   /** The host application's settings for a type, by type name. They take precedence over the type's own `hidden`. */
   overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
 }
-
-type Shaped = { type: string; data: JsonObject };
-
-// In a block of unknown type, strings under these keys are URLs or code. HTML escaping would break them, so they are
-// treated as plain text.
-export const URL_KEY = /(url|href|link|src|source|embed|photo)s?$/i;
-const CODE_KEY = /^(code|id)$|[a-z]Id$/;
 
 /** The block types of one dialect, the host's own included. */
 export class Catalog {
@@ -76,49 +64,54 @@ export class Catalog {
     return typeof rich === "function" ? rich(block.data) : rich.map((name) => name.split("."));
   }
 
-  /** The text that a block holds, rich fields first. */
+  /** The texts in a block's data: those that its type declares, rich fields first, or else its prose and code. */
   fields(block: Shaped): Field[] {
     const type = this.of(block);
-    if (!type) return this.#strings(block.data, []);
+    if (!type) return pluginFields(this, block.type, block.data).filter(({ role }) => role !== "setting");
     const at = (path: Path): Json | undefined => getAt(block.data, path);
     const rich = this.richPaths(block, type).filter((path) => isRich(at(path)));
     const plain = (type.plain ?? []).map((name) => name.split(".")).filter((path) => typeof at(path) === "string");
     return [...rich.map((path) => field(path, "rich")), ...plain.map((path) => field(path, "plain"))];
   }
 
-  #strings(value: Json | undefined, path: Path): Field[] {
-    if (typeof value === "string") {
-      const html = this.rules.text === "html" && ![URL_KEY, CODE_KEY].some((key) => key.test(keyOf(path)));
-      return [field(path, html ? "html" : "plain")];
-    }
-    if (this.rules.text === "segments" && looksLikeSegments(value)) return [field(path, "rich")];
-    if (Array.isArray(value)) return value.flatMap((item, index) => this.#strings(item, [...path, index]));
-    return isObject(value) ? Object.entries(value).flatMap(([key, item]) => this.#strings(item, [...path, key])) : [];
+  /** `fields`, and then the prose that plugins have added to the block's data and tunes. */
+  allFields(block: Shaped): Field[] {
+    const own = this.fields(block);
+    return [...own, ...(this.of(block) ? addedFields(this, block, own) : []), ...tuneFields(this, block.tunes)];
+  }
+
+  /** All that there is to read in a block: `allFields`, with each paragraph of a plugin's HTML as a text of its own. */
+  texts(block: Shaped): Field[] {
+    return this.allFields(block).flatMap((whole) => (whole.kind === "html" ? paragraphsOf(block, whole) : whole));
+  }
+
+  /** The strings of a block of unknown type that are not text, such as its addresses and its alignment. */
+  settings(block: Shaped): Field[] {
+    return this.of(block) ? [] : pluginFields(this, block.type, block.data).filter(({ role }) => role === "setting");
   }
 }
 
-/** The last key of `path` that is not an array index. */
-export function keyOf(path: Path): string {
-  return String(path.findLast((key) => !/^\d+$/.test(String(key))) ?? "");
-}
-
 function field(path: Path, kind: Field["kind"]): Field {
-  return { name: path.join("."), path, kind };
+  const name = path.join(".");
+  return { name, path, kind, ...(kind === "plain" && name === "code" && { role: "code" }) };
 }
 
-/**
- * Guesses whether a value in a block of unknown type is rich text. A plugin's list of `{text}` items is ruled out if an
- * item has other keys, or if `tidy` would join two items, since an edit would then merge them.
- */
-export function looksLikeSegments(value: Json | undefined): value is Rich {
-  const plain = (segment: object): boolean => Object.keys(segment).every((key) => /^(text|embed|marks)$/.test(key));
-  return isRich(value) && value.length > 0 && value.every(plain) && tidy(value).length === value.length;
+function paragraphsOf(block: Shaped, whole: Field): Field[] {
+  const html = String(storedAt(block, whole));
+  const spans = paragraphsIn(html) ?? [];
+  if (spans.length === 0) return [whole];
+  return spans.map(({ start, end }, index) => ({
+    ...whole,
+    name: spans.length > 1 ? `${whole.name}.${index}` : whole.name,
+    fromEnd: { start: html.length - start, end: html.length - end },
+  }));
 }
 
-export function textOf(block: Shaped, { path, kind }: Field): Rich {
-  const value = getAt(block.data, path);
+export function textOf(block: Shaped, field: Field): Rich {
+  const value = storedAt(block, field);
   if (typeof value !== "string") return (value ?? []) as Rich;
-  return kind === "html" ? fromHtml(value) : toRich(value);
+  const { start, end } = spanOf(value, field);
+  return field.kind === "html" ? fromHtml(value.slice(start, end)) : toRich(value);
 }
 
 export type Catalogs = Record<Dialect, Catalog>;

@@ -50,7 +50,9 @@ export type ErrorCode = keyof typeof ERRORS;
 
 /** Every warning code, with its meaning. */
 export const WARNINGS = {
+  ACCENTS_DIFFER: "Text matches only when accents are ignored. `doc.replace` left it alone; a text command used it.",
   AMBIGUOUS_MATCH: "The text occurs several times, and the first was used.",
+  ASSUMED_HTML: "A plugin's string may be plain text or HTML. The edit needed HTML, and was written so.",
   CONVERT_DEGRADED: "Converting the document to Blok 2 lost a detail.",
   CORRECTED: "Something was left out or adjusted to fit the block.",
   DEMOTED: "A heading in a table cell became a paragraph.",

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { BlockType } from "../document/block-type.js";
-import { type Field, keyOf, textOf } from "../document/catalog.js";
+import { textOf } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
+import { type Field, storedAt } from "../document/field.js";
 import { equal, getAt, type JsonObject, keysOf, mapAt, own, setAt } from "../document/json.js";
 import type { Block } from "../document/model.js";
 import { acceptRich, checkScripts } from "../document/rich/accept.js";
@@ -10,7 +11,7 @@ import type { RichInput } from "../document/rich/schema.js";
 import { isRich, type Rich } from "../document/rich/text.js";
 import { check, pointer } from "../toolkit/schema.js";
 import type { Draft } from "./draft.js";
-import { checkAddress } from "./plugin-data.js";
+import { checkPluginText, keepsMarkup } from "./plugin-data.js";
 
 export interface DataOptions {
   /** JSON pointer to the data argument. */
@@ -87,20 +88,14 @@ function warnLeftOut(draft: Draft, type: BlockType, key: string, blockId?: strin
 export function checkEditedText(draft: Draft, block: Block, field: Field, text: string): void {
   const type = draft.catalog.of(block);
   const key = String(field.path[0]);
-  if (type) {
-    checkWritable(type, key, { path: "" }, "/field");
-    const schema = field.path.length === 1 && type.data.shape[key];
-    if (schema) validate(type, schema, text, "");
-    if (field.kind === "plain") checkOwnSchema(type, setAt(block.data, field.path, text) as JsonObject, "", block.data);
-    return;
-  }
-  const old = String(getAt(block.data, field.path));
-  checkAddress(text, field.path, old);
-  // URLs and ids are stored unescaped, but a plugin may put them in its HTML, so refuse `<`, `>` and new quotes.
-  const unescaped = field.kind === "plain" && draft.rules.text === "html" && keyOf(field.path) !== "code";
-  if (unescaped && (/[<>]/.test(text) || text.split('"').length > old.split('"').length)) {
-    throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or id, which takes no <, > or ".`);
-  }
+  if (field.ofPlugin) checkPluginText(draft, field, String(storedAt(block, field)), text);
+  if (!type || field.inTunes) return;
+  checkWritable(type, key, { path: "" }, "/field");
+  // Raw HTML may hold markup that an agent could not write. The words between it can still be edited.
+  if (field.name === "html" && keepsMarkup(String(block.data.html), text)) return;
+  const schema = field.path.length === 1 && type.data.shape[key];
+  if (schema) validate(type, schema, text, "");
+  if (field.kind === "plain") checkOwnSchema(type, setAt(block.data, field.path, text) as JsonObject, "", block.data);
 }
 
 function isPlainOption(old: unknown, value: unknown): boolean {

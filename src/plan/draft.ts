@@ -86,6 +86,11 @@ export class Draft implements Reader {
     return this.#page;
   }
 
+  /** The ids of the blocks that were added, moved or removed. */
+  get placed(): Pick<ReadonlySet<string>, "has" | "size"> {
+    return this.#placed;
+  }
+
   /** The block, or `BLOCK_NOT_FOUND` pointing at the argument `path`. */
   block(id: string, path = "/id"): Block {
     return requireBlock(this, id, path);

@@ -10,6 +10,7 @@ import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
 import { checkLocks } from "./locks.js";
 import { spellChanges } from "./spell.js";
+import { recountToggles } from "./toggles.js";
 
 /** A batch that has run successfully on a draft. The real document is not changed yet. */
 export interface Plan {
@@ -90,6 +91,7 @@ export function* planSteps(
   draft.budget = undefined;
   const replays = batch.steps.some(({ command }) => command.unbudgeted);
   if (draft.rules.isMarkdown) spellChanges(draft, replays);
+  recountToggles(draft, replays);
   const { ops, changes } = draft.finish();
   checkLocks(changes, draft.unlocked);
   return { draft, ops, changes, results, refs: Object.fromEntries(refs), named };

@@ -1,8 +1,11 @@
-import { keyOf, URL_KEY } from "../document/catalog.js";
+import type { Field } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, type Path } from "../document/json.js";
+import { keyOf, URL_KEY } from "../document/plugins/strings.js";
+import { isEvidentlyHtml, markupOf } from "../document/rich/html-source.js";
 import { isSafeMediaUrl, unsafeHtml } from "../document/rich/safety.js";
 import { pointer } from "../toolkit/schema.js";
+import type { Draft } from "./draft.js";
 
 // Tunes and unknown types belong to plugins, which may use any string as an address or as HTML.
 
@@ -10,10 +13,46 @@ import { pointer } from "../toolkit/schema.js";
  * Refuses an unsafe URL in a plugin's data. A string counts as a URL if its key says so, or the value it replaces is
  * one.
  */
-export function checkAddress(text: string, at: Path, old: Json | undefined, path?: string): void {
+function checkAddress(text: string, at: Path, old: Json | undefined, path?: string): void {
   const isAddress = URL_KEY.test(keyOf(at)) || (typeof old === "string" && /^https?:\/\/\S+$/.test(old));
   if (!isAddress || isSafeMediaUrl(text)) return;
   throw new CoscribeError("DATA_REJECTED", `${at.join(".")} would be a URL with an unsafe scheme.`, { path });
+}
+
+/** The start of a tag that runs or loads something, or of an attribute that does. */
+const ACTIVE_TAG =
+  /<(script|style|link|meta|base|iframe|frame|object|embed|img|image|svg|math|form|video|audio)(?![\w-])/gi;
+const ACTIVE_ATTRIBUTE = /[\s/"'](on[a-z]+|style|href|src|srcdoc|action|formaction)\s*=/gi;
+
+function activeParts(text: string): number {
+  const firstTag = text.search(/<[a-z]/i);
+  if (firstTag < 0) return 0;
+  return (text.match(ACTIVE_TAG)?.length ?? 0) + (text.slice(firstTag).match(ACTIVE_ATTRIBUTE)?.length ?? 0);
+}
+
+/** Whether an edit of some HTML has changed only the text that it shows. */
+export function keepsMarkup(old: string, next: string): boolean {
+  return next.split("<").length <= old.split("<").length && markupOf(old) === markupOf(next);
+}
+
+/** Refuses new text for a plugin's field that would be unsafe there, or that would not read back as it was given. */
+export function checkPluginText(draft: Draft, field: Field, old: string, text: string): void {
+  if (field.role !== "code") checkAddress(text, field.path, old);
+  if (field.kind !== "plain" || draft.rules.text !== "html" || keyOf(field.path) === "code") return;
+  // These strings are stored unescaped, but a plugin may put them in its HTML.
+  if (field.role === "setting") {
+    if (!/[<>]/.test(text) && text.split('"').length <= old.split('"').length) return;
+    throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or a setting, which takes no <, > or ".`);
+  }
+  const becomesHtml = field.role !== "code" && isEvidentlyHtml(text) && !isEvidentlyHtml(old);
+  if (!becomesHtml && activeParts(text) <= activeParts(old)) return;
+  throw new CoscribeError(
+    "DATA_REJECTED",
+    `${field.name} is stored as plain text, and its plugin could take this for HTML.`,
+    {
+      hint: "Leave out the tags and entities.",
+    },
+  );
 }
 
 /** Refuses tunes that hold an unsafe URL or unsafe HTML. Values that are the same in `old` are not checked. */

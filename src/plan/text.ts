@@ -1,12 +1,15 @@
 import * as z from "zod";
-import { type Field, textOf } from "../document/catalog.js";
+import { textOf } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
-import { getAt } from "../document/json.js";
+import { editPath, type Field, spanOf, storedAt } from "../document/field.js";
+import { equal } from "../document/json.js";
+import { deltaBetween } from "../document/merge/edits.js";
 import type { Block } from "../document/model.js";
 import { checkScripts } from "../document/rich/accept.js";
 import { type FindOptions, finder, nearestText, type Search, type Span } from "../document/rich/find.js";
+import { isEvidentlyHtml } from "../document/rich/html-source.js";
 import { toHtml } from "../document/rich/html-write.js";
-import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair } from "../document/rich/text.js";
+import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair, toRich } from "../document/rich/text.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { STEPS } from "./budget.js";
 import { checkEditedText } from "./data.js";
@@ -41,18 +44,18 @@ export interface Target {
   spans: Span[];
 }
 
-/**
- * The text fields that a command may edit: the named one, or without a name all those of a known type. Throws if none.
- */
-function candidates(draft: Draft, block: Block, name: string | undefined): [Field, ...Field[]] {
+/** The text fields that a command may edit: the named one, or without a name all of them. Throws if there is none. */
+function candidates(draft: Draft, block: Block, name: string | undefined, searches: boolean): [Field, ...Field[]] {
   if (block.type === "database-comment") {
     throw new CoscribeError("ANNOTATION_BLOCK", "A comment is changed with database.editComment.", { path: "/id" });
   }
-  const fields = draft.catalog.fields(block);
+  const fields = draft.catalog.texts(block);
   const type = draft.catalog.of(block);
   const wanted = name?.replace(/^data\./, "");
-  const [first, ...rest] =
-    wanted === undefined ? (type ? fields : []) : fields.filter((field) => field.name === wanted);
+  // Offsets mean a block's main text, and among a plugin's several texts none is known to be that.
+  const main = fields.filter((field) => !field.inTunes && (!type || !field.ofPlugin));
+  const unnamed = searches ? fields : type || main.length === 1 ? main : [];
+  const [first, ...rest] = wanted === undefined ? unnamed : fieldsNamed(draft, block, fields, wanted, searches);
   if (first) return [first, ...rest];
   // A declared plain field that the block lacks, such as a caption, can still be edited, which creates it.
   const absent = type?.plain?.find((plain) => plain === (wanted ?? plain));
@@ -71,6 +74,15 @@ function candidates(draft: Draft, block: Block, name: string | undefined): [Fiel
   });
 }
 
+/** A setting can be edited by its name. So can a plugin's HTML of several paragraphs, whole or through a search. */
+function fieldsNamed(draft: Draft, block: Block, texts: Field[], name: string, searches: boolean): Field[] {
+  const named = (fields: Field[]): Field[] => fields.filter((field) => field.name === name);
+  if (named(texts).length > 0) return named(texts);
+  const [whole] = named(draft.catalog.allFields(block));
+  if (!whole) return named(draft.catalog.settings(block));
+  return searches ? texts.filter((field) => equal(editPath(field), editPath(whole))) : [whole];
+}
+
 /** Resolves a range. Without a field name, a search covers all of the block's fields and offsets mean its first. */
 export function findTargets(
   draft: Draft,
@@ -80,7 +92,7 @@ export function findTargets(
   path = "/range",
 ): Target[] {
   const block = draft.block(id);
-  const fields = candidates(draft, block, name);
+  const fields = candidates(draft, block, name, where !== "all" && "find" in where);
   if (where === "all" || "start" in where) {
     const rich = textOf(block, fields[0]);
     const text = plainText(rich);
@@ -91,16 +103,28 @@ export function findTargets(
     throw new CoscribeError("INVALID_ARGS", "Give either all or occurrence, not both.", { path });
   }
 
-  const find = searchFor(draft, where.find, where);
-  const searched = fields.map((field) => {
-    const rich = textOf(block, field);
-    return { block, field, rich, spans: matchesIn(draft, find, plainText(rich)) };
-  });
+  const search = (matchAccents: boolean): Target[] => {
+    const find = searchFor(draft, where.find, { ...where, matchAccents });
+    return fields.map((field) => {
+      const rich = textOf(block, field);
+      return { block, field, rich, spans: matchesIn(draft, find, plainText(rich)) };
+    });
+  };
+  const exact = search(true);
+  // `occurrence` counts what `doc.find` lists, which ignores accents.
+  const isExact = where.occurrence === undefined && exact.some(({ spans }) => spans.length > 0);
+  const searched = isExact ? exact : search(false);
   const found = searched.filter((target) => target.spans.length > 0);
-  if (where.all && found.length > 0) return found;
   const matches = found.flatMap((target) => target.spans.map((span) => ({ ...target, spans: [span] })));
   const chosen = matches[(where.occurrence ?? 1) - 1];
   if (!chosen) throw notFound(block, where.find, matches.length, searched, path);
+  const [span] = chosen.spans as [Span];
+  if (!exact.some(({ field, spans }) => field === chosen.field && spans.some((other) => equal(other, span)))) {
+    const used = quoted(plainText(chosen.rich).slice(span.start, span.end));
+    const message = `${quoted(where.find)} was taken to mean ${used}, whose accents differ.`;
+    draft.warn("ACCENTS_DIFFER", message, { blockId: id, field: chosen.field.name });
+  }
+  if (where.all) return found;
   if (matches.length > 1 && where.occurrence === undefined) {
     const message = `${quoted(where.find)} occurs ${matches.length} times; the first was used. Give occurrence to choose.`;
     draft.warn("AMBIGUOUS_MATCH", message, { blockId: id, field: chosen.field.name, count: matches.length });
@@ -167,22 +191,44 @@ function checkedSpan(
   throw new CoscribeError("RANGE_OUT_OF_BOUNDS", message, { path, details: { length: text.length } });
 }
 
+/** Whether a field can take bold, links and the like. */
+export function takesMarks({ kind, mayBeHtml }: Field): boolean {
+  return kind !== "plain" || mayBeHtml === true;
+}
+
 /** Applies a delta to a target's field, and returns the field's new length. */
 export function writeText(draft: Draft, { block, field, rich }: Target, delta: Delta): number {
   const next = applyDelta(rich, delta);
+  const text = plainText(next);
   checkScripts(next, rich);
-  const path = ["data", ...field.path];
-  const stored = getAt(block.data, field.path);
-  if (field.kind === "plain") {
-    if (next.some((segment) => segment.marks || segment.embed)) {
-      throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${field.name} is plain text, which takes no marks or embeds.`);
-    }
-    checkEditedText(draft, block, field, plainText(next));
+  const path = editPath(field);
+  const marked = next.some((segment) => segment.marks || segment.embed);
+  if (marked && !takesMarks(field)) {
+    throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${field.name} is plain text, which takes no marks or embeds.`);
   }
-  if (field.kind === "html") {
-    checkEditedText(draft, block, field, plainText(next));
-    draft.edit(block.id, { op: "set", path, value: toHtml(next, draft.rules, String(stored)) });
-  } else if (stored === undefined || stored === null) draft.edit(block.id, { op: "set", path, value: plainText(next) });
+  const needsHtml = field.mayBeHtml && (marked || /<[a-z/!?]/i.test(text) || isEvidentlyHtml(text));
+  if (needsHtml) {
+    const message = `${field.name} was written as HTML. If the ${block.type} plugin takes plain text, it will show the markup.`;
+    draft.warn("ASSUMED_HTML", message, { blockId: block.id, field: field.name });
+  }
+  if (field.kind === "html" || needsHtml) {
+    checkEditedText(draft, block, { ...field, kind: "html" }, text);
+    writeHtml(draft, draft.block(block.id), field, next);
+    return text.length;
+  }
+  if (field.kind === "plain") checkEditedText(draft, block, field, text);
+  const stored = storedAt(block, field);
+  if (stored === undefined || stored === null) draft.edit(block.id, { op: "set", path, value: text });
   else if (delta.length > 0) draft.edit(block.id, { op: "text", path, delta });
-  return plainText(next).length;
+  return text.length;
+}
+
+/** Splices the stored string, so that what a person types into it meanwhile survives. */
+function writeHtml(draft: Draft, block: Block, field: Field, next: Rich): void {
+  const stored = String(storedAt(block, field));
+  const { start, end } = spanOf(stored, field);
+  const old = stored.slice(start, end);
+  const delta = deltaBetween(toRich(old), toRich(toHtml(next, draft.rules, old)));
+  if (delta.length === 0) return;
+  draft.edit(block.id, { op: "text", path: editPath(field), delta: start > 0 ? [{ retain: start }, ...delta] : delta });
 }

@@ -32,11 +32,11 @@ export interface Row {
  * All of a block's text: a line for each non-empty field, or for each table row. Undefined if it has no text fields.
  */
 export function blockRich(block: Block, catalog: Catalog): Rich | undefined {
-  const fields = catalog.fields(block);
+  const fields = catalog.texts(block);
   if (fields.length === 0) return undefined;
   const parts = fields.flatMap((field, index): Rich => {
     const rich = textOf(block, field);
-    const sameRow = block.type === "table" && field.path.length === 3 && field.path[2] !== 0;
+    const sameRow = block.type === "table" && !field.ofPlugin && field.path.length === 3 && field.path[2] !== 0;
     if (rich.every(({ text }) => text === "") && block.type !== "table") return [];
     return [{ text: index === 0 ? "" : sameRow ? " | " : "\n" }, ...rich];
   });
@@ -58,7 +58,7 @@ export function rowOf(
 ): Row {
   const type = catalog.of(block);
   const text = blockText(block, catalog);
-  const attrs = (type?.attrs ?? []).flatMap((name) => {
+  const attrs = (type ? (type.attrs ?? []) : settingNames(block, catalog)).flatMap((name) => {
     const value = getAt(block.data, name.split("."));
     // An inline data: URL can run to megabytes.
     return value === undefined || value === null
@@ -78,6 +78,12 @@ export function rowOf(
     ...(cell && { cell }),
     ...(full && details(block)),
   };
+}
+
+/** The first settings of a plugin's block, which its text does not show. */
+function settingNames(block: Block, catalog: Catalog): string[] {
+  const shown = catalog.settings(block).filter(({ path }) => path.length <= 2 && getAt(block.data, path) !== "");
+  return shown.slice(0, 8).map(({ name }) => name);
 }
 
 function details({ data, tunes, meta }: Block): Partial<Row> {

@@ -24,7 +24,7 @@ export function searchableOf(doc: Reader, catalog: Catalog, listedTitle?: string
     for (const id of doc.children(parent)) {
       const block = doc.get(id);
       if (!block || block.type === "database-comment") continue;
-      const texts = catalog.fields(block).map((field) => plainText(textOf(block, field)));
+      const texts = catalog.texts(block).map((field) => plainText(textOf(block, field)));
       const line = lineOf(id, texts.join("\n"));
       if (headingLevel(block) !== undefined) {
         passage = { kind: "section", lines: [line] };

@@ -1,11 +1,8 @@
+import { foldLetters } from "../document/rich/fold.js";
+
 // What counts as a word is part of the stored index: a change here needs a migration that empties it.
 
 const NOT_ASCII = /[^\0-\x7f]/;
-// Marks to drop: accents, vowel points, variation selectors and invisible joiners. Those that change a letter, as in
-// kana or Devanagari, stay.
-const IGNORED = /(?=\p{M})[\p{Script=Hebrew}\p{Script=Inherited}](?<![\u3099\u309a])|[\u00ad\u2060]|\u200d/gu;
-const PLAIN: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
-const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"];
 /** A character of a script that puts no spaces between words. */
 const UNSPACED = new RegExp(`[ー${SCRIPTS.map((script) => `\\p{Script=${script}}`).join("")}]`, "u");
@@ -24,20 +21,13 @@ export function fold(text: string): string {
       .toLowerCase()
       .replace(/[^a-z0-9]{2,}|[^a-z0-9 ]/g, " ")
       .trim();
-  return (
-    text
-      // Remove symbols before NFKD, or "Acme™" would become "acmetm".
-      .replace(/\p{So}/gu, " ")
-      .normalize("NFKD")
-      .toLowerCase()
-      .replace(IGNORED, "")
-      .normalize("NFC")
-      .replace(NOT_PLAIN, (letter) => PLAIN[letter] ?? letter)
-      .replace(PUNCTUATED, BREAK)
-      .replace(EACH_UNSPACED, " $& ")
-      .replace(/[^\p{L}\p{N}\p{M}¦]+/gu, " ")
-      .trim()
-  );
+  return foldLetters(text)
+    .normalize("NFC")
+    .replace(/\p{So}|\u20e3/gu, " ")
+    .replace(PUNCTUATED, BREAK)
+    .replace(EACH_UNSPACED, " $& ")
+    .replace(/[^\p{L}\p{N}\p{M}¦]+/gu, " ")
+    .trim();
 }
 
 function isUnspaced(word: string | undefined): boolean {

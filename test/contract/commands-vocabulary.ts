@@ -174,7 +174,7 @@ export function vocabulary({ open, edit, refuse, ask }: Kit) {
     };
     const { first, data } = await edit(page, c("doc.replace", { find: "peas", with: "kale", wholeWord: true }));
     expect([first, data("a").text, data("k").code]).toEqual([
-      { count: 2, skipped: 1 },
+      { count: 2, inCode: 1, skipped: 1, skips: [{ field: "title", reason: "title", count: 1 }] },
       [run("kale", { bold: true }), run(" or peaseblossom")],
       "kale",
     ]);

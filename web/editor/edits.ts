@@ -8,6 +8,7 @@ import { plainText } from "../../src/document/rich/text.js";
 import { Draft } from "../../src/plan/draft.js";
 import { checkLocks } from "../../src/plan/locks.js";
 import { takeBack } from "../../src/plan/merge/undo.js";
+import { recountToggles } from "../../src/plan/toggles.js";
 import { applyPlan } from "../../src/room/apply.js";
 import type { RoomDocument } from "../../src/room/layout.js";
 import { type Caret, caretAt, textAt } from "./place.js";
@@ -94,6 +95,8 @@ export class Edits {
   }
 
   #apply(draft: Draft): Made | undefined {
+    // The draft may be an undo.
+    recountToggles(draft, true);
     const { ops, changes } = draft.finish();
     if (ops.length === 0) return undefined;
     checkLocks(changes, draft.unlocked);

@@ -1,4 +1,5 @@
-import type { Catalog, Field } from "../catalog.js";
+import type { Catalog } from "../catalog.js";
+import { editPath, type Field } from "../field.js";
 import { equal, isObject, type Json, type JsonObject, keysOf, own, type Path } from "../json.js";
 import type { Block } from "../model.js";
 import type { Edit } from "../ops.js";
@@ -78,7 +79,7 @@ export function trimmed(delta: Delta): Delta {
 
 /** A block's text fields by their whole paths, such as `data.items.2`. */
 export function fieldsByPath(catalog: Catalog, block: Block): Map<string, Field> {
-  return new Map(catalog.fields(block).map((field) => [`data.${field.name}`, field]));
+  return new Map(catalog.allFields(block).map((field) => [editPath(field).join("."), field]));
 }
 
 /** Whether a value is merged item by item. An array that holds numbers, such as column widths, is one value. */
@@ -100,7 +101,7 @@ export function editsBetween(catalog: Catalog, from: Block, to: Block): Edit[] {
     if (equal(old, next)) return;
     const [kind, nextKind] = [fromFields.get(path.join("."))?.kind, toFields.get(toPath.join("."))?.kind];
     const holdsText = kind !== undefined || nextKind !== undefined;
-    if (holdsText && kind === nextKind && kind !== "html") {
+    if (kind && nextKind && (kind === "rich") === (nextKind === "rich")) {
       const delta = deltaBetween(asRich(old), asRich(next));
       if (delta.length > 0) edits.push({ op: "text", path, delta });
     } else if (!holdsText && isObject(old) && isObject(next)) object(old, next, path, toPath);

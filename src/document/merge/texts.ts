@@ -1,7 +1,7 @@
-import type { Catalog, Field } from "../catalog.js";
+import type { Catalog } from "../catalog.js";
 import type { BlockState } from "../changes.js";
 import type { BlockChars, CharRun } from "../chars.js";
-import { getAt } from "../json.js";
+import { editPath, type Field, storedAt } from "../field.js";
 import { type Block, parentOf, type Reader, walk } from "../model.js";
 import type { Edit } from "../ops.js";
 import { applyDelta, plainText, type Rich } from "../rich/text.js";
@@ -76,7 +76,7 @@ export class Texts {
     return [...this.#current].flatMap(([id, fields]) =>
       [...fields.values()].flatMap(({ text, field }): [string, Edit][] => {
         const delta = text.delta();
-        return delta.length > 0 ? [[id, { op: "text", path: ["data", ...field.path], delta }]] : [];
+        return delta.length > 0 ? [[id, { op: "text", path: editPath(field), delta }]] : [];
       }),
     );
   }
@@ -129,8 +129,8 @@ export class Texts {
   }
 }
 
-function richAt({ data }: Block, { path }: Field): Rich {
-  return asRich(getAt(data, path));
+function richAt(block: Block, field: Field): Rich {
+  return asRich(storedAt(block, field));
 }
 
 /** Merges the change `from` → `to` into `now`, for a single text with no document. `note` gets each part's outcome. */

@@ -79,7 +79,9 @@ export class Values {
       return (): Json | undefined => to;
     }
     // A key that is absent reads as an empty text.
-    if (kind && [from, to, now].every((value, side) => value === undefined || fields[side]?.kind === kind)) {
+    // A plugin's string merges as a string, also where an edit has shown it to be HTML.
+    const alike = (field: Field | undefined): boolean => !!field && (field.kind === "rich") === (kind === "rich");
+    if (kind && [from, to, now].every((value, side) => value === undefined || alike(fields[side]))) {
       this.#text(paths, note);
       return keep;
     }

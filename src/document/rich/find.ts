@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { foldLetters, letterAt, type Strictness } from "./fold.js";
 import { excerpt } from "./text.js";
 
 export interface Span {
@@ -9,6 +10,8 @@ export interface Span {
 export interface FindOptions {
   matchCase?: boolean;
   wholeWord?: boolean;
+  /** Whether accents count, as they do for a write. With `matchCase` they always do. */
+  matchAccents?: boolean;
 }
 
 /** Replaces curly quotes and no-break spaces with their ASCII forms. Offsets do not change. */
@@ -19,35 +22,38 @@ export function plainForms(text: string): string {
     .replace(/[\u00a0\u2007\u202f]/g, " ");
 }
 
-// Accents only: the combining marks of Indic scripts, kana and emoji change what a character is.
-const ACCENTS = /[\u0300-\u036f]/g;
 const NEEDS_FOLDING = /[^\n -~]| {2}/;
+const NOT_ASCII = /[^\0-\x7f]/;
 
 /**
- * Normalises a text for searching: `plainForms`, and unless `matchCase` also case, accents and runs of spaces. `origin`
- * maps offsets back to `original`, and is absent when they are the same.
+ * Normalises a text for searching: `plainForms`, `foldLetters`, and unless `exact` also runs of spaces. `origin` maps
+ * offsets back to `original`, and is absent when they are the same. `known` caches the folded letters.
  */
 function fold(
   original: string,
-  matchCase: boolean,
+  strictness: Strictness,
+  known: Map<string, string>,
   onFold?: (length: number) => void,
 ): { text: string; origin?: number[] } {
   const plain = plainForms(original);
-  if (matchCase) return { text: plain };
-  if (!NEEDS_FOLDING.test(plain)) return { text: plain.toLowerCase() };
+  const exact = strictness === "exact";
+  if (!(exact ? NOT_ASCII : NEEDS_FOLDING).test(plain)) return { text: exact ? plain : plain.toLowerCase() };
   onFold?.(plain.length);
   const pieces: string[] = [];
   const origin: number[] = [];
-  let at = 0;
-  for (const char of plain) {
-    let piece = char.toLowerCase();
-    if (char > "~") piece = piece.normalize("NFD").replace(ACCENTS, "").replace("ς", "σ");
-    if (char === " " || char === "\t") piece = pieces.at(-1) === " " ? "" : " ";
+  for (let at = 0; at < plain.length; ) {
+    const letter = letterAt(plain, at);
+    let piece = known.get(letter);
+    if (piece === undefined) {
+      piece = foldLetters(letter, strictness);
+      known.set(letter, piece);
+    }
+    if (!exact && (piece === " " || piece === "\t")) piece = pieces.at(-1) === " " ? "" : " ";
     if (piece) pieces.push(piece);
     for (let unit = 0; unit < piece.length; unit++) origin.push(unit === 0 ? at : -1);
-    at += char.length;
+    at += letter.length;
   }
-  origin.push(at);
+  origin.push(plain.length);
   return { text: pieces.join(""), origin };
 }
 
@@ -79,12 +85,14 @@ export type Search = (text: string, visit: (match: Span) => void) => void;
  */
 export function finder(
   needle: string,
-  { matchCase = false, wholeWord }: FindOptions = {},
+  { matchCase, matchAccents, wholeWord }: FindOptions = {},
   onFold?: (length: number) => void,
 ): Search {
-  const wanted = fold(needle, matchCase).text;
+  const strictness = matchCase ? "exact" : matchAccents ? "accents" : "loose";
+  const known = new Map<string, string>();
+  const wanted = fold(needle, strictness, known).text;
   return (original, visit): void => {
-    const { text, origin } = fold(original, matchCase, onFold);
+    const { text, origin } = fold(original, strictness, known, onFold);
     for (let at = wanted ? text.indexOf(wanted) : -1; at >= 0; ) {
       const [start = -1, end = -1] = [at, at + wanted.length].map((offset) => (origin ? origin[offset] : offset));
       const whole = isBoundary(original, start) && isBoundary(original, end);

@@ -6,6 +6,7 @@ import { type Embed, type Marks, type Rich, type Segment, tidy } from "./text.js
 
 /** An element's opening and closing tags as written in the source, and the marks that it stands for. */
 export interface Tag {
+  name: string;
   open: string;
   close: string;
   marks: Marks;
@@ -21,6 +22,23 @@ export interface Piece {
   tags: Tag[];
 }
 
+/** The source that leads from one list of open tags to the next. */
+export interface Transition {
+  from: Tag[];
+  source: string;
+}
+
+/** HTML taken apart, with all that is needed to spell it again. */
+export interface Spelling {
+  pieces: Piece[];
+  /** By the list of tags that each leads to. */
+  transitions: Map<Tag[], Transition>;
+  /** The end tags after the last piece. */
+  ending?: Transition;
+  /** A tag that the source ends in the middle of. Browsers show none of it. */
+  unfinished: string;
+}
+
 const EMBED_TAGS = new Set(
   "img p ul ol li div table hr input video audio iframe svg math canvas object embed picture wbr source track".split(
     " ",
@@ -28,6 +46,9 @@ const EMBED_TAGS = new Set(
 );
 
 const VOID_TAGS = new Set("area base br col embed hr img input link meta param source track wbr".split(" "));
+
+/** A browser opens these again when the end tag of an outer element cuts them short, as in `<b><i></b></i>`. */
+const REOPENED_TAGS = new Set("a b big code em font i nobr s small strike strong tt u".split(" "));
 
 // Each piece lists its open tags, which takes quadratic memory. Elements nested deeper than this become one embed.
 const MAX_OPEN_TAGS = 64;
@@ -37,12 +58,15 @@ type Attributes = Record<string, string>;
 /** Parses the inline HTML that Blok 1 and Editor.js store as rich text. */
 export function fromHtml(html: string): Rich {
   if (!/[<&\n\r]/.test(html)) return html === "" ? [] : [{ text: html }];
-  return tidy(htmlPieces(html).map((piece) => piece.segment));
+  return tidy(parseHtml(html).pieces.map((piece) => piece.segment));
 }
 
-export function htmlPieces(html: string): Piece[] {
+export function parseHtml(html: string): Spelling {
   const pieces: Piece[] = [];
+  const transitions = new Map<Tag[], Transition>();
   let tags: Tag[] = [];
+  /** The tags of the last piece, and the source of those that have opened or closed since. */
+  let pending: Transition = { from: tags, source: "" };
   let embed: { start: number; depth: number; value: Embed | undefined } | undefined;
   let piecesAtOpen = -1;
   let end = 0;
@@ -50,29 +74,59 @@ export function htmlPieces(html: string): Piece[] {
   let omitted = { at: -1, tags: "" };
 
   const push = (content: Segment, source: string): void => {
+    if (pending.from !== tags) {
+      transitions.set(tags, pending);
+      pending = { from: tags, source: "" };
+    }
     const marks = tags.length > 0 ? Object.assign({}, ...tags.map((tag) => tag.marks)) : undefined;
     pieces.push({ segment: { ...content, marks }, source, tags });
   };
+  /** Closes the innermost open element of this name. False if there is none. */
+  const close = (name: string, source: string): boolean => {
+    const index = tags.findLastIndex((tag) => tag.name === name);
+    const tag = tags[index];
+    if (!tag) return false;
+    if (pieces.length === piecesAtOpen) push({ text: "" }, "");
+    if (source.endsWith(">")) tag.close = source;
+    tags = tags.filter((inner, at) => at < index || (at > index && REOPENED_TAGS.has(inner.name)));
+    pending.source += source;
+    return true;
+  };
+  /** Takes in what the parser has passed over before `offset`: end tags that it has no element for, and the like. */
+  const catchUp = (offset: number): void => {
+    if (embed || offset <= end) return;
+    for (const source of html.slice(end, offset).split(/(?<=>)/)) {
+      const name = /^<\/([^\s/>]+)/.exec(source)?.[1]?.toLowerCase() ?? "";
+      if (!close(name, source)) push({ text: "" }, source);
+    }
+    end = offset;
+  };
   /** Returns the source of the current parser event, without any part that an earlier event consumed. */
   const consume = (): string => {
+    catchUp(parser.startIndex);
     const source = html.slice(Math.max(end, parser.startIndex), parser.endIndex + 1);
     end = Math.max(end, parser.endIndex + 1);
     return source;
   };
   const parser = new Parser({
-    onopentag(name: string, attributes: Attributes, implied: boolean): void {
-      const start = Math.max(end, parser.startIndex);
+    onopentag(name: string, attributes: Attributes): void {
       const open = consume();
       const value = embedOf(name, attributes);
       if (embed) embed.depth++;
       else if (name === "br") push({ text: "\n" }, open);
-      else if (value || EMBED_TAGS.has(name) || tags.length >= MAX_OPEN_TAGS) embed = { start, depth: 1, value };
+      else if (value || EMBED_TAGS.has(name) || tags.length >= MAX_OPEN_TAGS)
+        embed = { start: end - open.length, depth: 1, value };
       else {
-        tags = [...tags, { open: implied ? `<${name}>` : open, close: `</${name}>`, marks: marksOf(name, attributes) }];
+        // A link ends where the next one starts.
+        if (name === "a") close(name, "");
+        tags = [...tags, { name, open, close: `</${name}>`, marks: marksOf(name, attributes) }];
+        pending.source += open;
         piecesAtOpen = pieces.length;
       }
     },
     onclosetag(name: string, implied: boolean): void {
+      if (!implied) catchUp(parser.startIndex);
+      const start = end;
       // The parser's position stops short of a `>` that follows white space.
       if (!implied) end = Math.max(end, html.indexOf(">", parser.endIndex) + 1);
       if (embed) {
@@ -84,9 +138,9 @@ export function htmlPieces(html: string): Piece[] {
         const source = html.slice(embed.start, end) + omitted.tags;
         push({ embed: embed.value ?? { html: source } }, source);
         embed = undefined;
-      } else if (name !== "br") {
-        if (pieces.length === piecesAtOpen) push({ text: "" }, "");
-        tags = tags.slice(0, -1);
+      } else if (name !== "br" && !(implied && REOPENED_TAGS.has(name))) {
+        const source = html.slice(start, end);
+        if (!close(name, source) && source) push({ text: "" }, source);
       }
     },
     ontext(text: string): void {
@@ -95,20 +149,21 @@ export function htmlPieces(html: string): Piece[] {
       if (source !== text) push({ text }, source.startsWith("&") ? source : escapeText(text));
       else {
         for (const run of text.split(/([ \t\n\r\f]{2,}|[\n\r])/)) {
-          if (run) push({ text: /[\n\r]/.test(run) ? " " : run }, run.replaceAll("<", "&lt;"));
+          if (run) push({ text: /[\n\r]/.test(run) ? " " : run }, run);
         }
       }
     },
     oncomment(text: string): void {
-      consume();
-      if (!embed) push({ text: "" }, `<!--${text}-->`);
+      const source = consume();
+      if (!embed) push({ text: "" }, /^<.*>$/s.test(source) ? source : `<!--${text}-->`);
     },
   });
   parser.end(html);
+  catchUp(end + (/^(?:<\/[^<>]*>)*/.exec(html.slice(end))?.[0].length ?? 0));
 
   const last = pieces.findLast((piece) => piece.segment.text !== "");
   if (last?.segment.text === "\n" && last.source.startsWith("<")) last.segment = { text: "" };
-  return pieces;
+  return { pieces, transitions, ending: pending, unfinished: html.slice(end) };
 }
 
 export function escapeText(text: string): string {

@@ -3,7 +3,7 @@ import type { DialectRules } from "../dialect.js";
 import { canonical, equal, isObject, type Json, own } from "../json.js";
 import { isPreset } from "./colors.js";
 import { offsetMap, textHunks } from "./diff.js";
-import { escapeText, fromHtml, htmlPieces, type Piece, type Tag } from "./html-read.js";
+import { escapeText, fromHtml, type Piece, parseHtml, type Spelling, type Tag } from "./html-read.js";
 import { FLAG_TAGS } from "./marks.js";
 import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsByUnit } from "./text.js";
 
@@ -12,12 +12,24 @@ import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsBy
  * entities, white space and comments.
  */
 export function toHtml(rich: Rich, rules: DialectRules, original = ""): string {
-  const kept = write(rich, rules, htmlPieces(original));
-  // Reused HTML can change meaning beside new text (a bare `&` before `amp;`). If it does, write everything afresh.
-  return original === "" || equal(fromHtml(kept), rich) ? kept : write(rich, rules, []);
+  if (original === "") return write(rich, rules, parseHtml(""));
+  const spelling = parseHtml(original);
+  const kept = write(rich, rules, spelling);
+  if (equal(fromHtml(kept), rich)) return kept;
+  // Reused HTML can change meaning beside new text, as a bare `&` does before `amp;`. Then keep less of it.
+  const escaped = write(rich, rules, wellFormed(spelling));
+  return equal(fromHtml(escaped), rich) ? escaped : write(rich, rules, parseHtml(""));
 }
 
-function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
+/** The same HTML with every `<` and `&` of its text escaped, every element closed in order, and no stray end tag. */
+function wellFormed({ pieces }: Spelling): Spelling {
+  const escaped = (piece: Piece): Piece =>
+    piece.source === piece.segment.text ? { ...piece, source: piece.source.replace(/[&<]/g, escapeText) } : piece;
+  const stray = ({ segment, source }: Piece): boolean => segment.text === "" && source.startsWith("</");
+  return { pieces: pieces.filter((piece) => !stray(piece)).map(escaped), transitions: new Map(), unfinished: "" };
+}
+
+function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, unfinished }: Spelling): string {
   const { units: old, hidden } = splitIntoUnits(pieces);
   const [text, oldText] = [plainText(rich), old.map((unit) => unit.segment.text ?? EMBED).join("")];
   const origin = offsetMap(text.length, textHunks(text, oldText));
@@ -28,11 +40,14 @@ function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
   let open: Tag[] = [];
   let oldAt = 0;
 
-  const emit = (source: string, tags: Tag[]): void => {
-    let shared = 0;
-    while (shared < open.length && open[shared] === tags[shared]) shared++;
-    for (const tag of open.slice(shared).reverse()) html.push(tag.close);
-    for (const tag of tags.slice(shared)) html.push(tag.open);
+  const emit = (source: string, tags: Tag[], stored = transitions.get(tags)): void => {
+    if (tags !== open && stored && sameTags(stored.from, open)) html.push(stored.source);
+    else {
+      let shared = 0;
+      while (shared < open.length && open[shared] === tags[shared]) shared++;
+      for (const tag of open.slice(shared).reverse()) html.push(tag.close);
+      for (const tag of tags.slice(shared)) html.push(tag.open);
+    }
     html.push(source);
     open = tags;
   };
@@ -62,8 +77,12 @@ function write(rich: Rich, rules: DialectRules, pieces: Piece[]): string {
   const lastBreak = hidden.get(old.length)?.some((piece) => /^<br/i.test(piece.source));
   if (text.endsWith("\n") && !lastBreak) emit("<br>", open);
   emitHiddenUpTo(old.length);
-  emit("", []);
+  emit(unfinished, [], ending);
   return html.join("");
+}
+
+function sameTags(a: Tag[], b: Tag[]): boolean {
+  return a.length === b.length && a.every((tag, index) => tag === b[index]);
 }
 
 /** Splits pieces into one per UTF-16 unit. Those with no text go into `hidden`, keyed by their offset. */
@@ -86,7 +105,13 @@ function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, 
 
 /** The tags for `marks`: those of `near` that agree with them, then one for each remaining mark. */
 function tagsFor(marks: Marks | undefined, near: Tag[], rules: DialectRules, spellings: Map<string, Tag>): Tag[] {
-  const tags = near.filter((tag) => Object.keys(tag.marks).every((key) => equal(tag.marks[key], markOf(marks, key))));
+  const tags: Tag[] = [];
+  for (const tag of near.toReversed()) {
+    // An inner tag overrides an outer one of its kind, as with two nested spans or colours.
+    const agrees = (key: string): boolean =>
+      equal(tag.marks[key], markOf(marks, key)) || tags.some((inner) => Object.hasOwn(inner.marks, key));
+    if (Object.keys(tag.marks).every(agrees)) tags.unshift(tag);
+  }
   const missing = Object.entries(marks ?? {}).filter(([key]) => !tags.some((tag) => Object.hasOwn(tag.marks, key)));
   const colors = missing.filter(([key]) => key === "color" || key === "background");
   for (const entry of missing) {
@@ -98,13 +123,14 @@ function tagsFor(marks: Marks | undefined, near: Tag[], rules: DialectRules, spe
       tags.push(tag);
     }
   }
-  return tags;
+  return sameTags(tags, near) ? near : tags;
 }
 
 // Editor.js's inline tools recognise their tags by class, so a new tag gets the class in `rules.tagClasses`.
 function newTag(marks: Marks, rules: DialectRules): Tag | undefined {
   const [key = "", value] = Object.entries(marks)[0] ?? [];
   const tag = (name: string, attributes: Record<string, Json | undefined>): Tag => ({
+    name,
     open: `<${name}${attributesHtml(attributes)}>`,
     close: `</${name}>`,
     marks,

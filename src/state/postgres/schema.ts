@@ -124,4 +124,8 @@ export const MIGRATIONS = [
   DELETE FROM summaries;
   DELETE FROM search_documents;
   UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
+  // Clears the search index, which lacks the prose of plugins and folds some letters in an older way.
+  `
+  DELETE FROM search_documents;
+  UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
 ];

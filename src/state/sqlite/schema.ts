@@ -86,4 +86,10 @@ export const MIGRATIONS = [
   DELETE FROM search_texts;
   INSERT INTO search_terms (search_terms) VALUES ('delete-all');
   UPDATE settings SET value = value + 1 WHERE name = 'search';`,
+  // Clears the search index, which lacks the prose of plugins and folds some letters in an older way.
+  `
+  DELETE FROM search_documents;
+  DELETE FROM search_texts;
+  INSERT INTO search_terms (search_terms) VALUES ('delete-all');
+  UPDATE settings SET value = value + 1 WHERE name = 'search';`,
 ];
