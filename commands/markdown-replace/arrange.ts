@@ -91,7 +91,7 @@ export class Arrangement {
       const node = siblings[index] as Parsed;
       const run = runs.get(node);
       const block = this.#draft.get(ownerOf(this.#match.pairs.get(node)));
-      entries.push({ node, run, id: run?.id ?? (holdsItems(block) ? undefined : block?.id) });
+      entries.push({ node, run, id: run?.id ?? (holdsItems(this.#draft, block) ? undefined : block?.id) });
       index += run?.items.length ?? 1;
     }
     let nextId: string | undefined;
@@ -183,7 +183,7 @@ export class Arrangement {
    */
   #settleDepth(id: string, previous: string | undefined): void {
     const draft = this.#draft;
-    if (draft.rules.lists === "items" || holdsItems(draft.block(id))) return;
+    if (draft.rules.lists === "items" || holdsItems(draft, draft.block(id))) return;
     setListDepth(draft, id);
     const [block, before] = [draft.block(id), draft.get(previous ?? "")];
     if (block.type === "list" && before?.type === "list" && before.parent === block.parent && before.data.depth)

@@ -2,12 +2,14 @@ import { equal, type JsonObject, keysOf } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import { plainText } from "../../src/document/rich/text.js";
 import type { Parsed } from "../../src/markdown/parse.js";
+import { isShownByTexts } from "../../src/markdown/plugin-blocks.js";
 import { liftChildren } from "../../src/plan/arrange.js";
 import { patchedData } from "../../src/plan/data.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { convertBlock } from "../block-convert.js";
 import { editField, editShared, placesOf, textAt } from "./fields.js";
 import { beyondMarkdown, keyOf, textIn } from "./parts.js";
+import { editPluginTexts } from "./plugins.js";
 import { editTable } from "./table.js";
 
 /** The types whose first Markdown node shows exactly their first text field. */
@@ -19,6 +21,10 @@ const NESTS = /^(list|quote)$/;
  * undefined if the agent left it out.
  */
 export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | undefined][]): void {
+  if (isShownByTexts(draft.block(id), draft.catalog)) {
+    editPluginTexts(draft, id, parts);
+    return;
+  }
   // Each field is removed from this list once matched, so fields with equal text are matched in order.
   const unshown = placesOf(draft, id);
   for (const [index, [old, now]] of parts.entries()) {

@@ -9,7 +9,8 @@ import { textHunks } from "../../src/document/rich/diff.js";
 import type { RichInput } from "../../src/document/rich/schema.js";
 import { markOf, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
 import type { Draft } from "../../src/plan/draft.js";
-import { writeText } from "../../src/plan/text.js";
+import { takesMarks, writeText } from "../../src/plan/text.js";
+import { beyondMarkdown } from "./parts.js";
 
 /** A text field of a block. */
 export interface Place {
@@ -18,7 +19,7 @@ export interface Place {
 }
 
 export function placesOf(draft: Draft, id: string): Place[] {
-  return draft.catalog.fields(draft.block(id)).map((field) => ({ id, field }));
+  return draft.catalog.texts(draft.block(id)).flatMap((field) => (field.inTunes ? [] : { id, field }));
 }
 
 export function textAt(draft: Draft, { id, field }: Place): Rich {
@@ -60,10 +61,34 @@ function withLinksOf(now: Rich, rich: Rich): Rich {
   });
 }
 
+/**
+ * Takes from `rich` the marks that Markdown puts on the whole of a field only to show it, such as the link on a file's
+ * title. `shown` is how it showed `now`. Refuses marks that the field cannot hold, and a change of that link.
+ */
+function storable({ id, field }: Place, now: Rich, shown: Rich, rich: Rich): Rich {
+  const has = (text: Rich, key: string): boolean => text.some(({ marks }) => markOf(marks, key) !== undefined);
+  const added = Object.entries(shown[0]?.marks ?? {}).filter(
+    ([key, value]) => !has(now, key) && shown.every(({ marks }) => equal(markOf(marks, key), value)),
+  );
+  const cleared = Object.fromEntries(added.map(([key]) => [key, null]));
+  const own = tidy(rich.map((segment) => ({ ...segment, marks: { ...segment.marks, ...cleared } })));
+  const changed = added.some(([key, value]) => rich.some(({ marks }) => !equal(markOf(marks, key) ?? value, value)));
+  // Markdown makes a link of an address in any text.
+  const formatted = own.some(({ text, marks }) =>
+    Object.keys(marks ?? {}).some(
+      (key) => key !== "link" || !String(getAt(marks, ["link", "href"])).endsWith(text ?? ""),
+    ),
+  );
+  if (changed || (formatted && rich !== shown && !takesMarks(field)))
+    throw beyondMarkdown(id, `the formatting or the link of ${field.name}`, "block.update or text.replace");
+  return takesMarks(field) && (formatted || field.kind !== "plain")
+    ? own
+    : tidy(own.map(({ marks: _, ...segment }) => segment));
+}
+
 export function editField(draft: Draft, place: Place, from: Rich, to: Rich): void {
   const [block, now] = [draft.block(place.id), textAt(draft, place)];
-  const bare = (rich: Rich): Rich => tidy(rich.map(({ marks: _, ...segment }) => segment));
-  const [old, wanted] = place.field.kind === "plain" ? [bare(from), bare(to)] : [from, to];
+  const [old, wanted] = [from, to].map((rich) => storable(place, now, from, rich)) as [Rich, Rich];
   const delta = deltaBetween(now, merged(draft, block, now, old, wanted));
   if (delta.length > 0) writeText(draft, { block, field: place.field, rich: now, spans: [] }, delta);
 }
@@ -96,7 +121,7 @@ export function editShared(draft: Draft, places: Place[], from: Rich, to: Rich):
   const marksOf = (rich: Rich): Json[] =>
     tidy(rich.map(({ marks }) => ({ text: " ", marks }))).map((s) => s.marks ?? null);
   const remarked = ({ place, old, wanted }: (typeof edits)[number]): boolean =>
-    place.field.kind === "plain" && wanted.length > 0 && !equal(marksOf(old), marksOf(wanted));
+    !takesMarks(place.field) && wanted.length > 0 && !equal(marksOf(old), marksOf(wanted));
   if (changed.length === 0 || changed.some(remarked)) return false;
   for (const { place, old, wanted } of changed) editField(draft, place, old, wanted);
   return true;

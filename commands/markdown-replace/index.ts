@@ -8,6 +8,7 @@ import { capped } from "../../src/plan/report.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
 import { Arrangement } from "./arrange.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
+import { checkPluginOrder, editNotes } from "./plugins.js";
 
 /** Markdown that stops this many blocks short of its scope's end may be just the first page of a read. */
 const LONG_TAIL = 10;
@@ -24,6 +25,8 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope): o
       ids = [...draft.children(root.id)];
       match = matchScope(draft, ids, input);
     }
+    match = { ...match, edited: editNotes(draft, match.notes, match, match.edited) };
+    checkPluginOrder(draft, match, match.edited);
     const [first] = ids;
     const start = (): Spot =>
       findSpot(draft, first === undefined ? { parentId: inside ? root.id : null } : { position: { before: first } });

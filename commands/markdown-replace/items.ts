@@ -8,6 +8,7 @@ import type { Draft } from "../../src/plan/draft.js";
 import { merged } from "./fields.js";
 import { holdsItems, type Match, ownerOf } from "./match.js";
 import { flatten, textIn } from "./parts.js";
+import { editPluginItems } from "./plugins.js";
 
 /** Consecutive list items in the edited Markdown, and the id of the Editor.js list that they belong to. */
 export interface ItemRun {
@@ -22,7 +23,7 @@ export interface ItemRun {
 export function itemRuns(draft: Draft, match: Match, siblings: Parsed[], taken: Set<string>): Map<Parsed, ItemRun> {
   const listOf = (node: Parsed): string | undefined => {
     const id = ownerOf(match.pairs.get(node));
-    return holdsItems(draft.get(id)) ? id : undefined;
+    return holdsItems(draft, draft.get(id)) ? id : undefined;
   };
   const runs: Parsed[][] = [];
   let open: Parsed[] | undefined;
@@ -67,6 +68,10 @@ function readsAsOne(draft: Draft, first: string | undefined, second: Block): boo
 /** Writes the edited items to their Editor.js list. Returns the non-list nodes nested in them, which it cannot hold. */
 export function editItems(draft: Draft, match: Match, { id, items }: ItemRun): Parsed[] {
   const block = draft.block(id);
+  if (!draft.catalog.of(block)) {
+    editPluginItems(draft, match, id, items);
+    return [];
+  }
   const stored = readItems(block.data.items);
   const inOrder = (list: Item[]): Item[] => list.flatMap((item) => [item, ...inOrder(item.items)]);
   const parts = match.parts.get(id) ?? [];

@@ -4,11 +4,14 @@ import { isRetouch } from "../../src/document/rich/diff.js";
 import { FENCE, taggedIds, writeTag } from "../../src/markdown/block-tags.js";
 import { usesNotation } from "../../src/markdown/notation.js";
 import { type Parsed, parseMarkdown } from "../../src/markdown/parse.js";
+import { pluginItems } from "../../src/markdown/plugin-blocks.js";
 import { renderRun } from "../../src/markdown/render.js";
 import { isExpressible, type Shown, shownAs } from "../../src/markdown/shown.js";
 import type { Draft } from "../../src/plan/draft.js";
+import type { Place } from "./fields.js";
 import { pairUp } from "./pair.js";
 import { flatten, innerOf, keyOf, wordsIn } from "./parts.js";
+import { isSameNote, takeNotes } from "./plugins.js";
 
 /** The scope's current Markdown (`base`), the agent's version (`edited`), and the pairing of their nodes. */
 export interface Match {
@@ -21,6 +24,8 @@ export interface Match {
   pairs: Map<Parsed, Parsed>;
   /** The base nodes that show each block. */
   parts: Map<string, Parsed[]>;
+  /** The base nodes that show a note, such as a footnote, which are not among its block's parts. */
+  notes: Map<Parsed, Place>;
 }
 
 /** The agent's parsed Markdown, and whether it uses block tags, `:::` fences and inline notation. */
@@ -92,12 +97,14 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
   const [before, after] = [flatten(base), flatten(edited)];
   const parts = new Map<string, Parsed[]>();
   for (const node of before) for (const id of node.tags ?? []) (parts.get(id) ?? parts.set(id, []).get(id))?.push(node);
+  const notes = takeNotes(draft, parts);
   const blockOf = (node: Parsed): Block | undefined => draft.get(ownerOf(node));
   const compatible = (old: Parsed, now: Parsed): boolean => {
-    const block = blockOf(old);
+    const [block, note] = [blockOf(old), notes.get(old)];
+    if (note) return isSameNote(note, now);
     if (!block || old.type === now.type) return block !== undefined;
     // An Editor.js list is one block of many items, so a single item cannot be converted to or from another type.
-    if (holdsItems(block) || (draft.rules.lists === "items" && now.type === "list")) return false;
+    if (holdsItems(draft, block) || (draft.rules.lists === "items" && now.type === "list")) return false;
     const alone = parts.get(block.id)?.length === 1 && old.tags?.length === 1;
     return (
       alone && isExpressible(block, draft.catalog) && [block, old, now].every(({ type }) => CONVERTIBLE.test(type))
@@ -108,14 +115,14 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
   const replaces = (old: Parsed, now: Parsed, taken: Set<Parsed>): boolean => {
     const block = blockOf(old);
     if (!block || old.type !== now.type) return false;
-    if (isExpressible(block, draft.catalog)) return true;
+    if (isExpressible(block, draft.catalog) || notes.has(old)) return true;
     const [from, to] = [wordsIn(old), wordsIn(now)];
     const retouched = isRetouch(from, to, { aStart: 0, aEnd: from.length, bStart: 0, bEnd: to.length });
     const near = [...(parts.get(block.id) ?? []), ...innerOf(old)];
     return (retouched && from !== "" && to !== "") || near.some((part) => taken.has(part));
   };
   pairUp(before, after, { key: keyOf, text: wordsIn, compatible, replaces }, pairs);
-  return { scope: new Set(ids), base, edited, pairs, parts };
+  return { scope: new Set(ids), base, edited, pairs, parts, notes };
 }
 
 function pairByTag(
@@ -151,6 +158,7 @@ export function ownerOf(node: Parsed | undefined): string {
   return node?.tags?.[0] ?? "";
 }
 
-export function holdsItems(block: Block | undefined): boolean {
-  return block !== undefined && /list$/i.test(block.type) && Array.isArray(block.data.items);
+export function holdsItems({ catalog }: Draft, block: Block | undefined): boolean {
+  if (!block || !/list$/i.test(block.type) || !Array.isArray(block.data.items)) return false;
+  return isExpressible(block, catalog) || pluginItems(block, catalog) !== undefined;
 }

@@ -2,8 +2,9 @@ import { fromEditorJs } from "../dialects/convert/from-editorjs.js";
 import { childrenOf } from "../dialects/convert/to-blok.js";
 import { editorJsTypes } from "../dialects/editorjs/types.js";
 import { RULES } from "../dialects/index.js";
-import { type Catalog, textOf } from "../document/catalog.js";
+import type { Catalog } from "../document/catalog.js";
 import { type Block, type BlockNode, newId, type Reader } from "../document/model.js";
+import { noteNode, notesOf, pluginNodes } from "./plugin-blocks.js";
 
 /** A block, or one part of it, converted to a built-in Blok type for rendering. */
 export interface Shown extends BlockNode {
@@ -36,9 +37,8 @@ export function shownAs(block: Block, doc: Reader, catalog: Catalog): Shown[] {
   const converted = fromEditorJs(block, catalog, { nextId: newId, drop: () => {} });
   if (!converted && blokTypes.has(catalog.of(block))) return [{ id, owner: id, kind, type, data, children }];
 
-  const texts = (): BlockNode[] =>
-    catalog.fields(block).map((field) => ({ type: "paragraph", data: { text: textOf(block, field) } }));
-  const [first = { type: "paragraph" }, ...rest] = converted ?? texts();
+  const [first = { type: "paragraph" }, ...others] = converted ?? pluginNodes(block, catalog);
+  const rest = [...others, ...notesOf(block, catalog).map((field) => noteNode(block, field))];
   // Each Editor.js list starts its own numbering, even right after another list.
   if (first.type === "list") first.data = { start: 1, ...first.data };
   const part = (node: BlockNode): Shown => ({ ...node, owner: id, kind, children: node.children?.map(part) });

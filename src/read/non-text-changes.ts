@@ -11,7 +11,7 @@ const shown = (value: Json | undefined): string => canonical(value ?? null);
 /** A summary's `also`: short notes on what a plain-text diff does not show about an added or changed block. */
 export function nonTextChanges(before: Block | undefined, after: Block, catalog: Catalog, sameText: boolean): string[] {
   const [from = [], to = []] = [before, after].map((block) =>
-    block ? catalog.fields(block).flatMap((field) => textOf(block, field)) : [],
+    block ? catalog.texts(block).flatMap((field) => textOf(block, field)) : [],
   );
   const inline = inlineNotes(from, to);
   const notes: string[] = [];

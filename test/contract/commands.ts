@@ -4,6 +4,7 @@ import { everything } from "../support/everything.js";
 import { command as c, p } from "../support/folder.js";
 import { blockCommands } from "./commands-blocks.js";
 import { b, type Kit, kit, type Open, sample } from "./commands-kit.js";
+import { matching, pluginMarkdown, pluginText, pluginToggles } from "./commands-plugins.js";
 import { refusals } from "./commands-refusals.js";
 import { richText } from "./commands-rich.js";
 import { textCommands } from "./commands-text.js";
@@ -21,6 +22,10 @@ export function commandContract(open: Open) {
     richText,
     refusals,
     vocabulary,
+    pluginText,
+    pluginMarkdown,
+    pluginToggles,
+    matching,
   })) {
     describe(name, () => part(kit(open)));
   }
