@@ -9,7 +9,7 @@ import type { Draft } from "../../src/plan/draft.js";
 import { convertBlock } from "../block-convert.js";
 import { editField, editShared, placesOf, textAt } from "./fields.js";
 import { beyondMarkdown, keyOf, textIn } from "./parts.js";
-import { editPluginTexts } from "./plugins.js";
+import { editPictureTexts, editPluginTexts } from "./plugins.js";
 import { editTable } from "./table.js";
 
 /** The types whose first Markdown node shows exactly their first text field. */
@@ -44,7 +44,8 @@ export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | u
       if (block.type !== "table") throw beyondMarkdown(id, `the table of a ${block.type}`, commandsFor(block));
       editTable(draft, id, old, now);
     } else {
-      editOptions(draft, block, old, now);
+      const options = old.type === "image" && now.type === "image" ? editPictureTexts(draft, id, old, now) : now;
+      if (keyOf(old) !== keyOf(options)) editOptions(draft, draft.block(id), old, options);
       if (equal(from, textIn(now))) continue;
       const [first] = direct ? placesOf(draft, id) : [];
       const places = own ? [own] : (old.tags ?? []).flatMap((shown) => placesOf(draft, shown));

@@ -1,6 +1,6 @@
 import { storedAt } from "../../src/document/field.js";
 import { equal, isObject, type Json, type JsonObject } from "../../src/document/json.js";
-import { plainText, type Rich, slice } from "../../src/document/rich/text.js";
+import { plainText, type Rich, slice, toRich } from "../../src/document/rich/text.js";
 import type { Parsed } from "../../src/markdown/parse.js";
 import {
   isShownByTexts,
@@ -101,6 +101,22 @@ export function editPluginTexts(draft: Draft, id: string, parts: [Parsed, Parsed
       if (!now) draft.warn("MARKDOWN_DEGRADED", `${place.field.name} was left out, and so emptied.`, { blockId: id });
     }
   }
+}
+
+/**
+ * Edits a picture's rich caption, which Markdown shows as plain text, and an alternative text that a plugin has added.
+ * Returns `now` without those changes.
+ */
+export function editPictureTexts(draft: Draft, id: string, old: Parsed, now: Parsed): Parsed {
+  const data = { ...now.data };
+  for (const place of placesOf(draft, id)) {
+    const { name, kind, ofPlugin } = place.field;
+    if (name === "caption" ? kind !== "rich" : !(name === "alt" && ofPlugin)) continue;
+    const [from = [], to = []] = [old, now].map((node) => toRich(String(node.data?.[name] ?? "")));
+    editField(draft, place, from, to);
+    data[name] = old.data?.[name];
+  }
+  return { ...now, data };
 }
 
 function textsIn(node: Parsed): Rich[] {

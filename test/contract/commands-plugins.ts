@@ -121,11 +121,13 @@ export function pluginText({ edit, refuse, ask }: Kit) {
         position: "Head of March",
         link: "/March",
         color: "#fff",
-        x: "a_b",
+        x: "with_border",
         size: "xl",
       }),
       "Ann March\nHead of March",
-      { data: { name: "Ann May", position: "Head of May", link: "/March", color: "#fff", x: "a_b", size: "xl" } },
+      {
+        data: { name: "Ann May", position: "Head of May", link: "/March", color: "#fff", x: "with_border", size: "xl" },
+      },
     ],
   ])("the prose in %s is read, found, replaced and written back", async (_, block, text, expected) => {
     const document = page(block);
@@ -251,6 +253,19 @@ export function pluginMarkdown({ open, edit, refuse, ask }: Kit) {
   test("a file's title is written back without the link that shows it", async () => {
     const { data } = await edit(page(file), await rewrite(page(file), "2025", "2026"));
     expect([data("u").title].flat().map((part: Loose) => part.marks ?? part.text ?? part)).toEqual(["Report 2026"]);
+  });
+
+  test("a picture's caption keeps the marks that Markdown does not show", async () => {
+    const document = page(
+      b("u", "image", { file: { url: "/a.png" }, caption: '<b>Beds</b> by <a href="/ann">Ann</a> in March' }),
+    );
+    const { data } = await edit(document, await rewrite(document, "March", "May"));
+    expect(data("u").caption).toEqual([
+      { text: "Beds", marks: { bold: true } },
+      { text: " by " },
+      { text: "Ann", marks: { link: { href: "/ann" } } },
+      { text: " in May" },
+    ]);
   });
 
   test("a footnote that is left out stays, and new text does not take its place", async () => {

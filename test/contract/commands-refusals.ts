@@ -4,7 +4,7 @@ import { b, type Kit, sample } from "./commands-kit.js";
 
 const blok = sample("notes");
 blok.blocks.push(
-  b("u", "poll", { label: "x" }),
+  b("u", "poll", { label: "x", note: "y" }),
   b("toc", "table_of_contents"),
   b("fold", "toggle", { text: [] }),
   b("inner", "header", { text: [], level: 2 }, "fold"),

@@ -95,11 +95,13 @@ export function parseHtml(html: string): Spelling {
   /** Takes in what the parser has passed over before `offset`: end tags that it has no element for, and the like. */
   const catchUp = (offset: number): void => {
     if (embed || offset <= end) return;
-    for (const source of html.slice(end, offset).split(/(?<=>)/)) {
+    // After an end tag that has white space in it, the parser's position is too early.
+    const stop = html.indexOf(">", offset - 1) + 1 || offset;
+    for (const source of html.slice(end, stop).split(/(?<=>)/)) {
       const name = /^<\/([^\s/>]+)/.exec(source)?.[1]?.toLowerCase() ?? "";
       if (!close(name, source)) push({ text: "" }, source);
     }
-    end = offset;
+    end = stop;
   };
   /** Returns the source of the current parser event, without any part that an earlier event consumed. */
   const consume = (): string => {

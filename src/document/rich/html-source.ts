@@ -51,11 +51,11 @@ export function shownText(html: string): ShownText {
     ontext(text: string): void {
       if (unshown > 0) return;
       // Count back from the end: after an end tag with white space in it, the parser's start is too early.
-      const literal = html.endsWith(text, parser.endIndex + 1) && html[parser.startIndex] !== "&";
-      const start = literal ? parser.endIndex + 1 - text.length : parser.startIndex;
+      const literal = html.endsWith(text, parser.endIndex + 1);
+      const start = literal ? parser.endIndex + 1 - text.length : html.lastIndexOf("&", parser.endIndex);
       markupUpTo(start);
       pieces.push(text);
-      for (let unit = 0; unit < text.length; unit++) origin.push(start + (literal || text[0] === "&" ? unit : 0));
+      for (let unit = 0; unit < text.length; unit++) origin.push(start + (literal ? unit : 0));
       end = parser.endIndex + 1;
     },
   });

@@ -33,7 +33,8 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
   const { units: old, hidden } = splitIntoUnits(pieces);
   const [text, oldText] = [plainText(rich), old.map((unit) => unit.segment.text ?? EMBED).join("")];
   const origin = offsetMap(text.length, textHunks(text, oldText));
-  const survivors = new Set(hidden.size > 0 ? origin : []);
+  const survivors = new Uint8Array(old.length);
+  for (const from of origin) if (from >= 0) survivors[from] = 1;
   const segments = segmentsByUnit(rich);
   const spellings = new Map(old.flatMap((unit) => unit.tags).map((tag) => [canonical(tag.marks), tag]));
   const html: string[] = [];
@@ -64,10 +65,12 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
     const from = origin[at] ?? -1;
     const kept = old[from] && equal(old[from].segment.embed, segment.embed) ? old[from] : undefined;
     if (kept) emitHiddenUpTo(from);
-    else if (oldAt < old.length && !survivors.has(oldAt)) emitHiddenAt(oldAt);
+    else if (oldAt < old.length && !survivors[oldAt]) emitHiddenAt(oldAt);
     // New text goes inside the tags of what it replaces, or else of what it follows, as far as its marks allow.
     const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
-    const near = kept?.tags ?? (previous?.segment === segment ? previous.near : (replaced ?? open));
+    const near =
+      kept?.tags ??
+      (previous?.segment === segment && (survivors[oldAt] || !replaced) ? previous.near : (replaced ?? open));
     const same = previous?.segment === segment && previous.near === near;
     const tags = same && previous ? previous.tags : tagsFor(segment.marks, near, rules, spellings);
     previous = { segment, near, tags };
