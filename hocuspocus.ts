@@ -9,11 +9,11 @@ import { WriteBackWorker } from "./src/hocuspocus/write-back-worker.js";
 import type { PostgresState } from "./src/state/postgres/state.js";
 
 /**
- * The options of `coscribeRooms`. Give every node and MCP server the same `dialect`, `manifest`, `richTextFields` and
- * `blockTypes`, since they decide how a document is laid out in its room.
+ * The options of `coscribeRooms`. Give every node and MCP server the same `dialect`, `markdown`, `manifest`,
+ * `richTextFields` and `blockTypes`, since they decide how a document is laid out in its room.
  */
 export interface RoomsOptions
-  extends Pick<ServerOptions, "state" | "dialect" | "manifest" | "richTextFields" | "blockTypes"> {
+  extends Pick<ServerOptions, "state" | "dialect" | "markdown" | "manifest" | "richTextFields" | "blockTypes"> {
   /** Where the documents live. Any but a Postgres source needs `state`. */
   source: NonNullable<ServerOptions["source"]>;
   /** The secret that room tickets are signed with; at least 32 characters. */

@@ -80,6 +80,7 @@ const shape = {
   schema: z.enum(["mixed", "envelope", "full"]),
   toolPrefix: name,
   dialect: z.enum(JSON_DIALECTS),
+  markdown: z.boolean(),
   readOnly: z.boolean(),
   review: z.boolean(),
   dataDir: name,
@@ -117,7 +118,14 @@ export function checkOptions(options: unknown): void {
 
 /** `checkOptions` for the Hocuspocus extension. */
 export function checkRoomOptions(options: unknown): void {
-  const shared = schema.pick({ state: true, dialect: true, manifest: true, richTextFields: true, blockTypes: true });
+  const shared = schema.pick({
+    state: true,
+    dialect: true,
+    markdown: true,
+    manifest: true,
+    richTextFields: true,
+    blockTypes: true,
+  });
   const own = {
     source: shape.source,
     secret: z.string().min(MIN_SECRET_LENGTH),

@@ -1,7 +1,7 @@
 import { openSource } from "../sources/index.js";
 import type { DialectSigns } from "../src/document/format.js";
 import { guessDialect } from "../src/formats/choose-dialect.js";
-import { jsonFormat } from "../src/formats/index.js";
+import { formatOf, markdownExtension } from "../src/formats/choose-format.js";
 import { SAMPLE, type Source } from "../src/store/source.js";
 import type { ServerOptions } from "./options.js";
 
@@ -11,11 +11,15 @@ const GUESSED = "so the dialect of a new or empty document is a guess.";
 export async function whyDialectIsNeeded({
   source,
   dialect,
-}: Pick<ServerOptions, "source" | "dialect">): Promise<string | undefined> {
+  markdown,
+}: Pick<ServerOptions, "source" | "dialect" | "markdown">): Promise<string | undefined> {
   if (dialect || !source || source.kind === "postgres") return undefined;
   if (source.kind !== "files") return `This source cannot tell which editor its documents are for, ${GUESSED}`;
   const signs = await signsIn(await openSource(source));
   if (guessDialect(undefined, signs).basis !== "guess") return undefined;
+  const isAllMarkdown =
+    signs.length === 0 && (await (await openSource(source, markdown)).ids?.())?.some(markdownExtension);
+  if (isAllMarkdown) return undefined;
   return `The folder's documents do not show which editor they are for, ${GUESSED}`;
 }
 
@@ -24,7 +28,7 @@ async function signsIn(source: Source): Promise<DialectSigns[]> {
   for (const id of ((await source.ids?.()) ?? []).slice(0, SAMPLE)) {
     try {
       const stored = await source.load(id);
-      if (stored) signs.push(jsonFormat.describe(stored.bytes).evidence);
+      if (stored) signs.push(formatOf(id, stored).describe(stored.bytes).evidence);
     } catch {
       // A file that is no document says nothing of the others.
     }

@@ -54,6 +54,8 @@ export interface ServerOptions {
   toolPrefix?: string;
   /** The dialect of new documents, and of those whose content does not show one. */
   dialect?: (typeof JSON_DIALECTS)[number];
+  /** Makes Markdown a document under an id such as `guide/intro.md`, edited in place. Default: false. */
+  markdown?: boolean;
   /** Refuses every write. Default: false. */
   readOnly?: boolean;
   /** Turns every writing batch into a proposal, which a person must accept. */

@@ -44,6 +44,12 @@ export const settings: Setting[] = [
     choices: [...JSON_DIALECTS],
     description: "The dialect of new and ambiguous documents",
   },
+  {
+    flag: "--markdown",
+    env: "COSCRIBE_MARKDOWN",
+    description: "Include Markdown files also over --http, or in a serve that others can reach",
+  },
+  { flag: "--no-markdown", description: "Leave Markdown files out" },
   { flag: "--handle-idle-ms <ms>", description: "Idle time before a handle's memory is freed (default 600000)" },
   { flag: "--max-handles <n>", description: "Open handles in memory per principal (default 8)" },
   {
@@ -87,6 +93,17 @@ export function stateOf(given: Settings): ServerOptions["state"] {
   return state === undefined ? undefined : parsePostgres("--state", state);
 }
 
+/** What the user said about Markdown files, if anything. */
+export function markdownOf(given: Settings): boolean | undefined {
+  if (given.on("no-markdown")) return false;
+  return given.text("markdown") === undefined ? undefined : given.on("markdown");
+}
+
+/** Over HTTP, Markdown is off unless asked for, so that an upgrade publishes no new file. */
+export function hasMarkdown(given: Settings): boolean {
+  return markdownOf(given) ?? given.text("http") === undefined;
+}
+
 export function optionsOf(given: Settings): ServerOptions {
   return {
     source: sourceOf(given),
@@ -102,6 +119,7 @@ export function optionsOf(given: Settings): ServerOptions {
     schema: given.text("schema") as ServerOptions["schema"],
     toolPrefix: given.text("tool-prefix"),
     dialect: given.text("dialect") as ServerOptions["dialect"],
+    markdown: hasMarkdown(given),
     handleIdleMs: given.integer("handle-idle-ms"),
     maxHandlesPerPrincipal: given.integer("max-handles"),
     pageTitles: given.text("page-titles") as ServerOptions["pageTitles"],

@@ -10,11 +10,13 @@ import type { ServerOptions } from "./options.js";
 
 /** Opens the chosen source with its state. `prefix` starts the path of every file that is kept for it. */
 export async function openStore(
-  options: Pick<ServerOptions, "source" | "state" | "sync" | "dataDir" | "dialect" | "readOnly">,
+  options: Pick<ServerOptions, "source" | "state" | "sync" | "dataDir" | "dialect" | "markdown" | "readOnly">,
   env: Env,
   catalogs: Catalogs,
 ): Promise<{ store: Store; prefix: string }> {
-  const source = options.source ? await openSource(options.source) : options.sync && noSource(options.sync.url);
+  const source = options.source
+    ? await openSource(options.source, options.markdown)
+    : options.sync && noSource(options.sync.url);
   if (!source) throw missingSource();
   const prefix = statePrefix(options.dataDir ?? env.COSCRIBE_DATA_DIR, source.key);
   try {

@@ -1,8 +1,9 @@
 import { CoscribeError, type ErrorExtras } from "../src/document/errors.js";
+import type { Held } from "../src/formats/choose-format.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
-import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
+import { heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
 type Version = string | number | null;
 type MaybePromise<T> = T | Promise<T>;
@@ -22,11 +23,11 @@ type MaybePromise<T> = T | Promise<T>;
  * };
  */
 export interface CustomSource {
-  /** The document, as JSON text or parsed, with its version. Null for a document that was never saved. */
+  /** The document, as JSON text, parsed JSON or Markdown text, with its version. Null if it was never saved. */
   load(id: string): MaybePromise<{ data: unknown; version?: Version } | null>;
   /**
    * Stores `data` and returns its new version, or "stale" if the stored version is no longer `version`. That is the one
-   * that `load` or the last `save` gave, or null for a new document.
+   * that `load` or the last `save` gave, or null for a new document. `data` is parsed JSON, or a string for Markdown.
    */
   // biome-ignore lint/suspicious/noExplicitAny: hosts type their own documents and versions.
   save(id: string, data: any, version: any): MaybePromise<{ version?: Version } | "stale">;
@@ -37,8 +38,8 @@ export interface CustomSource {
 /** `given` is the version with the host's own type, string or number, to pass back to its `save`. */
 type Loaded = Stored & { given?: Version };
 
-function stored(bytes: Buffer, given: Version = null): Loaded {
-  return { bytes, version: given === null ? null : String(given), given };
+function stored(held: Held, given: Version = null): Loaded {
+  return { ...held, version: given === null ? null : String(given), given };
 }
 
 async function asking<T>(action: string, call: () => MaybePromise<T>, extras?: ErrorExtras): Promise<T> {
@@ -54,26 +55,27 @@ async function asking<T>(action: string, call: () => MaybePromise<T>, extras?: E
 }
 
 /** `key` names the store, so that its history is found again after a restart. */
-export function customSource(host: CustomSource, key: string): Source {
+export function customSource(host: CustomSource, key: string, markdown = false): Source {
   const load = async (id: string, known?: Loaded): Promise<Loaded | null> => {
     const found = await asking("load the document", () => host.load(id));
     if (found?.data === null || found?.data === undefined) return null;
     if (known && known.version !== null && known.given === found.version) return known;
-    return stored(Buffer.from(typeof found.data === "string" ? found.data : JSON.stringify(found.data)), found.version);
+    return stored(heldAs(found.data), found.version);
   };
   return {
     key,
+    markdown,
     pollMs: POLL_MS,
     load,
-    async save(id: string, { bytes, base, intend }: Save): Promise<Loaded | "stale"> {
+    async save(id: string, { bytes, base, markdown: isText, intend }: Save): Promise<Loaded | "stale"> {
       if (!(await intend(proofOf(base, bytes)))) return "stale";
       const version = (base as Loaded | null)?.given ?? null;
       const answer = await asking(
         "save the document",
-        () => host.save(id, JSON.parse(bytes.toString()), version),
+        () => host.save(id, isText ? bytes.toString() : JSON.parse(bytes.toString()), version),
         UNCERTAIN,
       );
-      return answer === "stale" ? answer : stored(bytes, answer?.version);
+      return answer === "stale" ? answer : stored({ bytes, json: !isText }, answer?.version);
     },
     async settle(
       id: string,

@@ -1,11 +1,12 @@
 import { CoscribeError } from "../src/document/errors.js";
 import { isObject } from "../src/document/json.js";
 import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
+import { holdsMarkdown, markdownExtension } from "../src/formats/choose-format.js";
 import { memberBytes } from "../src/formats/index.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
-import { outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
+import { heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
 /** An HTTP route of yours that loads and saves documents. */
 export interface EndpointOptions {
@@ -26,6 +27,7 @@ const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$
 /** A host's document endpoint: `GET` and `PUT <url>/<id>`, with versions in `Blok-Doc-Version`. */
 export class EndpointSource implements Source {
   readonly key: string;
+  readonly markdown: boolean;
   readonly pollMs = POLL_MS;
   readonly list: Source["list"];
   readonly #url: URL;
@@ -33,7 +35,8 @@ export class EndpointSource implements Source {
   /** The documents whose last PUT was answered with 500, so that it cannot still arrive later. */
   readonly #answered = new Set<string>();
 
-  constructor(options: EndpointOptions) {
+  constructor(options: EndpointOptions, markdown = false) {
+    this.markdown = markdown;
     this.#options = options;
     this.#url = checkServiceUrl("--source endpoint:", options.url);
     this.key = `endpoint:${this.#url.origin}${this.#url.pathname.replace(/\/$/, "")}${this.#url.search}`;
@@ -54,27 +57,32 @@ export class EndpointSource implements Source {
     }
     const enveloped = isObject(json) && "data" in json && !("blocks" in json);
     if (json === null || (enveloped && json.data === null)) return null;
+    const data = enveloped ? json.data : json;
     // Pass on a reply that is no document unchanged, so that the parser reports what is wrong.
-    const found = enveloped
-      ? { bytes: memberBytes(bytes, "data") ?? Buffer.from(JSON.stringify(json.data)), version: versionIn(json) }
-      : { bytes, version: null };
+    const held =
+      typeof data === "string" && markdownExtension(id)
+        ? heldAs(data)
+        : { bytes: enveloped ? (memberBytes(bytes, "data") ?? Buffer.from(JSON.stringify(data))) : bytes, json: true };
+    const found = { ...held, version: enveloped ? versionIn(json) : null };
     return known?.version === found.version && (found.version !== null || known.bytes.equals(found.bytes))
       ? known
       : found;
   }
 
-  async save(id: string, { bytes, base, intend, withdraw }: Save): Promise<Stored | "stale"> {
+  async save(id: string, { bytes, base, markdown = false, intend, withdraw }: Save): Promise<Stored | "stale"> {
     const address = this.#address(id);
     if (!(await intend(proofOf(base, bytes)))) return "stale";
     this.#answered.delete(id);
-    const reply = await this.#put(address, bytes, base?.version ?? null).catch(async (error: CoscribeError) => {
-      if (!NEVER_SENT.test(String(error.details?.reason))) throw uncertain(error.message);
-      await withdraw?.();
-      throw error;
-    });
+    const reply = await this.#put(address, bodyOf(bytes, markdown), base?.version ?? null).catch(
+      async (error: CoscribeError) => {
+        if (!NEVER_SENT.test(String(error.details?.reason))) throw uncertain(error.message);
+        await withdraw?.();
+        throw error;
+      },
+    );
     const { status, json } = reply;
     if (status === 409) return "stale";
-    if (status >= 200 && status < 300) return { bytes, version: versionIn(json) };
+    if (status >= 200 && status < 300) return { bytes, json: !markdown, version: versionIn(json) };
     const refusal = failure("save the document", `it answered ${status}`);
     if (status < 500) await withdraw?.();
     // Only a 500 shows that the request ended. Another 5xx may come from a gateway, while the server still works on it.
@@ -93,7 +101,8 @@ export class EndpointSource implements Source {
       // The lost PUT may still arrive. Save the current content again to advance the version, so that it would be
       // stale.
       const version = now?.version ?? null;
-      if (now && version !== null) await this.#put(this.#address(id), now.bytes, version);
+      if (now && version !== null)
+        await this.#put(this.#address(id), bodyOf(now.bytes, holdsMarkdown(id, now)), version);
       now = await this.load(id);
       outcome = (now?.version ?? null) === version ? "unknown" : outcomeOf(intent.proof, now, { fenced: true });
     }
@@ -159,6 +168,11 @@ export class EndpointSource implements Source {
       });
     }
   }
+}
+
+/** Markdown travels as a JSON string. */
+function bodyOf(bytes: Buffer, markdown: boolean): Buffer {
+  return markdown ? Buffer.from(JSON.stringify(bytes.toString())) : bytes;
 }
 
 function versionIn(json: unknown): string | null {

@@ -4,7 +4,7 @@ import type { CustomSource } from "./custom.js";
 import type { EndpointOptions } from "./endpoint.js";
 import { checkServiceUrl } from "./http.js";
 
-/** Where documents live: a folder of JSON files, a Postgres table, an HTTP endpoint, or your own store. */
+/** Where documents live: a folder, a Postgres table, an HTTP endpoint, or your own store. */
 export type SourceOptions =
   | { kind: "files"; dir: string }
   | { kind: "postgres"; url: string }
@@ -36,16 +36,20 @@ export function parsePostgres(flag: string, spec: string): { kind: "postgres"; u
   });
 }
 
-export async function openSource(options: SourceOptions): Promise<Source> {
+export async function openSource(options: SourceOptions, markdown = false): Promise<Source> {
   switch (options.kind) {
     case "files":
-      return new (await import("./files/index.js")).FilesSource(options.dir);
+      return new (await import("./files/index.js")).FilesSource(options.dir, markdown);
     case "postgres":
-      return (await import("./postgres.js")).PostgresSource.open(options.url);
+      return (await import("./postgres.js")).PostgresSource.open(options.url, markdown);
     case "endpoint":
-      return new (await import("./endpoint.js")).EndpointSource(options);
+      return new (await import("./endpoint.js")).EndpointSource(options, markdown);
     case "custom":
-      return (await import("./custom.js")).customSource(options.source, `custom:${options.name ?? process.cwd()}`);
+      return (await import("./custom.js")).customSource(
+        options.source,
+        `custom:${options.name ?? process.cwd()}`,
+        markdown,
+      );
     default:
       throw new UsageError(`There is no source of the kind ${JSON.stringify((options as SourceOptions).kind)}.`);
   }

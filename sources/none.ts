@@ -7,8 +7,8 @@ export function missingSource(): NotConfiguredError {
   });
 }
 
-/** A placeholder source for a server that only joins remote rooms. Its state is keyed by the sync URL. */
+/** A placeholder source for a server that only joins remote rooms. Its state is keyed by the sync URL. Which documents there are is for that server to say. */
 export function noSource(syncUrl: string): Source {
   const refuse = (): Promise<never> => Promise.reject(missingSource());
-  return { key: `rooms:${syncUrl}`, load: refuse, save: refuse, settle: refuse };
+  return { key: `rooms:${syncUrl}`, markdown: true, load: refuse, save: refuse, settle: refuse };
 }

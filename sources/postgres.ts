@@ -1,7 +1,7 @@
 import { CoscribeError } from "../src/document/errors.js";
 import type { Described, DialectSigns } from "../src/document/format.js";
 import { checkSize, MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
-import { jsonFormat } from "../src/formats/index.js";
+import { formatOf, markdownExtension } from "../src/formats/choose-format.js";
 import { Postgres } from "../src/state/postgres/connection.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import {
@@ -20,26 +20,31 @@ import { POLL_MS } from "./versioned.js";
 /** What a listing keeps of a document. `folded` is its id and title in lower case, for matching a query. */
 type Summary = Described & { problem?: string; folded: string };
 
+const NOT_MARKDOWN = "summary::json ->> 'evidence' IS DISTINCT FROM 'markdown'";
+
 type Written = { version: string; origin: string };
 
 /** Documents in the table `coscribe.documents`. A trigger numbers their versions, so other programs may write it too. */
 export class PostgresSource implements Source {
   readonly key: string;
+  readonly markdown: boolean;
   readonly pollMs = POLL_MS;
   readonly db: Postgres;
   #survey: { mark: string; stamps: DocumentStat[] } | undefined;
 
-  private constructor(db: Postgres, id: string) {
+  private constructor(db: Postgres, id: string, markdown: boolean) {
     this.db = db;
+    this.markdown = markdown;
     // Use the id stored in the database, since instances may reach it by different addresses.
     this.key = `postgres:${id}`;
   }
 
-  static async open(url: string): Promise<PostgresSource> {
+  static async open(url: string, markdown = false): Promise<PostgresSource> {
     const db = await Postgres.open(url, "coscribe");
     return new PostgresSource(
       db,
       (await db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'id'"))?.value ?? "",
+      markdown,
     );
   }
 
@@ -105,7 +110,8 @@ export class PostgresSource implements Source {
   async list({ query = "", cursor = "", limit }: ListRequest): Promise<Listing> {
     await this.#summarise();
     const sql = `SELECT id, summary FROM documents
-      WHERE id > $1 AND ($2 = '' OR strpos(summary::json ->> 'folded', $2) > 0) ORDER BY id LIMIT $3`;
+      WHERE id > $1 AND ($2 = '' OR strpos(summary::json ->> 'folded', $2) > 0)
+      AND ${this.markdown ? "true" : NOT_MARKDOWN} ORDER BY id LIMIT $3`;
     const after = Buffer.from(cursor, "base64url").toString();
     const rows = await this.db.all<{ id: string; summary: string | null }>(sql, after, fold(query), limit + 1);
     const page = rows
@@ -127,17 +133,18 @@ export class PostgresSource implements Source {
     const sql = "SELECT count(*) || ' ' || coalesce(sum(version), 0) AS mark FROM documents";
     const { mark = "" } = (await this.db.get<{ mark: string }>(sql)) ?? {};
     if (this.#survey?.mark !== mark) {
-      this.#survey = {
-        mark,
-        stamps: await this.db.all("SELECT id, version::text AS stamp FROM documents ORDER BY id"),
-      };
+      const select = (where: string): Promise<DocumentStat[]> =>
+        this.db.all(`SELECT id, version::text AS stamp FROM documents WHERE ${where} ORDER BY id`);
+      const all = await select("true");
+      const hidesSome = !this.markdown && all.some(({ id }) => markdownExtension(id));
+      this.#survey = { mark, stamps: hidesSome ? await this.#summarise().then(() => select(NOT_MARKDOWN)) : all };
     }
     return this.#survey.stamps;
   }
 
   async sampleSigns(): Promise<DialectSigns[]> {
     await this.#summarise();
-    const sql = "SELECT summary FROM documents WHERE summary IS NOT NULL LIMIT $1";
+    const sql = `SELECT summary FROM documents WHERE summary IS NOT NULL AND ${NOT_MARKDOWN} LIMIT $1`;
     return (await this.db.all<{ summary: string }>(sql, SAMPLE)).map(({ summary }) => JSON.parse(summary).evidence);
   }
 
@@ -154,7 +161,7 @@ export class PostgresSource implements Source {
         const stored = await this.load(id);
         if (!stored) continue;
         version = stored.version;
-        described = jsonFormat.describe(stored.bytes);
+        described = formatOf(id, stored).describe(stored.bytes);
       } catch (error) {
         if (error instanceof CoscribeError && error.code === "SOURCE_UNAVAILABLE" && version === undefined) throw error;
         described = { title: null, problem: messageOf(error) };

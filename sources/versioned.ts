@@ -1,7 +1,9 @@
+import { badDocument } from "../src/document/errors.js";
 import { canonical } from "../src/document/json.js";
+import type { Held } from "../src/formats/choose-format.js";
 import { shortHash } from "../src/state/location.js";
 import type { SaveOutcome } from "../src/state/state.js";
-import type { Stored } from "../src/store/source.js";
+import { digestOf, type Stored } from "../src/store/source.js";
 
 /** How often a room looks at a host's document for outside changes. */
 export const POLL_MS = 5000;
@@ -11,12 +13,20 @@ export const UNCERTAIN = {
   details: { outcome: "unknown" },
 };
 
-// Hash canonical JSON, not bytes, since a host may store keys in another order.
+/** The bytes of what a host gave as a document: its text, or parsed JSON. */
+export function heldAs(data: unknown): Held {
+  if (typeof data !== "string") return { bytes: Buffer.from(JSON.stringify(data)), json: true };
+  // UTF-8 cannot hold it, so a save would put U+FFFD in its place.
+  if (!data.isWellFormed()) throw badDocument("holds half of a surrogate pair", { reason: "encoding" });
+  return { bytes: Buffer.from(data) };
+}
+
+// Hash canonical JSON, not bytes, since a host may store keys in another order. Markdown is hashed as it is.
 function contentHash(bytes: Buffer | undefined): string {
   try {
     return shortHash(canonical(bytes && JSON.parse(bytes.toString().replace(/^\uFEFF/, ""))));
   } catch {
-    return "unreadable";
+    return bytes ? digestOf(bytes) : "unreadable";
   }
 }
 

@@ -3,6 +3,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import type { DocumentFile } from "../../src/document/format.js";
 import { equal, type Json } from "../../src/document/json.js";
 import { OpenStoredDocument } from "../../src/engine/stored.js";
+import { isMarkdown } from "../../src/formats/choose-format.js";
 import { survey } from "../../src/store/listing.js";
 import { isAlive } from "../../src/store/room-owner.js";
 import { storedIdIn } from "../../src/store/source.js";
@@ -99,9 +100,11 @@ async function copyOne(from: Store, to: Store, id: string, { overwrite, dryRun }
   const source = new OpenStoredDocument(from, await storedIdIn(from.source, id));
   const original = await source.read(({ doc, exists }) => exists && (doc as DocumentFile));
   if (!original) throw new CoscribeError("DOCUMENT_NOT_FOUND", "There is no such document.");
-  const bytes = withoutMark(original.bytes);
+  const markdown = isMarkdown(original.dialect);
+  const bytes = markdown ? original.bytes : withoutMark(original.bytes);
   const fateOf = (there: DocumentFile, exists: boolean): Fate => {
-    if (exists && sameJson(there.bytes, bytes)) return "unchanged";
+    const isText = markdown || isMarkdown(there.dialect);
+    if (exists && (isText ? there.bytes.equals(bytes) : sameJson(there.bytes, bytes))) return "unchanged";
     return exists && !overwrite ? "skipped" : "copied";
   };
   const target = new OpenStoredDocument(to, await storedIdIn(to.source, id));

@@ -6,7 +6,7 @@ import { openSource } from "../../sources/index.js";
 import { missingSource, noSource } from "../../sources/none.js";
 import { DIALECT_ADVICE } from "../../src/document/dialect-guess.js";
 import { describeStranded } from "../../src/engine/stranded.js";
-import { jsonFormat } from "../../src/formats/index.js";
+import { formatOf, markdownExtension } from "../../src/formats/choose-format.js";
 import { runningServer } from "../../src/relay/announcement.js";
 import { MIN_SECRET_LENGTH } from "../../src/room/protocol/tickets.js";
 import { isRetired } from "../../src/state/identity.js";
@@ -23,7 +23,7 @@ import { checkHttp, httpChoices } from "../../src/toolkit/http/options.js";
 import type { Settings } from "../../src/toolkit/settings.js";
 import { whyDialectIsNeeded } from "../dialect-advice.js";
 import { roomOptionsOf } from "../rooms.js";
-import { sourceOf, stateOf } from "../settings.js";
+import { hasMarkdown, sourceOf, stateOf } from "../settings.js";
 import { stateSchema } from "../store.js";
 import { checkDriverAndUrl, type Database, judge, reach, roomsIn } from "./doctor-postgres.js";
 
@@ -60,7 +60,7 @@ function sourceDatabase(given: Settings): Database | undefined {
 /** Runs `look` on the opened source. Do not use it for a Postgres source, which opening would migrate. */
 async function withSource<T>(given: Settings, look: (source: Source, prefix: string) => T | Promise<T>): Promise<T> {
   const [options, syncUrl] = [sourceOf(given), given.text("sync-url")];
-  const source = options ? await openSource(options) : syncUrl && noSource(syncUrl);
+  const source = options ? await openSource(options, hasMarkdown(given)) : syncUrl && noSource(syncUrl);
   if (!source) throw missingSource();
   try {
     return await look(source, statePrefix(given.text("COSCRIBE_DATA_DIR"), source.key));
@@ -106,7 +106,13 @@ async function checkOpenSource(source: Source, given: Settings): Promise<Finding
       warning: `${folder} is not writable, so edits will fail.`,
       fix: "Allow writing there, or pass --read-only.",
     };
-  if (files.length > 0) return `${files.length} JSON ${files.length === 1 ? "file" : "files"} in ${folder}.`;
+  const markdown = source.markdown ? files.filter(({ id }) => markdownExtension(id)).length : 0;
+  const counts = Object.entries({ JSON: files.length - markdown, Markdown: markdown })
+    .filter(([, count]) => count > 0)
+    .map(([kind, count]) => `${count} ${kind} ${count === 1 ? "file" : "files"}`);
+  if (counts.length > 0) return `${counts.join(" and ")} in ${folder}.`;
+  if (!source.markdown && (await (await openSource({ kind: "files", dir: folder }, true)).ids?.())?.length)
+    return { warning: `${folder} has only Markdown files, and those are off.`, fix: "Pass --markdown." };
   return { warning: `${folder} has no documents.`, fix: "Check the folder, or make one with `coscribe import`." };
 }
 
@@ -114,14 +120,14 @@ async function checkDialect(given: Settings): Promise<Finding> {
   const dialect = given.text("dialect");
   if (dialect) return `New and ambiguous documents are ${dialect}.`;
   try {
-    const warning = await whyDialectIsNeeded({ source: sourceOf(given) });
+    const warning = await whyDialectIsNeeded({ source: sourceOf(given), markdown: hasMarkdown(given) });
     if (warning) return { warning, fix: DIALECT_ADVICE };
   } catch {
     return "Not looked at, since the source cannot be used.";
   }
   return sourceDatabase(given)
     ? "New documents follow the table's majority. While it is empty, pass --dialect."
-    : "New documents follow the folder's majority.";
+    : "New block documents follow the folder's majority.";
 }
 
 async function askEndpoint(source: Source, prefix: string): Promise<Finding> {
@@ -241,7 +247,7 @@ async function causeNow(room: RoomStatus, source?: Source): Promise<string | und
   try {
     const stored = await source.load(documentId);
     if (!stored) return DOCUMENT_GONE;
-    jsonFormat.parse(stored.bytes);
+    formatOf(documentId, stored).parse(stored.bytes);
     return `The document can be read now. ${past}`;
   } catch (error) {
     return messageOf(error);

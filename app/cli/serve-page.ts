@@ -50,7 +50,16 @@ export async function servedPage({
   const join: Rooms["join"] = (request) => rooms.join({ ...request, unseen: true });
   const [handles, stored] = [new Handles({ ...common, rooms: { ...rooms, join } }), new Handles(common)];
   const { principal, mayWrite } = context.caller(context);
-  const calls = pageCalls({ handles, stored, commands: context.commands, authorize, secret, principal, mayWrite });
+  const calls = pageCalls({
+    handles,
+    stored,
+    commands: context.commands,
+    authorize,
+    secret,
+    principal,
+    mayWrite,
+    markdown: store.source.markdown,
+  });
   return {
     token,
     file: pageFiles(fileURLToPath(new URL("page", import.meta.url))),

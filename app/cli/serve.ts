@@ -9,6 +9,7 @@ import type { Settings } from "../../src/toolkit/settings.js";
 import type { HandlerContext } from "../../src/toolkit/tool.js";
 import type { Engine } from "../../src/tools/context.js";
 import type { ServerOptions } from "../options.js";
+import { markdownOf } from "../settings.js";
 import { openStore } from "../store.js";
 import { type Carried, type Served, startServing } from "./serving.js";
 
@@ -41,8 +42,11 @@ export async function serve(
     allowOrigins: given.list("allow-origin"),
     allowHosts: given.list("allow-host"),
   };
+  // A server that others can reach publishes no Markdown unless asked to.
+  const shared = secret !== undefined || settings.allowOrigins.length + settings.allowHosts.length > 0;
+  const serving = { ...options, markdown: markdownOf(given) ?? (!shared && options.markdown) };
   const start = (at: number, carried?: Carried): Promise<Served> =>
-    startServing(at, settings, options, context, carried);
+    startServing(at, settings, serving, context, carried);
   const first = await start(port);
   let served: Promise<Served | undefined> = Promise.resolve(first);
   const fail = (error: unknown): undefined => {

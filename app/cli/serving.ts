@@ -62,7 +62,13 @@ export async function startServing(
   const lasting = secret ?? (await inDataFolder(prefix, () => keptSecret(prefix, carried?.secret)));
   const site = page ? await servedPage({ options, context, store, prefix, secret: lasting }) : undefined;
   const relay = await startRelay({ ...listening, store, port, secret: [lasting, key], page: site, log });
-  const announcement = { pid: process.pid, url: relay.url, key, secretGiven: secret !== undefined };
+  const announcement = {
+    pid: process.pid,
+    url: relay.url,
+    key,
+    secretGiven: secret !== undefined,
+    markdown: store.source.markdown,
+  };
   await inDataFolder(prefix, () => claim.announce(announcement)).catch((error: unknown) =>
     relay.close().finally(() => Promise.reject(error)),
   );

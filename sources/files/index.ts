@@ -16,6 +16,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import type { DialectSigns } from "../../src/document/format.js";
 import { errorCode, withFileLock } from "../../src/state/file-lock.js";
 import type { Intent, SaveOutcome, State } from "../../src/state/state.js";
+import { markdownIsOff } from "../../src/store/markdown.js";
 import {
   type DocumentStat,
   digestOf,
@@ -26,8 +27,9 @@ import {
   type Stored,
 } from "../../src/store/source.js";
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
-import { FolderListing, findFiles } from "./list.js";
-import { beside, diskError, locate, storedId } from "./paths.js";
+import { findFiles } from "./find.js";
+import { FolderListing } from "./list.js";
+import { beside, diskError, locate, nameOf, storedId } from "./paths.js";
 import { hasSettled, originOf, readDocument, stampOf, statIfAny } from "./read.js";
 import { FolderStamps } from "./stamps.js";
 import { flushFolder, replaceFile, writeTemp } from "./write.js";
@@ -37,14 +39,15 @@ type StoredFile = Stored & { stats?: BigIntStats; trusted?: boolean };
 
 const ABORTED = ".aborted";
 
-/** A folder of JSON documents. A document's version is the SHA-256 of its bytes. */
+/** A folder of JSON and Markdown files. A document's version is the SHA-256 of its bytes. */
 export class FilesSource implements Source {
   readonly key: string;
   readonly root: string;
+  readonly markdown: boolean;
   readonly #listing: FolderListing;
   readonly #stamps: FolderStamps;
 
-  constructor(folder: string) {
+  constructor(folder: string, markdown = false) {
     // MCP clients start a server without a shell, so nothing has expanded a leading ~.
     const path = folder.replace(/^~(?=$|[/\\])/, homedir());
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
@@ -54,8 +57,9 @@ export class FilesSource implements Source {
     }
     this.root = realpathSync.native(path);
     this.key = `files:${this.root}`;
-    this.#listing = new FolderListing(this.root);
-    this.#stamps = new FolderStamps(this.root);
+    this.markdown = markdown;
+    this.#listing = new FolderListing(this.root, markdown ? "listed" : "none");
+    this.#stamps = new FolderStamps(this.root, markdown ? "listed" : "none");
   }
 
   async storedId(id: string): Promise<string> {
@@ -64,12 +68,13 @@ export class FilesSource implements Source {
 
   async load(id: string, known?: StoredFile, certain?: boolean): Promise<StoredFile | null> {
     try {
-      const path = locate(this.root, id);
+      const { path, json } = this.#locate(id);
       const stats = known?.trusted && !certain ? statIfAny(path) : undefined;
       if (stats && known?.stats && stampOf(stats) === stampOf(known.stats)) return known;
       const file = readDocument(path, known?.bytes);
       if (!file) return null;
       const seen = {
+        json,
         stats: file.stats,
         trusted: hasSettled(file.stats),
         origin: originOf(file.stats),
@@ -85,7 +90,7 @@ export class FilesSource implements Source {
 
   stamp(id: string): string | null {
     try {
-      const stats = statIfAny(join(this.root, `${id}.json`));
+      const stats = statIfAny(join(this.root, nameOf(this.root, id, this.markdown)));
       return stats ? stampOf(stats) : null;
     } catch (error) {
       // Do not throw: the changed stamp triggers a load, which reports the error.
@@ -94,8 +99,9 @@ export class FilesSource implements Source {
   }
 
   async findMoved(origin: string | undefined, size: number): Promise<string[]> {
-    const files = (existsSync(this.root) ? findFiles(this.root) : []).flatMap(({ id, problem }) => {
-      const stats = problem ? undefined : statIfAny(join(this.root, `${id}.json`));
+    const found = existsSync(this.root) ? findFiles(this.root, { markdown: this.markdown ? "all" : "none" }) : [];
+    const files = found.flatMap(({ id, name, problem }) => {
+      const stats = problem ? undefined : statIfAny(join(this.root, name));
       return stats && (originOf(stats) === origin || Number(stats.size) === size) ? [{ id, stats }] : [];
     });
     // The same inode ranks first. Then the newest ctime, since git recreates a file under its new name.
@@ -106,7 +112,7 @@ export class FilesSource implements Source {
 
   /** Watches the folder, since a save replaces the file. */
   watch(id: string, listener: () => void): (() => void) | undefined {
-    const path = locate(this.root, id);
+    const { path } = this.#locate(id);
     try {
       const watcher = watch(dirname(path), (_, name) => (name ?? basename(path)) === basename(path) && listener());
       watcher.on("error", listener);
@@ -119,7 +125,7 @@ export class FilesSource implements Source {
 
   async lock<T>(id: string, work: () => Promise<T>): Promise<T> {
     try {
-      const path = locate(this.root, id);
+      const { path } = this.#locate(id);
       // A new document's folder is made only by its first save. Until then, lock in the nearest folder that exists.
       let lock = beside(path, "lock");
       while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
@@ -130,8 +136,8 @@ export class FilesSource implements Source {
     }
   }
 
-  async save(id: string, { bytes, base, intend, withdraw, early }: Save): Promise<Stored | "stale"> {
-    const path = locate(this.root, id);
+  async save(id: string, { bytes, base, markdown, intend, withdraw, early }: Save): Promise<Stored | "stale"> {
+    const { path, json } = this.#locate(id, markdown === true);
     const stats = (base as StoredFile | null)?.stats;
     const temp = beside(path, `${nanoid(8)}.tmp`);
     if (!base) mkdirSync(dirname(path), { recursive: true });
@@ -158,7 +164,7 @@ export class FilesSource implements Source {
     }
     const failure = flushFolder(dirname(path));
     if (failure) throw notFlushed(failure);
-    return { bytes, version: digestOf(bytes), origin: originOf(written) };
+    return { bytes, json, version: digestOf(bytes), origin: originOf(written) };
   }
 
   async settle(
@@ -183,11 +189,13 @@ export class FilesSource implements Source {
   }
 
   isSame(a: string, b: string): boolean {
-    return locate(this.root, a) === locate(this.root, b);
+    return this.#locate(a).path === this.#locate(b).path;
   }
 
   async ids(): Promise<string[]> {
-    return findFiles(this.root).flatMap(({ id, problem }) => (problem ? [] : [id]));
+    return findFiles(this.root, { markdown: this.markdown ? "listed" : "none" }).flatMap(({ id, problem }) =>
+      problem ? [] : [id],
+    );
   }
 
   async stamps(): Promise<readonly DocumentStat[]> {
@@ -200,6 +208,13 @@ export class FilesSource implements Source {
 
   sampleSigns(state: State): Promise<DialectSigns[]> {
     return this.#listing.sampleSigns(state);
+  }
+
+  /** `markdown` says which file a missing document would get. */
+  #locate(id: string, markdown = this.markdown): { path: string; json: boolean } {
+    const name = nameOf(this.root, id, markdown);
+    if (name === id && !this.markdown) throw markdownIsOff(id);
+    return { path: locate(this.root, id, name), json: name !== id };
   }
 }
 

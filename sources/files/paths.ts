@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { CoscribeError } from "../../src/document/errors.js";
+import { CoscribeError, type ErrorExtras } from "../../src/document/errors.js";
+import { markdownExtension } from "../../src/formats/choose-format.js";
 import { errorCode } from "../../src/state/file-lock.js";
 
 // File names have at most 255 bytes, and the temp file's is 29 longer than the id.
@@ -20,10 +21,10 @@ export function idProblem(id: string): string | undefined {
     : undefined;
 }
 
-function refuse(id: string, problem: string, hint?: string): CoscribeError {
+function refuse(id: string, problem: string, extras?: ErrorExtras): CoscribeError {
   return new CoscribeError("INVALID_ARGS", `${JSON.stringify(id)} cannot be opened: ${problem}.`, {
     path: "/documentId",
-    hint,
+    ...extras,
   });
 }
 
@@ -36,28 +37,55 @@ function realpathIfAny(path: string): string | undefined {
   }
 }
 
+/** Why a link with a Markdown file's name is not followed. Any text is Markdown, so it could expose any file. */
+export function linkProblem(path: string): string | undefined {
+  const real = realpathIfAny(path);
+  return real && !markdownExtension(basename(real))
+    ? "it is a link to a file that is not named as Markdown"
+    : undefined;
+}
+
+/**
+ * The path under `root` of the file that an id names. `x.md` names `x.md.json` if that exists, and otherwise `x.md`. If
+ * neither exists, `markdown` says which of them is meant.
+ */
+export function nameOf(root: string, id: string, markdown: boolean): string {
+  const json = `${id}.json`;
+  if (!markdownExtension(id) || idProblem(id) || isEntry(join(root, json))) return json;
+  return markdown || isEntry(join(root, id)) ? id : json;
+}
+
+/** Whether there is a file or a link, even a broken one. */
+function isEntry(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
+  } catch {
+    // `locate` reports what is wrong with the path.
+    return false;
+  }
+}
+
 /** The file that holds a document, or would: the link's target for a linked document. `root` is a real path. */
-export function locate(root: string, id: string): string {
+export function locate(root: string, id: string, file: string): string {
   const problem = idProblem(id);
   if (problem) throw refuse(id, problem);
-  const path = join(root, `${id}.json`);
+  const path = join(root, file);
   const real = realpathIfAny(path);
   if (real === path) return path;
 
   // The file is missing, is a link, or is spelt differently on disk. Walk the folders to find out which.
   let folder = root;
-  const names = `${id}.json`.split("/");
+  const names = file.split("/");
   for (const [index, name] of names.entries()) {
     const listed = readdirSync(folder);
     if (!listed.includes(name)) {
       const twin = listed.find((other) => fold(other) === fold(name));
       if (twin === undefined) return path;
-      const stored = [...names.slice(0, index), twin, ...names.slice(index + 1)].join("/").slice(0, -".json".length);
-      throw refuse(
-        id,
-        `it differs only in case or accent encoding from ${JSON.stringify(twin)}`,
-        `Use the id ${JSON.stringify(stored)}.`,
-      );
+      const stored = [...names.slice(0, index), twin, ...names.slice(index + 1)].join("/");
+      throw refuse(id, `it differs only in case or accent encoding from ${JSON.stringify(twin)}`, {
+        hint: `Use the id ${JSON.stringify(file === id ? stored : stored.slice(0, -".json".length))}.`,
+        details: { reason: "case" },
+      });
     }
     folder = join(folder, name);
     if (index < names.length - 1 && !lstatSync(folder).isDirectory()) {
@@ -65,18 +93,27 @@ export function locate(root: string, id: string): string {
     }
   }
   if (!real) throw refuse(id, "it is a link to a missing file");
+  const unsafe = file === id && linkProblem(path);
+  if (unsafe) throw refuse(id, unsafe);
   return real;
 }
 
 /** `id`, with each part spelt as on disk where the two differ only in Unicode normalisation. */
 export function storedId(root: string, id: string): string {
   if (id.normalize("NFC") === id.normalize("NFD") || idProblem(id)) return id;
-  const names = `${id}.json`.split("/");
-  for (const [index, name] of names.entries()) {
-    const listed = namesIn(join(root, ...names.slice(0, index)));
-    if (!listed.includes(name)) names[index] = listed.find((other) => other.normalize() === name.normalize()) ?? name;
+  const parts = id.split("/");
+  for (const [index, part] of parts.entries()) {
+    const listed = namesIn(join(root, ...parts.slice(0, index)));
+    const spellings = index < parts.length - 1 ? listed : listed.flatMap(idsOfFile);
+    if (!spellings.includes(part))
+      parts[index] = spellings.find((other) => other.normalize() === part.normalize()) ?? part;
   }
-  return names.join("/").slice(0, -".json".length);
+  return parts.join("/");
+}
+
+function idsOfFile(name: string): string[] {
+  if (name.endsWith(".json")) return [name.slice(0, -".json".length)];
+  return markdownExtension(name) ? [name] : [];
 }
 
 /** Empty for a folder that cannot be read, which `locate` reports once the caller is authorized. */

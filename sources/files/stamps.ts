@@ -1,7 +1,7 @@
 import { type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DocumentStat } from "../../src/store/source.js";
-import { findFiles } from "./list.js";
+import { findFiles, type Walk } from "./find.js";
 import { hasSettled } from "./read.js";
 
 type Seen = Pick<Stats, "ino" | "size" | "mtimeMs" | "ctimeMs">;
@@ -39,12 +39,15 @@ function look(watched: Watched): boolean {
 /** Surveys a folder before each search. If nothing has changed, that costs one `stat` for each file and folder. */
 export class FolderStamps {
   readonly #root: string;
+  readonly #markdown: Walk["markdown"];
+  /** The folders and `.gitignore` files, which decide what is found. */
   #folders: Watched[] = [];
   #files: (Watched & Pick<DocumentStat, "id" | "problem">)[] = [];
   #stamps: DocumentStat[] | undefined;
 
-  constructor(root: string) {
+  constructor(root: string, markdown: Walk["markdown"]) {
     this.#root = root;
+    this.#markdown = markdown;
   }
 
   take(): readonly DocumentStat[] {
@@ -61,15 +64,16 @@ export class FolderStamps {
   #walk(): void {
     const folders: Watched[] = [];
     this.#folders = [];
-    const found = findFiles(this.#root, (path) => {
+    const reading = (path: string): void => {
       const folder = { path };
       look(folder);
       folders.push(folder);
-    });
-    this.#files = found.map(({ id, problem }) => ({
+    };
+    const found = findFiles(this.#root, { markdown: this.#markdown, reading });
+    this.#files = found.map(({ id, name, problem }) => ({
       id,
       problem,
-      path: join(this.#root, `${id}.json`),
+      path: join(this.#root, name),
       seen: undefined,
     }));
     this.#folders = folders;

@@ -18,6 +18,10 @@ export function localRooms({ prefix, state }: { prefix: string; state: State }):
   return {
     kind: "local",
     available: (): boolean => runningServer(prefix) !== undefined,
+    hasMarkdown(): boolean | undefined {
+      const running = runningServer(prefix);
+      return running && running.markdown === true;
+    },
     openRooms: async (): Promise<string[]> =>
       (await state.rooms.active()).filter(({ owner }) => isAlive(owner)).map(({ documentId }) => documentId),
     recordLags: async (documentId: string): Promise<boolean> => (await state.rooms.status(documentId))?.lags ?? false,

@@ -22,7 +22,7 @@ export interface DialectHint {
  */
 export type DialectBasis = "content" | "context" | "guess" | "assumed";
 
-/** What the state keeps about a Markdown file because nothing is written into it. Its keys are part of the stored format. */
+/** What the state keeps about a file because it is not written there. Its keys are part of the stored format. */
 export interface Pins {
   /** For each block whose id is not the one derived from its content: that derived id, and the block's own. */
   ids?: Record<string, string>;
@@ -30,6 +30,8 @@ export interface Pins {
   mdx?: true;
   /** The white space that the file held before its first block, to put back when its last one goes. */
   blank?: string;
+  /** In JSON, for each block whose id a save had to write down: what stood there before, or null if nothing did. */
+  stated?: Record<string, string | number | null>;
 }
 
 /** Converts between bytes and documents. A dialect says what a document can hold; a format says how it is written. */

@@ -1,9 +1,11 @@
 import { CoscribeError } from "../document/errors.js";
+import { markdownExtension } from "../formats/choose-format.js";
 import type { Rooms } from "../live/link.js";
 import { type Authorize, type Caller, checkAccess, isAllowed } from "../request/access.js";
 import type { Closed, OpenDocument } from "../request/open-document.js";
 import type { HandleRecord } from "../state/state.js";
 import { type Allowed, listDocuments } from "../store/listing.js";
+import { checkOffered, MARKDOWN_IS_OFF } from "../store/markdown.js";
 import { storedIdIn } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { nearest } from "../toolkit/nearest.js";
@@ -75,6 +77,8 @@ export class HandleResolver {
       if (this.#documents.isInRoom(handle) && !(write && (await this.#mayRead(handle)))) await this.end(handle);
       throw error;
     });
+    const { source, state } = this.#options.store;
+    await checkOffered(source, state, handle.documentId, write);
     if (!write || handle.write) return handle;
     throw new CoscribeError("READ_ONLY", "This handle was opened for reading.", {
       hint: "Open it with write: true, or pass documentId.",
@@ -129,10 +133,11 @@ export class HandleResolver {
       const near: string[] = [];
       for (const id of nearest(documentId, ids, 50))
         if (near.length < 5 && (await isAllowed(this.#options.authorize, caller, id, false))) near.push(id);
+      const off = !source.markdown && markdownExtension(documentId) ? ` ${MARKDOWN_IS_OFF}` : "";
       const guess = near.length > 0 ? ` Nearest: ${near.map((id) => JSON.stringify(id)).join(", ")}.` : "";
       throw new CoscribeError("DOCUMENT_NOT_FOUND", `There is no document ${JSON.stringify(documentId)}.${guess}`, {
         path: "/documentId",
-        hint: "List the documents, or execute with create: true to make a new one.",
+        hint: `List the documents, or execute with create: true to make a new one.${off}`,
         details: { nearest: near },
       });
     }

@@ -2,6 +2,7 @@ import { CoscribeError, type Warning } from "../document/errors.js";
 import type { DocumentFile } from "../document/format.js";
 import { canonical } from "../document/json.js";
 import type { Dialect, Reader } from "../document/model.js";
+import { isMarkdown, markdownExtension } from "../formats/choose-format.js";
 import type { Log, LogRequest } from "../history/log.js";
 import type { Rooms } from "../live/link.js";
 import { type Batch, hasEffect, parseBatch } from "../plan/batch.js";
@@ -24,6 +25,7 @@ import type { Found, Search } from "../search/search.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
 import { type DocumentList, listDocuments } from "../store/listing.js";
+import { checkOffered } from "../store/markdown.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore, type Store } from "../store/stored-file.js";
 import { executeWithEffects } from "./effects.js";
@@ -84,8 +86,7 @@ export class Handles {
     this.#claims = new KeyClaims(options.store.state);
     this.#feed = new Feed(options.store);
     this.proposals = new Proposals(options.store, {
-      authorize: (caller, documentId, write): Promise<void> =>
-        checkAccess(options.authorize, caller, documentId, write),
+      authorize: (caller, documentId, write): Promise<void> => this.#checkAccess(caller, documentId, write),
       identify: async (documentId): Promise<void> => {
         if (options.rooms?.kind === "remote") return;
         // Ignore a failed read: the proposals of an unreadable document can still be listed and rejected.
@@ -120,7 +121,7 @@ export class Handles {
 
   async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
     const documentId = await this.storedId(given);
-    await checkAccess(this.#options.authorize, caller, documentId, write);
+    await this.#checkAccess(caller, documentId, write);
     this.#registry.checkRoom(caller);
     const fields = { documentId, mode, write, creates: true };
     const request = { ...fields, principal: caller.principal, client: caller.clientName };
@@ -262,7 +263,7 @@ export class Handles {
           const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
           if (exists && !(blank && this.#options.rooms?.kind === "remote")) return undefined;
           // Remember the dialect, so that creating many documents does not survey the source for each one.
-          this.#options.store.usualDialect ??= doc.dialect;
+          if (!isMarkdown(doc.dialect)) this.#options.store.usualDialect ??= doc.dialect;
           return revision;
         }, !dryRun);
         return expectRevision === undefined ? undefined : document.execute({ ...request, expectRevision });
@@ -283,11 +284,11 @@ export class Handles {
     return { closed: true, ...(await this.#resolver.end(await this.#resolver.find(caller, address))) };
   }
 
-  /** Converts a document to Blok 2 and returns the bytes. With `write`, also saves them. */
+  /** Converts a document to Blok 2 and returns the bytes. Saves them over it with `write`, or as the new document `to`. */
   async convert(
     caller: Caller,
     documentId: string,
-    write: boolean,
+    { write = false, to }: { write?: boolean; to?: string },
   ): Promise<{ from: Dialect; bytes: Buffer; warnings: Warning[] }> {
     const { asBlok2 } = await import("../store/convert.js");
     const handle = await this.#resolver.resolve(caller, { documentId }, write);
@@ -298,6 +299,11 @@ export class Handles {
         return doc.dialect;
       }),
     );
+    if (write && isMarkdown(from)) {
+      throw new CoscribeError("INVALID_ARGS", "A Markdown document is never replaced by blocks.", {
+        hint: "Save the blocks as a new document, with --to <id>.",
+      });
+    }
     let warnings: Warning[] = [];
     let bytes: Buffer = Buffer.alloc(0);
     const rewrite = (doc: DocumentFile): Buffer => {
@@ -318,7 +324,18 @@ export class Handles {
         details: error.details,
       });
     }
+    if (to !== undefined) await this.#saveAsNew(caller, to, bytes);
     return { from, bytes, warnings };
+  }
+
+  async #saveAsNew(caller: Caller, to: string, blok2: Buffer): Promise<void> {
+    if (markdownExtension(to))
+      throw new CoscribeError("INVALID_ARGS", "The new document holds blocks, so leave the extension out of its id.");
+    const { documentId } = await this.#resolver.resolve(caller, { documentId: to }, true);
+    await this.#documents.stored(documentId, true).replace("blok2", (_doc, exists) => {
+      if (!exists) return blok2;
+      throw new CoscribeError("CONFLICT", `The document ${JSON.stringify(documentId)} exists.`, { retryable: false });
+    });
   }
 
   /** Closes every open document but leaves the store open, for when it is shared. */
@@ -330,6 +347,12 @@ export class Handles {
   async shutDown(): Promise<void> {
     await this.leaveRooms();
     await closeStore(this.#options.store);
+  }
+
+  async #checkAccess(caller: Caller, documentId: string, write: boolean): Promise<void> {
+    const { authorize, store } = this.#options;
+    await checkAccess(authorize, caller, documentId, write);
+    await checkOffered(store.source, store.state, documentId, write);
   }
 
   #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {

@@ -1,9 +1,11 @@
 import { CoscribeError } from "../document/errors.js";
+import { markdownExtension } from "../formats/choose-format.js";
 import type { Rooms } from "../live/link.js";
 import type { OpenLiveDocument } from "../live/live.js";
 import type { Actor } from "../request/access.js";
 import type { Closed, OpenDocument } from "../request/open-document.js";
 import type { HandleRecord } from "../state/state.js";
+import { kindAt } from "../store/markdown.js";
 import type { Store } from "../store/stored-file.js";
 import { OpenDocumentPool } from "./pool.js";
 import { OpenStoredDocument } from "./stored.js";
@@ -33,6 +35,7 @@ export class OpenDocuments {
    */
   async use<T>(request: OpenRequest, write: boolean, work: (document: OpenDocument) => Promise<T>): Promise<T> {
     const live = this.#isLive(request);
+    if (live && (await this.#isBeyondRooms(request))) return work(this.stored(request.documentId, write));
     try {
       return await work(live ? await this.#live(request) : this.stored(request.documentId, write));
     } catch (error) {
@@ -106,6 +109,18 @@ export class OpenDocuments {
     if (request.mode === "auto") return false;
     throw new CoscribeError("SOURCE_UNAVAILABLE", "There is no room server to join.", {
       hint: 'Start `coscribe serve` on this source, set --sync-url, or use mode "auto".',
+    });
+  }
+
+  /** Whether the local room server would take the id for another document, as it has Markdown on where we do not, or off. */
+  async #isBeyondRooms({ documentId, mode }: OpenRequest): Promise<boolean> {
+    const { source } = this.#store;
+    if (!markdownExtension(documentId) || (this.#rooms?.hasMarkdown?.() ?? source.markdown) === source.markdown)
+      return false;
+    if ((await kindAt(source, documentId)) === "blocks") return false;
+    if (mode === "auto") return true;
+    throw new CoscribeError("COMMAND_UNAVAILABLE", "The room server differs from this process on --markdown.", {
+      hint: 'Give both the same setting, or use mode "auto".',
     });
   }
 

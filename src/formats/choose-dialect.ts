@@ -40,6 +40,7 @@ export function chooseDialect(
 }
 
 function stillHolds({ dialect, basis, sameBytes }: Recorded, signs: Dialect | DialectHint): boolean {
+  if ((dialect === "markdown") !== (signs === "markdown")) return false;
   // Our own edits may add or remove any sign, and must not change the dialect.
   if (sameBytes && basis) return true;
   if (typeof signs === "string" || !signs.fits.includes(dialect)) return false;

@@ -9,11 +9,14 @@ import { markdownFormat } from "./markdown/index.js";
 
 export { memberBytes } from "./json/scan.js";
 
-export const jsonFormat: Format = {
+const jsonFormat: Format = {
   empty: Buffer.from('{\n  "blocks": []\n}\n'),
   parse(bytes): ReturnType<Format["parse"]> {
     const file = parseFile(bytes);
-    return { signs: () => detectDialect(file.root, file.blocks), open: (catalog) => new JsonFile(file, catalog) };
+    return {
+      signs: () => detectDialect(file.root, file.blocks),
+      open: (catalog, pins, earlier) => new JsonFile(file, catalog, pins?.stated ?? earlier?.pins?.stated),
+    };
   },
   describe: describeFile,
 };

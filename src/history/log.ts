@@ -1,5 +1,5 @@
 import { CoscribeError } from "../document/errors.js";
-import { jsonFormat } from "../formats/index.js";
+import { FORMATS } from "../formats/index.js";
 import type { Contributor } from "../plan/version-history.js";
 import { ALL_ROWS, type DiffPage, diffPage } from "../read/diff-page.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
@@ -95,6 +95,6 @@ export async function readLog(
 }
 
 /** Whether this is the empty first entry of a new document, which nobody wrote. */
-function isBlankStart({ counter, tag }: LoggedEntry): boolean {
-  return counter === 1 && typeof tag === "string" && digestOf(jsonFormat.empty).startsWith(tag);
+function isBlankStart({ counter, tag, dialect }: LoggedEntry): boolean {
+  return counter === 1 && typeof tag === "string" && digestOf(FORMATS[dialect].empty).startsWith(tag);
 }

@@ -1,7 +1,7 @@
 import { CoscribeError } from "../document/errors.js";
 import type { Reader } from "../document/model.js";
 import { Rewound } from "../document/rewound.js";
-import { jsonFormat, openFile } from "../formats/index.js";
+import { FORMATS, openFile } from "../formats/index.js";
 import type { Contributor, Version, VersionHistory } from "../plan/version-history.js";
 import type { Head, LoggedEntry, State } from "../state/state.js";
 import { digestOf } from "../store/source.js";
@@ -39,7 +39,7 @@ export async function lastSaved({ state, source, catalogs }: Store, documentId: 
     const matching = (bytes: Buffer | undefined): Buffer | undefined =>
       bytes && digestOf(bytes) === head?.digest ? bytes : undefined;
     const bytes =
-      matching((await source.load(documentId))?.bytes ?? jsonFormat.empty) ??
+      matching((await source.load(documentId))?.bytes ?? (head && FORMATS[head.dialect].empty)) ??
       matching(await state.lastBytes(documentId));
     if (!head || !bytes) continue;
     let doc: Reader | undefined;

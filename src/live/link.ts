@@ -78,6 +78,8 @@ export interface Rooms {
   readonly kind: "remote" | "local";
   /** Whether there is a service to join now. Asked on every call, so it must be cheap. */
   available(): boolean;
+  /** Whether the server opens Markdown documents. Undefined when that is not known. */
+  hasMarkdown?(): boolean | undefined;
   /** Resolves once synced. Rejects with `ROOM_SYNC_TIMEOUT`, `FORBIDDEN`, `VERSION_SKEW` or `SOURCE_UNAVAILABLE`. */
   join(request: JoinRequest): Promise<RoomLink>;
   /** The documents that have a room open, where the service can tell. */

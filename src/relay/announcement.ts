@@ -13,6 +13,8 @@ export interface Announcement {
   key: string;
   /** Whether the user gave the server its secret. */
   secretGiven: boolean;
+  /** Whether it opens Markdown documents. */
+  markdown?: boolean;
 }
 
 /** The right to serve one source. */

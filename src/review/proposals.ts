@@ -2,6 +2,7 @@ import { nanoid } from "nanoid";
 import * as z from "zod";
 import type { BlockState } from "../document/changes.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
+import { isMarkdown } from "../formats/choose-format.js";
 import { replay } from "../history/history.js";
 import { type Batch, hasEffect, located } from "../plan/batch.js";
 import { defineCommand } from "../plan/command.js";
@@ -93,7 +94,7 @@ export class Proposals {
 
   async list(caller: Caller, given: string): Promise<{ proposals: ProposalView[] }> {
     const documentId = await this.#enter(caller, given, false);
-    const all = await this.#store.state.proposals.list(documentId);
+    const all = (await this.#store.state.proposals.list(documentId)).filter((one) => this.#isOffered(one));
     return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
   }
 
@@ -194,9 +195,14 @@ export class Proposals {
     );
   }
 
+  /** Where Markdown is off, another process may still have proposed a Markdown document under the id. */
+  #isOffered({ dialect }: Pick<Proposal, "dialect">): boolean {
+    return this.#store.source.markdown || !isMarkdown(dialect);
+  }
+
   async #find(documentId: string, id: string): Promise<KeptProposal> {
     const proposal = await this.#store.state.proposals.get(documentId, id);
-    if (proposal) return proposal;
+    if (proposal && this.#isOffered(proposal)) return proposal;
     throw new CoscribeError(
       "PROPOSAL_NOT_FOUND",
       `${JSON.stringify(documentId)} has no proposal ${JSON.stringify(id)}.`,

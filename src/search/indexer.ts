@@ -2,11 +2,11 @@ import { setImmediate } from "node:timers/promises";
 import { CoscribeError } from "../document/errors.js";
 import { shorten } from "../document/rich/text.js";
 import { chooseDialect, guessDialect } from "../formats/choose-dialect.js";
-import { jsonFormat } from "../formats/index.js";
+import { formatOf, markdownExtension } from "../formats/choose-format.js";
 import type { IndexChange, IndexEntry, Searchable } from "../state/search.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
-import { type DocumentStat, digestOf } from "../store/source.js";
+import { type DocumentStat, digestOf, type Stored } from "../store/source.js";
 import { recordOf, type Store } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 import { indexTerms, searchableOf } from "./passages.js";
@@ -38,7 +38,7 @@ export class Indexer {
   /** Returns the documents that cannot be searched. What is indexed before a cancellation is kept. */
   refresh(signal: AbortSignal): Promise<Skipped[]> {
     return this.#queue.run(async () => {
-      const { state } = this.#store;
+      const { source, state } = this.#store;
       const found = await survey(this.#store, () => checkCancelled(signal));
       if (!found) throw cannotList();
       const version = await state.search.version();
@@ -48,7 +48,8 @@ export class Indexer {
 
       const { entries } = last;
       const present = new Set(found.flatMap(({ id, problem }) => (problem ? [] : [id])));
-      const gone = [...entries.keys()].filter((id) => !present.has(id));
+      // Where Markdown is off, its entries stay for the processes that have it on.
+      const gone = [...entries.keys()].filter((id) => !present.has(id) && (source.markdown || !markdownExtension(id)));
       if (gone.length > 0) await state.search.apply(gone.map((id) => ({ id, remove: true })));
       const stale = found.filter(({ id, stamp, problem }) => !problem && (!stamp || stamp !== entries.get(id)?.stamp));
       const problems = await this.#update(stale, entries, signal);
@@ -100,7 +101,7 @@ export class Indexer {
       entry = { stamp, digest: digestOf(stored.bytes) + (title ?? "") };
       if (entry.digest === known?.digest)
         return { change: stamp === known.stamp ? undefined : { id, restamp: entry }, size };
-      const text = await this.#textOf(id, stored.bytes, title);
+      const text = await this.#textOf(id, stored, title);
       return { change: { id, put: entry, content: { text, terms: indexTerms(text) } }, size };
     } catch (error) {
       const problem = shorten(messageOf(error), MAX_REASON).toWellFormed();
@@ -109,9 +110,10 @@ export class Indexer {
     }
   }
 
-  async #textOf(id: string, bytes: Buffer, title: DocumentStat["title"]): Promise<Searchable> {
+  async #textOf(id: string, stored: Stored, title: DocumentStat["title"]): Promise<Searchable> {
     const { state, catalogs } = this.#store;
-    const file = jsonFormat.parse(bytes);
+    const { bytes } = stored;
+    const file = formatOf(id, stored).parse(bytes);
     const { head } = await state.document(id);
     const signs = file.signs();
     // The other documents are not asked: the dialects that a hint leaves open read the same words.

@@ -1,6 +1,8 @@
 import type { Hit } from "../read/rows.js";
 import type { IndexQuery, SearchIndex } from "../state/search.js";
 import { type Allowed, firstAllowed } from "../store/listing.js";
+import { kindAt } from "../store/markdown.js";
+import type { Source } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { Indexer, type Skipped } from "./indexer.js";
 import { hitOf, loosened, type Match, matchesIn, parseQuery, type Query, ranked } from "./rank.js";
@@ -21,15 +23,22 @@ const DEPTH = 8;
 export class Search {
   readonly #index: SearchIndex;
   readonly #indexer: Indexer;
+  readonly #source: Source;
 
   constructor(store: Store) {
     this.#index = store.state.search;
     this.#indexer = new Indexer(store);
+    this.#source = store.source;
   }
 
   async find(text: string, limit: number, allowed: Allowed | undefined, signal: AbortSignal): Promise<Found> {
     const broken = await this.#indexer.refresh(signal);
-    const check = allowed && askingOnce(allowed);
+    const source = this.#source;
+    // The index is shared with processes that have Markdown on.
+    const offered: Allowed = async (id) =>
+      ((await kindAt(source, id)) ?? "blocks") === "blocks" && ((await allowed?.(id)) ?? true);
+    const visible = source.markdown ? allowed : offered;
+    const check = visible && askingOnce(visible);
     let query = parseQuery(text);
     let matches = query.words.length > 0 ? await this.#matches(query, limit, check) : [];
     const loose = loosened(query);

@@ -2,7 +2,7 @@ import type { Catalog, Catalogs } from "../document/catalog.js";
 import type { DocumentFile } from "../document/format.js";
 import { wordsOf } from "../document/merge/moved-words.js";
 import { type Reader, sameContent, walk } from "../document/model.js";
-import { jsonFormat, openFile } from "../formats/index.js";
+import { FORMATS, openFile } from "../formats/index.js";
 import { idOf, isRetired, type Known } from "../state/identity.js";
 import type { Head, State } from "../state/state.js";
 import { digestOf, type Source, type Stored } from "./source.js";
@@ -20,8 +20,8 @@ const CLOCK_SKEW_MS = 2000;
 const MAX_TWINS_TRIED = 50;
 
 /** Whether the document ever existed. Reading a missing id also records a head, for an empty document. */
-export function wasSaved({ counter, digest, origin }: Head): boolean {
-  return counter > 1 || origin !== undefined || digest !== digestOf(jsonFormat.empty);
+export function wasSaved({ counter, digest, dialect, origin }: Head): boolean {
+  return counter > 1 || origin !== undefined || digest !== digestOf(FORMATS[dialect].empty);
 }
 
 /** A document as the state last saw it, if that can be rebuilt. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { DialectSigns } from "../document/format.js";
+import type { Held } from "../formats/choose-format.js";
 import type { Intent, SaveOutcome, State } from "../state/state.js";
 
 /** A document's bytes, and the version that a save must name. */
-export interface Stored {
-  bytes: Buffer;
+export interface Stored extends Held {
   version: string | null;
   /** Identifies the file or row itself: it survives a rename, and differs for a new file with the same name. */
   origin?: string;
@@ -14,6 +14,8 @@ export interface Stored {
 
 export interface Save {
   bytes: Buffer;
+  /** The bytes are Markdown text, and not JSON. */
+  markdown?: boolean;
   /** What the bytes were made from; null for a new document. */
   base: Stored | null;
   /**
@@ -66,6 +68,8 @@ export const SAMPLE = 1000;
 export interface Source {
   /** Identifies the source, so that every process that uses it finds the same state. */
   readonly key: string;
+  /** Whether Markdown counts as documents here. Where it does not, an id such as `x.md` can only name blocks. */
+  readonly markdown: boolean;
   /** How often an open room polls for outside changes. Set it where `load` is costly. */
   readonly pollMs?: number;
   /** The id as it is stored, if that differs from `id` only in Unicode normalisation. Otherwise `id`. */

@@ -4,16 +4,18 @@ import { isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
-import type { DialectBasis, DialectSigns, DocumentFile, Pins } from "../document/format.js";
+import type { DialectBasis, DialectSigns, DocumentFile, Format, Pins } from "../document/format.js";
 import { equal } from "../document/json.js";
 import type { Dialect } from "../document/model.js";
 import type { BytePatch } from "../document/patch.js";
 import { chooseDialect, type DialectChoice, guessDialect, type Recorded } from "../formats/choose-dialect.js";
-import { jsonFormat } from "../formats/index.js";
+import { isMarkdown } from "../formats/choose-format.js";
+import { FORMATS } from "../formats/index.js";
 import type { Executed } from "../request/open-document.js";
 import { isRetired, type Known, retiredKey } from "../state/identity.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
 import { isCopy, isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
+import { checkFormatKept, formatIn } from "./markdown.js";
 import { outsideDetail } from "./outside-detail.js";
 import { digestOf, type Source, type Stored } from "./source.js";
 
@@ -110,6 +112,8 @@ export class StoredFile {
   ): Promise<Loaded | undefined> {
     const { source, state, atomically } = this.#store;
     if (base.head.gone) return void (await this.vacate(base.head));
+    checkFormatKept(source, this.id, base.stored, bytes, entry.dialect);
+    const markdown = isMarkdown(entry.dialect);
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
       const digest = digestOf(bytes);
@@ -125,7 +129,7 @@ export class StoredFile {
       intent &&
       state.endSave(this.id, withVersion({ ...intent, head: { ...intent.head, origin } }, version), "applied");
     const write = async (): Promise<Stored | "stale"> => {
-      const saved = await source.save(this.id, { bytes, base: base.stored, intend, withdraw, early });
+      const saved = await source.save(this.id, { bytes, base: base.stored, markdown, intend, withdraw, early });
       if (saved === "stale") await withdraw();
       else if (atomically) await close(saved);
       return saved;
@@ -197,17 +201,19 @@ export class StoredFile {
   /** Records what the source holds now. Undefined if the state changed, here or elsewhere, and must be read again. */
   async #observe(known: Head | undefined, stored: Stored | null): Promise<Loaded | undefined> {
     const { identities } = this.#store.state;
-    const bytes = stored?.bytes ?? jsonFormat.empty;
+    const format = formatIn(this.#store.source, this.id, stored);
+    const bytes = stored?.bytes ?? format.empty;
     const [digest, origin] = [digestOf(bytes), stored?.origin];
     const same = known?.digest === digest ? known : undefined;
     const saved = known && wasSaved(known) ? known : undefined;
     // Another process may have changed the file and changed it back, which can leave equal bytes with other block ids.
     const held = this.loaded;
-    const current = held && digestOf(held.doc.bytes) === digest && equal(held.doc.pins, known?.pins) ? held : undefined;
+    const isHeld = held && FORMATS[held.doc.dialect] === format && digestOf(held.doc.bytes) === digest;
+    const current = isHeld && equal(held.doc.pins, known?.pins) ? held : undefined;
     const earlier = known?.pins && !same && stored ? await this.#lastKnown(known) : undefined;
     const { doc, basis } = current
       ? { doc: current.doc, basis: current.head.basis }
-      : await this.#parse(bytes, stored ? recordOf(saved, digest) : undefined, same?.pins, earlier);
+      : await this.#parse(format.parse(bytes), stored ? recordOf(saved, digest) : undefined, same?.pins, earlier);
     // A git checkout may put a missing file back, so mark it `gone` but record no change.
     if (saved && !stored) {
       if (!saved.gone) await identities.note(this.id, saved, { origin: saved.origin, gone: true });
@@ -216,9 +222,11 @@ export class StoredFile {
     if (stored && !saved && (await this.#adopt(known, stored, doc))) return undefined;
     if (same) {
       if (same.gone || same.origin !== origin) await identities.note(this.id, same, { origin });
-      const head = { ...same, origin, gone: undefined, dialect: doc.dialect, basis };
+      const head = { ...same, origin, gone: undefined, dialect: doc.dialect, basis, pins: doc.pins };
       const provisional = !stored || same.basis === undefined || same.basis === "guess";
-      if (provisional && !current && (same.basis !== basis || same.dialect !== doc.dialect)) {
+      const rechosen = provisional && (same.basis !== basis || same.dialect !== doc.dialect);
+      // The pins differ after a rename to .mdx, or for a copy, which is saved without any.
+      if (!current && (rechosen || !equal(same.pins, doc.pins))) {
         head.snapshotAt = head.counter;
         if (!(await this.#store.state.observe(this.id, same, head, bytes))) return undefined;
       }
@@ -232,8 +240,8 @@ export class StoredFile {
       if (replaced) return void (await this.vacate(saved));
     }
     const found = old?.dialect === doc.dialect ? compare(old, doc, (id) => doc.sameBytes(old, id)) : undefined;
-    // A file that was only reformatted keeps its revision.
-    const unchanged = known && found && isEmpty(found) ? known : undefined;
+    // A file that was only reformatted keeps its revision, as does a missing one that would now get another format.
+    const unchanged = !stored || (found && isEmpty(found)) ? known : undefined;
     const { counter, tag } = unchanged ?? { counter: (known?.counter ?? 0) + 1, tag: digest.slice(0, 6) };
     const head = { counter, tag, digest, dialect: doc.dialect, basis, snapshotAt: counter, origin, pins: doc.pins };
     const changes = found ? outsideDetail(found) : null;
@@ -251,12 +259,11 @@ export class StoredFile {
   }
 
   async #parse(
-    bytes: Buffer,
+    file: ReturnType<Format["parse"]>,
     recorded: Recorded | undefined,
     pins?: Pins,
     earlier?: DocumentFile,
   ): Promise<{ doc: DocumentFile; basis: DialectBasis }> {
-    const file = jsonFormat.parse(bytes);
     const { dialect, basis } = await dialectOf(this.#store, file.signs(), recorded);
     const mdx = /\.mdx$/i.test(this.id) || undefined;
     return { doc: file.open(this.#store.catalogs[dialect], { ...pins, mdx }, earlier), basis };

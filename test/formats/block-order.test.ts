@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { editing } from "../support/agent.js";
+import { agent, editing } from "../support/agent.js";
 import { command, type Loose, p } from "../support/folder.js";
 
 const blocks = [
@@ -30,12 +30,14 @@ test.each([
 });
 
 test.each([
+  ["deleting the first", (ids: string[]) => command("block.delete", { id: ids[0] })],
+  ["moving the first", (ids: string[]) => command("block.move", { id: ids[0], position: "end" })],
   ["deleting the second", (ids: string[]) => command("block.delete", { id: ids[1] })],
   ["editing the second", (ids: string[]) => command("text.replace", { id: ids[1], with: "New" })],
 ])("of two blocks with one id, %s is undone to the byte", async (_, step) => {
   const doc = editing({ blocks: [p("a", "One"), p("a", "Two"), p("z", "Last")] });
   const text = doc.place.text("doc");
   await doc.run(step((await doc.content()).blocks.map(({ id }) => id)));
-  await doc.undo();
+  await agent(doc.place).run("doc", [command("history.undo")]);
   expect(doc.place.text("doc")).toBe(text);
 });

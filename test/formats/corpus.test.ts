@@ -92,8 +92,7 @@ describe.each(files)("$name", ({ text, dialect }) => {
         if (step.name === "block.insert") expect(lost).toEqual([]);
         await undo();
         expect(await content()).toEqual(before);
-        if (!twins({ id })) expect(place.text("doc"), JSON.stringify(step)).toBe(text);
-        else place.write("doc", text);
+        expect(place.text("doc"), JSON.stringify(step)).toBe(text);
       }
     }
   });

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { markdownExtension } from "../../src/formats/choose-format.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: tests reach into results and documents freely.
 export type Loose = any;
@@ -12,7 +13,7 @@ export function folder(documents: Record<string, unknown> = {}) {
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   const [dir, dataDir] = [join(root, "docs"), join(root, "data")];
   mkdirSync(dir);
-  const path = (id: string) => join(dir, `${id}.json`);
+  const path = (id: string) => join(dir, markdownExtension(id) ? id : `${id}.json`);
   const write = (id: string, content: unknown) => {
     mkdirSync(dirname(path(id)), { recursive: true });
     const raw = typeof content === "string" || Buffer.isBuffer(content);

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../document/catalog.js";
 import type { Changes } from "../../document/changes.js";
-import type { DocumentFile, PendingSave } from "../../document/format.js";
+import type { DocumentFile, PendingSave, Pins } from "../../document/format.js";
 import { equal, type JsonObject } from "../../document/json.js";
 import { checkSize } from "../../document/limits.js";
 import type { Block, Dialect, Page, Reader } from "../../document/model.js";
@@ -23,11 +23,17 @@ interface Rewrite {
   repeats?: string;
 }
 
+type Stated = Map<string, string | number | null>;
+
+/** Pins are stored with every save, so a file with thousands of twins keeps some of the ids that were written down. */
+const MAX_STATED = 200;
+
 /** A JSON file with a flat `blocks` array, as Blok and Editor.js save it. Blocks are decoded when they are asked for. */
 export class JsonFile implements DocumentFile {
   readonly catalog: Catalog;
   readonly dialect: Dialect;
   bytes: Buffer;
+  pins: Pins | undefined;
   #open: number;
   #close: number;
   #page: Partial<Page>;
@@ -35,7 +41,8 @@ export class JsonFile implements DocumentFile {
   readonly #index: BlockIndex;
   readonly #layout: Layout;
 
-  constructor(file: ParsedFile, catalog: Catalog) {
+  constructor(file: ParsedFile, catalog: Catalog, stated?: Pins["stated"]) {
+    this.pins = stated && { stated };
     this.catalog = catalog;
     this.dialect = catalog.dialect;
     this.bytes = file.bytes;
@@ -82,8 +89,11 @@ export class JsonFile implements DocumentFile {
       if (block) rewrites.set(block.id, this.#rewrite(block, next));
     }
     const order = parents.size > 0 ? storedOrder(this.#index, next, changes) : this.#index.entries;
+    const stated = new Map(Object.entries(this.pins?.stated ?? {}).filter(([id]) => next.get(id)));
+    if (changes.blocks.some(({ before, moved }) => !before || moved)) this.#unpinIds(stated, rewrites, next);
     const derivesIds = this.#derivesIds || [...rewrites.values()].some((rewrite) => rewrite.name !== undefined);
-    if (derivesIds) this.#pinIds(order, rewrites, next);
+    if (derivesIds) this.#pinIds(order, rewrites, next, stated);
+    const pins = stated.size > 0 ? { stated: Object.fromEntries([...stated].slice(0, MAX_STATED)) } : undefined;
 
     const shell = changes.page.length > 0 ? this.#shell(changes) : undefined;
     const out = new PatchWriter();
@@ -118,8 +128,9 @@ export class JsonFile implements DocumentFile {
       for (const [parent, ids] of children) index.children.set(parent, ids);
       index.entries = order;
       [this.bytes, this.#open, this.#close, this.#page, this.#derivesIds] = [bytes, open, close, page, derivesIds];
+      this.pins = pins;
     };
-    return { bytes, patch: out.patch, changes: { ...changes, blocks }, commit };
+    return { bytes, patch: out.patch, changes: { ...changes, blocks }, pins, commit };
   }
 
   #rewrite(block: Block, next: Reader): Rewrite {
@@ -139,8 +150,18 @@ export class JsonFile implements DocumentFile {
     return { block, stored: { ...stored, id }, name: contentName(stored), repeats };
   }
 
-  /** Stores an explicit id in each block whose derived id would otherwise be different in the new file. */
-  #pinIds(order: Entry[], rewrites: Map<string, Rewrite>, next: Reader): void {
+  /** Takes back the ids that earlier saves wrote down, as a block that returns may make them needless. `#pinIds` decides. */
+  #unpinIds(stated: Stated, rewrites: Map<string, Rewrite>, next: Reader): void {
+    for (const [id, was] of stated) {
+      const { block, stored } = rewrites.get(id) ?? this.#rewrite(next.get(id) as Block, next);
+      const original = { ...stored, id: was ?? undefined };
+      rewrites.set(id, { block, stored: original, name: contentName(stored), repeats: statedId(original) });
+    }
+    stated.clear();
+  }
+
+  /** Stores an explicit id in each block whose derived id would otherwise be different, and notes that in `stated`. */
+  #pinIds(order: Entry[], rewrites: Map<string, Rewrite>, next: Reader, stated: Stated): void {
     const nameOf = (entry: Entry): string | undefined => (rewrites.get(entry.id) ?? entry).name;
     const ids = new DerivedIds(order.filter((entry) => nameOf(entry) === undefined).map((entry) => entry.id));
     const statedSoFar = new Set<string>();
@@ -154,6 +175,9 @@ export class JsonFile implements DocumentFile {
       ids.taken.add(entry.id);
       if (!block) continue;
       const { stored } = rewrites.get(entry.id) ?? this.#rewrite(block, next);
+      // An edited block needs no note, since its history has its old text.
+      if (entry.id.startsWith(contentName(stored)))
+        stated.set(entry.id, repeats === undefined ? null : (stored.id as string | number));
       rewrites.set(entry.id, { block, stored: { ...stored, id: entry.id }, name: undefined });
     }
   }

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { CoscribeError } from "../../document/errors.js";
 import type { Handles } from "../../engine/handles.js";
+import { markdownExtension } from "../../formats/choose-format.js";
 import { parseBatch } from "../../plan/batch.js";
 import type { Command } from "../../plan/command.js";
 import { type Authorize, type Caller, checkAccess, isAllowed } from "../../request/access.js";
 import { signTicket } from "../../room/protocol/tickets.js";
+import { SAMPLE } from "../../store/source.js";
 import { furtherChanges, nextActivity } from "./activity.js";
 import type { Call } from "./api.js";
 
@@ -18,6 +20,8 @@ export interface CallOptions {
   secret: string;
   principal: string;
   mayWrite: boolean;
+  /** Whether Markdown files are documents. */
+  markdown?: boolean;
 }
 
 const documentId = z.string().min(1).max(512);
@@ -97,26 +101,39 @@ async function checkOpens({ stored }: CallOptions, caller: Caller, documentId: s
 }
 
 /** The id is made of the title's words, with a number if it is taken. */
-async function create({ stored, commands }: CallOptions, caller: Caller, title: string): Promise<object> {
+async function create({ stored, commands, markdown }: CallOptions, caller: Caller, title: string): Promise<object> {
   const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["untitled"];
   const stem = [...words.join("-")].slice(0, 50).join("");
-  const make = (documentId: string, first: object): Promise<unknown> =>
-    stored.create(
-      caller,
-      documentId,
-      parseBatch([first, { name: "block.insert", args: { type: "paragraph" } }], commands),
-    );
+  const extension = markdown ? usualExtension((await stored.list(caller, { limit: SAMPLE })).documents) : "";
+  const heading = { name: "block.insert", args: { type: "header", data: { text: [{ text: title }], level: 1 } } };
+  const paragraph = { name: "block.insert", args: { type: "paragraph" } };
+  const run = (documentId: string, ...steps: object[]): Promise<unknown> =>
+    stored.create(caller, documentId, parseBatch(steps, commands));
+  const make = (documentId: string): Promise<unknown> =>
+    extension
+      ? run(documentId, heading)
+      : run(documentId, { name: "doc.setTitle", args: { title } }, paragraph).catch((error: unknown) =>
+          // An Editor.js document has no title, and is listed by its first heading.
+          hasReason(error, "dialect") ? run(documentId, heading, paragraph) : Promise.reject(error),
+        );
   for (let number = 1; number <= MAX_NAMESAKES; number++) {
-    const documentId = number === 1 ? stem : `${stem}-${number}`;
-    const made = await make(documentId, { name: "doc.setTitle", args: { title } }).catch((error: unknown) => {
-      if (!(error instanceof CoscribeError) || error.details?.reason !== "dialect") throw error;
-      // An Editor.js document has no title, and is listed by its first heading.
-      return make(documentId, {
-        name: "block.insert",
-        args: { type: "header", data: { text: [{ text: title }], level: 1 } },
-      });
-    });
+    const documentId = (number === 1 ? stem : `${stem}-${number}`) + extension;
+    const made = await make(documentId).catch((error: unknown) =>
+      hasReason(error, "case") ? undefined : Promise.reject(error),
+    );
     if (made) return { documentId };
   }
   throw new CoscribeError("PRECONDITION_FAILED", `${MAX_NAMESAKES} documents have this name. Choose another.`);
+}
+
+/** The commonest Markdown extension, if most documents have one. Otherwise empty. */
+function usualExtension(documents: { id: string }[]): string {
+  const extensions = documents.flatMap(({ id }) => markdownExtension(id)?.toLowerCase() ?? []);
+  if (2 * extensions.length <= documents.length) return "";
+  const count = (extension: string): number => extensions.filter((other) => other === extension).length;
+  return [...new Set(extensions)].sort((a, b) => count(b) - count(a))[0] ?? "";
+}
+
+function hasReason(error: unknown, reason: string): boolean {
+  return error instanceof CoscribeError && error.details?.reason === reason;
 }
