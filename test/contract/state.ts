@@ -69,6 +69,21 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(await two.lastBytes("doc")).toEqual(Buffer.from("A"));
     });
 
+    it("keeps a head's basis and pins, whether it is inserted, observed or saved", async () => {
+      const { one, two } = await start();
+      const at = (counter: number): Head => ({
+        ...headAt(counter),
+        basis: "guess",
+        pins: { ids: { a: `${counter}` } },
+      });
+      await one.observe("new", undefined, at(1), Buffer.from("A"));
+      expect((await two.document("new")).head).toEqual(at(1));
+      await one.observe("doc", headAt(1), at(2), Buffer.from("B"));
+      expect((await two.document("doc")).head).toEqual(at(2));
+      await save(one, { ...intentAt(3), head: { ...at(3), basis: "assumed" } });
+      expect((await two.document("doc")).head).toEqual({ ...at(3), basis: "assumed" });
+    });
+
     it.each([
       ["applied", 2, { ok: true }],
       ["aborted", 1, undefined],

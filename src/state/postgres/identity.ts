@@ -1,3 +1,4 @@
+import type { DialectBasis } from "../../document/format.js";
 import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
 import type { Head } from "../state.js";
 import type { Postgres } from "./connection.js";
@@ -8,13 +9,24 @@ import type { Postgres } from "./connection.js";
  */
 const TABLES = ["snapshots", "entries", "retries", "outbox", "revisions", "proposals", "sightings"];
 
-export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone';
+export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone, basis, pins';
 export const IDLE_AT = "id = $1 AND token IS NULL AND counter = $2 AND digest = $3";
 
-export type HeadRow = Omit<Head, "origin" | "gone"> & { origin: string | null; gone: boolean };
+export type HeadRow = Omit<Head, "origin" | "gone" | "basis" | "pins"> & {
+  origin: string | null;
+  gone: boolean;
+  basis: DialectBasis | null;
+  pins: string | null;
+};
 
-export function headOf({ origin, gone, ...head }: HeadRow): Head {
-  return { ...head, ...(origin !== null && { origin }), ...(gone && { gone }) };
+export function headOf({ origin, gone, basis, pins, ...head }: HeadRow): Head {
+  return {
+    ...head,
+    ...(origin !== null && { origin }),
+    ...(gone && { gone }),
+    ...(basis && { basis }),
+    ...(pins && { pins: JSON.parse(pins) }),
+  };
 }
 
 export class PostgresIdentities implements Identities {

@@ -128,4 +128,6 @@ export const MIGRATIONS = [
   `
   DELETE FROM search_documents;
   UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
+  // Why a document is read in its dialect, and its pins as JSON.
+  "ALTER TABLE heads ADD basis text, ADD pins text;",
 ];

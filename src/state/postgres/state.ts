@@ -101,9 +101,21 @@ export class PostgresState implements State {
 
   async observe(id: string, expected: Head | undefined, head: Head, bytes: Buffer, entry?: Entry): Promise<boolean> {
     const db = this.#db;
-    const values = [head.counter, head.tag, head.digest, head.dialect, head.snapshotAt, Date.now(), head.origin];
-    const insert = "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL, $7, $8) ON CONFLICT DO NOTHING";
-    const update = `UPDATE heads SET (counter, tag, digest, dialect, snapshot_at, touched_at, origin, gone) = ($4, $5, $6, $7, $8, $9, $10, false) WHERE ${IDLE_AT}`;
+    const values = [
+      head.counter,
+      head.tag,
+      head.digest,
+      head.dialect,
+      head.snapshotAt,
+      Date.now(),
+      head.origin,
+      head.basis,
+      JSON.stringify(head.pins),
+    ];
+    const insert =
+      "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL, $7, $8, false, $9, $10) ON CONFLICT DO NOTHING";
+    const update = `UPDATE heads SET (counter, tag, digest, dialect, snapshot_at, touched_at, origin, basis, pins, gone)
+      = ($4, $5, $6, $7, $8, $9, $10, $11, $12, false) WHERE ${IDLE_AT}`;
     const observed = await db.transaction(async () => {
       const moved = await (expected
         ? db.run(update, id, expected.counter, expected.digest, ...values)
@@ -141,10 +153,13 @@ export class PostgresState implements State {
     const db = this.#db;
     const close = "UPDATE heads SET token = NULL, intent = NULL, touched_at = $3";
     const [move, open] = [
-      ", (counter, tag, digest, dialect, origin) = ($4, $5, $6, $7, $8)",
+      ", (counter, tag, digest, dialect, origin, basis, pins) = ($4, $5, $6, $7, $8, $9, $10)",
       " WHERE id = $1 AND token = $2",
     ];
-    const moved = outcome === "applied" ? [head.counter, head.tag, head.digest, head.dialect, head.origin] : [];
+    const moved =
+      outcome === "applied"
+        ? [head.counter, head.tag, head.digest, head.dialect, head.origin, head.basis, JSON.stringify(head.pins)]
+        : [];
     return db.transaction(async () => {
       if ((await db.run(close + (moved.length > 0 ? move : "") + open, id, token, Date.now(), ...moved)) === 0) return;
       if (outcome === "aborted") return;
