@@ -9,12 +9,13 @@ import { excerpt, plainText, shorten } from "../src/document/rich/text.js";
 import { STEPS } from "../src/plan/budget.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
-import { searchFor } from "../src/plan/text.js";
+import { searchFor, sourceSearch } from "../src/plan/text.js";
 import { readArgs } from "../src/read/read-args.js";
 import { blockId } from "../src/read/refs.js";
 import { blockText } from "../src/read/rows.js";
 import { onward } from "../src/read/scope.js";
 import { readView } from "../src/read/view.js";
+import { writeProperties } from "./markdown-source/index.js";
 
 const CONTEXT = 20;
 
@@ -79,6 +80,18 @@ const find = defineCommand({
         if (count === 0) searched.push(text);
       }
     }
+    if (count === 0 && wanted && draft.rules.isMarkdown) {
+      const inSource = sourceSearch(draft, wanted, options);
+      for (const [block] of onward(draft, root, Number.POSITIVE_INFINITY))
+        for (const field of type === undefined || block.type === type ? draft.catalog.fields(block) : [])
+          for (const span of inSource(block, field))
+            note(() => ({
+              id: block.id,
+              type: block.type,
+              field: field.name,
+              ...hit(plainText(textOf(block, field)), span),
+            }));
+    }
     return { count, matches, nearest: count === 0 && wanted ? nearestText(wanted, searched) : undefined };
   },
 });
@@ -115,4 +128,30 @@ const setCover = defineCommand({
   run: (draft, args) => setPage(draft, "cover", args.cover),
 });
 
-export const docCommands: Command[] = [read, find, setTitle, setIcon, setCover];
+const setProperties = defineCommand({
+  name: "doc.setProperties",
+  summary: "Set and remove top-level keys of a Markdown file's front matter.",
+  guidance:
+    "YAML or TOML keeps its comments, order and quoting. A file without front matter gets YAML. Reads give it as properties.",
+  args: z.object({ set: z.record(z.string().min(1), z.unknown()).optional(), unset: z.array(z.string()).optional() }),
+  example: { set: { draft: false }, unset: ["todo"] },
+  run(draft, { set = {}, unset = [] }) {
+    if (!draft.rules.isMarkdown) {
+      throw new CoscribeError("COMMAND_UNAVAILABLE", "Only a Markdown file has front matter.", {
+        details: { reason: "dialect" },
+      });
+    }
+    const both = unset.find((key) => Object.hasOwn(set, key));
+    if (both !== undefined)
+      throw new CoscribeError("INVALID_ARGS", `${JSON.stringify(both)} is both set and unset.`, { path: "/unset" });
+    if (unset.length + Object.keys(set).length === 0)
+      throw new CoscribeError("INVALID_ARGS", "Give set, unset or both.");
+    writeProperties(draft, [
+      ...(Object.entries(set) as [string, Json][]),
+      ...unset.map((key): [string, undefined] => [key, undefined]),
+    ]);
+    return {};
+  },
+});
+
+export const docCommands: Command[] = [read, find, setTitle, setIcon, setCover, setProperties];

@@ -10,7 +10,7 @@ import { type RichInput, richInput } from "../src/document/rich/schema.js";
 import { Cursor, type Delta, EMBED, plainText, type Rich } from "../src/document/rich/text.js";
 import { defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
-import { matchesIn, searchFor, writeText } from "../src/plan/text.js";
+import { matchesIn, searchFor, sourceSearch, writeText } from "../src/plan/text.js";
 import { blockId } from "../src/read/refs.js";
 import { onward } from "../src/read/scope.js";
 import { replaceSpans } from "./text.js";
@@ -47,12 +47,14 @@ class Replacement {
   /** What `doc.find` finds, and what of that has the right accents. */
   readonly #loose: Search;
   readonly #strict: Search;
+  readonly #bySource: ReturnType<typeof sourceSearch> | undefined;
   readonly #meansAddresses: boolean;
   readonly #skips: Skip[] = [];
   #count = 0;
   #inCode = 0;
 
-  constructor(draft: Draft, given: z.output<typeof args>) {
+  constructor(draft: Draft, given: z.output<typeof args>, bySource = false) {
+    this.#bySource = bySource ? sourceSearch(draft, given.find, { ...given, matchAccents: true }) : undefined;
     [this.#draft, this.#args] = [draft, given];
     this.#loose = searchFor(draft, given.find, given);
     this.#strict = searchFor(draft, given.find, { ...given, matchAccents: true });
@@ -80,7 +82,7 @@ class Replacement {
       this.#skip(block, field.name, "setting", this.#found(String(storedAt(block, field))));
   }
 
-  result(): object {
+  result(): { count: number; skipped?: number } {
     const total = (skips: Skip[]): number => skips.reduce((sum, { count }) => sum + count, 0);
     const accents = total(this.#skips.filter(({ reason }) => reason === "accents"));
     if (accents > 0) {
@@ -102,21 +104,34 @@ class Replacement {
     }
     const cursor = new Cursor(rich);
     let read = 0;
-    const spans = this.#matches(block, field, plainText(rich)).filter(({ start, end }) => {
+    const matches = this.#bySource?.(block, field) ?? this.#matches(block, field, plainText(rich));
+    const syntax = matches.length > 0 ? (this.#draft.rules.syntaxIn?.(plainText(rich), block.type) ?? []) : [];
+    let next = 0;
+    const spans = matches.filter(({ start, end }) => {
+      while ((syntax[next]?.end ?? Number.POSITIVE_INFINITY) <= start) next++;
       cursor.take(start - read);
       read = end;
       const matched = cursor.take(end - start);
       const has = (mark: string): boolean => matched.some(({ marks }) => marks?.[mark]);
       const isCode = field.role === "code" || has("code");
+      const isSyntax = has("markup") || (!isCode && (syntax[next]?.start ?? end) < end);
       const reason =
-        has("tag:script") || has("tag:style") ? "markup" : isCode && this.#args.skip?.includes("code") && "code";
+        isSyntax || has("tag:script") || has("tag:style")
+          ? "markup"
+          : isCode && this.#args.skip?.includes("code") && "code";
       if (reason) this.#skip(block, field.name, reason, 1);
       else if (isCode) this.#inCode++;
       return !reason;
     });
     if (spans.length === 0) return;
     const input: RichInput = field.kind === "plain" ? this.#plainInput() : this.#args.with;
-    replaceSpans(this.#draft, { block: this.#draft.block(block.id), field, rich, spans }, input, true, this.#args.find);
+    replaceSpans(
+      this.#draft,
+      { block: this.#draft.block(block.id), field, rich, spans, bySource: !!this.#bySource },
+      input,
+      true,
+      this.#args.find,
+    );
     this.#count += spans.length;
   }
 
@@ -188,10 +203,14 @@ export const replaceEverywhere = defineCommand({
   everyday: true,
   run(draft, given) {
     const root = given.rootId === undefined ? undefined : draft.block(given.rootId, "/rootId");
-    const replacement = new Replacement(draft, given);
-    if (root) replacement.inBlock(root);
-    else replacement.inTitle();
-    for (const [block] of [...onward(draft, root?.id ?? null, Number.POSITIVE_INFINITY)]) replacement.inBlock(block);
-    return replacement.result();
+    const replace = (bySource: boolean): ReturnType<Replacement["result"]> => {
+      const replacement = new Replacement(draft, given, bySource);
+      if (root) replacement.inBlock(root);
+      else replacement.inTitle();
+      for (const [block] of [...onward(draft, root?.id ?? null, Number.POSITIVE_INFINITY)]) replacement.inBlock(block);
+      return replacement.result();
+    };
+    const result = replace(false);
+    return draft.rules.isMarkdown && result.count === 0 && !result.skipped ? replace(true) : result;
   },
 });

@@ -150,6 +150,8 @@ const remove = defineCommand({
   },
 });
 
+const MARKDOWN_SIGNS = /[*`]|\b_|_\b|~~|\]\(|\]\[|\\\W|&#?\w+;|^(#+|[-+>]|\d+[.)]) /;
+
 /** Replaces the spans of a target. `searched` is the text they were found by. */
 export function replaceSpans(
   draft: Draft,
@@ -158,6 +160,20 @@ export function replaceSpans(
   inherit: boolean,
   searched?: string,
 ): number {
+  if (
+    target.bySource &&
+    typeof input === "string" &&
+    [searched, input].every((text) => MARKDOWN_SIGNS.test(text ?? ""))
+  ) {
+    throw new CoscribeError(
+      "INVALID_ARGS",
+      "find was matched as Markdown, but with is literal text, so its signs would show.",
+      {
+        path: "/with",
+        hint: "Use markdown.edit to replace Markdown with Markdown.",
+      },
+    );
+  }
   const rich = accept(draft, target, input, "/with");
   const change = (old: Rich): Delta =>
     deltaBetween(old, typeof input === "string" ? reword(old, plainText(rich), { inherit, searched }) : rich);

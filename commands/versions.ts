@@ -105,13 +105,14 @@ const changes = defineCommand({
     const end = to ?? draft.revision;
     const place = cursor && placeIn(cursor, end);
     const old = history.read(from, "/from");
-    const { blocks, page } =
+    const changes =
       to === undefined ? compare(history.comparable(old), draft.base) : compare(old, history.read(to, "/to"));
+    const { blocks, page } = changes;
     const list = (name: string, more: string, test: (change: BlockChange) => unknown): object => {
       const ids = blocks.filter(test).map(({ id }) => id);
       return { [name]: ids.slice(0, most), ...(ids.length > most && { [more]: ids.length - most }) };
     };
-    const { changes: summaries, moreChanges, next } = diffPage({ page, blocks }, draft.catalog, SUMMARIES, place);
+    const { changes: summaries, moreChanges, next } = diffPage(changes, draft.catalog, SUMMARIES, place);
     return {
       ...list("added", "moreAdded", ({ before }) => !before),
       ...list("removed", "moreRemoved", ({ after }) => !after),

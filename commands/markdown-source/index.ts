@@ -151,7 +151,7 @@ function rangeOf(draft: Draft, scope: Scope, all: Written[], starts: number[], s
   ];
 }
 
-export function setProperties(draft: Draft, changes: [string, Json | undefined][]): void {
+export function writeProperties(draft: Draft, changes: [string, Json | undefined][]): void {
   const first = draft.get(draft.children(null)[0] ?? "");
   const text = first?.type === "raw" ? String(first.data.text) : "";
   if (first && isFrontMatter({ kind: "raw", text }))

@@ -1,6 +1,7 @@
 import type { BlockType } from "./block-type.js";
 import type { Warn } from "./errors.js";
 import type { BlockNode, Dialect, PageKey, Reader } from "./model.js";
+import type { Span } from "./rich/find.js";
 
 /** What the documents of one dialect can hold. Code outside `src/dialects` asks these rules, and never a dialect's name. */
 export interface DialectRules {
@@ -12,6 +13,8 @@ export interface DialectRules {
   loads?: DialectRules;
   /** Whether the document is Markdown text itself, so that the Markdown view shows and edits its source. */
   isMarkdown?: boolean;
+  /** The stretches of a text, in order, that are syntax and not prose, although they are characters of it. */
+  syntaxIn?(text: string, type: string): Span[];
   /** Whether a block may hold other blocks. */
   nests: boolean;
   /** Whether a block records who made and last edited it. */

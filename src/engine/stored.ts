@@ -6,6 +6,7 @@ import { equal, type Json } from "../document/json.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { type Dialect, sameContent } from "../document/model.js";
 import { openFile } from "../formats/index.js";
+import { respeltIn } from "../formats/markdown/respelt.js";
 import { evidenceOf, savedSince } from "../history/evidence.js";
 import { entryToRevert, newEntry, type OwnEntry, replay } from "../history/history.js";
 import { applies, planChecked, type Since, unapplied } from "../history/planning.js";
@@ -233,14 +234,16 @@ export class OpenStoredDocument implements OpenDocument {
       return undefined;
     const blocks = new Map<string, BlockState | null>();
     const page = new Map<string, Json | undefined>();
+    const respelt = new Set<string>();
     for (const { changes } of later.toReversed()) {
       if (!changes) return undefined;
       for (const { id, before } of changes.blocks) blocks.set(id, before);
+      for (const { id } of respeltIn(changes)) respelt.add(id);
       for (const { key, before } of changes.page) page.set(key, before);
     }
     return {
       block(id): boolean {
-        if (!blocks.has(id)) return false;
+        if (!blocks.has(id)) return respelt.has(id);
         const [then, now] = [blocks.get(id)?.block, doc.get(id)];
         return then && now ? !sameContent(then, now) || then.parent !== now.parent : then !== now;
       },

@@ -4,6 +4,7 @@ import { guessedDialect, restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
 import type { PageKey } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
+import { respeltIn } from "../formats/markdown/respelt.js";
 import { Draft } from "../plan/draft.js";
 import { type Plan, planSteps } from "../plan/plan.js";
 import { report } from "../plan/report.js";
@@ -71,7 +72,9 @@ export async function planChecked(
     throw error;
   }
   checkWhole();
-  const touched = plan.changes.blocks.filter((change) => change.before).map((change) => change.id);
+  const touched = [...plan.changes.blocks.filter((change) => change.before), ...respeltIn(plan.changes)].map(
+    ({ id }) => id,
+  );
   checkBase(
     new Set([...named, ...touched]),
     plan.changes.page.map((change) => change.key),

@@ -12,10 +12,10 @@ export interface Piece {
 }
 
 /** Tags the first part of each block. */
-function viewOptions(): RenderOptions {
+function viewOptions(tags: boolean): RenderOptions {
   const seen = new Set<string>();
   const tag: RenderOptions["tag"] = ({ owner, kind }) => {
-    if (seen.has(owner)) return "";
+    if (!tags || seen.has(owner)) return "";
     seen.add(owner);
     return writeTag(owner, kind);
   };
@@ -23,8 +23,14 @@ function viewOptions(): RenderOptions {
 }
 
 /** The pieces for `ids` from index `start` on, rendered lazily. */
-export function* pieces(doc: Reader, catalog: Catalog, ids: readonly string[], start = 0): Generator<Piece> {
-  const options = viewOptions();
+export function* pieces(
+  doc: Reader,
+  catalog: Catalog,
+  ids: readonly string[],
+  start = 0,
+  tags = true,
+): Generator<Piece> {
+  const options = viewOptions(tags);
   const at = (index: number): Block | undefined => doc.get(ids[index] ?? "");
   const depth = (block: Block | undefined): number => (block?.type === "list" ? Number(block.data.depth) || 0 : -1);
   let marker: Marker | undefined;

@@ -288,7 +288,10 @@ export class OwnedRoom {
     const due = compacts ? count > 0 : count >= COMPACT_AFTER.count || bytes >= COMPACT_AFTER.bytes;
     const next = lags && new RoomAsFile(loaded.doc, this.room, touched, this.#removed);
     const changes = next ? next.changes() : undefined;
-    const pending = next && changes && !isEmpty(changes) ? loaded.doc.prepare(next, changes) : undefined;
+    const prepared = next && changes && !isEmpty(changes) ? loaded.doc.prepare(next, changes) : undefined;
+    // An edit may leave no trace in the file, as an empty paragraph leaves none in Markdown.
+    const pending = prepared && !isEmpty(prepared.changes) ? prepared : undefined;
+    const respelling = next && pending ? next.respelling(pending.changes) : undefined;
     const snapshot = due ? Y.encodeStateAsUpdate(this.room.ydoc) : undefined;
     this.#touched = new Touched();
     try {
@@ -327,7 +330,12 @@ export class OwnedRoom {
       await this.#holding(await rooms.compact(this.#lease, snapshot, sequence));
       [tail.count, tail.bytes] = [tail.count - count, tail.bytes - bytes];
     }
-    return true;
+    const ops = this.#ended ? [] : (respelling?.() ?? []);
+    if (ops.length === 0) return true;
+    const isQuiet = !journal.lags;
+    this.room.apply(ops);
+    // The file has these spellings already, so this only records that nothing is left to write.
+    return isQuiet && this.#file.loaded ? this.#write(this.#file.loaded, compacts) : true;
   }
 
   /** Unless `owns`, resets the room and throws. */

@@ -4,6 +4,8 @@ import { badDocument } from "../document/errors.js";
 import { equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS, MAX_JSON_DEPTH } from "../document/limits.js";
 import { type Block, PAGE_KEYS, type Page, type Reader, sameContent } from "../document/model.js";
+import type { Op } from "../document/ops.js";
+import { spellingOf } from "../formats/markdown/spelling.js";
 import type { RoomDocument } from "../room/layout.js";
 import { RoomWriters } from "./writers.js";
 
@@ -104,6 +106,31 @@ export class RoomAsFile implements Reader {
       page: page.filter(({ before, after }) => !equal(before, after)),
       ...(spellings.length > 0 && { spellings }),
     };
+  }
+
+  /**
+   * People's edits leave a Markdown room without the numbers and gaps that a write-back chose for them. The result, called
+   * once `saved` is in the file, gives the ops that bring those to the room, so that later edits start from them.
+   */
+  respelling(saved: Changes): () => Op[] {
+    const chosen = [
+      ...saved.blocks.map(({ id, after }) => ({ id, after: after?.block.spelling })),
+      ...(saved.spellings ?? []),
+    ];
+    const place = (spelling: string | undefined): unknown => ({
+      ...spellingOf({ spelling }),
+      text: undefined,
+      breaks: undefined,
+      links: undefined,
+    });
+    const due = chosen
+      .flatMap(({ id, after }) => (after === undefined ? [] : [{ id, after, had: this.#room.get(id)?.spelling }]))
+      .filter(({ after, had }) => !equal(place(after), place(had)));
+    // A block that an agent has spelt in the meantime keeps that spelling.
+    return (): Op[] =>
+      due
+        .filter(({ id, had }) => this.#room.get(id) && this.#room.get(id)?.spelling === had)
+        .map(({ id, after }) => ({ op: "spell", id, spelling: after }));
   }
 
   #content(id: string): Block {

@@ -1,6 +1,7 @@
 import type { BlockChange } from "../document/changes.js";
 import type { Warning } from "../document/errors.js";
 import { ancestors, sameContent } from "../document/model.js";
+import { respeltIn } from "../formats/markdown/respelt.js";
 import { type Row, rowOf } from "../read/rows.js";
 import type { TextRange } from "./draft.js";
 import type { Plan } from "./plan.js";
@@ -39,7 +40,10 @@ export function report({ draft, changes, results, refs }: Plan): Report {
   const ids = (test: (change: BlockChange) => unknown): string[] => changes.blocks.filter(test).map(({ id }) => id);
   const lists = Object.entries({
     created: ids(({ before }) => !before),
-    updated: ids(({ before, after }) => before && after && !sameContent(before.block, after.block)),
+    updated: [
+      ...ids(({ before, after }) => before && after && !sameContent(before.block, after.block)),
+      ...respeltIn(changes).map(({ id }) => id),
+    ],
     moved: ids(({ moved }) => moved),
     removed: ids(({ after }) => !after),
     page: changes.page.map(({ key }) => key),

@@ -68,7 +68,13 @@ export function spellChanges(draft: Draft, replays = false): void {
         `The line ${SEPARATOR} was written before this block, to keep it apart from the one above.`,
         { blockId: id },
       );
-    draft.spell(id, encoded(spelling));
+    // What people have typed in a neighbour is not this batch's change, so only its place is brought up to date.
+    const hint = isSpelt(base) || own.has(id) || redefined ? undefined : spellingOf(block);
+    const words =
+      hint?.kind === spelling.kind && hint.text !== spelling.text && hint.text !== ""
+        ? { text: hint.text, breaks: undefined, links: hint.links }
+        : {};
+    draft.spell(id, encoded({ ...spelling, ...words }));
   }
 }
 

@@ -10,6 +10,7 @@ import { type FindOptions, finder, nearestText, type Search, type Span } from ".
 import { isEvidentlyHtml } from "../document/rich/html-source.js";
 import { toHtml } from "../document/rich/html-write.js";
 import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair, toRich } from "../document/rich/text.js";
+import { sourceMatches, withoutPrefixes } from "../formats/markdown/find.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { STEPS } from "./budget.js";
 import { checkEditedText } from "./data.js";
@@ -42,6 +43,8 @@ export interface Target {
   field: Field;
   rich: Rich;
   spans: Span[];
+  /** The spans were found in a Markdown file's source, and not in the text as it shows. */
+  bySource?: boolean;
 }
 
 /** The text fields that a command may edit: the named one, or without a name all of them. Throws if there is none. */
@@ -103,11 +106,25 @@ export function findTargets(
     throw new CoscribeError("INVALID_ARGS", "Give either all or occurrence, not both.", { path });
   }
 
+  const shown = searchFor(draft, where.find, where);
+  const bySource =
+    draft.rules.isMarkdown &&
+    !fields.some((field) => matchesIn(draft, shown, plainText(textOf(block, field))).length > 0);
   const search = (matchAccents: boolean): Target[] => {
-    const find = searchFor(draft, where.find, { ...where, matchAccents });
+    const options = { ...where, matchAccents };
+    const [find, inSource] = [
+      searchFor(draft, where.find, options),
+      bySource && sourceSearch(draft, where.find, options),
+    ];
     return fields.map((field) => {
       const rich = textOf(block, field);
-      return { block, field, rich, spans: matchesIn(draft, find, plainText(rich)) };
+      return {
+        block,
+        field,
+        rich,
+        bySource,
+        spans: inSource ? inSource(block, field) : matchesIn(draft, find, plainText(rich)),
+      };
     });
   };
   const exact = search(true);
@@ -135,6 +152,28 @@ export function findTargets(
 /** A search whose work counts against the batch's budget. */
 export function searchFor(draft: Draft, needle: string, options: FindOptions): Search {
   return finder(needle, options, (length) => draft.budget?.spend(length * STEPS.folded));
+}
+
+/** A search of a Markdown file's fields by how they are written, for a text such as `**two** words` that does not show. */
+export function sourceSearch(
+  draft: Draft,
+  needle: string,
+  options: FindOptions,
+): (block: Block, field: Field) => Span[] {
+  const lines = withoutPrefixes(needle);
+  const [written, unwrapped] = [lines, lines.replace(/\s*\n/g, " ")].map((text) => searchFor(draft, text, options)) as [
+    Search,
+    Search,
+  ];
+  return (block, field): Span[] => {
+    if (field.kind !== "rich") return [];
+    const text = plainText(textOf(block, field));
+    const spans = sourceMatches(block, field.path, text, (source) => matchesIn(draft, written, source));
+    if (spans.length > 0) return spans;
+    return sourceMatches(block, field.path, text, (source) =>
+      matchesIn(draft, unwrapped, source.replaceAll("\n", " ")),
+    );
+  };
 }
 
 /**

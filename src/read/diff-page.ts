@@ -1,7 +1,8 @@
 import type { Catalog } from "../document/catalog.js";
 import type { Changes } from "../document/changes.js";
 import { CoscribeError } from "../document/errors.js";
-import { blockSummary, type ChangeSummary, fieldSummary } from "./summary.js";
+import { respeltIn } from "../formats/markdown/respelt.js";
+import { blockSummary, type ChangeSummary, fieldSummary, sourceSummary } from "./summary.js";
 
 /** The most that one page holds. It always holds one row. */
 export interface DiffBudget {
@@ -22,15 +23,18 @@ export interface DiffPage {
 export const ALL_ROWS = { rows: Number.POSITIVE_INFINITY, characters: Number.POSITIVE_INFINITY };
 
 /** One page of a diff, from `cursor` on. Only the blocks on it are compared. */
-export function diffPage({ page, blocks }: Changes, catalog: Catalog, budget: DiffBudget, cursor = "0.0"): DiffPage {
+export function diffPage(all: Changes, catalog: Catalog, budget: DiffBudget, cursor = "0.0"): DiffPage {
   const [, first, firstRow] = /^(\d+)\.(\d+)$/.exec(cursor) ?? [];
   if (first === undefined) throw new CoscribeError("INVALID_ARGS", "The cursor is not a result's next.");
+  const [{ page, blocks }, respelt] = [all, respeltIn(all)];
   const rowsOf = (index: number): ChangeSummary[] => {
     const [field, at] = [page[index], index - page.length];
     if (field) return fieldSummary(field, budget.length);
+    const source = respelt[at - blocks.length];
+    if (source) return sourceSummary(source, budget.length);
     return blocks[at] ? blockSummary(blocks[at], blocks[at - 1], catalog, budget.length) : [];
   };
-  const total = page.length + blocks.length;
+  const total = page.length + blocks.length + respelt.length;
   const changes: ChangeSummary[] = [];
   let characters = 0;
   for (let index = Number(first), skip = Number(firstRow); index < total; index++, skip = 0) {

@@ -5,6 +5,7 @@ import { maxTokens } from "./tokens.js";
 export const readArgs = z.strictObject({
   format: z.enum(["rows", "markdown", "headings"]).optional().describe("Default rows; markdown is cheapest"),
   section: blockId.optional().describe("A heading's id: only its section"),
+  tags: z.boolean().optional().describe("false omits markdown's {#id} tags"),
   maxTokens: maxTokens.optional().describe("Default 10000"),
   rootId: blockId.optional().describe("Only this block's descendants"),
   depth: z.number().int().min(0).optional().describe("Levels to go below the top one"),

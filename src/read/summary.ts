@@ -2,8 +2,10 @@ import type { Catalog } from "../document/catalog.js";
 import type { BlockChange, PageChange } from "../document/changes.js";
 import { canonical, type Json } from "../document/json.js";
 import { sameContent } from "../document/model.js";
+import type { Respelt } from "../formats/markdown/respelt.js";
 import { contentDetails } from "./details/content.js";
 import { placeDetails } from "./details/place.js";
+import { sourceDetails } from "./details/source.js";
 import { nonTextChanges } from "./non-text-changes.js";
 import { blockText } from "./rows.js";
 import { partsOf, textRows } from "./text-rows.js";
@@ -65,9 +67,18 @@ export function blockSummary(
   }
   const also = [...(after ? nonTextChanges(before, after, catalog, from === to) : []), ...(moved ? ["position"] : [])];
   const told = new Set(also);
-  const details = [...contentDetails(before, after, catalog).filter((detail) => !told.has(detail)), ...place];
+  const details = [
+    ...contentDetails(before, after, catalog).filter((detail) => !told.has(detail)),
+    ...sourceDetails(change),
+    ...place,
+  ];
   const kind = before ? (after ? "changed" : "removed") : "added";
   return inRows({ ...named, change: kind, before: from, after: to, also, details }, length);
+}
+
+/** The summary rows for a Markdown block whose source alone has changed. Their texts are that source. */
+export function sourceSummary({ id, type, before, after }: Respelt, length: number): ChangeSummary[] {
+  return inRows({ blockId: id, type, change: "changed", before, after, also: ["source"] }, length);
 }
 
 function inRows({ before, after, also, details, ...named }: ChangeSummary, length: number): ChangeSummary[] {

@@ -1,10 +1,12 @@
 import type { Catalog } from "../document/catalog.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
-import type { Json } from "../document/json.js";
+import type { Json, JsonObject } from "../document/json.js";
 import { ancestors, type Block, type Page, type Reader } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
 import { headingLevel, sectionIds } from "../document/sections.js";
-import { pieces } from "../markdown/view.js";
+import { propertiesOf } from "../formats/markdown/properties.js";
+import { firstSpelling, sourcePieces } from "../formats/markdown/view.js";
+import { type Piece, pieces } from "../markdown/view.js";
 import { commentsOf } from "./comments.js";
 import { requireBlock } from "./lookup.js";
 import { digestOf, type Paged, pageOf, type Resume, resumeAt } from "./paging.js";
@@ -36,7 +38,7 @@ interface Heading {
 /** A row that is over the budget by itself comes in parts, whose `json` strings join to make it. */
 type RowPart = Pick<Row, "id" | "type" | "depth"> & { part: { offset: number; length: number; json: string } };
 
-type Frame = { revision: string; offline?: true; warnings?: Warning[]; page?: Partial<Page> };
+type Frame = { revision: string; offline?: true; warnings?: Warning[]; page?: Partial<Page>; properties?: JsonObject };
 export type RowsView = Paged<Frame & { rootId: string | null; blocks: (Row | RowPart)[] }>;
 export type MarkdownView = Paged<Frame & { markdown: string }>;
 export type HeadingsView = Paged<Frame & { headings: Heading[] }>;
@@ -55,11 +57,14 @@ export function readView(subject: Subject, args: ReadArgs): View {
   const whole = [args.rootId, args.ids, args.section, cursor].every((narrowing) => narrowing === undefined);
   const { title, ...looks } = whole ? doc.page() : {};
   const page = { ...(title !== undefined && { title }), ...(format === "rows" && looks) };
+  // The Markdown view shows the front matter already, but not whether it parses, nor to what.
+  const properties = whole && subject.catalog.rules.isMarkdown ? propertiesOf(firstSpelling(doc)) : undefined;
   const frame = {
     revision,
     ...(offline && { offline }),
     ...(doubt && { warnings: [doubt] }),
     ...(Object.keys(page).length > 0 && { page: withinBudget(page, maxTokens) }),
+    ...(properties && { properties: withinBudget(properties, maxTokens) }),
   };
   const reading = { frame, maxTokens, from: cursor === undefined ? undefined : resumeAt(doc, cursor) };
   return { rows, markdown, headings }[format](subject, args, reading);
@@ -69,7 +74,7 @@ export function readView(subject: Subject, args: ReadArgs): View {
  * Shortens the page's fields if they take over half of the budget. A cover can be a `data:` URL of megabytes, and page
  * fields have no cursor to continue from.
  */
-function withinBudget(page: Partial<Page>, maxTokens: number): Partial<Page> {
+function withinBudget(page: JsonObject, maxTokens: number): JsonObject {
   const json = JSON.stringify(page);
   if (countBytes(json) <= maxTokens / 2 || (json.length < maxTokens * 2 && countTokens(json) <= maxTokens / 2))
     return page;
@@ -111,6 +116,15 @@ export function linkedPage({ type, attrs }: Pick<Row, "type" | "attrs">): string
   return type === "page" || type === "page-link" ? String(attrs?.pageId) : undefined;
 }
 
+function piecesOf(
+  { doc, catalog }: Pick<Subject, "doc" | "catalog">,
+  ids: readonly string[],
+  start = 0,
+  tags = true,
+): Generator<Piece> {
+  return catalog.rules.isMarkdown ? sourcePieces(doc, ids, start, tags) : pieces(doc, catalog, ids, start, tags);
+}
+
 function markdown({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading }: Reading): MarkdownView {
   const unused = (["depth", "textLimit"] as const).find((name) => args[name] !== undefined);
   if (unused)
@@ -120,7 +134,7 @@ function markdown({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading
   if (start < 0) throw otherRead();
   return pageOf({
     ...reading,
-    items: pieces(doc, catalog, ids, start),
+    items: piecesOf({ doc, catalog }, ids, start, args.tags),
     limit: args.limit ?? ALL,
     text: (piece) => piece.text,
     body: (taken) => ({ markdown: taken.map((piece) => piece.text).join(""), ...frame }),
@@ -136,7 +150,7 @@ function headings({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading
     for (const [block] of within(doc, scopeIds(doc, args), args.depth ?? ALL, reading.from?.block)) {
       const level = headingLevel(block);
       if (!level) continue;
-      const texts = Array.from(pieces(doc, catalog, sectionIds(doc, block)), (piece) => piece.text);
+      const texts = Array.from(piecesOf({ doc, catalog }, sectionIds(doc, block)), (piece) => piece.text);
       const text = shorten(blockText(block, catalog) ?? "", Math.min(args.textLimit ?? 200, reading.maxTokens >> 3));
       const tokens = texts.reduce((sum, piece) => sum + size(piece), 0);
       yield { id: block.id, level, text: text.toWellFormed(), tokens, digest: digestOf(texts.join("")) };

@@ -1,3 +1,4 @@
+import type { DialectRules } from "../../src/document/dialect.js";
 import type { Json } from "../../src/document/json.js";
 import { type Marks, plainText, slice } from "../../src/document/rich/text.js";
 import type { Editor } from "./context.js";
@@ -15,10 +16,14 @@ function formatting({ start, end }: Caret, marks: Marks): { retain: number; mark
   return [...(start > 0 ? [{ retain: start }] : []), { retain: end - start, marks }];
 }
 
+export function hasMark({ isMarkdown }: DialectRules, name: string): boolean {
+  return !isMarkdown || (name !== "underline" && name !== "highlight");
+}
+
 export function toggleMark(editor: Editor, name: string): void {
   const { input, room } = editor;
   const { caret } = input;
-  if (!caret || isPlain(room, caret)) return;
+  if (!caret || isPlain(room, caret) || !hasMark(room.catalog.rules, name)) return;
   if (caret.start === caret.end) input.marks = { ...input.marks, [name]: !input.marks[name] };
   else
     editor.run(

@@ -36,7 +36,7 @@ export function split(draft: Draft, caret: Caret, open: boolean): Caret | undefi
   const block = draft.get(caret.id);
   if (!block) return addBelow(draft, caret);
   if (isItem(caret)) return enterItem(draft, caret);
-  if (block.type === "code" || block.type === "table") return replaceText(draft, caret, toRich("\n"));
+  if (/^(code|table|raw)$/.test(block.type)) return replaceText(draft, caret, toRich("\n"));
   if (!isProse(draft, caret)) return addBelow(draft, caret);
 
   const { id, type, data } = block;

@@ -1,4 +1,6 @@
 import type { DialectRules } from "../../document/dialect.js";
+import { fromBlok } from "./from-blok.js";
+import { syntaxIn } from "./syntax.js";
 import { markdownTypes } from "./types.js";
 
 export const markdown: DialectRules = {
@@ -7,6 +9,7 @@ export const markdown: DialectRules = {
     "A Markdown file, edited in place. A list is one block per item, and a table is one block whose fields are paths such as content.1.0. Front matter, HTML and the like are raw blocks of plain text. markdown.edit changes any stretch of the source.",
   types: markdownTypes,
   isMarkdown: true,
+  syntaxIn,
   nests: true,
   stamps: false,
   stylesBlocks: false,
@@ -17,5 +20,5 @@ export const markdown: DialectRules = {
   cells: "text",
   inline: { colours: false, annotations: false, equationsAndMentions: true },
   tagClasses: {},
-  fromBlok: (nodes) => nodes,
+  fromBlok,
 };

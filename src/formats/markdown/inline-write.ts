@@ -1,9 +1,9 @@
+import { FOREIGN } from "../../dialects/markdown/syntax.js";
 import { canonical, equal } from "../../document/json.js";
 import type { Rich } from "../../document/rich/text.js";
 import { backticks, destination, entity } from "../../markdown/escape.js";
 import { editedUnits, inCode, isWrap, type Signs, type Unit, unitsOf } from "./inline-edit.js";
 import { readRuns, richOf, type Setting, type Span } from "./inline-read.js";
-import { FOREIGN } from "./parser.js";
 import { linksIn } from "./scan.js";
 import type { References } from "./spelling.js";
 

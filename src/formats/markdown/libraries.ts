@@ -1,7 +1,10 @@
-import { createRequire } from "node:module";
-
-// A format's methods cannot await an import, and these packages are slow to load for a process that opens only JSON.
-const load = createRequire(import.meta.url);
+/**
+ * A format's methods cannot await an import, and these packages are slow to load for a process that opens only JSON.
+ * The page's bundle includes this file and never calls it, so it imports nothing from Node.
+ */
+function load<Module>(name: string): Module {
+  return process.getBuiltinModule("node:module").createRequire(import.meta.url)(name);
+}
 
 export function markdownIt(): typeof import("markdown-it").default {
   return load("markdown-it");

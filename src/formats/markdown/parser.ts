@@ -1,14 +1,9 @@
 import type { MarkdownIt, StateInline } from "markdown-it";
+import { FOREIGN } from "../../dialects/markdown/syntax.js";
 import { MAX_BLOCK_DEPTH } from "../../document/limits.js";
 import { mathAt } from "../../markdown/math.js";
 import { addBlockRules } from "./block-rules.js";
 import { markdownIt } from "./libraries.js";
-
-/**
- * Inline syntax of other tools that plain Markdown shows as text: wiki links, footnote references, template tags and
- * attributes. It is text in the model too, but nothing inside it is read as Markdown, or escaped.
- */
-export const FOREIGN = String.raw`!?\[\[[^[\]<\n]{1,500}\]\]|\[\^[^\s[\]]{1,200}\]|\{\{[^\n]{0,500}?\}\}|\{%[^\n]{0,500}?%\}|\{[#.:][^{}\\\n]{0,500}\}`;
 
 const BRACES = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,500}\}){0,500}\}){0,500}\}`;
 const FOREIGN_AT = new RegExp(FOREIGN, "y");

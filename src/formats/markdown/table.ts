@@ -31,6 +31,10 @@ export function cellsOf(spelling: Spelling): Rich[][] {
   return rows.map(({ cells }) => rule.cells.map((_, column) => readInline(cells[column]?.trim() ?? "", setting)));
 }
 
+export function cellSource({ text }: Spelling, row: number, column: number): string {
+  return lineOf(text.split("\n")[row && row + 1] ?? "").cells[column]?.trim() ?? "";
+}
+
 const WIDE =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
 

@@ -98,7 +98,8 @@ const drawers: Record<string, Drawer> = {
     const caption =
       !!builtInType(d.room.catalog.rules, "quote")?.data.shape.caption &&
       row(d, d.field("caption", "Caption", "ed-caption", "Caption"));
-    return [el("blockquote", {}, row(d, text), caption, d.children(""))];
+    const alert = str(d.block.data.alert) && el("div", "ed-label", str(d.block.data.alert));
+    return [el("blockquote", {}, alert, row(d, text), caption, d.children(""))];
   },
   callout(d): Child[] {
     const { emoji, textColor, backgroundColor } = d.block.data;
@@ -118,7 +119,14 @@ const drawers: Record<string, Drawer> = {
     const formula = language === "latex" && equation(str(code), true);
     return [el("div", "ed-source", label && el("div", "ed-label", label), d.field("code", "Code")), formula];
   },
-  raw: ({ block }) => [el("div", "ed-source", el("div", "ed-label", "HTML, shown as text"), str(block.data.html))],
+  raw(d): Child[] {
+    if (d.room.catalog.rules.isMarkdown) return [el("div", "ed-source", d.field("text", "Source"))];
+    return [el("div", "ed-source", el("div", "ed-label", "HTML, shown as text"), str(d.block.data.html))];
+  },
+  admonition(d): Child[] {
+    const title = d.field("title", "Title", "ed-bold", str(d.block.data.kind));
+    return [el("div", "ed-callout", el("div", "ed-fill", title, d.children("ed-slot")))];
+  },
   divider: () => [el("hr")],
   delimiter: () => [el("div", { className: "ed-delimiter", role: "separator" })],
   spacer({ block }): Child[] {

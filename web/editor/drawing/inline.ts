@@ -21,7 +21,7 @@ export function tint(element: HTMLElement, color: unknown, background: unknown):
 /** Shows marks on a span. Those that the editor does not know show nothing. */
 export function dress(span: HTMLElement, marks: Marks): HTMLElement {
   for (const flag of FLAGS) if (marks[flag]) span.classList.add(`ed-${flag}`);
-  if (marks["tag:kbd"] || marks["tag:script"] || marks["tag:style"]) span.classList.add("ed-code");
+  if (marks.markup || marks["tag:kbd"] || marks["tag:script"] || marks["tag:style"]) span.classList.add("ed-code");
   tint(span, marks.color, marks.background);
   const [href, note] = [str(getAt(marks, ["link", "href"])), str(getAt(marks, ["annotation", "text"]))];
   if (href) span.classList.add("ed-link");

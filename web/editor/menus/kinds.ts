@@ -47,7 +47,7 @@ const KINDS: Kind[] = [
 ];
 
 export function kindsOf(rules: DialectRules): Kind[] {
-  return KINDS.filter(({ exact, type }) => !exact || builtInType(rules, type));
+  return KINDS.filter(({ exact, type }) => !(exact || rules.isMarkdown) || builtInType(rules, type));
 }
 
 /** Makes a block of a kind: in the place of the block `id` if that is an empty text, and otherwise after it. */

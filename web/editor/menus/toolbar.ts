@@ -1,7 +1,7 @@
 import { isSafeUrl } from "../../../src/document/rich/safety.js";
 import type { Editor } from "../context.js";
 import { button, el, float } from "../drawing/dom.js";
-import { editLink, markAt, toggleMark } from "../format.js";
+import { editLink, hasMark, markAt, toggleMark } from "../format.js";
 import { isPlain } from "../place.js";
 
 const MARKS = [
@@ -38,7 +38,10 @@ export class Toolbar {
     const shown = caret && caret.end > caret.start && !isPlain(room, caret);
     if (this.element.hidden === !!shown) this.element.hidden = !shown;
     if (!shown) return;
-    for (const [name, control] of this.#buttons) control.ariaPressed = String(!!markAt(this.#editor, caret, name));
+    for (const [name, control] of this.#buttons) {
+      control.ariaPressed = String(!!markAt(this.#editor, caret, name));
+      control.hidden = !hasMark(room.catalog.rules, name);
+    }
     if (!this.element.querySelector("button"))
       this.element.replaceChildren(...this.#buttons.map(([, control]) => control));
     // A phone has its own menu above the selection.
