@@ -73,6 +73,8 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
       had.marker + had.text === spelling.marker + spelling.text
     )
       return { ...place, spelling: had };
+    if (spot.parent !== null && had?.kind === spelling.kind && had.marker === spelling.marker)
+      return { ...place, spelling: { ...had, text: spelling.text, breaks: undefined, links: undefined } };
     const after = at > 0 ? ids[at - 1] : inPlace ? old[0]?.spelling.after : undefined;
     const first = at === 0 && !inPlace && old[0]?.spelling.indent === spelling.indent && old[0].spelling;
     const kept = first ? { gap: first.gap, after: first.after } : { after };

@@ -46,7 +46,7 @@ const MEASURES = [
 
 /** How the table measures its cells, if they are padded so that its bars line up. */
 function measureOf(rule: Line, rows: Line[]): ((text: string) => number) | undefined {
-  const isPadded = rows.some(({ cells }) => cells.some((cell) => /^ {2}\S|\S {2,}$/.test(cell)));
+  const isPadded = rows.some(({ cells }) => cells.some((cell) => /^ {2,}\S|\S {2,}$/.test(cell)));
   if (!isPadded && !rule.cells.some((cell) => cell.trim().length > 5)) return undefined;
   const linedUp = (measure: (text: string) => number): number =>
     rows.filter(({ cells }) => measure(cells[0] ?? "") === rule.cells[0]?.length).length;
@@ -100,6 +100,9 @@ export function writeTable(spelling: Spelling | undefined, content: Rich[][], ta
     const line = sources[at];
     const cells = columns.map((from, to): string => {
       const [had, text = "", mark = ""] = [line?.cells[from], row[to], ruleCells[to]];
+      // Without outer bars the first and last cells lack a space, so one that changes places is padded anew.
+      const [first, last] = [!line?.before && (from === 0) !== (to === 0), !line?.after && (from === rule.cells.length - 1) !== (to === columns.length - 1)];
+      if (line && (first || last)) return pad + text + pad;
       if (had?.trim() === text) return had;
       const [left = pad, right = pad] = had?.trim() ? [/^\s*/.exec(had)?.[0], had.slice(had.trimEnd().length)] : [];
       if (!measure || (had !== undefined && measure(had) !== mark.length))
@@ -129,7 +132,7 @@ function joined({ before, after }: Line, cells: string[], old: Line | undefined)
   const inner = cells.join("|").replace(/\\$/, "\\ ");
   if (old && inner === old.cells.join("|")) return before + inner + after;
   const safe = cells.map((cell) => cell.replace(/\\$/, "\\ ")).join("|");
-  const opens = before || (cells.length < 2 || !/^\s*(\p{L}|[*_`[]+\p{L}|:?--)/u.test(safe) ? "|" : "");
+  const opens = before || (cells.length < 2 || !/^\s*(\p{L}|[*_`[]+\p{L}|:?-[-:])/u.test(safe) ? "|" : "");
   const closes = after || (cells.length < 2 || !cells.at(-1)?.trim() ? "|" : "");
   return opens + (closes ? (opens ? safe : safe.trimStart()) : (opens ? safe : safe.trimStart()).trimEnd()) + closes;
 }

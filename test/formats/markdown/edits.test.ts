@@ -442,7 +442,7 @@ test.each([
   ["---\ntitle: 'It''s: on'\n---\n# Other\n", "It's: on"],
   ['+++\ntitle = "Toml"\n+++\n', "Toml"],
   ["```\n# not this\n```\n\nThe *real* one {#a}\n---\n", "The real one"],
-  ["---\n: broken\ntitle: [\n---\n\nText\n", null],
+  ["---\na: b\ntitle: [\n---\n\nText\n", null],
 ])("the title of %j is %j", (text, title) => {
   expect(FORMATS.markdown.describe(Buffer.from(text)).title).toBe(title);
 });
