@@ -28,7 +28,7 @@ export function blockOf(draft: Draft, id: string, type: string, path = "/id"): B
 
 /** Refuses what only a Blok block can store. */
 export function requireBlok(draft: Draft, block: Block, what: string): Block {
-  if (!draft.catalog.rulesOf(block).stylesBlocks) throw beyondDialect(what);
+  if (!draft.catalog.rulesOf(block).stylesBlocks) throw beyondDialect(draft.rules, what);
   return block;
 }
 

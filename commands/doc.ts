@@ -97,7 +97,7 @@ const find = defineCommand({
 });
 
 function setPage(draft: Draft, key: PageKey, value: Json): object {
-  if (!draft.rules.pageKeys.includes(key) && value) throw beyondDialect(`a page ${key}`, `/${key}`);
+  if (!draft.rules.pageKeys.includes(key) && value) throw beyondDialect(draft.rules, `a page ${key}`, `/${key}`);
   draft.setPage(key, value || undefined);
   return {};
 }

@@ -26,8 +26,8 @@ export function insertingPages(insert: Command): Command {
         throw invalid("Insert each page with a block.insert of its own.", "/children");
       if (data?.pageId !== undefined)
         throw invalid("A new page gets its own pageId. Use a page-link for a document that exists.", "/data/pageId");
-      if (await context.look((doc) => !builtInType(RULES[doc.dialect], "page")))
-        throw beyondDialect("a sub-page", "/type");
+      const rules = await context.look((doc) => RULES[doc.dialect]);
+      if (!builtInType(rules, "page")) throw beyondDialect(rules, "a sub-page", "/type");
       const pageId = newId();
       await context.createDocument(pageId);
       if (!context.dryRun) context.orphan({ kind: "page", pageId });

@@ -66,7 +66,7 @@ const createTable = defineCommand({
     if (cells.length > rows || cells.some((row) => row.length > cols))
       throw invalid(`cells must be at most ${rows} rows of ${cols} texts.`, "/cells");
     if (withHeadingColumn && !builtInType(draft.rules, "table")?.data.shape.withHeadingColumn)
-      throw beyondDialect("a heading column", "/withHeadingColumn");
+      throw beyondDialect(draft.rules, "a heading column", "/withHeadingColumn");
     const { id } = create(
       draft,
       { type: "table", data: { withHeadings, withHeadingColumn: withHeadingColumn || undefined } },
@@ -112,7 +112,7 @@ const merge = defineCommand({
   example: { id: "beds", range: someCells },
   run(draft, { id, range: given }) {
     const { sheet, area } = select(draft, id, given);
-    if (sheet.holdsText) throw beyondDialect("merged cells");
+    if (sheet.holdsText) throw beyondDialect(draft.rules, "merged cells");
     if (area.size[0] * area.size[1] === 1) throw invalid("A merge needs at least two cells.", "/range");
     const touched = sheet.merges.filter((other) => overlap(other, area));
     const inside = ({ start, size }: Merge): boolean =>
@@ -158,7 +158,7 @@ const style = defineCommand({
   example: { id: "beds", range: someCells, color: "green" },
   run(draft, { id, range: given, ...look }) {
     const { sheet, shown } = select(draft, id, given);
-    if (sheet.holdsText) throw beyondDialect("the style of a cell");
+    if (sheet.holdsText) throw beyondDialect(draft.rules, "the style of a cell");
     if (Object.keys(look).length === 0) throw invalid("Give color, textColor or placement.");
     for (const [key, value] of Object.entries(look)) {
       const stored =

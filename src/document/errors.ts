@@ -110,7 +110,8 @@ export interface Warning {
 export type Warn = (code: string, message: string, where?: Pick<Warning, "blockId" | "field" | "count">) => void;
 
 /** The refusal for something that an Editor.js document has no way to store. */
-export function beyondDialect(what: string, path?: string): CoscribeError {
+export function beyondDialect({ isMarkdown }: { isMarkdown?: boolean }, what: string, path?: string): CoscribeError {
+  if (isMarkdown) return Object.assign(beyondMarkdown(what), { path });
   return new CoscribeError("DATA_REJECTED", `An Editor.js document cannot hold ${what}.`, {
     path,
     hint: "`coscribe convert <id> --write` saves the document as Blok 2, which can.",

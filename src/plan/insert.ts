@@ -23,7 +23,7 @@ export function requireType(draft: Draft, name: string, path: string): BlockType
   const { types } = draft.catalog;
   const type = types.get(name);
   if (type) return type;
-  if (builtInType(RULES.blok2, name)) throw beyondDialect(`a ${name} block`, path);
+  if (builtInType(RULES.blok2, name)) throw beyondDialect(draft.rules, `a ${name} block`, path);
   const names = [...types.keys()];
   throw new CoscribeError("UNKNOWN_TOOL", `There is no block type ${JSON.stringify(name)}.${didYouMean(name, names)}`, {
     path,

@@ -52,7 +52,7 @@ export function findSpot(draft: Draft, { parentId, position: where = "end" }: Pl
 }
 
 export function noNesting(path: string): CoscribeError {
-  const { message, hint } = beyondDialect("blocks inside blocks");
+  const { message, hint } = beyondDialect({}, "blocks inside blocks");
   return new CoscribeError("PLACEMENT_REFUSED", message, { path, hint, details: { reason: "TAKES_NO_CHILDREN" } });
 }
 

@@ -76,7 +76,7 @@ function heldValues(existing: Rich = []): Set<string> {
 
 function checkEmbed(embed: Embed, { rules, path }: Destination): void {
   if (embed.html === undefined) {
-    if (!rules.inline.equationsAndMentions) throw beyondDialect("an equation or a page mention", path);
+    if (!rules.inline.equationsAndMentions) throw beyondDialect(rules, "an equation or a page mention", path);
     return;
   }
   const problem = unsafeHtml(embed.html);
@@ -116,7 +116,7 @@ function acceptMark(key: string, value: Json, all: Marks, to: Destination): Mark
     const color = storedColor(value, key);
     if (!colours) {
       if (key === "background" && color === "yellow") return { highlight: true };
-      throw beyondDialect("coloured text (highlight works)", path);
+      throw beyondDialect(to.rules, `coloured text${to.rules.isMarkdown ? "" : " (highlight works)"}`, path);
     }
     if (color !== undefined) return { [key]: color };
     warn("SANITIZED", `The ${key} ${JSON.stringify(shorten(value, 40))} was dropped. Use ${PRESET_NAMES.join(", ")}.`);
@@ -135,7 +135,7 @@ function acceptMark(key: string, value: Json, all: Marks, to: Destination): Mark
   }
   if (key === "annotation") {
     if (!hasStrings(value, "text", ["subtitle"])) throw invalid("{text, subtitle?}");
-    if (!annotations) throw beyondDialect("an annotation", path);
+    if (!annotations) throw beyondDialect(to.rules, "an annotation", path);
     return { annotation: { text: value.text, ...(value.subtitle && { subtitle: value.subtitle }) } };
   }
   const rules = (to.inlineTools ?? []).flatMap(({ sanitize }) =>
