@@ -98,7 +98,8 @@ function uploadCommand(kind: MediaKind, uploads: Uploads | undefined): Command {
       const limit = settings.limits?.[kind]?.maxSize ?? (kind === "video" ? 100 : 30) * MIB;
       const bytes = data === undefined ? await readUnder(settings.root, path ?? "", limit) : decoded(data, limit);
       const rules = await context.look((doc) => RULES[doc.dialect]);
-      if ((kind === "video" || kind === "audio") && !builtInType(rules, kind)) throw beyondDialect(rules, `a ${kind} block`);
+      if ((kind === "video" || kind === "audio") && !builtInType(rules, kind))
+        throw beyondDialect(rules, `a ${kind} block`);
       if (context.dryRun) return { url: encodeURIComponent(fileName), fileName };
       try {
         const uploaded = await settings.uploader.uploadByFile(new File([bytes], fileName, { type }), {

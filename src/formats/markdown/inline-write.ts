@@ -152,7 +152,8 @@ function withLeastEscaping(units: Unit[], target: Target, inMarkup: boolean): st
   tryWithout(old);
   for (const group of [old, slots]) {
     const signs = new Set(group.map(({ char }) => (PUNCTUATION.test(char) ? char : "")));
-    for (const sign of [...signs].reverse()) tryWithout(group.filter(({ char }) => (PUNCTUATION.test(char) ? char : "") === sign));
+    for (const sign of [...signs].reverse())
+      tryWithout(group.filter(({ char }) => (PUNCTUATION.test(char) ? char : "") === sign));
   }
   const alone = [...escaped].filter((unit) => unit.was !== undefined || !PAIRED.test(unit.char));
   for (const unit of alone.reverse().slice(0, MAX_TRIED_ALONE)) tryWithout([unit]);

@@ -101,7 +101,10 @@ export function writeTable(spelling: Spelling | undefined, content: Rich[][], ta
     const cells = columns.map((from, to): string => {
       const [had, text = "", mark = ""] = [line?.cells[from], row[to], ruleCells[to]];
       // Without outer bars the first and last cells lack a space, so one that changes places is padded anew.
-      const [first, last] = [!line?.before && (from === 0) !== (to === 0), !line?.after && (from === rule.cells.length - 1) !== (to === columns.length - 1)];
+      const [first, last] = [
+        !line?.before && (from === 0) !== (to === 0),
+        !line?.after && (from === rule.cells.length - 1) !== (to === columns.length - 1),
+      ];
       if (line && (first || last)) return pad + text + pad;
       if (had?.trim() === text) return had;
       const [left = pad, right = pad] = had?.trim() ? [/^\s*/.exec(had)?.[0], had.slice(had.trimEnd().length)] : [];
