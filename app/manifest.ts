@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import * as z from "zod";
+import { isEditorFeature } from "../src/dialects/index.js";
 import type { BlockType } from "../src/document/block-type.js";
 import type { JsonObject } from "../src/document/json.js";
 import type { InlineTool } from "../src/document/rich/accept.js";
@@ -48,6 +49,9 @@ const manifest = z.looseObject({
   inlineTools: z
     .array(z.looseObject({ name: z.string().min(1), title: z.string().optional(), sanitize: tagRules }))
     .default([]),
+  editorHas: z
+    .array(z.string().refine(isEditorFeature, "expected a feature, such as list-2 or embed:loom"))
+    .default([]),
 });
 
 export const overrides = z.record(
@@ -74,9 +78,10 @@ export function settingFrom<T>(flagName: string, schema: z.ZodType<T>, given: ob
 export function readManifest(given: object | string | undefined): {
   types: BlockType[];
   inlineTools: InlineTool[];
+  editorHas: string[];
   actions: Command[];
 } {
-  const { blocks, inlineTools } = settingFrom("--manifest", manifest, given ?? { formatVersion: 1 });
+  const { blocks, inlineTools, editorHas } = settingFrom("--manifest", manifest, given ?? { formatVersion: 1 });
   for (const { name, sanitize } of inlineTools) checkTags(name, sanitize);
   const unavailable = {
     reason: "runtime",
@@ -93,7 +98,7 @@ export function readManifest(given: object | string | undefined): {
       }),
     ),
   );
-  return { types: blocks.map(typeOf), inlineTools, actions };
+  return { types: blocks.map(typeOf), inlineTools, editorHas, actions };
 }
 
 function checkTags(tool: string, rules: InlineTool["sanitize"]): void {

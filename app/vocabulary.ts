@@ -27,6 +27,7 @@ export function vocabularyOf(options: ServerOptions): { commands: Map<string, Co
   ).filter(([name]) => !known.has(name));
   const catalogs = catalogsOf([...declared, ...undeclared.map(textOnlyType)], {
     inlineTools: manifest.inlineTools,
+    editorHas: manifest.editorHas,
     overrides,
   });
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { getAt, isObject, type Json, type JsonObject, type Path } from "../src/document/json.js";
+import { listStyle, readItems, shapeOfList, writeList } from "../src/dialects/convert/editorjs-lists.js";
+import { equal, getAt, isObject, type Json, type JsonObject, type Path } from "../src/document/json.js";
 import type { Block } from "../src/document/model.js";
 import { acceptRich } from "../src/document/rich/accept.js";
 import { richInput } from "../src/document/rich/schema.js";
@@ -21,6 +22,27 @@ function listOf(draft: Draft, id: string): Block {
     `Block "${id}" is not an Editor.js list or checklist. In Blok each item is a block: use block.*.`,
     "/id",
   );
+}
+
+/**
+ * The list, ready for an item at `at`. Bare strings take no tick and do not nest, so they become the objects of list
+ * tool 2 if the list is a checklist, or if `at` is nested and nothing says that the host has version 1.
+ */
+function listFor(draft: Draft, id: string, at: number | number[] = 0): Block {
+  const list = listOf(draft, id);
+  if ((list.data.items as Json[]).some(isObject) || list.type === "checklist") return list;
+  const mayNest = shapeOfList(list).items === "undecided" || draft.catalog.editorHas.has("list-2");
+  const { style, start } = listStyle(list.type, list.data);
+  if (style !== "checklist" && !(mayNest && [at].flat().length > 1)) return list;
+  const { data } = writeList(readItems(list.data.items), style, start, { type: list.type, items: "newest" });
+  draft.update(id, { data: { ...list.data, ...data } });
+  return draft.block(id);
+}
+
+/** Whether a list holds only the one empty item that stands in for none. */
+function isBlank({ data }: Block): boolean {
+  const items = data.items as Json[];
+  return items.length === 1 && equal(readItems(items), [{ text: [], checked: false, items: [] }]);
 }
 
 /** The list that holds the item at `at`, by its path in the data, and the item's index in it. */
@@ -65,8 +87,9 @@ const insertItems = defineCommand({
   }),
   example: { id: "kit", at: 1, items: ["Twine"] },
   run(draft, { id, at, items: given }) {
-    const list = listOf(draft, id);
-    const { path, items, last } = locate(list, at ?? (list.data.items as Json[]).length, "/at");
+    const list = listFor(draft, id, at);
+    const replaces = !at && isBlank(list);
+    const { path, items, last } = locate(list, at ?? (replaces ? 0 : (list.data.items as Json[]).length), "/at");
     checkIndex(last, items.length, "/at");
     const made = given.map((item, number) => {
       const { text, checked = false } = typeof item === "string" || Array.isArray(item) ? { text: item } : item;
@@ -78,7 +101,7 @@ const insertItems = defineCommand({
         checked,
       );
     });
-    splice(draft, id, path, last, 0, made);
+    splice(draft, id, path, last, replaces ? 1 : 0, made);
     return {};
   },
 });
@@ -104,7 +127,7 @@ const moveItem = defineCommand({
   args: z.object({ id: blockId, from: itemAt, to: itemAt }),
   example: { id: "kit", from: 1, to: 0 },
   run(draft, { id, from, to }) {
-    const source = locate(listOf(draft, id), from, "/from");
+    const source = locate(listFor(draft, id, to), from, "/from");
     checkIndex(source.last, source.items.length - 1, "/from");
     splice(draft, id, source.path, source.last, 1, []);
     const { path, items, last } = locate(draft.block(id), to, "/to");
@@ -121,7 +144,7 @@ const setChecked = defineCommand({
   args: z.object({ id: blockId, at: itemAt, checked: z.boolean() }),
   example: { id: "kit", at: 0, checked: false },
   run(draft, { id, at, checked }) {
-    const list = listOf(draft, id);
+    const list = listFor(draft, id);
     const { path, items, last } = locate(list, at, "/at");
     checkIndex(last, items.length - 1, "/at");
     const item = items[last];

@@ -2,11 +2,18 @@ import type { BlockType } from "../document/block-type.js";
 import { Catalog, type Catalogs, type Customs } from "../document/catalog.js";
 import type { DialectRules } from "../document/dialect.js";
 import { DIALECTS, type Dialect } from "../document/model.js";
+import { BLOK1_FEATURES } from "./blok/real-editor.js";
 import { blok1, blok2 } from "./blok/rules.js";
+import { EDITORJS_FEATURES } from "./editorjs/real-editor.js";
 import { editorJs } from "./editorjs/rules.js";
 import { markdown } from "./markdown/rules.js";
 
 export const RULES: Record<Dialect, DialectRules> = { blok2, blok1, editorjs: editorJs, markdown };
+
+/** Whether a manifest's `editorHas` may hold this name. `br:` takes a block type, and `embed:` a service. */
+export function isEditorFeature(name: string): boolean {
+  return [...EDITORJS_FEATURES, ...BLOK1_FEATURES].includes(name) || /^(br|embed):./.test(name);
+}
 
 /** A catalog for each dialect, with a host's own types where it can hold them. */
 export function catalogs(custom: BlockType[] = [], customs: Customs = {}): Catalogs {

@@ -42,6 +42,8 @@ export interface BlockType {
   settle?(data: JsonObject): JsonObject;
   /** For a type with several stored shapes: converts an update's `patch` to the shape that `stored` has. */
   conform?(patch: JsonObject, stored: JsonObject): JsonObject;
+  /** For a type whose editor shows stored HTML as it is spelt: another spelling of the same rich text. */
+  respell?(html: string): string;
   /** Whether stored data has this type's shape. Plugins reuse names such as `table` for other shapes. */
   fits?(data: JsonObject): boolean;
 }

@@ -13,6 +13,8 @@ export type { Field };
 
 export interface Customs {
   inlineTools?: InlineTool[];
+  /** The features that the host says its editor has, beyond what its inline tools and block types tell. */
+  editorHas?: string[];
   /** The host application's settings for a type, by type name. They take precedence over the type's own `hidden`. */
   overrides?: Map<string, Pick<BlockType, "hidden" | "guidance">>;
 }
@@ -27,9 +29,16 @@ export class Catalog {
   readonly #overrides: Customs["overrides"];
 
   readonly inlineTools: InlineTool[];
+  /** The features that the host has declared of its editor. Each tag of an inline tool is one. */
+  readonly editorHas: ReadonlySet<string>;
 
-  constructor(rules: DialectRules, custom: BlockType[] = [], { inlineTools = [], overrides }: Customs = {}) {
+  constructor(
+    rules: DialectRules,
+    custom: BlockType[] = [],
+    { inlineTools = [], editorHas = [], overrides }: Customs = {},
+  ) {
     this.inlineTools = inlineTools;
+    this.editorHas = new Set([...editorHas, ...inlineTools.flatMap(({ sanitize }) => Object.keys(sanitize))]);
     const byName = (types: BlockType[]): Map<string, BlockType> => new Map(types.map((type) => [type.name, type]));
     [this.rules, this.dialect] = [rules, rules.name];
     this.#overrides = overrides;
@@ -41,6 +50,12 @@ export class Catalog {
   of({ type, data }: Shaped): BlockType | undefined {
     const fitting = (found?: BlockType): BlockType | undefined => (found?.fits?.(data) === false ? undefined : found);
     return fitting(this.types.get(type)) ?? fitting(this.#legacy.get(type));
+  }
+
+  /** Whether a block's type is the dialect's own, and not a plugin's or the host's. */
+  isBuiltIn(block: Shaped): boolean {
+    const type = this.of(block);
+    return type !== undefined && this.rules.types.includes(type);
   }
 
   /** Whether agents may neither make nor look up a type. Its stored blocks can still be edited. */

@@ -57,6 +57,7 @@ export const WARNINGS = {
   CORRECTED: "Something was left out or adjusted to fit the block.",
   DEMOTED: "A heading in a table cell became a paragraph.",
   DIALECT_GUESSED: "Nothing shows which editor the document is for, and what was written depends on the guess.",
+  EDITOR_LOSS: "It was stored, but the editor that the document is for may not show it, or may drop it when it saves.",
   EMPTY_ROOM: "The room was empty, and its server cannot tell an empty document from a misspelt id.",
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",
   MARKDOWN_DEGRADED: "Something has no counterpart in Markdown or in the document's blocks.",

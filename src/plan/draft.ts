@@ -96,6 +96,11 @@ export class Draft implements Reader {
     return requireBlock(this, id, path);
   }
 
+  /** The blocks that were added, moved or edited, and are still there. */
+  touched(): Block[] {
+    return [...this.#blocks.values()].filter((block) => block !== undefined);
+  }
+
   /** The sibling just before a block. */
   previous({ id, parent }: Block): string | null {
     return this.#siblings(parent).previous(id);

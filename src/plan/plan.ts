@@ -8,6 +8,7 @@ import { type Batch, located } from "./batch.js";
 import { Budget } from "./budget.js";
 import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
+import { fitEditor } from "./fit-editor.js";
 import { checkLocks } from "./locks.js";
 import { spellChanges } from "./spell.js";
 import { recountToggles } from "./toggles.js";
@@ -91,6 +92,7 @@ export function* planSteps(
   draft.budget = undefined;
   const replays = batch.steps.some(({ command }) => command.unbudgeted);
   if (draft.rules.isMarkdown) spellChanges(draft, replays);
+  fitEditor(draft, replays);
   recountToggles(draft, replays);
   const { ops, changes } = draft.finish();
   checkLocks(changes, draft.unlocked);

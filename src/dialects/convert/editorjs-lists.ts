@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../document/json.js";
-import type { Reader } from "../../document/model.js";
+import type { Block, Reader } from "../../document/model.js";
 
 /** One item of an Editor.js list, whichever shape it is stored in. */
 export interface Item {
@@ -8,10 +8,15 @@ export interface Item {
   items: Item[];
 }
 
-/** How a document stores its lists: the block type's name, and which generation of the list tool's data it uses. */
+/**
+ * How a document stores its lists: the block type's name, and which generation of the list tool's data it uses.
+ *
+ * Where nothing tells, a list is `undecided`: flat strings, which versions 1 and 2 of the tool both read, with an empty
+ * `meta`, which neither saves beside strings. So our own lists are never taken as a sign of version 1.
+ */
 export interface ListShape {
   type: string;
-  items: "flat" | "nested" | "newest";
+  items: "flat" | "nested" | "newest" | "undecided";
 }
 
 export const LIST_TYPES = ["list", "List", "nestedList", "checklist"];
@@ -36,21 +41,23 @@ export function listStyle(type: string, data: JsonObject): { style: string; star
   };
 }
 
-/** The shape of the document's first list. With none it is `newest`, or `flat` if there is a `checklist` block. */
+export function shapeOfList({ type, data }: Block): ListShape {
+  const first = Array.isArray(data.items) ? data.items[0] : undefined;
+  if (!isObject(first)) return { type, items: data.meta === undefined ? "flat" : "undecided" };
+  if (data.meta !== undefined || first.meta !== undefined) return { type, items: "newest" };
+  return { type, items: first.content === undefined ? "flat" : "nested" };
+}
+
+/** The shape of the document's first list. With none it is `undecided`, or `flat` if there is a `checklist` block. */
 export function listShape(doc: Reader, ids = doc.children(null)): ListShape {
   let hasChecklist = false;
   for (const id of ids) {
     const block = doc.get(id);
     if (!block || !LIST_TYPES.includes(block.type) || !Array.isArray(block.data.items)) continue;
     hasChecklist ||= block.type === "checklist";
-    if (block.type === "checklist") continue;
-    const first = block.data.items[0];
-    if (block.data.meta !== undefined || (isObject(first) && first.meta !== undefined)) {
-      return { type: block.type, items: "newest" };
-    }
-    return { type: block.type, items: isObject(first) && first.content !== undefined ? "nested" : "flat" };
+    if (block.type !== "checklist") return shapeOfList(block);
   }
-  return { type: "list", items: hasChecklist ? "flat" : "newest" };
+  return { type: "list", items: hasChecklist ? "flat" : "undecided" };
 }
 
 /** A list in the given shape or, where that cannot hold it, in the oldest one that can. */
@@ -63,12 +70,15 @@ export function writeList(
   const { type } = shape;
   const checks = style === "checklist";
   const flat = items.every((item) => item.items.length === 0);
-  if (shape.items !== "newest" && checks && flat) {
+  const older = shape.items === "flat" || shape.items === "nested";
+  if (older && checks && flat) {
     return { type: "checklist", data: { items: items.map(({ text, checked }) => ({ text, checked })) } };
   }
   const numbered = style === "ordered" && start !== 1;
-  const newest = shape.items === "newest" || checks || numbered;
-  if (!newest && shape.items === "flat" && flat) return { type, data: { style, items: items.map(({ text }) => text) } };
+  const undecided = shape.items === "undecided";
+  const newest = shape.items === "newest" || checks || numbered || (undecided && !flat);
+  if (!newest && shape.items !== "nested" && flat)
+    return { type, data: { style, ...(undecided && { meta: {} }), items: items.map(({ text }) => text) } };
   const write = ({ text, checked, items: inner }: Item): JsonObject => ({
     content: text,
     ...(newest && { meta: checks ? { checked } : {} }),

@@ -1,5 +1,6 @@
 import type { DialectRules } from "../../document/dialect.js";
 import { toEditorJs } from "../convert/to-editorjs.js";
+import { editorJsEditor } from "./real-editor.js";
 import { editorJsTypes } from "./types.js";
 
 export const editorJs: DialectRules = {
@@ -17,5 +18,6 @@ export const editorJs: DialectRules = {
   cells: "text",
   inline: { colours: false, annotations: false, equationsAndMentions: false },
   tagClasses: { u: "cdx-underline", code: "inline-code", mark: "cdx-marker" },
+  realEditor: editorJsEditor,
   fromBlok: toEditorJs,
 };

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type BlockType, defineBlockType } from "../../document/block-type.js";
-import { isObject, type Json, type JsonObject, type Path } from "../../document/json.js";
+import { equal, isObject, type Json, type JsonObject, type Path } from "../../document/json.js";
+import { fromHtml } from "../../document/rich/html-read.js";
 import { unsafeHtml } from "../../document/rich/safety.js";
 import { richInput } from "../../document/rich/schema.js";
 import { amount, flag, level, mediaUrl, text, url } from "../values.js";
@@ -81,6 +82,12 @@ const safeHtml = z.string().superRefine((html, context) => {
   const problem = unsafeHtml(html);
   if (problem) context.addIssue(`unsafe HTML: it has ${problem}`);
 });
+
+/** The attaches tool shows `R&amp;D` as just that. Renderers take the title for HTML, so `<` and `>` stay escaped. */
+function withFewEntities(html: string): string {
+  const bare = html.replaceAll("&nbsp;", "\u00a0").replaceAll("&amp;", "&");
+  return equal(fromHtml(bare), fromHtml(html)) ? bare : html;
+}
 
 const types: BlockType[] = [
   {
@@ -190,6 +197,7 @@ const types: BlockType[] = [
     defaults: { title: [] },
     rich: ["title"],
     attrs: ["file.url"],
+    respell: withFewEntities,
   },
 ];
 

@@ -59,6 +59,8 @@ function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | und
     if (rules.text === "segments") return rich;
     const edited = typeof stored === "string" && isRich(had) && !texts.has(canonical(had));
     const known = spellings.get(canonical(rich));
-    return typeof known === "string" ? known : toHtml(rich as Rich, rules, edited ? stored : "");
+    if (typeof known === "string") return known;
+    const html = toHtml(rich as Rich, rules, edited ? stored : "");
+    return catalog.of(block)?.respell?.(html) ?? html;
   });
 }

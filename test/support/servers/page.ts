@@ -21,6 +21,12 @@ export function describeInBrowser(name: string, tests: () => void) {
   });
 }
 
+/** The browser that the tests of a `describeInBrowser` share. */
+export function sharedBrowser(): Promise<Browser> {
+  browser ??= chromium.launch({ executablePath: CHROMIUM });
+  return browser;
+}
+
 /** `coscribe serve`, with the address of its page. */
 export async function servePage(docs: Folder, options: Parameters<typeof serve>[1] = {}) {
   const server = await serve(docs, options);
@@ -37,10 +43,9 @@ export async function visit(
   documentId?: string,
   { name = "Ada", ...options }: BrowserContextOptions & { name?: string } = {},
 ) {
-  browser ??= chromium.launch({ executablePath: CHROMIUM });
   const person = JSON.stringify({ id: name.replace(/\W/g, ""), name, color: name === "Ada" ? "#0e7490" : "#b45309" });
   const origins = [{ origin: new URL(pageUrl).origin, localStorage: [{ name: "coscribe.person.1", value: person }] }];
-  const context = await (await browser).newContext({ storageState: { cookies: [], origins }, ...options });
+  const context = await (await sharedBrowser()).newContext({ storageState: { cookies: [], origins }, ...options });
   onTestFinished(() => context.close());
   context.setDefaultTimeout(20_000);
   const page = await context.newPage();
