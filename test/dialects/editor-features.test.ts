@@ -60,7 +60,8 @@ test("Blok 2 has all that Blok 1.10 lacks", async () => {
 test("a manifest's inline tools and block types tell what the editor has", async () => {
   const data = { properties: { code: { type: "string" }, language: { type: "string" } } };
   const doc = open("editorjs", [], {
-    inlineTools: [{ name: "more", sanitize: { s: true, br: true } }],
+    inlineTools: [{ name: "more", sanitize: { s: true } }],
+    editorHas: ["br"],
     blocks: [{ name: "code", description: { summary: "Code.", data } }],
   });
   expect(codes(await doc.run(markdown("~~a~~\n\n```js\nx\n```"), insert("header", { text: "a\nb" })))).toEqual([]);
@@ -80,7 +81,7 @@ test("a document that strikes with <del> is no sign that <s> is allowed", async 
 test("one warning counts the blocks of a loss, in a dry run and a proposal too, and not when they are restored", async () => {
   const doc = open("editorjs", []);
   const step = markdown("~~a~~\n\n~~b~~ and ~~c~~");
-  for (const extra of [{ dryRun: true }, { propose: true }, {}]) {
+  for (const extra of [{ dryRun: true }, { propose: {} }, {}]) {
     const { warnings } = await doc.agent.run("doc", [step], extra);
     expect(warnings.filter(({ code }: Loose) => code === "EDITOR_LOSS")).toMatchObject([{ count: 2, field: "text" }]);
   }

@@ -57,10 +57,7 @@ const LISTS: Record<Setup, object[]> = {
 };
 
 /** For the commands whose own example does not fit these documents. */
-const OWN_EXAMPLES = {
-  "block.update": { id: "intro", data: { text: "Sow kale" } },
-  "image.uploadFile": { data: Buffer.from("\x89PNG\r\n\x1a\n", "latin1").toString("base64"), fileName: "R&D.png" },
-};
+const OWN_EXAMPLES = { "block.update": { id: "intro", data: { text: "Sow kale" } } };
 
 const insert = (type: string, data: object) => command("block.insert", { id: "new", type, data });
 const update = (id: string, data: object) => command("block.update", { id, data });

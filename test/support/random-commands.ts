@@ -99,7 +99,7 @@ function placement({ random, rows, dialect }: Scene, moving?: string) {
 
 const isProse = (row: Loose) => ["paragraph", "header"].includes(row.type) && !row.cell;
 const hasItems = (row: Loose) => Array.isArray(row.data.items) && row.data.items.length > 0;
-const hasCells = (row: Loose) => row.type === "table" && Array.isArray(row.data.content[0]?.[0]);
+const hasCells = (row: Loose) => row.type === "table" && Array.isArray(row.data.content?.[0]?.[0]);
 
 /** A list with one item removed, repeated or moved. */
 function shuffled(random: Random, list: Loose[]) {
@@ -118,7 +118,7 @@ function onTable(name: string, args: (at: (axis: 0 | 1) => number, random: Rando
     `table.${name}`,
     ({ random }, { data }) =>
       args((axis) => upTo(random, axis === 0 ? data.content.length : (data.content[0]?.length ?? 0)), random),
-    ofType("table"),
+    (row) => row.type === "table" && Array.isArray(row.data.content),
   );
 }
 

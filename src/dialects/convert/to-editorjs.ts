@@ -108,7 +108,7 @@ class Converter {
     }
   }
 
-  #image({ url, ...data }: JsonObject): JsonObject {
+  #image({ url, fileName, ...data }: JsonObject): JsonObject {
     const { frame, size, alt, caption } = data;
     // Editor.js shows the caption as the picture's alternative text too.
     if (alt !== undefined && (!alt || !caption || alt === caption)) {
@@ -123,7 +123,7 @@ class Converter {
       Object.assign(data, { frame: undefined, withBorder: frame === "border" });
     if (size === "full") Object.assign(data, { size: undefined, stretched: true });
     this.#bareImages ??= usesBareImages(this.#doc);
-    return defined({ ...(this.#bareImages ? { url } : { file: { url } }), ...data });
+    return defined({ ...(this.#bareImages ? { url } : { file: defined({ url, name: fileName }) }), ...data });
   }
 
   #table(node: BlockNode, { withHeadingColumn, ...data }: JsonObject): BlockNode {
