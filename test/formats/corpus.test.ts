@@ -1,10 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { RULES } from "../../src/dialects/index.js";
 import { Catalog, textOf } from "../../src/document/catalog.js";
+import { setAt } from "../../src/document/json.js";
 import { parseFile } from "../../src/formats/json/parse.js";
 import { editing } from "../support/agent.js";
 import { corpus, corpusFiles } from "../support/corpus-text.js";
 import { command } from "../support/folder.js";
+import { actionGenerators, generators, randomCommand, seeded } from "../support/random-commands.js";
 import { dialectIn } from "../support/stored.js";
 
 /** The bytes of each block, in file order. */
@@ -36,7 +38,77 @@ test.skipIf(!corpus)("the corpus is there (set COSCRIBE_CORPUS to run these test
   expect(files.length).toBeGreaterThan(0);
 });
 
-describe.each(files)("$name", ({ text, dialect }) => {
+const EDITS = 8 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
+
+/** The text around the blocks. */
+function around(text) {
+  const { bytes, spans } = parseFile(Buffer.from(text));
+  return [bytes.toString("utf8", 0, spans.starts[0]), bytes.toString("utf8", spans.ends.at(-1))];
+}
+
+/** The ids of the blocks that a command may change: those it names, with what they hold and what holds them. */
+function reachOf({ name, args }, rows) {
+  if (name === "doc.replace")
+    return rows.filter((row) => JSON.stringify(row.data).toLowerCase().includes(args.find)).map(({ id }) => id);
+  const parentOf = (id) => rows.find((row) => row.id === id)?.parentId;
+  const holders = (id) => (parentOf(id) ? [parentOf(id), ...holders(parentOf(id))] : []);
+  const inside = (id) => rows.filter((row) => holders(row.id).includes(id)).map((row) => row.id);
+  if (name.startsWith("text.")) return [args.id];
+  const targets = [args.id, args.databaseId, ...(Array.isArray(args.from) ? args.from : [])].filter(Boolean);
+  const beside = [args.position?.before, args.position?.after].filter(Boolean);
+  const above = [...targets, ...beside].flatMap(holders);
+  // A column list that is left with one column is unwrapped, which gives its blocks a new parent.
+  const columns = above.filter((id) => rows.some((row) => row.id === id && row.type === "column_list"));
+  return [...targets, ...above, args.parentId, ...[...targets, ...columns].flatMap(inside)];
+}
+
+describe.each(files)("$name", ({ name, text, dialect }) => {
+  test("random edits change nothing else, and each undo brings the bytes back", async () => {
+    const { place, attempt, undo, content } = editing(text);
+    const random = seeded(files.findIndex((file) => file.name === name));
+    const from = [...generators, ...generators, ...actionGenerators];
+    const earlier: string[] = [];
+    for (let tries = 0; earlier.length < EDITS && tries < EDITS * 20; tries++) {
+      const [old, rows] = [place.text("doc"), (await content()).blocks];
+      const step = randomCommand({ random, rows, dialect }, from);
+      const result = await attempt(step);
+      const [now, why] = [place.text("doc"), JSON.stringify(step)];
+      expect(result.error?.code, why).not.toBe("TOOL_ACTION_FAILED");
+      if (!result.ok) expect(now, why).toBe(old);
+      if (now === old) continue;
+      earlier.push(old);
+
+      // A block with no id of its own has the one of its row. Such files are flat, so rows and blocks are in one order.
+      const ids = sources(old).map((source, at) => (dialect === "editorjs" ? rows[at].id : nameOf(source)));
+      const reach = reachOf(step, rows);
+      const unnamed = (source) => JSON.stringify(outside(source, ["id"]));
+      // An identical twin of an edited block is given its id, and nothing else.
+      const twins = sources(old)
+        .filter((_, at) => reach.includes(ids[at]))
+        .map(unnamed);
+      const others = sources(old).filter((source, at) => !reach.includes(ids[at]) && !twins.includes(unnamed(source)));
+      expect(
+        sources(now).filter((source) => others.includes(source)),
+        why,
+      ).toEqual(others);
+      if (!step.name.startsWith("doc.set") && sources(now).length > 0 && ids.length > 0)
+        expect(around(now), why).toEqual(around(old));
+      if (step.name.startsWith("text.")) {
+        const rest = (file) => {
+          const block = JSON.parse(sources(file)[ids.indexOf(step.args.id)]);
+          const data = setAt(block.data, step.args.field.split("."), null);
+          return outside(JSON.stringify({ ...block, data }), ["id", ...STAMPS]);
+        };
+        expect(rest(now), why).toEqual(rest(old));
+      }
+    }
+    expect(earlier).toHaveLength(EDITS);
+    for (const old of earlier.reverse()) {
+      await undo();
+      expect(place.text("doc")).toBe(old);
+    }
+  });
+
   test("an edit changes one field of one block, and undo brings the bytes back", async () => {
     const { place, run, undo, content } = editing(text);
     const before = await content();
