@@ -1,8 +1,8 @@
 import type { BlockType } from "./block-type.js";
 import type { Warn } from "./errors.js";
 import type { BlockNode, Dialect, PageKey, Reader } from "./model.js";
-import type { Span } from "./rich/find.js";
 import type { RealEditor } from "./real-editor.js";
+import type { Span } from "./rich/find.js";
 
 /** What the documents of one dialect can hold. Code outside `src/dialects` asks these rules, and never a dialect's name. */
 export interface DialectRules {
