@@ -230,6 +230,27 @@ const UNDO: Case[] = [
     { a: "One", n: "Two" },
     { a: "One", n: "Two" },
   ],
+  [
+    "the deleted first word typed again, and the rest split off",
+    "Today we bake bread",
+    replace("Today ", ""),
+    { a: "Today", b: "we bake bread" },
+    { a: "Today", b: "we bake bread" },
+  ],
+  [
+    "both neighbours of the deleted block deleted",
+    { a: "one", b: "two", c: "three", d: "four", e: "five", f: "six" },
+    command("block.delete", { id: "c" }),
+    { a: "one", e: "five", f: "six" },
+    CONFLICT,
+  ],
+  [
+    "both neighbours of the deleted second block deleted",
+    { a: "one", b: "two", c: "three", d: "four" },
+    command("block.delete", { id: "b" }),
+    { d: "four" },
+    { b: "two", d: "four" },
+  ],
 ];
 
 const ACCEPT: Case[] = [
@@ -355,6 +376,14 @@ const ACCEPT: Case[] = [
     command("block.delete", { id: "z" }),
     "Hello dear team",
     "Hello",
+  ],
+  ["a Japanese word left before the sign", "Go home.", append("home", " now"), "Go 東京.", "Go 東京 now."],
+  [
+    "the block that it moves to the top moved a little",
+    { a: "one", b: "two", c: "three", d: "four", e: "five" },
+    [command("block.move", { id: "e", position: { before: "a" } }), add("n", "new", "e")],
+    { a: "one", b: "two", e: "five", c: "three", d: "four" },
+    CONFLICT,
   ],
 ];
 
@@ -653,6 +682,23 @@ describe.each(JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, m
     });
   },
 );
+
+test("a row of a Blok table moves after the other column was deleted", async () => {
+  const grid = (rows: string, columns: string) => {
+    const content = [...rows].map((rowId) => [...columns].map((id) => ({ blocks: [rowId + id], id, rowId })));
+    const ids = content.flat().flatMap((one) => one.blocks);
+    const cells = ids.map((id) => [id, { type: "paragraph", data: { text: [{ text: id }] }, parent: "t" }]);
+    return { t: { type: "table", data: { content }, content: ids }, ...Object.fromEntries(cells) };
+  };
+  const doc = await beside("blok2", "stored", grid("abcd", "xy"));
+  const id = await doc.propose(command("table.moveRow", { id: "t", from: 3, to: 1 }));
+  await doc.person(grid("abcd", "x"));
+  expect((await doc.accept(id)).error).toBeUndefined();
+  expect(await doc.saved()).toEqual([
+    ["t", { type: "table", data: grid("adbc", "x").t.data }],
+    ...["ax", "dx", "bx", "cx"].map((one) => [one, one]),
+  ]);
+});
 
 describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) => {
   const pink = async () => {

@@ -23,6 +23,8 @@ interface Room {
   /** The people's replica, and each one's page on it. */
   peer: RoomDocument;
   pages: Map<string, Edits>;
+  /** Whether the file has changed under the room. */
+  rewritten?: boolean;
   /** The handle that keeps each client of the engine in the room. */
   handles: Map<string, string>;
 }
@@ -65,6 +67,7 @@ export class Driver {
 
   writeFile(text: string): void {
     writeFileSync(this.#path, text);
+    if (this.#room) this.#room.rewritten = true;
   }
 
   removeFile(): void {
@@ -106,14 +109,19 @@ export class Driver {
   /** Moves everyone to the room that the id has now, once their own has found that its document has left. */
   async changeRoom(): Promise<void> {
     if (!this.#room) return;
-    await this.#leaveRoom();
+    // The room's own timer may have found out first, which ends the handles.
+    await this.#leaveRoom("UNKNOWN_HANDLE");
     await this.#room.owned.flush();
     await this.#enterRoom();
   }
 
   /** The blocks of the people's replica. */
   readRoom(): Loose[] | undefined {
-    return this.#room && exportRoom(this.#room.peer.ydoc);
+    const blocks = this.#room && exportRoom(this.#room.peer.ydoc);
+    if (!blocks || !this.#room?.rewritten) return blocks;
+    // When one peer moves a block while another removes it, Yjs leaves its id in the new parent, and readers skip it.
+    const ids = new Set(blocks.map(({ id }) => id));
+    return blocks.map((block) => ({ ...block, content: block.content?.filter((id: string) => ids.has(id)) }));
   }
 
   /** The blocks that a client reads now, or at a version. */
@@ -189,9 +197,11 @@ export class Driver {
     rmSync(this.#path, { force: true });
   }
 
-  async #leaveRoom(): Promise<void> {
+  async #leaveRoom(excused?: string): Promise<void> {
     for (const [client, handle] of this.#room?.handles ?? [])
-      await (await this.#world.handles()).close(callerOf(client), { handle });
+      await (await this.#world.handles()).close(callerOf(client), { handle }).catch((error: Loose) => {
+        if (!excused || error.code !== excused) throw error;
+      });
     this.#room?.handles.clear();
   }
 

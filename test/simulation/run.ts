@@ -43,9 +43,10 @@ async function play(history: History): Promise<void> {
   if (driver.live) await stopServer.run(history);
 }
 
-/** Plays one history for each seed, in one world. */
+/** Plays one history for each seed. */
 export async function simulate(seeds: number[], { traced = false } = {}): Promise<Outcome> {
-  const [world, outcome] = [new World(), { tally: emptyTally(), reports: [] } as Outcome];
+  const outcome: Outcome = { tally: emptyTally(), reports: [] };
+  let world = new World();
   try {
     for (const seed of seeds) {
       const history = new History(world, seed);
@@ -53,6 +54,11 @@ export async function simulate(seeds: number[], { traced = false } = {}): Promis
       const played = await play(history).catch((thrown: Error) => thrown);
       const closed = await history.driver.close().catch((thrown: Error) => thrown);
       const error = played ?? closed;
+      // A failed history may leave its server running, which would fail the next one too.
+      if (error) {
+        await world.close();
+        world = new World();
+      }
 
       const kind = error && (error instanceof Failure ? error.kind : "crash");
       const conflicts = Object.values(tally.merges).some((row) => row["must conflict"] || row["may conflict"]);

@@ -43,10 +43,12 @@ export class Placing {
       if (parent !== null && !draft.get(parent)) note("conflict", "", "has lost its parent");
       else if (!adds && parent !== null && [parent, ...ancestors(draft, parent).map((one) => one.id)].includes(id))
         note("conflict", "", "now holds its old parent");
-      else if (!adds && [place.prev, place.next].every((one) => one !== null && !draft.get(one) && !waiting.has(one)))
-        note("conflict", "", "has lost both blocks that it was to stand between");
       else {
         const after = this.#neighbour(block, place, waiting);
+        if (after === undefined) {
+          note("conflict", "", "has lost both blocks that it was to stand between");
+          continue;
+        }
         const twin = adds && !holders.has(id) ? this.#twinAt(block, after) : undefined;
         if (twin) this.#twins.set(id, twin);
         else if (adds) this.#add(block, after);
@@ -82,7 +84,10 @@ export class Placing {
         if (!followsCells) this.#note(before.block, POSITION)("overtaken", "", "was deleted");
       } else if (!this.#hasLeft(now, before))
         this.#placements.push({ block: after.block, place: after.place, adds: false });
-      else note(this.#hasLeft(now, after) ? "conflict" : "done", "", "was moved again");
+      else {
+        const there = before.block.parent === after.block.parent ? this.#isAt(now, after.place) : true;
+        note(there && !this.#hasLeft(now, after) ? "done" : "conflict", "", "was moved again");
+      }
     }
   }
 
@@ -124,6 +129,20 @@ export class Placing {
     return left > 0 || right < 0;
   }
 
+  /** Whether a block is beside a neighbour of `place`, leaving aside the blocks that either side has added. */
+  #isAt(block: Block, place: Place): boolean {
+    const draft = this.#draft;
+    return (["prev", "next"] as const).some((side) => {
+      let wanted = place[side];
+      while (wanted !== null && !draft.get(wanted) && this.#wanted.has(wanted))
+        wanted = this.#wanted.get(wanted)?.place[side] ?? null;
+      let found = this.#placeOf(block)[side];
+      while (found !== wanted && found !== null && this.#earlier()?.get(found) === null)
+        found = this.#placeOf(draft.block(found))[side];
+      return found === wanted;
+    });
+  }
+
   /**
    * Whether it was the block's one remaining neighbour that moved, rather than the block. It assumes that the one
    * further from its old index did.
@@ -137,8 +156,8 @@ export class Placing {
     return shift(neighbour as Block, place.index + (prev ? -1 : 1)) > shift(block, place.index);
   }
 
-  /** The sibling that a block should follow to be where the change puts it. */
-  #neighbour(block: Block, { prev, next, index }: Place, waiting: Set<string>): string | null {
+  /** The sibling that a block should follow to be where the change puts it. Undefined if nothing shows the place. */
+  #neighbour(block: Block, { prev, next, index }: Place, waiting: Set<string>): string | null | undefined {
     const [{ id, parent }, draft] = [block, this.#draft];
     const standing = (one: string | null): Block | undefined => {
       const found = one === null || waiting.has(one) ? undefined : draft.get(this.#twins.get(one) ?? one);
@@ -152,7 +171,10 @@ export class Placing {
     const follower = standing(following);
     if (follower) return draft.previous(follower);
     const siblings = draft.children(parent).filter((sibling) => sibling !== id);
-    return siblings[(following === null ? siblings.length : Math.min(index, siblings.length)) - 1] ?? null;
+    // In a table any place will do, since the cells decide the order.
+    if (following === null || draft.get(parent ?? "")?.type === "table") return siblings.at(-1) ?? null;
+    // The old index is no guide, because others may have removed any number of the blocks before it.
+    return index === 1 || siblings.length === 0 ? null : undefined;
   }
 
   /**

@@ -236,6 +236,12 @@ export class WordMerge {
   #replace(trail: Trail, part: Part, standing: number[]): void {
     const inquiry = this.#inquiry;
     const places = standing.map((at) => trail.places[at] as Place);
+    // Where others replaced all the words, the punctuation that is left may as well be part of their phrase.
+    const onlySigns = standing.every((at) => isSign(trail.words[at].text)) && standing.length < part.end - part.start;
+    if (onlySigns && part.added.length === 0 && trail.around(part).strangers.length > 0) {
+      inquiry.mayName = true;
+      if (inquiry.either([false, true])) return;
+    }
     for (const { id, index } of places) this.#edit(id).words[index] = undefined;
     if (!standing.every((at) => trail.isPlain(at))) inquiry.allow("little shows where words were carried");
     if (standing.some((at, nth) => !sameMarks(trail.words[at].marks, trail.wordAt(places[nth]).marks)))

@@ -147,6 +147,8 @@ export class CurrentText {
     const spaced = (side: Piece): Piece => (side.text === "" && usesSpaces ? written([{ text: " " }]) : side);
     let farGap = asWritten && !formatted ? own : gap;
     if (!asWritten && near === "edge" && far !== "edge" && gap.text === "") farGap = spaced(own);
+    // The existing gap may be empty only because of punctuation, which the phrase now parts from the word beside it.
+    if (gap.text === "" && near === "punctuation" && far !== "edge" && far !== "punctuation") farGap = own;
     const clings = own.text === "" && facing === "punctuation";
     if (clings && expected !== "edge" && far !== "edge") farGap = own;
     // If the neighbour that the phrase hugs is gone, the phrase is now at an end of the text and needs no space there.

@@ -82,6 +82,14 @@ export class Whereabouts {
     return spots;
   }
 
+  /** Whether others wrote `keys` at an end of the text, and then split off the words that were at that end. */
+  isLeftAtHome(gap: number, keys: string[]): boolean {
+    const { home, base } = this;
+    if (!home || (gap > 0 && gap < base.length)) return false;
+    const start = gap === 0 ? 0 : home.words.length - keys.length;
+    return keys.every((key, at) => home.arrived[start + at] && home.words.keys[start + at] === key);
+  }
+
   /** Whether a missing word has had its letters changed, rather than being removed or replaced whole. */
   isRespelt(index: number): boolean {
     const [left, right] = this.around(index);
