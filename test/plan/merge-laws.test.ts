@@ -251,6 +251,7 @@ const UNDO: Case[] = [
     { d: "four" },
     { b: "two", d: "four" },
   ],
+  ["the added word swapped with its neighbour", "a red fox", append("fox", " cub"), "a red cub fox", "a red fox"],
 ];
 
 const ACCEPT: Case[] = [

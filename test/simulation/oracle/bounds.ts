@@ -36,6 +36,12 @@ export function checkBounds(question: Question, actual: Doc): void {
   const touched = (doc: Doc) => among(ours, childrenOf(doc, ROOT)).flatMap((id) => wordsIn(doc, id));
   const [mayGo, mayCome] = [touched(from), touched(to)];
   const homeOf = (doc: Doc, word: string) => textsIn(doc).find((id) => spelt(doc.texts[id]).includes(word));
+  /** Whether others made the change's own edit to the word's text, so that the word elsewhere may be a new one. */
+  const wasReplaced = (word: string) => {
+    const home = homeOf(from, word) ?? "";
+    const added = spelt(to.texts[home]).filter((one) => !old.includes(one));
+    return homeOf(now, word) !== home && among(added, spelt(now.texts[home])).length > 0;
+  };
 
   for (const word of new Set([...wanted, ...present, ...found])) {
     const [before, has] = [countOf(word, present), countOf(word, found)];
@@ -44,7 +50,7 @@ export function checkBounds(question: Question, actual: Doc): void {
       const [was, will] = [old.includes(word), wanted.includes(word)];
       const moves = was && will && (mayGo.includes(word) || homeOf(from, word) !== homeOf(to, word));
       const needed = way === "accept" && !inTables.includes(homeOf(to, word) ?? "");
-      if (was && !will) [least, most] = [0, isSign(word) ? before : 0];
+      if (was && !will) [least, most] = [0, isSign(word) || wasReplaced(word) ? before : 0];
       // A word that came back somewhere else may pass for another word.
       else if (will && !was) [least, most] = [needed ? 1 : before, before + 1];
       // A sign that moves alone cannot be told from one that is deleted here and typed there.

@@ -12,7 +12,7 @@ import {
   textsIn,
   wordsIn,
 } from "../model.js";
-import { isSign } from "../vocabulary.js";
+import { alike, isSign } from "../vocabulary.js";
 import { type Inquiry, Unclear } from "./inquiry.js";
 import { among, sameOrder } from "./order.js";
 
@@ -98,7 +98,9 @@ function compare(old: Doc, next: Doc, block: string): { blurred: string[]; other
       const kept = among(a, b).length;
       const parent = childrenOf(old, id).length + childrenOf(next, id).length > 0;
       unlike ||= kept === 0 && a.length + b.length > 0;
-      if (kept === 0 && sameOrder(had.toSorted(), has.toSorted()) && plenty(old) && plenty(next) && !parent)
+      // A lone word with its letters changed may count as kept.
+      const replaced = kept === 0 && !(a.length === 1 && b.length === 1 && alike(a[0], b[0]));
+      if (replaced && sameOrder(had.toSorted(), has.toSorted()) && plenty(old) && plenty(next) && !parent)
         others.push(id);
       else if (kept === 0 || (kept * 2 <= Math.max(a.length, b.length) && !sameFrame(old, next, block)))
         blurred.push(id);

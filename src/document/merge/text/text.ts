@@ -133,7 +133,9 @@ export class TextMerge {
     const { home, spots, carried, doubtful } = this.#where;
     const mayStand = (index: number): boolean => carried.has(index) || (bStart === bEnd && doubtful.has(index));
     if (!home || range(aStart, aEnd).some(mayStand)) return false;
-    const standing = bStart < bEnd ? range(aStart, aEnd).filter((index) => spots[index]) : [];
+    const standing = range(aStart, aEnd).filter(
+      (index) => spots[index] && (bStart < bEnd || isContent(this.#base.keys[index])),
+    );
     if (standing.length > 0) this.#toKeys ??= new Set(this.#to.keys);
     if (standing.some((index) => !this.#toKeys?.has(this.#base.keys[index] as string))) return false;
     const reads = (indexOf: (index: number) => number, start: number, end: number, length: number): boolean => {

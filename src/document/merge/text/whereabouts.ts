@@ -85,7 +85,8 @@ export class Whereabouts {
   /** Whether others wrote `keys` at an end of the text, and then split off the words that were at that end. */
   isLeftAtHome(gap: number, keys: string[]): boolean {
     const { home, base } = this;
-    if (!home || (gap > 0 && gap < base.length)) return false;
+    const neighbour = gap === 0 ? this.spots[this.around(0)[1]] : this.spots[this.around(gap)[0]];
+    if (!home || (gap > 0 && gap < base.length) || !neighbour || neighbour.text === home) return false;
     const start = gap === 0 ? 0 : home.words.length - keys.length;
     return keys.every((key, at) => home.arrived[start + at] && home.words.keys[start + at] === key);
   }
