@@ -1,6 +1,7 @@
-import { ancestors, type Block, type BlockNode, parentOf } from "../../src/document/model.js";
+import { ancestors, type Block, parentOf } from "../../src/document/model.js";
 import { outOfOrder } from "../../src/document/out-of-order.js";
 import { headingLevel } from "../../src/document/sections.js";
+import { inDialect } from "../../src/markdown/import.js";
 import type { Parsed } from "../../src/markdown/parse.js";
 import { moveBlock } from "../../src/plan/arrange.js";
 import type { Draft } from "../../src/plan/draft.js";
@@ -9,7 +10,7 @@ import { checkFits, findSpot, type Spot } from "../../src/plan/place.js";
 import { editContent } from "./content.js";
 import { editItems, type ItemRun, itemRuns } from "./items.js";
 import { holdsItems, type Match, ownerOf } from "./match.js";
-import { innerOf } from "./parts.js";
+import { innerOf, targetOf } from "./parts.js";
 
 /** One sibling in the edited Markdown. `id` is its existing block, and is absent if it is new. */
 interface Entry {
@@ -40,6 +41,8 @@ interface BasePlace {
 export class Arrangement {
   /** The ids of the existing blocks that the edited Markdown still has. */
   readonly present = new Set<string>();
+  /** The ids of the blocks that were inserted, without the cells of tables. */
+  readonly added: string[] = [];
   readonly #draft: Draft;
   readonly #match: Match;
   readonly #start: () => Spot;
@@ -159,10 +162,9 @@ export class Arrangement {
   #insert(node: Parsed, spot: Spot, previous: string | undefined): string {
     const draft = this.#draft;
     const { type, data } = node;
-    const id = insertNode(draft, type === "table" ? node : { type, data }, spot, {
-      trusted: type === "table",
-      demote: true,
-    });
+    const [own = node] = inDialect([type === "table" ? node : { type, data }], targetOf(draft));
+    const id = insertNode(draft, own, spot, { trusted: true, demote: true });
+    this.added.push(id);
     this.#settleDepth(id, previous);
     const seeded = innerOf(node).length > 0 ? [...draft.children(id)] : [];
     this.place(innerOf(node), { node, id });
@@ -171,10 +173,10 @@ export class Arrangement {
   }
 
   #insertRun(entries: Entry[], spot: Spot): string | undefined {
-    const nodes: BlockNode[] = entries.map(({ node }) => node);
-    return insertNodes(this.#draft, this.#draft.rules.fromBlok(nodes, this.#draft, this.#draft.warn), spot, {
-      trusted: true,
-    }).at(-1);
+    const nodes = entries.map(({ node }) => node);
+    const ids = insertNodes(this.#draft, inDialect(nodes, targetOf(this.#draft)), spot, { trusted: true });
+    for (const id of ids) this.added.push(id);
+    return ids.at(-1);
   }
 
   /**

@@ -8,6 +8,7 @@ import { acceptRich } from "../../src/document/rich/accept.js";
 import { textHunks } from "../../src/document/rich/diff.js";
 import type { RichInput } from "../../src/document/rich/schema.js";
 import { markOf, plainText, type Rich, slice, tidy } from "../../src/document/rich/text.js";
+import { fitRich } from "../../src/markdown/input/fit.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { takesMarks, writeText } from "../../src/plan/text.js";
 import { beyondMarkdown } from "./parts.js";
@@ -35,13 +36,9 @@ export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Ri
   const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, to)];
   const parts: Part[] = [];
   const result = equal(old, now) ? wanted : mergeText(old, wanted, now, "undo", noteInto(parts, block.id));
-  return acceptRich((parts.some(isUnmade) ? wanted : result) as RichInput, {
-    rules: draft.catalog.rulesOf(block),
-    warn: draft.warn,
-    path: "",
-    existing: now,
-    inlineTools: draft.catalog.inlineTools,
-  });
+  const { catalog, warn } = draft;
+  const field = { rules: catalog.rulesOf(block), warn, path: "", existing: now, inlineTools: catalog.inlineTools };
+  return acceptRich(fitRich(parts.some(isUnmade) ? wanted : result, field) as RichInput, field);
 }
 
 /**

@@ -1,44 +1,102 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
+import { restoreKinds } from "../../src/markdown/input/kinds.js";
 import { isExpressible } from "../../src/markdown/shown.js";
+import { pieces } from "../../src/markdown/view.js";
+import { refuseCutPage } from "../../src/markdown/write-back/cut-pages.js";
+import { refuseOmissions } from "../../src/markdown/write-back/omissions.js";
 import { deleteBlock } from "../../src/plan/arrange.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { findSpot, type Spot } from "../../src/plan/place.js";
 import { capped } from "../../src/plan/report.js";
+import { type CutPage, pageSpans } from "../../src/read/cut-pages.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
 import { Arrangement } from "./arrange.js";
+import { Losses } from "./losses.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
 import { checkPluginOrder, editNotes } from "./plugins.js";
+import { flatten, targetOf } from "./parts.js";
 
 /** Markdown that stops this many blocks short of its scope's end may be just the first page of a read. */
 const LONG_TAIL = 10;
 
-/** Edits the blocks in `scope` to match `markdown`, applying only its differences from their current Markdown. */
-export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope): object {
-  let ids = [...scopeIds(draft, scope)];
-  try {
-    const input = readInput(draft, markdown);
+/**
+ * Edits the blocks in `scope` to match `markdown`, applying only its differences from their current Markdown. `pages`
+ * are those that the caller got of reads that were cut.
+ */
+export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope, pages: CutPage[]): object {
+  const ids = [...scopeIds(draft, scope)];
+  return blaming("/markdown", () => {
+    const input = readInput(draft, markdown, scope.section === undefined && typeof scope.rootId !== "string");
     let match = matchScope(draft, ids, input);
+    refuseOmissions(match.markdown, markdown);
+    if (pages.length > 0) {
+      const view = [...pieces(draft, draft.catalog, ids)];
+      refuseCutPage(view.map(({ text }) => text).join(""), markdown, pageSpans(view, pages));
+    }
     const root = draft.get(scope.rootId ?? "");
     const inside = root !== undefined && meansChildren(draft, root, match);
-    if (inside) {
-      ids = [...draft.children(root.id)];
-      match = matchScope(draft, ids, input);
-    }
-    match = { ...match, edited: editNotes(draft, match.notes, match, match.edited) };
-    checkPluginOrder(draft, match, match.edited);
-    const [first] = ids;
-    const start = (): Spot =>
-      findSpot(draft, first === undefined ? { parentId: inside ? root.id : null } : { position: { before: first } });
-    const blocks = ids.flatMap((id) => [draft.block(id), ...Array.from(walk(draft, id), ([block]) => block)]);
-    const arrangement = new Arrangement(draft, match, start);
-    arrangement.place(match.edited);
-    return capped({ keptIds: removeAbsent(draft, blocks, match, arrangement.present) });
+    if (inside) match = matchScope(draft, draft.children(root.id), input);
+    if (input.title) draft.setPage("title", input.title);
+
+    const losses = new Losses(draft);
+    const blocks = blocksIn(draft, match);
+    const keptIds = writeBack(draft, match, inside ? root.id : null, losses);
+    losses.report(warnOfTail(draft, blocks, match));
+    return capped({ keptIds });
+  });
+}
+
+/** Points an error at the argument `path`. Its own path would lead into block data that the caller never wrote. */
+export function blaming<T>(path: string, work: () => T): T {
+  try {
+    return work();
   } catch (error) {
-    // Point the error at the argument: its own path refers to block data that the caller never wrote.
-    if (error instanceof CoscribeError) error.path = "/markdown";
+    if (error instanceof CoscribeError) error.path = path;
     throw error;
   }
+}
+
+/** Applies a match, and returns the ids of the blocks that were left out but stay. An empty scope fills `parentId`. */
+export function writeBack(draft: Draft, match: Match, parentId: string | null, losses: Losses): string[] {
+  const [first] = match.scope;
+  const start = (): Spot => findSpot(draft, first === undefined ? { parentId } : { position: { before: first } });
+  const blocks = blocksIn(draft, match);
+  const edited = editNotes(draft, match.notes, match, match.edited);
+  checkPluginOrder(draft, match, edited);
+  const arrangement = new Arrangement(draft, match, start);
+  warnOfUnknownTags(draft, match);
+  arrangement.place(restoreKinds(edited, targetOf(draft), (node) => !match.pairs.has(node)));
+  const keptIds = removeAbsent(draft, blocks, match, arrangement.present);
+  const known = new Set(blocks.map(({ id }) => id));
+  const holders = [...arrangement.added, ...blocks.filter(({ type }) => type === "table").map(({ id }) => id)];
+  const cells = holders.flatMap((id) => (draft.get(id)?.type === "table" ? draft.children(id) : []));
+  losses.count(blocks, [...arrangement.added, ...cells.filter((id) => !known.has(id))]);
+  return keptIds;
+}
+
+function blocksIn(draft: Draft, { scope }: Match): Block[] {
+  return [...scope].flatMap((id) => [draft.block(id), ...Array.from(walk(draft, id), ([block]) => block)]);
+}
+
+/** Warns if the last blocks of the scope were deleted, and returns how many it warned of. */
+function warnOfTail(draft: Draft, blocks: Block[], { pairs }: Match): number {
+  const present = new Set([...pairs.values()].flatMap(({ tags }) => tags ?? []));
+  const tail = blocks.slice(blocks.findLastIndex(({ id }) => present.has(id)) + 1);
+  const count = tail.filter(({ id, parent }) => !draft.get(id) && !present.has(parent ?? "")).length;
+  if (count < LONG_TAIL || tail.length === blocks.length) return 0;
+  const message = `The last ${count} blocks were left out, and so deleted. If that was not meant, history.undo takes the batch back.`;
+  draft.warn("TAIL_DELETED", message, { count });
+  return count;
+}
+
+/** In Markdown that has tags of this document, an unknown tag may be that of a block that someone has deleted since. */
+function warnOfUnknownTags(draft: Draft, { edited, pairs }: Match): void {
+  const nodes = flatten(edited);
+  if (!nodes.some(({ tags }) => tags?.some((id) => draft.get(id)))) return;
+  const ids = nodes.flatMap((node) => (pairs.has(node) ? [] : (node.tags ?? []))).filter((id) => !draft.get(id));
+  for (const id of ids.slice(0, 5))
+    draft.warn("CORRECTED", `There is no block "${id}", so what was tagged with it became a new block.`);
 }
 
 /**
@@ -70,12 +128,6 @@ function removeAbsent(draft: Draft, blocks: Block[], { parts }: Match, present: 
     else if (special && (whole ? contents(block) : [block]).some((inner) => parts.has(inner.id))) kept.push(id);
   }
   for (const id of absent.toReversed()) if (draft.get(id)) deleteBlock(draft, draft.block(id));
-  const tail = blocks.slice(blocks.findLastIndex(({ id }) => present.has(id)) + 1);
-  const count = tail.filter(({ id }) => !draft.get(id)).length;
-  if (count >= LONG_TAIL && tail.length < blocks.length) {
-    const message = `The last ${count} blocks were left out, and so deleted. If you sent one page of a longer read, undo this, and send a whole section or the whole document.`;
-    draft.warn("TAIL_DELETED", message, { count });
-  }
   for (const id of kept) {
     const message = `Markdown cannot express a ${draft.block(id).type} block, so it stays. block.delete removes it.`;
     draft.warn("MARKDOWN_DEGRADED", message, { blockId: id });

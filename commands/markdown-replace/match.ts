@@ -2,6 +2,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import type { Block } from "../../src/document/model.js";
 import { isRetouch } from "../../src/document/rich/diff.js";
 import { FENCE, taggedIds, writeTag } from "../../src/markdown/block-tags.js";
+import { inputOptions, parseNote } from "../../src/markdown/import.js";
 import { usesNotation } from "../../src/markdown/notation.js";
 import { type Parsed, parseMarkdown } from "../../src/markdown/parse.js";
 import { pluginItems } from "../../src/markdown/plugin-blocks.js";
@@ -9,14 +10,17 @@ import { renderRun } from "../../src/markdown/render.js";
 import { isExpressible, type Shown, shownAs } from "../../src/markdown/shown.js";
 import type { Draft } from "../../src/plan/draft.js";
 import type { Place } from "./fields.js";
-import { pairUp } from "./pair.js";
-import { flatten, innerOf, keyOf, wordsIn } from "./parts.js";
 import { isSameNote, takeNotes } from "./plugins.js";
+import { pairFamilies } from "./families.js";
+import { pairUp } from "./pair.js";
+import { flatten, innerOf, keyOf, targetOf, wordsIn } from "./parts.js";
 
 /** The scope's current Markdown (`base`), the agent's version (`edited`), and the pairing of their nodes. */
 export interface Match {
   /** The ids of the scope's outermost blocks. */
   scope: Set<string>;
+  /** The scope's Markdown, in the form that the input has. */
+  markdown: string;
   /** Each node's `tags` are the ids of the blocks that it shows. */
   base: Parsed[];
   edited: Parsed[];
@@ -30,6 +34,7 @@ export interface Match {
 
 /** The agent's parsed Markdown, and whether it uses block tags, `:::` fences and inline notation. */
 export interface Input {
+  title?: string;
   edited: Parsed[];
   tagged: boolean;
   fences: boolean;
@@ -39,6 +44,7 @@ export interface Input {
 }
 
 interface Base {
+  markdown: string;
   nodes: Parsed[];
   losses: Set<string>;
 }
@@ -47,17 +53,21 @@ interface Base {
 const OWN = "\uE000";
 const CONVERTIBLE = /^(paragraph|header|list|quote|code)$/;
 
-export function readInput(draft: Draft, markdown: string): Input {
+/** Parses the agent's Markdown. `isWhole` says that it is for the whole document, so its front matter may set the title. */
+export function readInput(draft: Draft, markdown: string, isWhole: boolean): Input {
   const tagged = taggedIds(markdown).some((id) => draft.get(id));
   const fences = tagged || new RegExp(String.raw`^[ \t>]*${FENCE}$`, "m").test(markdown);
   const losses: string[] = [];
-  const edited = parseMarkdown(markdown, (_, message) => losses.push(message), {
-    notation: true,
-    fences,
-    marksLists: true,
-    ...(tagged && { tagsEndText: true, readTag: (id: string): string => id }),
-  });
-  return { edited, tagged, fences, losses, notation: usesNotation(markdown) };
+  const to = { ...targetOf(draft), warn: (_: string, message: string): unknown => losses.push(message) };
+  const { title, nodes: edited } = parseNote(markdown, to, inputOptions(draft, draft.catalog), isWhole);
+  return { title, edited, tagged, fences, losses, notation: usesNotation(markdown) };
+}
+
+/** Parses Markdown that is known to be a part of a tagged read. */
+export function readTagged(draft: Draft, markdown: string): Input {
+  const losses: string[] = [];
+  const edited = parseMarkdown(markdown, (_, message) => losses.push(message), inputOptions(draft, draft.catalog));
+  return { edited, tagged: true, fences: true, notation: true, losses };
 }
 
 /** Renders the scope and parses it like the input, so that what Markdown cannot express never shows up as an edit. */
@@ -69,11 +79,12 @@ function readBase(draft: Draft, ids: readonly string[], { tagged, fences }: Inpu
   const losses = new Set<string>();
   const nodes = parseMarkdown(markdown, (_, loss) => losses.add(loss), {
     notation: true,
+    warnsOfMarkup: true,
     fences,
     tagsEndText: tagged,
     readTag: (id) => (id.startsWith(OWN) ? id.slice(1) : undefined),
   });
-  return { nodes, losses };
+  return { markdown, nodes, losses };
 }
 
 /**
@@ -91,7 +102,7 @@ function likeliestBase(draft: Draft, ids: readonly string[], input: Input): Base
 
 export function matchScope(draft: Draft, ids: readonly string[], input: Input): Match {
   const { edited } = input;
-  const { nodes: base, losses } = likeliestBase(draft, ids, input);
+  const { markdown, nodes: base, losses } = likeliestBase(draft, ids, input);
   for (const loss of input.losses) if (!losses.has(loss)) draft.warn("MARKDOWN_DEGRADED", loss);
 
   const [before, after] = [flatten(base), flatten(edited)];
@@ -121,8 +132,11 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
     const near = [...(parts.get(block.id) ?? []), ...innerOf(old)];
     return (retouched && from !== "" && to !== "") || near.some((part) => taken.has(part));
   };
-  pairUp(before, after, { key: keyOf, text: wordsIn, compatible, replaces }, pairs);
-  return { scope: new Set(ids), base, edited, pairs, parts, notes };
+  const keys = new Map([...before, ...after].map((node) => [node, keyOf(node)]));
+  const likeness = { key: (node: Parsed): string => keys.get(node) ?? "", text: wordsIn, compatible, replaces };
+  pairFamilies(base, edited, likeness, pairs);
+  pairUp(before, after, likeness, pairs);
+  return { scope: new Set(ids), markdown, base, edited, pairs, parts, notes };
 }
 
 function pairByTag(
@@ -133,18 +147,16 @@ function pairByTag(
 ): Map<Parsed, Parsed> {
   const claims = new Map<Parsed, Parsed>();
   for (const node of edited) {
-    const id = node.tags?.[0];
+    const id = node.tags?.find((tag) => draft.get(tag));
     if (id === undefined) continue;
     const old = parts.get(id)?.[0];
-    if (!old && draft.get(id)) {
+    if (!old) {
       throw new CoscribeError("INVALID_ARGS", `The Markdown has the tag of block "${id}", which is out of scope.`, {
         hint: "Give the section or rootId that was read. block.move brings in a block from elsewhere.",
       });
     }
-    if (!old) draft.warn("CORRECTED", `There is no block "${id}", so what was tagged with it became a new block.`);
     // If a tag occurs twice, the node whose content is unchanged keeps the block. Otherwise the first does.
-    else if (compatible(old, node) && (!claims.has(old) || isOriginal(old, node, claims.get(old))))
-      claims.set(old, node);
+    if (compatible(old, node) && (!claims.has(old) || isOriginal(old, node, claims.get(old)))) claims.set(old, node);
   }
   return new Map([...claims].map(([old, node]) => [node, old]));
 }

@@ -31,11 +31,7 @@ export function pairUp<T>(old: T[], edited: T[], likeness: Likeness<T>, pairs = 
   const keyOf = new Map(old.map((item, index) => [item, oldKeys[index]]));
   const editedKeys = edited.map((item) => keyOf.get(pairs.get(item) as T) ?? `=${likeness.key(item)}`);
   const hunks = sequenceHunks(oldKeys, editedKeys, () => 1);
-  let [a, b] = [0, 0];
-  for (const hunk of [...hunks, { aStart: old.length, aEnd: 0, bEnd: 0 }]) {
-    while (a < hunk.aStart) pair(old[a++], edited[b++]);
-    [a, b] = [hunk.aEnd, hunk.bEnd];
-  }
+  for (const [a, b] of unchanged(hunks, old.length)) pair(old[a], edited[b]);
 
   const spare = new Map<string | undefined, T[]>();
   for (const item of old.toReversed().filter((candidate) => !taken.has(candidate))) {
@@ -59,6 +55,15 @@ export function pairUp<T>(old: T[], edited: T[], likeness: Likeness<T>, pairs = 
     }
   }
   return pairs;
+}
+
+/** The old and the new index of each item that lies between the hunks. `count` is the number of old items. */
+export function* unchanged(hunks: Hunk[], count: number): Generator<[number, number]> {
+  let [a, b] = [0, 0];
+  for (const hunk of [...hunks, { aStart: count, aEnd: 0, bEnd: 0 }]) {
+    while (a < hunk.aStart) yield [a++, b++];
+    [a, b] = [hunk.aEnd, hunk.bEnd];
+  }
 }
 
 /** The pairs that share at least half their words, the most alike first. */

@@ -1,7 +1,19 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import { canonical, getAt, type Json } from "../../src/document/json.js";
 import { isRich, plainText, type Rich, toRich } from "../../src/document/rich/text.js";
+import { fitRich } from "../../src/markdown/input/fit.js";
+import type { Target } from "../../src/markdown/input/kinds.js";
 import type { Parsed } from "../../src/markdown/parse.js";
+import type { Draft } from "../../src/plan/draft.js";
+
+export function targetOf(draft: Draft): Target {
+  return { doc: draft, catalog: draft.catalog, warn: draft.warn };
+}
+
+/** A new text, without what the document cannot hold. */
+export function fitted({ rules, warn, catalog }: Draft, text: Rich): Rich {
+  return fitRich(text, { rules, warn, path: "", inlineTools: catalog.inlineTools });
+}
 
 /** All the nodes in reading order. A table's cells belong to the table. */
 export function flatten(nodes: Parsed[]): Parsed[] {

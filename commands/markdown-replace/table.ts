@@ -10,7 +10,7 @@ import { insertNode } from "../../src/plan/insert.js";
 import { type Axis, Sheet } from "../table/sheet.js";
 import { editField, editShared, placesOf } from "./fields.js";
 import { pairUp } from "./pair.js";
-import { beyondMarkdown, cellsIn, sidesIn } from "./parts.js";
+import { beyondMarkdown, cellsIn, fitted, sidesIn } from "./parts.js";
 
 /** Applies the agent's edits of cells, rows and columns to a table. */
 export function editTable(draft: Draft, id: string, old: Parsed, now: Parsed): void {
@@ -93,7 +93,7 @@ function editCell(draft: Draft, id: string, row: number, col: number, from: Rich
   if (only) editField(draft, only, from, to);
   else if (held.length === 0) {
     const spot = { parent: id, after: null, cell: { row, col } };
-    insertNode(draft, { type: "paragraph", data: { text: to } }, spot);
+    insertNode(draft, { type: "paragraph", data: { text: fitted(draft, to) } }, spot);
   } else if (!editShared(draft, places, from, to))
     throw beyondMarkdown(id, "that part of a cell with several blocks", "the ids of its blocks");
 }
@@ -109,7 +109,7 @@ function reshape(draft: Draft, id: string, rows: number[], columns: number[], te
     sheet.checkRoom(axis, order.length - sheet.size(axis));
     const lines = sheet.lines(axis);
     const fresh = (line: number): Cell[] =>
-      sheet.newLine(axis, (across) => sheet.fresh(text(line, across) as RichInput));
+      sheet.newLine(axis, (across) => sheet.fresh(fitted(draft, text(line, across) ?? []) as RichInput));
     sheet.setLines(
       axis,
       order.map((origin, line) => lines[origin] ?? fresh(line)),

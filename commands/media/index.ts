@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { embedOf, SERVICE_NAMES } from "../../src/dialects/embeds.js";
 import { mediaUrl, url } from "../../src/dialects/values.js";
 import { builtInType } from "../../src/document/dialect.js";
 import { isObject, type JsonObject } from "../../src/document/json.js";
@@ -8,7 +9,6 @@ import type { Draft } from "../../src/plan/draft.js";
 import { type Placement, placement } from "../../src/plan/place.js";
 import { blockId } from "../../src/read/refs.js";
 import { blockOf, create, invalid, write } from "../actions.js";
-import { embedOf, SERVICE_NAMES } from "./embeds.js";
 
 export const MEDIA_KINDS = ["image", "video", "audio", "file"] as const;
 export type MediaKind = (typeof MEDIA_KINDS)[number];

@@ -53,12 +53,15 @@ export const WARNINGS = {
   ACCENTS_DIFFER: "Text matches only when accents are ignored. `doc.replace` left it alone; a text command used it.",
   AMBIGUOUS_MATCH: "The text occurs several times, and the first was used.",
   ASSUMED_HTML: "A plugin's string may be plain text or HTML. The edit needed HTML, and was written so.",
+  CONTENT_DELETED:
+    "A Markdown write-back deleted many blocks, rows, items or words, a column, a heading or an annotation.",
   CONVERT_DEGRADED: "Converting the document to Blok 2 lost a detail.",
   CORRECTED: "Something was left out or adjusted to fit the block.",
   DEMOTED: "A heading in a table cell became a paragraph.",
   DIALECT_GUESSED: "Nothing shows which editor the document is for, and what was written depends on the guess.",
   EDITOR_LOSS: "It was stored, but the editor that the document is for may not show it, or may drop it when it saves.",
   EMPTY_ROOM: "The room was empty, and its server cannot tell an empty document from a misspelt id.",
+  LONG_RESULT: "The result is past 40,000 characters, so the client may cut it.",
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",
   MARKDOWN_DEGRADED: "Something has no counterpart in Markdown or in the document's blocks.",
   NO_CHANGE: "The batch changed nothing, so nothing was saved.",
@@ -66,7 +69,7 @@ export const WARNINGS = {
   PART_SKIPPED: "An undo or redo left a part alone, because someone else had removed or replaced it.",
   PROPOSED: "The batch was not applied. It waits for a person to accept it.",
   SANITIZED: "A character, colour or mark that cannot be stored was dropped.",
-  TAIL_DELETED: "`markdown.replace` deleted many blocks at the end of its scope, as when given one page of a read.",
+  TAIL_DELETED: "`markdown.replace` deleted many blocks at the end of its scope.",
   UNKNOWN_MARK_DROPPED: "An unknown mark was dropped.",
 } as const;
 

@@ -7,6 +7,7 @@ import type { Log, LogRequest } from "../history/log.js";
 import type { Rooms } from "../live/link.js";
 import { type Batch, hasEffect, parseBatch } from "../plan/batch.js";
 import type { Command, EffectContext } from "../plan/command.js";
+import { type CutPage, cutPageOf } from "../read/cut-pages.js";
 import type { ReadArgs } from "../read/read-args.js";
 import { readView, type View } from "../read/view.js";
 import {
@@ -152,6 +153,7 @@ export class Handles {
         ...seen,
       };
     });
+    await this.#noteCut(caller, documentId, cutPageOf(view, opened.view));
     const { id } = await this.#registry.add(caller, { ...fields, creates: !opened.exists });
     return { handle: id, ...opened };
   }
@@ -161,6 +163,8 @@ export class Handles {
     const read = (pageTitles?: Map<string, string>): Promise<View> =>
       this.look(caller, address, (now) => readView({ ...now, authorId: id, pageTitles }, args));
     const view = await read();
+    const cut = cutPageOf(args, view);
+    if (cut) await this.#noteCut(caller, (await this.#resolver.resolve(caller, address, false)).documentId, cut);
     // Joining a room for each title would cost more than the read, so titles come from the stored documents.
     const titleOf = async (pageId: string): Promise<unknown> => {
       const documentId = await this.storedId(pageId);
@@ -227,6 +231,8 @@ export class Handles {
     if (proposes) return propose(this.#options.store, request, proposes.reason, run);
     const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };
     const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request));
+    for (const [index, { args: given }] of batch.steps.entries())
+      await this.#noteCut(caller, documentId, cutPageOf(given, result.results[index]));
     const edited =
       result.batchId &&
       !result.replayed &&
@@ -353,6 +359,12 @@ export class Handles {
     const { authorize, store } = this.#options;
     await checkAccess(authorize, caller, documentId, write);
     await checkOffered(store.source, store.state, documentId, write);
+  }
+
+  /** Remembers a page of a cut read, so that `markdown.replace` can refuse it in any process. */
+  async #noteCut({ principal }: Caller, documentId: string, page: CutPage | undefined): Promise<void> {
+    // A read must work while the state cannot be written. A write-back of the page then gets only a warning.
+    if (page) await this.#options.store.state.putCutPage(principal, documentId, page).catch(() => {});
   }
 
   #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {

@@ -15,6 +15,7 @@ import type { EarlierChanges } from "../plan/merge/undo.js";
 import { prepareBatch } from "../plan/plan.js";
 import { report } from "../plan/report.js";
 import type { VersionHistory } from "../plan/version-history.js";
+import type { CutPage } from "../read/cut-pages.js";
 import {
   type BatchRequest,
   type Closed,
@@ -180,6 +181,7 @@ export class OpenStoredDocument implements OpenDocument {
     let reverts: OwnEntry | undefined;
     const context: PrepareContext = {
       documentId: request.documentId,
+      cutPages: (): Promise<CutPage[]> => state.cutPages(request.owner.principal, request.documentId),
       versions: async (): Promise<VersionHistory> =>
         (await import("../history/versions.js")).versionHistoryOf(state, request.documentId, {
           head: loaded.head,

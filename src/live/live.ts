@@ -8,6 +8,7 @@ import type { EarlierChanges } from "../plan/merge/undo.js";
 import { type Plan, prepareBatch } from "../plan/plan.js";
 import { report } from "../plan/report.js";
 import type { VersionHistory } from "../plan/version-history.js";
+import type { CutPage } from "../read/cut-pages.js";
 import type { BatchRequest, Closed, Executed, OpenDocument, Snapshot, Writer } from "../request/open-document.js";
 import { checkHandle } from "../request/open-document.js";
 import { applyPlan } from "../room/apply.js";
@@ -233,6 +234,7 @@ export class OpenLiveDocument implements OpenDocument {
     let undone: OwnEntry | undefined;
     const context: PrepareContext = {
       documentId: request.documentId,
+      cutPages: (): Promise<CutPage[]> => state.cutPages(request.owner.principal, request.documentId),
       versions: async (): Promise<VersionHistory> =>
         (await import("./versions.js")).roomVersionHistory(this.#store, this.#rooms, request.documentId, room),
       takeBack: async (step, batchId): Promise<EarlierChanges> => {

@@ -1,81 +1,72 @@
-import { shownBy } from "../dialects/convert/html-embeds.js";
 import type { Catalog } from "../document/catalog.js";
-import { CoscribeError, type Warn } from "../document/errors.js";
+import type { Warn } from "../document/errors.js";
 import type { BlockNode, Reader } from "../document/model.js";
-import { acceptMarks, acceptRich, type Destination, unixLines } from "../document/rich/accept.js";
-import { richInput } from "../document/rich/schema.js";
-import { isRich, plainText, type Rich, type Segment, tidy, toRich } from "../document/rich/text.js";
+import { unixLines } from "../document/rich/accept.js";
+import { plainText, type Rich, toRich } from "../document/rich/text.js";
 import { splitFrontMatter } from "./front-matter.js";
-import { parseMarkdown } from "./parse.js";
+import { fitNodes } from "./input/fit.js";
+import { restoreKinds, type Target } from "./input/kinds.js";
+import { type Parsed, type ParseOptions, parseMarkdown } from "./parse.js";
 
-const HTML = /<\/?[a-z][a-z\d-]*(\s[^<>]*)?\/?>|<!--/i;
+/** How Markdown that is given to a command or an import is parsed: with all the notation that a read prints. */
+export function inputOptions(doc: Reader, { rules, types }: Catalog): ParseOptions {
+  return {
+    notation: true,
+    fences: true,
+    alerts: types.has("callout"),
+    warnsOfMarkup: true,
+    marksLists: true,
+    tagsEndText: rules.nests,
+    readTag: (id, endsLine) => (endsLine || doc.get(id) ? id : undefined),
+  };
+}
 
 /**
- * Converts a Markdown file to a title and blocks in the dialect of `doc`. What the dialect cannot hold gives a warning
- * rather than an error.
+ * Parses Markdown that may begin with front matter. Its title is returned if it is the page's already, or with
+ * `maySetTitle`. Otherwise it becomes a heading.
  */
+export function parseNote(
+  markdown: string,
+  { doc, catalog, warn }: Target,
+  options: ParseOptions,
+  maySetTitle: boolean,
+): { title?: string; nodes: Parsed[] } {
+  const { title, rest, body } = splitFrontMatter(unixLines(markdown.replace(/^\uFEFF/, "")));
+  if (rest) warn("MARKDOWN_DEGRADED", "Front matter other than a YAML title was kept as a code block at the top.");
+  const parsed = parseMarkdown(body, warn, options);
+  const [first] = parsed;
+  if (parsed.length === 1 && first && isWrappedMarkdown(first))
+    warn("MARKDOWN_DEGRADED", "All of the Markdown is inside a code fence, so it is one code block.");
+  const nodes = [...(rest ? [rest] : []), ...parsed];
+  const holdsTitle = catalog.rules.pageKeys.includes("title");
+  if (holdsTitle && (maySetTitle || title === doc.page().title)) return { title, nodes };
+
+  const repeated = first?.type === "header" && plainText(first.data?.text as Rich) === title;
+  if (!title || repeated) return { nodes };
+  const why = holdsTitle ? "The front matter's title is not the page's" : "Editor.js cannot hold a page title";
+  warn("MARKDOWN_DEGRADED", `${why}; it became a heading.`);
+  return { nodes: [{ type: "header", data: { text: toRich(title), level: 1 } }, ...nodes] };
+}
+
+function isWrappedMarkdown({ data, tags }: Parsed): boolean {
+  return !tags && /^(md|markdown)$/.test(String(data?.language)) && /^(#{1,6}|[-*]) |\{#/m.test(String(data?.code));
+}
+
+/** Parsed nodes as blocks of the document's dialect. What it cannot hold gives a warning rather than an error. */
+export function inDialect(nodes: BlockNode[], { doc, catalog, warn }: Target): BlockNode[] {
+  const { rules, inlineTools } = catalog;
+  return rules.fromBlok(fitNodes(nodes, { rules, warn, path: "", inlineTools }), doc, warn);
+}
+
+/** Converts Markdown to new blocks for `doc`, and to a title if `doc` is empty. */
 export function importMarkdown(
   markdown: string,
   doc: Reader,
   catalog: Catalog,
-  report: Warn,
+  warn: Warn,
 ): { title?: string; nodes: BlockNode[] } {
-  const told = new Set<string>();
-  const warn: Warn = (code, message) => {
-    if (!told.has(message)) report(code, message);
-    told.add(message);
-  };
-  const { title, rest, body } = splitFrontMatter(unixLines(markdown));
-  if (rest) warn("MARKDOWN_DEGRADED", "Front matter other than a YAML title was kept as a code block at the top.");
-  const to = { rules: catalog.rules, warn, path: "", inlineTools: catalog.inlineTools };
-  const nodes = [...(rest ? [rest] : []), ...fitting(parseMarkdown(body, warn, { notation: true }), to)];
-  if (catalog.rules.pageKeys.includes("title")) return { title, nodes: catalog.rules.fromBlok(nodes, doc, warn) };
-
-  const [first] = nodes.slice(rest ? 1 : 0);
-  const repeated = first?.type === "header" && plainText(first.data?.text as Rich) === title;
-  if (title && !repeated) {
-    warn("MARKDOWN_DEGRADED", "Editor.js cannot hold a page title; it became a heading.");
-    nodes.unshift({ type: "header", data: { text: toRich(title), level: 1 } });
-  }
-  return { nodes: catalog.rules.fromBlok(nodes, doc, warn) };
-}
-
-function fitting(nodes: BlockNode[], to: Destination): BlockNode[] {
-  return nodes.map(({ data, children, ...node }) => ({
-    ...node,
-    data: isRich(data?.text) ? { ...data, text: tidy(data.text.map((segment) => acceptable(segment, to))) } : data,
-    ...(children && { children: fitting(children, to) }),
-  }));
-}
-
-/** Drops the marks of a segment that validation would refuse, and turns an embed that it would refuse into text. */
-function acceptable({ text, embed, marks: given = {} }: Segment, to: Destination): Segment {
-  const passes = (check: () => unknown, outcome: string): boolean => {
-    try {
-      check();
-      return true;
-    } catch (error) {
-      if (!(error instanceof CoscribeError)) throw error;
-      to.warn("MARKDOWN_DEGRADED", `${error.message} ${outcome}`);
-      return false;
-    }
-  };
-  const kept = Object.entries(given).flatMap(([key, value]) => {
-    let accepted = {};
-    passes(() => (accepted = acceptMarks({ [key]: value }, to)), "The text was kept without that mark.");
-    return Object.entries(accepted).filter(([, set]) => set !== null);
-  });
-  const marks = Object.fromEntries(kept) as Segment["marks"];
-  if (!embed) {
-    if (!given.code && HTML.test(text ?? "")) to.warn("MARKDOWN_DEGRADED", "HTML was kept as literal text.");
-    return { text, marks };
-  }
-  if (!richInput.safeParse([{ embed }]).success) {
-    to.warn("MARKDOWN_DEGRADED", "An embed of an unknown kind was kept as text.");
-    return { text: JSON.stringify(embed), marks };
-  }
-  // Keep equations: `fromBlok` turns them into text where the dialect has none.
-  if (embed.equation || passes(() => acceptRich([{ embed } as never], to), "It became text.")) return { embed, marks };
-  const shown = shownBy(embed.html ?? "").map((part) => (typeof part === "string" ? part : part.alt));
-  return { text: embed.page?.id ?? shown.join(" "), marks };
+  const to = { doc, catalog, warn };
+  const isEmpty = doc.size === 0 && !doc.page().title;
+  const { title, nodes } = parseNote(markdown, to, inputOptions(doc, catalog), isEmpty);
+  return { title, nodes: inDialect(restoreKinds(nodes, to), to) };
 }

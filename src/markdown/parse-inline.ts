@@ -4,12 +4,13 @@ import type { BlockNode } from "../document/model.js";
 import { defaultLink } from "../document/rich/accept.js";
 import { isSafeMediaUrl, isSafeUrl } from "../document/rich/safety.js";
 import { type Marks, plainText, type Rich, type Segment, shorten, tidy } from "../document/rich/text.js";
+import type { MarkupOption } from "./input/visible-markup.js";
 import { embedOf, marksOf, type NotationOption } from "./notation.js";
 
 /** Reports something that the blocks do not keep. */
 export type Lose = (message: string) => void;
 
-export interface InlineContext extends NotationOption {
+export interface InlineContext extends NotationOption, MarkupOption {
   lose: Lose;
 }
 
@@ -58,7 +59,7 @@ export function paragraphNodes(tokens: Token[], context: InlineContext): BlockNo
   return nodes;
 }
 
-function parts(tokens: Token[], { lose, notation }: InlineContext): Part[] {
+function parts(tokens: Token[], { lose, notation, onVisibleMarkup }: InlineContext): Part[] {
   const found: Part[] = [];
   // Emphasis can nest in itself, so each mark is counted.
   const depths: Record<string, number> = {};
@@ -108,7 +109,11 @@ function parts(tokens: Token[], { lose, notation }: InlineContext): Part[] {
       if (pair) tags.push(pair);
       else if (closed >= 0) tags.splice(closed, 1);
       else if (embed) add({ embed });
-      else add({ text: /^<br *\/?>$/.test(content) ? "\n" : content });
+      else if (/^<br *\/?>$/.test(content)) add({ text: "\n" });
+      else {
+        onVisibleMarkup?.("HTML", shorten(content, 40));
+        add({ text: content });
+      }
       tagged = Object.assign({}, ...tags.map(({ given }) => given));
     } else if (type === "softbreak") add({ text: " " }, { endsLine: true });
     else if (type === "hardbreak") add({ text: "\n" }, { endsLine: true });

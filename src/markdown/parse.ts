@@ -6,13 +6,13 @@ import { type BlockNode, newId } from "../document/model.js";
 import { unixLines } from "../document/rich/accept.js";
 import { type Rich, tidy, toRich } from "../document/rich/text.js";
 import { FENCED } from "./block-tags.js";
+import { ALERT, takeAlert } from "./input/alerts.js";
 import type { NotationOption } from "./notation.js";
 import { type InlineContext, inlineRich, type Lose, paragraphNodes, quoted } from "./parse-inline.js";
-import { type TagOptions, tagsIn } from "./tag-rules.js";
+import { kindIn, type TagOptions, tagsIn } from "./tag-rules.js";
 import { tokenizer } from "./tokenizer.js";
 
 const MAX_WARNINGS = 20;
-const ALERT = /^\[!\w+\](?![([])/;
 
 /** A token with those between it and its closing one. */
 interface Element {
@@ -23,6 +23,8 @@ interface Element {
 /** A parsed block. `tags` holds the ids from the `{#id}` tags in its Markdown. */
 export interface Parsed extends BlockNode {
   tags?: string[];
+  /** The kind in its tag, as in `{#id .toggle}`. */
+  kind?: string;
   /** Set on the first item of each list, if the option `marksLists` is on. */
   opensList?: true;
   children?: Parsed[];
@@ -32,6 +34,10 @@ export interface ParseOptions extends NotationOption, TagOptions {
   /** A tag ends a quote's own text, so that the paragraphs after it are its children. */
   tagsEndText?: boolean;
   marksLists?: boolean;
+  /** Reads a quote that starts with `[!NOTE]` or the like as a callout. */
+  alerts?: boolean;
+  /** Warns of text that is evidently meant as markup, but is not read as any. */
+  warnsOfMarkup?: boolean;
 }
 
 interface Context extends InlineContext, ParseOptions {
@@ -43,8 +49,14 @@ interface Context extends InlineContext, ParseOptions {
 /** Markdown as Blok-shaped nodes. This module loads markdown-it, so import it only when it is needed. */
 export function parseMarkdown(markdown: string, warn: Warn, options: ParseOptions = {}): Parsed[] {
   const source = unixLines(markdown.replace(/^\uFEFF/, ""));
-  const tokens = tokenizer.parse(source, { ...options });
   const losses = new Set<string>();
+  const kinds = new Set<string>();
+  const tell = (kind: string, example: string): void => {
+    if (!kinds.has(kind)) losses.add(`${kind} was kept as visible text, such as ${quoted(example)}.`);
+    kinds.add(kind);
+  };
+  const onVisibleMarkup = options.warnsOfMarkup ? tell : undefined;
+  const tokens = tokenizer.parse(source, { ...options, onVisibleMarkup });
   if (tokens.some(({ info, type }) => type === "paragraph_open" && info === "footnote"))
     losses.add("Footnotes were kept as text.");
   const used = new Set(tokens.flatMap(labels));
@@ -52,6 +64,7 @@ export function parseMarkdown(markdown: string, warn: Warn, options: ParseOption
     lose: (message) => losses.add(message),
     lines: source.split("\n"),
     used,
+    onVisibleMarkup,
     ...options,
   });
 
@@ -90,11 +103,11 @@ function blocks(elements: Element[], context: Context): Parsed[] {
       if (open.length > 1) open.pop();
       continue;
     }
-    const tags = tagsOf(element);
+    const [tags, kind] = [tagsOf(element), kindOf(element)];
     const nodes = block(element, context);
     // A line with nothing but a block tag stands for an empty paragraph.
     if (tags.length > 0 && nodes.length === 0) nodes.push({ type: "paragraph", data: { text: [] } });
-    for (const node of nodes) open.at(-1)?.push(tags.length > 0 ? { ...node, tags } : node);
+    for (const node of nodes) open.at(-1)?.push(tags.length > 0 ? { ...node, tags, ...(kind && { kind }) } : node);
     if (type === "container_open") open.push(nodes[0]?.children ?? []);
   }
   return top;
@@ -102,6 +115,10 @@ function blocks(elements: Element[], context: Context): Parsed[] {
 
 function tagsOf(element: Element): string[] {
   return tagsIn([element.token, ...inlineOf(element)]);
+}
+
+function kindOf(element: Element): string | undefined {
+  return kindIn([element.token, ...inlineOf(element)]);
 }
 
 function block(element: Element, context: Context): Parsed[] {
@@ -116,9 +133,7 @@ function block(element: Element, context: Context): Parsed[] {
     case "ordered_list_open":
       return list(element, context);
     case "blockquote_open":
-      if (ALERT.test(inside[0]?.inside[0]?.token.content ?? ""))
-        lose("An alert, such as [!NOTE], became a plain quote.");
-      return [withText("quote", {}, inside, Number.POSITIVE_INFINITY, context)];
+      return [quote(inside, context)];
     case "container_open": {
       const key = FENCED.get(token.info);
       return [{ type: token.info, data: key && token.content ? { [key]: token.content } : {}, children: [] }];
@@ -138,6 +153,16 @@ function block(element: Element, context: Context): Parsed[] {
   }
 }
 
+function quote(inside: Element[], context: Context): Parsed {
+  const [first] = inside;
+  if (first?.token.type === "paragraph_open" && ALERT.test(first.inside[0]?.token.content ?? "")) {
+    if (context.alerts && ALERT.test(inlineOf(first)[0]?.content ?? ""))
+      return { type: "callout", data: takeAlert(inlineOf(first)), children: blocks(inside, context) };
+    context.lose("An alert, such as [!NOTE], became a plain quote.");
+  }
+  return withText("quote", {}, inside, Number.POSITIVE_INFINITY, context);
+}
+
 /** The text of a link definition that no link uses, since it is often ordinary prose such as "[Note]: ready". */
 function unusedDefinition({ meta, map }: Token, { used, lines, lose }: Context): Rich[] {
   if (used.delete(meta?.label)) return [];
@@ -150,15 +175,17 @@ function unusedDefinition({ meta, map }: Token, { used, lines, lose }: Context):
 function withText(type: string, data: JsonObject, inside: Element[], most: number, context: Context): Parsed {
   const paragraphs: Rich[] = [];
   const tags: string[] = [];
+  let kind: string | undefined;
   let count = 0;
   for (const element of inside) {
-    const { type: kind } = element.token;
+    const { type: opening } = element.token;
     if (paragraphs.length >= most || (context.tagsEndText && tags.length > 0)) break;
-    if (kind === "paragraph_open") paragraphs.push(inlineRich(inlineOf(element), context));
-    else if (kind === "reference_definition") paragraphs.push(...unusedDefinition(element.token, context));
+    if (opening === "paragraph_open") paragraphs.push(inlineRich(inlineOf(element), context));
+    else if (opening === "reference_definition") paragraphs.push(...unusedDefinition(element.token, context));
     else break;
     const own = tagsOf(element);
     tags.push(...own);
+    kind ??= kindOf(element);
     if (most > 1 && own.length > 0 && paragraphs.at(-1)?.length === 0) paragraphs.pop();
     count++;
   }
@@ -168,6 +195,7 @@ function withText(type: string, data: JsonObject, inside: Element[], most: numbe
     type,
     data: { text, ...data },
     ...(tags.length > 0 && { tags: [...new Set(tags)] }),
+    ...(kind && { kind }),
     ...(children.length > 0 && { children }),
   };
 }
@@ -201,7 +229,7 @@ function code({ info, content }: Token, lose: Lose): BlockNode {
 function table({ inside }: Element, context: Context): BlockNode {
   const rows = inside.flatMap((section) => section.inside);
   const texts = rows.map((row, index) => {
-    const cells = row.inside.map((cell) => inlineRich(inlineOf(cell), context));
+    const cells = row.inside.map((cell) => inlineRich(cellTokens(cell, context), context));
     const surplus = index > 0 ? surplusCells(row, context) : [];
     return surplus.length > 0 ? cells.with(-1, tidy([...(cells.at(-1) ?? []), ...surplus])) : cells;
   });
@@ -212,6 +240,14 @@ function table({ inside }: Element, context: Context): BlockNode {
     return side ? { placement: `top-${side}` } : {};
   });
   return tableNode(texts.slice(withHeadings ? 0 : 1), { withHeadings }, newId, styles);
+}
+
+/** A read gives cells no tags, so what looks like one at the end of a cell is text, unless it names a block. */
+function cellTokens(cell: Element, { readTag }: Context): Token[] {
+  return inlineOf(cell).map((token) => {
+    const isText = token.type === "block_tag" && readTag?.(String(token.meta?.blockId), false) === undefined;
+    return isText ? Object.assign(token, { type: "text", content: token.markup }) : token;
+  });
 }
 
 /** Recovers, as text, a row's cells beyond the width of the heading row. GFM would drop them. */

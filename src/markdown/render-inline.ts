@@ -1,6 +1,7 @@
 import type { Rich, Segment } from "../document/rich/text.js";
 import { EMPHASES, exactAtoms, plainAtoms } from "./atoms.js";
 import { backticks, destination, entity, escapeInline, escapeLineStarts, escapeStructure } from "./escape.js";
+import { hasDisplayFormula } from "./latex.js";
 import { closingTag, markTags, type NotationOption } from "./notation.js";
 
 const DELIMITERS: Record<string, string> = { bold: "**", italic: "*", strikethrough: "~~" };
@@ -29,13 +30,22 @@ export function renderInline(rich: Rich, { oneLine, notation, asBlock }: InlineO
   const written = pieces.map((piece, index) => {
     if (piece.kind !== "text") return piece.value;
     const text = writeText(piece, dollars > 1);
-    return pieces[index + 1]?.value.startsWith("[") ? text.replace(/!$/, "\\!") : text;
+    const safe = notation ? text : escapeStructure(text);
+    return pieces[index + 1]?.value.startsWith("[") ? safe.replace(/!$/, "\\!") : safe;
   });
   let markdown = written.join("");
+  if (hasDisplayFormula(markdown))
+    markdown = written.map((text, index) => withoutFormulas(text, pieces[index])).join("");
   if (notation) markdown = escapeStructure(markdown.replace(oneLine ? /\n/g : /\n$/, "<br>"));
   markdown = markdown.replace(/\s$/, entity);
   if (oneLine) return markdown.replace(/^\s|\n/g, entity);
   return escapeLineStarts(markdown.replaceAll("\n", "\\\n"));
+}
+
+/** Writes the opening square brackets of a text as entities, since `\[a = b\]` would be read as a formula. */
+function withoutFormulas(written: string, piece: Piece | undefined): string {
+  if (piece?.kind !== "text") return written;
+  return written.replace(/\\./gs, (escaped) => (escaped === "\\[" ? entity("[") : escaped));
 }
 
 /**

@@ -2,8 +2,11 @@ import type { MarkdownIt, StateBlock, StateCore, StateInline, Token } from "mark
 import { BLOCK_TAG, FENCE, tagId } from "./block-tags.js";
 
 export interface TagOptions {
-  /** The id that a tag stands for, or undefined when it is only text. Without this, nothing is a tag. */
-  readTag?(id: string): string | undefined;
+  /**
+   * The id that a tag stands for, or undefined when it is only text. Without this, nothing is a tag. `endsLine` says
+   * that only other tags follow it on its line.
+   */
+  readTag?(id: string, endsLine: boolean): string | undefined;
   /** Reads `:::` lines as containers. */
   fences?: boolean;
 }
@@ -13,11 +16,18 @@ type LineAt = (state: StateBlock, line: number) => string;
 const MAX_OPEN_FENCES = 64;
 const INLINE_TAG = new RegExp(BLOCK_TAG, "y");
 const LAST_TAG = new RegExp(`${BLOCK_TAG} *$`);
+const LINE_END = new RegExp(String.raw`(?: *${BLOCK_TAG}){0,8} *(?:\n|$)`, "y");
 const OPENING = new RegExp(`^${FENCE}$`);
 
 /** The ids that these tokens are tagged with. */
 export function tagsIn(tokens: Token[]): string[] {
   return tokens.flatMap(({ meta }) => (typeof meta?.blockId === "string" ? [meta.blockId] : []));
+}
+
+/** The kind in the first of these tokens' tags that has one. */
+export function kindIn(tokens: Token[]): string | undefined {
+  const kind = tokens.find(({ meta }) => meta?.kind)?.meta?.kind;
+  return typeof kind === "string" ? tagId(kind) : undefined;
 }
 
 /** Teaches a tokenizer block tags and containers. Each parse turns them on through its `env`. */
@@ -32,8 +42,8 @@ export function addTagRules(tokenizer: MarkdownIt, lineAt: LineAt): void {
 /** Splits the block tag off the end of a line. Returns the rest of the line, and the `meta` for its token. */
 function cutTag(line: string, { readTag }: TagOptions): [string, Token["meta"]] {
   const match = readTag && LAST_TAG.exec(line);
-  const blockId = match ? readTag(tagId(match[1] ?? "")) : undefined;
-  return blockId === undefined ? [line, null] : [line.slice(0, match?.index).trimEnd(), { blockId }];
+  const blockId = match ? readTag(tagId(match[1] ?? ""), true) : undefined;
+  return blockId === undefined ? [line, null] : [line.slice(0, match?.index).trimEnd(), { blockId, kind: match?.[2] }];
 }
 
 /** The block rule for a tagged `---` line, and for a `:::` line that opens or closes a container. */
@@ -58,8 +68,10 @@ function inlineTag(state: StateInline, silent: boolean): boolean {
   if (state.src[state.pos] !== "{" || !readTag) return false;
   INLINE_TAG.lastIndex = state.pos;
   const [written, id = "", kind] = INLINE_TAG.exec(state.src) ?? [];
-  const blockId = written && state.pos + written.length <= state.posMax ? readTag(tagId(id)) : undefined;
-  if (!written || blockId === undefined) return false;
+  if (!written || state.pos + written.length > state.posMax) return false;
+  LINE_END.lastIndex = state.pos + written.length;
+  const blockId = readTag(tagId(id), LINE_END.test(state.src));
+  if (blockId === undefined) return false;
   const leads = state.pos === 0;
   state.pos += written.length;
   // Skip the white space between a leading tag and the text.
@@ -67,8 +79,10 @@ function inlineTag(state: StateInline, silent: boolean): boolean {
   if (silent) return true;
   const last = state.tokens.at(-1);
   if (state.pending === "" && last?.type === "softbreak") last.type = "block_tag";
-  state.pending = state.pending.replace(/ +$/, "");
-  state.push("block_tag", "", 0).meta = { blockId, kind };
+  const text = state.pending.replace(/(?<! ) +$/, "");
+  const markup = state.pending.slice(text.length) + written;
+  state.pending = text;
+  Object.assign(state.push("block_tag", "", 0), { markup, meta: { blockId, kind } });
   return true;
 }
 

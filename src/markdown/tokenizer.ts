@@ -1,4 +1,6 @@
 import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
+import { findVisibleMarkup } from "./input/visible-markup.js";
+import { latexAt } from "./latex.js";
 import { attributesIn, TAG } from "./notation.js";
 import { addTagRules } from "./tag-rules.js";
 
@@ -14,9 +16,11 @@ tokenizer.normalizeLinkText = (url: string): string => url;
 tokenizer.core.ruler.disable("linkify");
 tokenizer.core.ruler.disable("strip_references");
 tokenizer.core.ruler.after("block", "tasks", tasks);
+tokenizer.core.ruler.before("text_join", "visible_markup", findVisibleMarkup);
 tokenizer.block.ruler.before("table", "too_deep", tooDeep);
 tokenizer.block.ruler.before("fence", "math_block", mathBlock, { alt: ["paragraph"] });
 tokenizer.block.ruler.before("reference", "footnote", footnote, { alt: ["paragraph", "reference"] });
+tokenizer.inline.ruler.before("escape", "latex", latex);
 tokenizer.inline.ruler.after("escape", "math", math);
 tokenizer.inline.ruler.before("autolink", "tag", tag);
 addTagRules(tokenizer, lineAt);
@@ -32,13 +36,19 @@ function tooDeep(state: StateBlock, line: number): boolean {
   return true;
 }
 
-/** Reads the lines between two `$$` lines as a LaTeX code block, even if they look like lists or headings. */
+/**
+ * Reads the lines between two `$$` lines as a LaTeX code block, even if they look like lists or headings. With
+ * `notation`, so are those between `\[` and `\]` if none is blank.
+ */
 function mathBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
-  if (lineAt(state, start) !== "$$") return false;
+  const brackets = state.env.notation && lineAt(state, start) === "\\[";
+  if (!brackets && lineAt(state, start) !== "$$") return false;
+  const closing = brackets ? "\\]" : "$$";
   for (let line = start + 1; line < end; line++) {
-    if (!state.isEmpty(line) && (state.sCount[line] ?? 0) < state.blkIndent) return false;
-    if (!lineAt(state, line).includes("$$")) continue;
-    if (lineAt(state, line) !== "$$") return false;
+    if (state.isEmpty(line) ? brackets : (state.sCount[line] ?? 0) < state.blkIndent) return false;
+    if (brackets && lineAt(state, line) === "\\[") return false;
+    if (!lineAt(state, line).includes(closing)) continue;
+    if (lineAt(state, line) !== closing) return false;
     if (silent) return true;
     const content = state.getLines(start + 1, line, state.blkIndent, true);
     Object.assign(state.push("fence", "code", 0), { info: "latex", content });
@@ -79,6 +89,16 @@ function math(state: StateInline, silent: boolean): boolean {
   if (!expression || MATH.lastIndex > state.posMax || /\]\(|^[\d.,]+\s+\p{L}{2}/u.test(expression)) return false;
   if (!silent) Object.assign(state.push("math", "", 0), { content: expression, markup: match?.[1] ? "$$" : "$" });
   state.pos = MATH.lastIndex;
+  return true;
+}
+
+/** A formula in backslashed brackets, when the `env` of the parse has `notation`. */
+function latex(state: StateInline, silent: boolean): boolean {
+  const formula = state.src[state.pos] === "\\" && state.env.notation ? latexAt(state.src, state.pos) : undefined;
+  if (!formula || formula.end > state.posMax) return false;
+  const { expression: content, display } = formula;
+  if (!silent) Object.assign(state.push("math", "", 0), { content, markup: display ? "$$" : "$" });
+  state.pos = formula.end;
   return true;
 }
 

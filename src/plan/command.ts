@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { Evidence } from "../document/merge/texts.js";
 import type { Reader } from "../document/model.js";
+import type { CutPage } from "../read/cut-pages.js";
 import type { Draft } from "./draft.js";
 import type { EarlierChanges } from "./merge/undo.js";
 import type { VersionHistory } from "./version-history.js";
@@ -19,6 +20,8 @@ export interface PrepareContext {
   takeBack(step: "undo" | "redo", batchId?: string): Promise<EarlierChanges>;
   /** What is known of the changes since a moment. */
   evidenceSince(moment: Moment): Promise<Evidence>;
+  /** The pages of cut Markdown reads that the caller has had of this document. */
+  cutPages(): Promise<CutPage[]>;
   /** The document's saved versions. */
   versions(): Promise<VersionHistory>;
 }

@@ -16,6 +16,8 @@ export interface Pages<Item extends { id: string }, Body> {
   items: Iterable<Item>;
   limit: number;
   maxTokens: number;
+  /** Also keeps the reply within `PAGE_CHARACTERS`. */
+  capped?: boolean;
   from?: Resume;
   /** What an item adds to the reply. This is also the text that is cut when the item alone is over the budget. */
   text(item: Item): string;
@@ -26,6 +28,9 @@ export interface Pages<Item extends { id: string }, Body> {
 
 export type Paged<Body> = Body & { next?: string; budget: Budget };
 
+/** The longest result that every common MCP client passes on whole. */
+export const PAGE_CHARACTERS = 40_000;
+
 // No token has more characters than this, so a text longer than this times the tokens left need not be counted.
 const LONGEST_TOKEN = 128;
 
@@ -33,12 +38,18 @@ export function digestOf(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 8);
 }
 
-export function resumeAt(doc: Reader, cursor: string): Resume {
+/** The parts of a cursor. `id` is undefined if it is malformed. */
+export function parseCursor(cursor: string): { id?: string; offset: number; digest?: string } {
   const [, offset, digest, id] = /^(?:c|p(\d{1,9})\.([\da-f]{8})):(.*)$/s.exec(cursor) ?? [];
+  return { id, offset: Number(offset ?? 0), digest };
+}
+
+export function resumeAt(doc: Reader, cursor: string): Resume {
+  const { id, offset, digest } = parseCursor(cursor);
   if (id === undefined) throw badCursor("INVALID_ARGS", "The cursor is not the `next` of an earlier read.");
   const block = doc.get(id);
   if (!block) throw badCursor("STALE", "The block that the cursor points at is gone.");
-  return { block, offset: Number(offset ?? 0), digest };
+  return { block, offset, digest };
 }
 
 export function badCursor(code: "STALE" | "INVALID_ARGS", problem: string): CoscribeError {
@@ -77,7 +88,8 @@ export function pageOf<Item extends { id: string }, Body extends object>(pages: 
 
   const guess = fitting(countTokens, maxTokens);
   const costs = new Map<number, number>();
-  const fits = (count: number): boolean => costs.set(count, cost(reply(count))) && (costs.get(count) ?? 0) <= maxTokens;
+  const fits = (count: number): boolean =>
+    isShort(pages, reply(count)) && costs.set(count, cost(reply(count))) && (costs.get(count) ?? 0) <= maxTokens;
   kept = largest(guess, fits);
   if (kept > 0 || !has(0)) return withBudget(reply(kept), maxTokens, costs.get(kept) ?? cost(reply(kept)));
   if (!pages.part) return withBudget(reply(1), maxTokens, cost(reply(1)));
@@ -99,7 +111,7 @@ function partOf<Item extends { id: string }, Body extends object>(
     const next = end < text.length ? `p${end}.${digest}:${item.id}` : following() && `c:${following()}`;
     return { ...(pages.part?.(item, text.slice(offset, end), offset) as Body), ...(next && { next }) };
   };
-  const fits = (length: number): boolean => cost(reply(length)) <= maxTokens;
+  const fits = (length: number): boolean => isShort(pages, reply(length)) && cost(reply(length)) <= maxTokens;
   const most = Math.max(1, largest(Math.min(text.length - offset, maxTokens * 8), fits));
   // Prefer to cut between nested blocks, after an id tag or a blank line, and otherwise at the end of any line.
   const taken = text.slice(offset, offset + most);
@@ -107,6 +119,10 @@ function partOf<Item extends { id: string }, Body extends object>(
   const atBreak = offset + most < text.length && breaks.find((length) => length > most / 2 && fits(length));
   const chosen = reply(atBreak || most);
   return withBudget(chosen, maxTokens, cost(chosen));
+}
+
+function isShort({ capped }: { capped?: boolean }, reply: object): boolean {
+  return !capped || JSON.stringify(reply).length + BUDGET_BYTES <= PAGE_CHARACTERS;
 }
 
 function cost(reply: object): number {

@@ -44,7 +44,7 @@ export type MarkdownView = Paged<Frame & { markdown: string }>;
 export type HeadingsView = Paged<Frame & { headings: Heading[] }>;
 export type View = RowsView | MarkdownView | HeadingsView;
 
-type Reading = { frame: Frame; maxTokens: number; from?: Resume };
+type Reading = { frame: Frame; maxTokens: number; capped: boolean; from?: Resume };
 
 const DEFAULT_TOKENS = 10_000;
 const DEFAULT_ROWS = 200;
@@ -66,7 +66,8 @@ export function readView(subject: Subject, args: ReadArgs): View {
     ...(Object.keys(page).length > 0 && { page: withinBudget(page, maxTokens) }),
     ...(properties && { properties: withinBudget(properties, maxTokens) }),
   };
-  const reading = { frame, maxTokens, from: cursor === undefined ? undefined : resumeAt(doc, cursor) };
+  const capped = args.maxTokens === undefined;
+  const reading = { frame, maxTokens, capped, from: cursor === undefined ? undefined : resumeAt(doc, cursor) };
   return { rows, markdown, headings }[format](subject, args, reading);
 }
 

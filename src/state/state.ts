@@ -1,5 +1,6 @@
 import type { DialectSigns } from "../document/format.js";
 import type { BytePatch } from "../document/patch.js";
+import type { CutPage } from "../read/cut-pages.js";
 import type { ApprovalStore } from "../toolkit/safety/approval.js";
 import type { FeedStore } from "./feed.js";
 import type { Identities } from "./identity.js";
@@ -115,6 +116,10 @@ export interface State {
 
   retry(key: RetryKey): Promise<Retry | undefined>;
   putRetry(retry: Retry): Promise<void>;
+
+  /** The pages of cut reads that a principal had of a document within the last day. */
+  cutPages(principal: string, documentId: string): Promise<CutPage[]>;
+  putCutPage(principal: string, documentId: string, page: CutPage): Promise<void>;
 
   /** Finds a handle that has been used within the last seven days. */
   handle(id: string): Promise<HandleRecord | undefined>;

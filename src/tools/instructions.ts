@@ -8,7 +8,7 @@ Reading, cheapest first
 - In Markdown, {#id} tags a block, ::: fences a container, and HTML-like tags are marks.
 
 Editing
-- Change only what was asked. Prefer text.replace with a find range to rewriting a block. To rework a section, send its edited Markdown to markdown.replace.
+- Change only what was asked. markdown.edit {find, with} needs no ids; text.replace edits one block. To rework a section, send its edited Markdown to markdown.replace.
 - Put related edits in one call: it applies whole or not at all, and is one undo step.
 - Use block ids from a read or doc.find; never guess them.
 - Send baseRevision when the edit depends on what you read, and an idempotencyKey to make a retry safe.

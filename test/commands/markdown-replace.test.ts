@@ -322,12 +322,32 @@ test.each(["blok2", "editorjs"])(
   },
 );
 
-test("writing back only the first page of a read warns of the rest that it deletes", async () => {
-  const blocks = Array.from({ length: 200 }, (_, at) => p(`b${at}`, `Row ${at} of the seed list`));
-  const kit = writing({ blocks });
-  const codesOf = async (markdown: string) =>
-    (await kit.agent.run("doc", [replace(markdown)], { dryRun: true })).warnings?.map(({ code }: Loose) => code) ?? [];
-  const { markdown } = await kit.agent.call("read", { documentId: "doc", format: "markdown", maxTokens: 500 });
-  expect(await codesOf(markdown)).toEqual(["TAIL_DELETED"]);
-  expect(await codesOf((await kit.view()).replace(/^.*Row 1\d\b.*$/gm, ""))).toEqual([]);
+test.each([
+  ["like sections", "## A\n\nx\n\nx\n\n## B\n\nx\n\nx", "## B\n\nx\n\nx\n\n## A\n\nx\n\nx", [3, 4, 5, 0, 1, 2]],
+  ["numbered sections", "## 1. Peas\n\nx\n\n## 2. Kale\n\ny", "## 1. Kale\n\ny\n\n## 2. Peas\n\nx", [2, 3, 0, 1]],
+  [
+    "items with like children",
+    "- A\n  - x\n  - y\n- B\n  - x\n  - y",
+    "- B\n  - x\n  - y\n- A\n  - x\n  - y",
+    [3, 4, 5, 0, 1, 2],
+  ],
+  [
+    "callouts",
+    "::: callout\nx\n:::\n::: callout\ny\n:::",
+    "::: callout 💡\ny\n:::\n::: callout 💡\nx\n:::",
+    [2, 3, 0, 1],
+  ],
+  [
+    "columns",
+    "::: column_list\n::: column\nx\n:::\n::: column\ny\n:::\n:::",
+    "::: column_list\n::: column\ny\n:::\n::: column\nx\n:::\n:::",
+    [0, 3, 4, 1, 2],
+  ],
+])("%s that change places are moved with what they hold", async (_name, from, to, order) => {
+  const { run, content } = writing({ blocks: [p("a", "Start")] });
+  await run(replace(from));
+  const ids = async () => (await content()).blocks.map(({ id }) => id);
+  const before = await ids();
+  await run(replace(to));
+  expect(await ids()).toEqual(order.map((index) => before[index]));
 });

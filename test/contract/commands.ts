@@ -5,6 +5,7 @@ import { command as c, p } from "../support/folder.js";
 import { blockCommands } from "./commands-blocks.js";
 import { b, type Kit, kit, type Open, sample } from "./commands-kit.js";
 import { matching, pluginMarkdown, pluginText, pluginToggles } from "./commands-plugins.js";
+import { markdownCommands } from "./commands-markdown.js";
 import { refusals } from "./commands-refusals.js";
 import { richText } from "./commands-rich.js";
 import { textCommands } from "./commands-text.js";
@@ -19,6 +20,7 @@ export function commandContract(open: Open) {
     batches,
     blockCommands,
     textCommands,
+    markdownCommands,
     richText,
     refusals,
     vocabulary,

@@ -132,9 +132,12 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       await one.putRetry({ ...key, hash: "h", result: {} });
       await save(one, intentAt(2));
       expect(await two.retry(key)).toBeDefined();
+      for (const page of [{ next: "c:a" }, { next: "c:a" }]) await one.putCutPage("ann", "doc", page);
+      expect([await two.cutPages("ann", "doc"), await two.cutPages("bob", "doc")]).toEqual([[{ next: "c:a" }], []]);
       expect(await two.retry({ ...key, principal: "bob" })).toBeUndefined();
       skip(RETENTION.retryMs + 1);
       expect([await two.retry(key), await two.handle("h")]).toEqual([undefined, handle]);
+      expect(await two.cutPages("ann", "doc")).toEqual([]);
       skip(RETENTION.handleMs);
       expect(await two.handle("h")).toBeUndefined();
       skip(RETENTION.historyMs);

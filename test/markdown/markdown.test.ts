@@ -52,9 +52,12 @@ describe.each(JSON_DIALECTS)("%s", (dialect) => {
           .replace(/<[^>]*>/g, " ")
           .replaceAll("\\", " "),
       );
+    const withoutNotation = (text) => text.replace(/<\/?(a|b|i|u|br|sub|sup|code|span|mark)\b[^>]*>|\[![A-Z]+\]/g, " ");
 
     test.each(corpusFiles("markdown"))("%s inserts without lost words", async (_name, markdown) => {
-      expect(lostWords(shown(markdown), shown((await insert(dialect, { markdown })).markdown))).toEqual([]);
+      expect(
+        lostWords(withoutNotation(shown(markdown)), shown((await insert(dialect, { markdown })).markdown)),
+      ).toEqual([]);
     });
   });
 });

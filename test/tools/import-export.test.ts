@@ -117,7 +117,7 @@ test("among Editor.js documents, an import is one too, and says what that cost",
   const { imported } = (await cli(["import", root, "--json"], place.env)).json();
   expect(place.json("a").blocks.map(({ data }) => data.text)).toEqual(["T", "x <b>y</b>"]);
   expect(place.json("b").blocks[0].data.items).toHaveLength(1);
-  expect(imported[0].warnings.map(({ message }) => message).join()).toMatch(/coloured text.*page title/);
+  expect(imported[0].warnings.map(({ message }) => message).join()).toMatch(/page title.*coloured text/);
   expect((await cli(["export", "post"], place.env)).stdout).toBe("a **b**\n");
 });
 

@@ -69,7 +69,8 @@ export function checkScripts(next: Rich, old: Rich = [], path?: string): void {
   throw new CoscribeError("DATA_REJECTED", "That text is a script or style sheet, which agents cannot edit.", { path });
 }
 
-function heldValues(existing: Rich = []): Set<string> {
+/** The embeds and marks of a text, each in canonical form. */
+export function heldValues(existing: Rich = []): Set<string> {
   const values = existing.flatMap(({ embed, marks }): unknown[] => [embed, ...Object.entries(marks ?? {})]);
   return new Set(values.map(canonical));
 }

@@ -130,4 +130,9 @@ export const MIGRATIONS = [
   UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
   // Why a document is read in its dialect, and its pins as JSON.
   "ALTER TABLE heads ADD basis text, ADD pins text;",
+  `
+  -- Where Markdown reads were cut, so that one page is not written back as the whole.
+  CREATE TABLE cut_pages (
+    principal text, document text, body text, time bigint NOT NULL, PRIMARY KEY (principal, document, body)
+  );`,
 ];

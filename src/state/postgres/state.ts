@@ -1,4 +1,5 @@
 import { applyPatch } from "../../document/patch.js";
+import type { CutPage } from "../../read/cut-pages.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
 import type { ApprovalStore } from "../../toolkit/safety/approval.js";
 import {
@@ -211,6 +212,19 @@ export class PostgresState implements State {
     return putRetry(this.#db, retry);
   }
 
+  async cutPages(principal: string, documentId: string): Promise<CutPage[]> {
+    const sql = "SELECT body FROM cut_pages WHERE principal = $1 AND document = $2 AND time > $3";
+    const rows = await this.#db.all<{ body: string }>(sql, principal, documentId, Date.now() - RETENTION.retryMs);
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  async putCutPage(principal: string, documentId: string, page: CutPage): Promise<void> {
+    const sql = `INSERT INTO cut_pages VALUES ($1, $2, $3, $4)
+      ON CONFLICT (principal, document, body) DO UPDATE SET time = $4`;
+    await this.#db.run(sql, principal, documentId, JSON.stringify(page), Date.now());
+    await this.#sweep();
+  }
+
   handle(id: string): Promise<HandleRecord | undefined> {
     return this.#db.body("SELECT body FROM handles WHERE id = $1 AND time > $2", id, Date.now() - RETENTION.handleMs);
   }
@@ -255,6 +269,7 @@ export class PostgresState implements State {
     const { retryMs, handleMs, historyMs } = RETENTION;
     const ages = {
       retries: retryMs,
+      cut_pages: retryMs,
       outbox: retryMs,
       nonces: retryMs,
       revisions: handleMs,

@@ -92,4 +92,10 @@ export const MIGRATIONS = [
   DELETE FROM search_texts;
   INSERT INTO search_terms (search_terms) VALUES ('delete-all');
   UPDATE settings SET value = value + 1 WHERE name = 'search';`,
+  // Where Markdown reads were cut, so that one page is not written back as the whole.
+  `
+  CREATE TABLE cut_pages (
+    principal TEXT NOT NULL, document TEXT NOT NULL, body TEXT NOT NULL, time INTEGER NOT NULL,
+    PRIMARY KEY (principal, document, body)
+  );`,
 ];

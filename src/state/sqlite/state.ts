@@ -1,5 +1,6 @@
 import { CoscribeError } from "../../document/errors.js";
 import { applyPatch, type BytePatch } from "../../document/patch.js";
+import type { CutPage } from "../../read/cut-pages.js";
 import type { FeedStore } from "../feed.js";
 import { withFileLock } from "../file-lock.js";
 import type { Identities } from "../identity.js";
@@ -175,6 +176,18 @@ export class SqliteState implements State {
     this.#sweep();
   }
 
+  async cutPages(principal: string, documentId: string): Promise<CutPage[]> {
+    const sql = "SELECT body FROM cut_pages WHERE principal = ? AND document = ? AND time > ?";
+    const rows = this.#db.all<{ body: string }>(sql, principal, documentId, Date.now() - RETENTION.retryMs);
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  async putCutPage(principal: string, documentId: string, page: CutPage): Promise<void> {
+    const sql = "INSERT OR REPLACE INTO cut_pages VALUES (?, ?, ?, ?)";
+    this.#db.run(sql, principal, documentId, JSON.stringify(page), Date.now());
+    this.#sweep();
+  }
+
   async handle(id: string): Promise<HandleRecord | undefined> {
     return this.#body("SELECT body FROM handles WHERE id = ? AND used_at > ?", id, Date.now() - RETENTION.handleMs);
   }
@@ -307,6 +320,7 @@ export class SqliteState implements State {
     this.#db.transaction(() => {
       this.#db.run("INSERT OR REPLACE INTO settings VALUES ('swept', ?)", String(now));
       this.#db.run("DELETE FROM retries WHERE time < ?", now - RETENTION.retryMs);
+      this.#db.run("DELETE FROM cut_pages WHERE time < ?", now - RETENTION.retryMs);
       this.#db.run("DELETE FROM outbox WHERE time < ?", now - RETENTION.retryMs);
       this.#db.run("DELETE FROM revisions WHERE time < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
