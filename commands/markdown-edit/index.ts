@@ -44,7 +44,9 @@ export function editMarkdown(draft: Draft, { section, all = false, ...args }: Ed
   if (draft.rules.isMarkdown) return { count: editFile(draft, { find, with: replacement, section, all }) };
   const ids = [...scopeIds(draft, { section })];
   const { view, starts, found } = search(draft, ids, find);
-  const stretches = chooseStretches(found, find, all, () => nearestLine(Array.from(pieces(draft, draft.catalog, ids), ({ text }) => text).join(""), find));
+  const stretches = chooseStretches(found, find, all, () =>
+    nearestLine(Array.from(pieces(draft, draft.catalog, ids), ({ text }) => text).join(""), find),
+  );
   draft.budget?.checkRoom(stretches.length * (replacement.length - find.length));
 
   const pieceAt = (offset: number): number =>
@@ -105,7 +107,8 @@ function search(draft: Draft, ids: string[], find: string): Searched {
 function nearestLine(view: string, find: string): string | undefined {
   const [line = ""] = find.trim().split("\n");
   const words = line.toLowerCase().match(/[\p{L}\p{N}]{2,}/gu) ?? [];
-  const rated = view.split("\n")
+  const rated = view
+    .split("\n")
     .map((text) => ({ text, shared: words.slice(0, 20).filter((word) => text.toLowerCase().includes(word)).length }));
   const likely = rated.filter(({ shared }) => shared > 0).sort((a, b) => b.shared - a.shared);
   const [best] = likely;

@@ -14,8 +14,8 @@ import { type Scope, scopeIds } from "../../src/read/scope.js";
 import { Arrangement } from "./arrange.js";
 import { Losses } from "./losses.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
-import { checkPluginOrder, editNotes } from "./plugins.js";
 import { flatten, targetOf } from "./parts.js";
+import { checkPluginOrder, editNotes } from "./plugins.js";
 
 /** Markdown that stops this many blocks short of its scope's end may be just the first page of a read. */
 const LONG_TAIL = 10;

@@ -9,11 +9,11 @@ import { pluginItems } from "../../src/markdown/plugin-blocks.js";
 import { renderRun } from "../../src/markdown/render.js";
 import { isExpressible, type Shown, shownAs } from "../../src/markdown/shown.js";
 import type { Draft } from "../../src/plan/draft.js";
-import type { Place } from "./fields.js";
-import { isSameNote, takeNotes } from "./plugins.js";
 import { pairFamilies } from "./families.js";
+import type { Place } from "./fields.js";
 import { pairUp } from "./pair.js";
 import { flatten, innerOf, keyOf, targetOf, wordsIn } from "./parts.js";
+import { isSameNote, takeNotes } from "./plugins.js";
 
 /** The scope's current Markdown (`base`), the agent's version (`edited`), and the pairing of their nodes. */
 export interface Match {

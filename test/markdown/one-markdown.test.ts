@@ -57,6 +57,7 @@ describe("a read, inserted into an empty document of its dialect", () => {
         /<html |!\[/.test(part) && "picture",
         /<html /.test(part) && "html embed",
         /<span (color|background)/.test(part) && "colour",
+        /^Footnote/m.test(part) && "Footnotes",
         /::: callout/.test(part) && "callout",
         /::: database|\.database-row/.test(part) && "database",
       ];

@@ -33,7 +33,9 @@ const LINES = new Map([
  * blocks, so they keep their type and their identity.
  */
 export function restoreKinds(siblings: Parsed[], to: Target, isNew: (node: Parsed) => boolean = () => true): Parsed[] {
-  const isLoose = (node: Parsed | undefined): boolean => node?.type === "paragraph" && !node.tags && isNew(node);
+  const isUntagged = (node: Parsed | undefined): boolean => node?.type === "paragraph" && !node.tags && isNew(node);
+  const isFootnote = (node: Parsed | undefined): boolean => /^Footnote \d+: /.test(textIn(node)[0]?.text ?? "");
+  const isLoose = (node: Parsed | undefined): boolean => isUntagged(node) && !isFootnote(node);
   // Any paragraph may follow a quote. Take it for the caption only if the Markdown has no untagged paragraph elsewhere.
   const firstLoose = siblings.flatMap((node, at) => (isLoose(node) && !isLoose(siblings[at - 1]) ? [at] : []));
   const isRead = firstLoose.every((at) => siblings[at - 1]?.kind || siblings[at - 1]?.type === "quote");
@@ -47,6 +49,8 @@ export function restoreKinds(siblings: Parsed[], to: Target, isNew: (node: Parse
       restored.push(node);
       continue;
     }
+    if (isUntagged(node) && isFootnote(node) && siblings[at - 1]?.tags)
+      to.warn("MARKDOWN_DEGRADED", "Footnotes became ordinary paragraphs.");
     const takeLines = (most: number): Rich[] => {
       const lines: Rich[] = [];
       while (lines.length < most && isLoose(siblings[at + 1])) lines.push(textIn(siblings[++at]));

@@ -11,7 +11,7 @@ interface Feature {
 
 const TOKEN = new RegExp(String.raw`${BLOCK_TAG}|</?[a-z][^<>\n]{0,300}>|(\p{sc=Han}|[\p{L}\p{N}]+)`, "gu");
 /** How many features count as next to a cut: runs of words, then tags. */
-const NEAR = [20, 1];
+const NEAR = [10, 1];
 
 /**
  * Refuses `edited` if it is one or several of the `pages` in which `view` was read: it keeps most of a page, and
@@ -22,17 +22,17 @@ export function refuseCutPage(view: string, edited: string, pages: Span[]): void
   const [[words, tags], [givenWords, givenTags]] = [featuresOf(view), featuresOf(edited)];
   const counts = countsOf(words);
   const starts = new Set(pages.map(({ start }) => start));
-  // Runs that are repeated do not tell which page was kept, but a text may have no others.
-  for (const runs of [words.filter(({ key }) => counts.get(key) === 1), words]) {
-    const facing = (turn: (all: Feature[]) => Feature[]): Survivors[] => [
-      survivors(turn(runs), givenWords),
-      ...(givenTags.length > 0 ? [survivors(turn(tags), givenTags)] : []),
-    ];
-    const [forwards, backwards] = [facing((all) => all), facing(mirrored)];
-    for (const { start, end } of pages) {
-      if (stopsAtCut(forwards, start, end, starts.has(end))) throw onePage("after");
-      if (stopsAtCut(backwards, -end, -start, true)) throw onePage("before");
-    }
+  // Runs that are repeated do not tell which page was kept, but a text may have hardly any others.
+  const unique = words.filter(({ key }) => counts.get(key) === 1);
+  const runs = unique.length * 20 >= words.length ? unique : words;
+  const facing = (turn: (all: Feature[]) => Feature[]): Survivors[] => [
+    survivors(turn(runs), givenWords),
+    ...(givenTags.length > 0 ? [survivors(turn(tags), givenTags)] : []),
+  ];
+  const [forwards, backwards] = [facing((all) => all), facing(mirrored)];
+  for (const { start, end } of pages) {
+    if (stopsAtCut(forwards, start, end, starts.has(end))) throw onePage("after");
+    if (stopsAtCut(backwards, -end, -start, true)) throw onePage("before");
   }
 }
 
