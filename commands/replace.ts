@@ -40,6 +40,12 @@ const ADDRESS = /\b(?:https?:\/\/|www\.)[^\s<>"'`\uFFFC]*[\w/]|(?<![\w.+-])[\w.+
 /** A search for something like this is meant for addresses too. */
 const PART_OF_ADDRESS = /\w[./@]\w|:\/\//;
 
+/** Whether a plain field is the source of some HTML. A Markdown file's raw block may also be front matter or a formula. */
+function holdsHtml({ type }: Block, { kind, role, path, ofPlugin }: Field, text: string): boolean {
+  if (kind !== "plain" || role) return false;
+  return path.at(-1) === "html" || (type === "raw" ? /^\s*</.test(text) : ofPlugin === true && isEvidentlyHtml(text));
+}
+
 /** One run of `doc.replace`. */
 class Replacement {
   readonly #draft: Draft;
@@ -70,12 +76,8 @@ class Replacement {
     for (const field of catalog.texts(block)) {
       const rich = textOf(block, field);
       const text = plainText(rich);
-      const isSource =
-        field.kind === "plain" &&
-        !field.role &&
-        (field.path.at(-1) === "html" || (field.ofPlugin && isEvidentlyHtml(text)));
       if (catalog.of(block)?.guarded?.[field.name]) this.#skip(block, field.name, "guarded", this.#found(text));
-      else if (isSource) this.#inSource(block, field, rich);
+      else if (holdsHtml(block, field, text)) this.#inSource(block, field, rich);
       else this.#inText(block, field, rich);
     }
     for (const field of catalog.settings(block))

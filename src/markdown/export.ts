@@ -56,7 +56,7 @@ function losses(doc: Reader, catalog: Catalog, notation: boolean): Map<string, n
     else if (!KEPT.has(type)) lose(`Blocks of the type ${JSON.stringify(type)} keep only their text and links.`);
     else if (data.textColor || data.backgroundColor || data.isToggleable || !equal(tunes, {}))
       lose("The colours, folding and tunes of blocks were left out.");
-    const segments = catalog.fields(block).flatMap((field) => textOf(block, field));
+    const segments = catalog.texts(block).flatMap((field) => textOf(block, field));
     if (segments.some(({ marks }) => runsCode(String(getAt(marks, ["link", "href"])))))
       lose("Links that would run code became plain text.");
     if (notation) continue;

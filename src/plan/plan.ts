@@ -10,6 +10,7 @@ import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
 import { fitEditor } from "./fit-editor.js";
 import { checkLocks } from "./locks.js";
+import { warnOfLostMarkers } from "./plugin-data.js";
 import { spellChanges } from "./spell.js";
 import { recountToggles } from "./toggles.js";
 
@@ -95,6 +96,7 @@ export function* planSteps(
   fitEditor(draft, replays);
   recountToggles(draft, replays);
   const { ops, changes } = draft.finish();
+  if (!replays) warnOfLostMarkers(draft, changes);
   checkLocks(changes, draft.unlocked);
   return { draft, ops, changes, results, refs: Object.fromEntries(refs), named };
 }

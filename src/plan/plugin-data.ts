@@ -1,6 +1,8 @@
-import type { Field } from "../document/catalog.js";
+import { type Field, textOf } from "../document/catalog.js";
+import type { Changes } from "../document/changes.js";
 import { CoscribeError } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, type Path } from "../document/json.js";
+import type { Block } from "../document/model.js";
 import { keyOf, URL_KEY } from "../document/plugins/strings.js";
 import { isEvidentlyHtml, markupOf } from "../document/rich/html-source.js";
 import { isSafeMediaUrl, unsafeHtml } from "../document/rich/safety.js";
@@ -45,7 +47,9 @@ export function checkPluginText(draft: Draft, field: Field, old: string, text: s
     throw new CoscribeError("DATA_REJECTED", `${field.name} is an address or a setting, which takes no <, > or ".`);
   }
   const becomesHtml = field.role !== "code" && isEvidentlyHtml(text) && !isEvidentlyHtml(old);
-  if (!becomesHtml && activeParts(text) <= activeParts(old)) return;
+  // Where the old text has such parts, an edit could change what they run.
+  const isActive = activeParts(text) > 0 && !keepsMarkup(old, text) && unsafeHtml(text) !== undefined;
+  if (!becomesHtml && !isActive && activeParts(text) <= activeParts(old)) return;
   throw new CoscribeError(
     "DATA_REJECTED",
     `${field.name} is stored as plain text, and its plugin could take this for HTML.`,
@@ -53,6 +57,20 @@ export function checkPluginText(draft: Draft, field: Field, old: string, text: s
       hint: "Leave out the tags and entities.",
     },
   );
+}
+
+/** The footnotes tune pairs its notes with the raised markers in the text by their order alone. */
+export function warnOfLostMarkers(draft: Draft, { blocks }: Changes): void {
+  const markers = (block: Block): number =>
+    draft.catalog.fields(block).flatMap((field) => textOf(block, field).filter(({ marks }) => marks?.sup)).length;
+  for (const { id, before, after } of blocks) {
+    const notes = after?.block.tunes.footnotes;
+    if (!before || !after || !Array.isArray(notes)) continue;
+    if (markers(after.block) >= Math.min(notes.length, markers(before.block))) continue;
+    const message =
+      "A footnote's marker is gone. Take its note out of tunes.footnotes too, or it goes to the next marker.";
+    draft.warn("FOOTNOTE_UNMARKED", message, { blockId: id });
+  }
 }
 
 /** Refuses tunes that hold an unsafe URL or unsafe HTML. Values that are the same in `old` are not checked. */

@@ -36,7 +36,9 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
   const survivors = new Uint8Array(old.length);
   for (const from of origin) if (from >= 0) survivors[from] = 1;
   const segments = segmentsByUnit(rich);
-  const spellings = new Map(old.flatMap((unit) => unit.tags).map((tag) => [canonical(tag.marks), tag]));
+  // New marks are spelt like the old ones, but a new superscript must not become the marker of a footnote.
+  const models = [...new Set(old.flatMap((unit) => unit.tags))].filter((tag) => !/\sdata-tune\b/i.test(tag.open));
+  const spellings = new Map(models.map((tag) => [canonical(tag.marks), tag]));
   const html: string[] = [];
   let open: Tag[] = [];
   let oldAt = 0;
@@ -94,7 +96,7 @@ function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, 
   const hidden = new Map<number, Piece[]>();
   for (const piece of pieces) {
     const { text } = piece.segment;
-    if (text === "") hidden.set(units.length, [...(hidden.get(units.length) ?? []), piece]);
+    if (text === "") (hidden.get(units.length) ?? hidden.set(units.length, []).get(units.length))?.push(piece);
     else if (text === undefined || text.length === 1) units.push(piece);
     else {
       for (const unit of text.split("")) {

@@ -1,6 +1,8 @@
 import { type Catalog, type Field, textOf } from "../../document/catalog.js";
+import { storedAt } from "../../document/field.js";
 import { equal, type Json, type JsonObject, mapAt, type Path, setAt } from "../../document/json.js";
 import type { Block } from "../../document/model.js";
+import { paragraphsIn } from "../../document/rich/html-source.js";
 import { plainText } from "../../document/rich/text.js";
 import { blockRich } from "../rows.js";
 import { itemLines, type Line, lineDetails, rowLines } from "./lines.js";
@@ -44,13 +46,26 @@ export function contentDetails(before: Block | undefined, after: Block | undefin
   const onlyMain = [old, now].every(({ filled, main }) => filled.every((name) => name === main?.name));
   const values = (parts: Parts): JsonObject =>
     shown ? mapAt(withoutMain(parts), parts.texts, () => "") : onlyMain ? withoutMain(parts) : parts.values;
-  const data = [...valueDetails(values(old), values(now)), ...inside];
+  const markup = valueDetails(markupAround(before, catalog), markupAround(after, catalog));
+  const data = [...valueDetails(values(old), values(now)), ...markup, ...inside];
   const looksSame = before.type === after.type && plainText(from).toWellFormed() === plainText(to).toWellFormed();
   return [
     // If nothing visible differs, show the raw difference, such as a bare list item that became an object.
     ...(data.length === 0 && looksSame ? valueDetails(before.data, after.data) : data),
     ...valueDetails(before.tunes, after.tunes, "tunes."),
   ];
+}
+
+/** For each field of HTML paragraphs, the markup around them, which the block's text does not show. */
+function markupAround(block: Block, catalog: Catalog): JsonObject {
+  const entries = catalog.fields(block).flatMap((field) => {
+    const html = field.kind === "html" ? String(storedAt(block, field)) : "";
+    const spans = paragraphsIn(html);
+    if (!spans) return [];
+    const gaps = [...spans, undefined].map((span, index) => html.slice(spans[index - 1]?.end ?? 0, span?.start));
+    return [[`${field.name} markup`, gaps.join("…")]];
+  });
+  return Object.fromEntries(entries);
 }
 
 function wholeValues(block: Block | undefined, parts: Parts | undefined, catalog: Catalog): string[] {
