@@ -4,6 +4,7 @@ import * as Y from "yjs";
 import { catalogs } from "../src/dialects/index.js";
 import { readRoom } from "../src/room/index.js";
 import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/protocol/frames.js";
+import { addressOf } from "./address.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
 import { type Control, roomSocket } from "./room-socket.js";
@@ -149,8 +150,14 @@ export class Connection {
     const { signal } = this.#left;
     try {
       const args = { documentId: this.documentId, again: this.loaded || this.again };
-      const { ticket, write } = await call<{ ticket: string; write: boolean }>("ticket", args, signal);
+      const { ticket, write, documentId } = await call<{ ticket: string; write: boolean; documentId: string }>(
+        "ticket",
+        args,
+        signal,
+      );
       if (signal.aborted) return;
+      // The address spelt the name in another Unicode normalisation, and a room has only its stored id.
+      if (documentId !== this.documentId) return location.replace(addressOf(documentId));
       if (this.unsent.size > 0 && !write) return this.#end("refused", "You may no longer change this document.");
       this.write = write;
       this.#provider.protocols = [PROTOCOL_V1, ticket];

@@ -2,6 +2,7 @@ import { CoscribeError } from "../document/errors.js";
 import type { Log } from "../owned-room/opening.js";
 import { OwnedRoom } from "../owned-room/owned-room.js";
 import type { SharedJournal, WriteBackJob } from "../state/postgres/journal.js";
+import { checkRoomOffered } from "../store/markdown.js";
 import { DOCUMENT_GONE, isAlive, roomUnavailable } from "../store/room-owner.js";
 import { digestOf, type Stored } from "../store/source.js";
 import { type Store, StoredFile } from "../store/stored-file.js";
@@ -24,6 +25,7 @@ export class WriteBackWorker {
 
   /** Makes sure that the room has a journal that is up to date with its document. Returns the stored document. */
   async prepare(documentId: string): Promise<Stored | null> {
+    await checkRoomOffered(this.store.source, this.store.state, documentId);
     await this.#checkUnowned(documentId);
     const stored = await this.store.source.load(documentId).catch(() => undefined);
     if (stored === undefined || (await this.#isBehind(documentId, stored))) await this.#reconcile(documentId);

@@ -5,6 +5,7 @@ import type { Block, Dialect } from "../document/model.js";
 import type { RoomDocument } from "../room/layout.js";
 import type { Lease } from "../state/rooms.js";
 import type { Entry } from "../state/state.js";
+import { checkRoomOffered } from "../store/markdown.js";
 import { outsideDetail } from "../store/outside-detail.js";
 import { Queue } from "../store/queue.js";
 import {
@@ -82,6 +83,7 @@ export class OwnedRoom {
   static open(store: Store, documentId: string, log: Log): Promise<OwnedRoom> {
     const file = new StoredFile(store, documentId);
     return file.lock(async () => {
+      await checkRoomOffered(store.source, store.state, documentId);
       const { owner } = (await store.state.rooms.status(documentId)) ?? {};
       if (isAlive(owner)) throw roomUnavailable(`Process ${owner?.pid} has this document open in a room already.`);
       const owned = await OwnedRoom.#take(store, file, log, Date.now());

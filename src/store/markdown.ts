@@ -44,6 +44,11 @@ export async function checkOffered(source: Source, state: State, id: string, wri
   if (kind === "missing" && !write && isMarkdown((await state.document(id)).head?.dialect)) throw markdownIsOff(id);
 }
 
+/** `checkOffered` before a room is opened, since one can be loaded from its journal without reading the document. */
+export async function checkRoomOffered(source: Source, state: State, id: string): Promise<void> {
+  if (!source.markdown && markdownExtension(id)) await checkOffered(source, state, id, !(await state.rooms.status(id)));
+}
+
 /** Throws unless `bytes`, saved over `base`, would be read back in the format of `dialect`. */
 export function checkFormatKept(
   source: Source,

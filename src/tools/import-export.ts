@@ -52,11 +52,13 @@ export const exportTool = defineTool({
     if (plain && format === "html") throw new UsageError("--plain is for Markdown only.", { path: "/plain" });
     const html = format === "html" ? await import("../markdown/export-html.js") : undefined;
     const { exportMarkdown } = await import("../markdown/export.js");
+    const { sourceOf } = await import("../formats/index.js");
     const warnings: Warning[] = [];
     const warn: Warn = (code, message, where) => warnings.push({ code, message, ...where });
-    const text = await (await ctx.handles()).look(ctx.caller(ctx), { documentId: id }, ({ doc, catalog }) =>
-      html ? html.exportHtml(doc, catalog, id, warn) : exportMarkdown(doc, catalog, !plain, warn),
-    );
+    const text = await (await ctx.handles()).look(ctx.caller(ctx), { documentId: id }, ({ doc, catalog }) => {
+      if (html) return html.exportHtml(doc, catalog, id, warn);
+      return catalog.rules.isMarkdown ? sourceOf(doc, doc.children(null)) : exportMarkdown(doc, catalog, !plain, warn);
+    });
     for (const { message, ...fields } of warnings) ctx.log(message, fields);
     return { documentId: id, format, text, warnings };
   },

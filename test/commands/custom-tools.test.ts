@@ -60,7 +60,7 @@ test("an inline tool's mark keeps only the attributes that it allows, escaped in
     run: apply,
     stored,
     agent,
-  } = editing({ title: "Old", blocks: [b("a", "paragraph", { text: "Press Enter" })] }, { manifest });
+  } = editing({ version: "1.10.1", blocks: [b("a", "paragraph", { text: "Press Enter" })] }, { manifest });
   const { warnings } = await apply(
     c("text.format", {
       id: "a",

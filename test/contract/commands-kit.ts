@@ -22,7 +22,7 @@ export const run = (text: string, marks?: object) => ({ text, ...(marks && { mar
 /** The same one-paragraph document in each dialect. */
 export const DIALECTS = {
   blok2: { blocks: [b("a", "paragraph", { text: [run("one two")] })] },
-  blok1: { title: "Old", blocks: [b("a", "paragraph", { text: "one two" })] },
+  blok1: { title: "Old", version: "1.10.1", blocks: [b("a", "paragraph", { text: "one two" })] },
   editorjs: { blocks: [b("a", "paragraph", { text: "one two" })] },
 };
 

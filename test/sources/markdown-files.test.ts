@@ -1,10 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { optionsOf } from "../../app/settings.js";
+import { openStore } from "../../app/store.js";
 import { query } from "../../scripts/services.mjs";
 import { FilesSource } from "../../sources/files/index.js";
+import { catalogs } from "../../src/dialects/index.js";
+import { OwnedRoom } from "../../src/owned-room/owned-room.js";
+import { closeStore } from "../../src/store/stored-file.js";
 import { Settings } from "../../src/toolkit/settings.js";
 import { type Agent, agent } from "../support/agent.js";
 import { cli } from "../support/cli.js";
@@ -13,7 +17,7 @@ import { command, type Folder, folder, type Loose } from "../support/folder.js";
 import { add, keptOf, repository, UNDO } from "../support/lifecycle.js";
 import { samples } from "../support/samples.js";
 import { endpointHost } from "../support/servers/endpoint.js";
-import { servePage } from "../support/servers/page.js";
+import { describeInBrowser, servePage, visit } from "../support/servers/page.js";
 import { putDocument, withPostgres } from "../support/servers/postgres.js";
 import { eventually, SECRET, serve } from "../support/servers/serve.js";
 
@@ -273,12 +277,29 @@ describe("serve", () => {
   });
 });
 
+describeInBrowser("the page", () => {
+  test("opens a name that its address spells in another normalisation", async () => {
+    const server = await servePage(folder({ ["café.md".normalize("NFD")]: TEXT }), { env: {} });
+    const page = await visit(server, "café.md".normalize("NFC"));
+    await page.getByText("south bed").waitFor();
+    expect(decodeURIComponent(page.url())).toContain("café.md".normalize("NFD"));
+  });
+});
+
 /** A source that holds `a.md` as Markdown, and `b.md` as blocks. `stored` gives what it holds under an id. */
 async function expectStrings(source: Loose, stored: (id: string) => unknown) {
   const place = folder();
   const [on, off] = [agent(place, { source, ...ON }), agent(place, { source })];
   expect([await found(off), await found(on), await found(off)]).toEqual([[], ["a.md"], []]);
   expect((await off.call("read", { documentId: "a.md" })).error.code).toBe("DOCUMENT_NOT_FOUND");
+  const openRoom = async (markdown: boolean) => {
+    const { store } = await openStore({ source, markdown, dataDir: place.dataDir }, {}, catalogs());
+    onTestFinished(() => closeStore(store));
+    await (await OwnedRoom.open(store, "a.md", () => {})).close();
+  };
+  // The first leaves a journal, from which the second could load the room.
+  await openRoom(true);
+  await expect(openRoom(false)).rejects.toMatchObject({ code: "DOCUMENT_NOT_FOUND" });
   expect([await dialectOf(on, "b.md"), await dialectOf(off, "b.md")]).toEqual(["blok2", "blok2"]);
   await on.run("a.md", EDIT);
   expect(await stored("a.md")).toBe(EDITED);
@@ -353,7 +374,7 @@ test("copy never replaces Markdown with blocks", async () => {
   expect([failed[0].code, readdirSync(to.dir), to.text("a.md")]).toEqual(["DATA_REJECTED", ["a.md"], TEXT]);
 });
 
-test("convert prints Markdown as blocks or makes a new document, and export gives its bytes", async () => {
+test("convert prints Markdown as blocks or makes a new document, and export gives its text", async () => {
   const place = folder({ "a.md": TEXT, taken: twoBlocks() });
   const run = (...args: string[]) => cli(args, place.env);
   const sow = [{ text: "Sow " }, { text: "peas", marks: { italic: true } }, { text: " in the south bed." }];
@@ -365,5 +386,6 @@ test("convert prints Markdown as blocks or makes a new document, and export give
     expect((await run("convert", "a.md", ...flags)).code, flags.join(" ")).toBeGreaterThan(1);
   expect([place.text("a.md"), place.json("taken")]).toEqual([TEXT, twoBlocks()]);
   expect(readdirSync(place.dir)).toEqual(["a.json", "a.md", "taken.json"]);
+  expect((await run("export", "a.md")).stdout).toBe(TEXT.slice(1));
   expect((await run("export", "a.md", "--format", "html")).stdout).toMatch(/<(em|i)>peas</);
 });

@@ -59,7 +59,7 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
       search: call({ query: z.string().min(1).max(200) }, ({ query }, caller) => handles.search(caller, query, 20)),
       create: call({ title: z.string().trim().min(1).max(200) }, ({ title }, caller) => create(options, caller, title)),
       ticket: call({ documentId, person, again: z.boolean().optional() }, async (args, caller) => {
-        const doc = args.documentId;
+        const doc = await handles.storedId(args.documentId);
         await checkAccess(authorize, caller, doc, false);
         // Skip the check on a reconnect: the page may hold typing, which the room accepts even if its file is missing
         // or broken.
@@ -68,6 +68,7 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
         return {
           ticket: await signTicket({ secret, user: `person:${principal}:${args.person.id}`, doc, write }),
           write,
+          documentId: doc,
         };
       }),
       activity: call({ documentId, limit: z.number().int().min(1).max(200), seen: id.optional() }, (args, caller) =>
