@@ -11,14 +11,24 @@ import type { Draft } from "../../src/plan/draft.js";
 /** The words that a read prints without their being in a block's data. */
 const NOTATION = "span color background marks note text subtitle href target page math html code embed json title sup";
 
+const MOST_WORDS = 8;
+
 /** The windows in which `find` may stand. All the other blocks lack one of its words. */
 export function windowsToSearch(draft: Draft, ids: readonly string[], find: string): Span[] {
-  const words = find.replace(new RegExp(BLOCK_TAG, "g"), " ").match(/\p{L}{2,}/gu) ?? [];
-  const telling = words.filter((word) => !NOTATION.includes(word));
-  const [longest] = telling.toSorted((a, b) => b.length - a.length);
-  if (longest === undefined) return [{ start: 0, end: ids.length }];
-  const hits = ids.flatMap((id, index) => (mayShow(draft, id, longest) ? [{ start: index, end: index + 1 }] : []));
-  return widened(draft, ids, hits, find.split("\n").length);
+  // Only the words of one line are sure to be in one block.
+  const lines = find.replace(new RegExp(BLOCK_TAG, "g"), " ").split("\n");
+  const [words = []] = lines.map(tellingWords).sort((a, b) => b.join().length - a.join().length);
+  if (words.length === 0) return [{ start: 0, end: ids.length }];
+  const hits = ids.flatMap((id, index) =>
+    words.every((word) => mayShow(draft, id, word)) ? [{ start: index, end: index + 1 }] : [],
+  );
+  return widened(draft, ids, hits, lines.length);
+}
+
+/** The longest words of a line that can only come from a block's data. A number does if it follows a word. */
+function tellingWords(line: string): string[] {
+  const words = [...new Set(line.match(/\p{L}{2,}|(?<=\p{L} )\d+/gu))].filter((word) => !NOTATION.includes(word));
+  return words.sort((a, b) => b.length - a.length).slice(0, MOST_WORDS);
 }
 
 /** Whether the Markdown of a block and its descendants may have the word. It errs on the side of yes. */

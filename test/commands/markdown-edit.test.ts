@@ -40,10 +40,10 @@ describe("the search", () => {
     ["peas {#b}\n```", ["peas {#b}\r\n```"]],
   ])("%j finds %j", (find, stretches) => expect(found(find)).toEqual(stretches));
 
-  test("only the blocks around a word of the stretch are rendered", () => {
-    const nodes = Array.from({ length: 1000 }, (_, at) => p(`b${at}`, at === 500 ? "Sow marrows" : "Sow peas"));
+  test("only the blocks around the words of the stretch are rendered", () => {
+    const nodes = Array.from({ length: 1000 }, (_, at) => p(`b${at}`, `Sow peas in row ${at}`));
     const draft = new Draft(readerOf(nodes), new Catalog(RULES.blok2));
-    expect(windowsToSearch(draft, draft.children(null), "Sow marrows")).toEqual([{ start: 499, end: 502 }]);
+    expect(windowsToSearch(draft, draft.children(null), "peas in row 500")).toEqual([{ start: 499, end: 502 }]);
   });
 });
 
