@@ -87,7 +87,7 @@ const MODELS = ["claude", "gpt", "gemini", "llama", "mistral", "deepseek", "qwen
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const FLUSH_MS = 2000;
 
-/** Only a name from the list comes out, whatever else the label says. */
+/** Reduces a label to one of the `known` names, so that no text of the caller's is reported. */
 function labelOf(text: string | undefined, known: string[]): string {
   const words = text
     ?.toLowerCase()
@@ -156,7 +156,7 @@ export class Analytics {
             : createHash("sha256").update(conversation).digest("hex").slice(0, 32),
         }),
     };
-    // After the answer has gone out.
+    // Capture on a later turn of the event loop, so that analytics never delays the answer.
     setImmediate(() => void this.#safely(() => this.#adapter.capture({ event: "mcp_tool_call", properties })));
   }
 

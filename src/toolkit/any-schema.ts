@@ -41,7 +41,7 @@ export function jsonSchema<T = Record<string, unknown>>(schema: JsonSchema): Sta
     );
     const { valid, errors } = (await validator).validate(JSON.parse(JSON.stringify(value ?? null)));
     if (valid) return { value };
-    // The others only say that something inside them failed.
+    // Leave out the errors of container keywords, which only repeat that a nested value failed.
     const causes = errors.filter(
       ({ keyword }) => !/^(properties|items|prefixItems|allOf|\$ref|additionalProperties)$/.test(keyword),
     );

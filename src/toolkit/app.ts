@@ -77,7 +77,7 @@ export function appWith<Context>(definition: AppDefinition<Context>, builtins: B
       if (IMPORTING in globalThis) throw new UsageError("it starts the app when it is imported.");
       // A reader that has seen enough, such as `head`, closes the pipe.
       process.stdout.on("error", () => {});
-      // Installed as `<name>-mcp` too, it is what a client starts with no arguments.
+      // A binary installed as `<name>-mcp` serves MCP when it gets no arguments, which is how clients start it.
       const serves = argv.length === 0 && basename(process.argv[1] ?? "").endsWith("-mcp");
       process.exitCode = await run(serves ? ["mcp"] : argv, process);
     },
@@ -102,7 +102,7 @@ async function dispatch<Context>(
   try {
     runtime = runtimeOf(definition);
   } catch (error) {
-    // Wrong settings are what doctor is for.
+    // `doctor` must still run when the settings are wrong, so that it can report them.
     if (rest.find((word) => !word.startsWith("-")) !== "doctor") throw error;
     runtime = runtimeOf((await import("./cli/doctor.js")).brokenApp(definition, error));
   }

@@ -12,7 +12,7 @@ import { type Secrets, TypedSecrets } from "./safety/secrets.js";
 import { addedInput, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, needsConfirm } from "./signature.js";
 import type { HandlerContext, Tool } from "./tool.js";
 
-/** What a call has shown of itself so far, for the audit log and analytics. */
+/** What is known of a call so far, for the audit log and analytics. */
 export interface Trace {
   subject?: string;
   summary?: string;
@@ -36,7 +36,7 @@ export interface CallRuntime<Context> {
   waiting<Ctx extends HandlerContext, T>(ctx: Ctx, work: (ctx: Ctx) => Promise<T>): Promise<T>;
 }
 
-/** One call of a tool that exists: the guard, then the handler. Both surfaces come through here. */
+/** Runs one call of a known tool: the safety guard, then the handler. MCP and the CLI both use it. */
 export async function runCall<Context>(
   runtime: CallRuntime<Context>,
   tool: Tool<Context>,
@@ -58,7 +58,7 @@ export async function runCall<Context>(
   const log: HandlerContext["log"] = (message, fields) => usual.log(typed.text(message), typed.mask(fields));
   const call = { ...usual, about, emit, log };
   const ctx = handlerContext(base, call);
-  // Whoever is asked to approve the call sees its arguments as they are.
+  // Mask only the app's own secrets here, since the person who approves the call must see its real arguments.
   const summary = tool.risk !== "read" || needsConfirm(tool) ? secrets.text(summaryOf(tool, args)) : undefined;
   trace.summary = summary && typed.text(summary);
   if (caller.dryRun) {
@@ -72,12 +72,12 @@ export async function runCall<Context>(
   }
   if (needsConfirm(tool)) {
     const asks = caller.surface === "cli" || (caller.canAsk === true && !runtime.modelConfirms);
-    // A tool's own `confirm` may be a word to type, which its schema and handler judge.
+    // Any truthy value counts: a tool may declare its own `confirm`, such as a word to type, and checks that itself.
     const claimed = Boolean(given.confirm) || caller.confirm === true;
     trace.confirmedBy = await confirm(summary ?? tool.title, args, { ...ctx, claimed, asks });
   }
 
-  // Asking after a job that writes may be how its end becomes known.
+  // Checking on a job that writes counts as a write, since the job may have changed data since the last check.
   const writes = (tool.statusOf ?? tool).risk !== "read" && runtime.outdatesCache(tool);
   const local = writes || tool.cache ? await runtime.localData() : undefined;
   const clearing = <T>(work: () => T | Promise<T>): T | Promise<T> => (writes && local ? local.write(work) : work());
@@ -102,7 +102,7 @@ export async function runCall<Context>(
     const id = statusOf
       ? String(await handle(ctx))
       : runtime.jobs.start(tool.name, call, (own) =>
-          // The call that collects a failure does not know these arguments.
+          // Mask the error now, since the later call that reports it does not know these arguments.
           handle(handlerContext(base, { ...call, ...own })).catch((error: unknown) =>
             Promise.reject(failed(error, tool, secrets, input).error),
           ),
@@ -139,7 +139,7 @@ async function argumentsOf<Context>(
 }
 
 function waitOf({ wait_seconds: seconds }: Record<string, unknown>, caller: Caller, background: boolean): number {
-  // A command's own process is all that keeps its background job alive.
+  // The CLI always waits for a background job, since the job would end with the process.
   if (caller.wait || (background && caller.surface === "cli")) return Number.POSITIVE_INFINITY;
   return 1000 * Math.min(typeof seconds === "number" ? seconds : DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS);
 }

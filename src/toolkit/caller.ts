@@ -10,9 +10,9 @@ export interface Caller
   timeoutMs?: number;
   /** The MCP client can put a question to a person. */
   canAsk?: boolean;
-  /** Whether the call has ended only to put one, and will come again with the answer. */
+  /** Whether the call ended only to ask a person a question, and will be sent again with the answer. */
   asked?(): boolean;
-  /** As `confirm: true` among the arguments. */
+  /** Has the same effect as `confirm: true` among the arguments. */
   confirm?: boolean;
   /** Validates and previews the call, and runs nothing. */
   dryRun?: boolean;

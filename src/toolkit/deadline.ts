@@ -3,7 +3,10 @@ import { ApiError, ToolError } from "./errors.js";
 /** How long a call that is told to stop may take to say how far it got. */
 const GRACE_MS = 1000;
 
-/** Runs `work` with a signal that also aborts after `ms`. Work that ignores it is answered for. */
+/**
+ * Runs `work` with a signal that also aborts after `ms`. If `work` ignores the signal, this rejects without waiting for
+ * it to end.
+ */
 export async function withDeadline<T>(
   signal: AbortSignal,
   ms: number | undefined,

@@ -1,4 +1,4 @@
-/** What a command line caller can branch on. */
+/** The CLI's exit codes, which scripts can branch on. */
 export const EXIT = {
   ok: 0,
   unexpected: 1,

@@ -1,6 +1,6 @@
 import type { HandlerContext } from "./tool.js";
 
-/** Shared by every copy of the toolkit. */
+/** A registered symbol, so that every loaded copy of the toolkit uses the same key. */
 const CALL = Symbol.for("coscribe.toolkit.call");
 
 /** An app whose own context has one of these names keeps its own. */
@@ -13,7 +13,7 @@ export function handlerContext<Context>(own: Context | undefined, call: HandlerC
   return ctx as Context & HandlerContext;
 }
 
-/** The toolkit's part of a handler's `ctx`, whatever the app's context has taken the place of. */
+/** The toolkit's own members of a handler's `ctx`, even where the app's context has members of the same names. */
 export function callOf(ctx: HandlerContext): HandlerContext {
   const call = (ctx as { [CALL]?: HandlerContext })[CALL];
   return call ? { ...call, signal: ctx.signal } : ctx;

@@ -39,7 +39,7 @@ export class Runtime<Context = object> {
   readonly jobs = new BackgroundJobs();
   analytics: Analytics | undefined;
   readonly #tools: Tool<Context>[];
-  /** The same, with those that a tool stands in for in its place. */
+  /** The same tools, with each one that stands in for others replaced by those others. */
   readonly #reached: Tool<Context>[];
   readonly #caches: boolean;
   /** The tools of the search surface, when that is on. */

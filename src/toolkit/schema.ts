@@ -72,7 +72,7 @@ function reword(issue: z.core.$ZodRawIssue): string | undefined {
 function explain(issue: z.core.$ZodIssue, base: PropertyKey[]): Problem[] {
   const path = [...base, ...issue.path];
   if (issue.code === "invalid_union") {
-    // Speak of the branch that the caller was evidently aiming at.
+    // Report the problems of the union's branch that the caller most likely meant.
     const [aimed] = issue.errors
       .filter((branch) => !branch.some((inner) => inner.path.length === 0 && !isUnknownKey(inner)))
       .sort((a, b) => a.length - b.length || Number(b.some(isMisspelling)) - Number(a.some(isMisspelling)));

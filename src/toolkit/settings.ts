@@ -16,7 +16,10 @@ export interface Setting {
   optional?: boolean;
   /** The value is a path, which `install` makes absolute. A function does so for a value that holds one. */
   path?: boolean | ((value: string) => string);
-  /** The flag is read only where the line serves MCP, so commands may have one of the same name. Looked up by variable. */
+  /**
+   * The flag is read only when serving MCP, so a command may have a flag of the same name. Look the value up by its
+   * variable.
+   */
   serving?: boolean;
 }
 

@@ -63,7 +63,7 @@ export abstract class SqliteFile {
   protected migrate(migrations: string[]): void {
     if (this.#version() === migrations.length) return;
     this.transaction(() => {
-      // Another process may have been first.
+      // Read the version again under the lock, since another process may have migrated the file meanwhile.
       const version = this.#version();
       if (version > migrations.length) throw this.tooNew(version);
       for (const migration of migrations.slice(version)) this.exec(migration);

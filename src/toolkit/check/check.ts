@@ -69,7 +69,7 @@ export async function checkApp<Context>(app: App<Context>, options: CheckOptions
       const mcp = await connect(app, { env: subject.env, era });
       lists.push(await mcp.listTools().finally(mcp.close));
     }
-    // The eras agree, or that is a fault of its own, so one list stands for both.
+    // Compare the commands with one era's list only, since `eraFaults` reports any difference between the eras.
     return [...eraFaults(lists), ...(await parityFaults(subject, lists[0] ?? []))];
   };
   const startup = async (path: string): Promise<Fault[]> =>
@@ -97,7 +97,7 @@ export async function checkApp<Context>(app: App<Context>, options: CheckOptions
     } catch (error) {
       faults.push([app.definition.name, `The check could not finish: ${messageOf(error)}`]);
     }
-    // Both eras may have met the same fault.
+    // Report a fault once, even if it was found in both protocol eras.
     const distinct = new Map(faults.map((fault) => [fault.join("\n"), fault]));
     for (const [at, message] of distinct.values()) findings.push({ check, level, subject: at, message });
     const result = faults.length === 0 ? "passed" : level === "error" ? "failed" : "warned";

@@ -88,7 +88,7 @@ async function loadApp<Context>(path: string): Promise<App<Context>> {
       throw new UsageError(messageOf(error), { hint });
     })
     .finally(() => Reflect.deleteProperty(globalThis, IMPORTING));
-  // It has its own copy of the toolkit, so only its shape tells what it is.
+  // Recognise the app by its shape, since the module may use another copy of the toolkit.
   const found = [exported.app, exported.default, ...Object.values(exported)].find(
     (value) => typeof Object(value).run === "function" && Object(value).definition,
   );

@@ -5,7 +5,7 @@ import type { Fault } from "./finding.js";
 import type { Subject } from "./subject.js";
 
 const DESCRIPTION_WORDS = 4;
-/** Codex leans on this much of a server's instructions. */
+/** Codex relies mainly on this many characters at the start of a server's instructions. */
 const LEAD_CHARS = 512;
 
 export function* nameFaults<Context>({ tools, builtins }: Subject<Context>): Iterable<Fault> {

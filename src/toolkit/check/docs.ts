@@ -45,7 +45,7 @@ async function markdownFiles(path: string): Promise<string[]> {
 }
 
 function problemsOf<Context>(subject: Subject<Context>, commands: Tool<Context>[], typed: string[]): string[] {
-  // Prose names a setting without its value, and examples stand in for one.
+  // Treat every setting's value as optional, since documents often name a flag without one.
   const settings = subject.settings.map(({ flag }) => ({ flag: flag?.replace(/<.*>/, "[value]"), description: "" }));
   const { rest } = readSettings(settings, typed, {}, (word) => word === "mcp");
   let start = 0;

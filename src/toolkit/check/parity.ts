@@ -24,7 +24,7 @@ export async function parityFaults<Context>(subject: Subject<Context>, listed: M
   return faults;
 }
 
-/** Flags that never get to the tool. */
+/** The tool's flags that never reach it, because the toolkit or a setting reads them first. */
 function* unreachable<Context>({ settings }: Subject<Context>, tool: Tool<Context>): Iterable<string> {
   const flags = flagsOf(tool);
   for (const { name, key } of flags) {
@@ -49,7 +49,7 @@ function* differences<Context>(tool: Tool<Context>, remote: McpTool): Iterable<s
       continue;
     }
     if (required.includes(key) !== needed) yield `${key} is required only ${needed ? "by the command" : "over MCP"}.`;
-    // `advertise` may say less of an argument, but nothing else.
+    // `advertise` may leave out a keyword of an argument, but may not change one.
     for (const keyword of ["type", "enum", "default"] as const) {
       const [here, there] = [schema[keyword], theirs[keyword]].map((value) => JSON.stringify(value));
       if (here && there && here !== there) yield `The ${keyword} of ${key} is ${there} over MCP and ${here} as a flag.`;

@@ -17,7 +17,7 @@ export function commands<Context>(cli: Cli<Context>): Tool<Context>[] {
     input: z.object({ brief: z.boolean().default(false).describe("Only the commands' names") }),
     risk: "read",
     standalone: true,
-    // It holds definitions, and no setting's value.
+    // Nothing needs masking: the result has definitions only, and no setting's value.
     verbatim: true,
     async handler({ brief }) {
       const tools = runtime.all("cli").filter((tool) => runtime.offers(tool));

@@ -1,7 +1,7 @@
 import { keepsData } from "../data/settings.js";
 import type { Builtin } from "./builtin.js";
 
-/** Each is loaded only when it is run. A tool of the app's with the same command wins. */
+/** The commands that every app has, each loaded only when it runs. An app's tool with the same command replaces it. */
 export const BUILTINS: Builtin[] = [
   { name: "which", summary: "Find the command for a task", load: () => import("./which.js") },
   { name: "schema", summary: "Print a command's JSON Schema", load: () => import("./schema.js") },

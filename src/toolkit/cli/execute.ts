@@ -63,7 +63,8 @@ export async function execute<Context>(
     const outcome = await (maxItems === undefined || caller.dryRun ? call(input) : whole(maxItems)).catch(
       (error: unknown) => failed(error, tool, runtime.secrets, input),
     );
-    // A tool's own error says how far the call got; what an abort throws says nothing.
+    // After Ctrl-C, keep a tool's own error, which says how far the call got. Replace a bare abort error with a clear
+    // one.
     return signal.aborted && outcome.error?.code === "INTERNAL" ? failed(interrupted(tool), tool) : outcome;
   };
   const tidy = (): void => {

@@ -43,7 +43,7 @@ export const SHARED_FLAGS: SharedFlag[] = [
 /** The shared flags that were typed, by name with dashes. A switch has the value "". */
 export type Options = Map<string, string>;
 
-/** Those that a command has. */
+/** The shared flags that apply to a tool's command. */
 export function sharedFlagsOf<Context>(tool: Tool<Context>, own: Flag[]): SharedFlag[] {
   return SHARED_FLAGS.filter(
     ({ name, appliesTo }) => (appliesTo?.(tool) ?? true) && !own.some((flag) => flag.name === name),

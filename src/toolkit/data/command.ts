@@ -65,7 +65,8 @@ export function commands<Context>({ runtime }: Cli<Context>): Tool<Context>[] {
       aliases: [`data sync ${tool.name}`],
       title: `Copy: ${tool.title}`,
       description: `Copy every page of ${tool.command}. With no filter, records that it no longer has are removed.`,
-      // As JSON Schema it fills in no defaults, which would pass for filters.
+      // Validate as plain JSON Schema, which fills in no defaults. A default would be mistaken for a filter that the
+      // user gave.
       input: jsonSchema<Record<string, unknown>>(ownInput(tool)),
       positional: tool.positional,
       ...syncing,
@@ -117,7 +118,7 @@ export function commands<Context>({ runtime }: Cli<Context>): Tool<Context>[] {
     async handler(args) {
       const local = await data();
       const records = await local.records(undefined);
-      // A copy may outlive its tool.
+      // Look among the stored copies, since the app may no longer have the tool that made one.
       const kept = records.lists().find(({ tool }) => tool === args.list?.replaceAll("-", "_"));
       const removed = records.clear(
         args.list === undefined ? undefined : (kept?.tool ?? lists.named(args.list, "cli").name),

@@ -95,14 +95,14 @@ export class LocalData<Context> {
     this.#file = undefined;
   }
 
-  /** Also with the cache off, since another process may have it on. */
+  /** Clears the cache even when caching is off here, since another process may have it on. */
   async #clear(): Promise<void> {
     if (!this.#file && !existsSync(this.path)) return;
     const cleared = await this.#trying(async () => clearResults(await this.file(), await this.account()));
     this.#stale = cleared === undefined;
   }
 
-  /** All else that may make the same arguments give another outcome. */
+  /** Everything besides the arguments that can change an outcome, for the cache key. */
   #circumstances({ render }: Tool<Context>, { identity, mayWrite, surface, colour }: Caller): unknown {
     const { app, settings, env, prefix, readOnly } = this.#host;
     const own = (app.settings ?? []).filter(({ secret }) => !secret).map((setting) => settings.list(nameOf(setting)));

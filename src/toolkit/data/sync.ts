@@ -33,7 +33,7 @@ export async function syncList<Context>(
   for await (const { outcome } of pages(tool, filters, call, { signal })) {
     const path = sync?.items ?? itemsPath(tool, outcome.data) ?? [paginate?.items ?? "result"].flat()[0] ?? "";
     const items = valueAt(outcome.data, path);
-    // Read as an empty list, this would remove every record.
+    // Treating a missing list as empty would remove every stored record.
     if (!Array.isArray(items)) {
       throw new ApiError(`The result of ${name} has no list at "${path}".`, {
         hint: "The tool's sync.items says where its records are.",

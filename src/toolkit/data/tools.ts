@@ -29,7 +29,7 @@ export class Lists<Context> {
     return this.#tools.filter((tool) => (tool.only ?? surface) === surface && !this.#runtime.refusalOf(tool, false));
   }
 
-  /** By tool name or command. */
+  /** Finds a list by its tool's name or its command. */
   named(name: string, surface: "mcp" | "cli"): Tool<Context> {
     const lists = this.offered(surface);
     const found = lists.find((tool) => tool.name === name || tool.command === name);
@@ -45,7 +45,9 @@ export class Lists<Context> {
     return syncList(this.#runtime, await (await this.#data()).records(ctx.identity), tool, filters, callOf(ctx));
   }
 
-  /** `searched` says how old each copy is, and shows one that was never made. */
+  /**
+   * Searches the local copies. The result's `searched` gives each copy's age, and lists those that were never synced.
+   */
   async search(
     { query, tool, limit }: { query: string; tool?: string; limit: number },
     { surface, identity }: HandlerContext,

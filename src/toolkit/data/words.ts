@@ -2,7 +2,7 @@
 const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}ー]";
 const CHARACTER = new RegExp(UNSPACED, "gu");
 const PIECE = new RegExp(`${UNSPACED}\\s*|(?:(?!${UNSPACED})\\S)+\\s*`, "gu");
-// Elsewhere a mark is part of the letter.
+// Accents are dropped only in these scripts. In others, a combining mark makes a different letter.
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{sc=Arabic}])\p{Mn}+/gu;
 const [SNIPPET_LEAD, SNIPPET_PIECES] = [5, 16];
 

@@ -9,7 +9,7 @@ export type Need = "read" | "write";
 
 /** Tells who an HTTP request is from. */
 export interface Authenticator {
-  /** A response is the refusal. */
+  /** Returns the caller's identity, or the response that refuses the request. */
   authenticate(request: Request): Promise<Identity | Response>;
   refuseScope(request: Request, need: Need): Response;
   /** Answers the routes that need no sign-in. */

@@ -53,7 +53,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
   let closing = false;
 
   const isEndpoint = (pathname: string): boolean => pathname.replace(/\/$/, "") === path.replace(/\/$/, "");
-  // Whoever may write may read.
+  // A write scope also allows reading.
   const grants = (identity: Identity | undefined, need: Need): boolean =>
     !identity || identity.scopes.some((scope) => scopes.write.includes(scope) || scopes[need].includes(scope));
 
@@ -75,7 +75,8 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     if (release instanceof Response) return release;
 
     const { headers } = request;
-    // Such a call needs no classifying, and the SDK ends it with its connection. Both show in the cost of a small one.
+    // A fast path: a single 2026 call needs no detection of its protocol, and the SDK cancels it when its connection
+    // closes.
     const plainlyModern =
       calls.length === 1 && calls[0] === body && headers.get("mcp-protocol-version") === "2026-07-28";
     const cancel = plainlyModern && session === null ? undefined : new AbortController();
@@ -121,7 +122,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     serves: (pathname: string): boolean =>
       isEndpoint(pathname) || pathname === "/health" || !!authenticator?.route?.(pathname),
     fetch(request: Request, { parsedBody }: { parsedBody?: unknown } = {}): Promise<Response> {
-      // A balancer's probe comes under whatever name it likes, and learns nothing.
+      // `/health` skips the Host check, since a load balancer may use any host name and the answer reveals nothing.
       if (request.url.endsWith("/health") && new URL(request.url).pathname === "/health") {
         return Promise.resolve(Response.json({ status: closing ? "stopping" : "ok" }, { status: closing ? 503 : 200 }));
       }
@@ -133,7 +134,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
       closing = true;
       await Promise.allSettled([...answering, runtime.idle()]);
       await runtime.idle();
-      // The last results are still on their way to their streams.
+      // Wait one turn of the event loop, so that the last results reach their streams before those close.
       await new Promise((resolve) => setImmediate(resolve));
       await Promise.all([modern.close(), legacy.close()]);
     },

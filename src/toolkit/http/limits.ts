@@ -12,7 +12,7 @@ export function rpcError(
   return Response.json({ jsonrpc: "2.0", id: null, error: { code, message } }, { status, headers });
 }
 
-/** Each principal's share of the server. */
+/** Limits each principal's requests a minute and calls in flight. */
 export class RateLimiter {
   readonly #concurrent: number;
   readonly #perMinute: number;

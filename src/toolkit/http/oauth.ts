@@ -45,7 +45,8 @@ export function oauthAuthenticator(
   const suffix = path.replace(/\/$/, "");
   const resource = URL.parse(audience);
   const pointers = (request: Request, scope: string[]): Record<string, string> => {
-    // Behind a proxy only the audience knows the public address; forwarded headers are anyone's to write.
+    // Take the public address from the audience. Behind a proxy the request's URL is wrong, and forwarded headers can
+    // be forged.
     const { origin } = resource && /^https?:$/.test(resource.protocol) ? resource : new URL(request.url);
     return { scope: scope.join(" "), resource_metadata: origin + WELL_KNOWN + suffix };
   };
@@ -88,7 +89,8 @@ export function oauthAuthenticator(
       }
     },
     refuseScope: (request: Request, need: Need): Response =>
-      // A client asks again for exactly the scopes named, so a writer must keep reading.
+      // A client asks for a new token with exactly the scopes named here, so name the read scope along with the write
+      // scope.
       challenge(
         403,
         "insufficient_scope",

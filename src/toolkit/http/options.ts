@@ -39,7 +39,9 @@ export interface HttpTransport {
 
 export interface HttpOptions extends HttpTransport {
   auth: Auth;
-  /** Any one of a list grants it; the first is the one asked for. */
+  /**
+   * The scopes that allow reading and writing. Any one in a list is enough, and clients are told to ask for the first.
+   */
   scopes: Record<"read" | "write", string[]>;
   /** The app vouches that all it serves is meant for everyone, so a public address needs no sign-in. */
   anonymous?: boolean;
@@ -133,7 +135,7 @@ export function parseAddress(listen: string): { host: string; hostname: string; 
   throw new UsageError(`--http needs host:port, such as ${DEFAULT_ADDRESS}, not ${JSON.stringify(listen)}.`);
 }
 
-/** Refuses at start-up what would be open to more people than was asked for. */
+/** Throws at start-up for options that would let in more callers than the operator intended. */
 export function checkHttp(options: HttpOptions): void {
   const { listen, auth, path, allowHosts = [], allowOrigins = [] } = options;
   if (listen !== undefined && !isLoopback(parseAddress(listen).hostname) && !options.public) {

@@ -24,13 +24,16 @@ interface Session {
   timer: NodeJS.Timeout;
 }
 
-/** The client's name, which a 2025 client gives only once, rides in its session id. So any instance knows it. */
+/** Reads the client's name from its session id. A 2025 client sends the name only once, and every instance needs it. */
 export function clientNameOf(request: Request): string | undefined {
   const encoded = request.headers.get(HEADER)?.split(".")[1];
   return encoded === undefined ? undefined : Buffer.from(encoded, "base64url").toString();
 }
 
-/** Whether a person could be asked when the session began. A model must not confirm for them once it is lost. */
+/**
+ * Whether the client could ask a person when its session began. If so, the model may not confirm in their place, even
+ * after the session is lost.
+ */
 export function couldAsk(request: Request): boolean {
   return request.headers.get(HEADER)?.endsWith(ASKS) ?? false;
 }
@@ -59,7 +62,7 @@ export class LegacySessions {
     }
     if (request.method === "DELETE") return new Response(null, { status: 200 });
     if (request.method !== "POST") return rpcError(405, "Method not allowed.", { allow: "POST, DELETE" });
-    // Accepting an answer that nothing here waits for would tell the person that it had counted.
+    // Refuse an answer that no call here is waiting for, or the person would believe that it had counted.
     if (isJSONRPCResultResponse(options.parsedBody)) return rpcError(404, LOST_ANSWER);
 
     const opening = isInitializeRequest(options.parsedBody) ? options.parsedBody.params : undefined;
@@ -90,7 +93,7 @@ export class LegacySessions {
 
   #keep(id: string, principal: string, transport: Transport): void {
     if (this.#sessions.size >= MAX_SESSIONS) {
-      // The caller's own oldest goes first, so that no one can push others out.
+      // Close the caller's own oldest session first, so that opening many sessions does not close those of others.
       const all = [...this.#sessions.values()];
       void (all.find((session) => session.principal === principal) ?? all[0])?.transport.close();
     }

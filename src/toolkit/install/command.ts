@@ -21,10 +21,11 @@ export function commands<Context>({ runtime, settings }: Cli<Context>): Tool<Con
     positional: ["client"],
     examples: [{ description: "See what Cursor would get", args: { client: "cursor", dryRun: true } }],
     risk: "write",
-    // --read-only is a setting to carry over.
+    // `install --read-only` must still run: it puts that flag in the client's entry.
     honoursReadOnly: true,
     standalone: true,
-    // A reference is named like the credential that it stands for. `install` masks the values itself.
+    // Automatic masking would hide variable references, which are named like credentials. `install` masks the real
+    // values itself.
     verbatim: true,
     handler: (options) => install(runtime, settings, options),
     render: describeInstall,

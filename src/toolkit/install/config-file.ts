@@ -6,7 +6,7 @@ import { isRecord } from "../results/dotted.js";
 import type { Format, Path } from "./format.js";
 
 const BOM = "\uFEFF";
-/** In place of a new value: the array loses its last item. */
+/** Used instead of a new value, to say that the array's last item is removed. */
 const SHORTER = Symbol();
 
 /** A client's settings as they were read. */

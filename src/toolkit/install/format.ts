@@ -14,7 +14,7 @@ export function lineEndOf(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
-/** The text less an array's item, its comma if it has one (else -1), and its line if nothing else is on it. */
+/** Removes an array's item from the text, with its comma (-1 if it has none), and its line if nothing else is on it. */
 export function without(text: string, [from, to]: [number, number], comma: number): string {
   const kept = (start: number, end: number): string =>
     comma >= start && comma < end ? text.slice(start, comma) + text.slice(comma + 1, end) : text.slice(start, end);

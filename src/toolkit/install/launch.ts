@@ -9,11 +9,13 @@ export interface Credential {
   variable: string;
   description: string;
   value: string | undefined;
-  /** --copy-env may write it down: the app declares it a secret. A password in a URL is not one. */
+  /**
+   * Whether --copy-env may write the value into the file. True for a declared secret, false for a password in a URL.
+   */
   copyable: boolean;
 }
 
-// Wider than a URL parser, to which a password with a bare / or # is something else.
+// Matches more than a URL parser would, since a parser misreads a password that has an unescaped / or #.
 const URL_CREDENTIAL = /:\/\/[^/]*:.+@|:\/\/.*[?&][\w-]*(password|secret|token|api[_-]?key)=/is;
 
 /** How a client starts the app with the settings that it has now. */
@@ -64,7 +66,7 @@ export function launchOf<Context>(
     if (inUrl && flag) notes.push(`${flag} holds a password, so the server reads its whole value from ${variable}.`);
     if (!secret && !flag && variable && given) variables[variable] = values.join(",");
     if (!flag) continue;
-    // A flag that stayed would win over the variable.
+    // Drop the old entry's flag if this run gives the setting, since the flag would override a new variable.
     const keeps = !given && before.typed(name);
     if (keeps) kept.push(flag);
     for (const value of keeps ? before.list(name) : secret ? [] : values) flags.push(wordsOf(setting, flag, value));

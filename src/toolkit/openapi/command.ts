@@ -51,7 +51,7 @@ export function openapiCommand<Context>(cli: Cli<Context>): Tool<Context> {
     risk: "read",
     standalone: true,
     verbatim: true,
-    // The time-out is for the calls that it serves.
+    // This command may run as a server, so it has no time-out of its own.
     timeoutMs: Number.POSITIVE_INFINITY,
     positional: ["file"],
     examples: [
@@ -62,7 +62,7 @@ export function openapiCommand<Context>(cli: Cli<Context>): Tool<Context> {
       },
     ],
     preview: ({ header, ...rest }) => ({ ...rest, header: header?.map((line) => line.replace(/:.*/s, ": …")) }),
-    // A server's stdout is the protocol's.
+    // Print nothing after serving, since stdout carries the protocol then.
     render: (result: Preview | undefined) => (result ? previewText(result) : []),
     async handler(args, { signal }): Promise<Preview | undefined> {
       if (args.serve) return void (await serve(cli, args, signal));
@@ -81,7 +81,7 @@ async function serve<Context>({ runtime, io }: Cli<Context>, args: Args, signal:
   const document = await readOpenAPI(args.file);
   const onSkip = (skipped: Skipped): void => runtime.log("skipped", { ...skipped });
   const tools = fromOpenAPI(document, { ...optionsOf(args), execute, onSkip });
-  // Under this program's name, so that its switches and HTTP settings hold.
+  // Serve under this program's name and prefix, so that its variables for switches and HTTP still apply.
   const { name, version, envPrefix } = runtime.app;
   const app = { name, version, envPrefix, title: titleOf(document), tools };
   signal.addEventListener("abort", () => io.stdin.destroy());

@@ -52,7 +52,7 @@ export function checked(document: unknown): Node {
   throw new UsageError(`Expected OpenAPI 3.0 or 3.1, not ${found}.`);
 }
 
-/** Of the parsed document, so that indentation, line ends and the choice of JSON or YAML do not count. */
+/** Hashes the parsed document, so that indentation, line ends and the choice of JSON or YAML do not count. */
 export function hashOf(document: object): string {
   return createHash("sha256").update(JSON.stringify(document)).digest("hex");
 }

@@ -7,7 +7,10 @@ import { type Routed, type Tool, toolkit } from "../tool.js";
 import { FITS } from "./filter.js";
 import { addressOf, finderOf, type Operation } from "./operations.js";
 
-/** Three tools that stand in for the operations' own. A call of one of those still meets its own guard. */
+/**
+ * Three tools that replace the tools of all operations. A call through them still passes the guard of the operation's
+ * own tool.
+ */
 export function dynamicTools<Context>(
   tools: Map<Operation, Tool<Context>>,
   api: string,
@@ -96,7 +99,7 @@ export function dynamicTools<Context>(
     standalone: true,
     writes: () => false,
     handler(args): never {
-      // A call of an operation that exists was routed to it, and does not get here.
+      // Only an unknown operation gets here, since a known one is routed to its own tool.
       throw unknown(args.operation);
     },
   });

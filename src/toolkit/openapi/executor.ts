@@ -8,7 +8,8 @@ import { encode } from "./styles.js";
 
 const MAX_REDIRECTS = 5;
 const MAX_RESPONSE_BYTES = 10 * 1024 * 1024;
-// Any other value that the app adds is taken for a credential. These would also be masked in ordinary results.
+// Names whose values are not credentials. Every other value that the app adds is masked wherever it appears in a
+// result.
 const HARMLESS =
   /^(accept(-\w+)?|content-type|user-agent|prefer|cache-control|(.*[-_])?(version|region|locale|(tenant|account|organization|org|project|workspace)([-_]?id)?))$/i;
 
@@ -46,7 +47,7 @@ export function httpExecutor<Context = object>(options: HttpExecutorOptions<Cont
   const checkSafe = (base: URL, values: [string, string][]): void => {
     if (!allowPlainHttp && values.some(isCredential)) checkPrivate(base);
   };
-  // What is known already is refused now, and not at the first call.
+  // Check the fixed headers and query now, so that a mistake shows at start-up instead of at the first call.
   const fixed = [options.headers, options.query].flatMap((given) =>
     typeof given === "object" ? entriesOf(given) : [],
   );
@@ -71,7 +72,7 @@ export function httpExecutor<Context = object>(options: HttpExecutorOptions<Cont
     }
     const { status, headers } = response;
     const location = status >= 300 && status < 400 ? headers.get("location") : null;
-    // A read is told where its answer is, and 303 says that a write is done. After any other redirect it is not.
+    // A redirected read, or a write answered with 303, succeeded. Any other redirect means that the write was not done.
     if (location && (isRead(request.method) || status === 303)) return { status, location };
     if (location) throw new ApiError(`The API answered ${status}, and its redirect to ${location} was not followed.`);
     if (status >= 300 && status !== 304) throw errorOf(response, bytes, callOf(ctx).secrets);
@@ -110,7 +111,7 @@ function secretsIn([name, value]: [string, string]): string[] {
   return [value, value.replace(/^[\w-]+ +/, "")];
 }
 
-/** The pairs that arguments gave, then the app's own, which take their names from them. */
+/** Joins the caller's `name=value` pairs and the app's own. Where a name is in both, the app's pair wins. */
 function overridden(given: string[], own: string[]): string[] {
   const nameOf = (pair: string): string => pair.replace(/(=|%5B).*/s, "").toLowerCase();
   const taken = new Set(own.map(nameOf));
@@ -128,7 +129,7 @@ function urlOf(base: URL, { path, query }: ApiRequest, own: [string, string][]):
 function headersOf(request: ApiRequest, own: [string, string][]): Headers {
   const headers = new Headers({ accept: "application/json, */*;q=0.5", ...request.headers });
   for (const [name, value] of own) {
-    // A form's type is not the app's to replace.
+    // The request's body decides its content type, so ignore one that the app sets.
     if (/^content-type$/i.test(name) && request.body !== undefined) continue;
     try {
       headers.set(name, value);

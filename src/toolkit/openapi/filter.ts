@@ -3,7 +3,10 @@ import { didYouMean } from "../nearest.js";
 import { snakeCase } from "./names.js";
 import { finderOf, METHODS, type Operation } from "./operations.js";
 
-/** Case never counts. An operation must fit each of the other lists that is given, unless `tools` names it. */
+/**
+ * Chooses operations, ignoring case. An operation is kept if `tools` names it, or if it fits every other list that is
+ * given.
+ */
 export interface OperationFilter {
   /** Tool names, `operationId`s, or `GET /pets/{id}`. */
   tools?: string[];

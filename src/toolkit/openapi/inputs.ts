@@ -12,10 +12,11 @@ const STYLES = {
 };
 type Place = keyof typeof STYLES;
 
-// The executor's to set. The last would turn a read into a write behind the guard's back.
+// Headers that only the executor may set. A method override would let a read tool write without passing the guard.
 const OWN_HEADER =
   /^(accept|content-(type|length)|(proxy-)?authorization|cookie|host|connection|transfer-encoding|upgrade|expect|x-(http-)?method(-override)?)$/i;
-// Arguments and flags that the toolkit reads itself. A further word here would rename the arguments of users' tools.
+// Arguments and flags that the toolkit reads itself. Adding a word here would rename arguments of existing users'
+// tools.
 const RESERVED = `confirm wait_seconds dry_run read_only help json compact http http_path public auth allow_origin
   allow_host rate_limit max_concurrent analytics`.split(/\s+/);
 const SPREADS = /^(type|properties|required|description|default|examples|deprecated|(min|max)Properties)$/;

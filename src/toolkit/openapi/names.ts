@@ -82,7 +82,7 @@ export function checkName(operation: Operation): void {
   });
 }
 
-/** Each step loses more than the one before, and is taken only while the name is too long. */
+/** Shortens a name to fit `room`. The steps run from the mildest to the harshest, and stop once it fits. */
 function shortened(name: string, room: number): string {
   const steps: ((words: string[]) => string[])[] = [
     (words): string[] => words.map((word) => SHORT.get(word) ?? word),
@@ -92,13 +92,13 @@ function shortened(name: string, room: number): string {
   let words = name.split("_");
   for (const step of steps) if (words.join("_").length > room) words = step(words);
   const over = (): boolean => words.join("_").length > room;
-  // The longest word loses a letter at a time, so that no more goes than must.
+  // Cut one letter at a time from the longest word, so that no more is removed than needed.
   while (over() && words.some((word) => word.length > MIN_WORD)) {
     const most = Math.max(...words.map((word) => word.length));
     const at = words.findLastIndex((word) => word.length === most);
     words[at] = words[at]?.slice(0, Math.min(most - 1, room)) ?? "";
   }
-  // The first words say what is done and the last to what, so the middle goes.
+  // Drop words from the middle, since the first ones name the action and the last ones its object.
   while (words.length > 2 && over()) words.splice(words.length >> 1, 1);
   return words.join("_");
 }

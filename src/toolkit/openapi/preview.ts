@@ -6,7 +6,7 @@ import { hashOf, titleOf } from "./document.js";
 import type { Skipped } from "./operations.js";
 import { type OpenAPIOptions, standIns, toolsByOperation } from "./tools.js";
 
-/** What a document becomes. */
+/** A summary of the tools that an OpenAPI document would give. */
 export interface Preview {
   title: string;
   sha256: string;

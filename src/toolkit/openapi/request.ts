@@ -90,7 +90,7 @@ function bodyOf(body: Body, args: Args): string | FormData | undefined {
   const form = new FormData();
   for (const [name, items] of fields) {
     const styled = isStyled(body.encoding[name]) && formField(name, items, body.encoding[name]);
-    // A part is not percent-encoded.
+    // Decode the styled pairs again, since the parts of a multipart form are not percent-encoded.
     const parts = styled ? new URLSearchParams(styled.join("&")) : [items].flat().map((item) => [name, plain(item)]);
     for (const [key = "", text = ""] of parts) form.append(key, text);
   }

@@ -3,7 +3,7 @@ import { isNode, listOf, type Node, resolved, target, textOf, Unsupported } from
 
 /** An object that lies behind more references than this is described, not spelled out. */
 const MAX_DEPTH = 3;
-/** Of one schema. A few lines of references or YAML aliases can stand for millions. */
+/** The most parts that one schema may expand to. A few lines of references or YAML aliases can expand to millions. */
 const MAX_PARTS = 50_000;
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
@@ -54,7 +54,7 @@ export class Schemas {
   #whole(node: Node, depth: number): JsonSchema {
     const own = this.#keywords(node, depth);
     if (typeof node.$ref !== "string" && !Array.isArray(node.allOf)) return this.#without(own, node);
-    // What a schema inherits is part of it, and lies no deeper.
+    // A reference in `allOf` is inheritance, not nesting, so it does not count towards the depth.
     const parts = listOf(node.allOf).map((part) => this.convert(part, isNode(part) && part.$ref ? depth - 1 : depth));
     if (typeof node.$ref === "string") parts.unshift(this.#referenced(node.$ref, depth + 1));
     const all = [...parts, own].reduce(this.#both);
@@ -94,7 +94,7 @@ export class Schemas {
     const inner = (child: unknown): JsonSchema => this.convert(child, depth);
     const each = (children: Node, keep: (name: string) => boolean): Record<string, JsonSchema> =>
       Object.fromEntries(Object.keys(children).flatMap((name) => (keep(name) ? [[name, inner(children[name])]] : [])));
-    /** Undefined unless it accepts just what the document's does. */
+    /** Converts a child schema. Undefined if the result would accept more than the original. */
     const exact = (child: unknown): JsonSchema | undefined => {
       const before = this.#loosened;
       const converted = inner(child);
@@ -131,7 +131,7 @@ export class Schemas {
         case "format":
           if (this.#forRequests && FORMAT.test(value)) schema.format = value;
           else if (!this.#forRequests && /^u?int64$/.test(value) && typesOf(schema).includes("integer")) {
-            // A result has the longest of these as strings.
+            // Allow strings too, since results give integers beyond 2^53 as strings.
             schema.type = [...new Set([...typesOf(schema), "string"])];
             this.#loosened++;
           } else if (value === "byte") schema.contentEncoding = "base64";
@@ -165,7 +165,7 @@ export class Schemas {
           schema[key] = inner(value);
           break;
         case "not": {
-          // The opposite of a looser schema would refuse valid values.
+          // Keep `not` only if its schema converts exactly: negating a loosened one would refuse valid values.
           const not = exact(value);
           if (not) schema.not = not;
           break;
@@ -264,7 +264,8 @@ export class Schemas {
         merged.type = shared.length === 1 ? shared[0] : shared;
       } else return { allOf: [first, second] };
     }
-    // A closed object that gains fields is what authors mean by this, though JSON Schema would refuse those fields.
+    // Strict JSON Schema would refuse the fields that `allOf` adds to a closed object. Authors mean to allow them, so
+    // count this as loosened.
     if (first.properties && second.properties && "additionalProperties" in merged) this.#loosened++;
     return merged;
   };
