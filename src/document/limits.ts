@@ -1,4 +1,4 @@
-import { badDocument } from "./errors.js";
+import { badDocument, CoscribeError } from "./errors.js";
 export const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
 export const MAX_BLOCKS = 200_000;
 export const MAX_BLOCK_DEPTH = 64;
@@ -21,5 +21,16 @@ export function checkSize(bytes: number): void {
   throw badDocument(`has at least ${bytes} bytes, past the limit of 64 MiB`, {
     reason: "limit",
     limit: MAX_DOCUMENT_BYTES,
+  });
+}
+
+/** Refuses a batch that would leave a document with `count` blocks, if that is too many. */
+export function checkBlockCount(count: number): void {
+  if (count > MAX_BLOCKS) throw pastLimit("200,000 blocks");
+}
+
+export function pastLimit(limit: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", `The batch would take the document past the limit of ${limit}.`, {
+    details: { reason: "limit" },
   });
 }

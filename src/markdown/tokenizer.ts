@@ -1,4 +1,5 @@
 import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
+import { checkBlockCount } from "../document/limits.js";
 import { findVisibleMarkup } from "./input/visible-markup.js";
 import { latexAt } from "./latex.js";
 import { attributesIn, TAG } from "./notation.js";
@@ -24,9 +25,18 @@ tokenizer.inline.ruler.before("escape", "latex", latex);
 tokenizer.inline.ruler.after("escape", "math", math);
 tokenizer.inline.ruler.before("autolink", "tag", tag);
 addTagRules(tokenizer, lineAt);
+tokenizer.block.ruler.before("too_deep", "too_many", tooMany);
 
 function lineAt(state: StateBlock, line: number): string {
   return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]).trimEnd();
+}
+
+/** Reads nothing. It stops the parse once there are more paragraphs and headings than a document can hold. */
+function tooMany({ level, tokens, env }: StateBlock): boolean {
+  if (level > 0 || !/^(paragraph|heading)_close$/.test(tokens.at(-1)?.type ?? "")) return false;
+  env.textBlocks = Number(env.textBlocks ?? 0) + 1;
+  checkBlockCount(Number(env.textBlocks));
+  return false;
 }
 
 function tooDeep(state: StateBlock, line: number): boolean {

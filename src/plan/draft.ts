@@ -1,9 +1,9 @@
 import type { Catalog } from "../document/catalog.js";
 import { type BlockChange, type Changes, placeFinder, type SpellingChange } from "../document/changes.js";
 import type { DialectRules } from "../document/dialect.js";
-import { CoscribeError, type Warn, type Warning } from "../document/errors.js";
+import type { CoscribeError, Warn, Warning } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, keysOf, own } from "../document/json.js";
-import { MAX_BLOCK_DEPTH, MAX_BLOCKS } from "../document/limits.js";
+import { checkBlockCount, MAX_BLOCK_DEPTH, pastLimit } from "../document/limits.js";
 import { editsBetween } from "../document/merge/edits.js";
 import {
   ancestors,
@@ -118,7 +118,7 @@ export class Draft implements Reader {
   };
 
   add(block: Block, after: string | null): void {
-    if (++this.size > MAX_BLOCKS) throw pastLimit("200,000 blocks");
+    checkBlockCount(++this.size);
     this.#blocks.set(block.id, block);
     this.#children.set(block.id, new Siblings([], this.#onPass));
     this.#link(block, after);
@@ -270,10 +270,4 @@ export class Draft implements Reader {
     this.#siblings(parent).remove(id);
     this.#placed.set(id, this.commandIndex);
   }
-}
-
-function pastLimit(limit: string): CoscribeError {
-  return new CoscribeError("INVALID_ARGS", `The batch would take the document past the limit of ${limit}.`, {
-    details: { reason: "limit" },
-  });
 }

@@ -3,6 +3,7 @@ import type { BlockType } from "../document/block-type.js";
 import { builtInType } from "../document/dialect.js";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
 import type { JsonObject } from "../document/json.js";
+import { checkBlockCount } from "../document/limits.js";
 import { ancestors, type BlockNode, newBlockId } from "../document/model.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { newData, withoutNulls } from "./data.js";
@@ -33,6 +34,8 @@ export function requireType(draft: Draft, name: string, path: string): BlockType
 
 /** Inserts a run of blocks with their children, and returns the ids of the top ones. */
 export function insertNodes(draft: Draft, nodes: BlockNode[], spot: Spot, options: InsertOptions = {}): string[] {
+  // Count first: inserting blocks one by one until the limit is reached takes many seconds.
+  checkBlockCount(draft.size + countOf(nodes));
   let { after } = spot;
   return nodes.map((node, index) => {
     after = insertNode(
@@ -43,6 +46,10 @@ export function insertNodes(draft: Draft, nodes: BlockNode[], spot: Spot, option
     );
     return after;
   });
+}
+
+function countOf(nodes: BlockNode[]): number {
+  return nodes.reduce((sum, { children }) => sum + 1 + (children ? countOf(children) : 0), 0);
 }
 
 /** Validates a block and its children, inserts them, and returns its id. */

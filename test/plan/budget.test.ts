@@ -1,7 +1,9 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { defineCommand } from "../../index.js";
+import { tokenizer } from "../../src/markdown/tokenizer.js";
 import { Budget } from "../../src/plan/budget.js";
+import { Draft } from "../../src/plan/draft.js";
 import { agent, editing } from "../support/agent.js";
 import { BIN, connect } from "../support/binary.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
@@ -80,6 +82,30 @@ describe("under a heap of 1 GB", () => {
   });
 });
 
+describe("Markdown with more blocks than a document holds", () => {
+  async function refuse(markdown: string) {
+    const { place, attempt } = editing({ blocks: [p("a", "Sow")] });
+    const before = place.text("doc");
+    const [added, parsed] = [vi.spyOn(Draft.prototype, "add"), vi.spyOn(tokenizer.inline, "parse")];
+    onTestFinished(() => void vi.restoreAllMocks());
+    expect((await attempt(c("markdown.insert", { markdown }))).error).toMatchObject({
+      code: "INVALID_ARGS",
+      message: "The batch would take the document past the limit of 200,000 blocks.",
+      details: { reason: "limit" },
+    });
+    expect(place.text("doc")).toBe(before);
+    return { added: added.mock.calls.length, parsed: parsed.mock.calls.length };
+  }
+
+  test("is refused before the text of any paragraph is parsed", async () => {
+    expect(await refuse("Sow\n\n".repeat(300_000))).toEqual({ added: 0, parsed: 0 });
+  });
+
+  test("is refused before any block is added, also if it only just passes the limit", async () => {
+    expect(await refuse("***\n".repeat(200_000))).toEqual({ added: 0, parsed: 0 });
+  });
+});
+
 describe("a host's command", () => {
   const own = (run: Loose) => ({
     commands: [defineCommand({ name: "own.run", summary: "Runs.", args: z.object({}), run })],
@@ -105,7 +131,7 @@ describe("a host's command", () => {
   });
 });
 
-test("no budget counts an undo, a redo, a restore or an accepted proposal", async ({ onTestFinished }) => {
+test("no budget counts an undo, a redo, a restore or an accepted proposal", async () => {
   const { place, agent: one, run, undo, redo } = editing({ blocks: [p("a", "Sow"), p("b", "Reap")] });
   const [{ version }] = (await run(c("history.versions"))).results[0].versions;
   await run(c("block.delete", { id: "a" }));
