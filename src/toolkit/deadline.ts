@@ -4,8 +4,8 @@ import { ApiError, ToolError } from "./errors.js";
 const GRACE_MS = 1000;
 
 /**
- * Runs `work` with a signal that also aborts after `ms`. If `work` ignores the signal, this rejects without waiting for
- * it to end.
+ * Runs `work` with a signal that also aborts after `ms`. If `work` ignores the signal, this rejects after a short
+ * grace period.
  */
 export async function withDeadline<T>(
   signal: AbortSignal,

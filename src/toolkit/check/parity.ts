@@ -24,7 +24,7 @@ export async function parityFaults<Context>(subject: Subject<Context>, listed: M
   return faults;
 }
 
-/** The tool's flags that never reach it, because the toolkit or a setting reads them first. */
+/** The tool's flags that never reach it, because another argument or a setting has the same flag. */
 function* unreachable<Context>({ settings }: Subject<Context>, tool: Tool<Context>): Iterable<string> {
   const flags = flagsOf(tool);
   for (const { name, key } of flags) {
