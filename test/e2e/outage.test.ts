@@ -6,10 +6,12 @@ import { command, folder, type Loose, p } from "../support/folder.js";
 import { gate, hostedBinary, send, toolCall } from "../support/servers/http.js";
 import { documentIn, putDocument, withOwnPostgres } from "../support/servers/postgres.js";
 
-const [CLIENTS, WRITES, DOCUMENTS] = [20, 2000, 8];
+const [CLIENTS, DOCUMENTS] = [20, 8];
+// The short form has the same faults, with fewer writes between them.
+const WRITES = process.env.COSCRIBE_LONG ? 2000 : 500;
 
 withOwnPostgres((server) => {
-  test("2,000 keyed writes land exactly once while instances are killed and Postgres restarts", async () => {
+  test("keyed writes land exactly once while instances are killed and Postgres restarts", async () => {
     const url = await server().database();
     const check = join(folder().root, "allow.mjs");
     writeFileSync(check, "export default async () => true;");
@@ -30,9 +32,14 @@ withOwnPostgres((server) => {
 
     const errors: Loose[] = [];
     const refused = gate();
-    const kill = async (at: number) => {
-      await instances[at]?.stop("SIGKILL");
-      instances[at] = await start();
+    const restarts: Promise<void>[] = [];
+    const kill = (at: number) => {
+      // An instance that is still starting after its last kill is killed once it is up.
+      restarts[at] = Promise.resolve(restarts[at]).then(async () => {
+        await instances[at]?.stop("SIGKILL");
+        instances[at] = await start();
+      });
+      return restarts[at];
     };
     const restart = async () => {
       await server().stop();
@@ -40,11 +47,11 @@ withOwnPostgres((server) => {
       await server().start();
     };
     const plan = new Map([
-      [300, () => kill(0)],
-      [700, () => kill(1)],
-      [1000, restart],
-      [1400, () => kill(2)],
-      [1700, () => kill(0)],
+      [(WRITES * 15) / 100, () => kill(0)],
+      [(WRITES * 35) / 100, () => kill(1)],
+      [(WRITES * 50) / 100, restart],
+      [(WRITES * 70) / 100, () => kill(2)],
+      [(WRITES * 85) / 100, () => kill(0)],
     ]);
     const faults: unknown[] = [];
     const batches = new Set<string>();

@@ -7,7 +7,7 @@ import { everything } from "../support/everything.js";
 import { command as c, type Folder, folder, type Loose, p } from "../support/folder.js";
 import { gate } from "../support/servers/http.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
-import { eventually, serve } from "../support/servers/serve.js";
+import { eventually, serveInProcess } from "../support/servers/serve.js";
 
 const doc = { blocks: [p("a", "Sow"), { id: "link", type: "page", data: { pageId: "diary" } }] };
 const diary = { title: "Diary", blocks: [] };
@@ -36,7 +36,7 @@ function uploader(meanwhile: () => unknown = () => {}) {
 describe.each(["stored", "live"])("%s", (mode) => {
   async function start(documents: Record<string, unknown> = { doc, diary }) {
     const place = folder(documents);
-    if (mode === "live") await serve(place);
+    if (mode === "live") await serveInProcess(place);
     return place;
   }
 
@@ -83,7 +83,7 @@ describe.each(["stored", "live"])("%s", (mode) => {
 
 test("a stored write to a document that a room owns uploads nothing", async () => {
   const place = folder({ doc });
-  await serve(place);
+  await serveInProcess(place);
   await agent(place).run("doc", [c("doc.setTitle", { title: "Open" })]);
   const { files, uploads } = uploader();
   const one = agent(place, { uploads });

@@ -18,7 +18,7 @@ import { pick, randomCommand, seeded } from "../support/random-commands.js";
 import { isRefusal } from "../support/refusal.js";
 import { samples } from "../support/samples.js";
 import { CATALOGS } from "../support/servers/memory-room.js";
-import { eventually, person, relay, SECRET, serve } from "../support/servers/serve.js";
+import { eventually, person, relay, SECRET, serveInProcess } from "../support/servers/serve.js";
 
 // COSCRIBE_TEST_RUNS=20 searches twenty times as long.
 const scale = Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
@@ -83,7 +83,7 @@ describe.each(JSON_DIALECTS)(
 
     test.each(Array.from({ length: scale }, (_, seed) => seed + 1000))("in a room, seed %i", async (seed) => {
       const { place, states } = await randomHistory(dialect, seed);
-      await serve(place);
+      await serveInProcess(place);
       const one = agent(place);
       expect((await one.call("open", { documentId: "doc" })).mode).toBe("live");
       await expectVersions(one, states);
@@ -252,7 +252,7 @@ describe("the log", () => {
 
   test("shows a live batch once, between the typing of the people around it", async () => {
     const place = folder({ doc: notes });
-    const server = await serve(place);
+    const server = await serveInProcess(place);
     const [one, ada, bo] = [agent(place), await person(server, "doc"), await person(server, "doc", { user: "bo" })];
     ada.provider.awareness.setLocalStateField("user", { name: "Ada" });
     ada.type("a", " in March");

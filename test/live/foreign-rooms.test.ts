@@ -13,7 +13,7 @@ import { cli } from "../support/cli.js";
 import { command, folder, type Loose } from "../support/folder.js";
 import { hocuspocus, joining, visitor } from "../support/servers/hocuspocus.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
-import { eventually, SECRET, serve } from "../support/servers/serve.js";
+import { eventually, SECRET, serveInProcess } from "../support/servers/serve.js";
 
 const insert = [command("markdown.insert", { markdown: "Water" })];
 const read = (one: Agent, documentId: string) => one.call("read", { documentId });
@@ -144,7 +144,7 @@ test("a stock y-websocket server's room is refused once another editor has writt
 
 test("`coscribe serve` tells a misspelt id from an empty document, also one that is stored later", async () => {
   const docs = folder({ empty: { blocks: [] } });
-  const { port } = await serve(docs);
+  const { port } = await serveInProcess(docs);
   const one = agent(folder(), { ...joining(port), sync: { url: `ws://127.0.0.1:${port}/sync` } });
   await expectTold(one);
   docs.write("emtpy", { blocks: [] });

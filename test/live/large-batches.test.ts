@@ -13,7 +13,7 @@ import { reviewer } from "../support/reviewer.js";
 import { hocuspocus, joining, visitor } from "../support/servers/hocuspocus.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
 import { ScriptedRoom } from "../support/servers/scripted-room.js";
-import { eventually, person, relay, SECRET, serve, ticketFor } from "../support/servers/serve.js";
+import { eventually, person, relay, SECRET, serveInProcess, ticketFor } from "../support/servers/serve.js";
 import { member, wire } from "../support/servers/wire.js";
 
 const MIB = 2 ** 20;
@@ -47,7 +47,7 @@ function shrinkHistory() {
 describe("in a room of serve", () => {
   test("deleting 1.3 MB is undone, redone and restored, each as one update that a stock client gets", async () => {
     const docs = folder({ doc: large() });
-    const server = await serve(docs);
+    const server = await serveInProcess(docs);
     const [one, ada] = [agent(docs), await person(server, "doc")];
     const seen: number[] = [];
     ada.ydoc.on("update", () => seen.push(blocksIn(ada.ydoc)));
@@ -61,7 +61,7 @@ describe("in a room of serve", () => {
 
   test("a proposal of 1.3 MB is accepted", async () => {
     const docs = folder({ doc: large() });
-    const server = await serve(docs);
+    const server = await serveInProcess(docs);
     const { proposalId } = await agent(docs).run("doc", [c("block.duplicate", { id: "tabs" })], { propose: {} });
     expect((await (await reviewer(docs)).accept(proposalId)).delivery.durable).toBe(true);
     await server.stop();
@@ -77,10 +77,11 @@ describe("in a room of serve", () => {
 
   test("the version before a batch of over 20,000 blocks is restored after its write-back", async () => {
     const docs = folder({ doc: JSON.stringify(large(20_001, 8)) });
-    const server = await serve(docs);
+    const server = await serveInProcess(docs);
     const one = agent(docs);
     await one.run("doc", clear);
-    await eventually(() => expect(docs.text("doc").length).toBeLessThan(1000));
+    await server.room("doc")?.flush();
+    expect(docs.text("doc").length).toBeLessThan(1000);
     await eventually(async () => expect((await versionsOf(one)).length).toBe(2));
     await one.run("doc", [c("history.restore", { version: (await versionsOf(one))[1] })]);
     await server.stop();

@@ -15,7 +15,16 @@ import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { CATALOGS } from "../support/servers/memory-room.js";
 import { proxy } from "../support/servers/proxy.js";
 import { ScriptedRoom } from "../support/servers/scripted-room.js";
-import { eventually, person, plainText, relay, SECRET, serve, sharedText } from "../support/servers/serve.js";
+import {
+  eventually,
+  person,
+  plainText,
+  relay,
+  SECRET,
+  serve,
+  serveInProcess,
+  sharedText,
+} from "../support/servers/serve.js";
 
 const notes = { blocks: [p("a", "Sow peas"), p("b", "Water them")] };
 const append = (text: string) => [c("text.insert", { id: "a", at: { after: "peas" }, text })];
@@ -86,7 +95,7 @@ describe("with coscribe serve", () => {
 
   test("typing elsewhere survives a write from an older revision; in the same block it is STALE", async () => {
     const place = folder({ notes });
-    const ada = await person(await serve(place), "notes");
+    const ada = await person(await serveInProcess(place), "notes");
     const [reader, writer] = [agent(place), agent(place)];
     const { revision } = await reader.call("read", { documentId: "notes" });
     ada.type("b", " daily");
@@ -105,7 +114,7 @@ describe("with coscribe serve", () => {
 
   test("a batch is undone from a new process after two people typed, and only that batch goes", async () => {
     const place = folder({ notes });
-    const server = await serve(place);
+    const server = await serveInProcess(place);
     const [ada, bo] = [await person(server, "notes"), await person(server, "notes", { user: "bo" })];
     const written = await runBinary(
       ["execute", "notes", "--json", "--commands", JSON.stringify(append(" and beans"))],
@@ -135,7 +144,7 @@ describe("with coscribe serve", () => {
     expect(place.text("notes")).toContain("Sow peas live");
     expect((await one.run("notes", [c("history.undo")])).delivery.savedVersion).not.toBeNull();
     expect(await textOf(one)).toBe("Sow peas");
-    await serve(place);
+    await serveInProcess(place);
     expect((await one.run("notes", [c("history.redo")])).delivery.serverSequence).not.toBeNull();
     expect(await textOf(one)).toBe("Sow peas live");
   });

@@ -9,7 +9,7 @@ import { BIN, connect } from "../support/binary.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { owning } from "../support/owned-room.js";
 import { reviewer } from "../support/reviewer.js";
-import { eventually, person, serve } from "../support/servers/serve.js";
+import { eventually, person, serveInProcess } from "../support/servers/serve.js";
 
 const append = (id: string, after: string, text: string) => command("text.insert", { id, text, at: { after } });
 const garden = () => folder({ doc: { title: "Garden", blocks: [p("a", "Sow"), p("b", "Water"), p("c", "Weed")] } });
@@ -28,7 +28,7 @@ async function following(place = garden(), options = {}) {
 describe.each(["stored", "live"])("following a %s document", (mode) => {
   const start = async () => {
     const place = garden();
-    if (mode === "live") await serve(place);
+    if (mode === "live") await serveInProcess(place);
     return following(place);
   };
 
@@ -82,7 +82,7 @@ test("a wait hears an editor save the file, and a person type in a room that ope
   );
   expect((await saved).changes).toMatchObject([{ blockId: "a", after: "Sow rye", author: { id: "bo" } }]);
 
-  const ada = await person(await serve(place), "doc");
+  const ada = await person(await serveInProcess(place), "doc");
   ada.provider.awareness.setLocalStateField("user", { name: "Ada" });
   expect((await next()).changes).toEqual([]);
   const typed = next(50);

@@ -7,7 +7,7 @@ import { BIN } from "../support/binary.js";
 import { cli } from "../support/cli.js";
 import { farApart, manyBlocks } from "../support/diffs.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
-import { eventually, serve } from "../support/servers/serve.js";
+import { eventually, serveInProcess } from "../support/servers/serve.js";
 
 const marked = (text: string) => text.match(/\[-.*?-\]|\{\+.*?\+\}/g);
 
@@ -75,7 +75,7 @@ test("the terminal shows details, and counts a change of several rows once", asy
 describe.each(["stored", "live"])("doc_changes, %s", (mode) => {
   test("next gives the rest of the same diff, in any process and whatever is written meanwhile", async () => {
     const place = folder({ doc: manyBlocks.document });
-    if (mode === "live") await serve(place);
+    if (mode === "live") await serveInProcess(place);
     const [ai, other] = [agent(place), agent(place, {}, "other")];
     const { cursor } = await ai.call("changes", { documentId: "doc" });
     await other.run("doc", manyBlocks.commands);

@@ -4,7 +4,7 @@ import { connect } from "../support/binary.js";
 import { cli } from "../support/cli.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { reviewer } from "../support/reviewer.js";
-import { eventually, person, serve } from "../support/servers/serve.js";
+import { eventually, person, serveInProcess } from "../support/servers/serve.js";
 import { replace, viewOf } from "../support/views.js";
 
 const beans = command("text.replace", { id: "a", range: { find: "peas" }, with: "beans" });
@@ -170,7 +170,7 @@ test("with --review an agent can only propose, and the command line shows, accep
 
 test("in a room, accepting keeps what a person has typed since", async () => {
   const place = folder({ doc: { blocks: [p("a", "Sow peas early")] } });
-  const ada = await person(await serve(place), "doc");
+  const ada = await person(await serveInProcess(place), "doc");
   const ai = agent(place);
   const { proposalId } = await ai.run("doc", [beans], { propose: {} });
   ada.type("a", " in March");

@@ -10,7 +10,7 @@ import { type Folder, folder, type Loose, p } from "../support/folder.js";
 import { add, DIALECTS, documentOf, keptOf, repository, strandedIn, textsIn, UNDO } from "../support/lifecycle.js";
 import { reviewer } from "../support/reviewer.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
-import { eventually, serve } from "../support/servers/serve.js";
+import { eventually, serveInProcess } from "../support/servers/serve.js";
 
 const GARDEN = ["Sow peas early", "Water at dawn", "Rake the bed"];
 const EDITED = [...GARDEN, "Weed"];
@@ -41,9 +41,14 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
   /** Under the server, the batch is most likely not yet in the file when a test goes on. */
   async function start(dialect: Dialect = "blok2", others: Record<string, unknown> = {}) {
     const docs = folder({ d: documentOf(GARDEN, dialect), ...others });
-    if (mode === "served") await serve(docs);
+    const server = mode === "served" ? await serveInProcess(docs) : undefined;
     const one = agent(docs);
-    const holds = (id: string, texts: string[]) => eventually(() => expect(textsIn(docs.json(id))).toEqual(texts));
+    /** Does not wait for the timer of the write-back. */
+    const holds = (id: string, texts: string[]) =>
+      eventually(async () => {
+        await server?.room(id)?.flush();
+        expect(textsIn(docs.json(id))).toEqual(texts);
+      });
     /** A room learns of an outside change at its next look. */
     const reads = (id: string, texts: string[]) =>
       eventually(async () => expect((await one.content(id)).blocks.map(({ text }: Loose) => text)).toEqual(texts));
@@ -243,23 +248,20 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
     await holds("archive", EDITED);
   });
 
-  // The clock of a server in another process cannot be moved.
-  test.each(mode === "stored" ? [0, -3_600_000] : [0])(
-    "is not taken for a copy that was there all along (clock moved by %i ms)",
-    async (ms) => {
-      const docs = folder({ d: documentOf(GARDEN) });
-      copyFileSync(docs.path("d"), docs.path("copy"));
-      await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
-      if (mode === "served") await serve(docs);
-      const now = Date.now.bind(Date);
-      onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
-      const one = agent(docs);
-      await one.run("d", add("Mulch"), { propose: {} });
-      rmSync(docs.path("d"));
-      await one.content("copy");
-      expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
-    },
-  );
+  // A server would refuse the agent's ticket, since its check of the time does not use `Date.now`.
+  test.each(mode === "stored" ? [0, -3_600_000] : [0])("is not taken for a copy that was there all along (clock moved by %i ms)", async (ms) => {
+    const docs = folder({ d: documentOf(GARDEN) });
+    copyFileSync(docs.path("d"), docs.path("copy"));
+    await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
+    if (mode === "served") await serveInProcess(docs);
+    const now = Date.now.bind(Date);
+    onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
+    const one = agent(docs);
+    await one.run("d", add("Mulch"), { propose: {} });
+    rmSync(docs.path("d"));
+    await one.content("copy");
+    expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
+  });
 
   test("and another keep their own histories when their files are swapped", async () => {
     const { docs, one, holds, expectContinued } = await start("blok2", { e: documentOf(OTHER) });
@@ -301,10 +303,14 @@ withPostgres((server) => {
       for (const id of ["d", "copy"]) await putDocument(url, id, documentOf(GARDEN));
       const docs = folder();
       docs.env.COSCRIBE_SOURCE = url;
-      if (mode === "served") await serve(docs);
+      const source = { kind: "postgres", url } as const;
+      const rooms = mode === "served" ? await serveInProcess(docs, { source }) : undefined;
       const holds = (id: string, texts: string[]) =>
-        eventually(async () => expect(textsIn(await documentIn(url, id))).toEqual(texts));
-      return { url, env: docs.env, one: agent(docs, { source: { kind: "postgres", url } }), holds };
+        eventually(async () => {
+          await rooms?.room(id)?.flush();
+          expect(textsIn(await documentIn(url, id))).toEqual(texts);
+        });
+      return { url, env: docs.env, one: agent(docs, { source }), holds };
     }
 
     test("is followed when its id changes, and leaves nothing to a new row", async () => {

@@ -5,10 +5,13 @@ import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
+import type { ServerOptions } from "../../../app/options.js";
 import { openStore } from "../../../app/store.js";
 import { catalogs } from "../../../src/dialects/index.js";
+import { claimSource } from "../../../src/relay/announcement.js";
 import { type RelayOptions, startRelay } from "../../../src/relay/index.js";
 import { signTicket } from "../../../src/room/protocol/tickets.js";
+import { closeStore } from "../../../src/store/stored-file.js";
 import { BIN } from "../binary.js";
 import type { Folder, Loose } from "../folder.js";
 
@@ -39,7 +42,32 @@ export async function relay(docs: Folder, options: Partial<RelayOptions> = {}) {
   return { ...server, store, logs };
 }
 
-/** `coscribe serve` from the built binary, on a free port unless one is given. */
+/** A room server in this process that agents on the folder find and join, as they do `coscribe serve`. */
+export async function serveInProcess(docs: Folder, options: ServerOptions = {}) {
+  const { store, prefix } = await openStore(
+    { source: { kind: "files", dir: docs.dir }, dataDir: docs.dataDir, ...options },
+    {},
+    catalogs(),
+  );
+  const claim = claimSource(prefix);
+  const server = await startRelay({ store, secret: SECRET, log() {} });
+  claim.announce({ pid: process.pid, url: server.url, key: SECRET, secretGiven: true });
+  let stopped: Promise<void> | undefined;
+  const stop = () => {
+    stopped ??= server.close().finally(() => {
+      claim.release();
+      return closeStore(store);
+    });
+    return stopped;
+  };
+  onTestFinished(stop);
+  return { ...server, stop };
+}
+
+/**
+ * `coscribe serve` from the built binary, on a free port unless one is given. Unless the process itself matters, use
+ * `serveInProcess`, which starts many times faster.
+ */
 export async function serve(
   docs: Folder,
   { port = 0, args = [] as string[], env = { COSCRIBE_SECRET: SECRET } as Record<string, string> } = {},
