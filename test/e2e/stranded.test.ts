@@ -24,7 +24,7 @@ import {
 } from "../support/lifecycle.js";
 import { connection, describeInBrowser, seriousViolations, servePage, visit } from "../support/servers/page.js";
 import { documentIn, putDocument, withPostgres } from "../support/servers/postgres.js";
-import { eventually, person, SECRET, serve } from "../support/servers/serve.js";
+import { eventually, person, SECRET, serve, serveInProcess } from "../support/servers/serve.js";
 
 const GARDEN = ["Sow peas early", "Water at dawn"];
 const BEANS = ["Sow beans early", "Water at dawn"];
@@ -33,14 +33,14 @@ const ref = expect.stringMatching(/^[0-9a-f]{8}$/);
 type Server = Awaited<ReturnType<typeof serve>>;
 
 /** An agent on another machine. */
-const remote = ({ port }: Server) =>
+const remote = ({ port }: { port: number }) =>
   agent(folder(), {
     source: undefined,
     sync: { url: `ws://127.0.0.1:${port}/sync` },
     tickets: { kind: "secret", secret: SECRET },
   });
-const health = async ({ url }: Server): Promise<Loose> => (await fetch(`${url}/health`)).json();
-const whenPaused = (server: Server, count = 1) =>
+const health = async ({ url }: { url: string }): Promise<Loose> => (await fetch(`${url}/health`)).json();
+const whenPaused = (server: { url: string }, count = 1) =>
   eventually(async () => expect((await health(server)).paused).toBe(count));
 const holds = (docs: Folder, id: string, texts: string[]) =>
   eventually(() => expect(textsIn(docs.json(id))).toEqual(texts));
@@ -48,9 +48,9 @@ const lastLine = (server: Server) => JSON.parse(server.stderr().trim().split("\n
 const recover = async (docs: Folder, ...args: string[]) => (await cli(["recover", ...args, "--json"], docs.env)).json();
 
 /** `d` has been deleted under a server, whose room has turned its peas into beans. */
-async function strand(dialect: Dialect = "blok2") {
+async function strand<S extends { port: number }>(start: (docs: Folder) => Promise<S>, dialect: Dialect = "blok2") {
   const docs = folder({ d: documentOf(GARDEN, dialect) });
-  const server = await serve(docs);
+  const server = await start(docs);
   const one = remote(server);
   const [{ id }] = (await one.content("d")).blocks;
   rmSync(docs.path("d"));
@@ -60,7 +60,7 @@ async function strand(dialect: Dialect = "blok2") {
 
 describe("when a room cannot write back", () => {
   test("a deleted file is told to the writer, by doctor and at exit", async () => {
-    const { docs, server, result } = await strand();
+    const { docs, server, result } = await strand(serve);
     expect(result.warnings).toEqual(notSaving(GONE));
     expect((await agent(docs).attempt("d", add("Weed"))).error?.code).toBe("DOCUMENT_NOT_FOUND");
     const found = {
@@ -76,7 +76,7 @@ describe("when a room cannot write back", () => {
   });
 
   test("the warning ends when the file is back, and the server exits content", async () => {
-    const { docs, server, one } = await strand();
+    const { docs, server, one } = await strand(serve);
     docs.write("d", documentOf(GARDEN));
     expect((await one.run("d", add("Weed"))).warnings ?? []).toEqual([]);
     expect((await roomEditsCheck(docs.env)).status).toBe("ok");
@@ -127,7 +127,7 @@ describe("when a room cannot write back", () => {
   );
 
   test("doctor tells a closed room's cause as it is now, and writes nothing", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serveInProcess);
     await server.stop();
     const cause = async () => (await roomEditsCheck(docs.env)).detail.split('"d": ')[1];
     docs.write("d", "<<<");
@@ -142,10 +142,10 @@ describe("when a room cannot write back", () => {
   });
 
   test("/health counts a closed room's edits until they are recovered, and an open room once", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serveInProcess);
     expect(await health(server)).toEqual({ status: "ok", rooms: 1, paused: 1 });
     await server.stop();
-    const next = await serve(docs);
+    const next = await serveInProcess(docs);
     expect(await health(next)).toEqual({ status: "ok", rooms: 0, paused: 1 });
     await recover(docs, "d", "--to", "kept");
     expect(await health(next)).toEqual({ status: "ok", rooms: 0, paused: 0 });
@@ -191,7 +191,7 @@ describe("when a room cannot write back", () => {
 
 describe("recover", () => {
   test.each(DIALECTS)("saves a whole room as a new document (%s)", async (dialect) => {
-    const { docs, server } = await strand(dialect);
+    const { docs, server } = await strand(serveInProcess, dialect);
     await server.stop();
     const [listed] = await strandedIn(docs.env);
     expect(listed).toEqual({ ref, documentId: "d", reason: GONE });
@@ -206,7 +206,7 @@ describe("recover", () => {
   });
 
   test.each(["d", "kept"])("saves to %s while the server runs", async (to) => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serve);
     expect(await recover(docs, "d", "--to", to)).toEqual({ ref, savedTo: to });
     await agent(docs).run(to, add("Weed"));
     expect([await server.stop(), readdirSync(docs.dir)]).toEqual([0, [`${to}.json`]]);
@@ -220,10 +220,11 @@ describe("recover", () => {
       docs.write(id, documentOf(texts));
       await agent(docs).content(id);
     }
-    const server = await serve(docs);
+    const server = await serveInProcess(docs);
     const ada = await person(server, "d");
     rmSync(docs.path("d"));
     ada.type("Sow", "snow ", 4);
+    await whenPaused(server);
     await eventually(async () => expect(await strandedIn(docs.env)).toHaveLength(1));
     ada.leave();
     return { docs, server };
@@ -262,7 +263,7 @@ describe("recover", () => {
   });
 
   test("tells the documents of one id apart by their refs", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serveInProcess);
     await agent(docs).run("d", add("Second"), { create: true });
     await holds(docs, "d", ["Second"]);
     const one = remote(server);
@@ -277,7 +278,7 @@ describe("recover", () => {
   });
 
   test("discards only when told twice, and in read-only mode only lists", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serveInProcess);
     await server.stop();
     const codeOf = async (...args: string[]) => (await recover(docs, ...args)).error?.code;
     expect([
@@ -307,7 +308,7 @@ describe("recover", () => {
   });
 
   test("--from looks into the state of a folder that is still there", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serveInProcess);
     await server.stop();
     const next = folder();
     next.env.COSCRIBE_DATA_DIR = docs.dataDir;
@@ -370,7 +371,7 @@ describe("when the data folder is deleted", () => {
   });
 
   test("a deleted document's edits still do not reach the next one of its id", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serve);
     rmSync(docs.dataDir, { recursive: true });
     await restarted(docs);
     docs.write("d", documentOf(["Invoice for March"]));
@@ -381,7 +382,7 @@ describe("when the data folder is deleted", () => {
   });
 
   test("a server that is stopped at once still keeps the edits that no file has", async () => {
-    const { docs, server } = await strand();
+    const { docs, server } = await strand(serve);
     rmSync(docs.dataDir, { recursive: true });
     expect(await server.stop()).toBe(5);
     await recover(docs, "d", "--to", "kept");

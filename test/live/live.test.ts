@@ -161,7 +161,12 @@ describe("with a sync service", () => {
     await eventually(() => expect(ada.text("a")).toBe("Sow peas1"));
 
     wire.cut();
-    const cut = await one.run("notes", append("2"), { idempotencyKey: "k" });
+    const giveUp = new AbortController();
+    const batch = { documentId: "notes", commands: append("2"), idempotencyKey: "k" };
+    const answer = one.call("execute", batch, giveUp.signal);
+    await eventually(async () => expect(await textOf(one)).toBe("Sow peas21"));
+    giveUp.abort();
+    const cut = await answer;
     expect(cut.delivery).toEqual({ durable: false, pending: true, serverSequence: null, savedVersion: null });
     wire.mend();
     const again = await one.run("notes", append("2"), { idempotencyKey: "k" });

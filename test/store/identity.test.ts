@@ -249,19 +249,22 @@ describe.each(["stored", "served"])("a %s document", (mode) => {
   });
 
   // A server would refuse the agent's ticket, since its check of the time does not use `Date.now`.
-  test.each(mode === "stored" ? [0, -3_600_000] : [0])("is not taken for a copy that was there all along (clock moved by %i ms)", async (ms) => {
-    const docs = folder({ d: documentOf(GARDEN) });
-    copyFileSync(docs.path("d"), docs.path("copy"));
-    await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
-    if (mode === "served") await serveInProcess(docs);
-    const now = Date.now.bind(Date);
-    onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
-    const one = agent(docs);
-    await one.run("d", add("Mulch"), { propose: {} });
-    rmSync(docs.path("d"));
-    await one.content("copy");
-    expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
-  });
+  test.each(mode === "stored" ? [0, -3_600_000] : [0])(
+    "is not taken for a copy that was there all along (clock moved by %i ms)",
+    async (ms) => {
+      const docs = folder({ d: documentOf(GARDEN) });
+      copyFileSync(docs.path("d"), docs.path("copy"));
+      await eventually(() => expect(Date.now()).toBeGreaterThan(statSync(docs.path("copy")).ctimeMs + 50));
+      if (mode === "served") await serveInProcess(docs);
+      const now = Date.now.bind(Date);
+      onTestFinished(vi.spyOn(Date, "now").mockImplementation(() => now() + ms).mockRestore);
+      const one = agent(docs);
+      await one.run("d", add("Mulch"), { propose: {} });
+      rmSync(docs.path("d"));
+      await one.content("copy");
+      expect(await keptOf(docs.env, "copy")).toEqual(NOTHING);
+    },
+  );
 
   test("and another keep their own histories when their files are swapped", async () => {
     const { docs, one, holds, expectContinued } = await start("blok2", { e: documentOf(OTHER) });

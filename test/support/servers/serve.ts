@@ -22,8 +22,21 @@ export interface Server {
   port: number;
 }
 
-/** Waits until an assertion holds. */
-export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+/** Waits until an assertion holds. The pauses grow, so that a long wait does not keep a core busy with checks. */
+export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
+  let [failures, skips] = [0, 0];
+  let last: unknown;
+  const checkWhenDue = async () => {
+    if (skips-- > 0) throw last;
+    try {
+      return await check();
+    } catch (error) {
+      [last, skips] = [error, Math.min(9, failures++ >> 1)];
+      throw error;
+    }
+  };
+  return vi.waitFor(checkWhenDue, { timeout: 20_000, interval: 10 });
+}
 
 /** A room server in this process, on a free port. It does not announce itself. */
 export async function relay(docs: Folder, options: Partial<RelayOptions> = {}) {
