@@ -35,12 +35,11 @@ export async function saveStranded(
     return mergeInto(handles, caller, edits, documentId);
   }
   const bytes = edits.bytes();
-  // Retire the missing document first, since its room may still be open and would forbid the write.
-  if (head.gone) await file.vacate(head);
-  await new OpenStoredDocument(store, documentId).replace(saved.dialect, (_, exists) => {
+  const create = (_: unknown, exists: boolean): Buffer => {
     if (exists) throw documentChanged();
     return bytes;
-  });
+  };
+  await new OpenStoredDocument(store, documentId).replace(saved.dialect, create, head.gone ? head : undefined);
 }
 
 async function mergeInto(handles: Handles, caller: Caller, edits: UnsavedEdits, documentId: string): Promise<void> {

@@ -25,13 +25,15 @@ import {
   type Snapshot,
   UNDELIVERED,
 } from "../request/open-document.js";
-import type { Entry, Retry } from "../state/state.js";
+import type { Entry, Head, Retry } from "../state/state.js";
 import { Queue } from "../store/queue.js";
 import { isAlive, ownedByRoom } from "../store/room-owner.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
 
 /** The most times that a batch is planned, when the document keeps changing between reading and saving. */
 const ATTEMPTS = 5;
+
+type Replaced = { revision: string; savedVersion: string | null };
 
 /** A stored document: every batch is planned against what is stored now, and saved before it is answered. */
 export class OpenStoredDocument implements OpenDocument {
@@ -75,20 +77,19 @@ export class OpenStoredDocument implements OpenDocument {
 
   /**
    * Saves the bytes that `rewrite` returns, unless they are `doc.bytes` itself. If `dialect` differs from the
-   * document's, earlier batches can no longer be undone.
+   * document's, earlier batches can no longer be undone. `gone` is the head of a missing document to retire first,
+   * since its open room would forbid the write. That happens under the same lock, so no server opens a new room between.
    */
-  replace(
-    dialect: Dialect,
-    rewrite: (doc: DocumentFile, exists: boolean) => Buffer,
-  ): Promise<{ revision: string; savedVersion: string | null }> {
-    return this.#retrying(true, async (loaded) => {
+  replace(dialect: Dialect, rewrite: (doc: DocumentFile, exists: boolean) => Buffer, gone?: Head): Promise<Replaced> {
+    const attempt = async (loaded: Loaded): Promise<Replaced | undefined> => {
       const bytes = rewrite(loaded.doc, loaded.stored !== null);
       const entry: Entry = { kind: "outside", time: Date.now(), dialect, changes: null };
       const next = (): DocumentFile => openFile(bytes, this.#store.catalogs[dialect]);
       const saved =
         bytes === loaded.doc.bytes ? loaded : await this.#file.save(loaded, { bytes, patch: [], entry }, next);
       return saved && { revision: this.#file.revisionOf(saved.head), savedVersion: saved.stored?.version ?? null };
-    });
+    };
+    return this.#retrying(true, attempt, gone);
   }
 
   /** Saves the document empty, unless it exists. */
@@ -106,8 +107,11 @@ export class OpenStoredDocument implements OpenDocument {
     return { unsavedBatches: 0, hostRecordLags: false };
   }
 
-  #retrying<T>(locks: boolean, attempt: (loaded: Loaded) => Promise<T | undefined>): Promise<T> {
-    const once = async (): Promise<T | undefined> => attempt(await this.#current(locks));
+  #retrying<T>(locks: boolean, attempt: (loaded: Loaded) => Promise<T | undefined>, gone?: Head): Promise<T> {
+    const once = async (): Promise<T | undefined> => {
+      if (gone) await this.#file.vacate(gone);
+      return attempt(await this.#current(locks));
+    };
     return this.#queue.run(async () => {
       for (let count = 0; count < ATTEMPTS; count++) {
         const result = await (locks ? this.#file.lock(once) : once());
