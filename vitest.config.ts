@@ -2,18 +2,18 @@ import { defineConfig } from "vitest/config";
 
 /** What `npm run test:quick` runs: the main tests of the core, with no browser, cluster or simulation. */
 const QUICK = [
-  "test/{contract,dialects,document,owned-room,room,tools}/**/*.test.ts",
+  "test/{contract,dialects,owned-room,room}/**/*.test.ts",
   "test/commands/commands.test.ts",
   "test/engine/{commit-rules,handles}.test.ts",
-  "test/formats/{choose-dialect,foreign-files}.test.ts",
+  "test/formats/foreign-files.test.ts",
   "test/history/undo.test.ts",
   "test/markdown/{markdown,notation,syntax}.test.ts",
   "test/project/docs.test.ts",
   "test/read/reading.test.ts",
   "test/review/proposals.test.ts",
-  "test/search/search.test.ts",
   "test/sources/files.test.ts",
   "test/toolkit/{approval,cli,results,toolkit}.test.ts",
+  "test/tools/import-export.test.ts",
 ];
 
 export default defineConfig(({ mode }) => ({
