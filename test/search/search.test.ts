@@ -266,7 +266,7 @@ describe("the index", () => {
     file.exec(
       "DELETE FROM settings WHERE name = 'search'; UPDATE entries SET body = json_remove(body, '$.batch.author')",
     );
-    file.exec("ALTER TABLE rooms DROP paused; PRAGMA user_version = 1");
+    file.exec("ALTER TABLE rooms DROP paused; ALTER TABLE room_bases DROP pins; PRAGMA user_version = 1");
     file.close();
     const version = () => {
       const db = new Sqlite(
@@ -360,7 +360,8 @@ test.skipIf(!corpus)(
     const place = folder();
     const one = agent(place);
     const sections = new Map<string, string[]>();
-    for (const [name, markdown] of corpusFiles("markdown")) {
+    for (const [file, markdown] of corpusFiles("markdown")) {
+      const name = file.replace(/\.md$/, "");
       await one.run(name, [command("markdown.insert", { markdown })], { create: true });
       for (const { id, data } of place.json(name).blocks.filter(({ type }: Loose) => type === "header")) {
         const text = data.text.map((segment: Loose) => segment.text ?? "").join("");
