@@ -9,7 +9,8 @@ import type { Draft } from "../../src/plan/draft.js";
 // A "window" is a range of indexes in a list of sibling blocks. Only the windows around a match are rendered and parsed.
 
 /** The words that a read prints without their being in a block's data. */
-const NOTATION = "span color background marks note text subtitle href target page math html code embed json title sup";
+const NOTATION =
+  "span color background marks note text subtitle href target page math html code embed json title sup br";
 
 const MOST_WORDS = 8;
 

@@ -97,7 +97,7 @@ describe.each(JSON_DIALECTS)("in %s", (dialect) => {
         );
       },
     );
-    await fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 20), endOnFailure: true });
+    await fc.assert(property, { seed: 3, numRuns: 20, endOnFailure: true });
   });
 });
 
@@ -122,6 +122,13 @@ test("a proposed edit waits, and is accepted beside what a person wrote since", 
   place.edit("doc", (document) => Object.assign(document.blocks[0], p("a", "Sow kale in March")));
   await (await reviewer(place)).accept(proposalId);
   expect((await content()).blocks.map(({ text }) => text)).toEqual(["Sow kale in April", "Feed daily"]);
+});
+
+test("each word of the notation can be found", async () => {
+  const marked = '<span color="red" background="blue">a</span> <note text="b" subtitle="c">d</note> <sub>e</sub>';
+  const { attempt, view } = await documentOf(`${marked}\n\n## f<br>g <sup>h</sup>\n\n\`\`\`js title="i"\nj\n\`\`\``);
+  for (const word of new Set(untagged(await view()).match(/[a-z]{2,}/g)))
+    expect((await attempt(change(word, word, { all: true }))).ok, word).toBe(true);
 });
 
 test("an anchor is added to a heading that keeps its id", async () => {
