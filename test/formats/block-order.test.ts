@@ -29,6 +29,21 @@ test.each([
   expect(doc.place.text("doc")).toBe(text);
 });
 
+test.each(["block.delete", "text.delete"])(
+  "a twin that was given its id loses it again, also after %s of it is undone",
+  async (name) => {
+    const twin = { type: "paragraph", data: { text: "Same" } };
+    const doc = editing({ blocks: [twin, twin, twin] });
+    const text = doc.place.text("doc");
+    const ids = (await doc.content()).blocks.map(({ id }) => id);
+    await doc.run(command("block.delete", { id: ids[0] }));
+    await doc.run(command(name, { id: ids[2], ...(name === "text.delete" && { range: "all" }) }));
+    await doc.run(command("block.insert", { type: "delimiter" }));
+    for (let left = 3; left > 0; left--) await doc.undo();
+    expect(doc.place.text("doc")).toBe(text);
+  },
+);
+
 test.each([
   ["deleting the first", (ids: string[]) => command("block.delete", { id: ids[0] })],
   ["moving the first", (ids: string[]) => command("block.move", { id: ids[0], position: "end" })],

@@ -67,7 +67,7 @@ describe.each(files)("$name", ({ name, text, dialect }) => {
     const { place, attempt, undo, content } = editing(text);
     const random = seeded(files.findIndex((file) => file.name === name));
     const from = [...generators, ...generators, ...actionGenerators];
-    const earlier: string[] = [];
+    const earlier: [text: string, step: string][] = [];
     for (let tries = 0; earlier.length < EDITS && tries < EDITS * 20; tries++) {
       const [old, rows] = [place.text("doc"), (await content()).blocks];
       const step = randomCommand({ random, rows, dialect }, from);
@@ -76,7 +76,7 @@ describe.each(files)("$name", ({ name, text, dialect }) => {
       expect(result.error?.code, why).not.toBe("TOOL_ACTION_FAILED");
       if (!result.ok) expect(now, why).toBe(old);
       if (now === old) continue;
-      earlier.push(old);
+      earlier.push([old, why]);
 
       // A block with no id of its own has the one of its row. Such files are flat, so rows and blocks are in one order.
       const ids = sources(old).map((source, at) => (dialect === "editorjs" ? rows[at].id : nameOf(source)));
@@ -103,9 +103,9 @@ describe.each(files)("$name", ({ name, text, dialect }) => {
       }
     }
     expect(earlier).toHaveLength(EDITS);
-    for (const old of earlier.reverse()) {
+    for (const [old, why] of earlier.reverse()) {
       await undo();
-      expect(place.text("doc")).toBe(old);
+      expect(place.text("doc"), why).toBe(old);
     }
   });
 

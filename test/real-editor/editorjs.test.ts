@@ -57,7 +57,10 @@ const LISTS: Record<Setup, object[]> = {
 };
 
 /** For the commands whose own example does not fit these documents. */
-const OWN_EXAMPLES = { "block.update": { id: "intro", data: { text: "Sow kale" } } };
+const OWN_EXAMPLES = {
+  "block.update": { id: "intro", data: { text: "Sow kale" } },
+  "markdown.edit": { find: "early", with: "*late*, ~~not early~~" },
+};
 
 const insert = (type: string, data: object) => command("block.insert", { id: "new", type, data });
 const update = (id: string, data: object) => command("block.update", { id, data });

@@ -89,11 +89,11 @@ export class JsonFile implements DocumentFile {
       if (block) rewrites.set(block.id, this.#rewrite(block, next));
     }
     const order = parents.size > 0 ? storedOrder(this.#index, next, changes) : this.#index.entries;
-    const stated = new Map(Object.entries(this.pins?.stated ?? {}).filter(([id]) => next.get(id)));
+    const stated = new Map(Object.entries(this.pins?.stated ?? {}));
     if (changes.blocks.some(({ before, moved }) => !before || moved)) this.#unpinIds(stated, rewrites, next);
     const derivesIds = this.#derivesIds || [...rewrites.values()].some((rewrite) => rewrite.name !== undefined);
     if (derivesIds) this.#pinIds(order, rewrites, next, stated);
-    const pins = stated.size > 0 ? { stated: Object.fromEntries([...stated].slice(0, MAX_STATED)) } : undefined;
+    const pins = stated.size > 0 ? { stated: Object.fromEntries([...stated].slice(-MAX_STATED)) } : undefined;
 
     const shell = changes.page.length > 0 ? this.#shell(changes) : undefined;
     const out = new PatchWriter();
@@ -153,11 +153,14 @@ export class JsonFile implements DocumentFile {
   /** Takes back the ids that earlier saves wrote down, as a block that returns may make them needless. `#pinIds` decides. */
   #unpinIds(stated: Stated, rewrites: Map<string, Rewrite>, next: Reader): void {
     for (const [id, was] of stated) {
-      const { block, stored } = rewrites.get(id) ?? this.#rewrite(next.get(id) as Block, next);
+      const block = next.get(id);
+      const stored = block && (rewrites.get(id) ?? this.#rewrite(block, next)).stored;
+      // A block that is gone or edited keeps its note, since an undo may bring it back as it was.
+      if (!block || !stored || !id.startsWith(contentName(stored))) continue;
+      stated.delete(id);
       const original = { ...stored, id: was ?? undefined };
       rewrites.set(id, { block, stored: original, name: contentName(stored), repeats: statedId(original) });
     }
-    stated.clear();
   }
 
   /** Stores an explicit id in each block whose derived id would otherwise be different, and notes that in `stated`. */
