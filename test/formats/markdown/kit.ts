@@ -37,7 +37,11 @@ export function markdownFile(text: string, name = "doc.md") {
     id: (words: string) => said(file).find(({ data }) => JSON.stringify(data).includes(words))?.id as string,
     async run(...given: object[]) {
       const batch = parseBatch(given, commands);
-      const plan = planBatch(new Draft(file, catalog), batch, await prepareBatch(batch, {} as never));
+      const plan = planBatch(
+        new Draft(file, catalog),
+        batch,
+        await prepareBatch(batch, { cutPages: async () => [] } as never),
+      );
       const planned = said(plan.draft);
       return {
         planned,
