@@ -252,6 +252,13 @@ const UNDO: Case[] = [
     { b: "two", d: "four" },
   ],
   ["the added word swapped with its neighbour", "a red fox", append("fox", " cub"), "a red cub fox", "a red fox"],
+  [
+    "the added sign joined on with its one word",
+    { z: "We meet", a: "Monday" },
+    append("Monday", "?"),
+    { z: "We meet next Monday?" },
+    CONFLICT,
+  ],
 ];
 
 const ACCEPT: Case[] = [
@@ -384,6 +391,27 @@ const ACCEPT: Case[] = [
     { a: "one", b: "two", c: "three", d: "four", e: "five" },
     [command("block.move", { id: "e", position: { before: "a" } }), add("n", "new", "e")],
     { a: "one", b: "two", e: "five", c: "three", d: "four" },
+    CONFLICT,
+  ],
+  [
+    "the new words typed, and the old ones moved before their sign",
+    "We dig. Bring tools",
+    append("dig.", " Come early"),
+    "We dig Bring tools. Come early",
+    "We dig Bring tools. Come early",
+  ],
+  [
+    "the block's words parted between its neighbours",
+    { y: "First", a: "one two red old fox six ten", z: "Last" },
+    replace("old fox", "cub"),
+    { y: "First one two and so on ten", z: "red old fox Last" },
+    { y: "First one two and so on ten", z: "red cub Last" },
+  ],
+  [
+    "the block that it moves moved further, and its neighbour deleted",
+    { a: "one", b: "two", c: "three", d: "four", e: "five" },
+    command("block.move", { id: "b", position: { after: "d" } }),
+    { a: "one", d: "four", e: "five", b: "two" },
     CONFLICT,
   ],
 ];

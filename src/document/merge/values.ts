@@ -3,6 +3,7 @@ import type { BlockState } from "../changes.js";
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, type Path } from "../json.js";
 import { partsOf } from "../ops.js";
 import { plainText } from "../rich/text.js";
+import { isAlike } from "./alike.js";
 import { asRich, fieldsByPath, isList } from "./edits.js";
 import type { Side } from "./order.js";
 import { type Note, noteInto } from "./report.js";
@@ -68,7 +69,8 @@ export class Values {
   merge(paths: Paths): Build {
     const [from, to, now] = [this.at("from", paths.from), this.at("to", paths.to), this.at("now", paths.now)];
     const keep: Build = (current) => paths.now && getAt(current, paths.now);
-    if (equal(from, to)) return keep;
+    // What an editor changes merely by saving is not missed where its container is gone.
+    if (equal(from, to) || (!paths.now && isAlike(from, to))) return keep;
     const fields = [this.field("from", paths.from), this.field("to", paths.to), this.field("now", paths.now)];
     const kind = fields.find(Boolean)?.kind;
     const shown = (value: Json | undefined): string =>

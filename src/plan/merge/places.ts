@@ -82,7 +82,7 @@ export class Placing {
         before.block.parent === after.block.parent && this.#draft.get(after.block.parent ?? "")?.type === "table";
       if (!now) {
         if (!followsCells) this.#note(before.block, POSITION)("overtaken", "", "was deleted");
-      } else if (!this.#hasLeft(now, before))
+      } else if (!this.#hasLeft(now, before) && !this.#mayHaveLeft(now, before.place))
         this.#placements.push({ block: after.block, place: after.place, adds: false });
       else {
         const there = before.block.parent === after.block.parent ? this.#isAt(now, after.place) : true;
@@ -127,6 +127,14 @@ export class Placing {
     // If the two neighbours have swapped order, assume that one of them moved, unless the block is now between them.
     if (left !== 0 && right !== 0 && right < left) return left > 0 && right < 0;
     return left > 0 || right < 0;
+  }
+
+  /** Whether a block has lost one neighbour and is parted from the other by old blocks, which `#hasLeft` cannot judge. */
+  #mayHaveLeft(block: Block, place: Place | undefined): boolean {
+    const draft = this.#draft;
+    if (!place || draft.get(block.parent ?? "")?.type === "table") return false;
+    const lost = [place.prev, place.next].filter((id) => id !== null && !draft.get(id));
+    return lost.length === 1 && !this.#isAt(block, place) && this.#earlier() !== undefined;
   }
 
   /** Whether a block is beside a neighbour of `place`, leaving aside the blocks that either side has added. */

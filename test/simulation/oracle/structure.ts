@@ -7,6 +7,7 @@ import { among, mergeOrder, perhapsMoved, sameOrder } from "./order.js";
 export function mergeStructure(inquiry: Inquiry, result: Doc): void {
   const docs = [inquiry.from, inquiry.to, inquiry.now];
   const [from, to, now] = docs.map(parentsOf);
+  checkNoneReplaced(inquiry, from, now);
   const parents = new Map(now);
   for (const [id, parent] of from) {
     const wanted = to.get(id);
@@ -44,6 +45,18 @@ export function mergeStructure(inquiry: Inquiry, result: Doc): void {
     result.children[parent] = mergeOrder(inquiry, ids, sides);
   }
   checkWhole(inquiry, result, [...parents.keys()]);
+}
+
+/** A new block with most words of one that is gone may be that block, cut and pasted, so its place and values count. */
+function checkNoneReplaced({ from, to, now }: Inquiry, old: Map<string, string>, present: Map<string, string>): void {
+  const words = (doc: Doc, id: string) => spelt(doc.texts[id]).filter((word) => !isSign(word));
+  for (const [id, parent] of old) {
+    const concerned = from.values[id] !== to.values[id] || !sameOrder(childrenOf(from, parent), childrenOf(to, parent));
+    if (present.has(id) || !concerned || !to.texts[id]) continue;
+    const heirs = [...present.keys()].filter((other) => !old.has(other) && !to.texts[other] && other[0] === id[0]);
+    if (heirs.some((heir) => 2 * among(words(from, id), words(now, heir)).length > words(from, id).length))
+      throw new Unclear("a new block may be an old one");
+  }
 }
 
 function depthOf(parents: Map<string, string>, id: string): number {

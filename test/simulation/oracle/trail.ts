@@ -57,6 +57,10 @@ export class Trail {
     const place = this.places[at];
     if (!place) return false;
     if (this.atHome(at)) return true;
+    // Cells often hold equal values, so one that was removed or rewritten need not have given its words to another.
+    const home = this.#inquiry.now.texts[this.id];
+    const rewritten = !home || home.some(({ text }) => !spelt(this.words).includes(text));
+    if (kindOf(this.id) === "cell" && place.id !== this.id && rewritten) return false;
     let [start, end] = [at, at + 1];
     while (this.follows(start)) start--;
     while (this.follows(end)) end++;

@@ -66,8 +66,17 @@ export class Follower {
       const matched = new Set(best?.pairs.map(([index]) => index));
       const isTwin = ({ words, pairs }: Match): boolean =>
         words === best?.words && 2 * pairs.filter(([index]) => matched.has(index)).length > pairs.length;
-      const pairs = best && !others.some(isTwin) ? certain(where, stretch, best, changed, fromCell) : [];
+      const sure = (match: Match): Match["pairs"] => certain(where, stretch, match, changed, fromCell);
+      let pairs = best && !others.some(isTwin) ? sure(best) : [];
       const known = !this.#unknown.has(best?.pairs[0]?.[1].text);
+      // The stretch may have been parted. A long piece that went elsewhere is found even if the best match is weak.
+      const piece = others.find(
+        (match) =>
+          match.words >= LONG_PHRASE &&
+          !this.#unknown.has(match.pairs[0]?.[1].text) &&
+          [best, ...others].every((other) => other === match || !overlap(match, other)),
+      );
+      if (known && pairs.length === 0 && piece) pairs = sure(piece);
       if (known && pairs.length > 0) {
         for (const [index, spot] of pairs) where.carry(index, spot);
         work.push(...missingStretches(where, start, end));
@@ -105,6 +114,20 @@ export class Follower {
       if (arrived || (paired.has(index) && !where.home?.inCell) || (atEdge && this.#isFused(key)))
         where.doubtful.add(index);
     }
+    // Punctuation may have gone with the word beside it.
+    for (let index = start; index < end; index++) {
+      if (where.spots[index] || isContent(keys[index])) continue;
+      const cameWith = (step: number): boolean =>
+        where.doubtful.has(index + step) &&
+        !!this.#runsOf
+          .get(keys[index + step] as string)
+          ?.some((run) =>
+            run.some(
+              (spot) => keyAt(spot) === keys[index] && spot.text.words.keys[spot.index + step] === keys[index + step],
+            ),
+          );
+      if (cameWith(-1) || cameWith(1)) where.doubtful.add(index);
+    }
   }
 
   #isFused(word: string): boolean {
@@ -140,6 +163,11 @@ function certain(
     else phrases.push([pair]);
   }
   return phrases.filter((phrase) => countWords(phrase.map(([, spot]) => spot)) >= LONG_PHRASE).flat();
+}
+
+function overlap(a: Match, b: Match | undefined): boolean {
+  const indexes = new Set(b?.pairs.map(([index]) => index));
+  return a.pairs.some(([index]) => indexes.has(index));
 }
 
 function countWords(spots: Spot[]): number {

@@ -205,7 +205,7 @@ export class TextMerge {
   #insert(hunk: Hunk): Outcome {
     const [{ aStart: gap, bStart, bEnd }, where, to] = [hunk, this.#where, this.#to];
     const [wanted, written] = [to.keys.slice(bStart, bEnd), this.#writtenNear(hunk, gap)];
-    if (indexOfRun(written.map(keyAt), wanted) >= 0 || where.isLeftAtHome(gap, wanted)) return "done";
+    if (indexOfRun(written.map(keyAt), wanted) >= 0 || where.isWrittenApart(gap, wanted)) return "done";
     const [opens, closes] = [breakAt(to, bStart), breakAt(to, bEnd)];
     const clings = to.gap(bEnd) === "" && to.gap(bStart) !== "" && bEnd < to.length;
     const place = this.#placeFor(gap, clings || (opens >= BREAK.sentence && closes < BREAK.sentence));

@@ -82,13 +82,23 @@ export class Whereabouts {
     return spots;
   }
 
-  /** Whether others wrote `keys` at an end of the text, and then split off the words that were at that end. */
-  isLeftAtHome(gap: number, keys: string[]): boolean {
-    const { home, base } = this;
-    const neighbour = gap === 0 ? this.spots[this.around(0)[1]] : this.spots[this.around(gap)[0]];
-    if (!home || (gap > 0 && gap < base.length) || !neighbour || neighbour.text === home) return false;
-    const start = gap === 0 ? 0 : home.words.length - keys.length;
-    return keys.every((key, at) => home.arrived[start + at] && home.words.keys[start + at] === key);
+  /**
+   * Whether others have written `keys` at `gap`, but then moved text so that `writtenAt` misses them: they are still at
+   * that end of the text, or beside a neighbour that counts as missing.
+   */
+  isWrittenApart(gap: number, keys: string[]): boolean {
+    const { home, base, spots } = this;
+    if (!home) return false;
+    const arrivedAt = (start: number, run: (string | undefined)[]): boolean =>
+      run.every((key, at) => home.arrived[start + at] && home.words.keys[start + at] === key);
+    const arrived = (run: (string | undefined)[]): boolean => home.words.keys.some((_, at) => arrivedAt(at, run));
+    const [left, right] = this.around(gap).map((index) => spots[index] && spots[index].text !== home);
+    return !!(
+      (gap === 0 ? right && arrivedAt(0, keys) : !spots[gap - 1] && arrived([base.keys[gap - 1], ...keys])) ||
+      (gap === base.length
+        ? left && arrivedAt(home.words.length - keys.length, keys)
+        : !spots[gap] && arrived([...keys, base.keys[gap]]))
+    );
   }
 
   /** Whether a missing word has had its letters changed, rather than being removed or replaced whole. */
