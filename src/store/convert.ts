@@ -12,7 +12,7 @@ import { insertNodes } from "../plan/insert.js";
 
 /** A stored document's bytes as Blok 2. Returns `doc.bytes` itself when converting changes nothing. */
 export function asBlok2(doc: DocumentFile, blok2: Catalog, warn: Warn): Buffer {
-  if (isMarkdown(doc.dialect)) return fromMarkdown(doc.bytes, blok2, warn);
+  if (isMarkdown(doc.dialect)) return blok2OfMarkdown(new TextDecoder().decode(doc.bytes), blok2, warn);
   const { root } = parseFile(doc.bytes);
   const shell = Buffer.from(`${JSON.stringify({ ...root, blocks: [] }, null, 2)}\n`);
   const empty = openFile(shell, blok2);
@@ -25,10 +25,10 @@ export function asBlok2(doc: DocumentFile, blok2: Catalog, warn: Warn): Buffer {
 }
 
 /** Gives the blocks that `coscribe import` would. */
-function fromMarkdown(bytes: Buffer, blok2: Catalog, warn: Warn): Buffer {
+export function blok2OfMarkdown(text: string, blok2: Catalog, warn: Warn): Buffer {
   const empty = openFile(null, blok2);
   const draft = new Draft(empty, blok2);
-  const { title, nodes } = importMarkdown(new TextDecoder().decode(bytes), draft, blok2, warn);
+  const { title, nodes } = importMarkdown(text, draft, blok2, warn);
   if (title) draft.setPage("title", title);
   insertNodes(draft, nodes, { parent: null, after: null }, { trusted: true });
   for (const { code, message } of draft.warnings) warn(code, message);

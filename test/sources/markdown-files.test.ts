@@ -387,5 +387,8 @@ test("convert prints Markdown as blocks or makes a new document, and export give
   expect([place.text("a.md"), place.json("taken")]).toEqual([TEXT, twoBlocks()]);
   expect(readdirSync(place.dir)).toEqual(["a.json", "a.md", "taken.json"]);
   expect((await run("export", "a.md")).stdout).toBe(TEXT.slice(1));
-  expect((await run("export", "a.md", "--format", "html")).stdout).toMatch(/<(em|i)>peas</);
+  place.write("b.md", "---\ntitle: Beds\n---\n\nSow [peas].\n\n[peas]: https://example.com/peas\n");
+  const { stdout } = await run("export", "b.md", "--format", "html");
+  expect(stdout).toMatch(/<title>Beds<.*<a href="https:\/\/example.com\/peas"/s);
+  expect(stdout).not.toMatch(/title: Beds|\[peas\]/);
 });
