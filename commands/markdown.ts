@@ -1,17 +1,19 @@
 import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
+import { sourceOf } from "../src/markdown/source/view.js";
 import { renderMarkdown } from "../src/markdown/render.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import { insertNodes } from "../src/plan/insert.js";
 import { findSpot, placement } from "../src/plan/place.js";
 import { PAGE_CHARACTERS } from "../src/read/paging.js";
 import { blockId } from "../src/read/refs.js";
-import { insertSource, replaceSource } from "./markdown-source/index.js";
+import { insertSource } from "./markdown-source/index.js";
 
 const insert = defineCommand({
   name: "markdown.insert",
   summary: "Insert Markdown (GFM) as blocks.",
-  guidance: "It takes the notation of a read, and $x$ as an equation. Other HTML stays text. Losses are warnings.",
+  guidance:
+    "It takes the notation of a read, and $x$ as an equation. Other HTML stays text. Losses are warnings. A Markdown file gets it as sent.",
   args: z.object({ markdown: z.string(), ...placement }),
   result: "{ids}",
   example: { markdown: "## Autumn\n\n- [ ] Plant **garlic**\n- [ ] Rake leaves", position: { after: "intro" } },
@@ -44,11 +46,7 @@ const replace = defineCommand({
   example: { markdown: "Sow **beans** in March.", rootId: "intro" },
   everyday: true,
   prepare: (_, { cutPages }) => Promise.all([import("./markdown-replace/index.js"), cutPages()]),
-  run(draft, { markdown, ...scope }, [{ replaceMarkdown }, pages]) {
-    if (!draft.rules.isMarkdown) return replaceMarkdown(draft, markdown, scope, pages);
-    replaceSource(draft, markdown, scope);
-    return { keptIds: [] };
-  },
+  run: (draft, { markdown, ...scope }, [{ replaceMarkdown }, pages]) => replaceMarkdown(draft, markdown, scope, pages),
 });
 
 const edit = defineCommand({
@@ -79,7 +77,9 @@ const exportMarkdown = defineCommand({
   readOnly: true,
   run(draft, { rootId }) {
     const root = typeof rootId === "string" ? draft.block(rootId, "/rootId").id : null;
-    const markdown = renderMarkdown(draft, draft.catalog, root);
+    const markdown = draft.rules.isMarkdown
+      ? sourceOf(draft, root === null ? draft.children(null) : [root])
+      : renderMarkdown(draft, draft.catalog, root);
     if (markdown.length > PAGE_CHARACTERS) {
       const message = `The Markdown has ${markdown.length.toLocaleString("en")} characters, and some clients cut a result past 40,000. Do not write a cut one back: use markdown.edit, or read and replace one section.`;
       draft.warn("LONG_RESULT", message, { count: markdown.length });

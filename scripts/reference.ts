@@ -54,7 +54,7 @@ export function commandsPage(): string {
     String(exitCode),
     retryable ? "Yes" : "No",
   ]);
-  const { blok2, editorjs } = catalogs();
+  const { blok2, editorjs, markdown } = catalogs();
   return page("Commands, block types and errors", [
     "## Commands",
     "`?` marks an optional key, and a key with no type is a string. `doc_describe` gives the full JSON Schema.",
@@ -67,6 +67,8 @@ export function commandsPage(): string {
     typeTable(blok2),
     "## Editor.js block types",
     typeTable(editorjs),
+    "## Markdown block types",
+    typeTable(markdown),
     "## Error codes",
     table(["Code", "Meaning", "[Exit code](../toolkit/command-line.md#errors-and-exit-codes)", "Retryable"], errors),
     "## Warning codes",

@@ -60,3 +60,8 @@ export async function countingProxy(scratch, port) {
   scratch.defer(() => server.close());
   return { port: server.address().port, counts };
 }
+
+/** A process's peak resident memory in MiB, as Linux reports it. */
+export function peakMemory(pid) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+}

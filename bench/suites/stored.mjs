@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { countTokens } from "gpt-tokenizer/encoding/cl100k_base";
 import { blockId, marker, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
+import { peakMemory } from "../lib/meters.mjs";
 import { row } from "../lib/report.mjs";
 import { interleave, timed } from "../lib/sample.mjs";
 import { startCoscribe, startPeer } from "../lib/stdio.mjs";
@@ -94,11 +95,6 @@ function startUp(scratch) {
     return time;
   };
   return interleave({ ours: side(startCoscribe), peer: side(startPeer) }, { rounds: 9, warmUp: 1 });
-}
-
-/** A process's peak resident memory in MiB, as Linux reports it. */
-function peakMemory(pid) {
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }
 
 /** A new process each time. It first edits a tiny document, so that loading code does not flatter the ratio. */

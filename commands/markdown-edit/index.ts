@@ -73,7 +73,7 @@ export function editMarkdown(draft: Draft, { section, all = false, ...args }: Ed
 function editFile(draft: Draft, { section, all = false, ...args }: EditArgs): number {
   const find = withoutTags(draft, args.find).text;
   let count = 0;
-  editSource(draft, { section }, (source) => {
+  const replaced = editSource(draft, { section }, (source) => {
     const found = findStretches(source, find, () => false);
     const stretches = chooseStretches(found, find, all, () => nearestLine(source, find));
     refuseOmissions(find, args.with);
@@ -81,6 +81,9 @@ function editFile(draft: Draft, { section, all = false, ...args }: EditArgs): nu
     draft.budget?.checkRoom(count * (args.with.length - find.length));
     return stretches.map(({ start, end }) => ({ start, end, text: args.with }));
   });
+  const losses = new Losses(draft);
+  losses.count(...replaced);
+  losses.report();
   return count;
 }
 

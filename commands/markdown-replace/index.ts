@@ -1,5 +1,6 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
+import { sourcePieces } from "../../src/markdown/source/view.js";
 import { restoreKinds } from "../../src/markdown/input/kinds.js";
 import { isExpressible } from "../../src/markdown/shown.js";
 import { pieces } from "../../src/markdown/view.js";
@@ -11,6 +12,7 @@ import { findSpot, type Spot } from "../../src/plan/place.js";
 import { capped } from "../../src/plan/report.js";
 import { type CutPage, pageSpans } from "../../src/read/cut-pages.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
+import { replaceSource } from "../markdown-source/index.js";
 import { Arrangement } from "./arrange.js";
 import { Losses } from "./losses.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
@@ -26,6 +28,7 @@ const LONG_TAIL = 10;
  */
 export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope, pages: CutPage[]): object {
   const ids = [...scopeIds(draft, scope)];
+  if (draft.rules.isMarkdown) return blaming("/markdown", () => replaceInFile(draft, markdown, scope, pages));
   return blaming("/markdown", () => {
     const input = readInput(draft, markdown, scope.section === undefined && typeof scope.rootId !== "string");
     let match = matchScope(draft, ids, input);
@@ -45,6 +48,18 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope, pa
     losses.report(warnOfTail(draft, blocks, match));
     return capped({ keptIds });
   });
+}
+
+/** The same for a document that is Markdown itself, which can express all of its blocks. */
+function replaceInFile(draft: Draft, markdown: string, scope: Scope, pages: CutPage[]): object {
+  const view = [...sourcePieces(draft, scopeIds(draft, scope), 0, true)];
+  const source = view.map(({ text }) => text).join("");
+  refuseOmissions(source, markdown);
+  refuseCutPage(source, markdown, pageSpans(view, pages));
+  const losses = new Losses(draft);
+  losses.count(...replaceSource(draft, markdown, scope));
+  losses.report();
+  return { keptIds: [] };
 }
 
 /** Points an error at the argument `path`. Its own path would lead into block data that the caller never wrote. */

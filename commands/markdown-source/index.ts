@@ -1,17 +1,17 @@
 import { beyondMarkdown, CoscribeError } from "../../src/document/errors.js";
 import type { Json } from "../../src/document/json.js";
-import { newBlockId } from "../../src/document/model.js";
+import { type Block, newBlockId } from "../../src/document/model.js";
 import { unixLines } from "../../src/document/rich/accept.js";
 import { offsetMap, sequenceHunks } from "../../src/document/rich/diff.js";
-import { isSpelt } from "../../src/formats/markdown/context.js";
-import { isFrontMatter, withProperties } from "../../src/formats/markdown/properties.js";
-import { type Scan, scan } from "../../src/formats/markdown/scan.js";
-import { fileText, type Spelling } from "../../src/formats/markdown/spelling.js";
-import { firstSpelling, type Written } from "../../src/formats/markdown/view.js";
+import { isSpelt } from "../../src/markdown/source/context.js";
+import { isFrontMatter, withProperties } from "../../src/markdown/source/properties.js";
+import { type Scan, scan } from "../../src/markdown/source/scan.js";
+import { fileText, type Spelling } from "../../src/markdown/source/spelling.js";
+import { firstSpelling, type Written } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { checkFits, findSpot, type Spot } from "../../src/plan/place.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
-import { rewrite, taggedIn, withoutTags, writtenIn } from "./rewrite.js";
+import { type Rewrite, rewrite, taggedIn, withoutTags, writtenIn } from "./rewrite.js";
 
 // The `markdown.*` commands for a document that is Markdown itself. What an agent sends is written as it was sent.
 
@@ -54,7 +54,8 @@ function withLineEnds(text: string, old: string, eol: string): string {
 /** Gives the last block the end of the file that the replaced ones had, whatever the agent's Markdown ends with. */
 function keepTrail({ blocks }: Scan, old: Written[]): void {
   const last = blocks.at(-1);
-  if (last) last.spelling.trail = old.at(-1)?.spelling.trail;
+  const trail = old.at(-1)?.spelling.trail;
+  if (last && !last.spelling.trail?.trim()) last.spelling.trail = trail?.trim() ? undefined : trail;
 }
 
 export function insertSource(draft: Draft, markdown: string, spot: Spot): string[] {
@@ -65,12 +66,21 @@ export function insertSource(draft: Draft, markdown: string, spot: Spot): string
   return rewrite(draft, { old: [], now, spot }).filter((_, at) => now.blocks[at]?.parent === -1);
 }
 
-export function replaceSource(draft: Draft, markdown: string, scope: Scope): void {
+/** The blocks of a stretch as they were, and the ids of those that are new in it. */
+type Replaced = [before: Block[], addedIds: string[]];
+
+function replacing(draft: Draft, stretch: Rewrite): Replaced {
+  const before = stretch.old.map(({ id }) => draft.block(id));
+  const had = new Set(before.map(({ id }) => id));
+  return [before, rewrite(draft, stretch).filter((id) => !had.has(id))];
+}
+
+export function replaceSource(draft: Draft, markdown: string, scope: Scope): Replaced {
   const old = writtenIn(draft, () => scopeIds(draft, scope));
   const spot = findSpot(draft, old[0] ? { position: { before: old[0].id } } : {});
   const { now, tagged } = parse(draft, markdown, old, spot.parent === null && spot.after === null);
   keepTrail(now, old);
-  rewrite(draft, { old, now, spot, tagged });
+  return replacing(draft, { old, now, spot, tagged });
 }
 
 /** A stretch of the source with line feeds for line ends, and what takes its place. */
@@ -84,7 +94,7 @@ export interface Splice {
  * Edits the source of a scope. `choose` is given it with line feeds for line ends, and returns the splices in order.
  * Only the top-level blocks around each splice are parsed again.
  */
-export function editSource(draft: Draft, scope: Scope, choose: (source: string) => Splice[]): void {
+export function editSource(draft: Draft, scope: Scope, choose: (source: string) => Splice[]): Replaced {
   const all = writtenIn(draft, () => draft.children(null));
   const texts = all.map(({ spelling }) =>
     spelling.eol === "\n" && !spelling.breaks && !spelling.gap.includes("\r") && !spelling.trail
@@ -111,7 +121,7 @@ export function editSource(draft: Draft, scope: Scope, choose: (source: string) 
     return next;
   };
   const [first, last] = [splices[0], splices.at(-1)];
-  if (!first || !last) return;
+  if (!first || !last) return [[], []];
   // The stretch has one untouched block on each side, and goes to the end if the edit runs on into the one after.
   const begin = topBefore(topBefore(blockAt(first.start) + 1));
   for (const end of [topAfter(topAfter(blockAt(last.end))), all.length]) {
@@ -133,9 +143,9 @@ export function editSource(draft: Draft, scope: Scope, choose: (source: string) 
     if (inside && opening) Object.assign(opening, { gap: head.gap, opens: head.opens });
     if (closing && end < all.length) closing.trail = undefined;
     const spot = findSpot(draft, old[0] ? { position: { before: old[0].id } } : {});
-    rewrite(draft, { old, now, spot, tagged, inPlace: true });
-    return;
+    return replacing(draft, { old, now, spot, tagged, inPlace: true });
   }
+  return [[], []];
 }
 
 function rangeOf(draft: Draft, scope: Scope, all: Written[], starts: number[], source: string): [number, number] {

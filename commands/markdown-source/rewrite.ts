@@ -2,13 +2,13 @@ import { compare } from "../../src/document/compare.js";
 import { getAt } from "../../src/document/json.js";
 import { type Block, newBlockId, type Reader } from "../../src/document/model.js";
 import { isRich, plainText, tidy } from "../../src/document/rich/text.js";
-import { contentOf } from "../../src/formats/markdown/block-read.js";
-import { isSpelt, referencesOf } from "../../src/formats/markdown/context.js";
-import { pairSpellings } from "../../src/formats/markdown/ids.js";
-import { linksIn, type Scan } from "../../src/formats/markdown/scan.js";
-import { encoded, fileText, type References, type Spelling } from "../../src/formats/markdown/spelling.js";
-import { type Written, writtenBlocks } from "../../src/formats/markdown/view.js";
 import { BLOCK_TAG, tagId } from "../../src/markdown/block-tags.js";
+import { contentOf } from "../../src/markdown/source/block-read.js";
+import { isSpelt, referencesOf } from "../../src/markdown/source/context.js";
+import { pairSpellings } from "../../src/markdown/source/pair.js";
+import { linksIn, type Scan } from "../../src/markdown/source/scan.js";
+import { encoded, fileText, type References, type Spelling } from "../../src/markdown/source/spelling.js";
+import { type Written, writtenBlocks } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { replayChanges } from "../../src/plan/merge/restore.js";
 import type { Spot } from "../../src/plan/place.js";
@@ -106,7 +106,7 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
   const after = new Map(blocks.map(({ id, spelling }) => [id, spelling]));
   const isUnchanged = (id: string): boolean => isSame(before.get(id)?.spelling, after.get(id));
   const changes = compare(readerOf(old, references), readerOf(blocks, references), isUnchanged);
-  for (const change of changes.blocks)
+  for (const change of isSpelt(draft.base) ? [] : changes.blocks)
     if (change.after) change.after.block = withTypedSpaces(change.after.block, draft.get(change.id));
   replayChanges(draft, changes, ({ parent }, prev) => prev ?? (parent === spot.parent ? spot.after : null));
   return ids;
@@ -128,7 +128,7 @@ function isSame(a: Spelling | undefined, b: Spelling | undefined): boolean {
 function withTypedSpaces(block: Block, typed: Block | undefined): Block {
   const [text, had] = [block.data.text, getAt(typed?.data, ["text"])];
   const spaces =
-    isRich(had) && !/&#\w+;"/.test(typed?.spelling ?? "") ? / +$/.exec(plainText(had).slice(-100))?.[0] : undefined;
+    isRich(had) && !had.at(-1)?.marks?.code && !/&#\w+;"/.test(typed?.spelling ?? "") ? / +$/.exec(plainText(had).slice(-100))?.[0] : undefined;
   return spaces && isRich(text)
     ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } }
     : block;

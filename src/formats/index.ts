@@ -8,7 +8,6 @@ import { parseFile } from "./json/parse.js";
 import { markdownFormat } from "./markdown/index.js";
 
 export { memberBytes } from "./json/scan.js";
-export { sourceOf } from "./markdown/view.js";
 
 const jsonFormat: Format = {
   empty: Buffer.from('{\n  "blocks": []\n}\n'),

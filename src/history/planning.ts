@@ -4,7 +4,7 @@ import { guessedDialect, restsOnDialect } from "../document/dialect-guess.js";
 import { CoscribeError } from "../document/errors.js";
 import type { PageKey } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
-import { respeltIn } from "../formats/markdown/respelt.js";
+import { respeltIn } from "../markdown/source/respelt.js";
 import { Draft } from "../plan/draft.js";
 import { type Plan, planSteps } from "../plan/plan.js";
 import { report } from "../plan/report.js";

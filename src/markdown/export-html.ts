@@ -4,12 +4,14 @@ import type { Catalog } from "../document/catalog.js";
 import type { Warn } from "../document/errors.js";
 import { getAt, type Json, type JsonObject } from "../document/json.js";
 import type { BlockNode, Reader } from "../document/model.js";
+import { unixLines } from "../document/rich/accept.js";
 import { isPreset, PRESETS } from "../document/rich/colors.js";
 import { FLAG_TAGS } from "../document/rich/marks.js";
 import { isSafeMediaUrl, isSafeUrl } from "../document/rich/safety.js";
 import type { Rich, Segment } from "../document/rich/text.js";
 import { pageAddress } from "./atoms.js";
 import { exportBlocks } from "./export.js";
+import { splitFrontMatter } from "./front-matter.js";
 import { parseMarkdown } from "./parse.js";
 
 const TAGS = { ...FLAG_TAGS, bold: "strong", italic: "em" };
@@ -23,11 +25,13 @@ const STYLE =
 
 /**
  * The document as a web page. It is rendered from the parsed Markdown export, which has few kinds of block. All tags
- * are written here and all stored text is escaped, so nothing in a document can run as code.
+ * are written here and all stored text is escaped, so nothing in a document can run as code. A Markdown file gives
+ * its own `source`.
  */
-export function exportHtml(doc: Reader, catalog: Catalog, name: string, warn: Warn): string {
-  const nodes = parseMarkdown(exportBlocks(doc, catalog, true, warn), warn, { notation: true });
-  const title = escaped(String(doc.page().title ?? ""));
+export function exportHtml(doc: Reader, catalog: Catalog, name: string, warn: Warn, source?: string): string {
+  const file = source === undefined ? undefined : splitFrontMatter(unixLines(source));
+  const nodes = parseMarkdown(file?.body ?? exportBlocks(doc, catalog, true, warn), warn, { notation: true });
+  const title = escaped(String(file?.title ?? doc.page().title ?? ""));
   return `<!doctype html>
 <html>
 <head>

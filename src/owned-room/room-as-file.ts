@@ -5,7 +5,7 @@ import { equal, type JsonObject, keysOf, own } from "../document/json.js";
 import { MAX_BLOCK_DEPTH, MAX_BLOCKS, MAX_JSON_DEPTH } from "../document/limits.js";
 import { type Block, PAGE_KEYS, type Page, type Reader, sameContent } from "../document/model.js";
 import type { Op } from "../document/ops.js";
-import { spellingOf } from "../formats/markdown/spelling.js";
+import { spellingOf } from "../markdown/source/spelling.js";
 import type { RoomDocument } from "../room/layout.js";
 import { RoomWriters } from "./writers.js";
 

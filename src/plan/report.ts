@@ -1,7 +1,7 @@
 import type { BlockChange } from "../document/changes.js";
 import type { Warning } from "../document/errors.js";
 import { ancestors, sameContent } from "../document/model.js";
-import { respeltIn } from "../formats/markdown/respelt.js";
+import { respeltIn } from "../markdown/source/respelt.js";
 import { type Row, rowOf } from "../read/rows.js";
 import type { TextRange } from "./draft.js";
 import type { Plan } from "./plan.js";

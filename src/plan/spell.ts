@@ -4,12 +4,12 @@ import { beyondMarkdown, CoscribeError } from "../document/errors.js";
 import { keysOf } from "../document/json.js";
 import { type Block, sameContent } from "../document/model.js";
 import { plainText, type Rich } from "../document/rich/text.js";
-import { contentOf } from "../formats/markdown/block-read.js";
-import { compose, touchedBy } from "../formats/markdown/compose.js";
-import { contextOf, isSpelt } from "../formats/markdown/context.js";
-import { isFrontMatter } from "../formats/markdown/properties.js";
-import { SEPARATOR } from "../formats/markdown/scan.js";
-import { encoded, spellingOf } from "../formats/markdown/spelling.js";
+import { contentOf } from "../markdown/source/block-read.js";
+import { compose, touchedBy } from "../markdown/source/compose.js";
+import { contextOf, isSpelt } from "../markdown/source/context.js";
+import { isFrontMatter } from "../markdown/source/properties.js";
+import { SEPARATOR } from "../markdown/source/scan.js";
+import { encoded, spellingOf } from "../markdown/source/spelling.js";
 import { liftChildren } from "./arrange.js";
 import type { Draft } from "./draft.js";
 
@@ -57,7 +57,9 @@ export function spellChanges(draft: Draft, replays = false): void {
     const read = { ...block, ...contentOf(spelling) };
     const redefined = context.redefines && !own.has(id) && !isBeingTyped(id);
     if ((settles || redefined) && !sameContent(block, read)) {
-      if (touched.exact.has(id)) checkReadsBack(draft, block, read);
+      // A block whose source was given reads as it does, even if that is because a link's definition has gone.
+      if (touched.exact.has(id) && !(context.redefines && spellingOf(block)?.text === spelling.text))
+        checkReadsBack(draft, block, read);
       draft.update(id, { type: read.type, data: read.data });
     } else if (block.data.style === "ordered" && block.data.start !== read.data.start) {
       draft.update(id, { data: { ...block.data, start: read.data.start } });

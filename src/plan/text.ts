@@ -10,7 +10,7 @@ import { type FindOptions, finder, nearestText, type Search, type Span } from ".
 import { isEvidentlyHtml } from "../document/rich/html-source.js";
 import { toHtml } from "../document/rich/html-write.js";
 import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair, toRich } from "../document/rich/text.js";
-import { sourceMatches, withoutPrefixes } from "../formats/markdown/find.js";
+import { sourceMatches, withoutPrefixes } from "../markdown/source/find.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { STEPS } from "./budget.js";
 import { checkEditedText } from "./data.js";

@@ -1,7 +1,7 @@
 import type { Catalog } from "../document/catalog.js";
 import type { Changes } from "../document/changes.js";
 import { CoscribeError } from "../document/errors.js";
-import { respeltIn } from "../formats/markdown/respelt.js";
+import { respeltIn } from "../markdown/source/respelt.js";
 import { blockSummary, type ChangeSummary, fieldSummary, sourceSummary } from "./summary.js";
 
 /** The most that one page holds. It always holds one row. */

@@ -2,7 +2,7 @@ import type { Catalog } from "../document/catalog.js";
 import type { BlockChange, PageChange } from "../document/changes.js";
 import { canonical, type Json } from "../document/json.js";
 import { sameContent } from "../document/model.js";
-import type { Respelt } from "../formats/markdown/respelt.js";
+import type { Respelt } from "../markdown/source/respelt.js";
 import { contentDetails } from "./details/content.js";
 import { placeDetails } from "./details/place.js";
 import { sourceDetails } from "./details/source.js";

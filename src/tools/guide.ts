@@ -23,6 +23,8 @@ what Markdown lacks; keep them when you send the text back:
 - \`<u>\`, \`<sup>\`, \`<sub>\`, \`<mark>\`, \`<span color="red" background="yellow">\`, \`<note text="…">\`, \`<a href="…" target="…">\`
 - \`$x$\` is an equation, \`<page id="…"/>\` a page mention, \`<html code="…"/>\` stored HTML and \`<br>\` a line break.
 
+A Markdown file is shown as its own source with tags, and what you send is written as you send it.
+
 ${prefix}_describe lists every command and block type.
 `;
 }

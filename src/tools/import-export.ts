@@ -52,17 +52,14 @@ export const exportTool = defineTool({
     if (plain && format === "html") throw new UsageError("--plain is for Markdown only.", { path: "/plain" });
     const html = format === "html" ? await import("../markdown/export-html.js") : undefined;
     const { exportMarkdown } = await import("../markdown/export.js");
-    const { openFile, sourceOf } = await import("../formats/index.js");
-    const { blok2OfMarkdown } = await import("../store/convert.js");
+    const { sourceOf } = await import("../markdown/source/view.js");
     const warnings: Warning[] = [];
     const warn: Warn = (code, message, where) => warnings.push({ code, message, ...where });
     const text = await (await ctx.handles()).look(ctx.caller(ctx), { documentId: id }, ({ doc, catalog }) => {
-      if (!catalog.rules.isMarkdown)
-        return html ? html.exportHtml(doc, catalog, id, warn) : exportMarkdown(doc, catalog, !plain, warn);
-      const source = sourceOf(doc, doc.children(null));
-      // Convert it first, since its own blocks keep front matter, HTML and link definitions as raw text.
-      const { blok2 } = ctx.catalogs;
-      return html ? html.exportHtml(openFile(blok2OfMarkdown(source, blok2, warn), blok2), blok2, id, warn) : source;
+      const source = catalog.rules.isMarkdown ? sourceOf(doc, doc.children(null)) : undefined;
+      return html
+        ? html.exportHtml(doc, catalog, id, warn, source)
+        : (source ?? exportMarkdown(doc, catalog, !plain, warn));
     });
     for (const { message, ...fields } of warnings) ctx.log(message, fields);
     return { documentId: id, format, text, warnings };

@@ -1,6 +1,6 @@
 /** What a model needs before its first call. Every client pays for these words on every turn. */
 export function instructions(prefix: string, makesPages = false): string {
-  return `Coscribe reads and edits block documents (Blok and Editor.js) that people may be editing too. Pass a documentId to ${prefix}_read and ${prefix}_execute; no open is needed.
+  return `Coscribe reads and edits documents (Markdown files, Blok, Editor.js) that people may be editing too. Pass a documentId to ${prefix}_read and ${prefix}_execute; no open is needed.
 
 Reading, cheapest first
 - ${prefix}_search finds the section and gives the call that reads it. ${prefix}_list_documents lists ids and titles.

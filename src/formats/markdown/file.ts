@@ -7,12 +7,13 @@ import type { DocumentFile, PendingSave, Pins } from "../../document/format.js";
 import { checkSize } from "../../document/limits.js";
 import { type Block, type Dialect, type Page, type Reader, sameContent } from "../../document/model.js";
 import { applyPatch, PatchWriter } from "../../document/patch.js";
-import { contentOf } from "./block-read.js";
-import { compose, touchedBy } from "./compose.js";
-import { contextOf, type Spelt } from "./context.js";
-import { contentName, derivedIds, freeId, pairSpellings } from "./ids.js";
-import { linksIn, type Scan, scan } from "./scan.js";
-import { encoded, fileText, type References, type Spelling } from "./spelling.js";
+import { contentOf } from "../../markdown/source/block-read.js";
+import { compose, touchedBy } from "../../markdown/source/compose.js";
+import { contextOf, type Spelt } from "../../markdown/source/context.js";
+import { pairSpellings } from "../../markdown/source/pair.js";
+import { linksIn, type Scan, scan } from "../../markdown/source/scan.js";
+import { encoded, fileText, type References, type Spelling } from "../../markdown/source/spelling.js";
+import { contentName, derivedIds, freeId } from "./ids.js";
 
 /** A block of the file. `spelling` lacks its `links`, which are looked up when the block is first read. */
 interface Entry {

@@ -1,9 +1,9 @@
 import type { Format } from "../../document/format.js";
 import { plainText, type Rich } from "../../document/rich/text.js";
-import { contentOf } from "./block-read.js";
+import { contentOf } from "../../markdown/source/block-read.js";
+import { propertiesOf } from "../../markdown/source/properties.js";
+import { scan } from "../../markdown/source/scan.js";
 import { MarkdownFile, textOf } from "./file.js";
-import { propertiesOf } from "./properties.js";
-import { scan } from "./scan.js";
 
 export const markdownFormat: Format = {
   empty: Buffer.alloc(0),

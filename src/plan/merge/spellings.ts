@@ -4,7 +4,7 @@ import { noteInto, type Part } from "../../document/merge/report.js";
 import type { MergeMode } from "../../document/merge/text/text.js";
 import { mergeText } from "../../document/merge/texts.js";
 import { plainText, toRich } from "../../document/rich/text.js";
-import { encoded, type Spelling, spellingOf } from "../../formats/markdown/spelling.js";
+import { encoded, type Spelling, spellingOf } from "../../markdown/source/spelling.js";
 import type { Draft } from "../draft.js";
 
 /**

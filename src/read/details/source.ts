@@ -1,8 +1,8 @@
 import type { BlockChange } from "../../document/changes.js";
 import { sequenceHunks } from "../../document/rich/diff.js";
-import { writeBlock } from "../../formats/markdown/block-write.js";
-import { type Habits, habitsOf } from "../../formats/markdown/habits.js";
-import { type References, spellingOf } from "../../formats/markdown/spelling.js";
+import { writeBlock } from "../../markdown/source/block-write.js";
+import { type Habits, habitsOf } from "../../markdown/source/habits.js";
+import { type References, spellingOf } from "../../markdown/source/spelling.js";
 
 /**
  * Describes what a Markdown block's source gained beyond its data, such as a link's title or a fence's options: the

@@ -263,6 +263,34 @@ describe("Markdown that an agent sends is written as sent", () =>
     ],
   ]));
 
+const edit =
+  (find: string, text: string, rest = {}) =>
+  () =>
+    command("markdown.edit", { find, with: text, ...rest });
+
+describe("markdown.edit replaces exactly that stretch of the source", () =>
+  check([
+    ["across blocks", "a\n\n# B\n- c\n- d\n\ne\n", edit("B\n- c", "B2\n\n\n* x"), "a\n\n# B2\n\n\n* x\n- d\n\ne\n"],
+    ["with no renumbering", "1. a\n2. b\n3. c\n", edit("2. b\n", ""), "1. a\n3. c\n"],
+    [
+      "in a definition that other blocks use",
+      "[a]\n\nb\n\nc\n\nd\n\n[a]: /x\n",
+      edit("/x", "/y"),
+      "[a]\n\nb\n\nc\n\nd\n\n[a]: /y\n",
+    ],
+    ["that opens a fence over what follows", "a\n\nb\n\nc\n\nd\n\ne\n", edit("b", "```"), "a\n\n```\n\nc\n\nd\n\ne\n"],
+    ["at both ends of the file", "a\n\nb\n\na\n", edit("a\n", "z\n\n", { all: true }), "z\n\n\nb\n\nz\n\n"],
+    ["in one section", "# A\nx\n# B\nx\n", (id) => edit("x", "y", { section: id('"B"') })(), "# A\nx\n# B\ny\n"],
+    ["with tags", "a\n\nb\n", (id) => edit(`a {#${id('"a"')}}\n\nb`, `b\n\na! {#${id('"a"')}}`)(), "b\n\na!\n"],
+    [
+      "after another command of the batch",
+      "a\n\nb\n",
+      (id) => [swap(id('"a"'), "a", "*c"), edit("*c\n\nb", "d")()],
+      "d\n",
+    ],
+    ["that is all of it", "a\n", edit("a\n", ""), ""],
+  ]));
+
 const PROPERTIES =
   '---\n# About\ntitle: "Old" # shown\ntags:\n  - a # first\n  - b\nflow: [x]\ndraft: true\n---\nText\n';
 const set = (values: object, unset?: string[]) => () => command("doc.setProperties", { set: values, unset });

@@ -17,7 +17,7 @@ import { corpus } from "../../support/corpus-text.js";
 import type { Loose } from "../../support/folder.js";
 
 export const catalog = catalogs().markdown;
-const commands = new Map(commandsWith({}).map((command) => [command.name, command]));
+export const commands = new Map(commandsWith({}).map((command) => [command.name, command]));
 
 export const said = (doc: Reader): Loose[] =>
   [...walk(doc)].map(([{ id, type, parent, data }]) => ({ id, type, parent, data }));

@@ -3,7 +3,7 @@ import { CoscribeError } from "../../../src/document/errors.js";
 import { narrow } from "../../../src/document/rich/diff.js";
 import { plainText } from "../../../src/document/rich/text.js";
 import { openFile } from "../../../src/formats/index.js";
-import { sourceOf, sourcePieces } from "../../../src/formats/markdown/view.js";
+import { sourceOf, sourcePieces } from "../../../src/markdown/source/view.js";
 import { command } from "../../support/folder.js";
 import { pick, seeded } from "../../support/random-commands.js";
 import { judged, modelled } from "./judge.js";
@@ -61,11 +61,13 @@ describe.each(
       for (const block of said(doc.file)
         .filter(() => random() < 0.6)
         .slice(0, 6)) {
-        const field = pick(random, catalog.fields(block));
+        // A picture's title may be its definition's, which other pictures share.
+        const field = pick(random, catalog.fields(block).filter(({ name }) => name !== "caption"));
         const value = field?.path.reduce((holder, key) => holder[key], block.data);
         const shown = typeof value === "string" ? value : plainText(value ?? []);
         const word = pick(random, [...shown.matchAll(/(?<=^| )[a-z]{3,}(?= |$)/g)]);
-        if (!word) continue;
+        // The first word of a raw block, such as `import`, may be what makes it one.
+        if (!word || (block.type === "raw" && word.index === 0) || (typeof value !== "string" && !value.some(({ text }) => text?.includes(word[0])))) continue;
         const range = { start: word.index, end: word.index + word[0].length };
         const { changes } = await doc.run(
           command("text.replace", { id: block.id, field: field.name, range, with: "ZQ" }),
@@ -84,6 +86,34 @@ describe.each(
       }
     }
     expect(edits).toBeGreaterThan(200);
+  });
+
+  test("markdown.edit and markdown.replace give exactly the text that was asked for", async () => {
+    for (const [index, { name, text }] of files.entries()) {
+      const random = seeded(FIRST_SEED + index);
+      const [start, end] = [random(), random()].map((share) => Math.floor(share * text.length)).sort((a, b) => a - b);
+      const other = pick(random, examples).text;
+      const [find, written] = [text.slice(start, end), other.slice(0, Math.floor(random() * 40))];
+      const wanted = text.slice(0, start) + written + text.slice(end);
+      const isPlain = find.isWellFormed() && written.isWellFormed() && !/\r/.test(text) && wanted.trim() !== "";
+      if (!isPlain || find.trim() === "" || text.indexOf(find) !== text.lastIndexOf(find)) continue;
+      const doc = markdownFile(text, name);
+      const edits = [
+        command("markdown.edit", { find, with: written }),
+        command("markdown.replace", { markdown: wanted }),
+      ];
+      for (const [at, edit] of edits.entries()) {
+        const result = await doc
+          .run(edit)
+          .catch((error) => expect(error.details?.reason, `${JSON.stringify([text, edit])}: ${error}`).toBe("elision"));
+        if (!result) continue;
+        // A write-back keeps the white space at the file's ends.
+        const trimmed = (source: string) => (at === 0 ? source : source.replace(/^\s*\n/, "").trimEnd());
+        expect(trimmed(doc.text()), `${name}: ${JSON.stringify(edit)}`).toBe(trimmed(wanted));
+        doc.undo(result.changes);
+        expect(doc.text(), name).toBe(text);
+      }
+    }
   });
 
   test("random batches read back as planned, by the reference parser too, and undoing them restores the bytes", async () => {

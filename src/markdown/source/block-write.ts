@@ -1,8 +1,9 @@
-import { pictureHtml } from "../../dialects/convert/html-embeds.js";
+import { pictureHtml, shownBy } from "../../dialects/convert/html-embeds.js";
 import { equal, type JsonObject } from "../../document/json.js";
 import { offsetMap, sequenceHunks } from "../../document/rich/diff.js";
+import { reword } from "../../document/rich/replace.js";
 import { isRich, type Rich, toRich } from "../../document/rich/text.js";
-import { destination, entity } from "../../markdown/escape.js";
+import { destination, entity } from "../escape.js";
 import {
   ADMONITION,
   type Content,
@@ -16,6 +17,7 @@ import {
   partsOf,
 } from "./block-read.js";
 import type { Habits } from "./habits.js";
+import { readInline } from "./inline-read.js";
 import { type Target, writeInline } from "./inline-write.js";
 import { scan } from "./scan.js";
 import { type Kind, ownText, type References, type Spelling, usualBreaks } from "./spelling.js";
@@ -135,7 +137,7 @@ function writeProse(old: Spelling | undefined, kind: Kind, data: JsonObject, fil
   const checks = !same || readsAlone(same, had?.inline ?? "", file.mdx);
   const fits = (inline: string): boolean => inline === "" || !checks || readsAlone(frame(inline), inline, file.mdx);
   const oneLine = kind === "heading" && !(same && isUnderlined(same) && Number(data.level) < 3);
-  const source = withPicture(had?.inline ?? "", old, rich);
+  const source = withPicture(had?.inline ?? "", old, rich, file);
   const inline = writeInline(oneLine ? source.replace(/[ \t]*\n[ \t]*/g, " ") : source, rich, {
     ...targetIn(file, old?.links),
     oneLine,
@@ -145,15 +147,18 @@ function writeProse(old: Spelling | undefined, kind: Kind, data: JsonObject, fil
 }
 
 /** For a block that is one picture, its source with only the changed part rewritten. */
-function withPicture(source: string, old: Spelling | undefined, rich: Rich): string {
+function withPicture(source: string, old: Spelling | undefined, rich: Rich, file: Surroundings): string {
   const had = old?.kind === "paragraph" && source.startsWith("![") ? contentOf(old) : undefined;
-  const now = had?.type === "image" && rich.length === 1 && rich[0]?.embed?.html;
-  const [, url, alt, title = ""] = (now && /^<img src="([^"]*)" alt="([^"]*)"(?: title="([^"]*)")?>$/.exec(now)) || [];
-  const [, label, end] = /^!\[([^[\]]*)\](.+)$/s.exec(source) ?? [];
-  if (!had || url === undefined || label === undefined || /&/.test(url + alt + title)) return source;
+  const [now] = had?.type === "image" && rich.length === 1 ? shownBy(rich[0]?.embed?.html ?? "") : [];
+  const [, label, end = ""] = /^!\[([^[\]]*)\](.*)$/s.exec(source) ?? [];
+  if (!had || typeof now !== "object" || label === undefined) return source;
   const before = pictureOf(had.data);
-  const address = before.url === url && before.title === title ? end : `(${destination(url, title)})`;
-  return `![${before.alt === alt ? label : alt}]${address}`;
+  const target = { ...targetIn(file, undefined), oneLine: !label.includes("\n") };
+  const alt = writeInline(label, reword(readInline(label, target), now.alt, { inherit: true }), target);
+  // A picture whose description was its label must now name that label.
+  const kept = alt !== label && (end === "" || end === "[]") ? `[${label}]` : end;
+  const isSame = before.url === now.url && before.title === (now.title ?? "");
+  return alt === undefined ? source : `![${alt}]${isSame ? kept : `(${destination(now.url, now.title)})`}`;
 }
 
 function readsAlone(written: Written, inline: string, mdx: boolean): boolean {

@@ -2,7 +2,7 @@ import { shownBy } from "../../dialects/convert/html-embeds.js";
 import { canonical, getAt } from "../../document/json.js";
 import { type Hunk, textHunks } from "../../document/rich/diff.js";
 import { EMBED, type Embed, type Rich, type Segment } from "../../document/rich/text.js";
-import { renderPicture } from "../../markdown/atoms.js";
+import { renderPicture } from "../atoms.js";
 import type { Run, Span } from "./inline-read.js";
 
 /** One UTF-16 unit of a text. `source` is set for a unit that the old source already spells. */
@@ -146,7 +146,7 @@ function assignSpans(
     // Two old spans stay apart only where they were neighbours already. Otherwise their signs would run together.
     let outer = current[0];
     for (const [at, unit] of stretch.entries()) {
-      const [first, ...inner] = own(unit);
+      const [first, ...inner] = own(replaced(unit)[0] ?? unit);
       const before = stretch[at - 1];
       if (
         first &&

@@ -251,7 +251,7 @@ function tooDeep(): Error {
 export function linksIn(text: string, references: () => References): References | undefined {
   let links: References | undefined;
   for (const [, written = ""] of text.includes("]")
-    ? text.matchAll(/\[((?:[^[\]\\]|\\[\s\S]){1,999})\](?!\([^\s()]*\))/g)
+    ? text.matchAll(/\[((?:[^[\]\\]|\\[\s\S]){1,999})\]/g)
     : []) {
     const label = parser().utils.normalizeReference(written);
     const found = Object.hasOwn(references(), label) && references()[label];

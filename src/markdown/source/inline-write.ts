@@ -1,7 +1,7 @@
 import { FOREIGN } from "../../dialects/markdown/syntax.js";
 import { canonical, equal } from "../../document/json.js";
 import type { Rich } from "../../document/rich/text.js";
-import { backticks, destination, entity } from "../../markdown/escape.js";
+import { backticks, destination, entity } from "../escape.js";
 import { editedUnits, inCode, isWrap, type Signs, type Unit, unitsOf } from "./inline-edit.js";
 import { readRuns, richOf, type Setting, type Span } from "./inline-read.js";
 import { linksIn } from "./scan.js";
@@ -56,7 +56,8 @@ function isEmphasis({ mark }: Span): boolean {
 
 /** Gives the white space and the characters with a fixed spelling their source, and drops spaces that would not show. */
 function spelt(units: Unit[], { oneLine, cell, exact, mdx, signs }: Target): Unit[] {
-  const isSpace = (unit: Unit): boolean => /^[ \t]$/.test(unit.char) && !inCode(unit) && !unit.source?.startsWith("&");
+  const isSpace = (unit: Unit): boolean =>
+    /^[ \t]$/.test(unit.char) && !inCode(unit) && !(unit.markup && unit.source) && !unit.source?.startsWith("&");
   const kept: Unit[] = [];
   let spaces: Unit[] = [];
   const flush = (atEdge: boolean): void => {
@@ -150,6 +151,7 @@ function withLeastEscaping(units: Unit[], target: Target, inMarkup: boolean): st
   if (best === undefined) return undefined;
   const old = slots.filter((unit) => unit.was !== undefined);
   tryWithout(old);
+  tryWithout(slots.filter(({ char }) => !PUNCTUATION.test(char)));
   for (const group of [old, slots]) {
     const signs = new Set(group.map(({ char }) => (PUNCTUATION.test(char) ? char : "")));
     for (const sign of [...signs].reverse())
@@ -267,7 +269,7 @@ function signsOf(
   const inside = content();
   if (inside === old) return [open, close];
   if (mark === "code") {
-    if (open !== open.trim() && inside.trim() && !inside.includes(open.trim())) return [open, close];
+    if (open !== open.trim() && /^\S/.test(inside) && !inside.includes(open.trim())) return [open, close];
     const pad = /^`|`$/.test(inside) || /^\s(.*\S.*)\s$/s.test(inside) ? " " : "";
     const ticks = inside.includes(open.trim()) ? backticks(inside, 1) : open.trim();
     return [ticks + pad, pad + ticks];

@@ -1,6 +1,6 @@
 import { ancestors, type Block, type Reader } from "../../document/model.js";
-import { writeTag } from "../../markdown/block-tags.js";
-import type { Piece } from "../../markdown/view.js";
+import { writeTag } from "../block-tags.js";
+import type { Piece } from "../view.js";
 import { contentOf } from "./block-read.js";
 import { isSameContent } from "./block-write.js";
 import { compose } from "./compose.js";

@@ -1,0 +1,24 @@
+import { type Look, pairUp } from "../../document/merge/pair.js";
+import type { Spelling } from "./spelling.js";
+
+/** For each of `now`, the index of the block of `old` that it is, edited or moved, or -1. */
+export function pairSpellings(old: Spelling[], now: Spelling[]): Int32Array {
+  const origins = new Int32Array(now.length).fill(-1);
+  const same = (a: Spelling | undefined, b: Spelling | undefined): boolean =>
+    a?.kind === b?.kind && a?.text === b?.text;
+  // Most changes are in one place, and only the blocks there need their words compared.
+  let [head, tail] = [0, 0];
+  const most = Math.min(old.length, now.length);
+  for (; head < most && same(old[head], now[head]); head++) origins[head] = head;
+  for (; tail < most - head && same(old.at(-1 - tail), now.at(-1 - tail)); tail++)
+    origins[now.length - 1 - tail] = old.length - 1 - tail;
+
+  const [left, right] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)];
+  const look = ({ kind, text }: Spelling): Look => ({
+    keys: [kind + text],
+    words: text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu) ?? [],
+  });
+  const { map } = pairUp(left.map(look), right.map(look), (from, to) => left[from]?.kind === right[to]?.kind);
+  for (const [from, to] of map.entries()) if (to >= 0) origins[head + to] = head + from;
+  return origins;
+}

@@ -1,0 +1,285 @@
+import { rmSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import * as Y from "yjs";
+import { openStore } from "../../../app/store.js";
+import { catalogs } from "../../../src/dialects/index.js";
+import { CoscribeError } from "../../../src/document/errors.js";
+import { Draft } from "../../../src/plan/draft.js";
+import { claimSource } from "../../../src/relay/announcement.js";
+import { startRelay } from "../../../src/relay/index.js";
+import { readRoom } from "../../../src/room/index.js";
+import { agent } from "../../support/agent.js";
+import { cli } from "../../support/cli.js";
+import { command, folder, type Loose } from "../../support/folder.js";
+import { seeded } from "../../support/random-commands.js";
+import { markdownSample } from "../../support/samples.js";
+import { describeInBrowser, seriousViolations, servePage, visit } from "../../support/servers/page.js";
+import { eventually, SECRET } from "../../support/servers/serve.js";
+import { modelled } from "./judge.js";
+import { commands, markdownFile, said } from "./kit.js";
+import { randomEdit } from "./random-edits.js";
+
+const CATALOGS = catalogs();
+const ID = "doc.md";
+const NOTES =
+  "---\ntitle: Plan\n---\n\n# Plan {#plan}\n\nSow the __peas__ early,\nand water them.\n\n1. Dig\n2. Rake\n3. Sow\n\n## Later\n\nHarvest &amp; eat.\n";
+
+/** A Markdown file with an agent at work on it. With `live`, a server has its room open. */
+async function workOn(text: string, live: boolean) {
+  const place = folder({ [ID]: text });
+  const ai = agent(place, { markdown: true });
+  const options = { source: { kind: "files", dir: place.dir }, dataDir: place.dataDir, markdown: true } as const;
+  const { store, prefix } = await openStore(options, {}, CATALOGS);
+  const start = async () => {
+    const claim = claimSource(prefix);
+    const relay = await startRelay({ store, secret: SECRET, log() {} });
+    claim.announce({ pid: process.pid, url: relay.url, key: SECRET, secretGiven: false, markdown: true });
+    return { relay, stop: () => relay.close().then(() => claim.release()) };
+  };
+  let server = live ? await start() : undefined;
+  onTestFinished(async () => {
+    await server?.stop();
+    await store.state.close();
+  });
+  const read = async (args = {}) =>
+    ai.call("read", { documentId: ID, format: "markdown", maxTokens: 100_000, ...args });
+  /** The file once the room is written back, which the agent's untagged read must come to equal. */
+  const saved = async () => {
+    await server?.relay.withRoom(ID, (owned) => owned.flush());
+    await eventually(async () => expect((await read({ tags: false })).markdown).toBe(place.text(ID)));
+    return place.text(ID);
+  };
+  return {
+    place,
+    ai,
+    read,
+    saved,
+    id: async (words: string) =>
+      (await ai.content(ID)).blocks.find(({ data }) => JSON.stringify(data).includes(words)).id as string,
+    run: (...batch: object[]) => ai.run(ID, batch),
+    undo: () => ai.run(ID, [command("history.undo")]),
+    restart: async () => {
+      await server?.stop();
+      server = await start();
+    },
+    room: <T>(look: Parameters<Awaited<ReturnType<typeof startRelay>>["withRoom"]>[1]) =>
+      server?.relay.withRoom(ID, look) as Promise<T>,
+    /** Edits as the page does: with the commands, but with no thought of how the result is spelt. */
+    async person(...batch: Loose[]) {
+      await server?.relay.withRoom(ID, (owned) => {
+        const peer = readRoom(new Y.Doc(), CATALOGS);
+        Y.applyUpdate(peer.ydoc, Y.encodeStateAsUpdate(owned.room.ydoc));
+        const draft = new Draft(peer, peer.catalog);
+        for (const { name, args } of batch)
+          commands.get(name)?.run(draft, commands.get(name)?.args.parse(args) as Loose, undefined);
+        return owned.commit(peer.apply(draft.finish().ops), { actor: "ada", name: "Ada" });
+      });
+    },
+  };
+}
+
+const swap = (id: string, find: string, text: string) => command("text.replace", { id, range: { find }, with: text });
+
+describe.each([false, true])("a Markdown file, live: %s", (live) => {
+  test("is read as its own source, with tags that are not its anchors, and with its properties", async () => {
+    const doc = await workOn(NOTES, live);
+    const [plan, later] = [await doc.id("anchor"), await doc.id("Later")];
+    const whole = await doc.read();
+    expect(whole.markdown).toContain(`# Plan {#plan} {#${plan}}\n`);
+    expect([whole.markdown.replace(/ \{#\w{10}\}/g, ""), whole.properties]).toEqual([NOTES, { title: "Plan" }]);
+    expect((await doc.read({ section: later, tags: false })).markdown).toBe("## Later\n\nHarvest &amp; eat.\n");
+    const written = await doc.run(command("markdown.replace", { markdown: whole.markdown }));
+    expect([written.unchanged, (await doc.run(command("markdown.export"))).results[0].markdown]).toEqual([true, NOTES]);
+  });
+
+  test("comes in pages that join to make it", async () => {
+    const text = Array.from({ length: 60 }, (_, at) => `Line ${at} of\r\nthe file`).join("\r\n\r\n\r\n");
+    const doc = await workOn(text, live);
+    const pages = [await doc.read({ maxTokens: 300, tags: false })];
+    while (pages.at(-1).next) pages.push(await doc.read({ maxTokens: 300, tags: false, cursor: pages.at(-1).next }));
+    expect([pages.length > 2, pages.map(({ markdown }) => markdown).join("")]).toEqual([true, text]);
+  });
+
+  test("refuses a page of a cut read and an elision, and warns of a large loss", async () => {
+    const text = Array.from({ length: 60 }, (_, at) => `Line ${at} of the file, number ${at * 7}.\n`).join("\n");
+    const doc = await workOn(text, live);
+    const replace = (markdown: string) => doc.ai.attempt(ID, [command("markdown.replace", { markdown })]);
+    const refused = [
+      await replace((await doc.read({ maxTokens: 300 })).markdown),
+      await replace("Line 0\n\n<!-- rest unchanged -->\n"),
+    ];
+    expect([refused.map(({ error }) => error.details.reason), await doc.saved()]).toEqual([
+      ["cut-read", "elision"],
+      text,
+    ]);
+    expect((await replace("Short.\n")).warnings).toMatchObject([{ code: "CONTENT_DELETED" }]);
+  });
+
+  test("keeps a block's id through its edits for another process, and through a save from an editor", async () => {
+    const doc = await workOn(NOTES, live);
+    const id = await doc.id("peas");
+    await doc.run(swap(id, "peas", "beans"));
+    doc.place.write(
+      ID,
+      (await doc.saved()).replace("water them", "water them well").replace("## Later", "New.\n\n## Later"),
+    );
+    await doc.saved();
+    await agent(doc.place, { markdown: true }, "other").run(ID, [swap(id, "early", "late")]);
+    await doc.undo();
+    expect(await doc.saved()).toBe(
+      NOTES.replace("early", "late").replace("water them", "water them well").replace("## Later", "New.\n\n## Later"),
+    );
+  });
+
+  test("takes a change of spelling alone as an edit, which is shown, accepted and undone", async () => {
+    const doc = await workOn(NOTES, live);
+    const edit = command("markdown.edit", { find: "__peas__ early,\nand", with: "**peas** early, and" });
+    const { proposalId } = await doc.ai.run(ID, [edit], { propose: {} });
+    const shown = (await cli(["proposals", "list", ID, "--json"], doc.place.env)).json().proposals[0];
+    expect(shown.changes).toMatchObject([
+      { before: "Sow the __peas__ early,\nand water them.", after: "Sow the **peas** early, and water them." },
+    ]);
+    await doc.run(swap(await doc.id("peas"), "water", "feed"));
+    expect((await cli(["proposals", "accept", ID, proposalId, "--confirm"], doc.place.env)).code).toBe(0);
+    expect(await doc.saved()).toBe(NOTES.replace("__peas__ early,\nand water", "**peas** early, and feed"));
+  });
+
+  test("restores a version to the byte", async () => {
+    const doc = await workOn(NOTES, live);
+    await doc.saved();
+    await doc.run(
+      command("block.delete", { id: await doc.id("Dig") }),
+      command("markdown.edit", { find: "&amp;", with: "and" }),
+    );
+    await doc.saved();
+    const { versions } = (await doc.run(command("history.versions"))).results[0];
+    await doc.run(command("history.restore", { version: versions.at(-1).version }));
+    expect(await doc.saved()).toBe(NOTES);
+  });
+
+  test("gets the bytes that the format alone gives, and is restored by undo", async () => {
+    for (let seed = 0; seed < 6; seed++) {
+      const [random, doc] = [seeded(seed), await workOn(markdownSample, live)];
+      const texts: string[] = [];
+      for (let step = 0; step < 8; step++) {
+        const [text, { blocks }] = [await doc.saved(), await doc.ai.content(ID)];
+        const alone = markdownFile(text);
+        const edit = JSON.stringify(randomEdit(random, blocks));
+        const same = said(alone.file).reduce(
+          (json, { id }, at) => json.replaceAll(`"${blocks[at].id}"`, `"\\u0020${id}"`),
+          edit,
+        );
+        await alone.run(JSON.parse(same.replaceAll("\\u0020", ""))).catch(() => {});
+        if ((await doc.ai.attempt(ID, [JSON.parse(edit)])).batchId) texts.push(text);
+        expect(await doc.saved(), edit).toBe(alone.text());
+      }
+      for (const text of texts.reverse()) {
+        await doc.undo();
+        expect(await doc.saved()).toBe(text);
+      }
+    }
+  });
+});
+
+test("an id from before the state was lost names its own block or none", async () => {
+  const doc = await workOn("a\n\nb\n", false);
+  const [a, b] = [await doc.id('"a"'), await doc.id('"b"')];
+  await doc.run(swap(a, "a", "c"));
+  await doc.ai.close();
+  rmSync(doc.place.dataDir, { recursive: true });
+  const fresh = agent(doc.place, { markdown: true });
+  expect((await fresh.attempt(ID, [swap(a, "c", "x")])).error.code).toBe("BLOCK_NOT_FOUND");
+  await fresh.run(ID, [swap(b, "b", "d")]);
+  expect(doc.place.text(ID)).toBe("c\n\nd\n");
+});
+
+describe("in a room", () => {
+  const insert = (type: string, data: object, after: string) =>
+    command("block.insert", { id: "new", type, data, position: { after } });
+
+  test("an empty paragraph and a space that is being typed stay out of the file, and stay in the room", async () => {
+    const doc = await workOn(NOTES, true);
+    const id = await doc.id("Harvest");
+    await doc.person(insert("paragraph", {}, id), command("text.insert", { id, at: 14, text: " " }));
+    expect(await doc.saved()).toBe(NOTES);
+    await doc.run(swap(id, "Harvest", "Pick"), command("markdown.edit", { find: "eat", with: "cook" }));
+    await doc.person(
+      command("text.insert", { id, at: 13, text: "Soon." }),
+      command("text.insert", { id: "new", at: 0, text: "# End" }),
+    );
+    expect(await doc.saved()).toBe(NOTES.replace("Harvest &amp; eat.", "Pick &amp; cook. Soon.\n\n\\# End"));
+  });
+
+  test("an agent's edit keeps the numbers that a person's new item led to, also after a restart", async () => {
+    const doc = await workOn(NOTES, true);
+    await doc.person(insert("list", { text: "Weed", style: "ordered" }, await doc.id("Dig")));
+    await doc.saved();
+    await doc.restart();
+    await doc.run(swap(await doc.id('"Sow"'), "Sow", "Plant"), swap("new", "Weed", "Hoe"));
+    expect(await doc.saved()).toBe(NOTES.replace("2. Rake\n3. Sow", "2. Hoe\n3. Rake\n4. Plant"));
+  });
+
+  test("a save from an editor merges with typing that is not written yet", async () => {
+    const doc = await workOn(NOTES, true);
+    await doc.person(swap(await doc.id("peas"), "early", "late"));
+    doc.place.write(ID, NOTES.replace("__peas__", "*peas*").replace("water", "feed").replaceAll(/^\d\./gm, "-"));
+    expect(await doc.saved()).toBe(
+      NOTES.replace("__peas__ early", "*peas* late").replace("water", "feed").replaceAll(/^\d\./gm, "-"),
+    );
+  });
+
+  test("a git conflict pauses write-back, and its markers do not reach the room", async () => {
+    const doc = await workOn(NOTES, true);
+    await doc.person(swap(await doc.id("peas"), "early", "late"));
+    const conflict = `${NOTES}<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> main\n`;
+    doc.place.write(ID, conflict);
+    expect(await doc.room((owned) => owned.flush().then(() => owned.paused))).toContain("git conflict");
+    expect(doc.place.text(ID)).toBe(conflict);
+    doc.place.write(ID, `${NOTES}\nours\n`);
+    expect(await doc.saved()).toBe(`${NOTES.replace("early", "late")}\nours\n`);
+  });
+
+  test("whatever people do, write-back goes on and the file has the room's words", async () => {
+    const words = (lines: string[]) =>
+      lines
+        .join(" ")
+        .replace(/‹\w+›/g, "")
+        .match(/[a-z]{3,}|豆/g)
+        ?.filter((word) => !/^(ordered|bullet|quote|code|raw|rule|table)$/.test(word))
+        .join("");
+    for (let seed = 0; seed < 6; seed++) {
+      const [random, doc] = [seeded(seed), await workOn(NOTES.slice(NOTES.indexOf("#")), true)];
+      for (let step = 0; step < 15; step++) {
+        const edit = randomEdit(random, await doc.room(async ({ room }) => said(room))) as Loose;
+        if (edit.name === "markdown.insert") continue;
+        await doc.person(edit).catch((error) => expect(error).toBeInstanceOf(CoscribeError));
+        if (random() < 0.5) continue;
+        const text = await doc.saved();
+        expect(await doc.room(async (owned) => [owned.paused, words(modelled(owned.room))])).toEqual([
+          undefined,
+          words(modelled(markdownFile(text).file)),
+        ]);
+      }
+    }
+  });
+});
+
+describeInBrowser("the page", () => {
+  test("edits a Markdown file, and leaves the rest of it alone", async () => {
+    const docs = folder({ [ID]: NOTES });
+    const page = await visit(await servePage(docs, { env: {} }), ID);
+    const typeAfter = async (text: string, ...keys: string[]) => {
+      await page.locator(".paper").getByText(text).last().click();
+      await page.keyboard.press("End");
+      for (const key of keys) await (key === "Enter" ? page.keyboard.press(key) : page.keyboard.type(key));
+    };
+    await typeAfter("Dig", "Enter", "Weed");
+    await typeAfter("title: Plan", "s");
+    await typeAfter("Harvest", " Then rest.", "Enter", "Enter", "> Wise words");
+    const wanted = NOTES.replace("title: Plan", "title: Plans")
+      .replace("2. Rake\n3. Sow", "2. Weed\n3. Rake\n4. Sow")
+      .replace("eat.", "eat. Then rest.\n\n> Wise words");
+    await eventually(() => expect(docs.text(ID)).toBe(wanted));
+    expect([await seriousViolations(page), page.problems]).toEqual([[], []]);
+  });
+});
