@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
-import { sourceOf } from "../src/markdown/source/view.js";
 import { renderMarkdown } from "../src/markdown/render.js";
+import { sourceOf } from "../src/markdown/source/view.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import { insertNodes } from "../src/plan/insert.js";
 import { findSpot, placement } from "../src/plan/place.js";

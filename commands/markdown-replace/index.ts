@@ -1,8 +1,8 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
-import { sourcePieces } from "../../src/markdown/source/view.js";
 import { restoreKinds } from "../../src/markdown/input/kinds.js";
 import { isExpressible } from "../../src/markdown/shown.js";
+import { sourcePieces } from "../../src/markdown/source/view.js";
 import { pieces } from "../../src/markdown/view.js";
 import { refuseCutPage } from "../../src/markdown/write-back/cut-pages.js";
 import { refuseOmissions } from "../../src/markdown/write-back/omissions.js";

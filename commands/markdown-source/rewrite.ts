@@ -128,7 +128,9 @@ function isSame(a: Spelling | undefined, b: Spelling | undefined): boolean {
 function withTypedSpaces(block: Block, typed: Block | undefined): Block {
   const [text, had] = [block.data.text, getAt(typed?.data, ["text"])];
   const spaces =
-    isRich(had) && !had.at(-1)?.marks?.code && !/&#\w+;"/.test(typed?.spelling ?? "") ? / +$/.exec(plainText(had).slice(-100))?.[0] : undefined;
+    isRich(had) && !had.at(-1)?.marks?.code && !/&#\w+;"/.test(typed?.spelling ?? "")
+      ? / +$/.exec(plainText(had).slice(-100))?.[0]
+      : undefined;
   return spaces && isRich(text)
     ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } }
     : block;

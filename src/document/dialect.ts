@@ -1,7 +1,6 @@
 import type { BlockType } from "./block-type.js";
 import type { Warn } from "./errors.js";
 import type { BlockNode, Dialect, PageKey, Reader } from "./model.js";
-import type { RealEditor } from "./real-editor.js";
 import type { Span } from "./rich/find.js";
 
 /** What the documents of one dialect can hold. Code outside `src/dialects` asks these rules, and never a dialect's name. */
@@ -35,8 +34,6 @@ export interface DialectRules {
   inline: { colours: boolean; annotations: boolean; equationsAndMentions: boolean };
   /** The class that its editor expects on an HTML tag, by the tag's name. */
   tagClasses: Record<string, string>;
-  /** What its editor does with what we write. Absent if it keeps all that the dialect can store. */
-  realEditor?: RealEditor;
   /**
    * Converts blocks from Blok's shapes, which Markdown import and agents produce, to this dialect's. With `degrade`,
    * content that the dialect cannot hold is simplified and reported. Without it, that content is left for validation to

@@ -307,7 +307,7 @@ export class Handles {
     );
     if (write && isMarkdown(from)) {
       throw new CoscribeError("INVALID_ARGS", "A Markdown document is never replaced by blocks.", {
-        hint: "Save the blocks as a new document, with --to <id>.",
+        hint: "Save the blocks as a new document, with --save-as <id>.",
       });
     }
     let warnings: Warning[] = [];

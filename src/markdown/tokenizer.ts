@@ -1,7 +1,7 @@
 import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
 import { checkBlockCount } from "../document/limits.js";
 import { findVisibleMarkup } from "./input/visible-markup.js";
-import { latexAt } from "./latex.js";
+import { latexAt, mathAt } from "./latex.js";
 import { attributesIn, TAG } from "./notation.js";
 import { addTagRules } from "./tag-rules.js";
 
@@ -84,21 +84,13 @@ function footnote(state: StateBlock, start: number, end: number, silent: boolean
   return true;
 }
 
-// Only the next dollar sign can close. It must hug the formula and not begin a price or a variable.
-const FORMULA = String.raw`((?:[^$\x60\\]|\\.){1,10000})`;
-const MATH = new RegExp(
-  String.raw`(?<![A-Za-z\d])(?:\$\$${FORMULA}\$\$|\$(?!\s)${FORMULA}(?<!\s)\$(?![A-Za-z\d]))`,
-  "sy",
-);
-
 function math(state: StateInline, silent: boolean): boolean {
   if (state.src[state.pos] !== "$") return false;
-  MATH.lastIndex = state.pos;
-  const match = MATH.exec(state.src);
-  const expression = (match?.[1] ?? match?.[2])?.trim();
-  if (!expression || MATH.lastIndex > state.posMax || /\]\(|^[\d.,]+\s+\p{L}{2}/u.test(expression)) return false;
-  if (!silent) Object.assign(state.push("math", "", 0), { content: expression, markup: match?.[1] ? "$$" : "$" });
-  state.pos = MATH.lastIndex;
+  const { written, expression } = mathAt(state.src, state.pos) ?? {};
+  if (!written || state.pos + written.length > state.posMax) return false;
+  if (!silent)
+    Object.assign(state.push("math", "", 0), { content: expression, markup: written.startsWith("$$") ? "$$" : "$" });
+  state.pos += written.length;
   return true;
 }
 

@@ -1,3 +1,4 @@
+import { REAL_EDITORS } from "../dialects/index.js";
 import type { Catalog } from "../document/catalog.js";
 import type { Warning } from "../document/errors.js";
 import { type Block, PAGE_KEYS, type Reader, sameContent, walk } from "../document/model.js";
@@ -12,7 +13,7 @@ const MAX_LOSSES = 30;
  */
 export function fitEditor(draft: Draft, replays: boolean): void {
   const { base, catalog } = draft;
-  const editor = draft.rules.realEditor;
+  const editor = REAL_EDITORS[draft.dialect];
   if (!editor) return;
   const host = hostEditor(base, catalog, editor);
   const warnings = new Map<string, Warning & { count: number }>();

@@ -380,9 +380,9 @@ test("convert prints Markdown as blocks or makes a new document, and export give
   const sow = [{ text: "Sow " }, { text: "peas", marks: { italic: true } }, { text: " in the south bed." }];
   const paragraph = { type: "paragraph", data: { text: sow } };
   expect((await run("convert", "a.md")).json().blocks.at(-1)).toMatchObject(paragraph);
-  expect((await run("convert", "a.md", "--to", "a")).code).toBe(0);
+  expect((await run("convert", "a.md", "--save-as", "a")).code).toBe(0);
   expect(place.json("a").blocks.at(-1)).toMatchObject(paragraph);
-  for (const flags of [["--write"], ["--to", "a.md"], ["--to", "b.md"], ["--to", "taken"]])
+  for (const flags of [["--write"], ["--save-as", "a.md"], ["--save-as", "b.md"], ["--save-as", "taken"]])
     expect((await run("convert", "a.md", ...flags)).code, flags.join(" ")).toBeGreaterThan(1);
   expect([place.text("a.md"), place.json("taken")]).toEqual([TEXT, twoBlocks()]);
   expect(readdirSync(place.dir)).toEqual(["a.json", "a.md", "taken.json"]);

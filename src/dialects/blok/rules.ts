@@ -4,7 +4,6 @@ import { editorJs } from "../editorjs/rules.js";
 import { databaseTypes } from "./database.js";
 import { layoutTypes } from "./layout.js";
 import { mediaTypes } from "./media.js";
-import { blok1Editor } from "./real-editor.js";
 import { textTypes } from "./text.js";
 
 export const blok2: DialectRules = {
@@ -26,4 +25,4 @@ export const blok2: DialectRules = {
   fromBlok: (nodes) => nodes,
 };
 
-export const blok1: DialectRules = { ...blok2, name: "blok1", text: "html", realEditor: blok1Editor };
+export const blok1: DialectRules = { ...blok2, name: "blok1", text: "html" };

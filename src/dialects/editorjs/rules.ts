@@ -1,6 +1,5 @@
 import type { DialectRules } from "../../document/dialect.js";
 import { toEditorJs } from "../convert/to-editorjs.js";
-import { editorJsEditor } from "./real-editor.js";
 import { editorJsTypes } from "./types.js";
 
 export const editorJs: DialectRules = {
@@ -18,6 +17,5 @@ export const editorJs: DialectRules = {
   cells: "text",
   inline: { colours: false, annotations: false, equationsAndMentions: false },
   tagClasses: { u: "cdx-underline", code: "inline-code", mark: "cdx-marker" },
-  realEditor: editorJsEditor,
   fromBlok: toEditorJs,
 };

@@ -1,7 +1,7 @@
 import type { MarkdownIt, StateInline } from "markdown-it";
 import { FOREIGN } from "../../dialects/markdown/syntax.js";
 import { MAX_BLOCK_DEPTH } from "../../document/limits.js";
-import { mathAt } from "../math.js";
+import { mathAt } from "../latex.js";
 import { addBlockRules } from "./block-rules.js";
 import { markdownIt } from "./libraries.js";
 

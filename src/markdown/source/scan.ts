@@ -250,9 +250,7 @@ function tooDeep(): Error {
 /** The definitions that a text may refer to. Undefined if there are none. */
 export function linksIn(text: string, references: () => References): References | undefined {
   let links: References | undefined;
-  for (const [, written = ""] of text.includes("]")
-    ? text.matchAll(/\[((?:[^[\]\\]|\\[\s\S]){1,999})\]/g)
-    : []) {
+  for (const [, written = ""] of text.includes("]") ? text.matchAll(/\[((?:[^[\]\\]|\\[\s\S]){1,999})\]/g) : []) {
     const label = parser().utils.normalizeReference(written);
     const found = Object.hasOwn(references(), label) && references()[label];
     if (found) links = { ...links, [label]: found };

@@ -62,12 +62,20 @@ describe.each(
         .filter(() => random() < 0.6)
         .slice(0, 6)) {
         // A picture's title may be its definition's, which other pictures share.
-        const field = pick(random, catalog.fields(block).filter(({ name }) => name !== "caption"));
+        const field = pick(
+          random,
+          catalog.fields(block).filter(({ name }) => name !== "caption"),
+        );
         const value = field?.path.reduce((holder, key) => holder[key], block.data);
         const shown = typeof value === "string" ? value : plainText(value ?? []);
         const word = pick(random, [...shown.matchAll(/(?<=^| )[a-z]{3,}(?= |$)/g)]);
         // The first word of a raw block, such as `import`, may be what makes it one.
-        if (!word || (block.type === "raw" && word.index === 0) || (typeof value !== "string" && !value.some(({ text }) => text?.includes(word[0])))) continue;
+        if (
+          !word ||
+          (block.type === "raw" && word.index === 0) ||
+          (typeof value !== "string" && !value.some(({ text }) => text?.includes(word[0])))
+        )
+          continue;
         const range = { start: word.index, end: word.index + word[0].length };
         const { changes } = await doc.run(
           command("text.replace", { id: block.id, field: field.name, range, with: "ZQ" }),
