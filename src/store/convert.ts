@@ -25,7 +25,7 @@ export function asBlok2(doc: DocumentFile, blok2: Catalog, warn: Warn): Buffer {
 }
 
 /** Gives the blocks that `coscribe import` would. */
-export function blok2OfMarkdown(text: string, blok2: Catalog, warn: Warn): Buffer {
+function blok2OfMarkdown(text: string, blok2: Catalog, warn: Warn): Buffer {
   const empty = openFile(null, blok2);
   const draft = new Draft(empty, blok2);
   const { title, nodes } = importMarkdown(text, draft, blok2, warn);

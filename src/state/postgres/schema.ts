@@ -119,18 +119,15 @@ export const MIGRATIONS = [
   CREATE TRIGGER written BEFORE INSERT OR DELETE OR UPDATE OF id, body ON documents FOR EACH ROW EXECUTE FUNCTION written();
   CREATE INDEX documents_by_origin ON documents (origin);
 
-  -- Summaries and the search index are made again, since they may hold documents in other editors' layouts.
+  -- Summaries and the search index are made again, since they may hold other editors' documents and lack plugins' prose.
   UPDATE documents SET origin = version, summary = NULL;
   DELETE FROM summaries;
   DELETE FROM search_documents;
-  UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
-  // Clears the search index, which lacks the prose of plugins and folds some letters in an older way.
-  `
-  DELETE FROM search_documents;
-  UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';`,
-  // Why a document is read in its dialect, and its pins as JSON.
-  "ALTER TABLE heads ADD basis text, ADD pins text;",
-  `
+  UPDATE settings SET value = value::bigint + 1 WHERE name = 'search';
+
+  -- Why a document is read in its dialect, and its pins as JSON.
+  ALTER TABLE heads ADD basis text, ADD pins text;
+
   -- Where Markdown reads were cut, so that one page is not written back as the whole.
   CREATE TABLE cut_pages (
     principal text, document text, body text, time bigint NOT NULL, PRIMARY KEY (principal, document, body)

@@ -73,8 +73,8 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Adds indexes to find a renamed document, the reason that a room is paused, and a room's pins. Clears summaries and
-  // the search index, which may hold files in other editors' layouts.
+  // Adds indexes to find a renamed document, the reason that a room is paused, a room's pins, and where Markdown reads
+  // were cut. Clears summaries and the search index, which may hold other editors' files and lack the prose of plugins.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
   CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
@@ -85,15 +85,7 @@ export const MIGRATIONS = [
   DELETE FROM search_documents;
   DELETE FROM search_texts;
   INSERT INTO search_terms (search_terms) VALUES ('delete-all');
-  UPDATE settings SET value = value + 1 WHERE name = 'search';`,
-  // Clears the search index, which lacks the prose of plugins and folds some letters in an older way.
-  `
-  DELETE FROM search_documents;
-  DELETE FROM search_texts;
-  INSERT INTO search_terms (search_terms) VALUES ('delete-all');
-  UPDATE settings SET value = value + 1 WHERE name = 'search';`,
-  // Where Markdown reads were cut, so that one page is not written back as the whole.
-  `
+  UPDATE settings SET value = value + 1 WHERE name = 'search';
   CREATE TABLE cut_pages (
     principal TEXT NOT NULL, document TEXT NOT NULL, body TEXT NOT NULL, time INTEGER NOT NULL,
     PRIMARY KEY (principal, document, body)
