@@ -5,7 +5,7 @@ import type { Dialect, Reader } from "../document/model.js";
 import { isMarkdown, markdownExtension } from "../formats/choose-format.js";
 import type { Log, LogRequest } from "../history/log.js";
 import type { Rooms } from "../live/link.js";
-import { type Batch, hasEffect, parseBatch } from "../plan/batch.js";
+import { type Batch, type Echo, hasEffect, parseBatch } from "../plan/batch.js";
 import type { Command, EffectContext } from "../plan/command.js";
 import { type CutPage, cutPageOf } from "../read/cut-pages.js";
 import type { ReadArgs } from "../read/read-args.js";
@@ -52,6 +52,7 @@ export interface ExecuteArgs extends Address {
   commands: unknown[];
   create?: boolean;
   dryRun?: boolean;
+  echo?: Echo;
   idempotencyKey?: string;
   expectRevision?: string;
   baseRevision?: string;
@@ -216,7 +217,7 @@ export class Handles {
 
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
-    const batch = parseBatch(commands, this.#options.commands);
+    const batch = parseBatch(commands, this.#options.commands, args.echo);
     const handle = await this.#resolver.resolve(caller, args, batch.writes);
     const { documentId, principal } = handle;
     const written = `${caller.session}:${documentId}`;

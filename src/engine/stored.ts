@@ -209,7 +209,7 @@ export class OpenStoredDocument implements OpenDocument {
     const { bytes, patch, changes, pins, commit } = doc.prepare(plan.draft, plan.changes);
     if (request.rehearsal) return unapplied(state, request, plan, () => ({}));
     const entry = newEntry(request, doc.dialect, changes, reverts);
-    const told = report(plan);
+    const told = report(plan, request);
     const result = (revision: string, savedVersion: string | null = null): Executed => ({
       ok: true,
       revision,

@@ -143,7 +143,7 @@ export async function unapplied(
     ok: true,
     revision: plan.draft.revision,
     ...flags,
-    ...report(plan),
+    ...report(plan, request),
     delivery: elsewhere?.delivery ?? UNDELIVERED,
   };
   if (batch.writes && !dryRun && !request.rehearsal) {

@@ -283,7 +283,7 @@ export class OpenLiveDocument implements OpenDocument {
   async #commit(session: LiveSession, request: BatchRequest, plan: Plan, undone?: OwnEntry): Promise<Attempt> {
     const { room, link, revisions } = session;
     const { documentId, retry } = request;
-    const told = report(plan);
+    const told = report(plan, request);
     try {
       const { update, changes } = applyPlan(room, plan);
       const operation = randomBytes(16).toString("hex");

@@ -19,7 +19,11 @@ export interface Batch {
   steps: Step[];
   writes: boolean;
   warnings: Warning[];
+  echo?: Echo;
 }
+
+/** How a result shows the changed blocks: as whole rows, or as a few ids and a count of the rest. */
+export type Echo = "rows" | "ids";
 
 const envelope = z.strictObject({
   name: z.string(),
@@ -33,7 +37,7 @@ const envelope = z.strictObject({
 // The file's own nesting counts towards the limit too, and a block's data starts four levels down.
 const MAX_ARGUMENT_DEPTH = MAX_JSON_DEPTH - 8;
 
-export function parseBatch(input: unknown[], commands: Map<string, Command>): Batch {
+export function parseBatch(input: unknown[], commands: Map<string, Command>, echo?: Echo): Batch {
   if (input.length === 0 || input.length > MAX_COMMANDS) {
     const message = `A batch holds from 1 to 1,000 commands, not ${input.length}.`;
     throw new CoscribeError("INVALID_ARGS", message, { path: "/commands" });
@@ -55,7 +59,14 @@ export function parseBatch(input: unknown[], commands: Map<string, Command>): Ba
   });
   if (errors.length === 0) checkMix(steps);
   const [first, ...others] = errors;
-  if (!first) return { steps, writes: steps.some((step) => !step.command.readOnly), warnings: warnings.slice(0, 5) };
+  if (!first) {
+    return {
+      steps,
+      writes: steps.some(({ command }) => !command.readOnly),
+      warnings: warnings.slice(0, 5),
+      echo: echo ?? (steps.some(({ command }) => command.echoesIds) ? "ids" : "rows"),
+    };
+  }
   if (others.length > 0) {
     first.others = others
       .slice(0, 10)

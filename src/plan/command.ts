@@ -61,6 +61,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   readOnly?: boolean;
   /** Under `--schema mixed`, its full schema goes in the tool definition. That costs every client tokens. */
   everyday?: boolean;
+  /** A batch that holds it answers as with `echo: "ids"`, unless the caller asks for rows. */
+  echoesIds?: boolean;
   /** Must be the only command of its batch. */
   alone?: boolean;
   /** The result's `id` is a new block, so the command may carry a `ref`. */

@@ -2,23 +2,27 @@ import type { BlockChange } from "../document/changes.js";
 import type { Warning } from "../document/errors.js";
 import { ancestors, sameContent } from "../document/model.js";
 import { respeltIn } from "../markdown/source/respelt.js";
+import { type DiffPage, diffPage } from "../read/diff-page.js";
 import { type Row, rowOf } from "../read/rows.js";
+import type { Batch } from "./batch.js";
 import type { TextRange } from "./draft.js";
 import type { Plan } from "./plan.js";
 
 const LISTED = 50;
+/** With `echo: "ids"`: how many ids of each list are shown, and how much of a dry run's diff. */
+const BRIEF = { ids: 10, diff: { rows: 20, characters: 2000, length: 80 } };
 /** The most bytes of block data and tunes that one report includes. */
 const ECHO_BYTES = 24_000;
 
-/** Cuts each list to 50 ids and counts the rest: `removedIds` gets a `moreRemovedIds`. */
-export function capped(lists: Record<string, string[]>): Record<string, string[] | number> {
+/** Cuts each list to `most` ids and counts the rest: `removedIds` gets a `moreRemovedIds`. */
+export function capped(lists: Record<string, string[]>, most = LISTED): Record<string, string[] | number> {
   return Object.fromEntries(
     Object.entries(lists).flatMap(([name, ids]): [string, string[] | number][] => {
       const more = `more${name.charAt(0).toUpperCase()}${name.slice(1)}`;
-      return ids.length > LISTED
+      return ids.length > most
         ? [
-            [name, ids.slice(0, LISTED)],
-            [more, ids.length - LISTED],
+            [name, ids.slice(0, most)],
+            [more, ids.length - most],
           ]
         : [[name, ids]];
     }),
@@ -34,9 +38,13 @@ export interface Report {
   blocks?: Row[];
   moreBlocks?: number;
   lastRange?: TextRange;
+  /** In a dry run with `echo: "ids"`: the first of the changes, in words. */
+  diff?: Omit<DiffPage, "next">;
 }
 
-export function report({ draft, changes, results, refs }: Plan): Report {
+export function report(plan: Plan, { batch, dryRun }: { batch: Batch; dryRun?: boolean }): Report {
+  const { draft, changes, results, refs } = plan;
+  const brief = batch.echo === "ids";
   const ids = (test: (change: BlockChange) => unknown): string[] => changes.blocks.filter(test).map(({ id }) => id);
   const lists = Object.entries({
     created: ids(({ before }) => !before),
@@ -48,6 +56,23 @@ export function report({ draft, changes, results, refs }: Plan): Report {
     removed: ids(({ after }) => !after),
     page: changes.page.map(({ key }) => key),
   }).filter(([, list]) => list.length > 0);
+  return {
+    ...(draft.warnings.length > 0 && { warnings: draft.warnings }),
+    results,
+    ...(Object.keys(refs).length > 0 && { refs }),
+    ...(lists.length > 0 && { changed: capped(Object.fromEntries(lists), brief ? BRIEF.ids : LISTED) }),
+    ...(!brief && echoedRows(plan)),
+    ...(brief && dryRun && lists.length > 0 && { diff: briefDiff(plan) }),
+    ...(draft.lastRange && lists.length > 0 && { lastRange: draft.lastRange }),
+  };
+}
+
+function briefDiff({ draft, changes }: Plan): Report["diff"] {
+  const { next: _, ...page } = diffPage(changes, draft.catalog, BRIEF.diff);
+  return page;
+}
+
+function echoedRows({ draft, changes }: Plan): Pick<Report, "blocks" | "moreBlocks"> {
   const present = changes.blocks.flatMap(({ after }) =>
     after && after.block.type !== "database-comment" ? [after.block] : [],
   );
@@ -60,12 +85,7 @@ export function report({ draft, changes, results, refs }: Plan): Report {
     return { ...row, data, ...(tunes && { tunes }) };
   });
   return {
-    ...(draft.warnings.length > 0 && { warnings: draft.warnings }),
-    results,
-    ...(Object.keys(refs).length > 0 && { refs }),
-    ...(lists.length > 0 && { changed: capped(Object.fromEntries(lists)) }),
     ...(blocks.length > 0 && { blocks }),
     ...(present.length > LISTED && { moreBlocks: present.length - LISTED }),
-    ...(draft.lastRange && lists.length > 0 && { lastRange: draft.lastRange }),
   };
 }

@@ -54,7 +54,7 @@ export async function propose(
     const creates = request.create && draft.base.size === 0;
     kept = { ...basis, dialect: draft.dialect, changes: { ...changes, blocks }, creates };
   };
-  const { dryRun: _, ...planned } = await execute({ ...request, dryRun: true, onPlanned });
+  const { dryRun: _, diff: _diff, ...planned } = await execute({ ...request, dryRun: true, onPlanned });
   // An undo that changes nothing needs no approval. Mark its batch undone, so that the next undo reaches the one
   // before.
   if (kept?.reverts && planned.unchanged) await state.markReverted(kept.reverts.batchId);

@@ -68,6 +68,7 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       commands: z.preprocess(parsedIfString, z.array(z.unknown())).describe("[{name, args, ref?}]"),
       create: z.boolean().optional().describe("Make the document if it is missing"),
       ...retrying,
+      echo: z.enum(["rows", "ids"]).optional().describe("ids: a short reply, and a diff in a dry run"),
       baseRevision: z.string().optional().describe("STALE if a touched block changed since"),
       expectRevision: z.string().optional().describe("STALE if anything changed since"),
       propose: z
