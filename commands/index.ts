@@ -11,6 +11,7 @@ import { mediaCommands } from "./media/index.js";
 import { type Uploads, uploadCommands } from "./media/upload.js";
 import { insertingPages, pageCommands } from "./page.js";
 import { replaceEverywhere } from "./replace.js";
+import { sectionCommands } from "./section.js";
 import { tableCommands } from "./table/index.js";
 import { textCommands } from "./text.js";
 import { versionCommands } from "./versions.js";
@@ -28,6 +29,7 @@ export function commandsWith({ comments = true, pages = false, uploads }: Featur
     ...docCommands,
     replaceEverywhere,
     ...blockCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
+    ...sectionCommands,
     ...textCommands,
     ...markdownCommands,
     ...historyCommands,

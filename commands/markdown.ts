@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
-import { renderMarkdown } from "../src/markdown/render.js";
+import { renderBlocks } from "../src/markdown/render.js";
 import { sourceOf } from "../src/markdown/source/view.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import { insertNodes } from "../src/plan/insert.js";
 import { findSpot, placement } from "../src/plan/place.js";
 import { PAGE_CHARACTERS } from "../src/read/paging.js";
 import { blockId } from "../src/read/refs.js";
+import { scopeIds } from "../src/read/scope.js";
 import { insertSource } from "./markdown-source/index.js";
 
 const insert = defineCommand({
@@ -69,17 +70,21 @@ const edit = defineCommand({
 
 const exportMarkdown = defineCommand({
   name: "markdown.export",
-  summary: "The document as Markdown, or the block rootId with all that it holds.",
+  summary: "The document as Markdown, or a heading's section, or the block rootId with all that it holds.",
   guidance: "It is whole, however long, and leaves out colours, layout and ids. doc.read has them, within a budget.",
-  args: z.object({ rootId: blockId.nullish() }),
+  args: z.object({ rootId: blockId.nullish(), section: blockId.optional() }),
   result: "{markdown}",
   example: { rootId: "intro" },
   readOnly: true,
-  run(draft, { rootId }) {
-    const root = typeof rootId === "string" ? draft.block(rootId, "/rootId").id : null;
+  run(draft, scope) {
+    const ids = scopeIds(draft, scope);
     const markdown = draft.rules.isMarkdown
-      ? sourceOf(draft, root === null ? draft.children(null) : [root])
-      : renderMarkdown(draft, draft.catalog, root);
+      ? sourceOf(draft, ids)
+      : renderBlocks(
+          draft,
+          draft.catalog,
+          ids.map((id) => draft.block(id)),
+        );
     if (markdown.length > PAGE_CHARACTERS) {
       const message = `The Markdown has ${markdown.length.toLocaleString("en")} characters, and some clients cut a result past 40,000. Do not write a cut one back: use markdown.edit, or read and replace one section.`;
       draft.warn("LONG_RESULT", message, { count: markdown.length });

@@ -83,14 +83,16 @@ function oncePerLook(change: (old: Rich) => Delta): (old: Rich) => Delta {
 
 const insert = defineCommand({
   name: "text.insert",
-  summary: "Insert text at an offset, or after some text.",
+  summary: "Insert text at an offset, after some text, or by default at the end.",
   guidance: "Inside a formatted run, a string without marks takes the marks of that run.",
   args: z.object({
     ...address,
-    at: z.union(
-      [z.number().int().min(0), z.strictObject({ after: z.string().min(1) })],
-      "expected an offset or {after: text}",
-    ),
+    at: z
+      .union(
+        [z.number().int().min(0), z.strictObject({ after: z.string().min(1) })],
+        "expected an offset or {after: text}",
+      )
+      .optional(),
     text: richInput,
     marks: marksInput.optional(),
   }),
@@ -98,7 +100,8 @@ const insert = defineCommand({
   example: { id: "intro", at: { after: "peas" }, text: " and beans" },
   everyday: true,
   run(draft, { id, field, at, text, marks }) {
-    const where: Range = typeof at === "number" ? { start: at, end: at } : { find: at.after };
+    const where: Range =
+      at === undefined ? "all" : typeof at === "number" ? { start: at, end: at } : { find: at.after };
     const [found] = findTargets(draft, id, field, where, "/at") as [Target];
     const { end } = found.spans[0] as Span;
     const target = { ...found, spans: [{ start: end, end }] };

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import { defineCommand } from "../../src/plan/command.js";
+import { optionLabels } from "../../src/read/database-options.js";
 import { blockId } from "../../src/read/refs.js";
 import { invalid } from "../actions.js";
 import { rowTest, ruleProperty } from "./filter.js";
@@ -68,7 +69,7 @@ export const query = defineCommand({
     limit: z.number().int().min(1).max(1000).optional(),
     cursor: z.string().optional(),
   }),
-  result: "{total, rows: [{id, values}], next?, notComputed?}",
+  result: "{total, rows: [{id, values}], options?, next?, notComputed?}",
   example: {
     id: "tasks",
     filter: { propertyId: "Status", operator: "equals", value: "To do" },
@@ -110,6 +111,7 @@ export const query = defineCommand({
         id: row.id,
         values: Object.fromEntries(shown.map(([key, property]) => [key, shownValue(property, row)])),
       })),
+      ...(cursor === undefined && { options: optionLabels(draft.block(id)) }),
       ...(next && { next: `c:${next.id}` }),
       ...(notComputed.length > 0 && { notComputed }),
     };

@@ -11,6 +11,7 @@ import { blockId } from "../../src/read/refs.js";
 import { cannot, checkIndex, create, index, invalid } from "../actions.js";
 import { cellTexts, lineCommands } from "./lines.js";
 import { MAX_CELLS, Sheet } from "./sheet.js";
+import { sortTable } from "./sort.js";
 
 const range = z.strictObject({ fromRow: index, fromCol: index, toRow: index, toCol: index });
 const ranged = { id: blockId, range };
@@ -191,6 +192,7 @@ export const tableCommands: Command[] = [
   createTable,
   ...lineCommands(0),
   ...lineCommands(1),
+  sortTable,
   clear,
   merge,
   split,

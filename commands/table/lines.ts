@@ -45,13 +45,14 @@ export function lineCommands(axis: Axis): Command[] {
 
   const insert = defineCommand({
     name: `table.insert${One}s`,
-    summary: `Insert ${many} before index at.`,
+    summary: `Insert ${many} before index at, by default at the end.`,
     guidance: "cells gives their text row by row. Inside merged cells, the merge grows.",
-    args: z.object({ ...run, cells: cellTexts.optional() }),
+    args: z.object({ ...run, at: index.optional(), cells: cellTexts.optional() }),
     result: "{childIds}",
     example: { id: "beds", at: 1, cells: axis === 0 ? [["Leeks", "North"]] : [["Sown"], ["March"]] },
-    run(draft, { id, at, cells = [], count = axis === 0 ? Math.max(1, cells.length) : 1 }) {
+    run(draft, { id, at: given, cells = [], count = axis === 0 ? Math.max(1, cells.length) : 1 }) {
       const sheet = new Sheet(draft, id);
+      const at = given ?? sheet.size(axis);
       checkIndex(at, sheet.size(axis), "/at");
       if (sheet.size(0) === 0 && axis === 1) throw cannot("empty", "The table has no rows. Insert one first.");
       sheet.checkRoom(axis, count);

@@ -65,6 +65,8 @@ export const WARNINGS = {
   LONG_RESULT: "The result is past 40,000 characters, so the client may cut it.",
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",
   MARKDOWN_DEGRADED: "Something has no counterpart in Markdown or in the document's blocks.",
+  MIXED_UNITS: "A column was sorted by its numbers, though their units differ.",
+  SECTION_GREW: "A section was put before blocks that have no heading of its rank, so they are now part of it.",
   NO_CHANGE: "The batch changed nothing, so nothing was saved.",
   NOT_SAVING: "The room has the batch in its journal, but cannot write to the document. The message has the cause.",
   PART_SKIPPED: "An undo or redo left a part alone, because someone else had removed or replaced it.",

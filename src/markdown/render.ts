@@ -2,7 +2,7 @@ import { pictureHtml } from "../dialects/convert/html-embeds.js";
 import { childrenOf } from "../dialects/convert/to-blok.js";
 import type { Catalog } from "../document/catalog.js";
 import type { Json, JsonObject } from "../document/json.js";
-import type { BlockNode, Reader } from "../document/model.js";
+import type { Block, BlockNode, Reader } from "../document/model.js";
 import { defaultLink } from "../document/rich/accept.js";
 import { Cursor, isRich, plainText, type Rich, toRich } from "../document/rich/text.js";
 import { pageAddress } from "./atoms.js";
@@ -37,7 +37,12 @@ export function renderMarkdown(
   options: RenderOptions = {},
 ): string {
   const root = rootId === null ? undefined : doc.get(rootId);
-  const nodes = (root ? [root] : childrenOf(doc, rootId)).flatMap((block) => shownAs(block, doc, catalog));
+  return renderBlocks(doc, catalog, root ? [root] : childrenOf(doc, rootId), options);
+}
+
+/** A run of sibling blocks, with all that they hold. */
+export function renderBlocks(doc: Reader, catalog: Catalog, blocks: Block[], options: RenderOptions = {}): string {
+  const nodes = blocks.flatMap((block) => shownAs(block, doc, catalog));
   const { markdown } = renderRun(nodes, options);
   return markdown && `${markdown}\n`;
 }

@@ -2,15 +2,22 @@ import * as z from "zod";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
 import type { JsonObject } from "../document/json.js";
 import { getAt, setAt } from "../document/json.js";
+import { sectionIds } from "../document/sections.js";
 import type { CellAddress } from "../read/cells.js";
 import { cellName, cellOf, enclosingCell } from "../read/cells.js";
+import { requireHeading } from "../read/lookup.js";
 import { blockId } from "../read/refs.js";
 import type { Draft } from "./draft.js";
 
 export const position = z
   .union(
-    [z.enum(["start", "end"]), z.strictObject({ before: blockId }), z.strictObject({ after: blockId })],
-    'expected "start", "end", {before: id} or {after: id}',
+    [
+      z.enum(["start", "end"]),
+      z.strictObject({ before: blockId }),
+      z.strictObject({ after: blockId }),
+      z.strictObject({ afterSection: blockId }),
+    ],
+    'expected "start", "end", {before: id}, {after: id} or {afterSection: id}',
   )
   .meta({ title: "Position" });
 
@@ -40,6 +47,10 @@ export function findSpot(draft: Draft, { parentId, position: where = "end" }: Pl
     }
     const id = parent?.id ?? null;
     return { parent: id, after: where === "start" ? null : (draft.children(id).at(-1) ?? null) };
+  }
+  if ("afterSection" in where) {
+    const heading = requireHeading(draft, where.afterSection, "/position/afterSection");
+    return findSpot(draft, { parentId, position: { after: sectionIds(draft, heading).at(-1) ?? heading.id } });
   }
   const side = "before" in where ? "before" : "after";
   const sibling = draft.block("before" in where ? where.before : where.after, `/position/${side}`);

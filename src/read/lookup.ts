@@ -3,6 +3,7 @@ import type { Catalog } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
 import type { Block, Reader } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
+import { headingLevel } from "../document/sections.js";
 import { didYouMean } from "../toolkit/nearest.js";
 
 function* idsOf(doc: Reader, parent: string | null = null): Generator<string> {
@@ -29,5 +30,15 @@ export function requireKnown(catalog: Catalog, block: Block): BlockType {
   throw new CoscribeError("UNKNOWN_TOOL", `Block "${block.id}" is a "${block.type}", whose data is unknown here.`, {
     path: "/id",
     hint: "It can be moved and deleted, and text.* edits its strings when given the field that doc.find returns.",
+  });
+}
+
+/** The heading that names a section. */
+export function requireHeading(doc: Reader, id: string, path: string): Block {
+  const block = requireBlock(doc, id, path);
+  if (headingLevel(block)) return block;
+  throw new CoscribeError("INVALID_ARGS", `Block "${id}" is a ${block.type}, not a heading.`, {
+    path,
+    hint: 'Read with format "headings" for the ids of sections.',
   });
 }

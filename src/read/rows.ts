@@ -19,6 +19,8 @@ export interface Row {
   opaque?: true;
   cell?: CellAddress;
   pageTitle?: string;
+  /** For a database: the labels that its properties can take. */
+  options?: Record<string, string[]>;
   commentCount?: number;
   comments?: object;
   data?: JsonObject;

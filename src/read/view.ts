@@ -1,13 +1,14 @@
 import type { Catalog } from "../document/catalog.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import type { Json, JsonObject } from "../document/json.js";
-import { ancestors, type Block, type Page, type Reader } from "../document/model.js";
+import { ancestors, type Block, type Page, type Reader, walk } from "../document/model.js";
 import { shorten } from "../document/rich/text.js";
 import { headingLevel, sectionIds } from "../document/sections.js";
 import { propertiesOf } from "../markdown/source/properties.js";
 import { firstSpelling, sourcePieces } from "../markdown/source/view.js";
 import { type Piece, pieces } from "../markdown/view.js";
 import { commentsOf } from "./comments.js";
+import { optionLabels } from "./database-options.js";
 import { requireBlock } from "./lookup.js";
 import { digestOf, type Paged, pageOf, type Resume, resumeAt } from "./paging.js";
 import type { ReadArgs } from "./read-args.js";
@@ -40,7 +41,7 @@ type RowPart = Pick<Row, "id" | "type" | "depth"> & { part: { offset: number; le
 
 type Frame = { revision: string; offline?: true; warnings?: Warning[]; page?: Partial<Page>; properties?: JsonObject };
 export type RowsView = Paged<Frame & { rootId: string | null; blocks: (Row | RowPart)[] }>;
-export type MarkdownView = Paged<Frame & { markdown: string }>;
+export type MarkdownView = Paged<Frame & { markdown: string; options?: JsonObject }>;
 export type HeadingsView = Paged<Frame & { headings: Heading[] }>;
 export type View = RowsView | MarkdownView | HeadingsView;
 
@@ -95,7 +96,13 @@ function rows(subject: Subject, args: ReadArgs, { frame, ...reading }: Reading):
       const row = { ...rowOf(doc, catalog, block, depth, full, args.textLimit), ...commentsOf(doc, block, comments) };
       const childCount = args.ids || depth === maxDepth ? visibleChildren(doc, block.id).length : 0;
       const pageTitle = pageTitles?.get(linkedPage(row) ?? "");
-      yield { ...row, ...(childCount > 0 && { childCount }), ...(pageTitle !== undefined && { pageTitle }) };
+      const options = full ? undefined : optionLabels(block);
+      yield {
+        ...row,
+        ...(options && { options }),
+        ...(childCount > 0 && { childCount }),
+        ...(pageTitle !== undefined && { pageTitle }),
+      };
     }
   }
   const body = (blocks: (Row | RowPart)[]): Omit<RowsView, "budget"> => ({ ...frame, rootId, blocks });
@@ -138,9 +145,29 @@ function markdown({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading
     items: piecesOf({ doc, catalog }, ids, start, args.tags),
     limit: args.limit ?? ALL,
     text: (piece) => piece.text,
-    body: (taken) => ({ markdown: taken.map((piece) => piece.text).join(""), ...frame }),
-    part: (_, text) => ({ markdown: text, ...frame }),
+    body: (taken) => ({
+      markdown: taken.map((piece) => piece.text).join(""),
+      ...frame,
+      ...optionsIn(doc, taken, reading.maxTokens),
+    }),
+    part: (piece, text, offset) => ({
+      markdown: text,
+      ...frame,
+      ...(offset === 0 && optionsIn(doc, [piece], reading.maxTokens)),
+    }),
   });
+}
+
+/** The option labels of the databases among the pieces, by database id. They take at most a quarter of the budget. */
+function optionsIn(doc: Reader, taken: Piece[], maxTokens: number): { options?: JsonObject } {
+  const holders = taken.flatMap(({ id, text }) => (text.includes("::: database") && doc.get(id)) || []);
+  const blocks = holders.flatMap((block) => [block, ...Array.from(walk(doc, block.id), ([held]) => held)]);
+  const options = blocks.flatMap((block) => {
+    const labels = optionLabels(block);
+    return labels ? [[block.id, labels]] : [];
+  });
+  const fits = options.length > 0 && countBytes(JSON.stringify(options)) <= maxTokens / 4;
+  return fits ? { options: Object.fromEntries(options) } : {};
 }
 
 function headings({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading }: Reading): HeadingsView {

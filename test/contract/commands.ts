@@ -8,6 +8,7 @@ import { markdownCommands } from "./commands-markdown.js";
 import { matching, pluginMarkdown, pluginText, pluginToggles } from "./commands-plugins.js";
 import { refusals } from "./commands-refusals.js";
 import { richText } from "./commands-rich.js";
+import { sections } from "./commands-sections.js";
 import { textCommands } from "./commands-text.js";
 import { vocabulary } from "./commands-vocabulary.js";
 
@@ -19,6 +20,7 @@ export function commandContract(open: Open) {
     docCommands,
     batches,
     blockCommands,
+    sections,
     textCommands,
     markdownCommands,
     richText,
@@ -141,7 +143,7 @@ function docCommands({ open, edit, ask }: Kit) {
   test.each(commandsWith({}).filter(({ name, unavailable }) => !unavailable && !name.startsWith("history.")))(
     "the example of $name runs on the sample",
     async ({ name, example, readOnly, comment }) => {
-      const document = /^(doc|block|text|markdown)\./.test(name)
+      const document = /^(doc|block|section|text|markdown)\.|^table\.sort/.test(name)
         ? notes
         : name.startsWith("list.")
           ? sample("post")

@@ -1,0 +1,24 @@
+import type { Block } from "../../document/model.js";
+import { spellingOf } from "./spelling.js";
+
+const DEFINITION = /^ {0,3}\[((?:[^[\]\\]|\\.)+)\]:/gm;
+const REFERENCE = /\[((?:[^[\]\\]|\\.)+)\]/g;
+
+/** Labels match whatever their case and white space. */
+function labelsIn(source: string, pattern: RegExp): string[] {
+  return Array.from(source.matchAll(pattern), ([, label = ""]) => label.trim().replace(/\s+/g, " ").toUpperCase());
+}
+
+/** The labels of the links or footnotes that a block defines. None for a block that is no definition. */
+export function definedLabels({ type, data }: Block): string[] {
+  return type === "raw" && /^ {0,3}\[/.test(String(data.text)) ? labelsIn(String(data.text), DEFINITION) : [];
+}
+
+/** Tells whether any of the blocks may refer to a label. */
+export function refersTo(blocks: Block[]): (label: string) => boolean {
+  // A block that was made or edited in this batch has no current spelling yet, so its data is searched too.
+  const labels = new Set(
+    blocks.flatMap((block) => labelsIn(`${spellingOf(block)?.text ?? ""}\n${JSON.stringify(block.data)}`, REFERENCE)),
+  );
+  return (label: string): boolean => labels.has(label);
+}
