@@ -414,6 +414,34 @@ const ACCEPT: Case[] = [
     { a: "one", d: "four", e: "five", b: "two" },
     CONFLICT,
   ],
+  [
+    "the end that it adds to moved into another block, less its last word",
+    { a: "Plan: dig the long bed today", z: "First then rest" },
+    append("today", " again"),
+    { a: "Plan:", z: "First dig the long bed then rest" },
+    { a: "Plan:", z: "First dig the long bed again then rest" },
+  ],
+  [
+    "the start that it adds to moved into another block, less its first word",
+    { a: "so dig the long bed", z: "First then rest" },
+    replace("so", "and so"),
+    { a: "", z: "First dig the long bed then rest" },
+    { a: "", z: "First and dig the long bed then rest" },
+  ],
+  [
+    "the new words typed, and split among them",
+    "We sow today",
+    append("sow", " red beans"),
+    { a: "We sow red", b: "beans today" },
+    CONFLICT,
+  ],
+  [
+    "the end that it adds to split twice, and its last word replaced",
+    "Plan we dig the bed today",
+    append("today", " again"),
+    { a: "Plan", b: "we dig the", c: "bed later" },
+    CONFLICT,
+  ],
 ];
 
 const column = command("table.insertColumns", { id: "t", at: 1, cells: [["1"], ["2"], ["3"]] });
@@ -669,6 +697,20 @@ describe.each(JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, m
       await doc.person(linked("/old", "the full docs"));
       await doc.accept(id);
       expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+    });
+
+    test("a block joined to the end of a parted phrase stays out of its link", async () => {
+      const doc = await beside(dialect, mode, { a: "see the docs that we all wrote here", z: "are old" });
+      const set = { link: { href: "/new" } };
+      const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs that" }, set }));
+      await doc.person({ a: "that we all wrote here see the docs are old" });
+      await doc.accept(id);
+      const [[, saved]] = await doc.saved();
+      const runs: string[] =
+        typeof saved === "string"
+          ? [...saved.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map(([, text]) => text)
+          : saved.data.text.flatMap(({ text, marks }: Loose) => (marks ? [text] : []));
+      expect(runs.map((text) => text.trim())).toEqual(["that", "the docs"]);
     });
 
     test("a word replaced inside a link loses the link with the others", async () => {

@@ -78,6 +78,9 @@ export class WordMerge {
       return;
     }
     this.#checkNoneBack(wanted);
+    const isTwin = ([other, words]: [string, Word[]]) => !inquiry.from.texts[other] && sameWords(words, wanted);
+    if (wanted.length > 0 && Object.entries(inquiry.now.texts).some(isTwin))
+      throw new Unclear("both sides added the same text");
     this.#result.texts[id] = wanted;
     if (this.#nodes.has(id) || wanted.length === 0) return;
     if (wanted.some(({ text }) => this.#oldWords.has(text))) throw new Unclear("moved words have lost their cell");
@@ -160,6 +163,8 @@ export class WordMerge {
     const real = standing.filter((at) => !isSign(trail.words[at].text));
     const anchored = (at: number) => trail.follows(at) || trail.follows(at + 1);
     if (real.length === 0 && !standing.every(anchored)) throw new Unclear("only punctuation is left of a phrase");
+    if (standing.some((at) => !real.includes(at) && !anchored(at) && !trail.atHome(at)))
+      throw new Unclear("a sign that moved alone may as well be a new one");
 
     if (back.length > 0) this.#alreadyBack(trail, part, standing.length === 0 && back.length === part.added.length);
     else if (removed.length === 0) this.#insert(trail, part);
@@ -175,8 +180,9 @@ export class WordMerge {
     const beside = [part.start - 1, part.end].some((at) => trail.isPlain(at) && trail.places[at]?.id === id);
     if (!this.#hasNeighbour(trail, part) || !(beside || id === trail.id))
       throw new Unclear("words came back, and their neighbours are gone");
-    // Where a split has parted the words, others may as well be said to have replaced what stood there.
-    if (part.added.some(({ text }) => this.#places.get(text)?.id !== id)) this.#inquiry.mayName = true;
+    const places = part.added.map(({ text }) => this.#places.get(text) as Place);
+    if (places.some((place, nth) => place.id !== id || place.index !== places[0].index + nth))
+      this.#inquiry.allow("words came back, and are parted");
     if (sameWords(there, part.added)) return;
     // Others' words beside or among them make it look like a phrase of theirs.
     if (part.end === part.start) throw new Unclear("words came back among others");
@@ -205,7 +211,11 @@ export class WordMerge {
         throw new Unclear("little shows where a place went");
       inquiry.allow("a place lost its neighbours");
     }
-    if ([part.start - 1, part.end].some((at) => trail.places[at] && !trail.isPlain(at)))
+    const nearest = [
+      trail.places.findLastIndex((place, at) => place && at < part.start),
+      trail.places.findIndex((place, at) => place && at >= part.end),
+    ];
+    if (nearest.some((at) => trail.places[at] && !trail.isPlain(at)))
       inquiry.allow("little shows where words were carried");
     this.#allowIfAlike(trail, spelt(part.added), strangers);
     this.#put(trail, part, inquiry.either(gaps), [part.start - 1, part.end]);
@@ -353,11 +363,21 @@ export class WordMerge {
     }
     // What others typed into the run may go with it, or stay as they typed it.
     const followers = strangers.filter(has(old));
-    if (followers.length > 0 && inquiry.either([false, true])) for (const place of followers) set(place);
+    for (const id of new Set(followers.map((place) => place.id)))
+      if (inquiry.either([false, true])) for (const place of followers) if (place.id === id) set(place);
+    // So may old words that they moved into it.
+    for (const at of indexesOf(span).slice(1)) {
+      const [left, right] = [trail.places[at - 1], trail.places[at]];
+      if (!left || left.id !== right?.id) continue;
+      const inside = indexesOf({ start: left.index + 1, end: right.index }).map((index) => ({ id: left.id, index }));
+      const movedIn = inside.some((place) => this.#oldWords.has(trail.wordAt(place).text));
+      if (movedIn && inquiry.either([false, true])) for (const place of inside.filter(has(old))) set(place);
+    }
   }
 
   #allowIfAlike(trail: Trail, words: string[], strangers: Place[]): boolean {
-    const found = strangers.some((place) => words.some((word) => alike(word, trail.wordAt(place).text)));
+    const moved = trail.places.flatMap((place, at) => (place?.id === trail.id && !trail.atHome(at) ? [place] : []));
+    const found = [...strangers, ...moved].some((place) => words.some((word) => alike(word, trail.wordAt(place).text)));
     if (found) this.#inquiry.allow("others changed the letters of a word");
     return found;
   }

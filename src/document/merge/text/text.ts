@@ -222,6 +222,8 @@ export class TextMerge {
     ).length;
     const [first, last] = [written[0], written.at(-1)];
     if (shared > 0 && first && last && hunks.every((hunk) => hunk.bStart === hunk.bEnd)) {
+      // The rest may have been typed too, and gone elsewhere with a neighbour.
+      if (where.doubtful.has(gap - 1) || where.doubtful.has(gap)) return "conflict";
       for (const hunk of hunks) {
         const rest = { words: to, start: bStart + hunk.aStart, end: bStart + hunk.aEnd };
         const [spot, after] = hunk.bStart > 0 ? [written[hunk.bStart - 1] as Spot, 1] : [first, 0];
@@ -250,9 +252,14 @@ export class TextMerge {
     if (left) return { text: left.text, index: left.index + 1, hugs: "left" };
     const [before, after] = this.#where.around(gap);
     const text = (spots[before] ?? spots[after])?.text ?? home;
-    if (!text || doubtful.has(gap - 1) || doubtful.has(gap)) return undefined;
-    if (gap === 0) return { text, index: 0, hugs: "left" };
-    return gap === this.#base.length ? { text, index: text.words.length, hugs: "right" } : undefined;
+    if (!text || range(before + 1, after).some((index) => doubtful.has(index))) return undefined;
+    if (gap > 0 && gap < this.#base.length) return undefined;
+    // If the nearest words were moved into another text, their end is not that text's end.
+    const [nearest, step, ahead] = gap === 0 ? [spots[after], -1, -1] : [spots[before], 1, 0];
+    const edge = gap === 0 ? 0 : text.words.length;
+    let index = nearest ? nearest.index + ahead + 1 : edge;
+    while (text.arrived[index + ahead]) index += step;
+    return { text, index, hugs: (gap === 0) === (index === edge) ? "left" : "right" };
   }
 
   /** The gaps between unchanged tokens whose white space or marks the change alters, as `[gap in base, gap in to]`. */
