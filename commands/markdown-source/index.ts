@@ -3,11 +3,11 @@ import type { Json } from "../../src/document/json.js";
 import { type Block, newBlockId } from "../../src/document/model.js";
 import { unixLines } from "../../src/document/rich/accept.js";
 import { offsetMap, sequenceHunks } from "../../src/document/rich/diff.js";
-import { isSpelt } from "../../src/markdown/source/context.js";
+import { isSpelt, type Written } from "../../src/markdown/source/context.js";
 import { isFrontMatter, withProperties } from "../../src/markdown/source/properties.js";
 import { type Scan, scan } from "../../src/markdown/source/scan.js";
-import { fileText, type Spelling } from "../../src/markdown/source/spelling.js";
-import { firstSpelling, type Written } from "../../src/markdown/source/view.js";
+import { fileText, type Spelling, unixLength } from "../../src/markdown/source/spelling.js";
+import { firstSpelling } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { checkFits, findSpot, type Spot } from "../../src/plan/place.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
@@ -96,14 +96,15 @@ export interface Splice {
  */
 export function editSource(draft: Draft, scope: Scope, choose: (source: string) => Splice[]): Replaced {
   const all = writtenIn(draft, () => draft.children(null));
-  const texts = all.map(({ spelling }) =>
-    spelling.eol === "\n" && !spelling.breaks && !spelling.gap.includes("\r") && !spelling.trail
-      ? fileText(spelling)
-      : unixLines(fileText(spelling)),
-  );
+  const { base } = draft;
+  const isSaved = isSpelt(base) && all === base.blocks && all.length > 0;
+  const written = isSaved
+    ? base.bytes.toString().replace(/^\uFEFF/, "")
+    : all.map(({ spelling }) => fileText(spelling)).join("");
+  const source = written.includes("\r") ? unixLines(written) : written;
   const starts = [0];
-  for (const text of texts) starts.push((starts.at(-1) ?? 0) + text.length);
-  const source = texts.join("");
+  for (const [at, { spelling }] of all.entries())
+    starts.push((starts[at] ?? 0) + unixLength(spelling, source !== written));
   const [from, to] = scope.section === undefined ? [0, source.length] : rangeOf(draft, scope, all, starts, source);
   const splices = choose(source.slice(from, to)).map((splice) => ({
     ...splice,

@@ -4,11 +4,11 @@ import { type Block, newBlockId, type Reader } from "../../src/document/model.js
 import { isRich, plainText, tidy } from "../../src/document/rich/text.js";
 import { BLOCK_TAG, tagId } from "../../src/markdown/block-tags.js";
 import { contentOf } from "../../src/markdown/source/block-read.js";
-import { isSpelt, referencesOf } from "../../src/markdown/source/context.js";
+import { isSpelt, referencesOf, type Written } from "../../src/markdown/source/context.js";
 import { pairSpellings } from "../../src/markdown/source/pair.js";
 import { linksIn, type Scan } from "../../src/markdown/source/scan.js";
 import { encoded, fileText, type References, type Spelling } from "../../src/markdown/source/spelling.js";
-import { type Written, writtenBlocks } from "../../src/markdown/source/view.js";
+import { writtenBlocks } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { replayChanges } from "../../src/plan/merge/restore.js";
 import type { Spot } from "../../src/plan/place.js";
@@ -39,8 +39,8 @@ export function withoutTags(doc: Reader, markdown: string): Untagged {
 
 /** The blocks `ids` as the file would have them after the batch's earlier commands. */
 export function writtenIn(draft: Draft, ids: () => readonly string[]): Written[] {
-  spellChanges(draft);
   const { base } = draft;
+  if (!spellChanges(draft) && isSpelt(base) && ids() === base.children(null)) return base.blocks;
   return writtenBlocks(draft, ids(), (id) => (isSpelt(base) && !draft.touches(id) ? base.spelling(id) : undefined));
 }
 

@@ -19,12 +19,13 @@ const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link", "marku
  * Works out how a Markdown document's changes are written, and makes the draft what the file will read back as. So a
  * dry run, a proposal and a batch in a room are refused or reported just as a save would be. `replays` is set for an
  * undo, a restore or an accepted proposal, which may bring back what people typed and Markdown does not keep.
+ * False if nothing has changed.
  */
-export function spellChanges(draft: Draft, replays = false): void {
+export function spellChanges(draft: Draft, replays = false): boolean {
   keepFrontMatterFirst(draft);
   const { base } = draft;
   const { changes } = draft.finish();
-  if (isEmpty(changes)) return;
+  if (isEmpty(changes)) return false;
   if (isSpelt(base)) base.checkWritable();
   const touched = touchedBy(changes, draft);
   const own = new Set([...changes.blocks, ...(changes.spellings ?? [])].map(({ id }) => id));
@@ -78,6 +79,7 @@ export function spellChanges(draft: Draft, replays = false): void {
         : {};
     draft.spell(id, encoded({ ...spelling, ...words }));
   }
+  return true;
 }
 
 /** Front matter is that only on the first line, so blocks that were put at the start go below it. */

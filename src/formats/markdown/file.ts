@@ -8,12 +8,12 @@ import { checkSize } from "../../document/limits.js";
 import { type Block, type Dialect, type Page, type Reader, sameContent } from "../../document/model.js";
 import { applyPatch, PatchWriter } from "../../document/patch.js";
 import { contentOf } from "../../markdown/source/block-read.js";
-import { compose, touchedBy } from "../../markdown/source/compose.js";
-import { contextOf, type Spelt } from "../../markdown/source/context.js";
+import { type Composed, compose, touchedBy } from "../../markdown/source/compose.js";
+import { contextOf, type Spelt, type Written } from "../../markdown/source/context.js";
 import { pairSpellings } from "../../markdown/source/pair.js";
 import { linksIn, type Scan, scan } from "../../markdown/source/scan.js";
 import { encoded, fileText, type References, type Spelling } from "../../markdown/source/spelling.js";
-import { contentName, derivedIds, freeId } from "./ids.js";
+import { contentName, count, derivedIds, freeId, pinnedIds, pinsAfter } from "./ids.js";
 
 /** A block of the file. `spelling` lacks its `links`, which are looked up when the block is first read. */
 interface Entry {
@@ -49,15 +49,11 @@ export class MarkdownFile implements DocumentFile, Spelt {
   #entries: Entry[] = [];
   #byId = new Map<string, Entry>();
   #children = new Map<string | null, string[]>();
+  /** How many blocks have each `name`. */
+  #names = new Map<string, number>();
 
   /** Without `pins.ids`, blocks take their ids from `earlier`, a version of the same file. */
-  constructor(
-    bytes: Buffer,
-    text: string,
-    catalog: Catalog,
-    pins: Pins = {},
-    earlier?: Pick<Entry, "id" | "spelling">[],
-  ) {
+  constructor(bytes: Buffer, text: string, catalog: Catalog, pins: Pins = {}, earlier?: Written[]) {
     [this.catalog, this.dialect, this.bytes, this.mdx] = [catalog, catalog.dialect, bytes, !!pins.mdx];
     const bom = text.startsWith(BOM) ? BOM : "";
     this.eol = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
@@ -67,8 +63,7 @@ export class MarkdownFile implements DocumentFile, Spelt {
     this.pins = pinsOf(this.#entries, pins);
   }
 
-  /** The blocks with their ids, for the `earlier` of the next version. */
-  get blocks(): Pick<Entry, "id" | "spelling">[] {
+  get blocks(): Written[] {
     return this.#entries;
   }
 
@@ -127,7 +122,7 @@ export class MarkdownFile implements DocumentFile, Spelt {
     // A room may hold blocks that the file could not, so its order is compared too, and not only its changes.
     const inPlace =
       next.size === this.size && changes.blocks.every(({ before, after }) => before && after && !after.place);
-    const order = inPlace ? this.#entries.map(({ id }) => id) : this.#orderOf(next, touched.ids);
+    const order = inPlace ? undefined : this.#orderOf(next, touched.ids);
     const context = contextOf(this, next, changes, touched);
     const { blocks, faithful } = compose(this, next, touched, context);
 
@@ -138,7 +133,13 @@ export class MarkdownFile implements DocumentFile, Spelt {
         continue;
       fresh.set(id, entryOf(id, composed.parent, composed.spelling, false));
     }
-    const entries = order.flatMap((id) => (blocks.get(id) === null ? [] : (fresh.get(id) ?? this.#byId.get(id) ?? [])));
+    const entries = order ? [] : [...this.#entries];
+    for (const id of order ?? []) {
+      const entry = blocks.get(id) === null ? undefined : (fresh.get(id) ?? this.#byId.get(id));
+      if (entry) entries.push(entry);
+    }
+    const dropped = [...blocks].flatMap(([id, composed]) => (composed ? [] : [id]));
+    if (!order) replaceIn(entries, fresh, new Set(dropped));
     const blank = this.size === 0 ? this.#head : (this.pins.blank ?? this.#head);
     const head = entries.length === 0 ? blank : this.#head.startsWith(BOM) ? BOM : "";
     const { patch, length } = this.#patchTo(head, entries);
@@ -146,10 +147,7 @@ export class MarkdownFile implements DocumentFile, Spelt {
     const bytes = applyPatch(this.bytes, patch);
     const kept = { mdx: this.pins.mdx, blank: entries.length > 0 && blank.replace(BOM, "") ? blank : undefined };
 
-    const readsAsPlanned = ([id, composed]: [
-      string,
-      typeof blocks extends Map<string, infer Value> ? Value : never,
-    ]): boolean => {
+    const readsAsPlanned = ([id, composed]: [string, Composed | null]): boolean => {
       const block = next.get(id) as Block;
       if (!composed) return false;
       const read = fresh.has(id) ? { ...block, ...contentOf(composed.spelling) } : (this.get(id) as Block);
@@ -158,10 +156,17 @@ export class MarkdownFile implements DocumentFile, Spelt {
       );
     };
     if (faithful && !context.redefines && [...blocks].every(readsAsPlanned)) {
-      const pins = pinsOf(entries, kept);
+      const removed = changes.blocks.flatMap(({ id, after }) => (after ? [] : [id]));
+      const replaced = [...fresh.keys(), ...removed].flatMap((id) => this.#byId.get(id) ?? []);
+      const pins = pinsOf(entries, kept, pinsAfter(this.pins.ids ?? {}, this.#names, replaced, [...fresh.values()]));
       const commit = (): void => {
-        if (inPlace) for (const entry of fresh.values()) this.#byId.set(entry.id, entry);
-        else this.#index(entries);
+        if (inPlace) {
+          for (const { name } of replaced) count(this.#names, name, -1);
+          for (const entry of fresh.values()) {
+            this.#byId.set(entry.id, entry);
+            count(this.#names, entry.name, 1);
+          }
+        } else this.#index(entries);
         [this.#entries, this.bytes, this.#head, this.pins] = [entries, bytes, head, pins];
       };
       return { bytes, patch, changes, pins, commit };
@@ -173,7 +178,12 @@ export class MarkdownFile implements DocumentFile, Spelt {
         ? this.#with(bytes, head, entries, kept)
         : new MarkdownFile(bytes, bytes.toString("utf8"), this.catalog, kept, entries);
     const commit = (): void => {
-      [this.#entries, this.#byId, this.#children] = [saved.#entries, saved.#byId, saved.#children];
+      [this.#entries, this.#byId, this.#children, this.#names] = [
+        saved.#entries,
+        saved.#byId,
+        saved.#children,
+        saved.#names,
+      ];
       [this.bytes, this.#head, this.pins, this.references] = [bytes, saved.#head, saved.pins, saved.references];
     };
     const same = (id: string): boolean => this.#byId.get(id) === saved.#byId.get(id) || saved.sameBytes(this, id);
@@ -215,7 +225,7 @@ export class MarkdownFile implements DocumentFile, Spelt {
         starts ??= this.#starts();
         [index, offset] = [-1, starts.get(entry) ?? 0];
       }
-      if (this.#byId.get(entry.id) !== entry) out.write(fileText(entry.spelling));
+      if (old[index] !== entry && this.#byId.get(entry.id) !== entry) out.write(fileText(entry.spelling));
       else {
         out.copy(offset, offset + entry.length);
         offset += entry.length;
@@ -243,14 +253,21 @@ export class MarkdownFile implements DocumentFile, Spelt {
   }
 
   #index(entries: Entry[]): void {
-    [this.#entries, this.#byId, this.#children] = [entries, new Map(), new Map()];
+    [this.#entries, this.#byId, this.#children, this.#names] = [entries, new Map(), new Map(), new Map()];
     for (const entry of entries) {
+      count(this.#names, entry.name, 1);
       this.#byId.set(entry.id, entry);
       const siblings = this.#children.get(entry.parent);
       if (siblings) siblings.push(entry.id);
       else this.#children.set(entry.parent, [entry.id]);
     }
   }
+}
+
+function replaceIn(entries: Entry[], fresh: Map<string, Entry>, dropped: Set<string>): void {
+  let length = 0;
+  for (const entry of entries) if (!dropped.has(entry.id)) entries[length++] = fresh.get(entry.id) ?? entry;
+  entries.length = length;
 }
 
 function entryOf(
@@ -267,7 +284,7 @@ function entryOf(
 function entriesOf(
   { blocks }: Scan,
   pinned: Record<string, string>,
-  earlier: Pick<Entry, "id" | "spelling">[] | undefined,
+  earlier: Written[] | undefined,
   ascii: boolean,
 ): Entry[] {
   const names = blocks.map(({ spelling }) => contentName(spelling));
@@ -290,11 +307,6 @@ function entriesOf(
   });
 }
 
-function pinsOf(entries: Entry[], { mdx, blank }: Pins): Pins {
-  const ids: Record<string, string> = {};
-  for (const [at, derived] of derivedIds(entries.map(({ name }) => name)).entries()) {
-    const id = entries[at]?.id ?? derived;
-    if (id !== derived) ids[derived] = id;
-  }
+function pinsOf(entries: Entry[], { mdx, blank }: Pins, ids = pinnedIds(entries)): Pins {
   return { ids, ...(mdx && { mdx }), ...(blank && { blank }) };
 }

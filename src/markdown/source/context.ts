@@ -5,11 +5,21 @@ import { type Habits, habitsOf } from "./habits.js";
 import { scan } from "./scan.js";
 import { type References, type Spelling, spellingOf } from "./spelling.js";
 
+/** A block as the file has it, or would have it if it were saved now. */
+export interface Written {
+  id: string;
+  parent: string | null;
+  spelling: Spelling;
+}
+
 /** A document that has its spellings at hand, as a file has. A room's must be read from its blocks, and may be old. */
 export interface Spelt extends Reader {
   readonly mdx: boolean;
   readonly eol: string;
   readonly references: References;
+  /** In reading order. */
+  readonly blocks: Written[];
+  readonly bytes: Buffer;
   spelling(id: string): Spelling | undefined;
   checkWritable(): void;
 }

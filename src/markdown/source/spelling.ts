@@ -116,3 +116,10 @@ export function ownText(spelling: Spelling): string {
 export function fileText(spelling: Spelling): string {
   return spelling.gap + ownText(spelling) + (spelling.trail ?? "");
 }
+
+/** The length of `fileText` with line feeds for line ends. `hasReturns` says whether the file has any other. */
+export function unixLength(spelling: Spelling, hasReturns: boolean): number {
+  const { gap, marker, text, trail = "", indent, breaks } = spelling;
+  if (hasReturns) return fileText(spelling).replaceAll("\r\n", "\n").length;
+  return marker || indent || breaks ? fileText(spelling).length : gap.length + text.length + trail.length;
+}

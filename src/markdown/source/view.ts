@@ -4,16 +4,9 @@ import type { Piece } from "../view.js";
 import { contentOf } from "./block-read.js";
 import { isSameContent } from "./block-write.js";
 import { compose } from "./compose.js";
-import { contextOf, idsIn, isSpelt } from "./context.js";
+import { contextOf, idsIn, isSpelt, type Written } from "./context.js";
 import { prefixLength } from "./scan.js";
 import { ownText, type Spelling, spellingOf } from "./spelling.js";
-
-/** A block as the file has it, or would have it if it were saved now. */
-export interface Written {
-  id: string;
-  parent: string | null;
-  spelling: Spelling;
-}
 
 /** Gives a block's spelling without reading the block, where that is known to be current. */
 export type Known = (id: string) => Spelling | undefined;

@@ -43,7 +43,7 @@ export function* linesOf(markdown: string): Generator<{ text: string; start: num
 /** The block tags that end the lines of a view, outside its code. */
 export function tagsOf(view: string, isTag: IsTag): Tag[] {
   const tags: Tag[] = [];
-  for (const { text, start, inCode } of linesOf(view)) {
+  for (const { text, start, inCode } of view.includes("{#") ? linesOf(view) : []) {
     const match = inCode || !text.includes("{#") ? null : LAST_TAG.exec(text);
     const id = tagId(match?.[1] ?? "");
     if (!match || !isTag(id)) continue;
