@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { addressOf } from "./address.js";
 import { type ApiError, call } from "./api.js";
 import { Changes } from "./diff.js";
 import { Icon } from "./icon.js";
@@ -64,7 +65,7 @@ export function ActivityPanel({
 }
 
 function ProposalCard({ proposal, ...context }: Context & { proposal: Proposal }): JSX.Element {
-  const { proposalId, proposedBy, reason, time } = proposal;
+  const { proposalId, proposedBy, reason, time, others } = proposal;
   const { button, problem } = useActions(context, { proposalId });
   const diff = useDiff(proposal, { documentId: context.documentId, proposalId });
   return (
@@ -72,6 +73,18 @@ function ProposalCard({ proposal, ...context }: Context & { proposal: Proposal }
       <Byline name={proposedBy} agent verb="proposes" time={time} />
       {reason && <p class="reason">{reason}</p>}
       <Changes diff={diff} reveal={context.reveal} />
+      {others && (
+        <p class="reason">
+          It also changes{" "}
+          {others.map(({ documentId }, index) => [
+            index > 0 && ", ",
+            <a key={documentId} href={addressOf(documentId)}>
+              {documentId}
+            </a>,
+          ])}
+          . Your decision holds for all.
+        </p>
+      )}
       {problem}
       <footer>
         {button("accept", "Accept", diff.error !== undefined)}

@@ -21,6 +21,8 @@ export interface Proposal extends Changed {
   proposalId: string;
   reason?: string;
   proposedBy: string;
+  /** The other documents that deciding on it decides for. */
+  others?: { documentId: string }[];
 }
 
 interface Answer {

@@ -3,6 +3,8 @@ export const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
 export const MAX_BLOCKS = 200_000;
 export const MAX_BLOCK_DEPTH = 64;
 export const MAX_JSON_DEPTH = 256;
+/** In one changeset. */
+export const MAX_DOCUMENTS = 1000;
 export const MAX_COMMANDS = 1000;
 
 /** The most that one batch may write. It exceeds `MAX_DOCUMENT_BYTES`, so a batch can write a whole document. */

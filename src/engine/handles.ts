@@ -3,6 +3,7 @@ import type { DocumentFile } from "../document/format.js";
 import { canonical } from "../document/json.js";
 import type { Dialect, Reader } from "../document/model.js";
 import { isMarkdown, markdownExtension } from "../formats/choose-format.js";
+import { ReachedChangeset } from "../history/history.js";
 import type { Log, LogRequest } from "../history/log.js";
 import type { Rooms } from "../live/link.js";
 import { type Batch, type Echo, hasEffect, parseBatch } from "../plan/batch.js";
@@ -19,7 +20,7 @@ import {
   defaultActor,
   isAllowed,
 } from "../request/access.js";
-import type { BatchRequest, Closed, Executed, Snapshot } from "../request/open-document.js";
+import type { BatchRequest, ChangesetResult, Closed, Executed, Snapshot } from "../request/open-document.js";
 import { Feed, type FeedArgs, type FeedResult } from "../review/feed.js";
 import { Proposals, propose } from "../review/proposals.js";
 import type { Found, Search } from "../search/search.js";
@@ -29,6 +30,11 @@ import { type DocumentList, listDocuments } from "../store/listing.js";
 import { checkOffered } from "../store/markdown.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore, type Store } from "../store/stored-file.js";
+import { acceptChangeset, rejectChangeset } from "./changesets/decide.js";
+import { executeDocuments } from "./changesets/documents.js";
+import { type ChangesetArgs, entriesOf } from "./changesets/request.js";
+import { revertChangeset } from "./changesets/revert.js";
+import type { ChangesetHost } from "./changesets/writer.js";
 import { executeWithEffects } from "./effects.js";
 import { type Address, type Handle, HandleResolver } from "./handle-resolver.js";
 import { KeyClaims } from "./key-claims.js";
@@ -98,6 +104,10 @@ export class Handles {
           .catch(() => {});
       },
       run: (caller, documentId, batch, request): Promise<Executed> => this.apply(caller, documentId, batch, request),
+      acceptChangeset: (caller, documentId, id, acceptance): Promise<Executed> =>
+        acceptChangeset(this.#changesetHost(caller), { id, documentId, by: caller.principal }, acceptance),
+      rejectChangeset: (caller, id, decision): Promise<void> =>
+        rejectChangeset(this.#changesetHost(caller), id, decision),
     });
   }
 
@@ -220,7 +230,6 @@ export class Handles {
     const batch = parseBatch(commands, this.#options.commands, args.echo);
     const handle = await this.#resolver.resolve(caller, args, batch.writes);
     const { documentId, principal } = handle;
-    const written = `${caller.session}:${documentId}`;
     const proposes = batch.writes && !dryRun ? args.propose : undefined;
     const retry =
       key === undefined || !batch.writes
@@ -229,17 +238,30 @@ export class Handles {
     const create = handle.creates || args.create === true;
     const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
     const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
-    if (proposes) return propose(this.#options.store, request, proposes.reason, run);
+    const whole = (error: unknown): Promise<Executed> =>
+      error instanceof ReachedChangeset
+        ? revertChangeset(this.#changesetHost(caller), error.changesetId, request, proposes)
+        : Promise.reject(error);
+    if (proposes) return propose(this.#options.store, request, proposes.reason, run).catch(whole);
     const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };
-    const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request));
+    const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request).catch(whole));
     for (const [index, { args: given }] of batch.steps.entries())
       await this.#noteCut(caller, documentId, cutPageOf(given, result.results[index]));
-    const edited =
-      result.batchId &&
-      !result.replayed &&
-      !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
-    if (edited && caller.session) this.#written.add(written);
+    this.#noteEdit(caller, request, result);
     return result;
+  }
+
+  /** Runs commands on several documents as one changeset. */
+  async executeChangeset(caller: Caller, args: ChangesetArgs): Promise<ChangesetResult> {
+    const { documents, idempotencyKey: key, dryRun } = args;
+    const entries = await entriesOf(args, this.#options.commands, this.#options.store.source);
+    const writes = entries.some(({ batch }) => batch.writes);
+    const proposes = writes && !dryRun ? args.propose : undefined;
+    const hash = (): string => shortHash(canonical([documents, proposes !== undefined]));
+    const retry =
+      key === undefined || !writes ? undefined : { principal: caller.principal, documentId: "", key, hash: hash() };
+    if (writes && !caller.mayWrite) throw new CoscribeError("READ_ONLY", "This connection may only read.");
+    return executeDocuments(this.#changesetHost(caller), entries, { dryRun, propose: proposes, retry });
   }
 
   /** Runs a batch that Coscribe built itself. Fields of `request` override the defaults. */
@@ -387,6 +409,39 @@ export class Handles {
     return this.#resolver.use(caller, handle, request.batch.writes && !request.dryRun, (document) =>
       document.execute(request),
     );
+  }
+
+  #noteEdit({ session }: Caller, { documentId, batch }: BatchRequest, { batchId, replayed }: Executed): void {
+    const isEdit = !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
+    if (session && batchId && !replayed && isEdit) this.#written.add(`${session}:${documentId}`);
+  }
+
+  #changesetHost(caller: Caller): ChangesetHost {
+    const { store, authorize } = this.#options;
+    return {
+      store,
+      claims: this.#claims,
+      signal: caller.signal,
+      mayRead: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, false),
+      mayWrite: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, true),
+      look: async <T>(documentId: string, look: (doc: Reader) => T): Promise<T> => {
+        const handle = await this.#resolver.resolve(caller, { documentId }, true);
+        return this.#documents.use(handle, false, (document) => document.read(({ doc }) => look(doc)));
+      },
+      run: async ({ documentId, batch, unnamed, ...part }, overrides, proposes): Promise<Executed> => {
+        const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
+        const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };
+        const leaves = unnamed && !this.#documents.isInRoom(handle);
+        const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+        try {
+          const result = await (proposes ? propose(store, request, proposes.reason, run) : run(request));
+          this.#noteEdit(caller, request, result);
+          return result;
+        } finally {
+          if (leaves && this.#documents.isInRoom(handle)) await this.#documents.leave(handle);
+        }
+      },
+    };
   }
 
   #effectContext(caller: Caller, handle: Handle, dryRun: boolean): Omit<EffectContext, "orphan"> {

@@ -1,6 +1,4 @@
-import type { Retry, State } from "../state/state.js";
-
-type Key = Omit<Retry, "result">;
+import type { RetryKey, State } from "../state/state.js";
 
 /** In Postgres each held key takes one of the pool's ten connections, and the batches need the others. */
 const MAX_HELD = 5;
@@ -17,11 +15,11 @@ export class KeyClaims {
     this.#state = state;
   }
 
-  async isUsed(key: Key): Promise<boolean> {
+  async isUsed(key: RetryKey): Promise<boolean> {
     return (await this.#state.retry(key)) !== undefined;
   }
 
-  async holding<T>(key: Key, work: () => Promise<T>): Promise<T> {
+  async holding<T>(key: RetryKey, work: () => Promise<T>): Promise<T> {
     if (this.#held < MAX_HELD) this.#held++;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {

@@ -3,15 +3,26 @@ import type { Changes } from "../document/changes.js";
 import { CoscribeError } from "../document/errors.js";
 import type { Dialect } from "../document/model.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
+import { isPart, publicId } from "../state/changesets.js";
 import type { Entry, LoggedEntry, State } from "../state/state.js";
 
 /** The history entry of a batch, with its changes recorded, so that it can be taken back. */
 export type OwnEntry = LoggedEntry & { changes: Changes; batch: NonNullable<Entry["batch"]> };
 
+/** Thrown when an undo or redo reaches a changeset, which must be taken back in all its documents. */
+export class ReachedChangeset extends CoscribeError {
+  readonly changesetId: string;
+
+  constructor(changesetId: string) {
+    super("INVALID_ARGS", "That batch changed several documents, and is taken back only as a whole.");
+    this.changesetId = changesetId;
+  }
+}
+
 /** The entry that an undo or redo is to take back. */
 export async function entryToRevert(
   state: State,
-  { documentId, owner, ownSession, anyOwner }: BatchRequest,
+  { documentId, owner, ownSession, anyOwner, part }: BatchRequest,
   dialect: Dialect,
   step: "undo" | "redo",
   batchId?: string,
@@ -20,7 +31,11 @@ export async function entryToRevert(
   const scope = { principal: owner.principal, client: owner.client, handle: owner.handle ?? undefined, session };
   const entry = await (batchId === undefined ? state.nextToRevert(documentId, step, scope) : state.latestOf(batchId));
   const path = batchId === undefined ? undefined : "/batchId";
+  if (part === undefined && entry?.batch && isPart(entry.batch.root))
+    throw new ReachedChangeset(publicId(entry.batch.root));
   if (!entry?.batch || !entry.changes) {
+    const changeset = batchId === undefined ? undefined : await state.changeset(batchId);
+    if (changeset && !changeset.proposes) throw new ReachedChangeset(changeset.id);
     if (step === "redo") throw new CoscribeError("NOTHING_TO_REDO", "You have no undone batch to redo here.");
     const message =
       batchId === undefined ? "You have no batch to undo here." : `No batch "${batchId}" is in the history.`;
@@ -56,7 +71,7 @@ export function newEntry(
   changes: Changes,
   reverts?: OwnEntry,
 ): Entry & Pick<OwnEntry, "batch"> {
-  const id = `b${nanoid(12)}`;
+  const id = request.part || `b${nanoid(12)}`;
   const comments = request.batch.steps.some(({ command }) => command.comment);
   // An undo restores `before` with its source text. The source text of `after` is never needed.
   const blocks = changes.blocks.map((change) =>
@@ -87,12 +102,8 @@ export function newEntry(
 export async function replay(state: State, { retry, dryRun }: BatchRequest): Promise<Executed | undefined> {
   const first = retry && !dryRun ? await state.retry(retry) : undefined;
   if (!first) return undefined;
-  if (first.hash !== retry?.hash) {
-    throw new CoscribeError("INVALID_ARGS", "This idempotencyKey was used for other commands.", {
-      path: "/idempotencyKey",
-      hint: "Use a new key for each new batch.",
-    });
-  }
+  if (first.hash !== retry?.hash) throw keyReused();
+  if (first.changeset) throw new ReachedChangeset(first.changeset);
   if (first.result) return { ...(first.result as Executed), replayed: true };
   if (first.reset) throw roomReset();
   throw new CoscribeError(
@@ -102,6 +113,13 @@ export async function replay(state: State, { retry, dryRun }: BatchRequest): Pro
       hint: "Read the document. If the edit is missing, send it with a new key.",
     },
   );
+}
+
+export function keyReused(): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", "This idempotencyKey was used for other commands.", {
+    path: "/idempotencyKey",
+    hint: "Use a new key for each new batch.",
+  });
 }
 
 export function roomReset(): CoscribeError {

@@ -2,6 +2,7 @@ import { CoscribeError } from "../document/errors.js";
 import { FORMATS } from "../formats/index.js";
 import type { Contributor } from "../plan/version-history.js";
 import { ALL_ROWS, type DiffPage, diffPage } from "../read/diff-page.js";
+import { publicId } from "../state/changesets.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
 import { digestOf } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
@@ -70,7 +71,7 @@ export async function readLog(
       kind: entry.writers ? "edit" : entry.kind,
       author: authors.length === 1 ? (authors[0] ?? null) : null,
       ...(authors.length > 1 && { authors }),
-      ...(batch && { batchId: batch.id }),
+      ...(batch && { batchId: publicId(batch.id) }),
       ...((last?.kind === "undo" || last?.reverted) && { undone: true }),
       ...(batch?.restores && { restored: batch.restores }),
       ...(batch?.proposal && { proposedBy: batch.proposal.proposedBy, acceptedBy: batch.proposal.acceptedBy }),
@@ -80,7 +81,9 @@ export async function readLog(
   };
   const attributed = attribute(entries)
     .filter(({ entry }) => entry.batch || !(batchesOnly || isBlankStart(entry)))
-    .filter(({ entry, saved }) => [undefined, entry.batch?.id, saved && versionOf(store.state, saved)].includes(wanted))
+    .filter(({ entry, saved }) =>
+      [undefined, entry.batch && publicId(entry.batch.id), saved && versionOf(store.state, saved)].includes(wanted),
+    )
     .reverse();
   if (wanted !== undefined && attributed.length === 0)
     throw new CoscribeError("VERSION_NOT_FOUND", `The log has no batch or version ${JSON.stringify(wanted)}.`, {

@@ -30,6 +30,22 @@ export interface Executed extends Report {
   dryRun?: true;
   replayed?: true;
   delivery: Delivery;
+  /** For a changeset: what became of the other documents. */
+  documents?: Outcome[];
+  moreDocuments?: number;
+}
+
+/** What a changeset did in one document. */
+export interface Outcome extends Partial<Report>, Partial<Pick<Executed, "revision" | "unchanged">> {
+  documentId: string;
+}
+
+export interface ChangesetResult extends Omit<Executed, "revision" | "results"> {
+  /** For each `match`: how many documents it reached and changed, and the sums of the numbers in each command's results. */
+  matches?: { match: string; matched: number; changed: number; totals: Record<string, number>[] }[];
+  /** Matched documents that cannot be written or parsed. */
+  skipped?: { documentId: string; reason: string }[];
+  moreSkipped?: number;
 }
 
 /** A document at one moment. It is valid only until the next `await`. */
@@ -72,6 +88,8 @@ export interface BatchRequest {
   expectRevision?: string;
   baseRevision?: string;
   retry?: Omit<Retry, "result">;
+  /** Set for a part of a changeset: the id that its batch or proposal gets, or "" if any will do. */
+  part?: string;
   /** The proposal that this batch applies. */
   proposal?: NonNullable<Entry["batch"]>["proposal"];
   /** Called for a batch that is planned but not applied, with the document state that it was planned against. */

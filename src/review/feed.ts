@@ -3,6 +3,7 @@ import { equal } from "../document/json.js";
 import type { Reader } from "../document/model.js";
 import type { Caller } from "../request/access.js";
 import type { Snapshot } from "../request/open-document.js";
+import { publicId } from "../state/changesets.js";
 import type { Clock } from "../state/feed.js";
 import type { Decision } from "../state/proposals.js";
 import type { Store } from "../store/stored-file.js";
@@ -174,7 +175,10 @@ export class Feed {
     const decided = to.decision > from.decision ? await state.proposals.decidedAfter(documentId, from.decision) : [];
     const fates = decided.filter(({ owner, order }) => order <= to.decision && isClient(owner, caller));
     if (fates.length > 0)
-      result.proposals = fates.map(({ id, owner: _, order: _order, ...fate }) => ({ proposalId: id, ...fate }));
+      result.proposals = fates.map(({ id, owner: _, order: _order, ...fate }) => ({
+        proposalId: publicId(id),
+        ...fate,
+      }));
     if (snapshot === from.snapshot && to.entry === from.entry) return { result, to };
 
     const entries = to.entry > from.entry ? await state.feed.entriesAfter(documentId, from.entry, to.entry) : [];

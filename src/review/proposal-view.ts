@@ -1,5 +1,6 @@
 import type { Catalogs } from "../document/catalog.js";
 import { ALL_ROWS, type DiffBudget, type DiffPage, diffPage } from "../read/diff-page.js";
+import { publicId } from "../state/changesets.js";
 import type { Decision, KeptProposal } from "../state/proposals.js";
 
 /** A proposal as people see it. */
@@ -13,6 +14,8 @@ export interface ProposalView extends DiffPage {
   decidedBy?: string;
   batchId?: string;
   note?: string;
+  /** For a changeset: its other documents that the reader may read. Their diffs are there if the proposal is shown whole. */
+  others?: ({ documentId: string } & Partial<DiffPage>)[];
 }
 
 /** How much of a proposal is shown in a list, on each further page of it, and when it is asked for by its id. */
@@ -29,7 +32,7 @@ export function proposalView(
   cursor?: string,
 ): ProposalView {
   return {
-    proposalId: id,
+    proposalId: publicId(id),
     status: decision?.status ?? "pending",
     reason,
     proposedBy: author.name,

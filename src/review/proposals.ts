@@ -7,11 +7,13 @@ import { replay } from "../history/history.js";
 import { type Batch, hasEffect, located } from "../plan/batch.js";
 import { defineCommand } from "../plan/command.js";
 import { applyProposed, type EarlierChanges } from "../plan/merge/undo.js";
+import { type DiffBudget, diffPage } from "../read/diff-page.js";
 import type { Caller } from "../request/access.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
+import { type ChangesetRecord, isPart, partId, publicId } from "../state/changesets.js";
 import { isRetired } from "../state/identity.js";
-import type { KeptProposal, Proposal, Waiting } from "../state/proposals.js";
-import { RETENTION } from "../state/state.js";
+import type { Decision, KeptProposal, Proposal, Waiting } from "../state/proposals.js";
+import { RETENTION, type State } from "../state/state.js";
 import { firstAllowed } from "../store/listing.js";
 import { storedIdIn } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
@@ -24,6 +26,42 @@ export interface BatchRunner {
   identify(documentId: string): Promise<void>;
   /** Runs a batch as the caller. Fields of `request` override the defaults. */
   run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
+  acceptChangeset(
+    caller: Caller,
+    documentId: string,
+    id: string,
+    of: (part: Proposal) => Acceptance,
+  ): Promise<Executed>;
+  rejectChangeset(caller: Caller, id: string, decision: Decision): Promise<void>;
+}
+
+/** The batch that applies a proposal. */
+export interface Acceptance {
+  batch: Batch;
+  request: Partial<BatchRequest>;
+}
+
+export const PROPOSED: Warning = {
+  code: "PROPOSED",
+  message: "Nothing has changed yet. A person must accept the proposal.",
+};
+
+/** The proposals that make up a changeset's, in the order in which they are applied. */
+export async function partsOf({ proposals }: State, { id, documents }: ChangesetRecord): Promise<KeptProposal[]> {
+  const parts: KeptProposal[] = [];
+  for (const index of documents.keys()) {
+    const documentId = await proposals.documentOf(partId(id, index));
+    const part = documentId === undefined ? undefined : await proposals.get(documentId, partId(id, index));
+    if (part) parts.push(part);
+  }
+  return parts;
+}
+
+export function decidedAlready(id: string, { status, by }: Decision): CoscribeError {
+  return new CoscribeError("CONFLICT", `Proposal "${publicId(id)}" was ${status} already, by ${by}.`, {
+    retryable: false,
+    details: { status },
+  });
 }
 
 /** Plans a batch with a dry run of `execute`, and stores its changes as a proposal. */
@@ -62,7 +100,7 @@ export async function propose(
 
   const { documentId, owner, author, retry } = request;
   const proposal: Proposal = {
-    id: `p${nanoid(10)}`,
+    id: request.part || `p${nanoid(10)}`,
     documentId,
     time: Date.now(),
     owner,
@@ -70,8 +108,7 @@ export async function propose(
     reason,
     ...kept,
   };
-  const waits: Warning = { code: "PROPOSED", message: "Nothing has changed yet. A person must accept the proposal." };
-  const result = { ...planned, proposalId: proposal.id, warnings: [waits, ...(planned.warnings ?? [])] };
+  const result = { ...planned, proposalId: proposal.id, warnings: [PROPOSED, ...(planned.warnings ?? [])] };
   const outcome = await state.proposals.add(proposal, retry && { ...retry, result });
   if (outcome === "kept") return result;
   const first = outcome === "key taken" && (await replay(state, request));
@@ -95,21 +132,18 @@ export class Proposals {
   async list(caller: Caller, given: string): Promise<{ proposals: ProposalView[] }> {
     const documentId = await this.#enter(caller, given, false);
     const all = (await this.#store.state.proposals.list(documentId)).filter((one) => this.#isOffered(one));
-    return { proposals: all.map((proposal) => proposalView(proposal, this.#store.catalogs, SHOWN.listed)) };
+    const proposals: ProposalView[] = [];
+    for (const proposal of all) proposals.push(await this.#view(caller, proposal, SHOWN.listed));
+    return { proposals };
   }
 
   /** The documents with pending proposals that the caller may read, including ones that a proposal would create. */
   async waiting(caller: Caller): Promise<{ waiting: Waiting[] }> {
     const all = (await this.#store.state.proposals.waiting()).filter(({ documentId }) => !isRetired(documentId));
-    const allowed = (id: string): Promise<boolean> =>
-      this.#runner.authorize(caller, id, false).then(
-        () => true,
-        () => false,
-      );
     const shown = await firstAllowed(
       all.map(({ documentId }) => ({ id: documentId })),
       all.length,
-      allowed,
+      (id) => this.#mayRead(caller, id),
     );
     return { waiting: shown.flatMap((index) => all[index] ?? []) };
   }
@@ -118,42 +152,19 @@ export class Proposals {
   async show(caller: Caller, given: string, id: string, cursor?: string): Promise<ProposalView> {
     const documentId = await this.#enter(caller, given, false);
     const budget = cursor === undefined ? SHOWN.whole : SHOWN.further;
-    return proposalView(await this.#find(documentId, id), this.#store.catalogs, budget, cursor);
+    return this.#view(caller, await this.#find(documentId, id), budget, cursor);
   }
 
   /**
    * Applies a proposal as one batch, owned by the caller and authored by the agent that proposed it. A proposed undo or
    * redo is owned by the agent instead, so that its next undo or redo continues from there.
    */
-  accept(caller: Caller, given: string, id: string): Promise<Executed> {
-    return this.#deciding(caller, given, id, async (proposed, documentId) => {
-      const { author, owner, dialect, changes, creates, reverts } = proposed;
-      const command = defineCommand({
-        name: "proposal.accept",
-        summary: "Apply a proposal.",
-        args: z.object({}),
-        alone: true,
-        unbudgeted: true,
-        prepare: async (_args, context): Promise<EarlierChanges | undefined> => {
-          // Check again: loading the document has settled any interrupted save, which may have accepted this proposal.
-          await this.#pending(documentId, id);
-          const latest = reverts && (await this.#store.state.latestOf(reverts.batchId));
-          if (latest && (latest.reverted || (latest.kind === "undo") !== (reverts.step === "redo"))) return undefined;
-          if (latest) await context.takeBack(reverts.step, reverts.batchId);
-          return { changes, evidence: await context.evidenceSince(proposed) };
-        },
-        run(draft, _args, earlier): object {
-          if (draft.dialect !== dialect)
-            throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`, {
-              retryable: false,
-            });
-          if (earlier) applyProposed(draft, earlier);
-          return {};
-        },
-      });
-      const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
-      const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
-      const request = { author, proposal, create: creates === true, ...(reverts && { owner, anyOwner: true }) };
+  async accept(caller: Caller, given: string, id: string): Promise<Executed> {
+    const documentId = await this.#enter(caller, given, true);
+    if (isPart((await this.#find(documentId, id)).id))
+      return this.#runner.acceptChangeset(caller, documentId, publicId(id), (part) => this.#acceptance(caller, part));
+    return this.#deciding(documentId, id, async (proposed) => {
+      const { batch, request } = this.#acceptance(caller, proposed);
       const result = await this.#runner.run(caller, documentId, batch, request);
       if (result.unchanged) await this.#store.state.proposals.decide(id, { status: "accepted", by: caller.principal });
       return { ...result, proposalId: id };
@@ -161,17 +172,74 @@ export class Proposals {
   }
 
   /** `note` goes back to the agent. */
-  reject(
+  async reject(
     caller: Caller,
     given: string,
     id: string,
     note?: string,
   ): Promise<{ proposalId: string; status: "rejected" }> {
-    return this.#deciding(caller, given, id, async (_proposal, documentId) => {
-      const decided = await this.#store.state.proposals.decide(id, { status: "rejected", by: caller.principal, note });
-      if (!decided) await this.#pending(documentId, id);
-      return { proposalId: id, status: "rejected" };
+    const documentId = await this.#enter(caller, given, true);
+    const decision: Decision = { status: "rejected", by: caller.principal, note };
+    const rejectOne = async (): Promise<unknown> =>
+      (await this.#store.state.proposals.decide(id, decision)) || this.#pending(documentId, id);
+    if (isPart((await this.#find(documentId, id)).id))
+      await this.#runner.rejectChangeset(caller, publicId(id), decision);
+    else await this.#deciding(documentId, id, rejectOne);
+    return { proposalId: id, status: "rejected" };
+  }
+
+  #acceptance(caller: Caller, proposed: Proposal): Acceptance {
+    const { id, documentId, author, owner, dialect, changes, creates, reverts } = proposed;
+    const command = defineCommand({
+      name: "proposal.accept",
+      summary: "Apply a proposal.",
+      args: z.object({}),
+      alone: true,
+      unbudgeted: true,
+      prepare: async (_args, context): Promise<EarlierChanges | undefined> => {
+        // Check again: loading the document has settled any interrupted save, which may have accepted this proposal.
+        await this.#pending(documentId, id);
+        const latest = reverts && (await this.#store.state.latestOf(reverts.batchId));
+        if (latest && (latest.reverted || (latest.kind === "undo") !== (reverts.step === "redo"))) return undefined;
+        if (latest) await context.takeBack(reverts.step, reverts.batchId);
+        return { changes, evidence: await context.evidenceSince(proposed) };
+      },
+      run(draft, _args, earlier): object {
+        if (draft.dialect !== dialect)
+          throw new CoscribeError("CONFLICT", `The document was converted from ${dialect} after it was proposed.`, {
+            retryable: false,
+          });
+        if (earlier) applyProposed(draft, earlier);
+        return {};
+      },
     });
+    const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
+    const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
+    const request = { author, proposal, create: creates === true, ...(reverts && { owner, anyOwner: true }) };
+    return { batch, request };
+  }
+
+  async #view(caller: Caller, proposal: KeptProposal, budget: DiffBudget, cursor?: string): Promise<ProposalView> {
+    const { state, catalogs } = this.#store;
+    const view = proposalView(proposal, catalogs, budget, cursor);
+    const whole = budget === SHOWN.whole;
+    const wanted = isPart(proposal.id) && cursor === undefined && (whole || !proposal.decision);
+    const record = wanted ? await state.changeset(publicId(proposal.id)) : undefined;
+    if (!record) return view;
+    const others: ProposalView["others"] = [];
+    for (const { documentId, changes, dialect } of await partsOf(state, record)) {
+      if (documentId === proposal.documentId || isRetired(documentId) || !(await this.#mayRead(caller, documentId)))
+        continue;
+      others.push({ documentId, ...(whole && diffPage(changes, catalogs[dialect], budget)) });
+    }
+    return others.length > 0 ? { ...view, others } : view;
+  }
+
+  #mayRead(caller: Caller, documentId: string): Promise<boolean> {
+    return this.#runner.authorize(caller, documentId, false).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Returns the id as it is stored. */
@@ -183,16 +251,8 @@ export class Proposals {
   }
 
   /** Runs `decide` under a lock on the proposal, so that it cannot be rejected while it is being accepted. */
-  async #deciding<T>(
-    caller: Caller,
-    given: string,
-    id: string,
-    decide: (proposal: Proposal, documentId: string) => Promise<T>,
-  ): Promise<T> {
-    const documentId = await this.#enter(caller, given, true);
-    return this.#store.state.lock(`\\proposal ${id}`, async () =>
-      decide(await this.#pending(documentId, id), documentId),
-    );
+  #deciding<T>(documentId: string, id: string, decide: (proposal: Proposal) => Promise<T>): Promise<T> {
+    return this.#store.state.lock(`\\proposal ${id}`, async () => decide(await this.#pending(documentId, id)));
   }
 
   /** Where Markdown is off, another process may still have proposed a Markdown document under the id. */
@@ -201,7 +261,10 @@ export class Proposals {
   }
 
   async #find(documentId: string, id: string): Promise<KeptProposal> {
-    const proposal = await this.#store.state.proposals.get(documentId, id);
+    const { proposals } = this.#store.state;
+    const proposal =
+      (await proposals.get(documentId, id)) ??
+      (await proposals.list(documentId)).find((one) => publicId(one.id) === id);
     if (proposal && this.#isOffered(proposal)) return proposal;
     throw new CoscribeError(
       "PROPOSAL_NOT_FOUND",
@@ -215,9 +278,6 @@ export class Proposals {
   async #pending(documentId: string, id: string): Promise<Proposal> {
     const { decision, ...proposal } = await this.#find(documentId, id);
     if (!decision) return proposal;
-    throw new CoscribeError("CONFLICT", `Proposal "${id}" was ${decision.status} already, by ${decision.by}.`, {
-      retryable: false,
-      details: { status: decision.status },
-    });
+    throw decidedAlready(id, decision);
   }
 }

@@ -47,11 +47,15 @@ export interface Waiting {
 
 export type KeptProposal = Proposal & { decision?: Decision };
 
-/** Stores proposals. Recording a history entry whose batch names a proposal accepts it, in the same transaction. */
+/**
+ * Stores proposals. Recording a history entry whose batch names a proposal accepts it, in the same transaction, unless
+ * the batch is a part of a changeset.
+ */
 export interface ProposalStore {
   /** Records nothing unless it answers `kept`. `full` means that the document's pending proposals are at their limit. */
   add(proposal: Proposal, retry?: Retry): Promise<"kept" | "full" | "key taken">;
   get(documentId: string, id: string): Promise<KeptProposal | undefined>;
+  documentOf(id: string): Promise<string | undefined>;
   /** The pending ones, then the latest decided ones; each newest first. */
   list(documentId: string): Promise<KeptProposal[]>;
   /** The documents that have pending ones, the longest waiting first. */

@@ -67,6 +67,8 @@ export interface Retry extends RetryKey {
   result: object | null;
   /** Set when `result` is null because the room was reset. */
   reset?: true;
+  /** Set when `result` is null because this changeset is not finished. */
+  changeset?: string;
 }
 
 /** The last known state of a stored document. */

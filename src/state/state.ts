@@ -2,6 +2,7 @@ import type { DialectSigns } from "../document/format.js";
 import type { BytePatch } from "../document/patch.js";
 import type { CutPage } from "../read/cut-pages.js";
 import type { ApprovalStore } from "../toolkit/safety/approval.js";
+import type { ChangesetRecord } from "./changesets.js";
 import type { FeedStore } from "./feed.js";
 import type { Identities } from "./identity.js";
 import type { LiveState } from "./live.js";
@@ -113,6 +114,10 @@ export interface State {
   nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined>;
   /** Marks a batch as taken back. False when it was already. */
   markReverted(batchId: string): Promise<boolean>;
+
+  changeset(id: string): Promise<ChangesetRecord | undefined>;
+  /** Durably stores a record, in place of any with its id. It is kept as long as history is. */
+  putChangeset(record: ChangesetRecord): Promise<void>;
 
   retry(key: RetryKey): Promise<Retry | undefined>;
   putRetry(retry: Retry): Promise<void>;

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { Executed } from "../request/open-document.js";
-import { EXIT, type ToolError } from "../toolkit/errors.js";
+import { MAX_DOCUMENTS } from "../document/limits.js";
+import type { ChangesetResult, Executed } from "../request/open-document.js";
+import { EXIT, type ToolError, UsageError } from "../toolkit/errors.js";
 import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
 import type { Tool } from "../toolkit/tool.js";
 import cheatSheet from "./cheat-sheet.json" with { type: "json" };
-import { address, defineTool, type Engine, type Surface } from "./context.js";
+import { address, defineTool, documentId, type Engine, type Surface } from "./context.js";
 
 const UNDELIVERED = { durable: false, pending: false, serverSequence: null, savedVersion: null };
 
@@ -20,6 +21,19 @@ function parsedIfString(value: unknown, context: z.RefinementCtx): unknown {
 
 const namedCommands = z.preprocess(parsedIfString, z.array(z.object({ name: z.string() })));
 
+const commandList = z.preprocess(parsedIfString, z.array(z.unknown()));
+
+const documentCommands = z.strictObject({
+  documentId: documentId.optional(),
+  match: z.string().min(1).max(512).optional(),
+  commands: commandList,
+  create: z.boolean().optional(),
+  baseRevision: z.string().optional(),
+  expectRevision: z.string().optional(),
+});
+const DOCUMENTS = 'Several documents as one batch: [{documentId or match (a glob; "**" is all), commands}]';
+const namedDocuments = z.preprocess(parsedIfString, z.array(z.object({ commands: namedCommands })));
+
 const retrying = {
   dryRun: z.boolean().optional().describe("Report the changes without making them"),
   idempotencyKey: z.string().min(1).max(200).optional().describe("A retry with the same key returns the first result"),
@@ -29,7 +43,7 @@ const writing = {
   risk: "write",
   openWorld: false,
   positional: ["documentId"] as "documentId"[],
-  exitCode: ({ delivery }: Executed): number => (delivery.pending ? EXIT.pending : EXIT.ok),
+  exitCode: ({ delivery }: Pick<Executed, "delivery">): number => (delivery.pending ? EXIT.pending : EXIT.ok),
   failure(error: ToolError): Record<string, unknown> {
     const { revision } = error as { revision?: string };
     return { ok: false, ...(revision && { revision }), error: error.toJSON(), delivery: UNDELIVERED };
@@ -65,7 +79,11 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     description: `Run a batch of commands on a document, all or nothing. ref:"x" names a new block, and later commands use "$x" as its id. ${surface.prefix}_describe lists every block type and command, such as table.*, database.* and image.*. In the result, delivery says whether the edit is durable, and batchId lets history.undo take it back.${surface.review ? " On this server every edit becomes a proposal, and changes nothing until a person accepts it." : ""}`,
     input: z.object({
       ...address,
-      commands: z.preprocess(parsedIfString, z.array(z.unknown())).describe("[{name, args, ref?}]"),
+      commands: commandList.optional().describe("[{name, args, ref?}]"),
+      documents: z
+        .preprocess(parsedIfString, z.array(documentCommands).min(1).max(MAX_DOCUMENTS))
+        .optional()
+        .describe(DOCUMENTS),
       create: z.boolean().optional().describe("Make the document if it is missing"),
       ...retrying,
       echo: z.enum(["rows", "ids"]).optional().describe("ids: a short reply, and a diff in a dry run"),
@@ -78,11 +96,16 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
     }),
     advertise: async (schema) => ({
       ...schema,
-      properties: { ...schema.properties, commands: await advertisedCommands(surface) },
+      properties: {
+        ...schema.properties,
+        commands: await advertisedCommands(surface),
+        documents: { type: "array", items: { type: "object" }, description: DOCUMENTS },
+      },
     }),
     honoursReadOnly: true,
-    writes({ commands }, engine): boolean {
-      const named = namedCommands.safeParse(commands).data ?? [];
+    writes({ commands, documents }, engine): boolean {
+      const inDocuments = namedDocuments.safeParse(documents).data?.flatMap((one) => one.commands);
+      const named = [...(namedCommands.safeParse(commands).data ?? []), ...(inDocuments ?? [])];
       return named.some(({ name }) => engine.commands.has(name) && !engine.commands.get(name)?.readOnly);
     },
     examples: [
@@ -99,8 +122,25 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
       },
     ],
     ...writing,
-    handler: async (args, ctx) =>
-      (await ctx.handles()).execute(ctx.caller(ctx), { ...args, propose: args.propose ?? reviewed.propose }),
+    async handler(
+      { commands, documents, propose = reviewed.propose, ...args },
+      ctx,
+    ): Promise<Executed | ChangesetResult> {
+      const [handles, caller] = [await ctx.handles(), ctx.caller(ctx)];
+      if (!documents) {
+        if (commands) return handles.execute(caller, { ...args, commands, propose });
+        throw new UsageError("Give commands, or documents.", { path: "/commands" });
+      }
+      const { dryRun, echo, idempotencyKey, ...rest } = args;
+      const [stray] =
+        Object.entries({ commands, ...rest }).find(([, value]) => value !== undefined && value !== false) ?? [];
+      if (stray)
+        throw new UsageError(
+          `With documents, ${stray === "handle" ? "documentId" : stray} goes in each of its items.`,
+          { path: `/${stray}` },
+        );
+      return handles.executeChangeset(caller, { documents, dryRun, echo, idempotencyKey, propose });
+    },
   });
 
   const undo = defineTool({

@@ -61,10 +61,12 @@ export const proposalsTool = defineTool({
   },
 });
 
-function summaryLine({ proposalId, status, proposedBy, time, reason, ...diff }: ProposalView): string {
+function summaryLine({ proposalId, status, proposedBy, time, reason, others = [], ...diff }: ProposalView): string {
   const count = countChanges(diff);
   const head = `${proposalId}  ${status}  ${time.slice(0, 16)}Z  ${proposedBy}, ${count} change${count === 1 ? "" : "s"}`;
-  return printable(reason ? `${head}: ${reason}` : head);
+  const elsewhere =
+    others.length > 0 ? `, and more in ${others.length} other document${others.length === 1 ? "" : "s"}` : "";
+  return printable(reason ? `${head}${elsewhere}: ${reason}` : head + elsewhere);
 }
 
 function textOf(result: Result, colour: boolean): string {
@@ -73,7 +75,12 @@ function textOf(result: Result, colour: boolean): string {
     return lines.join("\n") || "No proposal is waiting.";
   }
   if ("proposals" in result) return result.proposals.map(summaryLine).join("\n") || "There are no proposals.";
-  if ("changes" in result) return `${summaryLine(result)}\n\n${diffText(result.changes, colour)}`;
+  if ("changes" in result) {
+    const others = (result.others ?? []).map(
+      ({ documentId: id, changes = [] }) => `In ${printable(id)}:\n\n${diffText(changes, colour)}`,
+    );
+    return [summaryLine(result), diffText(result.changes, colour), ...others].join("\n\n");
+  }
   if (!("delivery" in result)) return `Rejected ${result.proposalId}.`;
   if (!result.batchId) return `Accepted ${result.proposalId}. The document was like that already.`;
   const unconfirmed = result.delivery.pending ? " The room has not confirmed it yet." : "";

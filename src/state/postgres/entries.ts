@@ -1,4 +1,5 @@
 import type { BytePatch } from "../../document/patch.js";
+import { isPart } from "../changesets.js";
 import type { Decision } from "../proposals.js";
 import { type Entry, type LoggedEntry, mostCounted, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Postgres } from "./connection.js";
@@ -38,7 +39,7 @@ export async function append(
   const owner = [batch?.id, batch?.root, principal, client, handle, session];
   await db.run(sql, id, at?.counter, at?.tag, kind, time, ...owner, size, patchText, body, db.schema);
   if (batch?.reverts) await markReverted(db, batch.reverts);
-  if (batch?.proposal)
+  if (batch?.proposal && !isPart(batch.id))
     await recordDecision(db, id, batch.proposal.id, {
       status: "accepted",
       by: batch.proposal.acceptedBy,

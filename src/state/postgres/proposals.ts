@@ -48,6 +48,10 @@ export class PostgresProposals implements ProposalStore {
     return row && keptProposal(row);
   }
 
+  async documentOf(id: string): Promise<string | undefined> {
+    return (await this.#db.get<{ document: string }>("SELECT document FROM proposals WHERE id = $1", id))?.document;
+  }
+
   async list(documentId: string): Promise<KeptProposal[]> {
     const sql = `SELECT document, body, decision ${RECENT} ORDER BY decided DESC NULLS FIRST, seq DESC`;
     return (await this.#db.all<ProposalRow>(sql, documentId, oldest())).map(keptProposal);

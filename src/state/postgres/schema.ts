@@ -128,6 +128,9 @@ export const MIGRATIONS = [
   -- Why a document is read in its dialect, and its pins as JSON.
   ALTER TABLE heads ADD basis text, ADD pins text;
 
+  -- What ties batches or proposals in several documents together.
+  CREATE TABLE changesets (id text PRIMARY KEY, time bigint NOT NULL, body text NOT NULL);
+
   -- Where Markdown reads were cut, so that one page is not written back as the whole.
   CREATE TABLE cut_pages (
     principal text, document text, body text, time bigint NOT NULL, PRIMARY KEY (principal, document, body)

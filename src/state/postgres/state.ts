@@ -2,6 +2,7 @@ import { applyPatch } from "../../document/patch.js";
 import type { CutPage } from "../../read/cut-pages.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
 import type { ApprovalStore } from "../../toolkit/safety/approval.js";
+import type { ChangesetRecord } from "../changesets.js";
 import {
   type Entry,
   type HandleRecord,
@@ -204,6 +205,15 @@ export class PostgresState implements State {
     return markReverted(this.#db, batchId);
   }
 
+  changeset(id: string): Promise<ChangesetRecord | undefined> {
+    return this.#db.body("SELECT body FROM changesets WHERE id = $1", id);
+  }
+
+  async putChangeset(record: ChangesetRecord): Promise<void> {
+    const sql = "INSERT INTO changesets VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET time = $2, body = $3";
+    await this.#db.run(sql, record.id, Date.now(), JSON.stringify(record));
+  }
+
   retry(key: RetryKey): Promise<Retry | undefined> {
     return retryOf(this.#db, key);
   }
@@ -276,6 +286,7 @@ export class PostgresState implements State {
       sightings: handleMs,
       handles: handleMs,
       proposals: historyMs,
+      changesets: historyMs,
     };
     for (const [table, age] of Object.entries(ages)) await db.run(`DELETE FROM ${table} WHERE time < $1`, now - age);
     await this.rooms.sweep(now);

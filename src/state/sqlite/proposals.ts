@@ -47,6 +47,10 @@ export class SqliteProposals implements ProposalStore {
     return row && keptProposal(row);
   }
 
+  async documentOf(id: string): Promise<string | undefined> {
+    return this.#db.get<{ document: string }>("SELECT document FROM proposals WHERE id = ?", id)?.document;
+  }
+
   async list(documentId: string): Promise<KeptProposal[]> {
     const sql = `SELECT document, body, decision FROM proposals WHERE ${RECENT} ORDER BY decided IS NOT NULL, decided DESC, seq DESC`;
     return this.#db.all<ProposalRow>(sql, documentId, oldest()).map(keptProposal);

@@ -73,7 +73,7 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Adds indexes to find a renamed document, the reason that a room is paused, a room's pins, and where Markdown reads
+  // Adds indexes to find a renamed document, the reason that a room is paused, a room's pins, changesets, and where Markdown reads
   // were cut. Clears summaries and the search index, which may hold other editors' files and lack the prose of plugins.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
@@ -86,6 +86,7 @@ export const MIGRATIONS = [
   DELETE FROM search_texts;
   INSERT INTO search_terms (search_terms) VALUES ('delete-all');
   UPDATE settings SET value = value + 1 WHERE name = 'search';
+  CREATE TABLE changesets (id TEXT PRIMARY KEY, time INTEGER NOT NULL, body TEXT NOT NULL);
   CREATE TABLE cut_pages (
     principal TEXT NOT NULL, document TEXT NOT NULL, body TEXT NOT NULL, time INTEGER NOT NULL,
     PRIMARY KEY (principal, document, body)

@@ -1,6 +1,7 @@
 import { CoscribeError } from "../../document/errors.js";
 import { applyPatch, type BytePatch } from "../../document/patch.js";
 import type { CutPage } from "../../read/cut-pages.js";
+import { type ChangesetRecord, isPart } from "../changesets.js";
 import type { FeedStore } from "../feed.js";
 import { withFileLock } from "../file-lock.js";
 import type { Identities } from "../identity.js";
@@ -161,6 +162,15 @@ export class SqliteState implements State {
     return this.#markReverted(batchId);
   }
 
+  async changeset(id: string): Promise<ChangesetRecord | undefined> {
+    return this.#body("SELECT body FROM changesets WHERE id = ?", id);
+  }
+
+  async putChangeset(record: ChangesetRecord): Promise<void> {
+    const sql = "INSERT OR REPLACE INTO changesets VALUES (?, ?, ?)";
+    this.#db.transaction(() => this.#db.run(sql, record.id, Date.now(), JSON.stringify(record)), true);
+  }
+
   async retry(key: RetryKey): Promise<Retry | undefined> {
     return this.#retry(key);
   }
@@ -275,7 +285,7 @@ export class SqliteState implements State {
       body,
     );
     if (batch?.reverts) this.#markReverted(batch.reverts);
-    if (batch?.proposal) {
+    if (batch?.proposal && !isPart(batch.id)) {
       this.proposals.record(batch.proposal.id, {
         status: "accepted",
         by: batch.proposal.acceptedBy,
@@ -326,6 +336,7 @@ export class SqliteState implements State {
       this.#db.run("DELETE FROM handles WHERE used_at < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM sightings WHERE time < ?", now - RETENTION.handleMs);
       this.#db.run("DELETE FROM proposals WHERE time < ?", now - RETENTION.historyMs);
+      this.#db.run("DELETE FROM changesets WHERE time < ?", now - RETENTION.historyMs);
       this.rooms.sweep(now);
       const old = now - RETENTION.historyMs;
       // Keep an idle document's head, so that its counter never restarts.

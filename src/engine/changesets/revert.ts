@@ -1,0 +1,90 @@
+import { CoscribeError } from "../../document/errors.js";
+import type { BatchRequest, Executed } from "../../request/open-document.js";
+import { type ChangesetRecord, partId } from "../../state/changesets.js";
+import { isRetired } from "../../state/identity.js";
+import { replyFrom } from "./reply.js";
+import {
+  type ChangesetHost,
+  type Job,
+  notAllAllowed,
+  type Part,
+  type Planned,
+  rehearseAll,
+  revertingBatch,
+  settle,
+  writeOnce,
+} from "./writer.js";
+
+type Step = "undo" | "redo";
+type Target = { documentId: string; batchId: string };
+
+/** Undoes or redoes a changeset in all its documents. `asked` is the call on one of them. */
+export async function revertChangeset(
+  host: ChangesetHost,
+  changesetId: string,
+  asked: BatchRequest,
+  propose: Job["propose"],
+): Promise<Executed> {
+  const { state } = host.store;
+  const { batch, dryRun, owner, expectRevision, baseRevision } = asked;
+  const step = batch.steps[0]?.command.name === "history.redo" ? "redo" : "undo";
+  const rootId = (await state.changeset(changesetId))?.root ?? changesetId;
+  const load = async (): Promise<ChangesetRecord> => (await state.changeset(rootId)) ?? Promise.reject(forgotten());
+  const partOf = ({ documentId, batchId }: Target): Part =>
+    documentId === asked.documentId
+      ? {
+          documentId,
+          batch: { ...revertingBatch(step, batchId), echo: batch.echo },
+          request: { owner, expectRevision, baseRevision },
+        }
+      : { documentId, batch: revertingBatch(step, batchId), unnamed: true };
+
+  const plan = async (kept?: unknown): Promise<Planned> => {
+    if (kept) return { parts: (kept as Target[]).map(partOf), results: new Map() };
+    const root = await load();
+    const targets = await targetsOf(host, root, step, asked);
+    const planned = await rehearseAll(host, targets.map(partOf), dryRun);
+    // Otherwise a retry of the call that was cut off would write the rest.
+    if (root.status === "open" && !dryRun) await state.putChangeset({ ...root, status: "abandoned", kept: undefined });
+    return { ...planned, kept: targets };
+  };
+  const job = { claim: (await load()).claim, root: rootId, dryRun, propose, plan };
+  return writeOnce(host, job, asked.retry, (written) => replyFrom(asked.documentId, written, job));
+}
+
+/** The parts that are left to undo or redo. An undo takes the last first, so that it too adds before it removes. */
+async function targetsOf(
+  host: ChangesetHost,
+  root: ChangesetRecord,
+  step: Step,
+  asked: BatchRequest,
+): Promise<Target[]> {
+  if (step === "redo" && root.status !== "done")
+    throw new CoscribeError("NOTHING_TO_REDO", "That changeset was never finished. Send it again.");
+  const targets: Target[] = [];
+  let isHere = false;
+  for (const index of root.written ?? root.documents.keys()) {
+    const batchId = partId(root.id, index);
+    if (!root.written) await settle(host, root.documents[index] as string, batchId);
+    const entry = await host.store.state.latestOf(batchId);
+    isHere ||= (entry?.documentId ?? root.documents[index]) === asked.documentId;
+    if (!entry?.batch) {
+      if (root.written) throw forgotten();
+      continue;
+    }
+    if (!asked.anyOwner && entry.batch.owner.principal !== asked.owner.principal)
+      throw new CoscribeError("UNDO_NOT_OWN", "That batch is someone else's.");
+    if (entry.reverted || (entry.kind === "undo") !== (step === "redo")) continue;
+    if (isRetired(entry.documentId)) throw forgotten();
+    if (!(await host.mayRead(entry.documentId))) throw notAllAllowed();
+    targets.push({ documentId: entry.documentId, batchId });
+  }
+  if (!isHere) throw new CoscribeError("UNDO_OTHER_DOCUMENT", "That batch was written to other documents.");
+  if (targets.length > 0) return step === "undo" ? targets.reverse() : targets;
+  throw new CoscribeError(step === "undo" ? "NOTHING_TO_UNDO" : "NOTHING_TO_REDO", `That batch is ${step}ne already.`);
+}
+
+function forgotten(): CoscribeError {
+  const message = "Nothing was changed, because a part of that changeset is no longer in the history of its document.";
+  return new CoscribeError("CONFLICT", message, { retryable: false });
+}
