@@ -23,6 +23,8 @@ import {
 import type { BatchRequest, ChangesetResult, Closed, Executed, Snapshot } from "../request/open-document.js";
 import { Feed, type FeedArgs, type FeedResult } from "../review/feed.js";
 import { Proposals, propose } from "../review/proposals.js";
+import type { Access, DocumentChanges, SourceChanges } from "../review/recent-changes.js";
+import type { ExactFound } from "../search/exact.js";
 import type { Found, Search } from "../search/search.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
@@ -131,6 +133,21 @@ export class Handles {
     return (await this.#search).find(query, limit, this.#resolver.readable(caller, "search"), caller.signal);
   }
 
+  async searchExact(caller: Caller, text: string): Promise<ExactFound> {
+    const { findExact } = await import("../search/exact.js");
+    const { store } = this.#options;
+    const live = await this.#documents.liveIds();
+    return findExact(store, {
+      text,
+      allowed: this.#resolver.readable(caller, "search"),
+      signal: caller.signal,
+      inRoom: async (documentId, look) =>
+        live.has(documentId) || (await store.state.rooms.status(documentId))?.lags
+          ? this.look(caller, { documentId }, ({ doc, catalog }) => look(doc, catalog))
+          : undefined,
+    });
+  }
+
   async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
     const documentId = await this.storedId(given);
     await this.#checkAccess(caller, documentId, write);
@@ -202,6 +219,37 @@ export class Handles {
   async changes(caller: Caller, address: Address, args: FeedArgs): Promise<FeedResult> {
     const { documentId } = await this.#resolver.resolve(caller, address, false);
     return this.#feed.changes(caller, documentId, (look) => this.look(caller, address, look), args);
+  }
+
+  /** What changed since a time, in a document or else the whole source. Undefined for a document's cursor. */
+  async recentChanges(
+    caller: Caller,
+    address: Address,
+    { since, waitSeconds }: FeedArgs,
+  ): Promise<SourceChanges | DocumentChanges | undefined> {
+    const { documentChanges, periodOf, sourceChanges } = await import("../review/recent-changes.js");
+    const { store, rooms } = this.#options;
+    const period = since === undefined ? undefined : periodOf(since);
+    const isWhole = address.documentId === undefined && address.handle === undefined;
+    if (!period && !isWhole) return undefined;
+    if (!period && since !== undefined)
+      throw new CoscribeError("INVALID_ARGS", "Without a document, since is an ISO time.", { path: "/since" });
+    if (waitSeconds)
+      throw new CoscribeError("INVALID_ARGS", "A wait needs a document and its cursor.", { path: "/waitSeconds" });
+    const access: Access = {
+      signal: caller.signal,
+      mayRead: (id) =>
+        this.#checkAccess(caller, id, false).then(
+          () => true,
+          () => false,
+        ),
+      refresh: async (id) => {
+        if (rooms?.kind !== "remote") await this.#documents.stored(id, false).read(() => {});
+      },
+    };
+    if (isWhole || !period) return sourceChanges(store, access, period);
+    await this.look(caller, address, () => {});
+    return documentChanges(store, access, (await this.#resolver.resolve(caller, address, false)).documentId, period);
   }
 
   /** Resolves when any process has recorded a batch or a proposal of the document, or when `signal` aborts. */

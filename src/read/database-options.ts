@@ -12,14 +12,14 @@ function inOrder(list: Json | undefined): JsonObject[] {
 }
 
 /** The labels that a database's properties can take, by property name. Undefined if none has any. */
-export function optionLabels({ type, data }: Block): Record<string, string[]> | undefined {
+export function optionLabels({ type, data }: Block, most = MAX_OPTIONS): Record<string, string[]> | undefined {
   const properties = type === "database" ? inOrder(data.schema) : [];
   const lists = properties.flatMap((property): [string, string[]][] => {
     const labels = inOrder(getAt(property, ["config", "options"])).map(({ label }) => shorten(String(label), 200));
-    const more = labels.length > MAX_OPTIONS ? [`… and ${labels.length - MAX_OPTIONS} more`] : [];
+    const more = labels.length > most ? [`… and ${labels.length - most} more`] : [];
     const isShared = properties.some((other) => other !== property && other.name === property.name);
     const key = String(isShared ? property.id : property.name);
-    return labels.length > 0 ? [[key, [...labels.slice(0, MAX_OPTIONS), ...more]]] : [];
+    return labels.length > 0 ? [[key, [...labels.slice(0, most), ...more]]] : [];
   });
   return lists.length > 0 ? Object.fromEntries(lists) : undefined;
 }

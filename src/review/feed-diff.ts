@@ -18,7 +18,7 @@ export interface FeedPage extends DiffPage {
 export type Writes = Map<string, { block?: Block; author?: Writer }>;
 type WriterOf = ((id: string) => Writer | undefined) | undefined;
 
-const BUDGET = { rows: 50, characters: 10_000, length: 160 };
+export const FEED_BUDGET = { rows: 50, characters: 10_000, length: 160 };
 
 /** What others changed between two snapshots, and who. */
 export class FeedDiff {
@@ -57,7 +57,7 @@ export class FeedDiff {
       if (last?.author && same(last.block, now)) return last.author;
       return writerOf?.(id) ?? stampedBy(this.#then.get(id), now);
     };
-    const page = diffPage(this.#changes, catalogs[this.#now.dialect], BUDGET, cursor);
+    const page = diffPage(this.#changes, catalogs[this.#now.dialect], FEED_BUDGET, cursor);
     return {
       ...page,
       changes: page.changes.map((row) => ({ ...row, author: authorOf(row.blockId ?? `\0${row.type}`) })),

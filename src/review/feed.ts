@@ -133,7 +133,10 @@ export class Feed {
     const [, revision, entry, decision] = /^(.+)~([\da-z]+)~([\da-z]+)$/.exec(cursor) ?? [];
     const hint = "Read the document, and call without since for a new cursor.";
     if (!revision || !entry || !decision)
-      throw new CoscribeError("INVALID_ARGS", "since is not a cursor that this tool gave.", { path: "/since", hint });
+      throw new CoscribeError("INVALID_ARGS", "since is neither an ISO time nor a cursor that this tool gave.", {
+        path: "/since",
+        hint,
+      });
     const snapshot = await this.#snapshots.find(documentId, revision);
     if (snapshot) return { snapshot, entry: Number.parseInt(entry, 36), decision: Number.parseInt(decision, 36) };
     throw new CoscribeError("STALE", "The cursor is too old, or is another document's.", {

@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { CoscribeError } from "../document/errors.js";
+import type { DocumentFile } from "../document/format.js";
 import { shorten } from "../document/rich/text.js";
 import { chooseDialect, guessDialect } from "../formats/choose-dialect.js";
 import { formatOf, markdownExtension } from "../formats/choose-format.js";
-import type { IndexChange, IndexEntry, Searchable } from "../state/search.js";
+import type { IndexChange, IndexEntry } from "../state/search.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf, type Stored } from "../store/source.js";
@@ -101,35 +102,40 @@ export class Indexer {
       entry = { stamp, digest: digestOf(stored.bytes) + (title ?? "") };
       if (entry.digest === known?.digest)
         return { change: stamp === known.stamp ? undefined : { id, restamp: entry }, size };
-      const text = await this.#textOf(id, stored, title);
+      const file = await openStored(this.#store, id, stored);
+      const text = searchableOf(file, file.catalog, title);
       return { change: { id, put: entry, content: { text, terms: indexTerms(text) } }, size };
     } catch (error) {
-      const problem = shorten(messageOf(error), MAX_REASON).toWellFormed();
+      const problem = reasonOf(error);
       const same = problem === known?.problem && entry.digest === known.digest;
       return { change: same ? undefined : { id, put: { ...entry, problem } }, size };
     }
   }
-
-  async #textOf(id: string, stored: Stored, title: DocumentStat["title"]): Promise<Searchable> {
-    const { state, catalogs } = this.#store;
-    const { bytes } = stored;
-    const file = formatOf(id, stored).parse(bytes);
-    const { head } = await state.document(id);
-    const signs = file.signs();
-    // The other documents are not asked: the dialects that a hint leaves open read the same words.
-    const { dialect } =
-      chooseDialect(signs, this.#store.dialect, recordOf(head, digestOf(bytes))) ??
-      guessDialect(typeof signs === "object" ? signs : undefined);
-    const catalog = catalogs[dialect];
-    return searchableOf(file.open(catalog), catalog, title);
-  }
 }
 
-function checkCancelled(signal: AbortSignal): void {
+/** Parses a stored document for its words, and records nothing in the state. */
+export async function openStored(store: Store, id: string, stored: Stored): Promise<DocumentFile> {
+  const file = formatOf(id, stored).parse(stored.bytes);
+  const { head } = await store.state.document(id);
+  const signs = file.signs();
+  // The other documents are not asked: the dialects that a hint leaves open read the same words.
+  const { dialect } =
+    chooseDialect(signs, store.dialect, recordOf(head, digestOf(stored.bytes))) ??
+    guessDialect(typeof signs === "object" ? signs : undefined);
+  // The pins give a Markdown file's blocks the ids that a read shows.
+  const pins = head?.digest === digestOf(stored.bytes) ? head.pins : undefined;
+  return file.open(store.catalogs[dialect], { ...pins, mdx: /\.mdx$/i.test(id) || undefined });
+}
+
+export function reasonOf(error: unknown): string {
+  return shorten(messageOf(error), MAX_REASON).toWellFormed();
+}
+
+export function checkCancelled(signal: AbortSignal): void {
   if (signal.aborted) throw new CoscribeError("CANCELLED", "The search was cancelled.");
 }
 
-function cannotList(): CoscribeError {
+export function cannotList(): CoscribeError {
   const message = "This source cannot list its documents, so they cannot be searched.";
   return new CoscribeError("COMMAND_UNAVAILABLE", message, {
     hint: "Use doc.find in a document whose id you know. A host enables search with --source-list, or a source's list().",

@@ -12,6 +12,8 @@ export interface FeedStore {
   clock(documentId: string): Promise<Clock>;
   /** The entries after the `Clock.entry` value `entry`, up to and including `until`, oldest first. */
   entriesAfter(documentId: string, entry: number, until: number): Promise<LoggedEntry[]>;
+  /** The documents, retired ones too, whose history has an entry from `time` on. */
+  changedSince(time: number): Promise<string[]>;
   /**
    * Calls `listener` when any process changes the document's clock, and perhaps at other times. Returns the
    * unsubscriber.

@@ -14,7 +14,7 @@ interface Stores {
 }
 
 /** The clock that stamps files lags the system's by up to one tick. */
-const FILE_CLOCK_MS = 10;
+export const FILE_CLOCK_MS = 10;
 /** A file server's clock may be a little ahead. */
 const CLOCK_SKEW_MS = 2000;
 const MAX_TWINS_TRIED = 50;

@@ -60,6 +60,16 @@ export async function survey(
   return [...found.values()];
 }
 
+/** The part of `survey` that `allowed` lets through, by id. */
+export async function readableDocuments(
+  store: Store,
+  allowed: Allowed | undefined,
+  between?: () => void,
+): Promise<DocumentStat[] | undefined> {
+  const all = (await survey(store, between))?.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  return all && (await firstAllowed(all, all.length, allowed)).flatMap((index) => all[index] ?? []);
+}
+
 /** The indexes of the first `wanted` items that are allowed. */
 export async function firstAllowed(
   items: { id: string }[],

@@ -13,10 +13,10 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
     command: "changes",
     title: "See what others changed",
     description:
-      "What others changed in a document since a cursor, and what became of your proposals. Without since, gives the current cursor.",
+      "What others changed in a document, and what became of your proposals. With no document, which ones changed. Without since, gives a cursor.",
     input: z.object({
       ...address,
-      since: since.describe("The last result's next, or else its cursor"),
+      since: since.describe("An ISO time, or the last result's next or cursor"),
       waitSeconds: z.number().min(0).max(MAX_WAIT_SECONDS).optional().describe("Wait this long for a change"),
     }),
     positional: ["documentId"],
@@ -24,8 +24,10 @@ export function changeTools({ prefix }: Surface): Tool<Engine>[] {
     risk: "read",
     openWorld: false,
     waits: true,
-    handler: async ({ handle, documentId: id, ...args }, ctx) =>
-      (await ctx.handles()).changes(ctx.caller(ctx), { handle, documentId: id }, args),
+    async handler({ handle, documentId: id, ...args }, ctx): Promise<object> {
+      const [handles, caller, where] = [await ctx.handles(), ctx.caller(ctx), { handle, documentId: id }];
+      return (await handles.recentChanges(caller, where, args)) ?? handles.changes(caller, where, args);
+    },
   });
 
   const watch = defineTool({

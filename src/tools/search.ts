@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Hit } from "../read/rows.js";
 import { type Budget, fitItems, maxTokens } from "../read/tokens.js";
+import type { ExactFound, ExactHit } from "../search/exact.js";
 import type { Found } from "../search/search.js";
 import { commandLine } from "../toolkit/cli/flags.js";
 import type { Tool } from "../toolkit/tool.js";
@@ -19,7 +20,41 @@ interface Reply {
   moreSkipped?: number;
 }
 
+interface ExactReply extends Pick<Reply, "skipped" | "moreSkipped"> {
+  /** All the matches, in this many `documents` of those `checked`. */
+  count: number;
+  documents: number;
+  checked: number;
+  otherSpellings?: number;
+  results: ExactHit[];
+}
+
 const MAX_SKIPPED = 3;
+
+/** The first `named` of the documents that were not searched, and a count of the others. */
+function skippedOf(skipped: Found["skipped"], named: number): Pick<Reply, "skipped" | "moreSkipped"> {
+  return {
+    ...(named > 0 && { skipped: skipped.slice(0, named) }),
+    ...(skipped.length > named && { moreSkipped: skipped.length - named }),
+  };
+}
+
+function exactReply(
+  { hits, checked, otherSpellings, skipped }: ExactFound,
+  limit: number,
+  most: number,
+): Promise<ExactReply & { budget: Budget }> {
+  const results = hits.slice(0, limit);
+  const count = hits.reduce((sum, hit) => sum + hit.count, 0);
+  return fitItems(results.length + Math.min(skipped.length, MAX_SKIPPED), most, (kept) => ({
+    count,
+    documents: hits.length,
+    checked,
+    ...(otherSpellings > 0 && { otherSpellings }),
+    results: results.slice(0, kept),
+    ...skippedOf(skipped, Math.max(0, kept - results.length)),
+  }));
+}
 
 export function searchTool({ prefix }: Surface): Tool<Engine> {
   const resultOf = ({ section, complete, ...hit }: Hit): Result => ({
@@ -37,6 +72,7 @@ export function searchTool({ prefix }: Surface): Tool<Engine> {
     description: "Find words in all documents, best sections first. Each result's read is the call that opens it.",
     input: z.object({
       query: z.string().min(1).max(1000).describe("The words to find"),
+      exact: z.boolean().optional().describe("Count every literal match; case counts"),
       limit: z.number().int().min(1).max(100).default(8).describe("The most results"),
       maxTokens: maxTokens.default(4096).describe("Limits the reply"),
     }),
@@ -44,27 +80,42 @@ export function searchTool({ prefix }: Surface): Tool<Engine> {
     examples: [{ description: "Sections about sowing peas", args: { query: "sow peas" } }],
     risk: "read",
     openWorld: false,
-    async handler(args, ctx): Promise<Reply & { budget: Budget }> {
+    async handler(args, ctx): Promise<(Reply | ExactReply) & { budget: Budget }> {
+      if (args.exact)
+        return exactReply(
+          await (await ctx.handles()).searchExact(ctx.caller(ctx), args.query),
+          args.limit,
+          args.maxTokens,
+        );
       const { hits, skipped } = await (await ctx.handles()).search(ctx.caller(ctx), args.query, args.limit);
       const results = hits.map(resultOf);
       const matchMode = hits[0] ? (hits[0].complete ? "complete" : "partial") : "none";
       // If the token budget is tight, results are kept before the list of skipped documents.
-      return fitItems(results.length + Math.min(skipped.length, MAX_SKIPPED), args.maxTokens, (kept): Reply => {
-        const named = Math.max(0, kept - results.length);
-        return {
+      return fitItems(
+        results.length + Math.min(skipped.length, MAX_SKIPPED),
+        args.maxTokens,
+        (kept): Reply => ({
           results: results.slice(0, kept),
           matchMode,
-          ...(named > 0 && { skipped: skipped.slice(0, named) }),
-          ...(skipped.length > named && { moreSkipped: skipped.length - named }),
-        };
-      });
+          ...skippedOf(skipped, Math.max(0, kept - results.length)),
+        }),
+      );
     },
     render: (reply, surface) => (surface === "cli" ? forTerminal(reply) : undefined),
   });
 }
 
-function forTerminal({ results, matchMode, skipped = [], moreSkipped, budget }: Reply & { budget: Budget }): string {
-  const entries = results.map(({ documentId, title, snippet, partial, read }) => {
+function exactEntries({ count, documents, checked, otherSpellings, results }: ExactReply): string[][] {
+  const others = otherSpellings ? ` Spelt otherwise: ${otherSpellings}.` : "";
+  return [
+    ...results.map((hit) => [`${hit.documentId}: ${hit.count}`, ...hit.matches.map(({ snippet }) => `  ${snippet}`)]),
+    [`Matches: ${count}, in ${documents} of ${checked} documents.${others}`],
+  ];
+}
+
+function rankedEntries({ results, matchMode }: Reply): string[][] {
+  if (matchMode === "none") return [["Nothing matches."]];
+  return results.map(({ documentId, title, snippet, partial, read }) => {
     const next = commandLine({ command: "read", positional: ["documentId"] }, read.arguments);
     return [
       `${documentId}${title ? `: ${title}` : ""}${partial ? " (partial match)" : ""}`,
@@ -72,8 +123,12 @@ function forTerminal({ results, matchMode, skipped = [], moreSkipped, budget }: 
       `  coscribe ${next}`,
     ];
   });
+}
+
+function forTerminal(reply: (Reply | ExactReply) & { budget: Budget }): string {
+  const { skipped = [], moreSkipped, budget } = reply;
+  const entries = "count" in reply ? exactEntries(reply) : rankedEntries(reply);
   const notes = [
-    ...(matchMode === "none" ? ["Nothing matches."] : []),
     ...skipped.map(({ id, reason }) => `Not searched: ${id}. ${reason}`),
     ...(moreSkipped ? [`Not searched: ${moreSkipped} more.`] : []),
     ...(budget.truncated ? ["There is more. Raise --max-tokens to see it."] : []),

@@ -22,6 +22,11 @@ export class PostgresFeed implements FeedStore {
     return entriesWhere(this.#db, "document = $1 AND seq > $2 AND seq <= $3 ORDER BY seq", documentId, entry, until);
   }
 
+  async changedSince(time: number): Promise<string[]> {
+    const sql = "SELECT DISTINCT document FROM entries WHERE time >= $1";
+    return (await this.#db.all<{ document: string }>(sql, time)).map(({ document }) => document);
+  }
+
   watch(documentId: string, listener: () => void): Promise<() => void> {
     return this.#db.listener.watch(documentId, listener);
   }

@@ -22,6 +22,11 @@ export class SqliteFeed implements FeedStore {
     return this.#db.all<EntryRow>(sql, documentId, entry, until).map(logged);
   }
 
+  async changedSince(time: number): Promise<string[]> {
+    const sql = "SELECT DISTINCT document FROM entries WHERE time >= ?";
+    return this.#db.all<{ document: string }>(sql, time).map(({ document }) => document);
+  }
+
   async watch(_documentId: string, listener: () => void): Promise<() => void> {
     return this.#db.watch(listener);
   }

@@ -1,0 +1,198 @@
+import { setImmediate as giveWay } from "node:timers/promises";
+import * as z from "zod";
+import type { BlockChange, Changes, PageChange, SpellingChange } from "../document/changes.js";
+import { CoscribeError } from "../document/errors.js";
+import { equal } from "../document/json.js";
+import { sameContent } from "../document/model.js";
+import { type AttributedChange, attribute } from "../history/attribution.js";
+import { entriesOf } from "../history/versions.js";
+import { respeltIn } from "../markdown/source/respelt.js";
+import { diffPage } from "../read/diff-page.js";
+import type { Writer } from "../request/open-document.js";
+import { isRetired } from "../state/identity.js";
+import { FILE_CLOCK_MS } from "../store/identity.js";
+import { readableDocuments } from "../store/listing.js";
+import { digestOf } from "../store/source.js";
+import type { Store } from "../store/stored-file.js";
+import { FEED_BUDGET, type FeedPage } from "./feed-diff.js";
+
+// `doc_changes` from a time rather than a cursor. It reads the history, so the caller's own batches are included.
+
+/** The times, in milliseconds, that a result covers, and where its page starts. */
+export interface Period {
+  from: number;
+  until: number;
+  place?: string;
+}
+
+/** What happened to one document. The numbers count blocks and page fields. */
+export interface ChangedDocument {
+  documentId: string;
+  time: string;
+  authors?: string[];
+  added?: number;
+  changed?: number;
+  moved?: number;
+  removed?: number;
+  /** It changed, or may have, in ways that were not recorded. */
+  unknown?: true;
+}
+
+export interface SourceChanges {
+  documents: ChangedDocument[];
+  moreDocuments?: number;
+  next?: string;
+  cursor: string;
+}
+
+export interface DocumentChanges extends FeedPage {
+  unknown?: true;
+  cursor: string;
+}
+
+/** What one caller may do. */
+export interface Access {
+  /** Whether the document may be named. */
+  mayRead(id: string): Promise<boolean>;
+  /** Reads the stored document, which records any outside change in its history. */
+  refresh(id: string): Promise<void>;
+  signal: AbortSignal;
+}
+
+const PAGE = 50;
+const isoTime = z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]);
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** The period that `since` names, as a time or as the `next` of such a result. Undefined for anything else. */
+export function periodOf(since: string): Period | undefined {
+  const [, start = since, end, place] = /^([^|]+)\|([^|]+)\|(.+)$/s.exec(since) ?? [];
+  if (![start, end ?? start].every((time) => isoTime.safeParse(time).success)) return undefined;
+  return { from: Date.parse(start), until: end === undefined ? Number.POSITIVE_INFINITY : Date.parse(end), place };
+}
+
+/** The documents that changed in a period, by id. Without a period, only the cursor. */
+export async function sourceChanges(store: Store, access: Access, period?: Period): Promise<SourceChanges> {
+  const started = Date.now();
+  if (!period) return { documents: [], cursor: iso(started) };
+  const { from, until, place } = period;
+  if (place === undefined) await noticeOutsideChanges(store, access, from);
+  const documents: ChangedDocument[] = [];
+  for (const id of (await store.state.feed.changedSince(from)).sort()) {
+    if (isRetired(id) || !(await access.mayRead(id))) continue;
+    const steps = await stepsIn(store, id, { from, until: Number.POSITIVE_INFINITY });
+    if (steps.length > 0) documents.push(summaryOf(id, steps));
+  }
+  // The cursor is the first page's start, so that a change during the paging is told again rather than never.
+  const cursor = iso(Math.min(started, until));
+  const start = Math.min(documents.length, Number(place ?? 0) || 0);
+  const more = documents.length - start - PAGE;
+  return {
+    documents: documents.slice(start, start + PAGE),
+    ...(more > 0 && { moreDocuments: more, next: [iso(from), cursor, start + PAGE].join("|") }),
+    cursor,
+  };
+}
+
+/** The net changes to one document in a period. */
+export async function documentChanges(
+  store: Store,
+  access: Access,
+  id: string,
+  period: Period,
+): Promise<DocumentChanges> {
+  await access.refresh(id);
+  const until = Math.min(Date.now(), period.until);
+  const steps = await stepsIn(store, id, { ...period, until });
+  const authors = new Map<string, Writer | undefined>();
+  for (const step of steps) {
+    const [first, second] = step.authors;
+    const author = first && !second ? { id: first.id, name: first.name } : undefined;
+    for (const { id: blockId } of step.changes?.blocks ?? []) authors.set(blockId, author);
+    for (const { key } of step.changes?.page ?? []) authors.set(`\0${key}`, author);
+  }
+  const catalog = store.catalogs[steps.at(-1)?.entry.dialect ?? "blok2"];
+  const { changes, moreChanges, next } = diffPage(netChanges(steps), catalog, FEED_BUDGET, period.place);
+  return {
+    changes: changes.map((row) => ({ ...row, author: authors.get(row.blockId ?? `\0${row.type}`) })),
+    ...(next && { moreChanges, next: [iso(period.from), iso(until), next].join("|") }),
+    ...(steps.some((step) => !step.changes) && { unknown: true }),
+    cursor: iso(until),
+  };
+}
+
+async function noticeOutsideChanges(store: Store, { mayRead, refresh, signal }: Access, from: number): Promise<void> {
+  const checkCancelled = (): void => {
+    if (signal.aborted) throw new CoscribeError("CANCELLED", "The call was cancelled.");
+  };
+  for (const { id } of (await readableDocuments(store, undefined, checkCancelled)) ?? []) {
+    await giveWay();
+    checkCancelled();
+    const stored = await store.source.load(id).catch(() => null);
+    if (!stored || isOlder(stored.changedAt, from)) continue;
+    const { head } = await store.state.document(id);
+    // A document that does not parse has no changes to tell.
+    if (head?.digest !== digestOf(stored.bytes) && (await mayRead(id))) await refresh(id).catch(() => {});
+  }
+}
+
+function isOlder(changedAt: number | undefined, time: number): boolean {
+  return changedAt !== undefined && changedAt + FILE_CLOCK_MS < time;
+}
+
+async function stepsIn({ state, source }: Store, id: string, { from, until }: Period): Promise<AttributedChange[]> {
+  const steps = attribute(await entriesOf(state, id)).filter(({ time }) => time >= from && time <= until);
+  const isOutside = ({ entry }: AttributedChange): boolean => entry.kind === "outside" && !entry.writers;
+  if (!steps.some(isOutside)) return steps;
+  // An outside change has the time when it was noticed. The file's own time can show that it happened earlier.
+  const stored = await source.load(id).catch(() => null);
+  if (isOlder(stored?.changedAt, from)) return steps.filter((step) => !isOutside(step));
+  // Every history starts with the first sight of the document, which says nothing once a real change follows.
+  const real = steps.filter((step) => !isOutside(step) || step.entry.counter !== 1);
+  return real.length > 0 || !stored ? real : steps;
+}
+
+function summaryOf(documentId: string, steps: AttributedChange[]): ChangedDocument {
+  const net = netChanges(steps);
+  const count = (test: (change: BlockChange) => unknown): number => net.blocks.filter(test).length;
+  const edited = count(({ before, after }) => before && after && !sameContent(before.block, after.block));
+  const counts = {
+    added: count(({ before }) => !before),
+    changed: edited + net.page.length + respeltIn(net).length,
+    moved: count(({ moved }) => moved),
+    removed: count(({ after }) => !after),
+  };
+  const authors = [...new Set(steps.flatMap((step) => step.authors.map(({ name }) => name)))];
+  return {
+    documentId,
+    time: iso(steps.at(-1)?.time ?? 0),
+    ...(authors.length > 0 && { authors }),
+    ...Object.fromEntries(Object.entries(counts).filter(([, number]) => number > 0)),
+    ...(steps.some((step) => !step.changes) && { unknown: true }),
+  };
+}
+
+/** The steps as one: each block's first `before` with its last `after`. */
+function netChanges(steps: AttributedChange[]): Changes {
+  const blocks = new Map<string, BlockChange>();
+  const page = new Map<string, PageChange>();
+  const spellings = new Map<string, SpellingChange>();
+  for (const { changes } of steps) {
+    for (const change of changes?.blocks ?? []) {
+      const first = blocks.get(change.id) ?? change;
+      const before = first.before && { ...first.before, place: first.before.place ?? change.before?.place };
+      const after = change.after && { ...change.after, place: change.after.place ?? first.after?.place };
+      const isBack = change !== first && equal(before?.place, after?.place);
+      const moved = Boolean(before && after && (first.moved || change.moved) && !isBack);
+      blocks.set(change.id, { id: change.id, before, after, moved });
+    }
+    for (const change of changes?.page ?? [])
+      page.set(change.key, { ...change, before: (page.get(change.key) ?? change).before });
+    for (const change of changes?.spellings ?? [])
+      spellings.set(change.id, { ...change, before: (spellings.get(change.id) ?? change).before });
+  }
+  return {
+    blocks: [...blocks.values()].filter(({ before, after }) => before || after),
+    page: [...page.values()].filter(({ before, after }) => !equal(before, after)),
+    spellings: [...spellings.values()].filter(({ id, before, after }) => before !== after && !blocks.has(id)),
+  };
+}

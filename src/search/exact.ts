@@ -1,0 +1,132 @@
+import { setImmediate as giveWay } from "node:timers/promises";
+import { type Catalog, textOf } from "../document/catalog.js";
+import { storedAt } from "../document/field.js";
+import { getAt, isObject, type Json } from "../document/json.js";
+import { type Block, type Reader, walk } from "../document/model.js";
+import { finder } from "../document/rich/find.js";
+import { excerpt, plainText } from "../document/rich/text.js";
+import { ownText } from "../markdown/source/spelling.js";
+import { writtenBlocks } from "../markdown/source/view.js";
+import { optionLabels } from "../read/database-options.js";
+import { type Allowed, readableDocuments } from "../store/listing.js";
+import type { Store } from "../store/stored-file.js";
+import { cannotList, checkCancelled, openStored, reasonOf, type Skipped } from "./indexer.js";
+
+/** The matches in one document. `blockId` is null in its title. */
+export interface ExactHit {
+  documentId: string;
+  count: number;
+  matches: { blockId: string | null; snippet: string }[];
+}
+
+export interface ExactFound {
+  hits: ExactHit[];
+  /** How many documents were read. */
+  checked: number;
+  /** The further matches that `doc.find` would give, which ignores case, accents and repeated spaces. */
+  otherSpellings: number;
+  skipped: Skipped[];
+}
+
+export interface ExactRequest {
+  text: string;
+  allowed: Allowed | undefined;
+  signal: AbortSignal;
+  /** Runs `look` on a document whose room may be ahead of what is stored. Undefined for any other. */
+  inRoom<T>(id: string, look: (doc: Reader, catalog: Catalog) => T): Promise<T | undefined>;
+}
+
+const SHOWN = 3;
+const CONTEXT = 30;
+
+/** Counts a text in every document that the caller may read. It uses no index, so it cannot be out of date. */
+export async function findExact(store: Store, { text, allowed, signal, inRoom }: ExactRequest): Promise<ExactFound> {
+  const documents = await readableDocuments(store, allowed, () => checkCancelled(signal));
+  if (!documents) throw cannotList();
+  const found: ExactFound = { hits: [], checked: 0, otherSpellings: 0, skipped: [] };
+  const look = (doc: Reader, catalog: Catalog): ReturnType<typeof countIn> => countIn(doc, catalog, text);
+  const fromSource = async (id: string): Promise<ReturnType<typeof look> | undefined> => {
+    const stored = await store.source.load(id);
+    const file = stored && (await openStored(store, id, stored));
+    return file ? look(file, file.catalog) : undefined;
+  };
+  for (const { id, problem } of documents) {
+    await giveWay();
+    checkCancelled(signal);
+    try {
+      if (problem) throw new Error(problem);
+      const counted = (await inRoom(id, look)) ?? (await fromSource(id));
+      if (!counted) continue;
+      const { others, ...hit } = counted;
+      found.checked++;
+      found.otherSpellings += others;
+      if (hit.count > 0) found.hits.push({ documentId: id, ...hit });
+    } catch (error) {
+      found.skipped.push({ id, reason: reasonOf(error) });
+    }
+  }
+  return found;
+}
+
+function countIn(doc: Reader, catalog: Catalog, wanted: string): Omit<ExactHit, "documentId"> & { others: number } {
+  const [exact, loose] = [finder(wanted, { matchCase: true }), finder(wanted)];
+  const result = { count: 0, matches: [] as ExactHit["matches"], others: 0 };
+  const tally = (texts: string[]): { count: number; all: number; snippets: string[] } => {
+    const sum = { count: 0, all: 0, snippets: [] as string[] };
+    for (const text of texts) {
+      loose(text, () => sum.all++);
+      exact(text, ({ start, end }) => {
+        if (sum.count++ < SHOWN) sum.snippets.push(excerpt(text, start - CONTEXT, end + CONTEXT).toWellFormed());
+      });
+    }
+    return sum;
+  };
+  /** Each of `forms` is the same content, so the one with the most matches counts. */
+  const add = (blockId: string | null, ...forms: string[][]): void => {
+    const sums = forms.map(tally);
+    const best = sums.reduce((most, sum) => (sum.count > most.count ? sum : most));
+    result.count += best.count;
+    result.others += Math.max(best.count, ...sums.map(({ all }) => all)) - best.count;
+    for (const snippet of best.snippets.slice(0, SHOWN - result.matches.length))
+      result.matches.push({ blockId, snippet });
+  };
+  if (catalog.rules.isMarkdown) {
+    // The source has addresses and markup. The shown text has the words that a mark, an escape or a line end parts.
+    for (const { id, spelling } of writtenBlocks(doc, doc.children(null)))
+      add(id, [ownText(spelling)], textsOf(doc.get(id) as Block, catalog));
+  } else {
+    add(null, stringsIn(doc.page().title));
+    for (const [block] of walk(doc))
+      if (block.type !== "database-comment") add(block.id, [...textsOf(block, catalog), ...besideText(block, catalog)]);
+  }
+  return result;
+}
+
+function textsOf(block: Block, catalog: Catalog): string[] {
+  return catalog.texts(block).map((field) => plainText(textOf(block, field)));
+}
+
+/** What a block says outside its text: addresses, embeds, a plugin's settings and a database's names and values. */
+function besideText(block: Block, catalog: Catalog): string[] {
+  const { type, data } = block;
+  const inline = catalog.texts(block).flatMap((field) => {
+    const rich = textOf(block, field);
+    const hrefs = rich.map(({ marks }) => getAt(marks, ["link", "href"]));
+    return [...hrefs.filter((href, at) => href !== hrefs[at - 1]), ...rich.map(({ embed }) => embed as Json)];
+  });
+  const schema = type === "database" && Array.isArray(data.schema) ? data.schema : [];
+  return [
+    ...inline,
+    ...(catalog.of(block)
+      ? [data.url, data.source, data.link, data.pageId, getAt(data, ["file", "url"])]
+      : catalog.settings(block).map((field) => storedAt(block, field))),
+    ...schema.map((property) => getAt(property, ["name"])),
+    optionLabels(block, Number.POSITIVE_INFINITY),
+    ...(type === "database-row" ? stringsIn(data.properties).filter((value) => value !== data.title) : []),
+  ].flatMap(stringsIn);
+}
+
+function stringsIn(value: Json | undefined): string[] {
+  if (typeof value === "string") return [value];
+  return Array.isArray(value) || isObject(value) ? Object.values(value).flatMap(stringsIn) : [];
+}
