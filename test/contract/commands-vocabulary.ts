@@ -211,6 +211,7 @@ export function vocabulary({ open, edit, refuse, ask }: Kit) {
     expect(await ask(everything, "database.query", { id: "tasks", limit: 1 })).toEqual({
       total: 2,
       rows: [{ id: "weed", values: { Name: "Weed", Status: "To do", Due: "2026-04-02", Hours: 10 } }],
+      options: { Status: ["To do", "Done"] },
       next: "c:water",
       notComputed: ["Twice"],
     });
