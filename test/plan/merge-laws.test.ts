@@ -22,6 +22,14 @@ const todo = (...items: string[]) => ({
 });
 const tick = (at: number) => command("list.setChecked", { id: "l", at, checked: true });
 
+/** The linked phrases of a document of paragraphs. */
+const linkedIn = async (doc: Awaited<ReturnType<typeof beside>>) =>
+  (await doc.saved()).flatMap(([, saved]: Loose) =>
+    typeof saved === "string"
+      ? [...saved.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map(([, text]) => text.trim())
+      : saved.data.text.flatMap(({ text, marks }: Loose) => (marks ? [text.trim()] : [])),
+  );
+
 /** A name, the document, the agent's commands, what the person makes of it, the result, and the parts named as skipped. */
 type Case = [string, Loose, object | object[], Loose, Loose, string[]?];
 
@@ -582,6 +590,14 @@ const UNDO_IN_EDITORJS: Case[] = [
     list(item("Dig"), item("Rake", item("Sow"))),
     CONFLICT,
   ],
+  [
+    "the table put back, with a text moved between its rows",
+    table("ink,,ball", ",,here we go", "owl,ant,big"),
+    [cell("0.1", "here we go"), cell("1.0", "day one"), cell("1.1", "moon"), cell("1.2", "")],
+    table("ink,,ball", ",,here we go", "owl,ant,big"),
+    table("ink,,ball", ",,here we go", "owl,ant,big"),
+    ["day one", "moon"],
+  ],
 ];
 
 const days = (first: string, second: string, gym: string[]) =>
@@ -640,6 +656,13 @@ const ACCEPT_IN_EDITORJS: Case[] = [
     command("list.moveItem", { id: "l", from: 2, to: 0 }),
     list("Dig", "Rake", "Sow peas"),
     list("Sow peas", "Dig", "Rake"),
+  ],
+  [
+    "the item that it moves to the top moved to the second place",
+    list(...shopping),
+    command("list.moveItem", { id: "l", from: 3, to: 0 }),
+    list("Milk", "Glue", "Eggs", "Nails"),
+    CONFLICT,
   ],
 ];
 
@@ -705,12 +728,16 @@ describe.each(JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, m
       const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs that" }, set }));
       await doc.person({ a: "that we all wrote here see the docs are old" });
       await doc.accept(id);
-      const [[, saved]] = await doc.saved();
-      const runs: string[] =
-        typeof saved === "string"
-          ? [...saved.matchAll(/<a [^>]*>(.*?)<\/a>/g)].map(([, text]) => text)
-          : saved.data.text.flatMap(({ text, marks }: Loose) => (marks ? [text] : []));
-      expect(runs.map((text) => text.trim())).toEqual(["that", "the docs"]);
+      expect(await linkedIn(doc)).toEqual(["that", "the docs"]);
+    });
+
+    test("a word typed beside the moved end of a phrase stays out of its link", async () => {
+      const doc = await beside(dialect, mode, { a: "see docs that we all wrote", z: "So" });
+      await doc.run(command("text.format", { id: "a", range: { find: "docs that" }, set: { link: { href: "/a" } } }));
+      await doc.undo();
+      await doc.person({ a: "see", z: "So now that we all wrote" });
+      await doc.redo();
+      expect(await linkedIn(doc)).toEqual(["that"]);
     });
 
     test("a word replaced inside a link loses the link with the others", async () => {

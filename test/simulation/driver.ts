@@ -119,9 +119,13 @@ export class Driver {
   readRoom(): Loose[] | undefined {
     const blocks = this.#room && exportRoom(this.#room.peer.ydoc);
     if (!blocks || !this.#room?.rewritten) return blocks;
-    // When one peer moves a block while another removes it, Yjs leaves its id in the new parent, and readers skip it.
-    const ids = new Set(blocks.map(({ id }) => id));
-    return blocks.map((block) => ({ ...block, content: block.content?.filter((id: string) => ids.has(id)) }));
+    // Concurrent edits can leave a parent that lists a removed child, or lacks a new one. Readers go by `parent`.
+    return blocks.map((block) => {
+      const children = blocks.filter(({ parent }) => parent === block.id).map(({ id }) => id);
+      const listed: string[] = block.content ?? [];
+      const unlisted = children.filter((id) => !listed.includes(id));
+      return { ...block, content: [...listed.filter((id) => children.includes(id)), ...unlisted] };
+    });
   }
 
   /** The blocks that a client reads now, or at a version. */

@@ -52,6 +52,11 @@ export function mergeOrder(given: Arrangement): { members: Member[]; children: M
     return moved;
   };
   const [ours, theirs, astray] = [movedIn("to", "from"), movedIn("now", "from"), movedIn("now", "to")];
+  // Of two neighbours that `to` and `now` have in opposite order, `astray` names only one, and either may have moved.
+  const isSteady = (member: Member): boolean =>
+    SIDES.every((side) => member[side] !== undefined) && !ours.has(member) && !theirs.has(member);
+  const [wantedAfter, foundAfter] = [lists.to, lists.now].map((side) => predecessors(side.values(), isSteady));
+  for (const member of theirs) if (wantedAfter?.get(member) !== foundAfter?.get(member)) astray.add(member);
   const lost = (member: Member): boolean => member.from !== undefined && member.now === undefined;
   const noteLost = (member: Member, outcome: "removed" | "overtaken"): void =>
     note(
@@ -106,6 +111,19 @@ export function mergeOrder(given: Arrangement): { members: Member[]; children: M
       list.filter((member) => !removed.has(member)),
     );
   return { members, children };
+}
+
+/** For each member, the nearest sibling before it that `counts`. */
+function predecessors(lists: Iterable<Member[]>, counts: (member: Member) => boolean): Map<Member, Member | undefined> {
+  const found = new Map<Member, Member | undefined>();
+  for (const list of lists) {
+    let last: Member | undefined;
+    for (const member of list) {
+      found.set(member, last);
+      if (counts(member)) last = member;
+    }
+  }
+  return found;
 }
 
 function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Record<Side, Member[]> {

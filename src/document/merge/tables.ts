@@ -34,7 +34,12 @@ const CONTENT = ["data", "content"];
  */
 export function mergeTable(values: Values): Map<string, Build> {
   const grids = { from: gridOf(values, "from"), to: gridOf(values, "to"), now: gridOf(values, "now") };
-  const [ours, theirs] = [pairLines(grids.from, grids.to), pairLines(grids.from, grids.now, true)];
+  const ours = pairLines(grids.from, grids.to);
+  // If others have made the very same change, both sides must be read in the same way.
+  const isMade = equal(values.at("to", CONTENT), values.at("now", CONTENT));
+  const theirs = isMade
+    ? (ours.map(({ map }) => ({ map, doubtful: new Set() })) as typeof ours)
+    : pairLines(grids.from, grids.now, true);
   const note = values.note({ from: CONTENT, to: CONTENT, now: values.states.now && CONTENT });
   const holdsBlocks = values.catalog.of(values.states.from.block)?.rich === undefined;
   const shared = (axis: Axis, side: Side): number[] =>
@@ -81,6 +86,8 @@ export function mergeTable(values: Values): Map<string, Build> {
   const mayLiveOn = (member: Member, { members }: typeof rows, pairing: Pairing): boolean =>
     isLost(member) &&
     (pairing.doubtful.has(member.from ?? -1) || members.some(({ from, to }) => from === undefined && to === undefined));
+  // In a table that is already as wanted, words found in another cell are where the change itself puts them.
+  const settled = new Set(isMade ? grids.to.cells.flat().flatMap((cell) => cell?.words ?? []) : []);
   const builds = new Map<Member, Map<Member, Build>>();
   for (const row of rows.members) {
     const line = builds.set(row, new Map()).get(row) as Map<Member, Build>;
@@ -89,6 +96,10 @@ export function mergeTable(values: Values): Map<string, Build> {
       if (now) line.set(column, (current) => getAt(current, now.path));
       else if (to) line.set(column, () => to.value);
       if (equal(from?.value, to?.value)) continue;
+      if (from?.words.length && from.words.every((word) => settled.has(word))) {
+        note("done", from.says);
+        continue;
+      }
       const lost = isLost(row) || isLost(column);
       const doubted = theirs[0].doubtful.has(row.from ?? -1) || theirs[1].doubtful.has(column.from ?? -1);
       if (lost && doubted) note("conflict", (from ?? to)?.says ?? "", "had the same row or column rewritten");

@@ -101,9 +101,9 @@ export class MarkMerge {
     let last = at;
     while (text.arrived[last + side]) last += side;
     if (last === at || this.#inTo[index + side] !== (this.#inTo[index] as number) + side) return;
-    // If the phrase goes on somewhere else, these words lie outside it.
+    // If the phrase goes on somewhere else, or this part was moved out of it, these words lie outside it.
     const next = where.spots[index + side];
-    if (next && (next.text !== text || next.index !== last + side)) return;
+    if (next ? next.text !== text || next.index !== last + side : text !== where.home) return;
     const edge = (words: Words, token: number): number => (side > 0 ? words.end(token) - 1 : words.start(token));
     const [from, to] = [edge(base, index), edge(this.#to, this.#inTo[index] as number)];
     const changeAt = (step: number): Marks | undefined =>
