@@ -2,14 +2,16 @@ import { textOf } from "../document/catalog.js";
 import { type Changes, isEmpty } from "../document/changes.js";
 import { beyondMarkdown, CoscribeError } from "../document/errors.js";
 import { keysOf } from "../document/json.js";
-import { type Block, sameContent } from "../document/model.js";
+import { type Block, type Reader, sameContent } from "../document/model.js";
 import { plainText, type Rich } from "../document/rich/text.js";
 import { contentOf } from "../markdown/source/block-read.js";
+import { writeBlock } from "../markdown/source/block-write.js";
 import { compose, touchedBy } from "../markdown/source/compose.js";
 import { contextOf, isSpelt } from "../markdown/source/context.js";
 import { isFrontMatter } from "../markdown/source/properties.js";
 import { SEPARATOR } from "../markdown/source/scan.js";
 import { encoded, spellingOf } from "../markdown/source/spelling.js";
+import { sourceOf } from "../markdown/source/view.js";
 import { liftChildren } from "./arrange.js";
 import type { Draft } from "./draft.js";
 
@@ -24,6 +26,7 @@ const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link", "marku
 export function spellChanges(draft: Draft, replays = false): boolean {
   keepFrontMatterFirst(draft);
   const { base } = draft;
+  if (!isSpelt(base)) dropIdleSpellings(draft);
   const { changes } = draft.finish();
   if (isEmpty(changes)) return false;
   if (isSpelt(base)) base.checkWritable();
@@ -80,6 +83,20 @@ export function spellChanges(draft: Draft, replays = false): boolean {
     draft.spell(id, encoded({ ...spelling, ...words }));
   }
   return true;
+}
+
+/** A room's spelling may be older than its block, so another spelling is no change if both would be written alike. */
+function dropIdleSpellings(draft: Draft): void {
+  const { changes } = draft.finish();
+  if (!changes.spellings?.length) return;
+  const file = { ...contextOf(draft.base, draft, changes, touchedBy(changes, draft)), exact: false };
+  const source = (doc: Reader): string => sourceOf(doc, doc.children(null));
+  // A gap or a number depends on the blocks around it, so only the whole text shows that it stays as it is.
+  const allIdle = changes.blocks.length === 0 && source(draft) === source(draft.base);
+  for (const { id, before, after } of changes.spellings) {
+    const [old, next] = [before, after].map((spelling) => writeBlock(spellingOf({ spelling }), draft.block(id), file));
+    if (before && (allIdle || (old && next && encoded(old) === encoded(next)))) draft.spell(id, before);
+  }
 }
 
 /** Front matter is that only on the first line, so blocks that were put at the start go below it. */

@@ -8,7 +8,7 @@ export function fromBlok(nodes: BlockNode[], doc: Reader, degrade?: Warn): Block
   return nodes.flatMap((node): BlockNode[] => {
     // A table's cells are texts here, as they are in Editor.js.
     const [table] = node.type === "table" ? toEditorJs([node], doc, degrade) : [];
-    if (table) return [{ type: "table", data: { content: table.data?.content } }];
+    if (table) return [{ ...(!degrade && table), type: "table", data: { content: table.data?.content } }];
     const children = fromBlok(node.children ?? [], doc, degrade);
     if (!degrade) return [{ ...node, children }];
 

@@ -6,7 +6,7 @@ import { isSameContent } from "./block-write.js";
 import { compose } from "./compose.js";
 import { contextOf, idsIn, isSpelt, type Written } from "./context.js";
 import { prefixLength } from "./scan.js";
-import { ownText, type Spelling, spellingOf } from "./spelling.js";
+import { innerPrefix, ownText, type Spelling, spellingOf } from "./spelling.js";
 
 /** Gives a block's spelling without reading the block, where that is known to be current. */
 export type Known = (id: string) => Spelling | undefined;
@@ -28,11 +28,15 @@ export function writtenBlocks(doc: Reader, ids: readonly string[], given?: Known
   const known = given ?? ((id: string): Spelling | undefined => (isSpelt(doc) ? doc.spelling(id) : undefined));
   const found: { id: string; parent: string | null; spelling: Spelling | null }[] = [];
   const stale = new Set<string>();
-  let previous: string | undefined;
+  let previous: string | null | undefined = null;
+  /** An item that is indented or outdented follows the same block as before, in another container. */
+  const hasMoved = ({ after, within }: Spelling, parent: string | null): boolean =>
+    (previous !== undefined && after !== previous) ||
+    within !== innerPrefix(parent === null ? undefined : (known(parent) ?? spellingOf(doc.get(parent))));
   const visit = (id: string, parent: string | null): void => {
     const ready = known(id);
     const spelling = ready ?? matchingSpelling(doc.get(id) as Block);
-    if (!ready && (!spelling || (previous !== undefined && spelling.after !== previous))) stale.add(id);
+    if (!ready && (!spelling || hasMoved(spelling, parent))) stale.add(id);
     found.push({ id, parent, spelling });
     previous = id;
     for (const child of doc.children(id)) visit(child, id);

@@ -3,8 +3,10 @@ import { equal } from "../../document/json.js";
 import { noteInto, type Part } from "../../document/merge/report.js";
 import type { MergeMode } from "../../document/merge/text/text.js";
 import { mergeText } from "../../document/merge/texts.js";
+import { type Block, sameContent } from "../../document/model.js";
 import { plainText, toRich } from "../../document/rich/text.js";
-import { encoded, type Spelling, spellingOf } from "../../markdown/source/spelling.js";
+import { scan } from "../../markdown/source/scan.js";
+import { encoded, ownText, type Spelling, spellingOf } from "../../markdown/source/spelling.js";
 import type { Draft } from "../draft.js";
 
 /**
@@ -19,9 +21,19 @@ export function spellingMerge(
   const edited = blocks.flatMap(({ id, before, after }): SpellingChange[] =>
     before && after?.block.spelling ? [{ id, before: before.block.spelling, after: after.block.spelling }] : [],
   );
-  const all = [...edited, ...spellings].map((change) => ({ ...change, now: draft.get(change.id)?.spelling }));
+  const all = [...edited, ...spellings].map((change) => ({ ...change, was: draft.get(change.id) }));
+  const sides = new Map(blocks.map(({ id, before, after }) => [id, [before?.block, after?.block]]));
+  /** Whether the merge made none of its change to what a block says. Then it must not change how that is written. */
+  const isSkipped = (was: Block | undefined, mode: MergeMode): boolean => {
+    const [from, to] = sides.get(was?.id ?? "") ?? [];
+    const now = was && draft.get(was.id);
+    if (!from || !to || !now || !sameContent(was, now) || sameContent(from, to)) return false;
+    // A file that has come to say what its room says keeps its own way of writing that.
+    return mode === "undo" || !sameContent(to, now);
+  };
   return (mode, parts): void => {
-    for (const [index, { id, before, after, now }] of all.entries()) {
+    for (const [index, { id, before, after, was }] of all.entries()) {
+      const now = was?.spelling;
       const [from, to, current] = [before, after, now].map((spelling) => spellingOf({ spelling }));
       // A new way of writing the same words is an edit of its own, so the caller is told what became of it.
       const isOwnEdit = index >= edited.length && from && to && from.text !== to.text;
@@ -29,7 +41,7 @@ export function spellingMerge(
       if (!draft.get(id)) note?.("overtaken", to?.text ?? "", "was deleted");
       else if (!from || !to || !current) draft.spell(id, now === before ? after : now);
       else {
-        const words = mergedWords(from, to, current, mode);
+        const words = isSkipped(was, mode) ? undefined : mergedWords(from, to, current, mode);
         note?.(words ? "applied" : "conflict", to.text, "was rewritten in the same place");
         draft.spell(id, encoded({ ...mergedPlace(from, to, current), ...(words ?? wordsOf(current)) }));
       }
@@ -51,9 +63,21 @@ function mergedWords(from: Spelling, to: Spelling, now: Spelling, mode: MergeMod
   const text = mergeText(toRich(from.text), toRich(to.text), toRich(now.text), mode, (outcome) => {
     whole &&= outcome === "applied" || outcome === "done";
   });
-  return whole
-    ? { kind: now.kind, text: plainText(text), breaks: undefined, links: { ...to.links, ...now.links } }
-    : undefined;
+  const words = { kind: now.kind, text: plainText(text), breaks: undefined, links: { ...to.links, ...now.links } };
+  // A row that one side added lacks the column that the other added.
+  const isRagged = now.kind === "table" && rowLengths(words) > Math.max(rowLengths(to), rowLengths(now));
+  return whole && !isRagged && isOneBlock({ ...now, ...words }) ? words : undefined;
+}
+
+/** How many different numbers of cells a table's lines have. */
+function rowLengths({ text }: Words): number {
+  return new Set(text.split("\n").map((line) => line.split(/(?<!\\)\|/).length)).size;
+}
+
+/** Two changes that each keep a block whole may break it together, as when they move a table's line of dashes. */
+function isOneBlock(spelling: Spelling): boolean {
+  const { blocks } = scan(ownText({ ...spelling, indent: "" }), !!spelling.mdx);
+  return blocks.length === 1 && blocks[0]?.spelling.kind === spelling.kind;
 }
 
 function mergedPlace(from: Spelling, to: Spelling, now: Spelling): Spelling {

@@ -92,6 +92,31 @@ describe.each([false, true])("a Markdown file, live: %s", (live) => {
     expect([written.unchanged, (await doc.run(command("markdown.export"))).results[0].markdown]).toEqual([true, NOTES]);
   });
 
+  test("keeps a table whole when an undo or a redo meets someone else's row", async () => {
+    const doc = await workOn("| a   | b   |\n| --- | --- |\n| c   | d   |\n", live);
+    const id = await doc.id("content");
+    await doc.run(
+      command("table.deleteRows", { id, at: 0 }),
+      command("table.insertColumns", { id, at: 1, cells: [["x"]] }),
+    );
+    await doc.undo();
+    const other = agent(doc.place, { markdown: true }, "other");
+    await other.run(ID, [command("table.insertRows", { id, at: 1, cells: [["e", "f"]] })]);
+    await eventually(async () => expect((await doc.read()).markdown).toContain("f"));
+    await doc.run(command("history.redo"));
+    expect(await doc.saved()).toBe("| e   |     | f   |\n| --- | --- | --- |\n| c   | x   | d   |\n");
+  });
+
+  test("gives someone else's row the column that an undo brings back", async () => {
+    const doc = await workOn("| a | b | c |\n| --- | --- | --- |\n| d | e | f |\n| g | h | i |\n", live);
+    const id = await doc.id("content");
+    await doc.run(command("table.deleteColumns", { id, at: 2 }));
+    doc.place.write(ID, (await doc.saved()).replace("| g", "| x | y |\n| g"));
+    await doc.saved();
+    await doc.undo();
+    expect(await doc.saved()).toBe("| a | b | c |\n| --- | --- | --- |\n| d | e | f |\n| x | y | |\n| g | h | i |\n");
+  });
+
   test("comes in pages that join to make it", async () => {
     const text = Array.from({ length: 60 }, (_, at) => `Line ${at} of\r\nthe file`).join("\r\n\r\n\r\n");
     const doc = await workOn(text, live);
@@ -281,5 +306,44 @@ describeInBrowser("the page", () => {
       .replace("eat.", "eat. Then rest.\n\n> Wise words");
     await eventually(() => expect(docs.text(ID)).toBe(wanted));
     expect([await seriousViolations(page), page.problems]).toEqual([[], []]);
+  });
+});
+
+describe("a room whose spellings are older than its blocks", () => {
+  const source = async (doc: Awaited<ReturnType<typeof workOn>>) => (await doc.read({ tags: false })).markdown;
+
+  test("is read with a person's indent, and without the gap after a first block that is gone", async () => {
+    const doc = await workOn("Jobs\n\n- Dig\n- Rake\n", true);
+    await doc.person(
+      command("block.move", { id: await doc.id("Rake"), parentId: await doc.id("Dig"), position: "end" }),
+    );
+    await eventually(async () => expect(await source(doc)).toBe("Jobs\n\n- Dig\n  - Rake\n"));
+    await doc.saved();
+    await doc.person(command("block.delete", { id: await doc.id("Jobs") }));
+    await eventually(async () => expect(await source(doc)).toBe("- Dig\n  - Rake\n"));
+  });
+
+  test("is left unchanged by an undo that skips everything, and by a restore of what it has", async () => {
+    const doc = await workOn("Sow the peas early\n", true);
+    const id = await doc.id("peas");
+    await doc.run(swap(id, "peas", "beans"));
+    await doc.saved();
+    await doc.person(swap(id, "beans", "leeks"));
+    await eventually(async () => expect(await source(doc)).toBe("Sow the leeks early\n"));
+    expect(await doc.undo()).toMatchObject({ unchanged: true });
+    await doc.saved();
+    const [{ version }] = (await doc.run(command("history.versions"))).results[0].versions;
+    expect(await doc.run(command("history.restore", { version }))).toMatchObject({ unchanged: true });
+  });
+
+  test("is left unchanged by the undo of what a person has deleted, or has typed back", async () => {
+    const doc = await workOn("Sow the peas\nearly\n\n- Dig\n", true);
+    const id = await doc.id("peas");
+    await doc.run(swap(id, "the peas early", "beans"));
+    await doc.run(command("block.insert", { id: "rake", type: "list", data: { text: "Rake" } }));
+    await doc.saved();
+    await doc.person(command("block.delete", { id: "rake" }), swap(id, "beans", "the peas early"));
+    await eventually(async () => expect(await source(doc)).toBe("Sow\nthe peas early\n\n- Dig\n"));
+    expect([await doc.undo(), await doc.undo()]).toMatchObject([{ unchanged: true }, { unchanged: true }]);
   });
 });
