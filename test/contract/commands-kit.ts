@@ -26,7 +26,8 @@ export const DIALECTS = {
   editorjs: { blocks: [b("a", "paragraph", { text: "one two" })] },
 };
 
-export function kit(open: Open) {
+/** With `isMarkdown`, `open` writes the blocks of a Blok 2 document into a Markdown file. */
+export function kit(open: Open, isMarkdown = false) {
   /** Runs a batch that changes the document, and checks that undo restores the content and redo repeats it. */
   const edit = async (document: Loose, ...commands: object[]) => {
     const session = await open(document);
@@ -60,7 +61,7 @@ export function kit(open: Open) {
   };
   const ask = async (document: Loose, name: string, args: object): Promise<Loose> =>
     (await (await open(document)).run({ name, args })).results[0];
-  return { open, edit, refuse, ask };
+  return { open, edit, refuse, ask, isMarkdown };
 }
 
 export type Kit = ReturnType<typeof kit>;

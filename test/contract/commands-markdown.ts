@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { command as c } from "../support/folder.js";
+import { command as c, type Loose } from "../support/folder.js";
 import { b, type Kit, run } from "./commands-kit.js";
 
 const change = (find: string, replacement: string, more = {}) =>
@@ -28,8 +28,13 @@ const GARDENS = {
   editorjs: garden(html, [b("Dig", "list", { style: "unordered", items: ["Dig", "Rake"] })]),
 };
 
-export function markdownCommands({ open, edit, refuse }: Kit) {
-  describe.each(Object.entries(GARDENS))("markdown.edit in %s", (_dialect, document) => {
+/** A Markdown file holds no empty paragraph. */
+const MARKDOWN_GARDEN = { markdown: { blocks: GARDENS.blok2.blocks.filter(({ id }: Loose) => id !== "gap") } };
+
+export function markdownCommands({ open, edit, refuse, isMarkdown }: Kit) {
+  describe.each(Object.entries(isMarkdown ? MARKDOWN_GARDEN : GARDENS))("markdown.edit in %s", (_dialect, document) => {
+    // A Markdown file is searched without its tags, so what is found there names no block.
+    const inBlock = (blockId: string) => (isMarkdown ? {} : { blockId });
     const exported = c("markdown.export");
     const before =
       "## Spring\n\nSow peas early.\n\nWater them daily.\n\n- Dig\n- Rake\n\n## Autumn\n\nPick peas late.\n";
@@ -39,16 +44,15 @@ export function markdownCommands({ open, edit, refuse }: Kit) {
       expect([first, result.changed, result.warnings]).toEqual([{ count: 1 }, { updated: ["sow"] }, undefined]);
       expect(row("sow")).toMatchObject({
         data: { text: [run("Sow "), run("beans", { bold: true }), run(" early.")] },
-        tunes: { anchor: "top" },
+        ...(!isMarkdown && { tunes: { anchor: "top" } }),
       });
     });
 
     test("crosses blocks with or without tags, and leaves an empty block between them", async () => {
-      for (const find of [
-        "early.\n\nWater them",
-        "early.\n\n\n\nWater them",
-        "early. {#sow}\n\n{#gap}\n\nWater them",
-      ]) {
+      const others = isMarkdown
+        ? ["early. {#sow}\n\nWater them"]
+        : ["early.\n\n\n\nWater them", "early. {#sow}\n\n{#gap}\n\nWater them"];
+      for (const find of ["early.\n\nWater them", ...others]) {
         const replacement = find.replace("early", "late").replace("Water", "Feed");
         const { result } = await edit(document, change(find, replacement), exported);
         expect(result.changed).toEqual({ updated: ["sow", "water"] });
@@ -86,8 +90,8 @@ export function markdownCommands({ open, edit, refuse }: Kit) {
           reason: "ambiguous",
           count: 2,
           matches: [
-            { blockId: "sow", context: expect.stringContaining("Sow peas early.") },
-            { blockId: "pick", context: expect.stringContaining("Pick peas late.") },
+            { ...inBlock("sow"), context: expect.stringContaining("Sow peas early.") },
+            { ...inBlock("pick"), context: expect.stringContaining("Pick peas late.") },
           ],
         },
       });
@@ -99,7 +103,7 @@ export function markdownCommands({ open, edit, refuse }: Kit) {
     test("refuses text that is not there, and names the nearest line", async () => {
       expect(await refuse(document, change("water them *daily*", "x"))).toMatchObject({
         code: "RANGE_NOT_FOUND",
-        hint: expect.stringContaining("Water them daily. {#water}"),
+        hint: expect.stringContaining(isMarkdown ? "Water them daily." : "Water them daily. {#water}"),
       });
       expect((await refuse(document, change("gap", "x"))).code).toBe("RANGE_NOT_FOUND");
     });

@@ -330,8 +330,9 @@ export function pluginToggles({ edit, refuse }: Kit) {
   });
 }
 
-export function matching({ edit, ask }: Kit) {
-  const french = page(para("a", "Il a un chat à Paris"));
+export function matching({ edit, ask, isMarkdown }: Kit) {
+  const paragraph = para("a", "Il a un chat à Paris");
+  const french = isMarkdown ? { blocks: [paragraph] } : page(paragraph);
 
   test("doc.replace counts accents, and warns of what it skipped for them", async () => {
     const { row, first, result } = await edit(french, everywhere("à", "vers", { wholeWord: true }));

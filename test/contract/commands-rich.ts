@@ -28,9 +28,9 @@ const UNSAFE = [
   ].map((html) => ({ embed: { html } })),
 ];
 
-export function richText({ open, edit, refuse }: Kit) {
-  const write = (text) => c("text.replace", { id: "a", with: text });
+const write = (text) => c("text.replace", { id: "a", with: text });
 
+export function richText({ edit, refuse }: Kit) {
   for (const [dialect, document] of Object.entries(DIALECTS)) {
     test(`${dialect}: each mark and embed is kept, or refused with a pointer to convert`, async () => {
       const held = dialect === "editorjs" ? EVERYWHERE : [...EVERYWHERE, ...BLOK_ONLY];
@@ -45,30 +45,6 @@ export function richText({ open, edit, refuse }: Kit) {
           hint: expect.stringContaining("coscribe convert"),
         });
       }
-    });
-
-    test(`${dialect}: unsafe links and html embeds are refused by every route`, async () => {
-      const session = await open(document);
-      const before = await session.content();
-      for (const segment of UNSAFE) {
-        const text = [segment];
-        const routes = [
-          c("block.insert", { type: "paragraph", data: { text } }),
-          c("block.insert", { type: "list", data: { text: "x" }, children: [{ type: "list", data: { text } }] }),
-          c("block.update", { id: "a", data: { text } }),
-          c("block.convert", { id: "a", type: "header", data: { text } }),
-          c("text.insert", { id: "a", at: 0, text }),
-          write(text),
-        ];
-        if ("marks" in segment)
-          routes.push(
-            c("text.format", { id: "a", range: "all", set: segment.marks }),
-            c("text.insert", { id: "a", at: 0, text: "x", marks: segment.marks }),
-          );
-        for (const route of routes)
-          expect((await session.attempt(route)).error?.code, JSON.stringify(route)).toBe("DATA_REJECTED");
-      }
-      expect(await session.content()).toEqual(before);
     });
   }
 
@@ -121,4 +97,32 @@ export function richText({ open, edit, refuse }: Kit) {
       "DATA_REJECTED",
     );
   });
+}
+
+export function unsafeText({ open, isMarkdown }: Kit) {
+  for (const [dialect, document] of Object.entries(isMarkdown ? { markdown: DIALECTS.blok2 } : DIALECTS)) {
+    test(`${dialect}: unsafe links and html embeds are refused by every route`, async () => {
+      const session = await open(document);
+      const before = await session.content();
+      for (const segment of UNSAFE) {
+        const text = [segment];
+        const routes = [
+          c("block.insert", { type: "paragraph", data: { text } }),
+          c("block.insert", { type: "list", data: { text: "x" }, children: [{ type: "list", data: { text } }] }),
+          c("block.update", { id: "a", data: { text } }),
+          c("block.convert", { id: "a", type: "header", data: { text } }),
+          c("text.insert", { id: "a", at: 0, text }),
+          write(text),
+        ];
+        if ("marks" in segment)
+          routes.push(
+            c("text.format", { id: "a", range: "all", set: segment.marks }),
+            c("text.insert", { id: "a", at: 0, text: "x", marks: segment.marks }),
+          );
+        for (const route of routes)
+          expect((await session.attempt(route)).error?.code, JSON.stringify(route)).toBe("DATA_REJECTED");
+      }
+      expect(await session.content()).toEqual(before);
+    });
+  }
 }

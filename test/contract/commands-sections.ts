@@ -18,8 +18,9 @@ const order = ({ blocks }) => blocks.map(({ text }) => text).join(" ");
 
 const table = (...content: string[][]) => ({ blocks: [b("t", "table", { withHeadings: true, content })] });
 
-export function sections({ edit, refuse, ask, open }: Kit) {
-  test.each(["blok2", "blok1", "editorjs"])("a section moves, goes and is copied whole in %s", async (dialect) => {
+export function sections({ edit, refuse, ask, open, isMarkdown }: Kit) {
+  const dialects = isMarkdown ? ["markdown"] : ["blok2", "blok1", "editorjs"];
+  test.each(dialects)("a section moves, goes and is copied whole in %s", async (dialect) => {
     for (const [command, expected] of [
       [c("section.move", { id: "A2", position: { afterSection: "B2" } }), "lead B2 b A2 a S3 s C2 c"],
       [c("section.move", { id: "C2", position: { before: "A2" } }), "lead C2 c A2 a S3 s B2 b"],
@@ -56,18 +57,6 @@ export function sections({ edit, refuse, ask, open }: Kit) {
     ).toBe(true);
   });
 
-  test("a deleted section takes nested blocks along, and its copy has a ref", async () => {
-    const doc = outline("blok2");
-    doc.blocks.push(b("t", "toggle", { text: [run("t")] }), b("in", "paragraph", { text: [run("in")] }, "t"));
-    expect(order(await edit(doc, c("section.delete", { id: "C2" })))).toBe("lead A2 a S3 s B2 b");
-    const copied = await edit(
-      doc,
-      c("section.duplicate", { id: "C2" }, "new"),
-      c("text.replace", { id: "$new", with: "D" }),
-    );
-    expect(order(copied)).toBe("lead A2 a S3 s B2 b C2 c t in D c t in");
-  });
-
   test.each([
     [["10", "n/a", "", "-2", "9.5", "1,200"], "asc", ["-2", "9.5", "10", "1,200", "n/a", ""]],
     [["$3", "", "$20", "-$5"], "desc", ["$20", "$3", "-$5", ""]],
@@ -84,6 +73,21 @@ export function sections({ edit, refuse, ask, open }: Kit) {
         .join("\n"),
       [],
     ]);
+  });
+
+  // The rest needs toggles, merged cells and databases.
+  if (isMarkdown) return;
+
+  test("a deleted section takes nested blocks along, and its copy has a ref", async () => {
+    const doc = outline("blok2");
+    doc.blocks.push(b("t", "toggle", { text: [run("t")] }), b("in", "paragraph", { text: [run("in")] }, "t"));
+    expect(order(await edit(doc, c("section.delete", { id: "C2" })))).toBe("lead A2 a S3 s B2 b");
+    const copied = await edit(
+      doc,
+      c("section.duplicate", { id: "C2" }, "new"),
+      c("text.replace", { id: "$new", with: "D" }),
+    );
+    expect(order(copied)).toBe("lead A2 a S3 s B2 b C2 c t in D c t in");
   });
 
   test("table.sort warns of mixed units and refuses merged rows, and rows and columns go last by default", async () => {

@@ -5,11 +5,18 @@ import { b, DIALECTS, type Kit, run } from "./commands-kit.js";
 const bold = { bold: true };
 const holding = (text: string | object[]) => ({ blocks: [p("a", text)] });
 
-export function textCommands({ edit, refuse, ask }: Kit) {
+export function textCommands({ edit, refuse, ask, isMarkdown }: Kit) {
   const [the, red, fox] = [run("the "), run("red", bold), run(" fox")];
   const mention = { embed: { page: { id: "x" } } };
 
-  test.each([
+  type Row = [verb: string, args: object, text: object[], result: object];
+  const beyondMarkdown: Row[] = [
+    ["insert", { at: 0, text: [mention], marks: { link: { href: "/x" } } }, [mention, the, red, fox], { length: 12 }],
+    ["delete", { range: "all" }, [], { removed: "the red fox" }],
+  ];
+
+  test.each<Row>([
+    ...(isMarkdown ? [] : beyondMarkdown),
     ["insert", { at: 0, text: "See " }, [run("See the "), red, fox], { length: 15 }],
     ["insert", { at: 5, text: "e" }, [the, run("reed", bold), fox], { length: 12 }],
     [
@@ -18,14 +25,12 @@ export function textCommands({ edit, refuse, ask }: Kit) {
       [the, red, run("!", { italic: true }), fox],
       {},
     ],
-    ["insert", { at: 0, text: [mention], marks: { link: { href: "/x" } } }, [mention, the, red, fox], { length: 12 }],
     [
       "delete",
       { range: { start: 2, end: 5, expectText: "e r" } },
       [run("th"), run("ed", bold), fox],
       { removed: "e r" },
     ],
-    ["delete", { range: "all" }, [], { removed: "the red fox" }],
     ["replace", { range: { find: "red" }, with: "big blue" }, [the, run("big blue", bold), fox], { length: 16 }],
     ["replace", { range: { find: "red" }, with: [run("red")] }, [run("the red fox")], {}],
     ["replace", { range: { find: "e", occurrence: 2 }, with: "o" }, [the, run("rod", bold), fox], {}],
@@ -63,14 +68,15 @@ export function textCommands({ edit, refuse, ask }: Kit) {
       c("text.replace", { id: "k", range: { find: "<" }, with: "&&" }),
       c("text.replace", { id: "i", with: "Peas" }),
     );
-    expect([data("k").code, data("i").caption]).toEqual(["a && b", "Peas"]);
+    expect([data("k").code, data("i")[isMarkdown ? "alt" : "caption"]]).toEqual(["a && b", "Peas"]);
   });
 
-  test.each(Object.keys(DIALECTS))("%s: only the word after an emoji, a family or a flag changes", async (dialect) => {
+  const dialects = isMarkdown ? ["markdown"] : Object.keys(DIALECTS);
+  test.each(dialects)("%s: only the word after an emoji, a family or a flag changes", async (dialect) => {
     const text = "😀one 👨‍👩‍👧two 🇳🇴six";
     const document = {
       ...DIALECTS[dialect],
-      blocks: [b("a", "paragraph", { text: dialect === "blok2" ? [run(text)] : text })],
+      blocks: [b("a", "paragraph", { text: dialect === "blok2" || isMarkdown ? [run(text)] : text })],
     };
     const steps = ["one", "two", "six"].flatMap((find) => [
       c("text.replace", { id: "a", range: { find }, with: `${find}s` }),
@@ -108,6 +114,9 @@ export function textCommands({ edit, refuse, ask }: Kit) {
       expect(await ask(document, "doc.find", { text: find })).toEqual({ count: 0, matches: [], nearest });
     }
   });
+
+  // The rest is about text that is stored as HTML.
+  if (isMarkdown) return;
 
   test("a space finds &nbsp;, and other entities keep their meaning", async () => {
     const { row } = await edit(

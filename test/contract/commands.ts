@@ -3,11 +3,12 @@ import { commandsWith } from "../../commands/index.js";
 import { everything } from "../support/everything.js";
 import { command as c, p } from "../support/folder.js";
 import { blockCommands } from "./commands-blocks.js";
+import { inMarkdownFile } from "./commands-in-markdown.js";
 import { b, type Kit, kit, type Open, sample } from "./commands-kit.js";
 import { markdownCommands } from "./commands-markdown.js";
 import { matching, pluginMarkdown, pluginText, pluginToggles } from "./commands-plugins.js";
 import { refusals } from "./commands-refusals.js";
-import { richText } from "./commands-rich.js";
+import { richText, unsafeText } from "./commands-rich.js";
 import { sections } from "./commands-sections.js";
 import { textCommands } from "./commands-text.js";
 import { vocabulary } from "./commands-vocabulary.js";
@@ -24,6 +25,7 @@ export function commandContract(open: Open) {
     textCommands,
     markdownCommands,
     richText,
+    unsafeText,
     refusals,
     vocabulary,
     pluginText,
@@ -35,7 +37,13 @@ export function commandContract(open: Open) {
   }
 }
 
-function docCommands({ open, edit, ask }: Kit) {
+/** The parts that apply to a Markdown file. `open` writes a document's blocks into one. */
+export function markdownFileContract(open: Open) {
+  for (const part of [inMarkdownFile, textCommands, markdownCommands, unsafeText, matching, sections])
+    describe(part.name, () => part(kit(open, true)));
+}
+
+function docCommands({ open, edit, refuse, ask }: Kit) {
   const ids = (view) => view.blocks.map((row) => row.id);
 
   test.each([{}, { rootId: "plots" }, { depth: 1 }, { ids: ["sow", "intro", "sow", "mint"] }])(
@@ -140,7 +148,15 @@ function docCommands({ open, edit, ask }: Kit) {
     }
   });
 
-  test.each(commandsWith({}).filter(({ name, unavailable }) => !unavailable && !name.startsWith("history.")))(
+  test("doc.setProperties is refused, since only a Markdown file has front matter", async () => {
+    expect(await refuse(notes, c("doc.setProperties", { set: { draft: false } }))).toMatchObject({
+      code: "COMMAND_UNAVAILABLE",
+      details: { reason: "dialect" },
+    });
+  });
+
+  const elsewhere = /^history\.|^doc\.setProperties$/;
+  test.each(commandsWith({}).filter(({ name, unavailable }) => !unavailable && !elsewhere.test(name)))(
     "the example of $name runs on the sample",
     async ({ name, example, readOnly, comment }) => {
       const document = /^(doc|block|section|text|markdown)\.|^table\.sort/.test(name)

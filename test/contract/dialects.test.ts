@@ -1,18 +1,21 @@
 import { describe, expect, test } from "vitest";
 import { catalogs, RULES } from "../../src/dialects/index.js";
-import { JSON_DIALECTS, PAGE_KEYS } from "../../src/document/model.js";
-import { editing } from "../support/agent.js";
+import { DIALECTS, PAGE_KEYS } from "../../src/document/model.js";
+import { editing, editingMarkdown } from "../support/agent.js";
 import { command, type Loose } from "../support/folder.js";
 
 /** Every dialect's rules say what its documents really do. */
-describe.each(JSON_DIALECTS)("the rules of %s", (dialect) => {
+describe.each(DIALECTS)("the rules of %s", (dialect) => {
   const rules = RULES[dialect];
-  const blank = () => editing({ blocks: [] }, { dialect });
+  const blank = async () => (rules.isMarkdown ? editingMarkdown({ blocks: [] }) : editing({ blocks: [] }, { dialect }));
   const insert = (type: string, data: object, rest = {}) => command("block.insert", { type, data, ...rest });
   const written = async (markdown: string): Promise<Loose[]> => {
-    const doc = blank();
+    const doc = await blank();
     await doc.run(command("markdown.insert", { markdown }));
-    return doc.place.json("doc").blocks;
+    if (!rules.isMarkdown) return doc.place.json("doc").blocks;
+    // The file holds no blocks, so a read must show them.
+    const { blocks } = await doc.agent.call("read", { documentId: "doc.md", detail: "full" });
+    return blocks.map(({ meta, ...block }: Loose) => ({ ...block, ...meta }));
   };
 
   test("name the dialect, and each of its types once", () => {
@@ -37,7 +40,11 @@ describe.each(JSON_DIALECTS)("the rules of %s", (dialect) => {
     cover: { type: "image", url: "https://a.test/a.png" },
   };
   test.each([
-    ["a child", rules.nests, [insert("paragraph", {}, { id: "a" }), insert("paragraph", {}, { parentId: "a" })]],
+    [
+      "a child",
+      rules.nests,
+      [insert("quote", { text: "a" }, { id: "a" }), insert("paragraph", { text: "b" }, { parentId: "a" })],
+    ],
     ["coloured text", rules.inline.colours, [marked({ color: "red" })]],
     ["an annotation", rules.inline.annotations, [marked({ annotation: { text: "b" } })]],
     [
@@ -51,13 +58,13 @@ describe.each(JSON_DIALECTS)("the rules of %s", (dialect) => {
       [command(`doc.set${key[0].toUpperCase()}${key.slice(1)}`, { [key]: page[key] })],
     ]),
   ])("tell whether %s is stored or refused", async (_, holds, commands) => {
-    const { error } = await blank().attempt(...commands);
+    const { error } = await (await blank()).attempt(...commands);
     expect(error && /cannot hold|is flat/.test(error.message) ? "refused" : error).toBe(holds ? undefined : "refused");
   });
 
   test("give shapes for Markdown's blocks that come back as the same Markdown", async () => {
     const markdown = "## Plan\n\n1. Dig\n2. Sow\n\n> Early\n\n---\n\n```\nrake\n```\n\n![](https://a.test/a.png)\n";
-    const { results } = await blank().run(command("markdown.insert", { markdown }), command("markdown.export"));
+    const { results } = await (await blank()).run(command("markdown.insert", { markdown }), command("markdown.export"));
     expect(results[1].markdown.trimEnd()).toBe(markdown.trimEnd());
   });
 });

@@ -8,7 +8,7 @@ import { planBatch } from "../../src/plan/plan.js";
 import type { Caller } from "../../src/request/access.js";
 import { readRoom } from "../../src/room/index.js";
 import type { RoomDocument } from "../../src/room/layout.js";
-import { Edits } from "../../web/editor/edits.js";
+import { Edits, type Gesture } from "../../web/editor/edits.js";
 import type { Loose } from "../support/folder.js";
 import { exportRoom } from "../support/room-export.js";
 import type { Command } from "./dialects/dialect.js";
@@ -46,15 +46,19 @@ const failed = (error: Loose): Answer => ({ error: { code: error.code ?? error.n
 export class Driver {
   readonly #world: World;
   readonly #extension: string;
-  #documentId: string;
+  #name: string;
   #room: Room | undefined;
 
-  constructor(world: World, documentId: string, extension: string) {
-    [this.#world, this.#documentId, this.#extension] = [world, documentId, extension];
+  constructor(world: World, name: string, extension: string) {
+    [this.#world, this.#name, this.#extension] = [world, name, extension];
+  }
+
+  get #documentId(): string {
+    return this.#extension === "json" ? this.#name : `${this.#name}.${this.#extension}`;
   }
 
   get #path(): string {
-    return join(this.#world.dir, `${this.#documentId}.${this.#extension}`);
+    return join(this.#world.dir, `${this.#name}.${this.#extension}`);
   }
 
   get live(): boolean {
@@ -77,8 +81,8 @@ export class Driver {
   /** Gives the file a new id, and goes on there. Returns a driver of the id that it had. */
   async renameFile(): Promise<Driver> {
     await this.#leaveRoom();
-    const left = new Driver(this.#world, this.#documentId, this.#extension);
-    this.#documentId += "r";
+    const left = new Driver(this.#world, this.#name, this.#extension);
+    this.#name += "r";
     renameSync(left.#path, this.#path);
     return left;
   }
@@ -139,6 +143,14 @@ export class Driver {
     return rows.map(({ id, type, data, parentId }) => ({ id, type, data, parent: parentId, content: under(id) }));
   }
 
+  async readMarkdown(client: string): Promise<string> {
+    const answer = await this.#call(client, (handles, caller, documentId) =>
+      handles.read(caller, { documentId }, { format: "markdown", tags: false, maxTokens: WHOLE.maxTokens }),
+    );
+    if (answer.error) throw new Failure("unexpected error", `a read gave ${JSON.stringify(answer.error)}`);
+    return answer.markdown;
+  }
+
   execute(client: string, commands: Command[], propose?: object): Promise<Answer> {
     return this.#call(client, (handles, caller, documentId) =>
       handles.execute(caller, { documentId, commands, propose }),
@@ -159,7 +171,13 @@ export class Driver {
   /** Runs commands as one gesture in a person's page. */
   async gesture(person: string, commands: Command[]): Promise<Answer> {
     const batch = parseBatch(commands, (await this.#world.engine()).commands);
-    return this.#inPage(person, (page) => page.run((draft) => void planBatch(draft, batch, []), undefined));
+    const gesture: Gesture = (draft) => {
+      // A plan would also say how each block is written in Markdown, which the page leaves to the server.
+      if (draft.rules.isMarkdown) for (const { command, args } of batch.steps) command.run(draft, args, undefined);
+      else planBatch(draft, batch, []);
+      return undefined;
+    };
+    return this.#inPage(person, (page) => page.run(gesture, undefined));
   }
 
   takeBackInPage(person: string, way: "undo" | "redo"): Promise<Answer> {

@@ -5,6 +5,7 @@ export type FailureKind =
   | "doubled word"
   | "word left standing"
   | "misplaced"
+  | "id not kept"
   | "spacing"
   | "malformed document"
   | "needless conflict"
@@ -24,3 +25,6 @@ export class Failure extends Error {
     this.kind = kind;
   }
 }
+
+/** Something happened that is right, and that the model cannot go on from. */
+export class DeadEnd extends Error {}

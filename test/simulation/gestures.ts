@@ -6,6 +6,7 @@ import {
   columnsOf,
   type Doc,
   emptyDoc,
+  emptyParagraphsIn,
   hasLooseSign,
   kindOf,
   type Letter,
@@ -315,7 +316,7 @@ export function randomChange(stage: Stage, doc: Doc, by: "agent" | "person", cou
       ...(by === "person" && PERSONAL_GESTURES),
     });
     const [name, gesture] = stage.dice.weighted(gestures.map(([key, [weight, run]]) => [weight, [key, run] as const]));
-    const next = extended(stage, change, name, gesture(scene) ?? []);
+    const next = extended(stage, change, name, gesture(scene) ?? [], by);
     if (!next) continue;
     if (by === "agent") stage.spots.push(spotOf(scene, next.after));
     change = next;
@@ -332,17 +333,30 @@ export function retyping(stage: Stage, doc: Doc): Change[] {
   const start = (after: Doc): Change => ({ names: [], commands: [], after });
   const first = extended(stage, start(doc), "delete", [splice(id, at, count, [])]);
   const second =
-    first && extended(stage, start(first.after), "retype", [splice(id, at, 0, words.slice(at, at + count))]);
+    first?.after.texts[id] &&
+    extended(stage, start(first.after), "retype", [splice(id, at, 0, words.slice(at, at + count))]);
   return first && second ? [first, second] : [];
 }
 
-function extended({ dialect }: Stage, change: Change, name: string, operations: Operation[]): Change | undefined {
+function extended(
+  { dialect }: Stage,
+  change: Change,
+  name: string,
+  operations: Operation[],
+  by = "person",
+): Change | undefined {
   let { after, commands } = change;
   for (const operation of operations) {
     const next = applied(after, operation);
     const more = dialect.commands(operation, after, next);
     if (!more) return undefined;
     [after, commands] = [next, [...commands, ...more]];
+  }
+  for (const id of dialect.keepsEmptyParagraphs ? [] : emptyParagraphsIn(after)) {
+    const next = applied(after, { op: "remove", id });
+    // The engine deletes a paragraph that an agent has emptied.
+    if (by === "person") commands = [...commands, ...(dialect.commands({ op: "remove", id }, after, next) ?? [])];
+    after = next;
   }
   if (show(after) === show(change.after) || Object.values(after.texts).some(hasLooseSign)) return undefined;
   return { names: [...change.names, name], commands, after };

@@ -1,11 +1,23 @@
 import type { Dialect, Namer } from "./dialects/dialect.js";
-import { DIALECTS } from "./dialects/index.js";
+import { variantsFor } from "./dialects/index.js";
 import { Dice } from "./dice.js";
 import { type Answer, Driver } from "./driver.js";
-import { Failure } from "./failure.js";
+import { DeadEnd, Failure } from "./failure.js";
 import type { Stage } from "./gestures.js";
 import { type Batch, Ledger, type Way } from "./ledger.js";
-import { type Doc, emptyDoc, type Letter, show, showExactly, wordsIn } from "./model.js";
+import {
+  type Doc,
+  emptyDoc,
+  type Letter,
+  show,
+  showExactly,
+  showUnnamed,
+  withBlockIdsOf,
+  withIdsOf,
+  withoutEmptyParagraphs,
+  wordsIn,
+} from "./model.js";
+import { checkIdsKept, hasTableBack } from "./oracle/identity.js";
 import type { Question } from "./oracle/inquiry.js";
 import { describe, judgeConflict, judgeResult, matching } from "./oracle/judge.js";
 import { type Verdict, verdictOn } from "./oracle/verdict.js";
@@ -45,6 +57,7 @@ export class History implements Stage {
   evidence: string[] = [];
   doc = emptyDoc();
   #ids = 0;
+  #pairing = false;
   #client = AGENTS[0];
   readonly #names = new Map<string, string>();
   /** The blocks at the last two looks, with what the model leaves out. */
@@ -52,15 +65,21 @@ export class History implements Stage {
 
   constructor(world: World, seed: number) {
     this.dice = new Dice(seed);
-    this.dialect = this.dice.pick(DIALECTS[seed % DIALECTS.length]);
+    this.dialect = this.dice.pick(variantsFor(seed));
     this.supply = new Supply(this.dice, { repeats: this.dice.chance(0.15), unspaced: this.dice.chance(0.1) });
     this.driver = new Driver(world, `doc${seed}`, this.dialect.extension);
   }
 
   readonly newId = (letter: Letter): string => `${letter}${++this.#ids}`;
 
-  readonly name: Namer = (letter, fileId = "") =>
-    this.#names.get(fileId) ?? (new RegExp(`^${letter}\\d+$`).test(fileId) ? fileId : this.newId(letter));
+  readonly name: Namer = (letter, fileId = "") => {
+    const id = this.#names.get(fileId) ?? (new RegExp(`^${letter}\\d+$`).test(fileId) ? fileId : this.newId(letter));
+    if (!fileId || this.dialect.blocksHaveIds) return id;
+    if (id[0] !== letter)
+      throw this.#pairing ? new DeadEnd() : new Failure("malformed document", `${id} has another type now`);
+    this.#names.set(fileId, id);
+    return id;
+  };
 
   /** The id has come to name a new document, to which nothing that happened so far applies. */
   forget(): void {
@@ -81,6 +100,7 @@ export class History implements Stage {
     const skipped = answer.results?.[0]?.skipped;
     const ok = `${answer.unchanged ? "unchanged" : "ok"}${skipped ? `, skipped ${JSON.stringify(skipped)}` : ""}`;
     this.trace[this.trace.length - 1] += ` → ${answer.error?.code ?? ok}`;
+    if (answer.error) this.evidence.push(`error     ${answer.error.message}`);
     return answer;
   }
 
@@ -88,12 +108,16 @@ export class History implements Stage {
   async look(): Promise<Doc> {
     const { driver, dialect, name } = this;
     const [blocks, read] = [driver.readRoom(), await driver.read(this.#client)];
-    const seen = blocks ? dialect.readBlocks(blocks, name) : dialect.read(driver.readFile(), name);
+    const told = dialect.readBlocks(read, name);
+    const seen = blocks ? dialect.readBlocks(blocks, name) : this.#parse(driver.readFile(), told);
     this.evidence.push(`actual    ${show(seen)}`);
     const invented = wordsIn(seen).find((word) => !this.supply.wasWritten(word));
     if (invented) throw new Failure("invented word", `nobody wrote "${invented}"`);
-    this.#agree("An agent reads", dialect.readBlocks(read, name), seen);
-    this.#prints = [this.#prints[1], JSON.stringify(read, sortedKeys)];
+    this.#agree("An agent reads", told, seen);
+    // Markdown can be written in another way and still say the same, which is a change too.
+    const source = dialect.blocksHaveIds ? "" : await driver.readMarkdown(this.#client);
+    if (source) this.#agree("An agent's Markdown has", this.#parse(source, seen), seen);
+    this.#prints = [this.#prints[1], JSON.stringify(read, sortedKeys) + source];
     return seen;
   }
 
@@ -119,6 +143,24 @@ export class History implements Stage {
     this.adopt(matching([expected], await this.look(), this.doc));
   }
 
+  /** The same for a document that was written into the file. */
+  async expectWritten(written: Doc): Promise<void> {
+    if (this.dialect.blocksHaveIds) return this.expect(written);
+    this.evidence.push(`right     ${show(written)}`);
+    const seen = await this.paired(() => this.look());
+    const named = matching([withBlockIdsOf(seen, written)], seen, this.doc);
+    checkIdsKept(this.doc, named);
+    this.adopt(named);
+  }
+
+  /** Reads what the engine made of an outside change, which may pair a block with one of another type. */
+  async paired(read: () => Promise<Doc>): Promise<Doc> {
+    this.#pairing = true;
+    const doc = await read();
+    this.#pairing = false;
+    return doc;
+  }
+
   async expectNoChange(why: string): Promise<void> {
     await this.look();
     if (this.changed) throw new Failure("answer belies effect", `the document changed, though ${why}`);
@@ -131,13 +173,15 @@ export class History implements Stage {
   }
 
   checkFile(): void {
-    this.#agree("The file has", this.dialect.read(this.driver.readFile(), this.name), this.doc);
+    this.#agree("The file has", this.#parse(this.driver.readFile(), this.doc), this.doc);
     this.#noteSaved();
   }
 
   /** What may come of making a change in the present document. */
   verdict(way: Question["way"], from: Doc, to: Doc, now = this.doc): Verdict {
+    if (!this.dialect.blocksHaveIds && hasTableBack(from, now)) throw new DeadEnd();
     const verdict = verdictOn({ way, from, to, now, hasIds: this.dialect.hasIds, repeats: this.supply.repeats });
+    if (!this.dialect.keepsEmptyParagraphs) verdict.results = verdict.results.map(withoutEmptyParagraphs);
     this.evidence.push(...describe([verdict]));
     return verdict;
   }
@@ -167,6 +211,14 @@ export class History implements Stage {
       "answer belies effect",
       `${effect}, and the answer has ${JSON.stringify({ unchanged, batchId, warnings })}`,
     );
+  }
+
+  /** A file without ids takes those of a view that says the same. */
+  #parse(file: string, named: Doc): Doc {
+    if (this.dialect.blocksHaveIds) return this.dialect.read(file, this.name);
+    this.evidence.push(`file      ${JSON.stringify(file)}`);
+    const doc = this.dialect.read(file, this.name);
+    return showUnnamed(doc) === showUnnamed(named) ? { ...withIdsOf(named, doc), fileIds: named.fileIds } : doc;
   }
 
   #agree(who: string, view: Doc, truth: Doc): void {

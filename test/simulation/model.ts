@@ -99,6 +99,15 @@ export function pruned(doc: Doc): Doc {
   return kept;
 }
 
+export const emptyParagraphsIn = (doc: Doc): string[] =>
+  childrenOf(doc, ROOT).filter((id) => kindOf(id) === "paragraph" && doc.texts[id].length === 0);
+
+export function withoutEmptyParagraphs(doc: Doc): Doc {
+  const empty = emptyParagraphsIn(doc);
+  const top = childrenOf(doc, ROOT).filter((id) => !empty.includes(id));
+  return pruned({ ...doc, children: { ...doc.children, [ROOT]: top } });
+}
+
 export function renamed(doc: Doc, name: (id: string) => string): Doc {
   const keyed = <T>(record: Record<string, T>, map = (value: T) => value) =>
     Object.fromEntries(Object.entries(record).map(([id, value]) => [name(id), map(value)]));
@@ -161,6 +170,20 @@ export function show(doc: Doc, id = ROOT): string {
   const field = typeof value === "number" ? `#${value}` : value ? "[x]" : "";
   const nested = childrenOf(doc, id).length > 0 ? `{${inner(" ")}}` : "";
   return `${id[0] === "i" ? "-" : id}${field}‹${showWords(doc.texts[id])}›${nested}`;
+}
+
+/** The same for documents that differ only in which block is which. */
+export const showUnnamed = (doc: Doc, id = ROOT): string => show(doc, id).replace(/(?<=[phb])\d+(?=[#[‹])/g, "");
+
+/** `doc` under the block ids of what was seen, if that says the same. A table that kept its id keeps its lines' ids. */
+export function withBlockIdsOf(seen: Doc, doc: Doc): Doc {
+  if (showUnnamed(seen) !== showUnnamed(doc)) return doc;
+  const [ours, theirs] = [doc, seen].map((one) => childrenOf(one, ROOT));
+  const kept = ours.filter((id, at) => id === theirs[at] && kindOf(id) === "table");
+  const names = new Map(
+    kept.flatMap((table) => nodesOf(seen, table).map((id, at) => [id, nodesOf(doc, table)[at]] as const)),
+  );
+  return renamed(seen, (id) => names.get(id) ?? id);
 }
 
 /** Also tells apart documents that differ only in the marks of spaces. */

@@ -9,7 +9,7 @@
 // In most histories each word is written once, so its spelling is its identity and the oracle lists the right results.
 // Where words repeat, or the text does not show what happened, only the weaker rules of oracle/bounds.ts are checked.
 
-import { Failure } from "./failure.js";
+import { DeadEnd, Failure } from "./failure.js";
 import { firstDocument } from "./gestures.js";
 import { History } from "./history.js";
 import { childrenOf, type Doc, gridOf, hasLooseSign, kindOf, ROOT } from "./model.js";
@@ -34,7 +34,7 @@ async function play(history: History): Promise<void> {
   const first = firstDocument(history);
   history.say("the file is written");
   driver.writeFile(history.dialect.write(first));
-  await history.expect(first);
+  await history.expectWritten(first);
   if (dice.chance(0.4)) await startServer.run(history);
   for (let left = dice.between(15, 25); left > 0; left--) {
     await dice.weighted(STEPS.map((step) => [step.weight(history), step] as const)).run(history);
@@ -51,7 +51,9 @@ export async function simulate(seeds: number[], { traced = false } = {}): Promis
     for (const seed of seeds) {
       const history = new History(world, seed);
       const { tally, trace, dialect } = history;
-      const played = await play(history).catch((thrown: Error) => thrown);
+      const played = await play(history).catch((thrown: Error) =>
+        thrown instanceof DeadEnd ? count(tally.histories, "cut short") : thrown,
+      );
       const closed = await history.driver.close().catch((thrown: Error) => thrown);
       const error = played ?? closed;
       // A failed history may leave its server running, which would fail the next one too.

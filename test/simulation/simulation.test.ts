@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { DIALECTS } from "./dialects/index.js";
+import { seedsFrom, variantsFor } from "./dialects/index.js";
 import { Dice } from "./dice.js";
 import { firstDocument, randomChange, type Stage } from "./gestures.js";
-import { type Doc, show } from "./model.js";
+import { type Doc, show, withBlockIdsOf } from "./model.js";
 import { checkBounds } from "./oracle/bounds.js";
 import { describe } from "./oracle/judge.js";
 import { verdictOn } from "./oracle/verdict.js";
@@ -11,14 +11,16 @@ import { Supply } from "./vocabulary.js";
 
 // `npm run soak` plays 20,000 histories, and `COSCRIBE_SEED=7 npm run soak` replays one with its trace.
 const PER_TEST = 20;
-const TESTS_PER_DIALECT = 3;
+const SEEDS = seedsFrom(0, 240);
 
-const shards = DIALECTS.flatMap(([{ name }], turn) =>
-  Array.from({ length: TESTS_PER_DIALECT }, (_, shard) => [name, turn + shard * PER_TEST * DIALECTS.length] as const),
-);
+const dialectOf = (seed: number): string => variantsFor(seed)[0].name;
+const shards = [...new Set(SEEDS.map(dialectOf))].flatMap((name) => {
+  const seeds = SEEDS.filter((seed) => dialectOf(seed) === name);
+  return seeds.flatMap((first, at) => (at % PER_TEST ? [] : [[name, first, seeds.slice(at, at + PER_TEST)] as const]));
+});
 
-test.each(shards)("every merge in a %s history keeps the laws (from seed %i)", async (_name, first) => {
-  const { tally, reports } = await simulate(Array.from({ length: PER_TEST }, (_, at) => first + at * DIALECTS.length));
+test.each(shards)("every merge in a %s history keeps the laws (from seed %i)", async (_name, _first, seeds) => {
+  const { tally, reports } = await simulate(seeds);
   if (reports.length > 0) expect.fail(`${reports.length} of ${PER_TEST} failed. The first:\n\n${reports[0].text}`);
   const contested = Object.values(tally.merges).reduce((sum, row) => sum + (row.contested ?? 0), 0);
   expect(contested).toBeGreaterThan(PER_TEST);
@@ -30,7 +32,7 @@ function fork(seed: number) {
   let ids = 0;
   const stage: Stage = {
     dice,
-    dialect: dice.pick(DIALECTS[seed % DIALECTS.length]),
+    dialect: dice.pick(variantsFor(seed)),
     supply: new Supply(dice, { repeats: false, unspaced: false }),
     newId: (letter) => `${letter}${++ids}`,
     past: [],
@@ -44,9 +46,9 @@ function fork(seed: number) {
 
 // The judge has no judge but itself: its rules were written apart, and must not contradict each other.
 test("the oracle's exact results keep its weaker rules, and a clean merge is one from either side", () => {
-  for (let seed = 0; seed < 500; seed++) {
+  for (const seed of seedsFrom(0, 660)) {
     const { first, base, ours, theirs, hasIds } = fork(seed);
-    expect(show(base)).toBe(show(first));
+    expect(show(withBlockIdsOf(first, base))).toBe(show(first));
     const ask = (way: "undo" | "accept", to: Doc, now: Doc) =>
       verdictOn({ way, from: base, to, now, hasIds, repeats: false });
     const verdicts = [ask("accept", ours, theirs), ask("accept", theirs, ours), ask("undo", ours, theirs)];

@@ -1,5 +1,6 @@
 import { fork } from "node:child_process";
 import { availableParallelism } from "node:os";
+import { seedsFrom } from "./dialects/index.js";
 import { type Outcome, simulate } from "./run.js";
 import { addTo, emptyTally, report } from "./tally.js";
 
@@ -16,7 +17,7 @@ async function replay(seed: number): Promise<void> {
 
 async function soak(): Promise<void> {
   const [total, first, started] = [setting("HISTORIES", 20_000), setting("FIRST_SEED", 0), performance.now()];
-  const seeds = Array.from({ length: total }, (_, index) => first + index);
+  const seeds = seedsFrom(first, total);
   const [tally, failed] = [emptyTally(), [] as Outcome["reports"]];
   const work = () =>
     new Promise<void>((resolve, reject) => {

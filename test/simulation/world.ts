@@ -19,7 +19,11 @@ const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 export class World {
   readonly #root = realpathSync(mkdtempSync(join(SCRATCH, "coscribe-")));
   readonly dir = join(this.#root, "docs");
-  readonly #options = { source: { kind: "files" as const, dir: this.dir }, dataDir: join(this.#root, "data") };
+  readonly #options = {
+    source: { kind: "files" as const, dir: this.dir },
+    dataDir: join(this.#root, "data"),
+    markdown: true,
+  };
   #engine: Promise<Engine> | undefined;
   /** The server's own connection to the state, as it would have in a process of its own. */
   #serverStore: ReturnType<typeof openStore> | undefined;
@@ -50,7 +54,7 @@ export class World {
     const { store, prefix } = await this.#serverStore;
     const claim = claimSource(prefix);
     const relay = await startRelay({ store, secret: KEY, idleMs: 600_000, log: () => {} });
-    claim.announce({ pid: process.pid, url: relay.url, key: KEY, secretGiven: false });
+    claim.announce({ pid: process.pid, url: relay.url, key: KEY, secretGiven: false, markdown: true });
     this.#stopServer = () => relay.close().finally(() => claim.release());
     this.#relay = relay;
   }

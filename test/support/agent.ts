@@ -3,7 +3,7 @@ import { definition } from "../../app/definition.js";
 import type { ServerOptions } from "../../app/options.js";
 import { Runtime } from "../../src/toolkit/runtime.js";
 import { Settings } from "../../src/toolkit/settings.js";
-import { type Folder, folder, type Loose } from "./folder.js";
+import { command, type Folder, folder, type Loose } from "./folder.js";
 
 /** An agent on a folder, through the same call path as MCP and the CLI but in this process. Each has its own engine. */
 export function agent(place: Folder, options: ServerOptions = {}, clientName = "test") {
@@ -46,13 +46,29 @@ export function editing(document: unknown, options?: ServerOptions) {
   const one = agent(place, options);
   return {
     place,
-    agent: one,
-    run: (...commands: object[]) => one.run("doc", commands),
-    attempt: (...commands: object[]) => one.attempt("doc", commands),
-    undo: () => one.run("doc", [{ name: "history.undo" }]),
-    redo: () => one.run("doc", [{ name: "history.redo" }]),
-    content: () => one.content("doc"),
+    ...session(one, "doc"),
     /** A block as the file holds it. */
     stored: (id: string): Loose => place.json("doc").blocks.find((block: Loose) => block.id === id),
   };
 }
+
+/** The same for a Markdown file, `doc.md`. Another client writes the blocks into it, so that they keep their ids. */
+export async function editingMarkdown({ blocks }: { blocks: Loose[] }) {
+  const place = folder({ "doc.md": "" });
+  const [author, one] = ["author", "test"].map((client) => agent(place, { markdown: true }, client));
+  const inserts = blocks.map(({ id, type, data, parent }) =>
+    command("block.insert", { id, type, data, parentId: parent }),
+  );
+  if (inserts.length > 0) await author.run("doc.md", inserts);
+  await author.close();
+  return { place, ...session(one, "doc.md") };
+}
+
+const session = (one: Agent, documentId: string) => ({
+  agent: one,
+  run: (...commands: object[]) => one.run(documentId, commands),
+  attempt: (...commands: object[]) => one.attempt(documentId, commands),
+  undo: () => one.run(documentId, [{ name: "history.undo" }]),
+  redo: () => one.run(documentId, [{ name: "history.redo" }]),
+  content: () => one.content(documentId),
+});

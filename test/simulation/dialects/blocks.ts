@@ -7,7 +7,9 @@ import {
   type Doc,
   gridOf,
   kindOf,
+  linesOf,
   parentsOf,
+  pathUp,
   ROOT,
   rowsOf,
   type Word,
@@ -70,6 +72,13 @@ export const isLine = (id: string): boolean => kindOf(id) === "row" || kindOf(id
 
 /** The engine chooses a new table's id. */
 export const isKnown = (doc: Doc, id: string): boolean => kindOf(id) !== "table" || id in doc.fileIds;
+
+/** Where a table that is one block has a cell's text. */
+export function cellAddress(doc: Doc, cell: string): { id: string; field: string } | undefined {
+  const [[row, column], table] = [linesOf(cell), pathUp(doc, cell).at(-1) as string];
+  const field = `content.${rowsOf(doc, table).indexOf(row)}.${columnsOf(doc, table).indexOf(column)}`;
+  return isKnown(doc, table) ? { id: fileIdOf(doc, table), field } : undefined;
+}
 
 /** Adds, removes or moves a row or a column. */
 export function lineCommands(operation: Operation, before: Doc, after: Doc): Command[] | undefined {

@@ -105,6 +105,8 @@ function blok(name: string, toFile: (words: Word[]) => unknown, fromFile: (value
     extension: "json",
     itemsAreBlocks: true,
     hasIds: true,
+    blocksHaveIds: true,
+    keepsEmptyParagraphs: true,
     ticks: true,
     nests: true,
     write(doc) {

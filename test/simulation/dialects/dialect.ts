@@ -18,6 +18,9 @@ export interface Dialect {
   itemsAreBlocks: boolean;
   /** Whether the file gives items, rows and columns ids. */
   hasIds: boolean;
+  /** Whether the file gives blocks ids. If not, the engine says which block is which after an outside change. */
+  blocksHaveIds: boolean;
+  keepsEmptyParagraphs: boolean;
   ticks: boolean;
   nests: boolean;
   write(doc: Doc): string;

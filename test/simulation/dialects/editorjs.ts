@@ -1,24 +1,12 @@
 import type { Loose } from "../../support/folder.js";
 import { Failure } from "../failure.js";
-import {
-  childrenOf,
-  columnsOf,
-  type Doc,
-  emptyDoc,
-  gridOf,
-  kindOf,
-  linesOf,
-  pathUp,
-  ROOT,
-  rowsOf,
-  type Word,
-} from "../model.js";
+import { childrenOf, type Doc, emptyDoc, gridOf, kindOf, pathUp, ROOT, type Word } from "../model.js";
 import type { Operation } from "../operations.js";
 import {
   BADGE,
   blockCommands,
+  cellAddress,
   fileIdOf,
-  isKnown,
   isLine,
   lineCommands,
   proseData,
@@ -115,10 +103,7 @@ function textAddress(shape: ListShape, doc: Doc, text: string): { id: string; fi
     const { id, at } = itemAddress(doc, text);
     return { id, field: `items.${at.join(".items.")}${shape.field}` };
   }
-  if (kindOf(text) !== "cell") return { id: fileIdOf(doc, text) };
-  const [[row, column], table] = [linesOf(text), pathUp(doc, text).at(-1) as string];
-  const field = `content.${rowsOf(doc, table).indexOf(row)}.${columnsOf(doc, table).indexOf(column)}`;
-  return isKnown(doc, table) ? { id: fileIdOf(doc, table), field } : undefined;
+  return kindOf(text) === "cell" ? cellAddress(doc, text) : { id: fileIdOf(doc, text) };
 }
 
 function commands(shape: ListShape, operation: Operation, before: Doc, after: Doc): Command[] | undefined {
@@ -147,6 +132,8 @@ function editorJs(shape: ListShape): Dialect {
     extension: "json",
     itemsAreBlocks: false,
     hasIds: false,
+    blocksHaveIds: true,
+    keepsEmptyParagraphs: true,
     ticks: shape.ticks,
     nests: shape.nests,
     write(doc) {

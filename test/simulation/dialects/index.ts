@@ -1,6 +1,20 @@
 import { blok1, blok2 } from "./blok.js";
 import type { Dialect } from "./dialect.js";
 import { editorJsVariants } from "./editorjs.js";
+import { markdownVariants } from "./markdown.js";
 
-/** Each dialect with its variants. Seeds take the dialects in turn. */
-export const DIALECTS: Dialect[][] = [[blok2], [blok1], editorJsVariants];
+const JSON_DIALECTS: Dialect[][] = [[blok2], [blok1], editorJsVariants];
+const FIRST_MARKDOWN_SEED = 1_000_000;
+
+/** A seed's dialect with its variants. The JSON dialects take the low seeds in turn, and Markdown has the rest. */
+export const variantsFor = (seed: number): Dialect[] =>
+  seed >= FIRST_MARKDOWN_SEED ? markdownVariants : JSON_DIALECTS[seed % JSON_DIALECTS.length];
+
+/** `count` seeds from `first` on, with every fourth one taken from Markdown's. */
+export function seedsFrom(first: number, count: number): number[] {
+  return Array.from({ length: count }, (_, at) => {
+    if (first >= FIRST_MARKDOWN_SEED) return first + at;
+    const rounds = Math.floor(at / 4);
+    return at % 4 === 3 ? FIRST_MARKDOWN_SEED + first + rounds : first + at - rounds;
+  });
+}

@@ -32,7 +32,7 @@ function joined(runs: Run[]): Run[] {
   return all;
 }
 
-const runsOf = (words: Word[]): Run[] =>
+export const runsOf = (words: Word[]): Run[] =>
   joined(
     words.flatMap((word, at) => [
       { text: spaceBefore(words, at), marks: word.gap ?? sharedMarks(words[at - 1]?.marks, word.marks) },

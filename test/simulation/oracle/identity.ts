@@ -1,3 +1,4 @@
+import { Failure } from "../failure.js";
 import {
   childrenOf,
   type Doc,
@@ -8,6 +9,7 @@ import {
   renamed,
   sameWords,
   show,
+  showUnnamed,
   spelt,
   textsIn,
   wordsIn,
@@ -55,6 +57,27 @@ export function weighIdentities(inquiry: Inquiry): void {
   }
   const name = (id: string) => (others.has(id) ? id + ANOTHER : id);
   inquiry.now = renamed(now, (id) => linesOf(id).map(name).join(":"));
+}
+
+/** In a file without ids, a block that an outside change left as it was keeps its id, unless another says the same. */
+export function checkIdsKept(before: Doc, after: Doc): void {
+  const blocksOf = (doc: Doc) => nodesOf(doc).filter((id) => /^[phbt]\d+$/.test(id));
+  const said = (doc: Doc, id: string) => (doc.texts[id] ? spelt(doc.texts[id]) : wordsIn(doc, id)).join(" ");
+  for (const id of blocksOf(before)) {
+    const [old, next] = [before, after].map((doc) =>
+      blocksOf(doc).filter((one) => said(doc, one) === said(before, id)),
+    );
+    if (old.length > 1 || next.length !== 1 || next[0] === id || !said(before, id)) continue;
+    if (showUnnamed(before, id) === showUnnamed(after, next[0]))
+      throw new Failure("id not kept", `${show(before, id)} is as it was, and has become ${next[0]}`);
+  }
+}
+
+/** Whether a table that went may have come back under another id. The engine may know it again, and the oracle cannot. */
+export function hasTableBack(from: Doc, now: Doc): boolean {
+  const onlyIn = (doc: Doc, other: Doc) =>
+    childrenOf(doc, ROOT).flatMap((id) => (kindOf(id) === "table" && !other.children[id] ? wordsIn(doc, id) : []));
+  return among(onlyIn(from, now), onlyIn(now, from)).length > 0;
 }
 
 const differs = (a: Doc, b: Doc, block: string): boolean =>

@@ -75,7 +75,7 @@ export const recreate: Step = {
     const next = firstDocument(history);
     driver.writeFile(dialect.write(next));
     await driver.changeRoom();
-    await history.expect(next);
+    await history.expectWritten(next);
     history.checkFile();
     await expectKept(history, []);
   },

@@ -1,7 +1,7 @@
 import { Failure } from "../failure.js";
 import { randomChange } from "../gestures.js";
 import { expectError, type History, REVIEWER } from "../history.js";
-import { type Doc, show, showExactly } from "../model.js";
+import { type Doc, show, showExactly, showUnnamed, withBlockIdsOf } from "../model.js";
 import { checkClash, checkClashAccepted, checkNoneDropped } from "../oracle/clash.js";
 import { judgeConflict, judgeResult, recognized } from "../oracle/judge.js";
 import { checkPending } from "./review.js";
@@ -16,7 +16,7 @@ interface Saved {
 async function replaceFile(history: History, { doc, file }: Saved): Promise<void> {
   history.driver.writeFile(file);
   await history.driver.flush();
-  await history.expect(doc);
+  await history.expectWritten(doc);
   history.checkFile();
 }
 
@@ -77,12 +77,24 @@ export const editUnderRoom: Step = {
   },
 };
 
-async function mergeFile(history: History, base: Doc, { doc: file, file: text }: Saved): Promise<void> {
+/** A file that was merged into the room, under the block ids that the engine gave that version. */
+async function asVersion({ driver, dialect, name }: History, file: Doc): Promise<Doc> {
+  const listed = await driver.execute(REVIEWER, [{ name: "history.versions", args: { limit: 2 } }]);
+  expectError(listed);
+  for (const { version } of listed.results[0].versions) {
+    const seen = dialect.readBlocks(await driver.read(REVIEWER, version), name);
+    if (showUnnamed(seen) === showUnnamed(file)) return withBlockIdsOf(seen, file);
+  }
+  throw new Failure("views disagree", `neither of the last two versions is the file: ${show(file)}`);
+}
+
+async function mergeFile(history: History, base: Doc, { doc: written, file: text }: Saved): Promise<void> {
   const { driver, doc: room } = history;
-  // Neither side comes first, so a result is right if either, made after the other, gives it.
-  const verdicts = [history.verdict("accept", base, room, file), history.verdict("accept", base, file, room)];
   driver.writeFile(text);
   await driver.flush();
+  const file = history.dialect.blocksHaveIds ? written : await history.paired(() => asVersion(history, written));
+  // Neither side comes first, so a result is right if either, made after the other, gives it.
+  const verdicts = [history.verdict("accept", base, room, file), history.verdict("accept", base, file, room)];
   // It is a version that can be restored.
   history.past.push(file);
   const actual = await history.look();

@@ -13,7 +13,7 @@ async function make(history: History, person: string, { names, commands, after }
     history.evidence.push(`commands  ${JSON.stringify(commands)}`);
     expectError(await driver.gesture(person, commands));
   } else driver.writeFile(history.dialect.write(after));
-  await history.expect(after);
+  await (driver.live ? history.expect(after) : history.expectWritten(after));
   if (driver.live)
     pages.set(person, { undo: [...(pages.get(person)?.undo ?? []), { before, after: history.doc }], redo: [] });
 }
