@@ -14,6 +14,7 @@ import { replaceEverywhere } from "./replace.js";
 import { sectionCommands } from "./section.js";
 import { tableCommands } from "./table/index.js";
 import { textCommands } from "./text.js";
+import { transferCommands } from "./transfer/index.js";
 import { versionCommands } from "./versions.js";
 
 /** What the host has set up. A command that needs something missing is still listed, as unavailable. */
@@ -30,6 +31,7 @@ export function commandsWith({ comments = true, pages = false, uploads }: Featur
     replaceEverywhere,
     ...blockCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
     ...sectionCommands,
+    ...transferCommands,
     ...textCommands,
     ...markdownCommands,
     ...historyCommands,

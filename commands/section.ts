@@ -66,6 +66,18 @@ function neededOutside(draft: Draft, blocks: Block[]): Block[] {
   return needed;
 }
 
+/** Deletes blocks with all that they hold, but for definitions that the rest of a Markdown file needs. */
+export function deleteWhole(draft: Draft, blocks: Block[]): { keptIds?: string[] } {
+  const kept = new Set(draft.rules.isMarkdown ? neededOutside(draft, blocks) : []);
+  for (const block of blocks) {
+    if (kept.has(block)) continue;
+    checkDeletable(draft, block);
+    for (const child of [...draft.children(block.id)].reverse()) draft.remove(child);
+    deleteBlock(draft, block);
+  }
+  return kept.size > 0 ? { keptIds: [...kept].map((block) => block.id) } : {};
+}
+
 const remove = defineCommand({
   name: "section.delete",
   summary: "Delete a heading with all that is under it.",
@@ -77,14 +89,7 @@ const remove = defineCommand({
   echoesIds: true,
   run(draft, { id }) {
     const blocks = sectionIds(draft, requireHeading(draft, id, "/id")).map((member) => draft.block(member));
-    const kept = new Set(draft.rules.isMarkdown ? neededOutside(draft, blocks) : []);
-    for (const block of blocks) {
-      if (kept.has(block)) continue;
-      checkDeletable(draft, block);
-      for (const child of [...draft.children(block.id)].reverse()) draft.remove(child);
-      deleteBlock(draft, block);
-    }
-    return kept.size > 0 ? { keptIds: [...kept].map((block) => block.id) } : {};
+    return deleteWhole(draft, blocks);
   },
 });
 

@@ -56,6 +56,7 @@ export const WARNINGS = {
   CONTENT_DELETED:
     "A Markdown write-back deleted many blocks, rows, items or words, a column, a heading or an annotation.",
   CONVERT_DEGRADED: "Converting the document to Blok 2 lost a detail.",
+  COPY_DEGRADED: "The other document cannot hold something that `block.copyTo` copied.",
   CORRECTED: "Something was left out or adjusted to fit the block.",
   DEMOTED: "A heading in a table cell became a paragraph.",
   DIALECT_GUESSED: "Nothing shows which editor the document is for, and what was written depends on the guess.",
@@ -71,6 +72,7 @@ export const WARNINGS = {
   NOT_SAVING: "The room has the batch in its journal, but cannot write to the document. The message has the cause.",
   PART_SKIPPED: "An undo or redo left a part alone, because someone else had removed or replaced it.",
   PROPOSED: "The batch was not applied. It waits for a person to accept it.",
+  RELATIVE_LINKS: "Blocks went to another document with addresses that depend on where they stand.",
   SANITIZED: "A character, colour or mark that cannot be stored was dropped.",
   TAIL_DELETED: "`markdown.replace` deleted many blocks at the end of its scope.",
   UNKNOWN_MARK_DROPPED: "An unknown mark was dropped.",

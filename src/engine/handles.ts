@@ -33,7 +33,7 @@ import { checkOffered } from "../store/markdown.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore, type Store } from "../store/stored-file.js";
 import { acceptChangeset, rejectChangeset } from "./changesets/decide.js";
-import { executeDocuments } from "./changesets/documents.js";
+import { executeDocuments, executeTransfers } from "./changesets/documents.js";
 import { type ChangesetArgs, entriesOf } from "./changesets/request.js";
 import { revertChangeset } from "./changesets/revert.js";
 import type { ChangesetHost } from "./changesets/writer.js";
@@ -276,7 +276,8 @@ export class Handles {
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands, args.echo);
-    const handle = await this.#resolver.resolve(caller, args, batch.writes);
+    const onlyCopies = batch.steps.every(({ command }) => command.readOnly || command.sends?.moves === false);
+    const handle = await this.#resolver.resolve(caller, args, !onlyCopies);
     const { documentId, principal } = handle;
     const proposes = batch.writes && !dryRun ? args.propose : undefined;
     const retry =
@@ -286,9 +287,11 @@ export class Handles {
     const create = handle.creates || args.create === true;
     const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
     const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+    if (batch.steps.some(({ command }) => command.sends))
+      return executeTransfers(this.#changesetHost(caller), request, proposes);
     const whole = (error: unknown): Promise<Executed> =>
       error instanceof ReachedChangeset
-        ? revertChangeset(this.#changesetHost(caller), error.changesetId, request, proposes)
+        ? revertChangeset(this.#changesetHost(caller), error, request, proposes)
         : Promise.reject(error);
     if (proposes) return propose(this.#options.store, request, proposes.reason, run).catch(whole);
     const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };

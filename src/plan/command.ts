@@ -4,6 +4,7 @@ import type { Reader } from "../document/model.js";
 import type { CutPage } from "../read/cut-pages.js";
 import type { Draft } from "./draft.js";
 import type { EarlierChanges } from "./merge/undo.js";
+import type { Parcel } from "./parcel.js";
 import type { VersionHistory } from "./version-history.js";
 
 /** When a batch was written or proposed: at a stored revision's counter, or in a room at a state vector (base64). */
@@ -83,6 +84,15 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   asks?: boolean;
   /** Its `effect` writes to another document rather than this one, and returns that write's `delivery`. */
   writesElsewhere?: boolean;
+  /**
+   * It takes blocks to the document `args.documentId`, so its batch becomes a changeset. `pack` runs here in place of
+   * `run`, and `receiver` runs there with `position` and an `arrival`.
+   */
+  sends?: {
+    moves: boolean;
+    receiver: Command;
+    pack(draft: Draft, args: z.output<Args>, prepared: Prepared): { parcel: Parcel; result: object };
+  };
   /** Whether these arguments need `effect` at all. Default: yes. */
   hasEffect?(args: z.output<Args>): boolean;
   /** Set when this server cannot run the command. `reason` is `host`, `service` or `runtime`. */

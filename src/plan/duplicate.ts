@@ -30,6 +30,17 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
   return idOf(root.id);
 }
 
+/** The blocks under the ids that `idFor` gives them, also where one names another. */
+export function withIds(blocks: Block[], idFor: (block: Block, index: number) => string): Block[] {
+  const ids = new Map(blocks.map((block, index) => [block.id, idFor(block, index)]));
+  return blocks.map((block) => ({
+    ...block,
+    id: ids.get(block.id) ?? block.id,
+    parent: ids.get(block.parent ?? "") ?? null,
+    data: block.type === "table" || block.type === "database" ? (renamed(block.data, ids) as JsonObject) : block.data,
+  }));
+}
+
 /** Replaces the block ids inside a table's or database's data: in cells' `blocks`, and as keys of views' `rowOrder`. */
 function renamed(value: Json | undefined, ids: Map<string, string>, key = ""): Json | undefined {
   if (Array.isArray(value)) {

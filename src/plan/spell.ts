@@ -15,7 +15,8 @@ import { sourceOf } from "../markdown/source/view.js";
 import { liftChildren } from "./arrange.js";
 import type { Draft } from "./draft.js";
 
-const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link", "markup"]);
+/** The marks that Markdown has syntax for. */
+export const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link", "markup"]);
 
 /**
  * Works out how a Markdown document's changes are written, and makes the draft what the file will read back as. So a

@@ -41,6 +41,11 @@ function heldNow(draft: Draft, id: string): { held: string[]; spare: string[]; l
   return { held: ids.slice(start, last), spare: ids.slice(last, end), lost };
 }
 
+/** The blocks that belong to a plugin's toggle. None for any other block. */
+export function heldBy(draft: Draft, block: Block): string[] {
+  return countOf(draft.catalog, block) === undefined ? [] : heldNow(draft, block.id).held;
+}
+
 /** The toggles at or before the blocks that the draft has added, moved or removed, from last to first. */
 function togglesNearEdits(draft: Draft): Block[] {
   const near = new Set<string>();

@@ -11,6 +11,8 @@ export interface ChangesetRecord {
   claim: RetryKey;
   /** In the order of writing, under the ids that they had then. */
   documents: string[];
+  /** Those that it only read, or left as they were. Its id can be undone from them too. */
+  unchanged?: string[];
   /** `open` is being written, or was cut off. `abandoned` is never finished or redone, and is to be taken back. */
   status: "open" | "done" | "abandoned";
   /** Once it is done: the indexes of the parts that changed something. */

@@ -156,7 +156,7 @@ function docCommands({ open, edit, refuse, ask }: Kit) {
   });
 
   const elsewhere = /^history\.|^doc\.setProperties$/;
-  test.each(commandsWith({}).filter(({ name, unavailable }) => !unavailable && !elsewhere.test(name)))(
+  test.each(commandsWith({}).filter(({ name, unavailable, sends }) => !unavailable && !sends && !elsewhere.test(name)))(
     "the example of $name runs on the sample",
     async ({ name, example, readOnly, comment }) => {
       const document = /^(doc|block|section|text|markdown)\.|^table\.sort/.test(name)

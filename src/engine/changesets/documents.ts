@@ -1,11 +1,14 @@
 import { CoscribeError } from "../../document/errors.js";
 import { MAX_COMMANDS, MAX_DOCUMENTS } from "../../document/limits.js";
 import { type Batch, hasEffect, located, type Step } from "../../plan/batch.js";
+import type { Parcel } from "../../plan/parcel.js";
 import type { BatchRequest, ChangesetResult, Executed, Outcome } from "../../request/open-document.js";
 import type { Retry } from "../../state/state.js";
 import { firstAllowed, survey } from "../../store/listing.js";
+import { storedIdIn } from "../../store/source.js";
 import { matchesGlob } from "./glob.js";
-import { briefly, outcomeOf, summaryOf } from "./reply.js";
+import { briefly, outcomeOf, replyFrom, summaryOf } from "./reply.js";
+import { inWritingOrder, receiving, sending } from "./transfers.js";
 import {
   type ChangesetHost,
   type Job,
@@ -36,7 +39,10 @@ export interface Options extends Pick<Job, "dryRun" | "propose"> {
 /** All that a changeset does to one document, from one entry or several. */
 interface Share {
   documentId: string;
-  steps: { step: Step; entry: Entry; index: number }[];
+  /** Each with the command of the call that it stands for. `receives` is set where that command is another document's. */
+  steps: { step: Step; entry: Entry; index: number; receives?: true }[];
+  /** The documents that it moves blocks to, which must be written first. */
+  after: Set<string>;
   named: boolean;
   request: Partial<BatchRequest>;
 }
@@ -45,6 +51,8 @@ interface Share {
 interface Kept {
   /** For each entry, the documents that it matched. */
   matched: string[][];
+  /** What each command sends to another document, by the indexes of its entry and itself. */
+  parcels: Record<string, Parcel>;
 }
 
 const MAX_SKIPPED = 10;
@@ -55,6 +63,16 @@ const UNUSABLE = ["FORBIDDEN", "INVALID_ARGS", "DOCUMENT_NOT_FOUND", "STORED_WRI
 export function executeDocuments(host: ChangesetHost, entries: Entry[], options: Options): Promise<ChangesetResult> {
   const changeset = new Changeset(host, entries, options);
   return writeOnce(host, changeset, options.retry, (written) => changeset.reply(written));
+}
+
+/** Runs a batch on one document that copies or moves blocks to others. */
+export function executeTransfers(host: ChangesetHost, asked: BatchRequest, propose: Job["propose"]): Promise<Executed> {
+  const { documentId, batch, dryRun, retry, owner, create, expectRevision, baseRevision } = asked;
+  const request = { owner, create, expectRevision, baseRevision };
+  const changeset = new Changeset(host, [{ documentId, batch, request, path: "" }], { dryRun, propose, retry });
+  return writeOnce(host, changeset, retry, (written) =>
+    replyFrom(documentId, changeset.withArrivals(written), changeset),
+  );
 }
 
 /** Turns the entries of a call into parts, and the parts' results into its reply. */
@@ -74,13 +92,18 @@ class Changeset implements Job {
   }
 
   async plan(earlier?: unknown): Promise<Planned> {
-    const kept = (earlier as Kept | undefined) ?? { matched: await this.#match() };
+    const kept = (earlier as Kept | undefined) ?? { matched: await this.#match(), parcels: {} };
     for (const [at, entry] of this.#entries.entries())
-      for (const documentId of kept.matched[at] ?? []) await this.#add(documentId, entry);
+      for (const documentId of kept.matched[at] ?? []) await this.#add(documentId, entry, at, kept.parcels);
     if (this.#shares.size > MAX_DOCUMENTS) throw tooMany();
-    if (earlier) return { parts: [...this.#shares.values()].map(partOf), results: new Map() };
-
     const results = new Map<string, Executed>();
+    if (earlier) {
+      const parts = [...this.#shares.values()].map(partOf);
+      for (const part of parts)
+        if (!part.batch.writes) results.set(part.documentId, (await rehearse(this.#host, part)).result);
+      return { parts, results };
+    }
+
     const changing: (Rehearsed & { share: Share })[] = [];
     const origins = new Map<string, string>();
     for (const share of this.#shares.values()) {
@@ -92,16 +115,42 @@ class Changeset implements Job {
       if (writes) changing.push({ ...rehearsed, share });
     }
     const ordered = changing.sort((a, b) => a.removes - b.removes).map(({ share }) => share);
-    return { parts: ordered.map(partOf), results, kept };
+    return { parts: inWritingOrder(ordered).map(partOf), results, kept };
+  }
+
+  /** Gives each command that sent blocks the result and the warnings of their arrival, in place of the other document. */
+  withArrivals({ id, results: given }: Written): Written {
+    const results = new Map<string, Executed>();
+    for (const [documentId, result] of given) {
+      const steps = this.#shares.get(documentId)?.steps ?? [];
+      const isOwn = (at = -1): boolean => !steps[at]?.receives;
+      const warnings = result.warnings?.filter(({ commandIndex }) => isOwn(commandIndex)) ?? [];
+      const merged = result.results.map((own, at) => {
+        const { entry, index, receives } = steps[at] ?? {};
+        if (receives || !steps[at]?.step.command.sends) return own;
+        for (const target of this.#shares.values()) {
+          const there = target.steps.findIndex((one) => one.receives && one.entry === entry && one.index === index);
+          const arrived = there < 0 ? undefined : given.get(target.documentId);
+          if (!arrived) continue;
+          const told = arrived.warnings?.filter(({ commandIndex }) => commandIndex === there) ?? [];
+          warnings.push(...told.map((warning) => ({ ...warning, commandIndex: index })));
+          return { ...arrived.results[there], ...own };
+        }
+        return own;
+      });
+      results.set(documentId, { ...result, warnings, results: merged.filter((_, at) => isOwn(at)) });
+    }
+    return { id, results };
   }
 
   reply(written: Written): ChangesetResult {
+    const { results } = this.withArrivals(written);
     const shares = [...this.#shares.values()];
     const outcomes = (named: boolean): Outcome[] =>
       shares
         .filter((share) => share.named === named)
         .flatMap(({ documentId }): Outcome[] => {
-          const result = written.results.get(documentId);
+          const result = results.get(documentId);
           return result ? [outcomeOf(documentId, result)] : named ? [{ documentId, unchanged: true }] : [];
         });
     const wantsAll = this.#entries.some(({ batch }) => batch.echo === "rows");
@@ -128,7 +177,7 @@ class Changeset implements Job {
       matched++;
       if (result && entry.batch.writes && !result.unchanged) changed++;
       for (const [at, one] of steps.entries()) {
-        const total = one.entry === entry ? totals[one.index] : undefined;
+        const total = one.entry === entry && !one.receives ? totals[one.index] : undefined;
         for (const [key, value] of Object.entries(result?.results[at] ?? {}))
           if (total && typeof value === "number") total[key] = (total[key] ?? 0) + value;
       }
@@ -162,17 +211,53 @@ class Changeset implements Job {
     return matched;
   }
 
-  async #add(documentId: string, entry: Entry): Promise<void> {
+  async #add(documentId: string, entry: Entry, at: number, parcels: Kept["parcels"]): Promise<void> {
     const share = this.#shareOf(documentId);
     share.named ||= entry.match === undefined;
     Object.assign(share.request, entry.request);
-    share.steps.push(...entry.batch.steps.map((step, index) => ({ step, entry, index })));
+    const steps = entry.batch.steps.map((step, index) => ({
+      step: sending(step, parcels, `${at}.${index}`),
+      entry,
+      index,
+    }));
+    share.steps.push(...steps);
     if (share.steps.length > MAX_COMMANDS)
       throw new CoscribeError("INVALID_ARGS", "One document takes at most 1,000 commands.", { path: entry.path });
+    const senders = steps.filter(({ step }) => step.command.sends);
+    if (senders.some(({ index }) => !parcels[`${at}.${index}`])) await rehearse(this.#host, partOf(share));
+    const { source, catalogs } = this.#host.store;
+    for (const { step, index } of senders) {
+      const [parcel, to] = [
+        parcels[`${at}.${index}`] as Parcel,
+        await storedIdIn(source, String(step.args.documentId)),
+      ];
+      if (to === documentId || ((await this.#host.mayRead(to)) && source.isSame?.(to, documentId))) {
+        throw new CoscribeError(
+          "INVALID_ARGS",
+          "documentId must be another document than the one that has the blocks.",
+          {
+            path: `${entry.path}/commands/${index}/args/documentId`,
+            hint: "Within a document use block.move, block.duplicate, section.move or section.duplicate.",
+          },
+        );
+      }
+      const target = this.#shareOf(to);
+      target.named = true;
+      if (step.args.create) target.request.create = true;
+      if (step.command.sends?.moves) share.after.add(to);
+      const arrival = { parcel, catalog: catalogs[parcel.dialect], from: documentId, to };
+      target.steps.push({ step: receiving(step, arrival), entry, index, receives: true });
+    }
   }
 
   #shareOf(documentId: string): Share {
-    const share = this.#shares.get(documentId) ?? { documentId, steps: [], named: false, request: {} };
+    const share = this.#shares.get(documentId) ?? {
+      documentId,
+      steps: [],
+      after: new Set<string>(),
+      named: false,
+      request: {},
+    };
     this.#shares.set(documentId, share);
     return share;
   }
@@ -215,16 +300,20 @@ function partOf({ documentId, steps, named, request }: Share): Part {
   const locate = (error: CoscribeError): void => {
     const origin = steps[error.commandIndex ?? 0];
     if (!origin) return;
-    const path = error.path?.replace(/^\/commands\/\d+/, `/commands/${origin.index}`) ?? "";
+    const command = `/commands/${origin.index}`;
+    const aboutTarget = origin.receives && error.commandIndex === undefined;
+    const path = aboutTarget ? `${command}/args/documentId` : (error.path?.replace(/^\/commands\/\d+/, command) ?? "");
     error.path = origin.entry.path + path || undefined;
     if (error.commandIndex !== undefined) error.commandIndex = origin.index;
   };
   return { documentId, batch, request, unnamed: !named, locate };
 }
 
-function checkCommands({ batch, path }: Entry): void {
+function checkCommands({ batch, match, path }: Entry): void {
   for (const [index, step] of batch.steps.entries()) {
-    const { name, alone, comment } = step.command;
+    const { name, alone, comment, sends } = step.command;
+    if (sends && match !== undefined)
+      throw new CoscribeError("INVALID_ARGS", `${name} needs documentId in place of match.`, { path: `${path}/match` });
     if (!alone && !comment && !hasEffect(step)) continue;
     const message = `${name} cannot be part of a call that changes several documents.`;
     const hint = name === "history.undo" ? "An undo in one document of a changeset takes back all of it." : undefined;

@@ -54,7 +54,7 @@ export function briefly(outcomes: Outcome[], dryRun?: boolean): { documents: Out
 }
 
 /** The answer to a call on one document that became a changeset: its own result, with the others under `documents`. */
-export function replyFrom(documentId: string, written: Written, mode: Mode): Executed {
+export function replyFrom(documentId: string, written: Written, mode: Mode, revision = ""): Executed {
   const own = written.results.get(documentId);
   const { documentId: _, unchanged: _unchanged, ...outcome } = own ? outcomeOf(documentId, own) : { documentId };
   const others = [...written.results].flatMap(([id, result]) => (id === documentId ? [] : [outcomeOf(id, result)]));
@@ -62,7 +62,7 @@ export function replyFrom(documentId: string, written: Written, mode: Mode): Exe
   const warnings = [...(summary.warnings ?? []), ...(outcome.warnings ?? [])];
   return {
     ...summary,
-    revision: "",
+    revision,
     results: [{}],
     ...outcome,
     ...(warnings.length > 0 && { warnings }),

@@ -1,4 +1,5 @@
 import { CoscribeError } from "../../document/errors.js";
+import type { ReachedChangeset } from "../../history/history.js";
 import type { BatchRequest, Executed } from "../../request/open-document.js";
 import { type ChangesetRecord, partId } from "../../state/changesets.js";
 import { isRetired } from "../../state/identity.js";
@@ -21,7 +22,7 @@ type Target = { documentId: string; batchId: string };
 /** Undoes or redoes a changeset in all its documents. `asked` is the call on one of them. */
 export async function revertChangeset(
   host: ChangesetHost,
-  changesetId: string,
+  { changesetId, revision }: ReachedChangeset,
   asked: BatchRequest,
   propose: Job["propose"],
 ): Promise<Executed> {
@@ -49,7 +50,7 @@ export async function revertChangeset(
     return { ...planned, kept: targets };
   };
   const job = { claim: (await load()).claim, root: rootId, dryRun, propose, plan };
-  return writeOnce(host, job, asked.retry, (written) => replyFrom(asked.documentId, written, job));
+  return writeOnce(host, job, asked.retry, (written) => replyFrom(asked.documentId, written, job, revision));
 }
 
 /** The parts that are left to undo or redo. An undo takes the last first, so that it too adds before it removes. */
@@ -62,7 +63,7 @@ async function targetsOf(
   if (step === "redo" && root.status !== "done")
     throw new CoscribeError("NOTHING_TO_REDO", "That changeset was never finished. Send it again.");
   const targets: Target[] = [];
-  let isHere = false;
+  let isHere = root.unchanged?.includes(asked.documentId) === true;
   for (const index of root.written ?? root.documents.keys()) {
     const batchId = partId(root.id, index);
     if (!root.written) await settle(host, root.documents[index] as string, batchId);

@@ -167,6 +167,7 @@ export async function write(
     claim,
     root,
     documents,
+    unchanged: [...planned.results.keys()].filter((documentId) => !documents.includes(documentId)),
     status: "open",
     proposes: propose && true,
     kept: planned.kept,

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { CoscribeError } from "../../src/document/errors.js";
+import { canonical } from "../../src/document/json.js";
+import { ancestors, type Block, walk } from "../../src/document/model.js";
+import { sectionIds } from "../../src/document/sections.js";
+import { idsIn, type Written } from "../../src/markdown/source/context.js";
+import { sourceOf } from "../../src/markdown/source/view.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { withIds } from "../../src/plan/duplicate.js";
+import type { Parcel } from "../../src/plan/parcel.js";
+import { refusal } from "../../src/plan/place.js";
+import { heldBy } from "../../src/plan/toggles.js";
+import { requireHeading } from "../../src/read/lookup.js";
+import { writtenIn } from "../markdown-source/rewrite.js";
+import { deleteWhole } from "../section.js";
+import { definitionsFor } from "./definitions.js";
+
+interface Choice {
+  ids?: string[];
+  section?: string;
+}
+
+/** Takes the chosen blocks, with all that they hold, for another document. With `moves` it removes them here. */
+export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Parcel; result: object } {
+  const rootIds = chosenIds(draft, choice);
+  const written = draft.rules.isMarkdown ? writtenIn(draft, () => rootIds) : undefined;
+  const roots = rootIds.flatMap((id) => draft.get(id) ?? []);
+  const blocks = roots
+    .flatMap((root) => [{ ...root, parent: null }, ...Array.from(walk(draft, root.id), ([block]) => block)])
+    .filter(({ type }) => moves || type !== "database-comment");
+  const markdown = written && {
+    text: sourceOf(
+      draft,
+      roots.map(({ id }) => id),
+    ),
+    spellings: written.map(wordingOf),
+    definitions: definitionsFor(draft, blocks),
+  };
+  const numbered = withIds(blocks, (_, index) => String(index));
+  const content = numbered.map(({ type, parent, data, tunes }) => ({ type, parent, data, tunes }));
+  const digest = createHash("sha256")
+    .update(canonical([content, markdown]))
+    .digest("hex");
+  const parcel = { dialect: draft.dialect, blocks, digest, markdown };
+  return { parcel, result: moves ? deleteWhole(draft, roots) : {} };
+}
+
+/** What a Markdown block says, without the marker and the indentation, which depend on its place. */
+export function wordingOf({ spelling: { kind, text } }: Written): string {
+  return `${kind} ${text}`;
+}
+
+/** The outermost of the chosen blocks, in reading order. */
+function chosenIds(draft: Draft, { ids, section }: Choice): string[] {
+  if ((ids === undefined) === (section === undefined))
+    throw new CoscribeError("INVALID_ARGS", "Give either ids or section.", { path: "/ids" });
+  const given = ids ?? sectionIds(draft, requireHeading(draft, section ?? "", "/section"));
+  const blocks = given.map((id, index) => draft.block(id, `/ids/${index}`));
+  const chosen = new Set(blocks.flatMap((block) => [block.id, ...heldBy(draft, block)]));
+  const isOutermost = (id: string): boolean =>
+    chosen.has(id) && !ancestors(draft, id).some((one) => chosen.has(one.id));
+  const outermost = [...idsIn(draft)].filter(isOutermost);
+  for (const id of outermost) checkStandsAlone(draft, draft.block(id));
+  return outermost;
+}
+
+function checkStandsAlone(draft: Draft, block: Block): void {
+  if (!draft.catalog.of(block)?.parents && block.type !== "database-comment") return;
+  const message = `A ${block.type} block goes to another document only with the block that holds it, "${block.parent}".`;
+  throw refusal("SELF_PLACED_PARENT", message, "/ids");
+}

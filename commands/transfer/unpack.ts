@@ -1,0 +1,124 @@
+import { posix } from "node:path";
+import { CoscribeError } from "../../src/document/errors.js";
+import { type Block, newBlockId } from "../../src/document/model.js";
+import { unixLines } from "../../src/document/rich/accept.js";
+import type { Draft } from "../../src/plan/draft.js";
+import { withIds } from "../../src/plan/duplicate.js";
+import { fitEditor } from "../../src/plan/fit-editor.js";
+import { setListDepth } from "../../src/plan/insert.js";
+import type { Arrival, Parcel } from "../../src/plan/parcel.js";
+import { cellOfSpot, checkFits, findSpot, joinCell, type Placement, type Spot } from "../../src/plan/place.js";
+import { capped } from "../../src/plan/report.js";
+import { STAMP } from "../../src/plan/stamps.js";
+import { insertSource } from "../markdown-source/index.js";
+import { writtenIn } from "../markdown-source/rewrite.js";
+import { insertConverted, type Lose } from "./convert.js";
+import { definitionsIn } from "./definitions.js";
+import { wordingOf } from "./pack.js";
+
+const LISTED = 10;
+
+/** Inserts blocks from another document. Each loss is a warning, or with `moves` a refusal. */
+export function unpack(draft: Draft, arrival: Arrival, where: Placement, moves: boolean): object {
+  const { parcel } = arrival;
+  const spot = findSpot(draft, where);
+  const losses = new Set<string>();
+  const lose: Lose = (message) => void losses.add(message);
+  const ids =
+    parcel.dialect !== draft.dialect
+      ? insertConverted(draft, arrival, spot, lose)
+      : parcel.markdown
+        ? insertMarkdown(draft, parcel.markdown, spot, lose)
+        : insertBlocks(draft, parcel.blocks, spot, moves);
+  fitArrivals(draft, ids, lose);
+  if (moves && losses.size > 0) {
+    const listed = [...losses].slice(0, LISTED);
+    throw new CoscribeError(
+      "DATA_REJECTED",
+      `Nothing was moved, because something would be lost. ${listed.join(" ")}`,
+      {
+        hint: "If that is acceptable, use block.copyTo, and then delete the original.",
+        details: { reason: "loss" },
+      },
+    );
+  }
+  for (const message of losses) draft.warn("COPY_DEGRADED", message);
+  warnOfRelativeLinks(draft, arrival);
+  return capped({ ids }, LISTED);
+}
+
+/** Adapts blocks to the other document's editor before the batch ends, since that may lose something, as a list's nesting. */
+function fitArrivals(draft: Draft, ids: string[], lose: Lose): void {
+  const told = draft.warnings.length;
+  fitEditor(draft, false);
+  // The other warnings come again at the end of the batch.
+  for (const warning of draft.warnings.splice(told).filter(({ code }) => code === "CORRECTED")) {
+    if (ids.includes(warning.blockId ?? "")) lose(warning.message);
+    else draft.warnings.push(warning);
+  }
+}
+
+/** Adds blocks as they are. They keep their ids where those are free, since links and unknown blocks may name them. */
+function insertBlocks(draft: Draft, given: Block[], spot: Spot, moves: boolean): string[] {
+  const ids: string[] = [];
+  const last = new Map<string, string>();
+  const inCell = cellOfSpot(draft, spot) !== undefined;
+  for (const block of withIds(given, ({ id }) => (draft.get(id) ? newBlockId(draft) : id))) {
+    const { id, parent, type, data } = block;
+    if (parent === null || (inCell && draft.catalog.of(block)?.restrictedInCell)) checkFits(draft, type, spot);
+    const meta = Object.fromEntries(Object.entries(block.meta).filter(([key]) => moves || !STAMP.test(key)));
+    const after = parent === null ? (ids.at(-1) ?? spot.after) : (last.get(parent) ?? null);
+    const placed = { ...block, meta, parent: parent ?? spot.parent };
+    if (type === "page" && !moves) {
+      draft.warn("CORRECTED", "A sub-page has one home, so its copy is a link to it.", { blockId: id });
+      draft.add({ ...placed, type: "page-link", data: { pageId: data.pageId }, source: undefined }, after);
+    } else draft.add(placed, after);
+    if (parent !== null) last.set(parent, id);
+    else {
+      joinCell(draft, id, { ...spot, after });
+      ids.push(id);
+    }
+  }
+  for (const id of ids) setListDepth(draft, id);
+  return ids;
+}
+
+/** Inserts source as it is, and adds the definitions that it needs at the end of the file. */
+function insertMarkdown(draft: Draft, markdown: NonNullable<Parcel["markdown"]>, spot: Spot, lose: Lose): string[] {
+  const here = definitionsIn(draft);
+  const meaning = (text: string): string =>
+    text
+      .replace(/^.*?\]:/s, "")
+      .trim()
+      .replace(/\s+/g, " ");
+  const missing = markdown.definitions.filter(({ label, text, inside }) => {
+    const other = here.get(label);
+    if (other && meaning(other.text) !== meaning(text))
+      lose(`The other document has a different definition of ${text.trim().split("]:")[0]}], and only one can hold.`);
+    return !other && !inside;
+  });
+  const ids = insertSource(draft, markdown.text, spot);
+  if (missing.length > 0) {
+    const isNote = (at: number): boolean => missing[at]?.label.startsWith("^") === true;
+    const lines = missing.map(({ text }, at) => (at > 0 && (isNote(at) || isNote(at - 1)) ? `\n${text}` : text));
+    insertSource(draft, lines.join("\n"), findSpot(draft, {}));
+  }
+  const read = writtenIn(draft, () => ids.filter((id) => draft.get(id))).map(wordingOf);
+  const differing = markdown.spellings.find((wording, at) => unixLines(wording) !== read[at]);
+  if (differing !== undefined)
+    lose(`${JSON.stringify(differing.replace(/^\w+ /, "").slice(0, 40))} does not read the same at its new place.`);
+  return ids;
+}
+
+function warnOfRelativeLinks(draft: Draft, { parcel, from, to }: Arrival): void {
+  const addresses = [...JSON.stringify(parcel.blocks.map(({ data }) => data)).matchAll(/"(?:href|url)":"([^"]+)"/g)];
+  const sameFolder = posix.dirname(from) === posix.dirname(to);
+  const relative = addresses
+    .map(([, address = ""]) => address)
+    .filter((address) => address.startsWith("#") || (!sameFolder && !/^(\/|[a-z][\w+.-]*:)/i.test(address)));
+  if (relative.length === 0) return;
+  const some = [...new Set(relative)].slice(0, 5).join(", ");
+  draft.warn("RELATIVE_LINKS", `These addresses were kept as written, and may lead elsewhere from here: ${some}`, {
+    count: relative.length,
+  });
+}

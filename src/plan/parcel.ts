@@ -1,0 +1,29 @@
+import type { Catalog } from "../document/catalog.js";
+import type { Block, Dialect } from "../document/model.js";
+
+/** Blocks on their way to another document. It is plain JSON, so that a move that was cut off can be finished. */
+export interface Parcel {
+  dialect: Dialect;
+  /** In reading order. The outermost have no parent. */
+  blocks: Block[];
+  /** Equal for equal content, whatever the blocks' ids. */
+  digest: string;
+  /** From a Markdown file: the blocks' source, and the definitions that they use or hold. */
+  markdown?: { text: string; spellings: string[]; definitions: Definition[] };
+}
+
+/** The source of a link's or a footnote's definition. `inside` is set if it is among the parcel's blocks. */
+export interface Definition {
+  label: string;
+  text: string;
+  inside?: boolean;
+}
+
+/** A parcel, with what its receiver needs to know of its way. */
+export interface Arrival {
+  parcel: Parcel;
+  /** Of the document that it comes from. */
+  catalog: Catalog;
+  from: string;
+  to: string;
+}
