@@ -317,10 +317,13 @@ describe("a room whose spellings are older than its blocks", () => {
     await doc.person(
       command("block.move", { id: await doc.id("Rake"), parentId: await doc.id("Dig"), position: "end" }),
     );
-    await eventually(async () => expect(await source(doc)).toBe("Jobs\n\n- Dig\n  - Rake\n"));
+    // Waiting for the source itself would also wait for the write-back, which brings the spellings up to date.
+    await eventually(async () => expect((await doc.ai.content(ID)).blocks[2].depth).toBe(1));
+    expect(await source(doc)).toBe("Jobs\n\n- Dig\n  - Rake\n");
     await doc.saved();
     await doc.person(command("block.delete", { id: await doc.id("Jobs") }));
-    await eventually(async () => expect(await source(doc)).toBe("- Dig\n  - Rake\n"));
+    await eventually(async () => expect((await doc.ai.content(ID)).blocks).toHaveLength(2));
+    expect(await source(doc)).toBe("- Dig\n  - Rake\n");
   });
 
   test("is left unchanged by an undo that skips everything, and by a restore of what it has", async () => {
