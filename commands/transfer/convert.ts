@@ -115,6 +115,10 @@ function forMarkdown(nodes: BlockNode[], lose: Lose, inTable = false): BlockNode
       return [{ type: "paragraph", data: { text: [{ text: String(text), marks: { link: { href: address } } }] } }];
     }
     if (type === "table") {
+      if ([data.content ?? []].flat(2).length === 0) {
+        cannot("a table without cells");
+        return [];
+      }
       if (!data.withHeadings) cannot("a table without headings, so its first row became them");
       const settings = keysOf(data).filter((key) => key !== "content" && key !== "withHeadings");
       const cells = [data.content ?? []].flat(2).flatMap((cell) => (isObject(cell) ? keysOf(cell) : []));

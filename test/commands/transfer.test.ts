@@ -154,11 +154,12 @@ it("names each loss of a copy into Markdown", async () => {
     p("a", [{ text: "red", marks: { color: "red", bold: true } }], { tunes: { align: "right" } }),
     { id: "b", type: "bookmark", data: { url: "https://a.test", title: "A" } },
     unknown,
+    { id: "t", type: "table", data: { content: [] } },
   ];
   const { place, one } = among({ a: { blocks }, "b.md": "" });
-  const { warnings } = await one.run("a", [command("block.copyTo", { ids: ["a", "b", "odd"], documentId: "b.md" })]);
+  const { warnings } = await one.run("a", [command("block.copyTo", { ids: ["a", "b", "odd", "t"], documentId: "b.md" })]);
   expect(place.text("b.md")).toBe("**red**\n\n[A](https://a.test)\n");
-  for (const word of ["tunes", "color", "bookmark", "poll"]) expect(JSON.stringify(warnings)).toContain(word);
+  for (const word of ["tunes", "color", "bookmark", "poll", "without cells"]) expect(JSON.stringify(warnings)).toContain(word);
 });
 
 it("refuses to move a nested list to a document whose list tool would flatten it", async () => {

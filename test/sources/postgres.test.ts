@@ -64,6 +64,24 @@ withPostgres((server) => {
     expect((await all[1].run("doc", [command("history.versions")])).results[0].versions.length).toBeGreaterThan(2);
   });
 
+  test("changesets run side by side, and one is proposed, accepted and undone on different instances", async () => {
+    const { url, options, all, text } = await cluster();
+    await putDocument(url, "other", { blocks: [p("b", "Pick peas")] });
+    const changeset = (one: Loose, commands: object[], extra: object) =>
+      one.call("execute", { documents: [{ match: "**", commands }], ...extra });
+    const add = [command("block.insert", { type: "divider" })];
+    await Promise.all([..."abcdefghijkl", "a"].map((idempotencyKey) => changeset(all[0], add, { idempotencyKey })));
+    expect((await documentIn(url, "other")).blocks.length).toBe(13);
+
+    const rename = [command("doc.replace", { find: "peas", with: "beans" })];
+    const { proposalId } = await changeset(all[1], rename, { propose: {} });
+    const person = await reviewer(folder(), options);
+    const { batchId } = await person.accept(proposalId);
+    expect([await text(), await person.waiting()]).toEqual(["Sow beans", { waiting: [] }]);
+    await all[2].run("other", [command("history.undo", { batchId })]);
+    expect(await text()).toBe("Sow peas");
+  });
+
   test("a save whose history entry cannot be written is not made", async () => {
     const { url, all, text } = await cluster();
     await all[0].content("doc");
