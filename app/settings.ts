@@ -23,6 +23,10 @@ export const settings: Setting[] = [
     description: "postgres:<url>, to share handles and history among machines (default with a Postgres source)",
   },
   { flag: "--source-list <url>", description: "The list route of an endpoint source" },
+  {
+    flag: "--source-offers <names>",
+    description: "What else an endpoint source does: rename, remove, or rename,remove",
+  },
   { flag: "--source-timeout-ms <ms>", description: "How long an endpoint source may take to answer (default 15000)" },
   {
     env: ["COSCRIBE_DOC_ENDPOINT_AUTH", "BLOK_DOC_ENDPOINT_AUTH"],
@@ -148,9 +152,17 @@ export function checkInstall({ source, sync, manifest, overrides }: ServerOption
 export function endpointOf(given: Settings): Omit<EndpointOptions, "url"> {
   return {
     list: given.text("source-list"),
+    offers: offersOf(given.text("source-offers")),
     endpointAuth: given.text("COSCRIBE_DOC_ENDPOINT_AUTH")?.trim(),
     timeoutMs: given.integer("source-timeout-ms"),
   };
+}
+
+function offersOf(names: string | undefined): EndpointOptions["offers"] {
+  return names?.split(",").map((name) => {
+    if (name === "rename" || name === "remove") return name;
+    throw new UsageError("--source-offers takes rename, remove, or rename,remove.");
+  });
 }
 
 function richTextFieldsOf(json: string | undefined): ServerOptions["richTextFields"] {

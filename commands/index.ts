@@ -4,6 +4,7 @@ import { databaseCommands } from "./database/index.js";
 import { docCommands } from "./doc.js";
 import { historyCommands } from "./history.js";
 import { layoutCommands } from "./layout.js";
+import { lifecycleCommands } from "./lifecycle.js";
 import { listCommands } from "./list.js";
 import { markdownCommands } from "./markdown.js";
 import { imageCommands } from "./media/image.js";
@@ -29,6 +30,7 @@ export function commandsWith({ comments = true, pages = false, uploads }: Featur
   return [
     ...docCommands,
     replaceEverywhere,
+    ...lifecycleCommands,
     ...blockCommands.map((command) => (pages && command.name === "block.insert" ? insertingPages(command) : command)),
     ...sectionCommands,
     ...transferCommands,

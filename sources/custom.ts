@@ -1,7 +1,7 @@
 import { CoscribeError, type ErrorExtras } from "../src/document/errors.js";
 import type { Held } from "../src/formats/choose-format.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
-import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
+import type { Listing, ListRequest, MoveOutcome, Save, Source, Stored } from "../src/store/source.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
 import { heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
@@ -33,6 +33,12 @@ export interface CustomSource {
   save(id: string, data: any, version: any): MaybePromise<{ version?: Version } | "stale">;
   /** One page of the documents. Without it, they cannot be listed or searched. */
   list?(request: ListRequest): MaybePromise<Pick<Listing, "documents" | "nextCursor">>;
+  /** Gives a document the id `to`. Answers "exists" if that is taken, and "stale" as `save` does. */
+  // biome-ignore lint/suspicious/noExplicitAny: hosts type their own versions.
+  rename?(id: string, to: string, version: any): MaybePromise<MoveOutcome>;
+  /** Deletes a document, or answers "stale" as `save` does. Coscribe keeps a copy in its state, as the trash. */
+  // biome-ignore lint/suspicious/noExplicitAny: hosts type their own versions.
+  remove?(id: string, version: any): MaybePromise<"done" | "stale">;
 }
 
 /** `given` is the version with the host's own type, string or number, to pass back to its `save`. */
@@ -62,6 +68,10 @@ export function customSource(host: CustomSource, key: string, markdown = false):
     if (known && known.version !== null && known.given === found.version) return known;
     return stored(heldAs(found.data), found.version);
   };
+  const moving = async (action: string, call: () => MaybePromise<MoveOutcome | undefined>): Promise<MoveOutcome> => {
+    const answer = await asking(action, call, UNCERTAIN);
+    return answer === "stale" || answer === "exists" ? answer : "done";
+  };
   return {
     key,
     markdown,
@@ -85,6 +95,14 @@ export function customSource(host: CustomSource, key: string, markdown = false):
       const now = await load(id);
       return record(outcomeOf(intent.proof, now), now?.version);
     },
+    rename:
+      host.rename &&
+      ((id: string, to: string, { given }: Loaded): Promise<MoveOutcome> =>
+        moving("rename the document", () => host.rename?.(id, to, given))),
+    remove:
+      host.remove &&
+      ((id: string, { given }: Loaded): Promise<MoveOutcome> =>
+        moving("delete the document", () => host.remove?.(id, given))),
     list:
       host.list &&
       ((request: ListRequest): Promise<Listing> =>

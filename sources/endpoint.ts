@@ -4,7 +4,7 @@ import { MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
 import { holdsMarkdown, markdownExtension } from "../src/formats/choose-format.js";
 import { memberBytes } from "../src/formats/index.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
-import type { Listing, ListRequest, Save, Source, Stored } from "../src/store/source.js";
+import type { Listing, ListRequest, MoveOutcome, Save, Source, Stored } from "../src/store/source.js";
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
 import { heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
@@ -16,6 +16,8 @@ export interface EndpointOptions {
   endpointAuth?: string;
   /** The URL of the list route. Without it, documents cannot be listed or searched. */
   list?: string;
+  /** What else it does: `rename` is `PATCH <url>/<id>` with `{"id": to}`, and `remove` is `DELETE <url>/<id>`. */
+  offers?: ("rename" | "remove")[];
   /** How long each request may take. Default: 15,000. */
   timeoutMs?: number;
 }
@@ -30,6 +32,8 @@ export class EndpointSource implements Source {
   readonly markdown: boolean;
   readonly pollMs = POLL_MS;
   readonly list: Source["list"];
+  readonly rename: Source["rename"];
+  readonly remove: Source["remove"];
   readonly #url: URL;
   readonly #options: EndpointOptions;
   /** The documents whose last PUT was answered with 500, so that it cannot still arrive later. */
@@ -42,6 +46,12 @@ export class EndpointSource implements Source {
     this.key = `endpoint:${this.#url.origin}${this.#url.pathname.replace(/\/$/, "")}${this.#url.search}`;
     const route = options.list === undefined ? undefined : checkServiceUrl("--source-list", options.list);
     this.list = route && ((request: ListRequest): Promise<Listing> => this.#list(route, request));
+    if (options.offers?.includes("rename"))
+      this.rename = (id, to, base): Promise<MoveOutcome> =>
+        this.#move("rename the document", id, base, { method: "PATCH", body: JSON.stringify({ id: to }) });
+    if (options.offers?.includes("remove"))
+      this.remove = (id, base): Promise<MoveOutcome> =>
+        this.#move("delete the document", id, base, { method: "DELETE" });
   }
 
   async load(id: string, known?: Stored): Promise<Stored | null> {
@@ -107,6 +117,23 @@ export class EndpointSource implements Source {
       outcome = (now?.version ?? null) === version ? "unknown" : outcomeOf(intent.proof, now, { fenced: true });
     }
     return record(outcome, now?.version);
+  }
+
+  async #move(
+    action: string,
+    id: string,
+    { version }: Stored,
+    ask: Pick<Ask, "method" | "body">,
+  ): Promise<MoveOutcome> {
+    const headers = version === null ? undefined : { "blok-doc-version": version };
+    const { status } = await this.#ask(action, this.#address(id), { ...ask, headers, maxBytes: SMALL_REPLY }).catch(
+      (error: CoscribeError) =>
+        Promise.reject(NEVER_SENT.test(String(error.details?.reason)) ? notApplied(error) : uncertain(error.message)),
+    );
+    if (status >= 200 && status < 300) return "done";
+    if (status === 409 || status === 412) return status === 409 ? "stale" : "exists";
+    const refusal = failure(action, `it answered ${status}`);
+    throw status < 500 ? notApplied(refusal) : uncertain(refusal.message);
   }
 
   async #list(route: URL, { query = "", cursor = "", limit }: ListRequest): Promise<Listing> {
@@ -182,6 +209,10 @@ function versionIn(json: unknown): string | null {
 
 function failure(action: string, why: string, hint?: string): CoscribeError {
   return new CoscribeError("SOURCE_UNAVAILABLE", `The endpoint failed to ${action}: ${why}.`, { hint });
+}
+
+function notApplied(error: CoscribeError): CoscribeError {
+  return Object.assign(error, { details: { ...error.details, outcome: "not-applied" } });
 }
 
 function uncertain(message: string): CoscribeError {

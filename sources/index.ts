@@ -20,6 +20,7 @@ export function parseSource(spec: string, endpoint: Omit<EndpointOptions, "url">
     return { kind, url: rest, ...endpoint };
   }
   if (endpoint.list !== undefined) throw new UsageError("--source-list needs --source endpoint:<url>.");
+  if (endpoint.offers !== undefined) throw new UsageError("--source-offers needs --source endpoint:<url>.");
   if (kind === "files" && rest) return { kind, dir: rest };
   if (/^postgres(ql)?:/.test(spec)) return parsePostgres("--source", spec);
   throw new UsageError("--source must be files:<folder>, postgres:<url> or endpoint:<url>.", {

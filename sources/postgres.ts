@@ -3,17 +3,21 @@ import type { Described, DialectSigns } from "../src/document/format.js";
 import { checkSize, MAX_DOCUMENT_BYTES } from "../src/document/limits.js";
 import { formatOf, markdownExtension } from "../src/formats/choose-format.js";
 import { Postgres } from "../src/state/postgres/connection.js";
+import { PostgresTrash } from "../src/state/postgres/trash.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import {
   type DocumentStat,
   digestOf,
   type Listing,
   type ListRequest,
+  type MoveOutcome,
   SAMPLE,
   type Save,
   type Source,
   type Stored,
+  type Trash,
 } from "../src/store/source.js";
+import { copyingTrash } from "../src/store/trash.js";
 import { messageOf } from "../src/toolkit/errors.js";
 import { POLL_MS } from "./versioned.js";
 
@@ -30,11 +34,13 @@ export class PostgresSource implements Source {
   readonly markdown: boolean;
   readonly pollMs = POLL_MS;
   readonly db: Postgres;
+  readonly trash: Trash;
   #survey: { mark: string; stamps: DocumentStat[] } | undefined;
 
   private constructor(db: Postgres, id: string, markdown: boolean) {
     this.db = db;
     this.markdown = markdown;
+    this.trash = copyingTrash(this, new PostgresTrash(db));
     // Use the id stored in the database, since instances may reach it by different addresses.
     this.key = `postgres:${id}`;
   }
@@ -86,6 +92,19 @@ export class PostgresSource implements Source {
     ];
     const row = await this.db.get<Written>(base ? update : insert, id, bytes, ...(base ? [base.version] : []));
     return row ? { bytes, ...row } : "stale";
+  }
+
+  async rename(id: string, to: string, base: Stored): Promise<MoveOutcome> {
+    checkId(to);
+    const sql = `UPDATE documents SET id = $2 WHERE id = $1 AND version = $3
+      AND NOT EXISTS (SELECT FROM documents WHERE id = $2)`;
+    if ((await this.db.run(sql, id, to, base.version)) > 0) return "done";
+    return (await this.db.get("SELECT 1 FROM documents WHERE id = $1", to)) ? "exists" : "stale";
+  }
+
+  async remove(id: string, base: Stored): Promise<MoveOutcome> {
+    const removed = await this.db.run("DELETE FROM documents WHERE id = $1 AND version = $2", id, base.version);
+    return removed > 0 ? "done" : "stale";
   }
 
   /** Needed only when the state is in another database. Otherwise a save and its intent commit together. */

@@ -3,8 +3,8 @@ import { WebsocketProvider } from "y-websocket";
 import * as Y from "yjs";
 import { catalogs } from "../src/dialects/index.js";
 import { readRoom } from "../src/room/index.js";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/protocol/frames.js";
-import { addressOf } from "./address.js";
+import { CLOSE, DELETED, LARGE_FRAMES, PROTOCOL_V1, ROOM_FORMAT, STATUS_FRAMES } from "../src/room/protocol/frames.js";
+import { addressOf, fromAddress } from "./address.js";
 import { type ApiError, call } from "./api.js";
 import { me } from "./person.js";
 import { type Control, roomSocket } from "./room-socket.js";
@@ -16,7 +16,7 @@ const RETRY_MS = 1000;
 const FINAL: Record<number, string> = {
   [CLOSE.badDocument]: "This is not a document id.",
   [CLOSE.forbidden]: "You may not open this document.",
-  [CLOSE.moved]: "The document was renamed. Open it from the list, under its new name.",
+  [CLOSE.moved]: "The document was renamed.",
   [CLOSE.tooLarge]: "An edit was larger than the server takes at once, and was not saved.",
 };
 
@@ -188,10 +188,24 @@ export class Connection {
     // Sending the edit again would get the same answer.
     else if (event?.code === CLOSE.policy && event.reason === "invalid-update")
       this.#end("refused", "The server rejected an edit.");
+    else if (event?.code === CLOSE.moved && event.reason === DELETED)
+      this.#end("refused", "The document was deleted. It can be restored from the trash for 30 days.");
+    else if (event?.code === CLOSE.moved) void this.#follow();
     else if (final) this.#end("refused", final);
     else if (event?.code === CLOSE.unavailable && !this.loaded)
       this.#end("refused", "The document could not be loaded. The server's log has the cause.");
     else this.#retry();
+  }
+
+  /** Takes the person to the document's new id, unless they may not read it there or have gone elsewhere. */
+  async #follow(): Promise<void> {
+    this.#end("refused", FINAL[CLOSE.moved]);
+    const found = await call<{ documentId?: string }>("follow", { lineage: this.#lineage }).catch(() => undefined);
+    if (!found?.documentId) return;
+    this.reason = `The document was renamed to ${found.documentId}.`;
+    // Typing that may not have arrived is shown on this page, so the person must leave it by themselves.
+    if (this.unsent.size === 0 && fromAddress("doc") === this.documentId) location.replace(addressOf(found.documentId));
+    else this.#changed?.();
   }
 
   #end(status: Status, reason = ""): void {

@@ -1,7 +1,5 @@
 import { compare } from "../../src/document/compare.js";
-import { getAt } from "../../src/document/json.js";
 import { type Block, newBlockId, type Reader } from "../../src/document/model.js";
-import { isRich, plainText, tidy } from "../../src/document/rich/text.js";
 import { BLOCK_TAG, tagId } from "../../src/markdown/block-tags.js";
 import { contentOf } from "../../src/markdown/source/block-read.js";
 import { isSpelt, referencesOf, type Written } from "../../src/markdown/source/context.js";
@@ -12,7 +10,7 @@ import { writtenBlocks } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { replayChanges } from "../../src/plan/merge/restore.js";
 import type { Spot } from "../../src/plan/place.js";
-import { spellChanges } from "../../src/plan/spell.js";
+import { spellChanges, withTypedSpaces } from "../../src/plan/spell.js";
 
 /** Markdown without its block tags, and the offset that each had in what is left. */
 export interface Untagged {
@@ -122,18 +120,6 @@ function isSame(a: Spelling | undefined, b: Spelling | undefined): boolean {
     !a.opens === !b.opens &&
     fileText(a) === fileText(b)
   );
-}
-
-/** Keeps a space that a person in a room has just typed at the end of the block, which its source does not show. */
-function withTypedSpaces(block: Block, typed: Block | undefined): Block {
-  const [text, had] = [block.data.text, getAt(typed?.data, ["text"])];
-  const spaces =
-    isRich(had) && !had.at(-1)?.marks?.code && !/&#\w+;"/.test(typed?.spelling ?? "")
-      ? / +$/.exec(plainText(had).slice(-100))?.[0]
-      : undefined;
-  return spaces && isRich(text)
-    ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } }
-    : block;
 }
 
 function idsFor(draft: Draft, old: Written[], { blocks }: Scan, tagged: Map<number, string>): string[] {

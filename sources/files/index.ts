@@ -22,6 +22,7 @@ import {
   digestOf,
   type Listing,
   type ListRequest,
+  type MoveOutcome,
   type Save,
   type Source,
   type Stored,
@@ -29,13 +30,12 @@ import {
 import { NotConfiguredError } from "../../src/toolkit/errors.js";
 import { findFiles } from "./find.js";
 import { FolderListing } from "./list.js";
+import { moveFile } from "./move.js";
 import { beside, diskError, locate, nameOf, storedId } from "./paths.js";
-import { hasSettled, originOf, readDocument, stampOf, statIfAny } from "./read.js";
+import { hasSettled, isUnchanged, originOf, readDocument, type StoredFile, stampOf, statIfAny } from "./read.js";
 import { FolderStamps } from "./stamps.js";
+import { FolderTrash } from "./trash.js";
 import { flushFolder, replaceFile, writeTemp } from "./write.js";
-
-/** `trusted` is set when any later change to the file is sure to change its stamp. */
-type StoredFile = Stored & { stats?: BigIntStats; trusted?: boolean };
 
 const ABORTED = ".aborted";
 
@@ -44,6 +44,7 @@ export class FilesSource implements Source {
   readonly key: string;
   readonly root: string;
   readonly markdown: boolean;
+  readonly trash: FolderTrash;
   readonly #listing: FolderListing;
   readonly #stamps: FolderStamps;
 
@@ -58,6 +59,7 @@ export class FilesSource implements Source {
     this.root = realpathSync.native(path);
     this.key = `files:${this.root}`;
     this.markdown = markdown;
+    this.trash = new FolderTrash(this.root);
     this.#listing = new FolderListing(this.root, markdown ? "listed" : "none");
     this.#stamps = new FolderStamps(this.root, markdown ? "listed" : "none");
   }
@@ -126,14 +128,21 @@ export class FilesSource implements Source {
   async lock<T>(id: string, work: () => Promise<T>): Promise<T> {
     try {
       const { path } = this.#locate(id);
-      // A new document's folder is made only by its first save. Until then, lock in the nearest folder that exists.
-      let lock = beside(path, "lock");
-      while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
-        lock = join(dirname(dirname(lock)), basename(lock));
-      return await withFileLock(lock, (takenOver) => (takenOver ? afterTakeover(path, work) : work()));
+      return await withFileLock(this.#lockBeside(path), (takenOver) =>
+        takenOver ? afterTakeover(path, work) : work(),
+      );
     } catch (error) {
       throw diskError(error, "saved");
     }
+  }
+
+  lockOf(id: string): string {
+    return this.#lockBeside(this.#locate(id).path);
+  }
+
+  async rename(id: string, to: string, base: Stored): Promise<MoveOutcome> {
+    const from = join(this.root, nameOf(this.root, id, this.markdown));
+    return moveFile(from, this.#locate(to, !base.json).path, () => isUnchanged(from, base));
   }
 
   async save(id: string, { bytes, base, markdown, intend, withdraw, early }: Save): Promise<Stored | "stale"> {
@@ -210,6 +219,14 @@ export class FilesSource implements Source {
     return this.#listing.sampleSigns(state);
   }
 
+  /** A new document's folder is made only by its first save. Until then, its lock is in the nearest one that exists. */
+  #lockBeside(path: string): string {
+    let lock = beside(path, "lock");
+    while (!existsSync(dirname(lock)) && dirname(lock) !== this.root)
+      lock = join(dirname(dirname(lock)), basename(lock));
+    return lock;
+  }
+
   /** `markdown` says which file a missing document would get. */
   #locate(id: string, markdown = this.markdown): { path: string; json: boolean } {
     const name = nameOf(this.root, id, markdown);
@@ -225,13 +242,6 @@ function notFlushed(cause: Error): CoscribeError {
     hint: "Do not send the batch again, except with the same idempotencyKey.",
     cause,
   });
-}
-
-/** Whether the file still holds `base`. It was read under the lock, so an unchanged stamp is proof enough. */
-function isUnchanged(path: string, base: StoredFile | null): boolean {
-  const stats = statIfAny(path);
-  if (!stats || !base?.stats) return !stats && !base;
-  return stampOf(stats) === stampOf(base.stats) || readDocument(path, base.bytes)?.bytes === base.bytes;
 }
 
 /**

@@ -2,6 +2,10 @@ import { type BigIntStats, closeSync, constants, fstatSync, openSync, readFileSy
 import { badDocument } from "../../src/document/errors.js";
 import { checkSize } from "../../src/document/limits.js";
 import { errorCode } from "../../src/state/file-lock.js";
+import type { Stored } from "../../src/store/source.js";
+
+/** `trusted` is set when any later change to the file is sure to change its stamp. */
+export type StoredFile = Stored & { stats?: BigIntStats; trusted?: boolean };
 
 /** Changes whenever a file is written or replaced, as far as its time stamps can show. */
 export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
@@ -55,4 +59,11 @@ function holds(fd: number, bytes: Buffer): boolean {
     at += length;
   }
   return true;
+}
+
+/** Whether the file still holds `base`. It was read under the lock, so an unchanged stamp is proof enough. */
+export function isUnchanged(path: string, base: StoredFile | null): boolean {
+  const stats = statIfAny(path);
+  if (!stats || !base?.stats) return !stats && !base;
+  return stampOf(stats) === stampOf(base.stats) || readDocument(path, base.bytes)?.bytes === base.bytes;
 }

@@ -41,7 +41,7 @@ export function finalError({ code, status }: Loss): CoscribeError | undefined {
     case CLOSE.badDocument:
       return badDocumentId();
     case CLOSE.moved:
-      return roomReset("The document was renamed, and its room has gone with it.");
+      return roomReset("The document was renamed or deleted, and its room has gone with it.");
     case CLOSE.tooLarge:
       return rejected("oversized-update");
     case CLOSE.invalidUpdate:

@@ -26,9 +26,10 @@ import { Proposals, propose } from "../review/proposals.js";
 import type { Access, DocumentChanges, SourceChanges } from "../review/recent-changes.js";
 import type { ExactFound } from "../search/exact.js";
 import type { Found, Search } from "../search/search.js";
+import { isRetired } from "../state/identity.js";
 import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
-import { type DocumentList, listDocuments } from "../store/listing.js";
+import { type DocumentList, listDocuments, listTrash, type TrashList } from "../store/listing.js";
 import { checkOffered } from "../store/markdown.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore, type Store } from "../store/stored-file.js";
@@ -40,6 +41,9 @@ import type { ChangesetHost } from "./changesets/writer.js";
 import { executeWithEffects } from "./effects.js";
 import { type Address, type Handle, HandleResolver } from "./handle-resolver.js";
 import { KeyClaims } from "./key-claims.js";
+import type { LifecycleHost } from "./lifecycle/lifecycle.js";
+import { type Asked, askedBy } from "./lifecycle/request.js";
+import { warningOfLostAnchors } from "./links/headings.js";
 import { OpenDocuments, type OpenRequest } from "./open-documents.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
@@ -59,6 +63,7 @@ export interface HandlesOptions {
 export interface ExecuteArgs extends Address {
   commands: unknown[];
   create?: boolean;
+  createAs?: Dialect;
   dryRun?: boolean;
   echo?: Echo;
   idempotencyKey?: string;
@@ -126,6 +131,16 @@ export class Handles {
     const list = await listDocuments(this.#options.store, request, this.#resolver.readable(caller, "listing"));
     const live = await this.#documents.liveIds();
     return { ...list, documents: list.documents.map((document) => ({ ...document, live: live.has(document.id) })) };
+  }
+
+  listTrash(caller: Caller, request: ListRequest): Promise<TrashList> {
+    return listTrash(this.#options.store, request, this.#resolver.readable(caller, "listing"));
+  }
+
+  /** The id that a room's document has now, if the caller may read it there. */
+  async idOfRoom(caller: Caller, lineage: string): Promise<string | undefined> {
+    const id = (await this.#options.store.state.rooms.withLineage(lineage))?.documentId;
+    return id && !isRetired(id) && (await isAllowed(this.#options.authorize, caller, id, false)) ? id : undefined;
   }
 
   async search(caller: Caller, query: string, limit: number): Promise<Found> {
@@ -276,7 +291,10 @@ export class Handles {
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
     const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands, args.echo);
-    const onlyCopies = batch.steps.every(({ command }) => command.readOnly || command.sends?.moves === false);
+    const onlyCopies = batch.steps.every(
+      ({ command }) =>
+        command.readOnly || command.sends?.moves === false || (command.name === "doc.duplicate" && !args.propose),
+    );
     const handle = await this.#resolver.resolve(caller, args, !onlyCopies);
     const { documentId, principal } = handle;
     const proposes = batch.writes && !dryRun ? args.propose : undefined;
@@ -286,13 +304,26 @@ export class Handles {
         : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
     const create = handle.creates || args.create === true;
     const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
-    const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+    if (args.createAs && !create)
+      throw new CoscribeError("INVALID_ARGS", "createAs needs create: true.", { path: "/createAs" });
+    const run = (ready: BatchRequest): Promise<Executed> =>
+      warningOfLostAnchors(
+        this.#options.store,
+        this.#resolver.readable(caller, "batch"),
+        { ...ready, createAs: args.createAs },
+        (watched) => this.#run(caller, handle, watched),
+      );
     if (batch.steps.some(({ command }) => command.sends))
       return executeTransfers(this.#changesetHost(caller), request, proposes);
     const whole = (error: unknown): Promise<Executed> =>
       error instanceof ReachedChangeset
         ? revertChangeset(this.#changesetHost(caller), error, request, proposes)
         : Promise.reject(error);
+    const change = batch.steps[0]?.command.lifecycle?.(batch.steps[0].args, documentId);
+    if (change?.action === "rename") {
+      const { renameWithLinks } = await import("./lifecycle/rename.js");
+      return renameWithLinks(this.#changesetHost(caller), request, await this.storedId(change.to), proposes);
+    }
     if (proposes) return propose(this.#options.store, request, proposes.reason, run).catch(whole);
     const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };
     const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request).catch(whole));
@@ -456,10 +487,32 @@ export class Handles {
     };
   }
 
-  #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
-    return this.#resolver.use(caller, handle, request.batch.writes && !request.dryRun, (document) =>
-      document.execute(request),
-    );
+  async #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
+    const { store, rooms } = this.#options;
+    const asked = await askedBy(store, request);
+    if (asked) return this.#changeDocument(caller, handle, request, asked);
+    const writes = request.batch.writes && !request.dryRun;
+    const { documentId, createAs, rehearsal } = request;
+    const creating = createAs && rooms?.kind !== "remote" && (await import("./lifecycle/create-as.js"));
+    const isStored = creating && (await creating.createsStored(store, documentId, createAs, writes && !rehearsal));
+    if (isStored) await this.#documents.leaveRoom(documentId);
+    const chosen = isStored ? { ...handle, mode: "stored" as const } : handle;
+    return this.#resolver.use(caller, chosen, writes, (document) => document.execute(request));
+  }
+
+  async #changeDocument(caller: Caller, handle: Handle, request: BatchRequest, asked: Asked): Promise<Executed> {
+    const host: LifecycleHost = {
+      store: this.#options.store,
+      isRemote: this.#options.rooms?.kind === "remote",
+      authorize: (documentId, write) => this.#checkAccess(caller, documentId, write),
+      revision: () => this.#resolver.use(caller, handle, false, (open) => open.read(({ revision }) => revision)),
+      leave: (documentId) => this.#documents.leaveRoom(documentId),
+    };
+    const result = await (await import("./lifecycle/lifecycle.js")).changeDocument(host, request, asked);
+    const { action, to } = asked.change;
+    if (result.batchId && !result.replayed && caller.session && !asked.reverts && action !== "duplicate")
+      this.#written.add(`${caller.session}:${to ?? handle.documentId}`);
+    return result;
   }
 
   #noteEdit({ session }: Caller, { documentId, batch }: BatchRequest, { batchId, replayed }: Executed): void {

@@ -83,6 +83,11 @@ export class OpenDocuments {
     };
   }
 
+  /** Makes every agent of this process leave a room, whose id no longer names the same document. */
+  async leaveRoom(documentId: string): Promise<void> {
+    for (const [key, request] of this.#joined) if (request.documentId === documentId) await this.#pool.release(key);
+  }
+
   inRooms(): OpenRequest[] {
     return [...this.#joined.values()];
   }

@@ -176,6 +176,8 @@ export class OpenStoredDocument implements OpenDocument {
   async #attempt(loaded: Loaded, request: BatchRequest): Promise<Executed | undefined> {
     const { state } = this.#store;
     const { doc } = loaded;
+    if (!loaded.stored && request.createAs && (request.createAs !== doc.dialect || loaded.head.basis === "guess"))
+      return this.#attempt(this.#blankIn(request.createAs, loaded), request);
     if (loaded.head.gone && request.create) return void (await this.#file.vacate(loaded.head));
     const replayed = await replay(state, request);
     if (replayed) return replayed;
@@ -224,6 +226,11 @@ export class OpenStoredDocument implements OpenDocument {
       return doc;
     });
     return saved && result(this.#file.revisionOf(saved.head), saved.stored?.version);
+  }
+
+  #blankIn(dialect: Dialect, loaded: Loaded): Loaded {
+    const doc = openFile(null, this.#store.catalogs[dialect]);
+    return { ...loaded, doc, head: { ...loaded.head, basis: "context" } };
   }
 
   /**

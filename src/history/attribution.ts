@@ -31,7 +31,7 @@ export function attribute(entries: LoggedEntry[]): AttributedChange[] {
   });
   const unsaved = new Set<LoggedEntry>();
   for (const entry of entries) {
-    if (entry.counter === null) unsaved.add(entry);
+    if (entry.counter === null && !entry.lifecycle) unsaved.add(entry);
     if (entry.counter === null || entry.batch) continue;
     const batches = [...unsaved].filter((batch) => holds(entry, batch));
     if (!entry.writers && batches.length === 0) continue;

@@ -22,20 +22,60 @@ export class ReachedChangeset extends CoscribeError {
 /** The entry that an undo or redo is to take back. */
 export async function entryToRevert(
   state: State,
-  { documentId, owner, ownSession, anyOwner, part }: BatchRequest,
+  request: BatchRequest,
   dialect: Dialect,
   step: "undo" | "redo",
   batchId?: string,
 ): Promise<OwnEntry> {
+  const entry = await entryInScope(state, request, step, batchId);
+  await checkNoChangeset(state, request, entry, batchId);
+  checkRevertible(entry, request, step, batchId);
+  // The engine takes those back before a document is opened. This one came to the id while it was being read.
+  if (entry.lifecycle)
+    throw new CoscribeError("DOCUMENT_CHANGED", "The document has just been moved.", { hint: "Send the batch again." });
+  if (entry.dialect !== dialect) {
+    const blockIds = entry.changes.blocks.slice(0, 50).map(({ id }) => id);
+    throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, {
+      retryable: false,
+      details: { blockIds },
+    });
+  }
+  return entry;
+}
+
+/** The named batch's latest entry, or the caller's next one to undo or redo. */
+export function entryInScope(
+  state: State,
+  { documentId, owner, ownSession }: BatchRequest,
+  step: "undo" | "redo",
+  batchId?: string,
+): Promise<LoggedEntry | undefined> {
   const session = ownSession ? (owner.session ?? undefined) : undefined;
   const scope = { principal: owner.principal, client: owner.client, handle: owner.handle ?? undefined, session };
-  const entry = await (batchId === undefined ? state.nextToRevert(documentId, step, scope) : state.latestOf(batchId));
-  const path = batchId === undefined ? undefined : "/batchId";
+  return batchId === undefined ? state.nextToRevert(documentId, step, scope) : state.latestOf(batchId);
+}
+
+/** Throws `ReachedChangeset` if an undo or redo names a changeset, or has come to a part of one. */
+export async function checkNoChangeset(
+  state: State,
+  { part }: BatchRequest,
+  entry: LoggedEntry | undefined,
+  batchId?: string,
+): Promise<void> {
   if (part === undefined && entry?.batch && isPart(entry.batch.root))
     throw new ReachedChangeset(publicId(entry.batch.root));
+  const changeset = entry || batchId === undefined ? undefined : await state.changeset(batchId);
+  if (changeset && !changeset.proposes) throw new ReachedChangeset(changeset.id);
+}
+
+export function checkRevertible(
+  entry: LoggedEntry | undefined,
+  { documentId, owner, anyOwner }: BatchRequest,
+  step: "undo" | "redo",
+  batchId?: string,
+): asserts entry is OwnEntry {
+  const path = batchId === undefined ? undefined : "/batchId";
   if (!entry?.batch || !entry.changes) {
-    const changeset = batchId === undefined ? undefined : await state.changeset(batchId);
-    if (changeset && !changeset.proposes) throw new ReachedChangeset(changeset.id);
     if (step === "redo") throw new CoscribeError("NOTHING_TO_REDO", "You have no undone batch to redo here.");
     const message =
       batchId === undefined ? "You have no batch to undo here." : `No batch "${batchId}" is in the history.`;
@@ -54,14 +94,6 @@ export async function entryToRevert(
   if (step === "undo" && (entry.kind === "undo" || entry.reverted)) {
     throw new CoscribeError("NOTHING_TO_UNDO", `Batch "${batchId}" is undone already.`, { path });
   }
-  if (entry.dialect !== dialect) {
-    const blockIds = entry.changes.blocks.slice(0, 50).map(({ id }) => id);
-    throw new CoscribeError("CONFLICT", `The document was converted from ${entry.dialect} after that batch.`, {
-      retryable: false,
-      details: { blockIds },
-    });
-  }
-  return entry as OwnEntry;
 }
 
 /** The history entry for a batch that is about to be applied. */

@@ -2,6 +2,7 @@ import { CoscribeError } from "../document/errors.js";
 import { FORMATS } from "../formats/index.js";
 import type { Contributor } from "../plan/version-history.js";
 import { ALL_ROWS, type DiffPage, diffPage } from "../read/diff-page.js";
+import { documentSummary } from "../read/summary.js";
 import { publicId } from "../state/changesets.js";
 import type { Entry, LoggedEntry } from "../state/state.js";
 import { digestOf } from "../store/source.js";
@@ -76,6 +77,7 @@ export async function readLog(
       ...(batch?.restores && { restored: batch.restores }),
       ...(batch?.proposal && { proposedBy: batch.proposal.proposedBy, acceptedBy: batch.proposal.acceptedBy }),
       ...diffPage(changes ?? { page: [], blocks: [] }, store.catalogs[entry.dialect], budget, cursor),
+      ...(entry.lifecycle && { changes: [documentSummary(entry.lifecycle)] }),
       ...(!changes && { unknown: true }),
     };
   };

@@ -41,6 +41,11 @@ export async function planChecked(
 ): Promise<Plan> {
   const { batch, author, expectRevision, baseRevision, signal } = request;
   checkSignal(signal);
+  if (request.createAs && request.createAs !== now.doc.dialect)
+    throw new CoscribeError("CONFLICT", `The document exists, as ${now.doc.dialect} and not ${request.createAs}.`, {
+      path: "/createAs",
+      retryable: false,
+    });
   const named = new Set<string>();
   const checkBase = (ids: Iterable<string>, keys: PageKey[] = []): void => {
     if (baseRevision === undefined) return;
@@ -82,6 +87,7 @@ export async function planChecked(
   // Bypass `warn`, which would name the last command, and drops a warning once there are many.
   if (now.guessed && restsOnDialect(plan.changes, now.catalog, now.doc.size))
     plan.draft.warnings.push({ code: "DIALECT_GUESSED", message: guessedDialect(now.catalog) });
+  request.onChecked?.(plan);
   return plan;
 }
 

@@ -186,8 +186,13 @@ export class OwnedRoom {
   async #poll(): Promise<void> {
     if (this.#queue.size > 0) return;
     await this.#look();
-    if (!this.#paused || this.#ended) return;
-    // `coscribe recover` may have taken a paused room away. Read first, since renewing the lease is a write.
+    // `coscribe recover` may have taken a paused room away.
+    if (this.#paused) await this.checkOwner();
+  }
+
+  /** Resets the room if it has been taken away, as by a rename. It reads first, since renewing the lease is a write. */
+  async checkOwner(): Promise<void> {
+    if (this.#ended) return;
     const status = await this.#store.state.rooms.status(this.#file.id).catch(() => undefined);
     if (status?.owner?.token !== this.#lease.token && !this.#ended) await this.#holds();
   }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { DocumentChange } from "../document/lifecycle.js";
 import type { Evidence } from "../document/merge/texts.js";
 import type { Reader } from "../document/model.js";
 import type { CutPage } from "../read/cut-pages.js";
@@ -103,6 +104,8 @@ export interface Command<Args extends z.ZodObject = z.ZodObject, Prepared = unkn
   effect?(args: z.output<Args>, context: EffectContext): Promise<Prepared>;
   /** Does any other asynchronous work, and `run` gets its result. It runs again each time that the batch is planned. */
   prepare?(args: z.output<Args>, context: PrepareContext): Promise<Prepared>;
+  /** For a command that acts on the whole document: what it asks for. The engine does that, and `run` is not called. */
+  lifecycle?(args: z.output<Args>, documentId: string): DocumentChange;
   /** Changes the draft and returns the command's result. It must not await, and touches nothing else. */
   run(draft: Draft, args: z.output<Args>, prepared: Prepared): object;
 }

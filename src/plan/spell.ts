@@ -1,9 +1,9 @@
 import { textOf } from "../document/catalog.js";
 import { type Changes, isEmpty } from "../document/changes.js";
 import { beyondMarkdown, CoscribeError } from "../document/errors.js";
-import { keysOf } from "../document/json.js";
+import { getAt, keysOf } from "../document/json.js";
 import { type Block, type Reader, sameContent } from "../document/model.js";
-import { plainText, type Rich } from "../document/rich/text.js";
+import { isRich, plainText, type Rich, tidy } from "../document/rich/text.js";
 import { contentOf } from "../markdown/source/block-read.js";
 import { writeBlock } from "../markdown/source/block-write.js";
 import { compose, touchedBy } from "../markdown/source/compose.js";
@@ -98,6 +98,18 @@ function dropIdleSpellings(draft: Draft): void {
     const [old, next] = [before, after].map((spelling) => writeBlock(spellingOf({ spelling }), draft.block(id), file));
     if (before && (allIdle || (old && next && encoded(old) === encoded(next)))) draft.spell(id, before);
   }
+}
+
+/** Keeps a space that a person in a room has just typed at the end of the block, which its source does not show. */
+export function withTypedSpaces(block: Block, typed: Block | undefined): Block {
+  const [text, had] = [block.data.text, getAt(typed?.data, ["text"])];
+  const spaces =
+    isRich(had) && !had.at(-1)?.marks?.code && !/&#\w+;"/.test(typed?.spelling ?? "")
+      ? / +$/.exec(plainText(had).slice(-100))?.[0]
+      : undefined;
+  return spaces && isRich(text)
+    ? { ...block, data: { ...block.data, text: tidy([...text, { text: spaces }]) } }
+    : block;
 }
 
 /** Front matter is that only on the first line, so blocks that were put at the start go below it. */

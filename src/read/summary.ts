@@ -1,6 +1,7 @@
 import type { Catalog } from "../document/catalog.js";
 import type { BlockChange, PageChange } from "../document/changes.js";
 import { canonical, type Json } from "../document/json.js";
+import type { DocumentChange } from "../document/lifecycle.js";
 import { sameContent } from "../document/model.js";
 import type { Respelt } from "../markdown/source/respelt.js";
 import { contentDetails } from "./details/content.js";
@@ -29,6 +30,15 @@ export interface ChangeSummary {
   /** A change that is too long for one row takes `parts` rows. This one is number `part`, from 1. */
   part?: number;
   parts?: number;
+}
+
+/** The row for a change to a whole document. */
+export function documentSummary({ action, id, to }: DocumentChange): ChangeSummary {
+  const row = { blockId: null, type: "document" };
+  if (action === "delete") return { ...row, change: "removed", before: id, also: ["to the trash"] };
+  if (action === "rename") return { ...row, change: "changed", before: id, after: to, also: ["renamed"] };
+  const how = action === "duplicate" ? `a copy of ${id}` : id === to ? "from the trash" : `${id} from the trash`;
+  return { ...row, change: "added", after: to, also: [how] };
 }
 
 type Notes = Pick<ChangeSummary, "also" | "details">;

@@ -1,8 +1,9 @@
 import { OwnedRoom } from "../owned-room/owned-room.js";
-import { CLOSE, Refusal } from "../room/protocol/frames.js";
-import { isRetired } from "../state/identity.js";
+import { CLOSE, DELETED, Refusal } from "../room/protocol/frames.js";
+import { isRetired, retiredKey } from "../state/identity.js";
 import { isStranded } from "../store/room-owner.js";
 import type { Store } from "../store/stored-file.js";
+import { trashedIn } from "../store/trash.js";
 import { messageOf } from "../toolkit/errors.js";
 import type { HandlerContext } from "../toolkit/tool.js";
 import { Room } from "./room.js";
@@ -52,6 +53,7 @@ export class OpenRooms {
   async use<T>(id: string, work: (room: Room) => T | Promise<T>): Promise<T> {
     // If the document was renamed or replaced, this resets its room, so that the newcomer does not join the old one.
     await this.get(id)?.owned.check();
+    await this.get(id)?.owned.checkOwner();
     if (this.#stopped) throw new Refusal(CLOSE.shutdown, "shutting down");
     const slot = this.#slots.get(id) ?? this.#open(id);
     clearTimeout(slot.idle);
@@ -92,18 +94,31 @@ export class OpenRooms {
    */
   async #replace(id: string, slot: Slot, old: Room): Promise<void> {
     this.#evict(id, slot);
-    const now = (await this.#store.state.rooms.withLineage(old.owned.lineage).catch(() => undefined))?.documentId ?? id;
-    if (now !== id && !isRetired(now)) {
-      this.#log("The document was renamed, and its room's edits have gone with it.", { documentId: id, to: now });
-      // Tickets name the old id, so close every socket. Opening the room under the new id writes its edits back.
-      for (const peer of old.peers) peer.close(CLOSE.moved, "the document was renamed");
-      return this.use(now, () => {}).catch(() => {});
-    }
+    if (await this.#follow(id, old)) return;
     const reset = await this.use(id, ({ owned }) => owned.lineage !== old.owned.lineage).catch(() => false);
+    // A rename or a deletion takes the room first, and opening it again has waited for the rest.
+    if (reset && (await this.#follow(id, old))) return;
     for (const peer of old.peers) {
       if (reset) peer.close(CLOSE.reset, "the room was reset");
       else peer.close(CLOSE.unavailable, "the room must be opened again");
     }
+  }
+
+  /** If a room's document was renamed or deleted, closes its sockets with that news and returns true. */
+  async #follow(id: string, { owned, peers }: Room): Promise<boolean> {
+    const now = (await this.#store.state.rooms.withLineage(owned.lineage).catch(() => undefined))?.documentId ?? id;
+    if (now === id) return false;
+    if (isRetired(now)) {
+      const trashed = await trashedIn(this.#store).catch(() => []);
+      if (!trashed.some((item) => retiredKey(item.id, item.token) === now)) return false;
+      for (const peer of peers) peer.close(CLOSE.moved, DELETED);
+      return true;
+    }
+    this.#log("The document was renamed, and its room's edits have gone with it.", { documentId: id, to: now });
+    // Tickets name the old id, so close every socket. Opening the room under the new id writes its edits back.
+    for (const peer of peers) peer.close(CLOSE.moved, "the document was renamed");
+    await this.use(now, () => {}).catch(() => {});
+    return true;
   }
 
   #evict(id: string, slot: Slot): void {

@@ -1,7 +1,7 @@
 import type { Catalog } from "../document/catalog.js";
 import type { Warning } from "../document/errors.js";
 import { CoscribeError } from "../document/errors.js";
-import type { Reader } from "../document/model.js";
+import type { Dialect, Reader } from "../document/model.js";
 import type { Batch } from "../plan/batch.js";
 import type { Plan } from "../plan/plan.js";
 import type { Report } from "../plan/report.js";
@@ -82,6 +82,8 @@ export interface BatchRequest {
   anyOwner?: boolean;
   signal: AbortSignal;
   create: boolean;
+  /** The dialect that a new document gets, and that an existing one must have. */
+  createAs?: Dialect;
   dryRun?: boolean;
   /** Runs every check of a real write, but stops before changing or recording anything. */
   rehearsal?: boolean;
@@ -92,8 +94,10 @@ export interface BatchRequest {
   part?: string;
   /** The proposal that this batch applies. */
   proposal?: NonNullable<Entry["batch"]>["proposal"];
+  /** Called with each plan that has passed its checks, whether or not it is then applied. */
+  onChecked?(plan: Plan): void;
   /** Called for a batch that is planned but not applied, with the document state that it was planned against. */
-  onPlanned?(plan: Plan, basis: Pick<Proposal, "counter" | "live" | "reverts">): void;
+  onPlanned?(plan: Plan, basis: Pick<Proposal, "counter" | "live" | "reverts" | "lifecycle">): void;
 }
 
 export interface Closed {

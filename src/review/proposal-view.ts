@@ -1,5 +1,6 @@
 import type { Catalogs } from "../document/catalog.js";
 import { ALL_ROWS, type DiffBudget, type DiffPage, diffPage } from "../read/diff-page.js";
+import { documentSummary } from "../read/summary.js";
 import { publicId } from "../state/changesets.js";
 import type { Decision, KeptProposal } from "../state/proposals.js";
 
@@ -26,7 +27,7 @@ export const SHOWN = {
 };
 
 export function proposalView(
-  { id, reason, author, owner, time, dialect, decision, changes }: KeptProposal,
+  { id, reason, author, owner, time, dialect, decision, changes, lifecycle }: KeptProposal,
   catalogs: Catalogs,
   budget: DiffBudget,
   cursor?: string,
@@ -40,5 +41,6 @@ export function proposalView(
     time: new Date(time).toISOString(),
     ...(decision && { decidedBy: decision.by, batchId: decision.batchId, note: decision.note }),
     ...diffPage(changes, catalogs[dialect], budget, cursor),
+    ...(lifecycle && { changes: [documentSummary(lifecycle)] }),
   };
 }

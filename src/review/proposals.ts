@@ -2,12 +2,14 @@ import { nanoid } from "nanoid";
 import * as z from "zod";
 import type { BlockState } from "../document/changes.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
+import type { DocumentChange } from "../document/lifecycle.js";
 import { isMarkdown } from "../formats/choose-format.js";
 import { replay } from "../history/history.js";
-import { type Batch, hasEffect, located } from "../plan/batch.js";
-import { defineCommand } from "../plan/command.js";
+import { type Batch, hasEffect, located, type Step } from "../plan/batch.js";
+import { type Command, defineCommand } from "../plan/command.js";
 import { applyProposed, type EarlierChanges } from "../plan/merge/undo.js";
 import { type DiffBudget, diffPage } from "../read/diff-page.js";
+import { documentSummary } from "../read/summary.js";
 import type { Caller } from "../request/access.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
 import { type ChangesetRecord, isPart, partId, publicId } from "../state/changesets.js";
@@ -119,6 +121,14 @@ export async function propose(
   });
 }
 
+/** The step that applies a proposed change to a whole document, or the undo or redo of one. */
+function lifecycleStep(accept: Command, { lifecycle, reverts }: Proposal): Step {
+  const command: Command = reverts
+    ? { ...accept, name: `history.${reverts.step}` }
+    : { ...accept, lifecycle: () => lifecycle as DocumentChange };
+  return { command, args: { batchId: reverts?.batchId }, ref: undefined };
+}
+
 /** Lets people list, accept and reject proposals. No MCP tool reaches this. */
 export class Proposals {
   readonly #store: Store;
@@ -133,7 +143,12 @@ export class Proposals {
     const documentId = await this.#enter(caller, given, false);
     const all = (await this.#store.state.proposals.list(documentId)).filter((one) => this.#isOffered(one));
     const proposals: ProposalView[] = [];
-    for (const proposal of all) proposals.push(await this.#view(caller, proposal, SHOWN.listed));
+    for (const proposal of all) {
+      // A rename may have two parts here. While they wait, the view of its links has the row for the new id too.
+      const twin = all.find(({ id }) => id !== proposal.id && publicId(id) === publicId(proposal.id));
+      if (!twin || !proposal.lifecycle === !proposal.decision)
+        proposals.push(await this.#view(caller, proposal, SHOWN.listed));
+    }
     return { proposals };
   }
 
@@ -189,7 +204,7 @@ export class Proposals {
   }
 
   #acceptance(caller: Caller, proposed: Proposal): Acceptance {
-    const { id, documentId, author, owner, dialect, changes, creates, reverts } = proposed;
+    const { id, documentId, author, owner, dialect, changes, creates, reverts, lifecycle } = proposed;
     const command = defineCommand({
       name: "proposal.accept",
       summary: "Apply a proposal.",
@@ -213,9 +228,16 @@ export class Proposals {
         return {};
       },
     });
-    const batch = { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [] };
+    const step = lifecycle ? lifecycleStep(command, proposed) : { command, args: {}, ref: undefined };
+    const batch = { steps: [step], writes: true, warnings: [] };
     const proposal = { id, proposedBy: author.name, acceptedBy: caller.principal };
-    const request = { author, proposal, create: creates === true, ...(reverts && { owner, anyOwner: true }) };
+    const request = {
+      author,
+      proposal,
+      create: creates === true,
+      createAs: creates ? dialect : undefined,
+      ...(reverts && { owner, anyOwner: true }),
+    };
     return { batch, request };
   }
 
@@ -227,10 +249,11 @@ export class Proposals {
     const record = wanted ? await state.changeset(publicId(proposal.id)) : undefined;
     if (!record) return view;
     const others: ProposalView["others"] = [];
-    for (const { documentId, changes, dialect } of await partsOf(state, record)) {
-      if (documentId === proposal.documentId || isRetired(documentId) || !(await this.#mayRead(caller, documentId)))
-        continue;
-      others.push({ documentId, ...(whole && diffPage(changes, catalogs[dialect], budget)) });
+    for (const { id, documentId, changes, dialect, lifecycle } of await partsOf(state, record)) {
+      if (id === proposal.id || isRetired(documentId) || !(await this.#mayRead(caller, documentId))) continue;
+      if (lifecycle) view.changes.unshift(documentSummary(lifecycle));
+      else if (documentId !== proposal.documentId)
+        others.push({ documentId, ...(whole && diffPage(changes, catalogs[dialect], budget)) });
     }
     return others.length > 0 ? { ...view, others } : view;
   }
@@ -264,7 +287,7 @@ export class Proposals {
     const { proposals } = this.#store.state;
     const proposal =
       (await proposals.get(documentId, id)) ??
-      (await proposals.list(documentId)).find((one) => publicId(one.id) === id);
+      (await proposals.list(documentId)).findLast((one) => publicId(one.id) === id);
     if (proposal && this.#isOffered(proposal)) return proposal;
     throw new CoscribeError(
       "PROPOSAL_NOT_FOUND",

@@ -28,8 +28,8 @@ export const MAX_CANDIDATES = 20;
 const RETIRED = /^\\retired [\w-]{10} /;
 
 /** A new key for the state of a document whose id is being given to another. */
-export function retiredKey(id: string): string {
-  return `\\retired ${nanoid(10)} ${id}`;
+export function retiredKey(id: string, token = nanoid(10)): string {
+  return `\\retired ${token} ${id}`;
 }
 
 export function isRetired(key: string): boolean {

@@ -1,4 +1,5 @@
 import type { Changes } from "../document/changes.js";
+import type { DocumentChange } from "../document/lifecycle.js";
 import type { Dialect } from "../document/model.js";
 import type { Owner, Retry } from "./records.js";
 
@@ -14,6 +15,8 @@ export interface Proposal {
   reason?: string;
   dialect: Dialect;
   changes: Changes;
+  /** What it does to the document as a whole. */
+  lifecycle?: DocumentChange;
   /** The document did not exist, so accepting creates it. */
   creates?: boolean;
   /** The stored revision, or the room, that it was planned against. Older proposals have neither. */

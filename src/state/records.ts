@@ -1,6 +1,7 @@
 import type { Changes } from "../document/changes.js";
 import type { Footprint } from "../document/chars.js";
 import type { DialectBasis, Pins } from "../document/format.js";
+import type { DocumentChange } from "../document/lifecycle.js";
 import type { Dialect } from "../document/model.js";
 
 /** Whose batch an entry is. `session` names the stdio process that wrote it. */
@@ -30,6 +31,11 @@ export interface Entry {
   live?: { lineage: string; stateVector?: string; operation?: string; footprint?: Footprint };
   /** For a room's write-back: whose updates it holds. */
   writers?: RoomWriter[];
+  /**
+   * For a batch that acted on the whole document. `content` is a hash of what it held then, and `trashed` the time under
+   * which a deleted one is in the trash. `ofCopy` is set when the entry is in the original's history, but about a copy.
+   */
+  lifecycle?: DocumentChange & { content: string; trashed?: number; ofCopy?: true };
   batch?: {
     id: string;
     /** The edit that this undoes or redoes; its own id for an edit. */

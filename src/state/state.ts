@@ -1,4 +1,5 @@
 import type { DialectSigns } from "../document/format.js";
+import type { Trashed } from "../document/lifecycle.js";
 import type { BytePatch } from "../document/patch.js";
 import type { CutPage } from "../read/cut-pages.js";
 import type { ApprovalStore } from "../toolkit/safety/approval.js";
@@ -10,6 +11,7 @@ import type { ProposalStore } from "./proposals.js";
 import type { Entry, Head, LoggedEntry, Owner, Retry, RetryKey } from "./records.js";
 import type { RoomStore } from "./rooms.js";
 import type { SearchIndex } from "./search.js";
+import type { TrashCopies } from "./trash.js";
 
 export type { Entry, Head, LoggedEntry, Owner, Retry, RetryKey };
 
@@ -20,6 +22,7 @@ export const RETENTION = {
   handleMs: 7 * DAY_MS,
   retryMs: DAY_MS,
   historyMs: 30 * DAY_MS,
+  trashMs: 30 * DAY_MS,
   entriesPerDocument: 1000,
   bytesPerDocument: 64 * 1024 * 1024,
   proposalsPerDocument: 100,
@@ -50,6 +53,19 @@ export interface Intent {
   entry: Entry;
   patch: BytePatch;
   retry?: Retry;
+  /** For a copy: the entry for the original's history. */
+  original?: { documentId: string; entry: Entry };
+  /** Set when the document is moved, and not saved. `head` and `patch` then mean nothing. */
+  move?: Move;
+}
+
+/** A document's move between two keys of the state. Each is an id, or the retired key of a document in the trash. */
+export interface Move {
+  from: string;
+  to: string;
+  trashed?: Trashed;
+  /** The key whose history gets the entry. */
+  loggedIn: string;
 }
 
 export type SaveOutcome = "applied" | "aborted" | "unknown";
@@ -87,6 +103,7 @@ export interface State {
   readonly search: SearchIndex;
   readonly proposals: ProposalStore;
   readonly feed: FeedStore;
+  readonly trash: TrashCopies;
   /** Approvals that work across instances. Only a state that several instances share has these. */
   readonly approvals?: ApprovalStore;
 
@@ -105,6 +122,11 @@ export interface State {
   beginSave(id: string, expected: Head, intent: Intent): Promise<boolean>;
   /** Closes an intent. Does nothing when someone else has closed it already. */
   endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void>;
+  /**
+   * Closes a move's intent under both its keys, unless someone else has. If it was `applied`, retires whatever state the
+   * new key has, moves the document's there, and records the entry. The idempotency key then holds under both.
+   */
+  endMove(intent: Intent & { move: Move }, applied: boolean): Promise<void>;
 
   /** The entries from the one that led to `counter` onward, oldest first. */
   entriesFrom(id: string, counter: number): Promise<LoggedEntry[]>;

@@ -1,7 +1,9 @@
 import { CoscribeError } from "../document/errors.js";
 import { EMBED, shorten } from "../document/rich/text.js";
-import type { DocumentStat, Listing, ListRequest } from "./source.js";
+import { formatOf } from "../formats/choose-format.js";
+import type { DocumentStat, Listing, ListRequest, Stored } from "./source.js";
 import type { Store } from "./stored-file.js";
+import { trashedIn, trashOf } from "./trash.js";
 
 export interface DocumentList {
   documents: { id: string; title: string | null; live: boolean }[];
@@ -11,6 +13,10 @@ export interface DocumentList {
   /** Files that look like documents and are not, each with the reason. */
   skipped?: { id: string; reason: string }[];
   moreSkipped?: number;
+}
+
+export interface TrashList extends Pick<DocumentList, "nextCursor" | "supported"> {
+  documents: { id: string; title: string | null; deletedAt: string }[];
 }
 
 export type Allowed = (id: string) => Promise<boolean>;
@@ -37,6 +43,39 @@ export async function listDocuments(
   }
   const all = await page(store, { cursor: cursor?.slice(1), limit }, allowed);
   return { ...all, nextCursor: all.nextCursor && UNMATCHED + all.nextCursor, queryMatched: false };
+}
+
+/** One page of the deleted documents that `allowed` lets through, newest first. */
+export async function listTrash(
+  store: Store,
+  { query = "", cursor, limit }: ListRequest,
+  allowed: Allowed | undefined,
+): Promise<TrashList> {
+  const [trash, all] = [trashOf(store), await trashedIn(store)];
+  const fits = (text: string | null): boolean => !!text?.toLowerCase().includes(query.toLowerCase());
+  const documents: TrashList["documents"] = [];
+  let last = "";
+  for (const item of all) {
+    const place = `${item.deletedAt}.${item.token}`;
+    if ((cursor && place >= cursor) || (allowed && !(await allowed(item.id)))) continue;
+    const { id, deletedAt } = item;
+    const stored = await trash?.load(item);
+    const title = stored ? titleOf(id, stored) : null;
+    if (!fits(id) && !fits(title)) continue;
+    if (documents.length === limit) return { documents, nextCursor: last, supported: true };
+    documents.push({ id, title, deletedAt: new Date(deletedAt).toISOString() });
+    last = place;
+  }
+  return { documents, nextCursor: null, supported: trash !== undefined };
+}
+
+function titleOf(id: string, stored: Stored): string | null {
+  try {
+    return shownTitle(formatOf(id, stored).describe(stored.bytes).title);
+  } catch {
+    // Someone has changed the file in the trash. Restoring it reports what is wrong.
+    return null;
+  }
 }
 
 /** Every document of the source, or undefined if it cannot list them. `between` runs before each page. */

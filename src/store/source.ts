@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { DialectSigns } from "../document/format.js";
+import type { Trashed } from "../document/lifecycle.js";
 import type { Held } from "../formats/choose-format.js";
 import type { Intent, SaveOutcome, State } from "../state/state.js";
 
@@ -33,6 +34,25 @@ export interface Save {
    * take the missing proof for a finished save.
    */
   withdraw?(): Promise<void>;
+}
+
+/** `stale` means that the document has changed since it was read, and `exists` that the new id is taken. */
+export type MoveOutcome = "done" | "stale" | "exists";
+
+/** Where deleted documents wait. */
+export interface Trash {
+  list(): Promise<Trashed[]>;
+  load(item: Trashed): Promise<Stored | null>;
+  /** Takes the document out of the source, unless it has changed since `base`. */
+  put(item: Trashed, base: Stored): Promise<MoveOutcome>;
+  /** Puts it back under the id `to`, unless that is taken. */
+  restore(item: Trashed, to: string): Promise<MoveOutcome>;
+  /** Whether a `put` that was cut off has happened. */
+  wasPut(item: Trashed): Promise<boolean>;
+  /** Whether a `restore` that was cut off has happened. If so, the trash no longer has the document afterwards. */
+  wasRestored(item: Trashed, to: string): Promise<boolean>;
+  /** Deletes it for good. */
+  drop(item: Trashed): Promise<void>;
 }
 
 export interface ListRequest {
@@ -87,6 +107,8 @@ export interface Source {
   watch?(id: string, listener: () => void): (() => void) | undefined;
   /** Keeps other writers out while `work` runs. Without it, the state's lock is used. */
   lock?<T>(id: string, work: () => Promise<T>): Promise<T>;
+  /** Names the lock of an id, where two ids may share one. */
+  lockOf?(id: string): string;
   /** Saves, unless the document has changed since `base`. If it throws after `intend`, `settle` decides the outcome. */
   save(id: string, save: Save): Promise<Stored | "stale">;
   /** Finds out whether an interrupted save happened, makes sure that it cannot happen later, then calls `record`. */
@@ -95,6 +117,12 @@ export interface Source {
     intent: Intent,
     record: (outcome: SaveOutcome, version?: string | null) => Promise<void>,
   ): Promise<void>;
+  /** Gives a document an id that is free, unless the document has changed since `base`. */
+  rename?(id: string, to: string, base: Stored): Promise<MoveOutcome>;
+  /** Deletes a document, unless it has changed since `base`. The state keeps the copy for the trash. */
+  remove?(id: string, base: Stored): Promise<MoveOutcome>;
+  /** A trash of the source's own. It is used in place of `remove`. */
+  readonly trash?: Trash;
   list?(request: ListRequest, state: State): Promise<Listing>;
   /** Whether two ids are one document, as through a link. */
   isSame?(a: string, b: string): boolean;

@@ -16,6 +16,7 @@ import { isRetired, type Known, retiredKey } from "../state/identity.js";
 import type { Entry, Head, Intent, Retry, SaveOutcome, State } from "../state/state.js";
 import { isCopy, isReplaced, lastKnown, predecessorOf, wasSaved } from "./identity.js";
 import { checkFormatKept, formatIn } from "./markdown.js";
+import { settleMove } from "./move.js";
 import { outsideDetail } from "./outside-detail.js";
 import { digestOf, type Source, type Stored } from "./source.js";
 
@@ -51,6 +52,7 @@ export interface Commit {
   patch: BytePatch;
   entry: Entry;
   pins?: Pins;
+  original?: Intent["original"];
   /** Builds the result to store under the batch's idempotency key, given the new revision. */
   retry?(revision: string): Retry;
 }
@@ -107,7 +109,7 @@ export class StoredFile {
   /** Call it under the lock. Returns undefined, with nothing written, if the document changed first. */
   async save(
     base: Loaded,
-    { bytes, patch, entry, pins, retry }: Commit,
+    { bytes, patch, entry, pins, retry, original }: Commit,
     commit: () => DocumentFile,
   ): Promise<Loaded | undefined> {
     const { source, state, atomically } = this.#store;
@@ -119,7 +121,15 @@ export class StoredFile {
       const digest = digestOf(bytes);
       const [{ dialect }, basis] = [entry, basisAfter(base, entry)];
       const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect, basis, pins };
-      const announced = { token: nanoid(10), proof, head, entry, patch, retry: retry?.(this.revisionOf(head)) };
+      const announced = {
+        token: nanoid(10),
+        proof,
+        head,
+        entry,
+        patch,
+        retry: retry?.(this.revisionOf(head)),
+        original,
+      };
       if (await state.beginSave(this.id, base.head, announced)) intent = announced;
       return intent !== undefined;
     };
@@ -152,6 +162,10 @@ export class StoredFile {
   }
 
   async #settle(intent: Intent): Promise<void> {
+    if (intent.move) {
+      this.generation++;
+      return settleMove(this.#store, intent, intent.move);
+    }
     const { source, state } = this.#store;
     const record = (outcome: SaveOutcome, version: string | null = null): Promise<void> =>
       state.endSave(this.id, withVersion(intent, version), outcome);

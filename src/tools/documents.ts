@@ -20,12 +20,14 @@ export function documentTools({ prefix }: Surface): Tool<Engine>[] {
       query: query.describe("Part of an id or title"),
       cursor: z.string().optional().describe("From the last result"),
       limit: z.number().int().min(1).max(100).default(25).describe("The most to list"),
+      trash: z.boolean().optional().describe("List deleted ones"),
     }),
     positional: ["query"],
     paginate: { items: "documents", cursor: "cursor", next: "nextCursor", limit: "limit", joined: wholeList },
     examples: [{ description: "Documents about the garden", args: { query: "garden" } }],
     ...reading,
-    handler: async (args, ctx) => (await ctx.handles()).list(ctx.caller(ctx), args),
+    handler: async ({ trash, ...args }, ctx) =>
+      (await ctx.handles())[trash ? "listTrash" : "list"](ctx.caller(ctx), args),
   });
 
   const open = defineTool({

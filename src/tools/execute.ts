@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { MAX_DOCUMENTS } from "../document/limits.js";
+import { DIALECTS } from "../document/model.js";
 import type { ChangesetResult, Executed } from "../request/open-document.js";
 import { EXIT, type ToolError, UsageError } from "../toolkit/errors.js";
 import { type JsonSchema, toJsonSchema } from "../toolkit/schema.js";
@@ -85,6 +86,7 @@ export function executeTools(surface: Surface): Tool<Engine>[] {
         .optional()
         .describe(DOCUMENTS),
       create: z.boolean().optional().describe("Make the document if it is missing"),
+      createAs: z.enum(DIALECTS).optional().describe("Its dialect"),
       ...retrying,
       echo: z.enum(["rows", "ids"]).optional().describe("ids: a short reply, and a diff in a dry run"),
       baseRevision: z.string().optional().describe("STALE if a touched block changed since"),

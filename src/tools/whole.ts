@@ -3,7 +3,7 @@ import type { RowsView, View } from "../read/view.js";
 import type { DocumentList } from "../store/listing.js";
 
 /** The pages of a listing as one, with every page's skipped files. */
-export function wholeList(whole: DocumentList, pages: DocumentList[]): DocumentList {
+export function wholeList<List extends Omit<DocumentList, "documents">>(whole: List, pages: List[]): List {
   const skipped = new Map(pages.flatMap((page) => page.skipped ?? []).map((file) => [file.id, file]));
   const more = pages.reduce((sum, page) => sum + (page.moreSkipped ?? 0), 0);
   return {

@@ -45,7 +45,9 @@ const REFUSED = /^doc\.set(Title|Icon|Cover)$|^table\.(mergeCells|splitCell|styl
 
 /** What the other parts check with Blok's and Editor.js's own types. */
 export function inMarkdownFile({ open, edit, refuse, ask }: Kit) {
-  const commands = commandsWith({}).filter(({ name }) => /^(doc|block|text|markdown|table|section)\./.test(name));
+  const commands = commandsWith({}).filter(
+    ({ name, lifecycle }) => !lifecycle && /^(doc|block|text|markdown|table|section)\./.test(name),
+  );
 
   test.each(commands.filter(({ name }) => !REFUSED.test(name)))(
     "the example of $name runs",

@@ -506,15 +506,28 @@ describeInBrowser("the page", () => {
     expect([await page.getByRole("alert").count(), page.problems]).toEqual([0, []]);
   });
 
-  test("says that its document was renamed, and the typing is in the new file", async () => {
+  test("goes to its document's new name, and the typing is in the new file", async () => {
     const { docs, page, type } = await start();
     const one = agent(docs);
     await type("!");
     await eventually(async () => expect((await one.content("d")).blocks[0].text).toBe("Sow peas early!"));
     renameSync(docs.path("d"), docs.path("archive"));
-    await page.getByRole("alert").getByText("The document was renamed").waitFor();
+    // A page that has no receipt for its typing yet stays, and gives the name.
+    await eventually(async () =>
+      expect(page.url() + (await page.getByRole("alert").allInnerTexts())).toMatch(/doc=archive|renamed to archive/),
+    );
     await holds(docs, "archive", ["Sow peas early!", "Water at dawn"]);
     expect(existsSync(join(docs.dir, "d.json"))).toBe(false);
+  });
+
+  test("follows an agent's rename, and tells of a deletion", async () => {
+    const { docs, page } = await start();
+    const one = agent(docs);
+    await one.run("d", [{ name: "doc.rename", args: { to: "old/d" } }]);
+    await page.waitForURL(/doc=old%2Fd/);
+    await connection(page, "live");
+    await one.run("old/d", [{ name: "doc.delete" }]);
+    await page.getByRole("alert").getByText("The document was deleted. It can be restored").waitFor();
   });
 
   test("does not bring its old blocks into a new document of the same id", async () => {
@@ -537,7 +550,6 @@ describeInBrowser("the page", () => {
     await page.keyboard.type("!");
     renameSync(docs.path("d"), docs.path("archive"));
     server.child.kill("SIGCONT");
-    await page.getByRole("alert").getByText("The document was renamed").waitFor();
     const shown = page.getByLabel("Unsaved text");
     await eventually(async () =>
       expect((await shown.count()) > 0 ? await shown.inputValue() : textsIn(docs.json("archive"))[0]).toBe(

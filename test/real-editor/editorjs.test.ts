@@ -189,7 +189,9 @@ describeInBrowser("in the real Editor.js", () => {
 
     test("survives the example of every command", async () => {
       const uploads = { dir: folder().dir, url: "https://example.com/files" };
-      const writers = commandsWith({}).filter(({ name, readOnly }) => !readOnly && !name.startsWith("history."));
+      const writers = commandsWith({}).filter(
+        ({ name, readOnly, lifecycle }) => !readOnly && !lifecycle && !name.startsWith("history."),
+      );
       const batches = writers.map(({ name, example }) => [command(name, OWN_EXAMPLES[name] ?? example)]);
       const accepted = (await judgeEach(batches, { uploads })).map(([{ name }]) => name);
       const ofBlok = /^(database|column_list|tabs|page|audio|video)\.|^doc\.set|^image\.(?!setSource|upload)/;

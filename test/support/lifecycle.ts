@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Dialect } from "../../src/document/model.js";
 import { cli } from "./cli.js";
 import { command, type Folder, type Loose, p } from "./folder.js";
@@ -22,6 +23,13 @@ export function textsIn({ blocks }: Loose): string[] {
   return blocks.map(({ data: { text } }: Loose) =>
     typeof text === "string" ? text : text.map((run: Loose) => run.text).join(""),
   );
+}
+
+/** The text of each file under a folder by its path, in order, without hidden ones. */
+export function filesIn(dir: string): Record<string, string> {
+  const names = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter((name) => !/(^|\/)\./.test(name));
+  const files = names.sort().filter((name) => statSync(join(dir, name)).isFile());
+  return Object.fromEntries(files.map((name) => [name, readFileSync(join(dir, name), "utf8")]));
 }
 
 export const add = (markdown: string) => [command("markdown.insert", { markdown })];

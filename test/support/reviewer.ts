@@ -2,8 +2,8 @@ import { onTestFinished } from "vitest";
 import { createEngine } from "../../app/engine.js";
 import type { Folder } from "./folder.js";
 
-/** A person who decides on the proposals of the document `doc`. */
-export async function reviewer(place: Folder, options = {}) {
+/** A person who decides on the proposals of one document. */
+export async function reviewer(place: Folder, options = {}, documentId = "doc") {
   const engine = await createEngine(
     { source: { kind: "files", dir: place.dir }, dataDir: place.dataDir, ...options },
     {},
@@ -18,9 +18,9 @@ export async function reviewer(place: Folder, options = {}) {
     signal: new AbortController().signal,
   };
   return {
-    list: () => proposals.list(caller, "doc"),
+    list: () => proposals.list(caller, documentId),
     waiting: () => proposals.waiting(caller),
-    accept: (id: string) => proposals.accept(caller, "doc", id),
-    reject: (id: string) => proposals.reject(caller, "doc", id),
+    accept: (id: string) => proposals.accept(caller, documentId, id),
+    reject: (id: string) => proposals.reject(caller, documentId, id),
   };
 }

@@ -37,6 +37,11 @@ export async function entriesOf(
       throw new CoscribeError("INVALID_ARGS", "match takes only commands. Name the document instead.", { path });
     try {
       const batch = parseBatch(commands, known, echo);
+      const whole = batch.steps.find(({ command }) => command.lifecycle)?.command.name;
+      if (whole)
+        throw new CoscribeError("INVALID_ARGS", `${whole} needs a call of its own, with documentId.`, {
+          path: "/commands",
+        });
       entries.push({ documentId: documentId && (await storedIdIn(source, documentId)), match, batch, request, path });
     } catch (error) {
       if (!(error instanceof CoscribeError)) throw error;

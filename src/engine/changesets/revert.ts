@@ -31,12 +31,16 @@ export async function revertChangeset(
   const step = batch.steps[0]?.command.name === "history.redo" ? "redo" : "undo";
   const rootId = (await state.changeset(changesetId))?.root ?? changesetId;
   const load = async (): Promise<ChangesetRecord> => (await state.changeset(rootId)) ?? Promise.reject(forgotten());
-  const partOf = ({ documentId, batchId }: Target): Part =>
+  const partOf = ({ documentId, batchId }: Target, index: number, all: Target[]): Part =>
     documentId === asked.documentId
       ? {
           documentId,
           batch: { ...revertingBatch(step, batchId), echo: batch.echo },
-          request: { owner, expectRevision, baseRevision },
+          // The first part in a document changes its revision.
+          request: {
+            owner,
+            ...(all.findIndex((one) => one.documentId === documentId) === index && { expectRevision, baseRevision }),
+          },
         }
       : { documentId, batch: revertingBatch(step, batchId), unnamed: true };
 
@@ -63,12 +67,14 @@ async function targetsOf(
   if (step === "redo" && root.status !== "done")
     throw new CoscribeError("NOTHING_TO_REDO", "That changeset was never finished. Send it again.");
   const targets: Target[] = [];
+  const renames: Target[] = [];
   let isHere = root.unchanged?.includes(asked.documentId) === true;
   for (const index of root.written ?? root.documents.keys()) {
     const batchId = partId(root.id, index);
     if (!root.written) await settle(host, root.documents[index] as string, batchId);
     const entry = await host.store.state.latestOf(batchId);
     isHere ||= (entry?.documentId ?? root.documents[index]) === asked.documentId;
+    isHere ||= entry?.lifecycle !== undefined && [entry.lifecycle.id, entry.lifecycle.to].includes(asked.documentId);
     if (!entry?.batch) {
       if (root.written) throw forgotten();
       continue;
@@ -78,10 +84,12 @@ async function targetsOf(
     if (entry.reverted || (entry.kind === "undo") !== (step === "redo")) continue;
     if (isRetired(entry.documentId)) throw forgotten();
     if (!(await host.mayRead(entry.documentId))) throw notAllAllowed();
-    targets.push({ documentId: entry.documentId, batchId });
+    (entry.lifecycle ? renames : targets).push({ documentId: entry.documentId, batchId });
   }
   if (!isHere) throw new CoscribeError("UNDO_OTHER_DOCUMENT", "That batch was written to other documents.");
-  if (targets.length > 0) return step === "undo" ? targets.reverse() : targets;
+  // A rename always comes last, since the other parts name the document by the id that it has now.
+  const all = [...(step === "undo" ? targets.reverse() : targets), ...renames];
+  if (all.length > 0) return all;
   throw new CoscribeError(step === "undo" ? "NOTHING_TO_UNDO" : "NOTHING_TO_REDO", `That batch is ${step}ne already.`);
 }
 

@@ -186,11 +186,13 @@ async function writeParts(
 ): Promise<Written> {
   // Once a part is written, cancelling must not stop the others.
   const { signal } = new AbortController();
-  const byDocument = new Map(parts.map((part) => [part.documentId, part]));
+  // A rename has two parts in one document: its own links, then the new id.
+  const byDocument = new Map<string, Part[]>();
+  for (const part of parts) byDocument.set(part.documentId, [...(byDocument.get(part.documentId) ?? []), part]);
   const written: number[] = [];
   let checked = !resumed || propose !== undefined;
   for (const [index, documentId] of record.documents.entries()) {
-    const [id, part] = [partId(record.id, index), byDocument.get(documentId)];
+    const [id, part] = [partId(record.id, index), byDocument.get(documentId)?.shift() ?? movedProposal(parts[index])];
     const retry = partKey(documentId, id);
     let result: Executed;
     try {
@@ -214,6 +216,11 @@ async function writeParts(
   }
   await host.store.state.putChangeset({ ...record, status: "done", written, kept: keptWhenDone(record) });
   return { id: written.length > 0 ? record.id : undefined, results };
+}
+
+/** A proposal's parts keep their order, but follow a document that their own acceptance has renamed. */
+function movedProposal(part: Part | undefined): Part | undefined {
+  return part?.request?.proposal && part;
 }
 
 /** A keyed changeset is planned again if its answer was lost, so it keeps what that needs. */
@@ -302,11 +309,11 @@ export function revertingBatch(step: "undo" | "redo", id: string): Batch {
   const command = defineCommand({
     name: `history.${step}`,
     summary: "Take back a part of a changeset.",
-    args: z.object({}),
+    args: z.object({ batchId: z.string() }),
     alone: true,
     unbudgeted: true,
     prepare: (_args, context) => context.takeBack(step, id),
     run: (draft, _args, earlier) => takeBack(draft, earlier),
   });
-  return { steps: [{ command, args: {}, ref: undefined }], writes: true, warnings: [], echo: "ids" };
+  return { steps: [{ command, args: { batchId: id }, ref: undefined }], writes: true, warnings: [], echo: "ids" };
 }

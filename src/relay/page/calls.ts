@@ -71,6 +71,9 @@ export function pageCalls(options: CallOptions): Map<string, Call> {
           documentId: doc,
         };
       }),
+      follow: call({ lineage: id }, async ({ lineage }, caller) => ({
+        documentId: await handles.idOfRoom(caller, lineage),
+      })),
       activity: call({ documentId, limit: z.number().int().min(1).max(200), seen: id.optional() }, (args, caller) =>
         nextActivity(handles, caller, args),
       ),

@@ -35,6 +35,9 @@ export const CLOSE = {
   journalFull: 4507,
 } as const;
 
+/** The reason that comes with `CLOSE.moved` when the document has gone to the trash. */
+export const DELETED = "the document was deleted";
+
 /** Ends one socket with a close code. The message is the close reason, so it must fit in 123 bytes. */
 export class Refusal extends Error {
   readonly code: number;

@@ -58,7 +58,7 @@ export class PostgresProposals implements ProposalStore {
   }
 
   async waiting(): Promise<Waiting[]> {
-    const sql = `SELECT document AS "documentId", count(*) AS pending FROM proposals
+    const sql = `SELECT document AS "documentId", count(DISTINCT split_part(id, '.', 1)) AS pending FROM proposals
       WHERE decided IS NULL AND time > $1 GROUP BY document ORDER BY min(seq)`;
     return this.#db.all<Waiting>(sql, oldest());
   }

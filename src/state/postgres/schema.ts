@@ -131,6 +131,9 @@ export const MIGRATIONS = [
   -- What ties batches or proposals in several documents together.
   CREATE TABLE changesets (id text PRIMARY KEY, time bigint NOT NULL, body text NOT NULL);
 
+  -- Deleted documents. "body" says which, as JSON.
+  CREATE TABLE trash (token text PRIMARY KEY, body text NOT NULL, bytes bytea NOT NULL);
+
   -- Where Markdown reads were cut, so that one page is not written back as the whole.
   CREATE TABLE cut_pages (
     principal text, document text, body text, time bigint NOT NULL, PRIMARY KEY (principal, document, body)

@@ -3,12 +3,14 @@ import type { CutPage } from "../../read/cut-pages.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
 import type { ApprovalStore } from "../../toolkit/safety/approval.js";
 import type { ChangesetRecord } from "../changesets.js";
+import { retiredKey } from "../identity.js";
 import {
   type Entry,
   type HandleRecord,
   type Head,
   type Intent,
   type LoggedEntry,
+  type Move,
   RETENTION,
   type Retry,
   type RetryKey,
@@ -26,6 +28,7 @@ import { PostgresLive } from "./live.js";
 import { PostgresProposals } from "./proposals.js";
 import { PostgresRooms } from "./rooms.js";
 import { PostgresSearch } from "./search.js";
+import { PostgresTrash } from "./trash.js";
 
 const SWEEP_MS = 60 * 60 * 1000;
 
@@ -39,6 +42,7 @@ export class PostgresState implements State {
   readonly search: PostgresSearch;
   readonly proposals: PostgresProposals;
   readonly feed: PostgresFeed;
+  readonly trash: PostgresTrash;
   readonly approvals: ApprovalStore;
   readonly #db: Postgres;
   #sweptAt = 0;
@@ -53,6 +57,7 @@ export class PostgresState implements State {
     this.search = new PostgresSearch(db);
     this.proposals = new PostgresProposals(db);
     this.feed = new PostgresFeed(db);
+    this.trash = new PostgresTrash(db);
     this.approvals = {
       key: Buffer.from(settings.get("approvals") ?? ""),
       use: async (nonce): Promise<boolean> =>
@@ -151,7 +156,7 @@ export class PostgresState implements State {
     );
   }
 
-  endSave(id: string, { token, head, entry, patch, retry }: Intent, outcome: SaveOutcome): Promise<void> {
+  endSave(id: string, { token, head, entry, patch, retry, original }: Intent, outcome: SaveOutcome): Promise<void> {
     const db = this.#db;
     const close = "UPDATE heads SET token = NULL, intent = NULL, touched_at = $3";
     const [move, open] = [
@@ -166,8 +171,27 @@ export class PostgresState implements State {
       if ((await db.run(close + (moved.length > 0 ? move : "") + open, id, token, Date.now(), ...moved)) === 0) return;
       if (outcome === "aborted") return;
       if (outcome === "applied") await append(db, id, entry, head, patch);
+      if (outcome === "applied" && original) await append(db, original.documentId, original.entry);
       if (entry.kind === "outside") await this.rooms.saved(id, head.digest);
       if (retry) await putRetry(db, outcome === "applied" ? retry : { ...retry, result: null });
+    });
+  }
+
+  endMove({ token, move, entry, retry }: Intent & { move: Move }, applied: boolean): Promise<void> {
+    const [db, { from, to, loggedIn }] = [this.#db, move];
+    const moveIfAny = async (id: string, key: string): Promise<void> => {
+      const { head } = await this.document(id);
+      if (head) await this.identities.move(id, key, head);
+    };
+    return db.transaction(async () => {
+      const close = "UPDATE heads SET token = NULL, intent = NULL WHERE id IN ($1, $2) AND token = $3";
+      if ((await db.run(close, from, to, token)) === 0 || !applied) return;
+      await moveIfAny(to, retiredKey(to));
+      await moveIfAny(from, to);
+      const proposal = entry.batch?.proposal?.id;
+      if (proposal) await db.run("UPDATE proposals SET document = $1 WHERE id = $2", loggedIn, proposal);
+      await append(db, loggedIn, entry);
+      if (retry) for (const documentId of [retry.documentId, to]) await putRetry(db, { ...retry, documentId });
     });
   }
 

@@ -44,20 +44,23 @@ export class SqliteIdentities implements Identities {
     ];
   }
 
-  async move(from: string, to: string, { counter, digest }: Head): Promise<boolean> {
+  async move(from: string, to: string, expected: Head): Promise<boolean> {
+    return this.#db.transaction(() => this.moveNow(from, to, expected), true);
+  }
+
+  /** Call it inside a transaction. */
+  moveNow(from: string, to: string, { counter, digest }: Head): boolean {
     const db = this.#db;
-    return db.transaction(() => {
-      if (db.get("SELECT 1 FROM documents WHERE id = ?", to)) return false;
-      const gone = JSON.stringify({ gone: isRetired(to) || null });
-      const sql = `UPDATE documents SET id = ?4, head = json_patch(head, ?5), touched_at = ?6 WHERE ${IDLE_AT}`;
-      if (db.run(sql, from, counter, digest, to, gone, Date.now()) === 0) return false;
-      // A remote room leaves rows under an id that has no head.
-      for (const table of ["retries", "revisions", "sightings"]) db.run(`DELETE FROM ${table} WHERE document = ?`, to);
-      for (const table of TABLES) db.run(`UPDATE OR REPLACE ${table} SET document = ? WHERE document = ?`, to, from);
-      db.run("DELETE FROM handles WHERE body ->> 'documentId' = ? AND NOT body ->> 'creates'", from);
-      db.run("UPDATE rooms SET owner = NULL WHERE document = ?", to);
-      db.announce();
-      return true;
-    }, true);
+    if (db.get("SELECT 1 FROM documents WHERE id = ?", to)) return false;
+    const gone = JSON.stringify({ gone: isRetired(to) || null });
+    const sql = `UPDATE documents SET id = ?4, head = json_patch(head, ?5), touched_at = ?6 WHERE ${IDLE_AT}`;
+    if (db.run(sql, from, counter, digest, to, gone, Date.now()) === 0) return false;
+    // A remote room leaves rows under an id that has no head.
+    for (const table of ["retries", "revisions", "sightings"]) db.run(`DELETE FROM ${table} WHERE document = ?`, to);
+    for (const table of TABLES) db.run(`UPDATE OR REPLACE ${table} SET document = ? WHERE document = ?`, to, from);
+    db.run("DELETE FROM handles WHERE body ->> 'documentId' = ? AND NOT body ->> 'creates'", from);
+    db.run("UPDATE rooms SET owner = NULL WHERE document = ?", to);
+    db.announce();
+    return true;
   }
 }

@@ -57,8 +57,8 @@ export class SqliteProposals implements ProposalStore {
   }
 
   async waiting(): Promise<Waiting[]> {
-    const sql = `SELECT document AS "documentId", count(*) AS pending FROM proposals
-      WHERE decided IS NULL AND time > ? GROUP BY document ORDER BY min(seq)`;
+    const sql = `SELECT document AS "documentId", count(DISTINCT substr(id, 1, instr(id || '.', '.') - 1)) AS pending
+      FROM proposals WHERE decided IS NULL AND time > ? GROUP BY document ORDER BY min(seq)`;
     return this.#db.all<Waiting>(sql, oldest());
   }
 

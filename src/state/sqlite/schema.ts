@@ -73,8 +73,9 @@ export const MIGRATIONS = [
     seq INTEGER PRIMARY KEY, document TEXT NOT NULL, revision TEXT NOT NULL, parent TEXT,
     time INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (document, revision)
   );`,
-  // Adds indexes to find a renamed document, the reason that a room is paused, a room's pins, changesets, and where Markdown reads
-  // were cut. Clears summaries and the search index, which may hold other editors' files and lack the prose of plugins.
+  // Adds indexes to find a renamed document, the reason that a room is paused, a room's pins, changesets, the trash,
+  // and where Markdown reads were cut. Clears summaries and the search index, which may hold other editors' files and
+  // lack the prose of plugins.
   `
   CREATE INDEX documents_by_digest ON documents (head ->> 'digest');
   CREATE INDEX documents_by_origin ON documents (head ->> 'origin');
@@ -90,5 +91,6 @@ export const MIGRATIONS = [
   CREATE TABLE cut_pages (
     principal TEXT NOT NULL, document TEXT NOT NULL, body TEXT NOT NULL, time INTEGER NOT NULL,
     PRIMARY KEY (principal, document, body)
-  );`,
+  );
+  CREATE TABLE trash (token TEXT PRIMARY KEY, body TEXT NOT NULL, bytes BLOB NOT NULL);`,
 ];

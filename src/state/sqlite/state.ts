@@ -4,7 +4,7 @@ import type { CutPage } from "../../read/cut-pages.js";
 import { type ChangesetRecord, isPart } from "../changesets.js";
 import type { FeedStore } from "../feed.js";
 import { withFileLock } from "../file-lock.js";
-import type { Identities } from "../identity.js";
+import { retiredKey } from "../identity.js";
 import type { LiveState } from "../live.js";
 import { shortHash } from "../location.js";
 import type { SearchIndex } from "../search.js";
@@ -14,6 +14,7 @@ import {
   type Head,
   type Intent,
   type LoggedEntry,
+  type Move,
   mostCounted,
   RETENTION,
   type Retry,
@@ -31,9 +32,11 @@ import { type SharedWrites, SqliteLive } from "./live.js";
 import { SqliteProposals } from "./proposals.js";
 import { SqliteRooms } from "./rooms.js";
 import { SqliteSearch } from "./search.js";
+import { SqliteTrash } from "./trash.js";
 
 const IN_SCOPE = `document = ?1 AND principal = ?2 AND client = ?3
   AND (?4 IS NULL OR handle = ?4) AND (?5 IS NULL OR session = ?5)`;
+const NO_REVISION = { counter: null, tag: null };
 const SWEEP_MS = 60 * 60 * 1000;
 // Only an entry this large trims the history at once. Others wait for the next snapshot, to keep saves cheap.
 const TRIM_AT_ONCE = 16 * 1024;
@@ -41,12 +44,13 @@ const TRIM_AT_ONCE = 16 * 1024;
 /** One source's state, in one SQLite file. */
 export class SqliteState implements State {
   readonly epoch: string;
-  readonly identities: Identities;
+  readonly identities: SqliteIdentities;
   readonly live: LiveState;
   readonly rooms: SqliteRooms;
   readonly search: SearchIndex;
   readonly proposals: SqliteProposals;
   readonly feed: FeedStore;
+  readonly trash: SqliteTrash;
   readonly #db: Database;
   readonly #prefix: string;
 
@@ -55,7 +59,7 @@ export class SqliteState implements State {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
     const shared: SharedWrites = {
-      append: (id, entry): void => this.#append(id, entry, { counter: null, tag: null }),
+      append: (id, entry): void => this.#append(id, entry, NO_REVISION),
       trim: (id): void => this.#trim(id),
       retry: (key): Retry | undefined => this.#retry(key),
       putRetry: (retry): void => this.#putRetry(retry),
@@ -66,6 +70,7 @@ export class SqliteState implements State {
     this.feed = new SqliteFeed(this.#db);
     this.rooms = new SqliteRooms(this.#db);
     this.search = new SqliteSearch(this.#db);
+    this.trash = new SqliteTrash(this.#db);
     this.epoch = this.#setting("epoch") ?? "";
     if (sourceKey && !this.#setting("source"))
       this.#db.run("INSERT OR IGNORE INTO settings VALUES ('source', ?)", sourceKey);
@@ -127,11 +132,31 @@ export class SqliteState implements State {
       if (!head) return;
       this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
       if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
+      if (outcome === "applied" && intent.original)
+        this.#append(intent.original.documentId, intent.original.entry, NO_REVISION);
       // An `unknown` write-back counts as done: its temp file is gone, so it was renamed, though perhaps edited since.
       if (outcome !== "aborted" && intent.entry.kind === "outside") this.rooms.saved(id, intent.head.digest);
       if (intent.retry && outcome !== "aborted") {
         this.#putRetry(outcome === "applied" ? intent.retry : { ...intent.retry, result: null });
       }
+    });
+  }
+
+  async endMove({ token, move, entry, retry }: Intent & { move: Move }, applied: boolean): Promise<void> {
+    const { from, to, loggedIn } = move;
+    const moveIfAny = (id: string, key: string): void => {
+      const { head } = this.#document(id);
+      if (head) this.identities.moveNow(id, key, head);
+    };
+    this.#db.transaction(() => {
+      const close = "UPDATE documents SET intent = NULL WHERE id IN (?, ?) AND intent ->> 'token' = ?";
+      if (this.#db.run(close, from, to, token) === 0 || !applied) return;
+      moveIfAny(to, retiredKey(to));
+      moveIfAny(from, to);
+      const proposal = entry.batch?.proposal?.id;
+      if (proposal) this.#db.run("UPDATE proposals SET document = ? WHERE id = ?", loggedIn, proposal);
+      this.#append(loggedIn, entry, NO_REVISION);
+      if (retry) for (const documentId of [retry.documentId, to]) this.#putRetry({ ...retry, documentId });
     });
   }
 

@@ -30,6 +30,14 @@ export async function endpointHost(documents: Record<string, object> = {}) {
     }
     const id = decodeURIComponent(pathname.slice("/docs/".length));
     if (method === "GET") return host.onGet ? host.onGet(response) : reply(200, rows.get(id) ?? null);
+    if (method !== "PUT") {
+      const [row, to] = [rows.get(id), method === "PATCH" ? JSON.parse(body.toString()).id : undefined];
+      if (!row || headers["blok-doc-version"] !== row.version) return reply(409, {});
+      if (rows.has(to)) return reply(412, {});
+      rows.delete(id);
+      if (to !== undefined) rows.set(to, row);
+      return reply(200, {});
+    }
     host.lastBody = body.toString();
     const store = (): [number, object] => {
       if (headers["blok-doc-version"] !== rows.get(id)?.version) return [409, {}];

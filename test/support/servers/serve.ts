@@ -64,7 +64,7 @@ export async function serveInProcess(docs: Folder, options: ServerOptions = {}) 
   );
   const claim = claimSource(prefix);
   const server = await startRelay({ store, secret: SECRET, log() {} });
-  claim.announce({ pid: process.pid, url: server.url, key: SECRET, secretGiven: true });
+  claim.announce({ pid: process.pid, url: server.url, key: SECRET, secretGiven: true, markdown: options.markdown });
   let stopped: Promise<void> | undefined;
   const stop = () => {
     stopped ??= server.close().finally(() => {
