@@ -5,7 +5,8 @@ import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import type { Json } from "../src/document/json.js";
 import type { PageKey } from "../src/document/model.js";
 import { nearestText, type Span } from "../src/document/rich/find.js";
-import { excerpt, plainText, shorten } from "../src/document/rich/text.js";
+import { embeddedTexts } from "../src/document/rich/html-source.js";
+import { EMBED, excerpt, plainText, shorten } from "../src/document/rich/text.js";
 import { STEPS } from "../src/plan/budget.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
@@ -77,6 +78,10 @@ const find = defineCommand({
         const edit =
           field.kind === "rich" ? undefined : (draft.catalog.of(block)?.guarded?.[field.name] ?? "text.replace");
         search(text, (span) => note(() => ({ ...named, field: field.name, ...hit(text, span), edit })));
+        for (const { at, text: inner } of text.includes(EMBED) ? embeddedTexts(textOf(block, field)) : []) {
+          const where = { start: at, end: at + 1, edit: "markdown.edit" };
+          search(inner, (span) => note(() => ({ ...named, field: field.name, ...hit(inner, span), ...where })));
+        }
         if (count === 0) searched.push(text);
       }
     }

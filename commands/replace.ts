@@ -2,12 +2,14 @@ import * as z from "zod";
 import { textOf } from "../src/document/catalog.js";
 import { type Field, storedAt } from "../src/document/field.js";
 import { getAt } from "../src/document/json.js";
+import { deltaBetween } from "../src/document/merge/edits.js";
 import type { Block } from "../src/document/model.js";
+import { addressesIn } from "../src/document/rich/addresses.js";
 import type { Search, Span } from "../src/document/rich/find.js";
 import { escapeText } from "../src/document/rich/html-read.js";
-import { isEvidentlyHtml, shownText } from "../src/document/rich/html-source.js";
+import { embeddedTexts, isEvidentlyHtml, shownText } from "../src/document/rich/html-source.js";
 import { type RichInput, richInput } from "../src/document/rich/schema.js";
-import { Cursor, type Delta, EMBED, plainText, type Rich } from "../src/document/rich/text.js";
+import { applyDelta, Cursor, type Delta, EMBED, plainText, type Rich, toRich } from "../src/document/rich/text.js";
 import { defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
 import { matchesIn, searchFor, sourceSearch, writeText } from "../src/plan/text.js";
@@ -35,8 +37,6 @@ interface Skip {
 }
 
 const MAX_SKIPS = 20;
-/** A web or mail address that is written out in a text. */
-const ADDRESS = /\b(?:https?:\/\/|www\.)[^\s<>"'`\uFFFC]*[\w/]|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/gi;
 /** A search for something like this is meant for addresses too. */
 const PART_OF_ADDRESS = /\w[./@]\w|:\/\//;
 
@@ -78,7 +78,12 @@ class Replacement {
       const text = plainText(rich);
       if (catalog.of(block)?.guarded?.[field.name]) this.#skip(block, field.name, "guarded", this.#found(text));
       else if (holdsHtml(block, field, text)) this.#inSource(block, field, rich);
-      else this.#inText(block, field, rich);
+      else if (field.kind === "rich" && !this.#draft.rules.isMarkdown)
+        this.#inText(block, field, this.#inEmbeds(block, field, rich));
+      else {
+        for (const { embed } of rich) if (embed?.html) this.#skip(block, field.name, "markup", this.#found(embed.html));
+        this.#inText(block, field, rich);
+      }
     }
     for (const field of catalog.settings(block))
       this.#skip(block, field.name, "setting", this.#found(String(storedAt(block, field))));
@@ -99,14 +104,13 @@ class Replacement {
   }
 
   #inText(block: Block, field: Field, rich: Rich): void {
-    for (const { embed } of rich) if (embed?.html) this.#skip(block, field.name, "markup", this.#found(embed.html));
     if (this.#meansAddresses) {
       for (const href of new Set(rich.map(({ marks }) => getAt(marks, ["link", "href"]))))
         if (typeof href === "string") this.#skip(block, field.name, "address", this.#found(href));
     }
     const cursor = new Cursor(rich);
     let read = 0;
-    const matches = this.#bySource?.(block, field) ?? this.#matches(block, field, plainText(rich));
+    const matches = this.#bySource?.(block, field) ?? this.#matches(block, field, rich);
     const syntax = matches.length > 0 ? (this.#draft.rules.syntaxIn?.(plainText(rich), block.type) ?? []) : [];
     let next = 0;
     const spans = matches.filter(({ start, end }) => {
@@ -137,35 +141,57 @@ class Replacement {
     this.#count += spans.length;
   }
 
-  /** Replaces in a plain field that holds HTML, such as a raw block's, and there only in the text that it shows. */
+  /** Replaces in the text that a field's HTML embeds show, such as a `<div>`'s. Returns the field's new text. */
+  #inEmbeds(block: Block, field: Field, rich: Rich): Rich {
+    const next = rich.map((segment) => {
+      const html = segment.embed?.html;
+      if (!html) return segment;
+      const shown = this.#found(embeddedTexts([segment])[0]?.text ?? "");
+      if (this.#args.skip?.includes("code") && /<(code|pre)[\s>]/i.test(html)) {
+        this.#skip(block, field.name, "code", shown);
+        return segment;
+      }
+      // A match that has a tag inside it is left alone.
+      this.#skip(block, field.name, "markup", shown - this.#found(shownText(html).text));
+      const delta = this.#inHtml(block, field, html);
+      if (delta.length === 0) return segment;
+      return { ...segment, embed: { html: plainText(applyDelta(toRich(html), delta)) } };
+    });
+    if (next.every((segment, index) => segment === rich[index])) return rich;
+    writeText(this.#draft, { block: this.#draft.block(block.id), field, rich, spans: [] }, deltaBetween(rich, next));
+    return next;
+  }
+
+  /** Replaces in a plain field that holds HTML, such as a raw block's. */
   #inSource(block: Block, field: Field, rich: Rich): void {
-    const html = plainText(rich);
+    const delta = this.#inHtml(block, field, plainText(rich));
+    if (delta.length > 0) writeText(this.#draft, { block: this.#draft.block(block.id), field, rich, spans: [] }, delta);
+  }
+
+  /** The edit of some HTML's source that replaces only in the text that it shows. */
+  #inHtml(block: Block, field: Field, html: string): Delta {
     const { text, origin } = shownText(html);
     const source = ({ start, end }: Span): Span => ({ start: origin[start] ?? 0, end: origin[end] ?? 0 });
     for (const { index } of text.matchAll(new RegExp(EMBED, "g")))
       this.#skip(block, field.name, "markup", this.#found(html.slice(origin[index], origin[index + 1])));
-    const spans = this.#args.find.includes(EMBED) ? [] : this.#matches(block, field, text).map(source);
-    if (spans.length === 0) return;
+    const spans = this.#args.find.includes(EMBED) ? [] : this.#matches(block, field, toRich(text)).map(source);
     const insert = { text: escapeText(this.#plainInput()) };
     this.#draft.budget?.checkRoom(spans.length * insert.text.length);
-    const delta = spans.flatMap(({ start, end }, index): Delta => {
+    this.#count += spans.length;
+    return spans.flatMap(({ start, end }, index): Delta => {
       const kept = start - (spans[index - 1]?.end ?? 0);
       return [...(kept > 0 ? [{ retain: kept }] : []), ...(insert.text ? [{ insert }] : []), { delete: end - start }];
     });
-    writeText(this.#draft, { block: this.#draft.block(block.id), field, rich, spans }, delta);
-    this.#count += spans.length;
   }
 
   /** The matches that have the right accents, and are not inside an address. */
-  #matches(block: Block, field: Field, text: string): Span[] {
+  #matches(block: Block, field: Field, rich: Rich): Span[] {
+    const text = plainText(rich);
     const spans = matchesIn(this.#draft, this.#strict, text);
     const mayDiffer = !this.#args.matchCase && /[^\0-\x7f]/.test(this.#args.find + text);
     if (mayDiffer) this.#skip(block, field.name, "accents", this.#found(text) - spans.length);
     if (spans.length === 0 || this.#meansAddresses) return spans;
-    const addresses = Array.from(text.matchAll(ADDRESS), ({ 0: { length }, index }) => ({
-      start: index,
-      end: index + length,
-    }));
+    const addresses = addressesIn(rich);
     let next = 0;
     const outside = spans.filter(({ start, end }) => {
       while ((addresses[next]?.end ?? Number.POSITIVE_INFINITY) <= start) next++;

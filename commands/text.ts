@@ -4,7 +4,7 @@ import { equal } from "../src/document/json.js";
 import { deltaBetween } from "../src/document/merge/edits.js";
 import { acceptMarks, acceptRich, type Destination, MARK_NAMES } from "../src/document/rich/accept.js";
 import type { Span } from "../src/document/rich/find.js";
-import { reword } from "../src/document/rich/replace.js";
+import { lostMarks, reword } from "../src/document/rich/replace.js";
 import { marksInput, type RichInput, richInput } from "../src/document/rich/schema.js";
 import {
   Cursor,
@@ -178,8 +178,16 @@ export function replaceSpans(
     );
   }
   const rich = accept(draft, target, input, "/with");
-  const change = (old: Rich): Delta =>
-    deltaBetween(old, typeof input === "string" ? reword(old, plainText(rich), { inherit, searched }) : rich);
+  const change = (old: Rich): Delta => {
+    if (typeof input !== "string") return deltaBetween(old, rich);
+    const next = reword(old, plainText(rich), { inherit, searched });
+    const lost = inherit && input !== "" ? lostMarks(old, next) : [];
+    if (lost.length > 0) {
+      const message = `The new words lack a mark that some of the old ones had: ${lost.join(", ")}. text.format sets it.`;
+      draft.warn("FORMATTING_LOST", message, { blockId: target.block.id, field: target.field.name });
+    }
+    return deltaBetween(old, next);
+  };
   return editSpans(draft, target, oncePerLook(change));
 }
 

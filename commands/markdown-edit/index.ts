@@ -129,7 +129,8 @@ function editedInput(draft: Draft, view: string, stretches: Span[], find: string
   const attempt = (dropped: string[]): [Input, string[]] => {
     const markdown = splice(view, tags, stretches, { find, with: replacement, dropped: new Set(dropped) });
     refuseOmissions(view, markdown);
-    const input = readTagged(draft, markdown);
+    // Tags that were only carried over do not keep apart the lines that the edit joins.
+    const input = readTagged(draft, markdown, taggedIds(replacement).length === 0);
     const [parsed, written] = [parsedIds(input), new Set(taggedIds(markdown))];
     return [input, tags.map(({ id }) => id).filter((id) => written.has(id) && !parsed.has(id))];
   };

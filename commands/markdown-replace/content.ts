@@ -25,6 +25,13 @@ export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | u
     editPluginTexts(draft, id, parts);
     return;
   }
+  const [first, ...captions] = parts;
+  if (first?.[0].type === "quote" && first[1] && first[1].type !== "quote" && captions.length > 0) {
+    // The caption has become a block of its own, so the conversion must not carry it along.
+    draft.update(id, { data: { ...draft.block(id).data, caption: [] } });
+    editContent(draft, id, [first]);
+    return;
+  }
   // Each field is removed from this list once matched, so fields with equal text are matched in order.
   const unshown = placesOf(draft, id);
   for (const [index, [old, now]] of parts.entries()) {
@@ -47,9 +54,9 @@ export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | u
       const options = old.type === "image" && now.type === "image" ? editPictureTexts(draft, id, old, now) : now;
       if (keyOf(old) !== keyOf(options)) editOptions(draft, draft.block(id), old, options);
       if (equal(from, textIn(now))) continue;
-      const [first] = direct ? placesOf(draft, id) : [];
+      const [main] = direct ? placesOf(draft, id) : [];
       const places = own ? [own] : (old.tags ?? []).flatMap((shown) => placesOf(draft, shown));
-      if (first) editField(draft, first, from, textIn(now));
+      if (main) editField(draft, main, from, textIn(now));
       else if (!editShared(draft, places, from, textIn(now)))
         throw beyondMarkdown(id, `that part of a ${block.type} block`, commandsFor(block));
     }

@@ -11,6 +11,7 @@ import { markOf, plainText, type Rich, slice, tidy } from "../../src/document/ri
 import { fitRich } from "../../src/markdown/input/fit.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { takesMarks, writeText } from "../../src/plan/text.js";
+import { withRevisedMarks } from "./attributes.js";
 import { beyondMarkdown } from "./parts.js";
 
 /** A text field of a block. */
@@ -33,11 +34,18 @@ export function textAt(draft: Draft, { id, field }: Place): Rich {
  */
 export function merged(draft: Draft, block: Block, now: Rich, from: Rich, to: Rich): Rich {
   if (equal(from, to) || equal(to, now)) return now;
-  const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, to)];
+  const { rich, allowed } = withRevisedMarks(draft, block.id, now, from, to);
+  const [old, wanted] = [withLinksOf(now, from), withLinksOf(now, rich)];
   const parts: Part[] = [];
   const result = equal(old, now) ? wanted : mergeText(old, wanted, now, "undo", noteInto(parts, block.id));
   const { catalog, warn } = draft;
-  const field = { rules: catalog.rulesOf(block), warn, path: "", existing: now, inlineTools: catalog.inlineTools };
+  const field = {
+    rules: catalog.rulesOf(block),
+    warn,
+    path: "",
+    existing: [...now, ...allowed],
+    inlineTools: catalog.inlineTools,
+  };
   return acceptRich(fitRich(parts.some(isUnmade) ? wanted : result, field) as RichInput, field);
 }
 

@@ -6,6 +6,7 @@ import { sourcePieces } from "../../src/markdown/source/view.js";
 import { pieces } from "../../src/markdown/view.js";
 import { refuseCutPage } from "../../src/markdown/write-back/cut-pages.js";
 import { refuseOmissions } from "../../src/markdown/write-back/omissions.js";
+import { refuseOpenFence } from "../../src/markdown/write-back/open-fences.js";
 import { deleteBlock } from "../../src/plan/arrange.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { findSpot, type Spot } from "../../src/plan/place.js";
@@ -14,7 +15,7 @@ import { type CutPage, pageSpans } from "../../src/read/cut-pages.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
 import { replaceSource } from "../markdown-source/index.js";
 import { Arrangement } from "./arrange.js";
-import { Losses } from "./losses.js";
+import { Losses, refuseBrokenTable } from "./losses.js";
 import { type Match, matchScope, ownerOf, readInput } from "./match.js";
 import { flatten, targetOf } from "./parts.js";
 import { checkPluginOrder, editNotes } from "./plugins.js";
@@ -33,6 +34,7 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope, pa
     const input = readInput(draft, markdown, scope.section === undefined && typeof scope.rootId !== "string");
     let match = matchScope(draft, ids, input);
     refuseOmissions(match.markdown, markdown);
+    refuseOpenFence(match.markdown, markdown, (id) => draft.get(id) !== undefined);
     if (pages.length > 0) {
       const view = [...pieces(draft, draft.catalog, ids)];
       refuseCutPage(view.map(({ text }) => text).join(""), markdown, pageSpans(view, pages));
@@ -55,6 +57,7 @@ function replaceInFile(draft: Draft, markdown: string, scope: Scope, pages: CutP
   const view = [...sourcePieces(draft, scopeIds(draft, scope), 0, true)];
   const source = view.map(({ text }) => text).join("");
   refuseOmissions(source, markdown);
+  refuseOpenFence(source, markdown, (id) => draft.get(id) !== undefined);
   refuseCutPage(source, markdown, pageSpans(view, pages));
   const losses = new Losses(draft);
   losses.count(...replaceSource(draft, markdown, scope));
@@ -86,6 +89,7 @@ export function writeBack(draft: Draft, match: Match, parentId: string | null, l
   const known = new Set(blocks.map(({ id }) => id));
   const holders = [...arrangement.added, ...blocks.filter(({ type }) => type === "table").map(({ id }) => id)];
   const cells = holders.flatMap((id) => (draft.get(id)?.type === "table" ? draft.children(id) : []));
+  refuseBrokenTable(draft, blocks, arrangement.added);
   losses.count(blocks, [...arrangement.added, ...cells.filter((id) => !known.has(id))]);
   return keptIds;
 }

@@ -1,8 +1,9 @@
 import { type Item, readItems } from "../../src/dialects/convert/editorjs-lists.js";
 import { textOf } from "../../src/document/catalog.js";
+import { CoscribeError } from "../../src/document/errors.js";
 import { canonical, type Json } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
-import { plainText, shorten } from "../../src/document/rich/text.js";
+import { isRich, plainText, shorten } from "../../src/document/rich/text.js";
 import { headingLevel } from "../../src/document/sections.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { holdsItems } from "./match.js";
@@ -80,7 +81,27 @@ export class Losses {
   }
 }
 
-function rowsOf({ type, data }: Block): Json[][] {
+/** Refuses a write-back that has turned rows of a table into a paragraph of bars. The arguments are as for `count`. */
+export function refuseBrokenTable(draft: Draft, before: Block[], addedIds: string[]): void {
+  const table = before.find((block) => rowsOf(block).length > rowsOf(draft.get(block.id) ?? { data: {} }).length);
+  if (!table) return;
+  const changedIds = before.flatMap((block) => (draft.get(block.id) === block ? [] : [block.id]));
+  const isRows = (block: Block | undefined): boolean =>
+    block?.type === "paragraph" &&
+    isRich(block.data.text) &&
+    /^\|.*\|$|---:? ?\||\| ?:?---/s.test(plainText(block.data.text));
+  if (![...changedIds, ...addedIds].some((id) => isRows(draft.get(id)))) return;
+  throw new CoscribeError(
+    "INVALID_ARGS",
+    `Rows of table "${table.id}" would become a paragraph, so nothing was applied.`,
+    {
+      hint: "A table needs as many cells in its line of dashes as in its heading row, and no blank line between its rows.",
+      details: { reason: "broken-table", blockId: table.id },
+    },
+  );
+}
+
+function rowsOf({ type, data }: Pick<Block, "data"> & { type?: string }): Json[][] {
   return type === "table" && Array.isArray(data.content) ? (data.content as Json[][]) : [];
 }
 

@@ -64,9 +64,12 @@ export function readInput(draft: Draft, markdown: string, isWhole: boolean): Inp
 }
 
 /** Parses Markdown that is known to be a part of a tagged read. */
-export function readTagged(draft: Draft, markdown: string): Input {
+export function readTagged(draft: Draft, markdown: string, joinsLines = false): Input {
   const losses: string[] = [];
-  const edited = parseMarkdown(markdown, (_, message) => losses.push(message), inputOptions(draft, draft.catalog));
+  const edited = parseMarkdown(markdown, (_, message) => losses.push(message), {
+    ...inputOptions(draft, draft.catalog),
+    joinsLines,
+  });
   return { edited, tagged: true, fences: true, notation: true, losses };
 }
 
@@ -116,7 +119,8 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
     if (!block || old.type === now.type) return block !== undefined;
     // An Editor.js list is one block of many items, so a single item cannot be converted to or from another type.
     if (holdsItems(draft, block) || (draft.rules.lists === "items" && now.type === "list")) return false;
-    const alone = parts.get(block.id)?.length === 1 && old.tags?.length === 1;
+    const own = parts.get(block.id) ?? [];
+    const alone = (own.length === 1 || (block.type === "quote" && own[0] === old)) && old.tags?.length === 1;
     return (
       alone && isExpressible(block, draft.catalog) && [block, old, now].every(({ type }) => CONVERTIBLE.test(type))
     );
@@ -136,7 +140,18 @@ export function matchScope(draft: Draft, ids: readonly string[], input: Input): 
   const likeness = { key: (node: Parsed): string => keys.get(node) ?? "", text: wordsIn, compatible, replaces };
   pairFamilies(base, edited, likeness, pairs);
   pairUp(before, after, likeness, pairs);
+  freeCaptions(draft, parts, pairs);
   return { scope: new Set(ids), markdown, base, edited, pairs, parts, notes };
+}
+
+/** Unpairs the caption of each quote that is one no longer, so that it becomes the paragraph that it reads as. */
+function freeCaptions(draft: Draft, parts: Map<string, Parsed[]>, pairs: Map<Parsed, Parsed>): void {
+  const quotes = new Set([...pairs].flatMap(([now, old]) => (now.type === "quote" ? [old] : [])));
+  for (const [now, old] of pairs) {
+    const [first = old] = parts.get(ownerOf(old)) ?? [];
+    const isCaption = first !== old && first.type === "quote" && draft.get(ownerOf(old))?.type === "quote";
+    if (isCaption && parts.get(ownerOf(old))?.includes(old) && !quotes.has(first)) pairs.delete(now);
+  }
 }
 
 function pairByTag(

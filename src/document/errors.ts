@@ -62,7 +62,9 @@ export const WARNINGS = {
   DIALECT_GUESSED: "Nothing shows which editor the document is for, and what was written depends on the guess.",
   EDITOR_LOSS: "It was stored, but the editor that the document is for may not show it, or may drop it when it saves.",
   EMPTY_ROOM: "The room was empty, and its server cannot tell an empty document from a misspelt id.",
-  FOOTNOTE_UNMARKED: "An edit removed the marker of a footnote, whose note is still in the block's tunes.",
+  FOOTNOTE_UNMARKED:
+    "An edit removed or reordered the markers of footnotes, and left their notes in the block's tunes.",
+  FORMATTING_LOST: "Replaced words had a link or another mark that none of the new words took.",
   LINKS_LEFT: "Links may no longer lead where they did, after a rename or a change to a heading. It lists them.",
   LONG_RESULT: "The result is past 40,000 characters, so the client may cut it.",
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",

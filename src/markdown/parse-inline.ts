@@ -23,6 +23,10 @@ interface Part {
 
 const FLAGS: Record<string, string> = { strong: "bold", em: "italic", s: "strikethrough" };
 
+/** What is meant as a mark in a picture's title, where Markdown reads none. */
+const FORMATTING =
+  /(\*\*?|~~|`|\b__?)[^\s*_~`](?:[^*_~`]{0,200}[^\s*_~`])?\1(?!\w)|\[[^\][]{1,200}\]\([^\s()]{1,500}\)|<\/[a-z]+>/;
+
 // Each segment lists the marks of all open tags, so deeper nesting would cost quadratic time.
 const MAX_OPEN_TAGS = 100;
 
@@ -93,6 +97,8 @@ function parts(tokens: Token[], { lose, notation, onVisibleMarkup }: InlineConte
       marks.link = null;
     } else if (type === "image") {
       const [url, title, alt] = [attribute(token, "src"), attribute(token, "title"), altText(token)];
+      const [markup] = FORMATTING.exec(title) ?? [];
+      if (markup) onVisibleMarkup?.("Formatting in a picture's caption", markup);
       if (url && isSafeMediaUrl(url)) {
         const block = { type: "image", data: { url, ...(alt && { alt }), ...(title && { caption: title }) } };
         add({ embed: { html: pictureHtml({ url, alt, title }) } }, { block });

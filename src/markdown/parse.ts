@@ -42,6 +42,8 @@ export interface ParseOptions extends NotationOption, TagOptions {
 
 interface Context extends InlineContext, ParseOptions {
   lines: string[];
+  /** Tokenises more inline Markdown, with the options and the link definitions of the whole. */
+  tokensOf(inline: string): Token[];
   /** The labels that links use. Each is removed when its first definition is reached. */
   used: Set<unknown>;
 }
@@ -56,13 +58,15 @@ export function parseMarkdown(markdown: string, warn: Warn, options: ParseOption
     kinds.add(kind);
   };
   const onVisibleMarkup = options.warnsOfMarkup ? tell : undefined;
-  const tokens = tokenizer.parse(source, { ...options, onVisibleMarkup });
+  const env = { ...options, onVisibleMarkup };
+  const tokens = tokenizer.parse(source, env);
   if (tokens.some(({ info, type }) => type === "paragraph_open" && info === "footnote"))
     losses.add("Footnotes were kept as text.");
   const used = new Set(tokens.flatMap(labels));
   const nodes = blocks(nest(tokens), {
     lose: (message) => losses.add(message),
     lines: source.split("\n"),
+    tokensOf: (inline) => tokenizer.parseInline(inline, env)[0]?.children ?? [],
     used,
     onVisibleMarkup,
     ...options,
@@ -251,10 +255,12 @@ function cellTokens(cell: Element, { readTag }: Context): Token[] {
 }
 
 /** Recovers, as text, a row's cells beyond the width of the heading row. GFM would drop them. */
-function surplusCells({ token, inside }: Element, { lines, lose }: Context): Rich {
+function surplusCells({ token, inside }: Element, context: Context): Rich {
+  const { lines, lose, tokensOf } = context;
   const line = (lines[token.map?.[0] ?? -1] ?? "").replace(/^[\s>]*\|?/, "");
   const cells = line.split(/(?<!\\)\|/).slice(inside.length);
-  const surplus = cells.filter((cell) => cell.trim()).map((cell) => ` | ${cell.trim()}`);
-  if (surplus.length > 0) lose("A table row has more cells than its heading row; they were joined to its last cell.");
-  return toRich(surplus.join(""));
+  const surplus = cells.filter((cell) => cell.trim());
+  if (surplus.length > 0)
+    lose("A table row has more cells than its heading row; they were joined to its last cell. A bar in a cell is \\|.");
+  return surplus.flatMap((cell) => [{ text: " | " }, ...inlineRich(tokensOf(cell.trim()), context)]);
 }

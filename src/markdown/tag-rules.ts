@@ -7,6 +7,8 @@ export interface TagOptions {
    * that only other tags follow it on its line.
    */
   readTag?(id: string, endsLine: boolean): string | undefined;
+  /** A line break after a tag is one inside a paragraph. Without this, the tag ends its block. */
+  joinsLines?: boolean;
   /** Reads `:::` lines as containers. */
   fences?: boolean;
 }
@@ -35,6 +37,9 @@ export function addTagRules(tokenizer: MarkdownIt, lineAt: LineAt): void {
   const ownLine = (state: StateBlock, line: number, _end: number, silent: boolean): boolean =>
     (state.sCount[line] ?? 0) - state.blkIndent < 4 && markLine(state, line, lineAt(state, line), silent);
   tokenizer.block.ruler.before("table", "mark_line", ownLine, { alt: ["paragraph", "blockquote", "list"] });
+  const afterTag = (state: StateBlock, line: number, _end: number, silent: boolean): boolean =>
+    silent && startsBlock(state, line, lineAt);
+  tokenizer.block.ruler.before("paragraph", "after_tag", afterTag, { alt: ["paragraph", "blockquote"] });
   tokenizer.inline.ruler.after("escape", "block_tag", inlineTag);
   tokenizer.core.ruler.push("attach_tags", attachTags);
 }
@@ -44,6 +49,21 @@ function cutTag(line: string, { readTag }: TagOptions): [string, Token["meta"]] 
   const match = readTag && LAST_TAG.exec(line);
   const blockId = match ? readTag(tagId(match[1] ?? ""), true) : undefined;
   return blockId === undefined ? [line, null] : [line.slice(0, match?.index).trimEnd(), { blockId, kind: match?.[2] }];
+}
+
+/** Whether tags show that a line starts a block, though no blank line comes before it. */
+function startsBlock(state: StateBlock, line: number, lineAt: LineAt): boolean {
+  const env = state.env as TagOptions;
+  const endsInTag = (text: string): boolean => {
+    const [rest, meta] = text.endsWith("}") ? cutTag(text, env) : [];
+    return !!meta && !!rest && !rest.endsWith("\\");
+  };
+  if (env.joinsLines || !env.readTag) return false;
+  const text = lineAt(state, line);
+  if (state.parentType === "table") return !text.includes("|") && endsInTag(text);
+  // An indented or quoted line with no tag of its own carries on the item or the quote.
+  const atMargin = state.src[(state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0) - 1] === "\n";
+  return endsInTag(lineAt(state, line - 1)) && (atMargin || endsInTag(text));
 }
 
 /** The block rule for a tagged `---` line, and for a `:::` line that opens or closes a container. */

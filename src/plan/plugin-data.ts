@@ -4,7 +4,10 @@ import { CoscribeError } from "../document/errors.js";
 import { equal, getAt, type Json, type JsonObject, type Path } from "../document/json.js";
 import type { Block } from "../document/model.js";
 import { keyOf, URL_KEY } from "../document/plugins/strings.js";
+import { parseHtml } from "../document/rich/html-read.js";
 import { isEvidentlyHtml, markupOf } from "../document/rich/html-source.js";
+import { toHtml } from "../document/rich/html-write.js";
+import { markerTexts } from "../document/rich/markers.js";
 import { isSafeMediaUrl, unsafeHtml } from "../document/rich/safety.js";
 import { pointer } from "../toolkit/schema.js";
 import type { Draft } from "./draft.js";
@@ -61,16 +64,31 @@ export function checkPluginText(draft: Draft, field: Field, old: string, text: s
 
 /** The footnotes tune pairs its notes with the raised markers in the text by their order alone. */
 export function warnOfLostMarkers(draft: Draft, { blocks }: Changes): void {
-  const markers = (block: Block): number =>
-    draft.catalog.fields(block).flatMap((field) => textOf(block, field).filter(({ marks }) => marks?.sup)).length;
   for (const { id, before, after } of blocks) {
     const notes = after?.block.tunes.footnotes;
     if (!before || !after || !Array.isArray(notes)) continue;
-    if (markers(after.block) >= Math.min(notes.length, markers(before.block))) continue;
-    const message =
-      "A footnote's marker is gone. Take its note out of tunes.footnotes too, or it goes to the next marker.";
-    draft.warn("FOOTNOTE_UNMARKED", message, { blockId: id });
+    const [old = [], now = []] = [before, after].map(({ block }) => markersOf(draft, block, before.block));
+    const shared = (own: string[], other: string[]): string[] => own.filter((text) => other.includes(text));
+    if (now.length < Math.min(notes.length, old.length)) {
+      const message =
+        "A footnote's marker is gone. Take its note out of tunes.footnotes too, or it goes to the next marker.";
+      draft.warn("FOOTNOTE_UNMARKED", message, { blockId: id });
+    } else if (equal(notes, before.block.tunes.footnotes) && !equal(shared(old, now), shared(now, old))) {
+      const message = "Footnotes' markers have changed places, and notes go by order. Reorder tunes.footnotes too.";
+      draft.warn("FOOTNOTE_UNMARKED", message, { blockId: id });
+    }
   }
+}
+
+/** The texts of a block's markers, once it is saved over `stored`. Without stored markers, any superscript is one. */
+function markersOf(draft: Draft, block: Block, stored: Block): string[] {
+  const { data }: JsonObject = JSON.parse(stored.source ?? "{}");
+  return draft.catalog.fields(block).flatMap((field) => {
+    const [rich, html] = [textOf(block, field), getAt(data, field.path)];
+    if (typeof html === "string" && markerTexts(parseHtml(html).pieces).length > 0)
+      return markerTexts(parseHtml(toHtml(rich, draft.rules, html)).pieces);
+    return rich.flatMap(({ text = "", marks }) => (marks?.sup ? [text] : []));
+  });
 }
 
 /** Refuses tunes that hold an unsafe URL or unsafe HTML. Values that are the same in `old` are not checked. */

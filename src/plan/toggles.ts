@@ -1,5 +1,7 @@
-import type { Catalog } from "../document/catalog.js";
+import { type Catalog, textOf } from "../document/catalog.js";
 import type { Block, Reader } from "../document/model.js";
+import { splitWords } from "../document/rich/split.js";
+import { plainText } from "../document/rich/text.js";
 import { moveBlock } from "./arrange.js";
 import type { Draft } from "./draft.js";
 import { refusal, type Spot } from "./place.js";
@@ -46,6 +48,23 @@ export function heldBy(draft: Draft, block: Block): string[] {
   return countOf(draft.catalog, block) === undefined ? [] : heldNow(draft, block.id).held;
 }
 
+/** How many of the `fresh` blocks after a block reach to the last one that is mostly made of words taken out of it. */
+function splitOff(draft: Draft, id: string | undefined, fresh: string[]): number {
+  const wordsOf = (block: Block | undefined): string[] => {
+    const texts = block ? draft.catalog.fields(block).map((field) => plainText(textOf(block, field))) : [];
+    return splitWords(texts.join(" ").toLowerCase()).filter((word) => /[\p{L}\p{N}]/u.test(word));
+  };
+  if (id === undefined || fresh.length === 0) return 0;
+  const taken = new Map<string, number>();
+  for (const word of wordsOf(draft.base.get(id))) taken.set(word, (taken.get(word) ?? 0) + 1);
+  for (const word of wordsOf(draft.get(id))) taken.set(word, (taken.get(word) ?? 0) - 1);
+  const isPart = (other: string): boolean => {
+    const words = wordsOf(draft.get(other));
+    return words.filter((word) => (taken.get(word) ?? 0) > 0).length * 2 > words.length;
+  };
+  return fresh.findLastIndex(isPart) + 1;
+}
+
 /** The toggles at or before the blocks that the draft has added, moved or removed, from last to first. */
 function togglesNearEdits(draft: Draft): Block[] {
   const near = new Set<string>();
@@ -62,7 +81,7 @@ function togglesNearEdits(draft: Draft): Block[] {
 
 /**
  * Corrects the numbers of the toggles whose blocks the draft has added, moved or removed. A block put after a toggle's
- * last is outside it, unless it replaces that one. A draft that `replays` recorded changes, as an undo does, brings
+ * last is outside it, unless it replaces that one or is split off it. A draft that `replays` recorded changes, as an undo does, brings
  * their numbers along, so there a number changes only if it cannot be right.
  */
 export function recountToggles(draft: Draft, replays: boolean): void {
@@ -82,9 +101,13 @@ export function recountToggles(draft: Draft, replays: boolean): void {
     };
     const [least, most] = [direct(held), direct([...held, ...spare])];
     const added = spare.findIndex((other) => draft.base.get(other));
+    const fresh = added < 0 ? spare : spare.slice(0, added);
     const count = replays
       ? Math.min(Math.max(stored, least), most)
-      : direct([...held, ...spare.slice(0, Math.min(lost, added < 0 ? lost : added))]);
+      : direct([
+          ...held,
+          ...fresh.slice(0, Math.max(lost, splitOff(draft, heldIn(draft.base, draft.catalog, id).at(-1), fresh))),
+        ]);
     if (count !== stored) draft.edit(id, { op: "set", path: ["data", "items"], value: count });
   }
 }

@@ -1,5 +1,6 @@
 import { type Catalog, textOf } from "../document/catalog.js";
 import type { Reader } from "../document/model.js";
+import { embeddedTexts } from "../document/rich/html-source.js";
 import { EMBED, plainText, shorten } from "../document/rich/text.js";
 import { headingLevel } from "../document/sections.js";
 import type { Line, Passage, Searchable, Terms } from "../state/search.js";
@@ -24,7 +25,10 @@ export function searchableOf(doc: Reader, catalog: Catalog, listedTitle?: string
     for (const id of doc.children(parent)) {
       const block = doc.get(id);
       if (!block || block.type === "database-comment") continue;
-      const texts = catalog.texts(block).map((field) => plainText(textOf(block, field)));
+      const texts = catalog.texts(block).flatMap((field) => {
+        const rich = textOf(block, field);
+        return [plainText(rich), ...embeddedTexts(rich).map(({ text }) => text)];
+      });
       const line = lineOf(id, texts.join("\n"));
       if (headingLevel(block) !== undefined) {
         passage = { kind: "section", lines: [line] };

@@ -12,7 +12,6 @@ function found(needle: string, text: string, options?: FindOptions): string[] {
 
 /** What is typed, what the document has, and whether they differ in more than case and encoding. */
 const ALIKE: [string, string, boolean][] = [
-  ["strasse", "Straße", false],
   ["final", "ﬁnal", false],
   ["oeuvre", "Œuvre", false],
   ["abc", "ＡＢＣ", false],
@@ -23,6 +22,7 @@ const ALIKE: [string, string, boolean][] = [
   ["한글", "한글".normalize("NFD"), false],
   ["garden", "gar\u00adden", false],
   ["كتاب", "كتـــاب", false],
+  ["strasse", "Straße", true],
   ["lodz", "Łódź", true],
   ["viet", "Việt", true],
   ["елка", "Ёлка", true],

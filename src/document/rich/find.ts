@@ -57,7 +57,11 @@ function fold(
   return { text: pieces.join(""), origin };
 }
 
-const WORD = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}_]/u;
+const WORD = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ーｰ])(?:[\p{L}\p{N}\p{M}_]|\u200c)/u;
+/** Japanese has no spaces, but a run of katakana is one word, and a long vowel's sign belongs to the kana before it. */
+const INSIDE_KANA_WORD = /(?<=[\p{sc=Katakana}ーｰ]\p{M}?)[\p{sc=Katakana}ーｰ]|(?<=\p{sc=Hiragana})ー/uy;
+/** A vowel sign or a tone mark, which makes another syllable of the letter before it. */
+const SIGN = /[\p{M}\u0e33\u0eb3]/uy;
 const EMOJI_PART = /[\u200d\ufe0f\u20e3\p{RI}\p{Emoji_Modifier}]/u;
 let graphemes: Intl.Segmenter | undefined;
 
@@ -70,7 +74,13 @@ function isBoundary(text: string, offset: number): boolean {
   return graphemes.segment(text.slice(start, offset + 16)).containing(offset - start)?.index === offset - start;
 }
 
+function isAt(pattern: RegExp, text: string, offset: number): boolean {
+  pattern.lastIndex = offset;
+  return pattern.test(text);
+}
+
 function joinsWords(text: string, offset: number): boolean {
+  if (isAt(INSIDE_KANA_WORD, text, offset)) return true;
   return offset > 0 && WORD.test(excerpt(text, offset - 1, offset)) && WORD.test(text.slice(offset, offset + 2));
 }
 
@@ -95,7 +105,7 @@ export function finder(
     const { text, origin } = fold(original, strictness, known, onFold);
     for (let at = wanted ? text.indexOf(wanted) : -1; at >= 0; ) {
       const [start = -1, end = -1] = [at, at + wanted.length].map((offset) => (origin ? origin[offset] : offset));
-      const whole = isBoundary(original, start) && isBoundary(original, end);
+      const whole = isBoundary(original, start) && isBoundary(original, end) && !isAt(SIGN, original, end);
       const fits = whole && !(wholeWord && (joinsWords(original, start) || joinsWords(original, end)));
       if (fits) visit({ start, end });
       at = text.indexOf(wanted, at + (fits ? wanted.length : 1));

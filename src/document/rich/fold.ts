@@ -13,9 +13,9 @@ const INVISIBLE = /[\u00ad\u2060\u0640]|\u200d|\p{Variation_Selector}/gu;
 /** Runs to decompose. Symbols stay whole, or "Acme™" would become "acmetm". */
 const NOT_SYMBOLS = /[^\p{So}\p{Sk}]+/gu;
 const NOT_SYMBOLS_OR_RAISED = /[^\p{So}\p{Sk}\p{No}ªº\u02b0-\u02ff\u1d2c-\u1dbf\u2070-\u209f]+/gu;
-const SAME_LETTERS: Record<string, string> = { ß: "ss", ς: "σ", æ: "ae", œ: "oe" };
-/** Letters whose accent Unicode does not take apart. */
-const BARE_LETTERS: Record<string, string> = { ı: "i", ø: "o", ł: "l", đ: "d", ħ: "h", ٱ: "ا" };
+const SAME_LETTERS: Record<string, string> = { ς: "σ", œ: "oe" };
+/** Letters whose accent Unicode does not take apart, and those that tell words apart as one does: Maße is not Masse. */
+const BARE_LETTERS: Record<string, string> = { ı: "i", ø: "o", ł: "l", đ: "d", ħ: "h", ٱ: "ا", ß: "ss", æ: "ae" };
 
 function replacer(letters: Record<string, string>): (text: string) => string {
   const pattern = new RegExp(`[${Object.keys(letters).join("")}]`, "g");

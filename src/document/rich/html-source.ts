@@ -1,6 +1,6 @@
 import { Parser } from "htmlparser2";
 import type { Span } from "./find.js";
-import { EMBED } from "./text.js";
+import { EMBED, type Rich } from "./text.js";
 
 // These functions look at HTML as a string, to tell its text from its markup without rewriting either.
 
@@ -16,6 +16,7 @@ const UNSHOWN = new Set(
 const BLOCKS = new Set(BLOCK_NAMES);
 const BLOCK_TAG = new RegExp(`<(${BLOCK_NAMES.join("|")})[\\s/>]`, "i");
 
+const BREAKING_TAG = new RegExp(`</?(br|${BLOCK_NAMES.join("|")})[\\s/>]`, "i");
 const END_TAG = new RegExp(`</(${[...BLOCK_NAMES, ...INLINE_NAMES].join("|")})\\s*>`, "i");
 const VOID_TAG = /<(br|hr) ?\/?>|<(a|img|input|br|hr|span|p|div)\s+[\w-]+=["']/i;
 const ENTITY =
@@ -62,6 +63,20 @@ export function shownText(html: string): ShownText {
   parser.end(html);
   markupUpTo(html.length);
   return { text: pieces.join(""), origin: [...origin, html.length] };
+}
+
+/** The words that each HTML embed of a text shows, such as a `<div>`'s, with the embed's offset. */
+export function embeddedTexts(rich: Rich): { at: number; text: string }[] {
+  let end = 0;
+  return rich.flatMap(({ text, embed }) => {
+    end += text?.length ?? 1;
+    if (!embed?.html) return [];
+    const { text: shown, origin } = shownText(embed.html);
+    const gap = (_: string, at: number): string =>
+      BREAKING_TAG.test(embed.html?.slice(origin[at], origin[at + 1]) ?? "") ? "\n" : "";
+    const words = shown.replace(new RegExp(EMBED, "g"), gap).trim();
+    return words ? [{ at: end - 1, text: words }] : [];
+  });
 }
 
 /** All of the HTML that is not shown as text, in order. */

@@ -1,9 +1,10 @@
 import { escapeAttribute } from "entities/escape";
 import type { DialectRules } from "../dialect.js";
-import { canonical, equal, isObject, type Json, own } from "../json.js";
+import { canonical, equal, getAt, isObject, type Json, own } from "../json.js";
 import { isPreset } from "./colors.js";
 import { offsetMap, textHunks } from "./diff.js";
 import { escapeText, fromHtml, type Piece, parseHtml, type Spelling, type Tag } from "./html-read.js";
+import { isMarker, movedMarkers } from "./markers.js";
 import { FLAG_TAGS } from "./marks.js";
 import { EMBED, type Embed, type Marks, markOf, plainText, type Rich, segmentsByUnit } from "./text.js";
 
@@ -37,7 +38,8 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
   for (const from of origin) if (from >= 0) survivors[from] = 1;
   const segments = segmentsByUnit(rich);
   // New marks are spelt like the old ones, but a new superscript must not become the marker of a footnote.
-  const models = [...new Set(old.flatMap((unit) => unit.tags))].filter((tag) => !/\sdata-tune\b/i.test(tag.open));
+  const models = [...new Set(old.flatMap((unit) => unit.tags))].filter((tag) => !isMarker(tag));
+  const markers = movedMarkers(old, segments, text, origin);
   const spellings = new Map(models.map((tag) => [canonical(tag.marks), tag]));
   const html: string[] = [];
   let open: Tag[] = [];
@@ -62,6 +64,19 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
     for (; oldAt <= offset; oldAt++) emitHiddenAt(oldAt);
   };
 
+  // A link whose address has changed keeps its other attributes, and its place among the tags.
+  const relinked = new Map<number, Tag[]>();
+  segments.forEach(({ marks }, at) => {
+    const tags = (marks?.link && old[origin[at] ?? -1]?.tags) || [];
+    for (const [index, tag] of tags.entries()) {
+      const fresh = withAddress(tag, marks);
+      if (!fresh) continue;
+      const key = canonical(fresh.marks);
+      if (!spellings.has(key)) spellings.set(key, fresh);
+      relinked.set(at, tags.with(index, spellings.get(key) ?? fresh));
+    }
+  });
+
   let previous: { segment: unknown; near: Tag[]; tags: Tag[] } | undefined;
   segments.forEach((segment, at) => {
     const from = origin[at] ?? -1;
@@ -71,6 +86,8 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
     // New text goes inside the tags of what it replaces, or else of what it follows, as far as its marks allow.
     const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
     const near =
+      old[markers.get(at) ?? -1]?.tags ??
+      relinked.get(at) ??
       kept?.tags ??
       (previous?.segment === segment && (survivors[oldAt] || !replaced) ? previous.near : (replaced ?? open));
     const same = previous?.segment === segment && previous.near === near;
@@ -84,6 +101,19 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
   emitHiddenUpTo(old.length);
   emit(unfinished, [], ending);
   return html.join("");
+}
+
+const ATTRIBUTE = /(\s[^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]*)/g;
+
+/** A link's tag with the address in `marks` and its other attributes as they are. Undefined unless only that differs. */
+function withAddress(tag: Tag, marks: Marks | undefined): Tag | undefined {
+  const [had, link, href] = [tag.marks.link, marks?.link, getAt(marks, ["link", "href"])];
+  if (!isObject(had) || typeof href !== "string" || had.href === href || !equal({ ...had, href }, link))
+    return undefined;
+  const open = tag.open.replace(ATTRIBUTE, (whole, name: string) =>
+    /^\shref$/i.test(name) ? `${name}="${escapeAttribute(href)}"` : whole,
+  );
+  return { ...tag, open, marks: { link } };
 }
 
 function sameTags(a: Tag[], b: Tag[]): boolean {

@@ -1,3 +1,4 @@
+import { canonical } from "../json.js";
 import { isRetouch, narrow, phraseHunks } from "./diff.js";
 import { plainForms } from "./find.js";
 import { Cursor, plainText, type Rich, segmentsByUnit, tidy } from "./text.js";
@@ -41,7 +42,10 @@ export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewo
     keep(hunk.aStart - aAt);
     const replaced = cursor.take(hunk.aEnd - hunk.aStart);
     const inserted = text.slice(hunk.bStart, hunk.bEnd);
-    if (replaced.length > 0 && inserted !== "" && isRetouch(a, b, hunk)) result.push(...retouch(replaced, inserted));
+    const paired = inherit && replaced.length > 1 ? wordForWord(replaced, inserted) : undefined;
+    if (paired) result.push(...paired);
+    else if (replaced.length > 0 && inserted !== "" && isRetouch(a, b, hunk))
+      result.push(...retouch(replaced, inserted));
     else {
       const neighbour = units[replaced.length > 0 ? hunk.aStart : Math.max(0, hunk.aStart - 1)];
       const inside = replaced.length === 0 && neighbour === units[hunk.aStart] && hunk.aStart > 0;
@@ -51,6 +55,25 @@ export function reword(old: Rich, text: string, { inherit, searched = "" }: Rewo
   }
   keep(before.length - aAt);
   return tidy(result);
+}
+
+/** Gives each word of `text` the marks of the word in its place. Undefined unless both are phrases of one length. */
+function wordForWord(old: Rich, text: string): Rich | undefined {
+  const [olds = [], words = []] = [plainText(old), text].map((phrase) => phrase.split(/(\s+)/));
+  if (words.length < 2 || words.length !== olds.length) return undefined;
+  const cursor = new Cursor(old);
+  return olds.flatMap((had, index) => {
+    const [replaced, word = ""] = [cursor.take(had.length), words[index]];
+    const respelt = isRetouch(had, word, { aStart: 0, aEnd: had.length, bStart: 0, bEnd: word.length });
+    return respelt ? retouch(replaced, word) : [{ text: word, marks: replaced[0]?.marks }];
+  });
+}
+
+/** The names of the marks that `old` has with a value that `next` has nowhere. */
+export function lostMarks(old: Rich, next: Rich): string[] {
+  const entries = (rich: Rich): [string, unknown][] => rich.flatMap(({ marks }) => Object.entries(marks ?? {}));
+  const kept = new Set(entries(next).map(canonical));
+  return [...new Set(entries(old).flatMap((entry) => (kept.has(canonical(entry)) ? [] : [entry[0]])))];
 }
 
 /** Respells `old` as `text`. The new letters take the marks of the letters that they replace or follow. */

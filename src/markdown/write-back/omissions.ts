@@ -12,11 +12,11 @@ export const TRUNCATION = [
 
 const MARKER = new RegExp(TRUNCATION);
 const SAYS_KEPT =
-  /\b(?:unchanged|unmodified|untouched|omitted|elided|skipped|snip(?:ped)?|not shown|left out|as (?:before|above|is)|the same|same as|no changes?|continues?|go(?:es)? here|remains?)\b|unverändert|inchangé|sin cambios|без изменений|不变|省略|変更なし/i;
+  /\b(?:unchanged|unmodified|untouched|omitted|elided|skipped|snip(?:ped)?|not shown|left out|intact|as (?:before|above|is|it (?:is|was)|they (?:are|were))|the same|same as|no changes?|continues?|go(?:es)? here|remains?)\b|unverändert|inchangé|sin cambios|без изменений|invariat|inalterad|ongewijzigd|不[变變]|省略|[以中后後下]略|^.略.$|同上|変更なし|そのまま|생략|동일/i;
 const NAMES_PART =
   /\b(?:rest|remaining|remainder|others?|existing|everything|rows?|lines?|sections?|items?|entries|content|code|paragraphs?|blocks?|document|table|list)\b/i;
 const NAMES_REST =
-  /^\W*(?:the )?(?:rest of|remaining|remainder|everything else|all other|existing|(?:and )?\d+ more|rows? \d+)/i;
+  /^\W*(?:the )?(?:rest of|remaining|remainder|everything else|all other|existing|(?:and )?\d+ more|rows? \d+|(?:all )?(?:following|subsequent|other) (?:paragraph|section|row|item|block)s|(?:der|le|el|il|o|de) rest[eo]?\b)|^(?:以下.{0,6}$|其[余餘]|残りの?[はも部内段]|나머지|이하 |остальн)/i;
 const ELLIPSIS = /…|\.{3}|⋮/;
 const BRACKETED = /<!--.{0,200}?-->|\/\*.{0,200}?\*\/|\([^()]{1,120}\)|\[[^\][]{1,120}\](?!\()/g;
 /** The signs of quotes, items, headings, cells, emphasis and code comments around a line's words. */
@@ -44,12 +44,14 @@ export function refuseOmissions(view: string, edited: string): void {
 
   for (const { aStart, aEnd, bStart, bEnd } of sequenceHunks(old, lines, () => 1)) {
     const lost = wordsIn(old.slice(aStart, aEnd)) - wordsIn(lines.slice(bStart, bEnd));
+    // Prose that already read like a note may be reworded.
+    const rewords = aEnd - aStart === bEnd - bStart && old.slice(aStart, aEnd).some(noteIn);
     for (const note of notes.slice(bStart, bEnd)) {
       if (!note || (held.get(note.text) ?? 0) >= 0) continue;
       const own = wordsIn([note.text]);
       const hides = {
         sure: aEnd > aStart || lostInAll >= MANY_WORDS,
-        likely: lost + own > 0 || lostInAll >= MANY_WORDS,
+        likely: (lost + own > 0 && !rewords) || lostInAll >= MANY_WORDS,
         sign: lost + own >= 8 || aEnd - aStart > bEnd - bStart,
       };
       if (hides[note.strength]) throw omission(note.text);
@@ -74,7 +76,7 @@ function wordsIn(lines: string[]): number {
 function noteIn(line: string): Note | undefined {
   const [marker] = MARKER.exec(line) ?? [];
   if (marker) return { text: marker, strength: "likely" };
-  const text = line.length <= 200 ? line.replace(AROUND, "") : "";
+  const text = line.length <= 200 ? withPlainBrackets(line).replace(AROUND, "") : "";
   const [kept, part, rest] = [SAYS_KEPT, NAMES_PART, NAMES_REST].map((words) => words.test(text));
   const dotted = /^(?:…|\.{3})/.test(text);
   const enclosed = /^(?:<!--.*-->|\([^()]*\)|\[[^\][]*\])[.…\s|]*$/.test(text);
@@ -84,6 +86,10 @@ function noteIn(line: string): Note | undefined {
   if (/^<!--.*-->$/.test(text) || (ELLIPSIS.test(text) && wordsIn([text]) === 0)) return { text, strength: "sign" };
   const inline = line.match(BRACKETED)?.find((inside) => SAYS_KEPT.test(inside) && NAMES_PART.test(inside));
   return inline ? { text: inline, strength: "likely" } : undefined;
+}
+
+function withPlainBrackets(line: string): string {
+  return line.replace(/[（【〔［]/g, "(").replace(/[）】〕］]/g, ")");
 }
 
 function omission(note: string): CoscribeError {
