@@ -25,7 +25,7 @@ export default async function stored(scratch) {
     row("Open and edit 100,000 blocks", growth.large.time, growth.small.time, "10,000", 12),
     row("The same, added memory", growth.large.memory, growth.small.memory, "10,000", 12, "MiB"),
     row("One batch of 1,000 inserts", batch.large, batch.small, "100", 12),
-    { name: "tools/list and instructions", unit: "tokens", value: await definitionTokens(scratch), target: 3500 },
+    { name: "tools/list and instructions", unit: "tokens", value: await definitionTokens(scratch), target: 2800 },
   ];
 }
 

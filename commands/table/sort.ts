@@ -55,6 +55,7 @@ export const sortTable = defineCommand({
     "Numbers sort by value, before any text, and empty cells come last. Equal rows keep their order. The first row stays if the table has headings, or if column is a name.",
   args: z.object({ id: blockId, column: z.union([index, z.string()]), order: z.enum(["asc", "desc"]).optional() }),
   example: { id: "crops", column: 0, order: "desc" },
+  everyday: true,
   echoesIds: true,
   run(draft, { id, column, order }) {
     const sheet = new Sheet(draft, id);

@@ -22,7 +22,7 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
       draft.warn("CORRECTED", "A sub-page has one home, so its copy is a link to it.", { blockId: copy.id });
       draft.add({ ...copy, type: "page-link", data: { pageId: block.data.pageId } }, after);
     } else if (block.type === "table" || block.type === "database") {
-      draft.add({ ...copy, data: renamed(block.data, ids) as JsonObject }, after);
+      draft.add({ ...copy, data: renamed(block.data, ids) as JsonObject, spelling: block.spelling }, after);
     } else draft.add({ ...copy, source: block.source, spelling: block.spelling }, after);
   }
   joinCell(draft, idOf(root.id), spot);

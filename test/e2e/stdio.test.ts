@@ -23,10 +23,10 @@ describe.each(["2025", "2026"] as const)("a %s client", (era) => {
     expect(place.text("notes")).toBe(before);
   });
 
-  test("gets tool definitions and instructions within 3,500 tokens", async () => {
+  test("gets tool definitions and instructions within 2,800 tokens", async () => {
     const { client } = await connect({}, { era });
     const { tools } = await client.listTools();
-    expect(countTokens(JSON.stringify(tools)) + countTokens(client.getInstructions())).toBeLessThanOrEqual(3500);
+    expect(countTokens(JSON.stringify(tools)) + countTokens(client.getInstructions())).toBeLessThan(2800);
   });
 });
 
