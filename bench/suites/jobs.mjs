@@ -98,8 +98,7 @@ async function jobsOn(scratch, name, original) {
     holds("part", section);
   });
   await job("Merge two documents", "part", async (id, execute) => {
-    const [{ id: heading }] = await headingsOf(id);
-    await execute(id, "block.copyTo", { section: heading, documentId: `whole${extension}` });
+    await execute(id, "block.copyTo", { documentId: `whole${extension}` });
     await execute(id, "doc.delete", {});
     holds("whole", [...rest, ...section]);
     assert(!existsSync(pathOf("part")));
@@ -155,7 +154,8 @@ export default async function jobs(scratch) {
   for (const name of DOCUMENTS) all.push(await jobsOn(scratch, name, readFileSync(join(corpus, name))));
   all.push(await jobsOn(scratch, "fzf-readme.json", await asBlok(scratch, "markdown/fzf-readme.md")));
   const [few, many] = [await renameTerm(scratch, 200), await renameTerm(scratch, 2000)];
-  const costliest = (title) => all.map((costs) => costs[title]).sort((a, b) => b.sent + b.received - a.sent - a.received)[0];
+  const costliest = (title) =>
+    all.map((costs) => costs[title]).sort((a, b) => b.sent + b.received - a.sent - a.received)[0];
   return [
     ...Object.keys(all[0]).flatMap((title) => {
       const { calls, sent, received } = costliest(title);

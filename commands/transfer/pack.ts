@@ -4,6 +4,8 @@ import { canonical } from "../../src/document/json.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
 import { sectionIds } from "../../src/document/sections.js";
 import { idsIn, type Written } from "../../src/markdown/source/context.js";
+import { isFrontMatter } from "../../src/markdown/source/properties.js";
+import { spellingOf } from "../../src/markdown/source/spelling.js";
 import { sourceOf } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { withIds } from "../../src/plan/duplicate.js";
@@ -22,7 +24,8 @@ interface Choice {
 
 /** Takes the chosen blocks, with all that they hold, for another document. With `moves` it removes them here. */
 export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Parcel; result: object } {
-  const rootIds = chosenIds(draft, choice);
+  const isWhole = !moves && choice.ids === undefined && choice.section === undefined;
+  const rootIds = isWhole ? bodyIds(draft) : chosenIds(draft, choice);
   const written = draft.rules.isMarkdown ? writtenIn(draft, () => rootIds) : undefined;
   const roots = rootIds.flatMap((id) => draft.get(id) ?? []);
   const blocks = roots
@@ -48,6 +51,13 @@ export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Pa
 /** What a Markdown block says, without the marker and the indentation, which depend on its place. */
 export function wordingOf({ spelling: { kind, text } }: Written): string {
   return `${kind} ${text}`;
+}
+
+/** All the top-level blocks but a Markdown file's front matter, which has its meaning only in its own file. */
+function bodyIds(draft: Draft): string[] {
+  const ids = draft.children(null).filter((id, index) => index > 0 || !isFrontMatter(spellingOf(draft.get(id))));
+  if (ids.length === 0) throw new CoscribeError("INVALID_ARGS", "The document has no blocks to copy.");
+  return ids;
 }
 
 /** The outermost of the chosen blocks, in reading order. */

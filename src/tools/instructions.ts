@@ -9,7 +9,7 @@ The cheapest way for each job
 - Read: in a long document format "headings", then "markdown" with a section. {#id} tags a block, ::: fences a container, HTML-like tags are marks. A Markdown file's id has its extension.
 - Change some words: markdown.edit {find, with} needs no ids or read. Add: markdown.insert. Rework a section: send its edited Markdown to markdown.replace.
 - Reorder: section.* with a heading's id; {afterSection: id} is past all under that heading.
-- Split or merge: block.moveTo or block.copyTo. Never retype text to move it.
+- Split: block.moveTo. Merge: block.copyTo, which without ids or section copies all, then doc.delete. Never retype text to move it.
 - doc.rename changes the id and mends links; doc.setTitle only the title. doc.rename, .duplicate, .delete and .restore go alone in a call.
 - Many documents: one call with documents: [{match, commands}], as with doc.replace. An exact search shows what is left.
 

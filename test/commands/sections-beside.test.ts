@@ -56,5 +56,19 @@ test("a plugin's toggle keeps its blocks when its section moves or is copied", a
   const { run } = agent(place, { dialect: "editorjs" });
   await run("doc", [c("section.move", { id: "A", position: "end" })]);
   await run("doc", [c("section.duplicate", { id: "A" })]);
-  expect(place.json("doc").blocks.map(({ data }) => data.items ?? data.text).join(" ")).toBe("B A 2 in1 in2 A 2 in1 in2");
+  expect(
+    place
+      .json("doc")
+      .blocks.map(({ data }) => data.items ?? data.text)
+      .join(" "),
+  ).toBe("B A 2 in1 in2 A 2 in1 in2");
+});
+
+test("block.copyTo with no choice of blocks copies the whole document, less its front matter", async () => {
+  const body = "Lead [in][a].\n\n# One\n\n# Two\n\n[a]: /a\n";
+  const place = folder({ "from.md": `---\ntitle: From\n---\n\n${body}`, "to.md": "# To\n" });
+  const { run, attempt } = agent(place, { markdown: true });
+  await run("from.md", [c("block.copyTo", { documentId: "to.md" })]);
+  expect(place.text("to.md")).toBe(`# To\n\n${body}`);
+  expect((await attempt("from.md", [c("block.moveTo", { documentId: "to.md" })])).error.code).toBe("INVALID_ARGS");
 });

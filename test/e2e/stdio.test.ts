@@ -27,6 +27,8 @@ describe.each(["2025", "2026"] as const)("a %s client", (era) => {
     const { client } = await connect({}, { era });
     const { tools } = await client.listTools();
     expect(countTokens(JSON.stringify(tools)) + countTokens(client.getInstructions())).toBeLessThan(2800);
+    const [opening] = client.getInstructions().split("\n\n");
+    for (const tool of ["doc_search", "doc_read", "doc_execute"]) expect(opening).toContain(tool);
   });
 });
 
