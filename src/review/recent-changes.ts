@@ -4,12 +4,13 @@ import type { BlockChange, Changes, PageChange, SpellingChange } from "../docume
 import { CoscribeError } from "../document/errors.js";
 import { equal } from "../document/json.js";
 import { sameContent } from "../document/model.js";
+import { isMarkdown } from "../formats/choose-format.js";
 import { type AttributedChange, attribute } from "../history/attribution.js";
 import { entriesOf } from "../history/versions.js";
 import { respeltIn } from "../markdown/source/respelt.js";
 import { diffPage } from "../read/diff-page.js";
 import type { Writer } from "../request/open-document.js";
-import { isRetired } from "../state/identity.js";
+import { idOf, isRetired } from "../state/identity.js";
 import { FILE_CLOCK_MS } from "../store/identity.js";
 import { readableDocuments } from "../store/listing.js";
 import { digestOf } from "../store/source.js";
@@ -25,8 +26,17 @@ export interface Period {
   place?: string;
 }
 
+/** What happened to a document as a whole. */
+interface Fate {
+  renamed?: true;
+  /** Left out if the caller may not read that id. */
+  renamedFrom?: string;
+  restored?: true;
+  deleted?: true;
+}
+
 /** What happened to one document. The numbers count blocks and page fields. */
-export interface ChangedDocument {
+export interface ChangedDocument extends Fate {
   documentId: string;
   time: string;
   authors?: string[];
@@ -45,7 +55,7 @@ export interface SourceChanges {
   cursor: string;
 }
 
-export interface DocumentChanges extends FeedPage {
+export interface DocumentChanges extends FeedPage, Fate {
   unknown?: true;
   cursor: string;
 }
@@ -77,10 +87,14 @@ export async function sourceChanges(store: Store, access: Access, period?: Perio
   const { from, until, place } = period;
   if (place === undefined) await noticeOutsideChanges(store, access, from);
   const documents: ChangedDocument[] = [];
-  for (const id of (await store.state.feed.changedSince(from)).sort()) {
-    if (isRetired(id) || !(await access.mayRead(id))) continue;
-    const steps = await stepsIn(store, id, { from, until: Number.POSITIVE_INFINITY });
-    if (steps.length > 0) documents.push(summaryOf(id, steps));
+  for (const key of (await store.state.feed.changedSince(from)).sort()) {
+    if (!(await access.mayRead(idOf(key)))) continue;
+    const steps = await stepsIn(store, key, { from, until: Number.POSITIVE_INFINITY });
+    const last = steps.at(-1)?.entry;
+    if (!last || (isMarkdown(last.dialect) && !store.source.markdown)) continue;
+    // A history is also retired when another file takes its id, and that file then has a row of its own.
+    if (isRetired(key) && last.lifecycle?.action !== "delete") continue;
+    documents.push({ ...summaryOf(idOf(key), steps), ...(await fateOf(idOf(key), steps, access)) });
   }
   // The cursor is the first page's start, so that a change during the paging is told again rather than never.
   const cursor = iso(Math.min(started, until));
@@ -116,7 +130,20 @@ export async function documentChanges(
     changes: changes.map((row) => ({ ...row, author: authors.get(row.blockId ?? `\0${row.type}`) })),
     ...(next && { moreChanges, next: [iso(period.from), iso(until), next].join("|") }),
     ...(steps.some((step) => !step.changes) && { unknown: true }),
+    ...(await fateOf(id, steps, access)),
     cursor: iso(until),
+  };
+}
+
+async function fateOf(id: string, steps: AttributedChange[], { mayRead }: Access): Promise<Fate> {
+  const acts = steps.flatMap(({ entry }) => entry.lifecycle ?? []);
+  const [first] = acts;
+  if (!first) return {};
+  const deleted = acts.at(-1)?.action === "delete";
+  return {
+    ...(first.id !== id && { renamed: true, ...((await mayRead(first.id)) && { renamedFrom: first.id }) }),
+    ...(first.action === "restore" && !deleted && { restored: true }),
+    ...(deleted && { deleted }),
   };
 }
 
@@ -140,7 +167,9 @@ function isOlder(changedAt: number | undefined, time: number): boolean {
 }
 
 async function stepsIn({ state, source }: Store, id: string, { from, until }: Period): Promise<AttributedChange[]> {
-  const steps = attribute(await entriesOf(state, id)).filter(({ time }) => time >= from && time <= until);
+  const steps = attribute(await entriesOf(state, id)).filter(
+    ({ time, entry }) => time >= from && time <= until && !entry.lifecycle?.ofCopy,
+  );
   const isOutside = ({ entry }: AttributedChange): boolean => entry.kind === "outside" && !entry.writers;
   if (!steps.some(isOutside)) return steps;
   // An outside change has the time when it was noticed. The file's own time can show that it happened earlier.

@@ -70,6 +70,30 @@ test.each(["stored", "live"] as const)("a %s document gives its net changes sinc
   ]);
 });
 
+test("renames, copies and deletions are told, and never by an id that the caller may not read", async () => {
+  const ids = ["old", "gone", "model", "back", "secret", "secret-gone", "hides"];
+  const place = folder(Object.fromEntries(ids.map((id) => [id, { blocks: [p(id, id)] }])));
+  const [ai, { run }] = [agent(place, { authorize: (_who, id) => !id.startsWith("secret") }), agent(place)];
+  await run("back", [c("doc.delete")]);
+  const since = await laterTime();
+  for (const [id, to] of [
+    ["old", "new"],
+    ["secret", "open"],
+    ["hides", "secret-now"],
+  ])
+    await run(id, [c("doc.rename", { to })]);
+  for (const id of ["gone", "secret-gone"]) await run(id, [c("doc.delete")]);
+  await run("model", [c("doc.duplicate", { to: "copy" })]);
+  await run("back", [c("doc.restore")]);
+  expect(timeless(await ai.call("changes", { since })).map(({ authors: _, ...rest }) => rest)).toEqual([
+    { documentId: "gone", deleted: true },
+    { documentId: "back", restored: true },
+    { documentId: "copy", unknown: true },
+    { documentId: "new", renamed: true, renamedFrom: "old" },
+    { documentId: "open", renamed: true },
+  ]);
+});
+
 test("long results come in pages that miss nothing", async () => {
   const ids = Array.from({ length: 55 }, (_, at) => `d${at + 10}`);
   const place = folder(
