@@ -10,11 +10,13 @@ import { escapeText } from "../src/document/rich/html-read.js";
 import { embeddedTexts, isEvidentlyHtml, shownText } from "../src/document/rich/html-source.js";
 import { type RichInput, richInput } from "../src/document/rich/schema.js";
 import { applyDelta, Cursor, type Delta, EMBED, plainText, type Rich, toRich } from "../src/document/rich/text.js";
+import { spellingOf } from "../src/markdown/source/spelling.js";
 import { defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
 import { matchesIn, searchFor, sourceSearch, writeText } from "../src/plan/text.js";
 import { blockId } from "../src/read/refs.js";
 import { onward } from "../src/read/scope.js";
+import { replacedInRaw } from "./markdown-source/raw.js";
 import { replaceSpans } from "./text.js";
 
 const args = z.object({
@@ -130,6 +132,13 @@ class Replacement {
       return !reason;
     });
     if (spans.length === 0) return;
+    this.#count += spans.length;
+    if (block.type === "raw" && this.#draft.rules.isMarkdown) {
+      this.#draft.budget?.checkRoom(spans.length * this.#plainInput().length);
+      const text = replacedInRaw(plainText(rich), spans, this.#plainInput(), !!spellingOf(block)?.mdx);
+      this.#draft.update(block.id, { data: { text } });
+      return;
+    }
     const input: RichInput = field.kind === "plain" ? this.#plainInput() : this.#args.with;
     replaceSpans(
       this.#draft,
@@ -138,7 +147,6 @@ class Replacement {
       true,
       this.#args.find,
     );
-    this.#count += spans.length;
   }
 
   /** Replaces in the text that a field's HTML embeds show, such as a `<div>`'s. Returns the field's new text. */

@@ -6,7 +6,7 @@ import { offsetMap, sequenceHunks } from "../../src/document/rich/diff.js";
 import { isSpelt, type Written } from "../../src/markdown/source/context.js";
 import { isFrontMatter, withProperties } from "../../src/markdown/source/properties.js";
 import { type Scan, scan } from "../../src/markdown/source/scan.js";
-import { fileText, type Spelling, unixLength } from "../../src/markdown/source/spelling.js";
+import { fileText, type Spelling, spellingOf, unixLength } from "../../src/markdown/source/spelling.js";
 import { firstSpelling } from "../../src/markdown/source/view.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { checkFits, findSpot, type Spot } from "../../src/plan/place.js";
@@ -63,6 +63,12 @@ export function insertSource(draft: Draft, markdown: string, spot: Spot): string
   const { now } = parse(draft, markdown, [], spot.parent === null && spot.after === null);
   if (now.blocks.length === 0) throw new CoscribeError("INVALID_ARGS", "The Markdown is empty.", { path: "/markdown" });
   keepTrail(now, []);
+  const [above, sent] = [spellingOf(draft.get(spot.after ?? "")), now.blocks[0]?.spelling];
+  const signs = [above, sent].map((one) => (one?.kind === "item" ? one.marker.replace(/\d+/, "1").trim() : ""));
+  if (signs[0] !== signs[1] && signs[0]?.length === signs[1]?.length) {
+    const message = `The list above uses ${signs[0]} and the new items ${signs[1]}, so they are a list of their own. To join it, send its marker.`;
+    draft.warn("CORRECTED", message);
+  }
   return rewrite(draft, { old: [], now, spot }).filter((_, at) => now.blocks[at]?.parent === -1);
 }
 
@@ -167,7 +173,15 @@ export function writeProperties(draft: Draft, changes: [string, Json | undefined
   const text = first?.type === "raw" ? String(first.data.text) : "";
   if (first && isFrontMatter({ kind: "raw", text }))
     draft.update(first.id, { data: { text: withProperties(text, changes) } });
-  else if (changes.some(([, value]) => value !== undefined)) {
+  else if (/^(\{\s*"|;;;)/.test(spellingOf(first)?.text ?? "")) {
+    throw new CoscribeError(
+      "PRECONDITION_FAILED",
+      "This file's front matter is JSON, which doc.setProperties does not edit.",
+      {
+        hint: "Use markdown.edit.",
+      },
+    );
+  } else if (changes.some(([, value]) => value !== undefined)) {
     const data = { text: withProperties("---\n---", changes) };
     draft.add({ id: newBlockId(draft), type: "raw", parent: null, data, tunes: {}, meta: {} }, null);
   }

@@ -1,7 +1,7 @@
 import { textOf } from "../document/catalog.js";
 import { type Changes, isEmpty } from "../document/changes.js";
 import { beyondMarkdown, CoscribeError } from "../document/errors.js";
-import { getAt, keysOf } from "../document/json.js";
+import { equal, getAt, keysOf } from "../document/json.js";
 import { type Block, type Reader, sameContent } from "../document/model.js";
 import { isRich, plainText, type Rich, tidy } from "../document/rich/text.js";
 import { contentOf } from "../markdown/source/block-read.js";
@@ -26,6 +26,7 @@ export const MARKS = new Set(["bold", "italic", "strikethrough", "code", "link",
  */
 export function spellChanges(draft: Draft, replays = false): boolean {
   keepFrontMatterFirst(draft);
+  if (!replays) keepAttributesAttached(draft);
   const { base } = draft;
   if (!isSpelt(base)) dropIdleSpellings(draft);
   const { changes } = draft.finish();
@@ -60,23 +61,24 @@ export function spellChanges(draft: Draft, replays = false): boolean {
       lifted.set(block.parent, id);
     }
     const read = { ...block, ...contentOf(spelling) };
-    const redefined = context.redefines && !own.has(id) && !isBeingTyped(id);
+    const given = spellingOf(block);
+    const isRelinked = given?.text === spelling.text && !equal(given.links, spelling.links);
+    const redefined = isRelinked || (context.redefines && !own.has(id) && !isBeingTyped(id));
     if ((settles || redefined) && !sameContent(block, read)) {
       // A block whose source was given reads as it does, even if that is because a link's definition has gone.
-      if (touched.exact.has(id) && !(context.redefines && spellingOf(block)?.text === spelling.text))
-        checkReadsBack(draft, block, read);
+      if (touched.exact.has(id) && !isRelinked) checkReadsBack(draft, block, read);
       draft.update(id, { type: read.type, data: read.data });
     } else if (block.data.style === "ordered" && block.data.start !== read.data.start) {
       draft.update(id, { data: { ...block.data, start: read.data.start } });
     }
-    if (spelling.gap.includes(SEPARATOR) && !spellingOf(block)?.gap.includes(SEPARATOR))
+    if (spelling.gap.includes(SEPARATOR) && !given?.gap.includes(SEPARATOR))
       draft.warn(
         "CORRECTED",
         `The line ${SEPARATOR} was written before this block, to keep it apart from the one above.`,
         { blockId: id },
       );
     // What people have typed in a neighbour is not this batch's change, so only its place is brought up to date.
-    const hint = isSpelt(base) || own.has(id) || redefined ? undefined : spellingOf(block);
+    const hint = isSpelt(base) || own.has(id) || redefined ? undefined : given;
     const words =
       hint?.kind === spelling.kind && hint.text !== spelling.text && hint.text !== ""
         ? { text: hint.text, breaks: undefined, links: hint.links }
@@ -121,6 +123,23 @@ function keepFrontMatterFirst(draft: Draft): void {
   if (above.some((other) => isFrontMatter(spellingOf(draft.get(other))))) return;
   for (const other of above.toReversed()) draft.move(other, null, id);
   draft.warn("CORRECTED", "Front matter must come first, so what was put above it is below it.", { blockId: id });
+}
+
+/** A line such as `{: .note }` or a table's `: Caption` belongs to the block directly above it, and goes where that goes. */
+function keepAttributesAttached(draft: Draft): void {
+  const { base } = draft;
+  for (const { before, after } of draft.finish().changes.blocks) {
+    for (const id of [before?.place?.next, after?.place?.next]) {
+      const [block, line] = [draft.get(id ?? ""), spellingOf(base.get(id ?? ""))];
+      const isAttribute = line?.kind === "raw" && /^(\{:|: )/.test(line.text) && /^(\r\n?|\n)[ \t>]*$/.test(line.gap);
+      const had = isAttribute && !draft.touches(id ?? "") ? base.get(line.after ?? "") : undefined;
+      // Under a list it belongs to all of the list, and not to the last item.
+      if (!block || !had || had.type === "list" || had.parent !== block.parent) continue;
+      const owner = draft.get(had.id);
+      if (owner) draft.move(block.id, owner.parent, owner.id);
+      else draft.remove(block.id);
+    }
+  }
 }
 
 function textsOf({ catalog }: Draft, block: Block | undefined): Rich[] {

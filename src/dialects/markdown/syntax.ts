@@ -27,15 +27,15 @@ const FRONT_MATTER = String.raw`${SETTING}|^[ \t]*(?:- +)?["']?[^\s:="'#][^:=\n]
 const inProse = new RegExp(IN_PROSE, "gu");
 const inHtml = new RegExp(`${TAGS}|${BRACES}|${IN_PROSE}`, "gu");
 const inFrontMatter = new RegExp(FRONT_MATTER, "gm");
-const inFootnote = new RegExp(`${TAGS}|${IN_PROSE}`, "gu");
-const inDirective = /^:+\s*[\w-]*|\{[^{}]*\}/g;
+const inRawProse = new RegExp(`${TAGS}|${IN_PROSE}`, "gu");
+const inDirective = /^(?::::+|\/\/\/)\s*[\w.-]*|\{[^{}]*\}/g;
 
 function patternFor(raw: string): RegExp {
-  if (/^(---|\+\+\+)/.test(raw)) return inFrontMatter;
+  if (/^(---|\+\+\+)[ \t]*\n/.test(raw)) return inFrontMatter;
   if (raw.startsWith("<")) return inHtml;
-  if (raw.startsWith("[^")) return inFootnote;
+  if (/^(\[\^|: |\+[-=:])/.test(raw)) return inRawProse;
   // Imports, shortcodes, link definitions and formulas hold no prose.
-  return raw.startsWith(":::") ? inDirective : /[\s\S]+/g;
+  return /^(:::|\/\/\/)/.test(raw) ? inDirective : /[\s\S]+/g;
 }
 
 /** The stretches of a block's text that are keys, tags, addresses and the like. */

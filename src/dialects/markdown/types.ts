@@ -65,8 +65,10 @@ const types: BlockType[] = [
         .string()
         .regex(/^[\w-]+$/, "expected one word")
         .optional(),
+      title: text,
     }),
     defaults: { text: [] },
+    plain: ["title"],
     attrs: ["alert"],
     deletesChildren: true,
     ...prose,

@@ -22,10 +22,15 @@ export const ADMONITION = /^(\S+ +)([^"]*?)(?: *"(.*)")?([ \t]*)$/;
 
 const HEADS: Record<string, RegExp> = {
   item: /^[ \t]*(?:\[[ xX]\](?:[ \t]*\n[ \t]*|[ \t]+|$))?/,
-  quote: /^[ \t]*(?:\[![\w-]+\][+-]?(?:[ \t]*\n[ \t]*|[ \t]+|$))?/,
+  quote: /^[ \t]*(?:\[![\w-]+\][+-]?(?:(?:[ \t].*)?\n[ \t]*|[ \t]+|$))?/,
   heading: /^(?:#{1,6}(?:[ \t]+|$))?/,
 };
-const ATTRIBUTES = /(?:^|[ \t])\{(?:[#.:][^{}\n]*|-)\}$/;
+const ATTRIBUTES = /(?:^|[ \t])\{(?: ?[#.:][^{}\n]*|-)\}$/;
+/** What a tool keeps at a block's end for itself: a picture's attributes, Obsidian's block id, and Logseq's own properties. */
+const BLOCK_DATA =
+  /(?<=^!\[.*\))\{[^{}\n]*\}$| \^[\w-]+$|(?:\n[ \t]*(?:id|collapsed|heading|background-color|logseq\.[\w.-]+):: .*)+$/;
+/** An alert's marker, and the title that may follow it on a line of its own. */
+export const ALERT = /\[!([\w-]+)\][+-]?(?:[ \t]+(\S.*?))?(?=[ \t]*\n|\s*$)/;
 
 /** `text` without the spaces and tabs at its end. `trimEnd` would also take a no-break space, which Markdown keeps. */
 export function trimmed(text: string): string {
@@ -47,7 +52,7 @@ export function partsOf(spelling: Pick<Spelling, "kind" | "text">): Parts {
   if (kind === "heading") {
     if (!underlined && inline.endsWith("#")) inline = trimmed(inline.replace(/(?:^|[ \t])#+$/, ""));
     if (inline.endsWith("}")) inline = trimmed(inline.replace(ATTRIBUTES, ""));
-  }
+  } else if (/^!\[| \^|:: /.test(inline)) inline = trimmed(inline.replace(BLOCK_DATA, ""));
   return { head, inline, tail: text.slice(head.length + inline.length) };
 }
 
@@ -101,8 +106,8 @@ function proseOf(spelling: Spelling): Content {
     return { type: "header", data: { text, level, ...(anchor && { anchor }) } };
   }
   if (spelling.kind === "quote") {
-    const alert = /\[!([\w-]+)/.exec(head)?.[1];
-    return { type: "quote", data: { text, ...(alert && { alert }) } };
+    const [, alert, title] = ALERT.exec(head) ?? [];
+    return { type: "quote", data: { text, ...(alert && { alert }), ...(title && { title }) } };
   }
   if (spelling.kind === "item") {
     if (head.includes("[")) return { type: "list", data: { text, style: "checklist", checked: /x/i.test(head) } };

@@ -1,8 +1,8 @@
 import type { MarkdownIt, StateBlock } from "markdown-it";
 
 // Rules for what site generators and note apps add to Markdown. Each gives a `raw` token, whose lines are kept as they
-// are. None looks past a blank line to decide whether it matches, so that a stretch of a file parses as it does in the
-// whole file.
+// are. None looks past a blank line to decide whether it matches, so that a stretch of a file has the blocks that it has
+// in the whole file.
 
 type Rule = (state: StateBlock, start: number, end: number, silent: boolean) => boolean;
 
@@ -10,10 +10,13 @@ const INTERRUPTS = { alt: ["paragraph", "reference", "blockquote"] };
 
 export function addBlockRules({ block: { ruler } }: MarkdownIt): void {
   ruler.before("table", "note_start", noteStart);
-  ruler.before("table", "mdx_indent", mdxIndent);
+  ruler.before("table", "indented_blocks", indentedBlocks);
   ruler.before("table", "own_lines", unlessIndented(ownLines), INTERRUPTS);
   ruler.before("table", "footnote", unlessIndented(footnote), { alt: ["paragraph", "reference"] });
   ruler.before("table", "admonition", unlessIndented(admonition));
+  ruler.before("table", "caption", unlessIndented(caption), { alt: ["blockquote"] });
+  ruler.before("table", "grid_table", unlessIndented(gridTable));
+  ruler.before("table", "closing_tag", closingTag, INTERRUPTS);
   ruler.before("table", "mdx", unlessIndented(mdx));
 }
 
@@ -68,13 +71,16 @@ function closedAt(state: StateBlock, start: number, end: number, closer: string,
 
 const CODE_OPENER = /^(?:\{%-?\s*(highlight|comment)\b|\{\{[<%]\s*(highlight)\b)/;
 
+/** Directive fences, kramdown's attributes, MkDocs's blocks and snippets, and Logseq's block markers. */
+const ONE_LINE = /^(?::::|\{:[^{}]*\}$|\/\/\/(?: |$)|-+8<-+ |#\+(?:BEGIN|END)_)/;
+
 /** Directive fences, display maths, LaTeX environments, and shortcodes and Liquid tags that fill their lines. */
 function ownLines(state: StateBlock, start: number, end: number, silent: boolean): boolean {
-  if (!":${\\".includes(firstChar(state, start))) return false;
+  if (!":${\\/-#".includes(firstChar(state, start))) return false;
   const text = lineAt(state, start);
   const environment = /^\\begin(\{[\w*]+\})/.exec(text)?.[1];
   let next: number | undefined;
-  if (text.startsWith(":::")) next = start + 1;
+  if (ONE_LINE.test(text)) next = start + 1;
   else if (text.startsWith("$$")) next = closedAt(state, start, end, "$$", /^\s*(\{[^{}]*\})?$/);
   else if (environment) next = closedAt(state, start, end, `\\end${environment}`, /^$/);
   else if (text.startsWith("{%")) next = closedAt(state, start, end, "%}", /^$/);
@@ -122,23 +128,52 @@ function indented(state: StateBlock, start: number, end: number, indent: number)
   state.blkIndent = blkIndent;
 }
 
-/** MDX has no indented code, so what is indented, as inside a JSX element, is read as ordinary blocks. */
-function mdxIndent(state: StateBlock, start: number, end: number): boolean {
-  if (!state.env.mdx || indentAt(state, start) < 4) return false;
+/** Pandoc's `: Caption` directly under a table, which would otherwise be one of its rows. */
+function caption(state: StateBlock, start: number, end: number, silent: boolean): boolean {
+  if (!/^: \S/.test(lineAt(state, start)) || state.tokens.at(-1)?.type !== "table_open") return false;
+  return silent || pushRaw(state, start, runEnd(state, start, end));
+}
+
+/** Pandoc's grid table, whose bars must stay in line. */
+function gridTable(state: StateBlock, start: number, end: number): boolean {
+  if (firstChar(state, start) !== "+" || !/^(?:\+[-=:]+)+\+$/.test(lineAt(state, start))) return false;
+  return pushRaw(state, start, runEnd(state, start, end));
+}
+
+/**
+ * Reads what is indented as ordinary blocks, and not as code: in MDX, which has no indented code, and for the items that
+ * Logseq indents by a tab under a heading.
+ */
+function indentedBlocks(state: StateBlock, start: number, end: number): boolean {
+  if (indentAt(state, start) < 4) return false;
+  const isOutline = state.level === 0 && state.src.startsWith("\t- ", state.bMarks[start]);
+  if (!state.env.mdx && !isOutline) return false;
   indented(state, start, end, state.sCount[start] ?? 0);
   return true;
 }
 
-/** MDX's imports, exports, expressions, and JSX tags that begin a block. */
+/** In MDX, a line of closing tags ends the paragraph or list above it. */
+function closingTag(state: StateBlock, start: number, _end: number, silent: boolean): boolean {
+  if (!state.env.mdx || firstChar(state, start) !== "<" || !/^(?:<\/[\w.-]*> *)+$/.test(lineAt(state, start)))
+    return false;
+  return silent || pushRaw(state, start, start + 1);
+}
+
+/** MDX's imports, exports and expressions, and a JSX tag that begins a block. What the element holds is blocks of its own. */
 function mdx(state: StateBlock, start: number, end: number): boolean {
   if (!state.env.mdx || !"ie<{".includes(firstChar(state, start))) return false;
   const text = lineAt(state, start);
   const isModule = state.level === 0 && /^(import|export)[ {*]/.test(text);
-  const isJsx = /^<\/?([A-Z]|>|[a-z][\w.-]*(\s[^>]*)?$)/.test(text) || /^\{(?!#)(.*\}|[^}]*)$/.test(text);
-  if (!isModule && !isJsx) return false;
-  let next = start + 1;
-  // A fence may follow a tag with no blank line between, and may itself contain blank lines.
-  for (const last = runEnd(state, start, end); next < last && (isModule || !/^(```|~~~)/.test(lineAt(state, next))); )
-    next++;
-  return pushRaw(state, start, next);
+  const isTag = /^<(?:[A-Z]|>|[a-z][\w.-]*(?:\s[^>]*)?>?$)/.test(text);
+  if (!isModule && !isTag && !/^\{(?!#)(.*\}|[^}]*)$/.test(text)) return false;
+  // Code may have blank lines while one of its brackets is open.
+  let depth = 0;
+  for (let line = start; line < Math.min(end, start + MAX_LINES); line++) {
+    const code = lineAt(state, line);
+    for (const char of code) depth += Number("{[(".includes(char)) - Number("}])".includes(char));
+    if (depth > 0) continue;
+    if (isModule ? line + 1 >= end || state.isEmpty(line + 1) : !isTag || /(?<!=)>/.test(code))
+      return pushRaw(state, start, line + 1);
+  }
+  return pushRaw(state, start, runEnd(state, start, end));
 }

@@ -1,11 +1,12 @@
 import { pictureHtml, shownBy } from "../../dialects/convert/html-embeds.js";
 import { equal, type JsonObject } from "../../document/json.js";
-import { offsetMap, sequenceHunks } from "../../document/rich/diff.js";
+import { narrow, offsetMap, sequenceHunks } from "../../document/rich/diff.js";
 import { reword } from "../../document/rich/replace.js";
 import { isRich, type Rich, toRich } from "../../document/rich/text.js";
-import { destination, entity } from "../escape.js";
+import { destination, entity, escapeInline } from "../escape.js";
 import {
   ADMONITION,
+  ALERT,
   type Content,
   contentOf,
   fenceOf,
@@ -127,7 +128,8 @@ function writeProse(old: Spelling | undefined, kind: Kind, data: JsonObject, fil
     if (kind === "heading") return heading(same, inline, data, file);
     const parts = same && partsOf(same);
     const head = kind === "item" ? boxOf(parts, data) : kind === "quote" ? alertOf(parts, data) : "";
-    const text = inline ? head.replace(/\S$/, "$& ") + inline + (parts?.tail ?? "") : head.trimEnd();
+    const tail = (parts ?? (old?.kind === "heading" ? undefined : had))?.tail ?? "";
+    const text = inline ? head.replace(/\S$/, "$& ") + inline + tail : head.trimEnd() + tail.trimEnd();
     const marker = kind === "item" ? markerOf(same, data, file) : kind === "quote" ? (same?.marker ?? "> ") : "";
     const spaced =
       text === "" ? marker.trimEnd() : same?.text.trim() || /\s$/.test(marker) || !marker ? marker : `${marker} `;
@@ -150,11 +152,21 @@ function writeProse(old: Spelling | undefined, kind: Kind, data: JsonObject, fil
 function withPicture(source: string, old: Spelling | undefined, rich: Rich, file: Surroundings): string {
   const had = old?.kind === "paragraph" && source.startsWith("![") ? contentOf(old) : undefined;
   const [now] = had?.type === "image" && rich.length === 1 ? shownBy(rich[0]?.embed?.html ?? "") : [];
-  const [, label, end = ""] = /^!\[([^[\]]*)\](.*)$/s.exec(source) ?? [];
+  const [, label, end = ""] = /^!\[((?:[^[\]]|\[[^[\]]*\])*)\](.*)$/s.exec(source) ?? [];
   if (!had || typeof now !== "object" || label === undefined) return source;
   const before = pictureOf(had.data);
   const target = { ...targetIn(file, undefined), oneLine: !label.includes("\n") };
-  const alt = writeInline(label, reword(readInline(label, target), now.alt, { inherit: true }), target);
+  const shown = readInline(label, target);
+  // A picture inside a description shows as its own description, which is not in `shown`, so splice the source there.
+  const { aStart, aEnd, bStart, bEnd } = narrow(before.alt, now.alt, {
+    aStart: 0,
+    aEnd: before.alt.length,
+    bStart: 0,
+    bEnd: now.alt.length,
+  });
+  const alt = shown.some(({ embed }) => embed)
+    ? label.replace(before.alt.slice(aStart, aEnd), () => escapeInline(now.alt.slice(bStart, bEnd)))
+    : writeInline(label, reword(shown, now.alt, { inherit: true }), target);
   // A picture whose description was its label must now name that label.
   const kept = alt !== label && (end === "" || end === "[]") ? `[${label}]` : end;
   const isSame = before.url === now.url && before.title === (now.title ?? "");
@@ -179,12 +191,16 @@ function boxOf(old: Parts | undefined, { style, checked }: JsonObject): string {
   return /x/i.test(head) === !!checked ? head : head.replace(/\[.\]/, checked ? "[x]" : "[ ]");
 }
 
-function alertOf(old: Parts | undefined, { alert }: JsonObject): string {
+function alertOf(old: Parts | undefined, { alert, title }: JsonObject): string {
   const head = old?.head ?? "";
-  if (!alert) return head.includes("[") ? "" : head;
-  if (!head.includes("[")) return `[!${alert}]\n`;
-  // GitHub shows an alert only if its marker is alone on its line.
-  return head.replace(/\[![\w-]+/, `[!${alert}`).replace(/\]$/, "]\n");
+  const [, hadAlert, hadTitle = ""] = ALERT.exec(head) ?? [];
+  if (!alert) return hadAlert ? "" : head;
+  const wanted = String(title ?? "")
+    .replace(/\s*\n\s*/g, " ")
+    .trim();
+  if (alert === hadAlert && wanted === hadTitle && !head.endsWith("]")) return head;
+  // GitHub shows an alert only if its marker is alone on its line, and Obsidian takes the rest of that line for a title.
+  return `[!${alert}]${/\]([+-])/.exec(head)?.[1] ?? ""}${wanted && ` ${wanted}`}\n`;
 }
 
 /** An item's own marker if it is of the right sort. Its number, and its likeness to its neighbours', are set later. */
@@ -221,7 +237,7 @@ function heading(old: Spelling | undefined, inline: string, data: JsonObject, { 
 function withAnchor(attributes: string, anchor: unknown): string {
   if (!anchor) return attributes.replace(/#[^\s{}]+ ?/, "").replace(/[ \t]*\{\s*\}/, "");
   if (attributes.includes("#")) return attributes.replace(/#[^\s{}]+/, () => `#${anchor}`);
-  return attributes ? attributes.replace("{", () => `{#${anchor} `) : ` {#${anchor}}`;
+  return attributes ? attributes.replace(/\{ ?/, (open) => `${open}#${anchor} `) : ` {#${anchor}}`;
 }
 
 export function writeCode(

@@ -59,7 +59,7 @@ export function compose(base: Reader, next: Reader, touched: Touched, context: C
   // The last block carries the end of the file, so it is spelt again when another takes that place.
   const ends = [lastIn(base), lastIn(next)];
   if (ends[0] !== ends[1]) for (const id of ends) if (id !== null && next.get(id)) touched.ids.add(id);
-  for (const [from, to] of stretches(next, touched)) {
+  for (const [from, to] of stretches(base, next, touched)) {
     // One block on each side is only read: it shows whether the stretch runs into its neighbours.
     const [first, last] = [Math.max(0, from - 1), Math.min(top.length - 1, to + 1)];
     const rows = rowsOf(base, next, top.slice(first, last + 1), touched, context, composition);
@@ -109,7 +109,7 @@ function lastIn(doc: Reader, parent: string | null = null): string | null {
 }
 
 /** The ranges of top-level blocks to spell again, both ends included. Between two lie at least two other blocks. */
-function stretches(next: Reader, { ids }: Touched): [number, number][] {
+function stretches(base: Reader, next: Reader, { ids }: Touched): [number, number][] {
   const top = next.children(null);
   const tops = new Set([...ids].map((id) => ancestors(next, id).at(-1)?.id ?? id));
   const indexes =
@@ -133,7 +133,8 @@ function stretches(next: Reader, { ids }: Touched): [number, number][] {
       steps++
     )
       from--;
-    const renumbers = (): boolean => /^\d/.test(spellingOf(at(to + 1))?.marker ?? "") && hasMoved(next, top, index);
+    const renumbers = (): boolean =>
+      /^\d/.test(spellingOf(at(to + 1))?.marker ?? "") && hasMoved(base, next, top, index);
     for (
       let steps = 0;
       to < top.length - 1 && (isBlank(at(to)) || isBlank(at(to + 1)) || (steps < 3 && isItem(to)) || renumbers());
@@ -149,7 +150,7 @@ function stretches(next: Reader, { ids }: Touched): [number, number][] {
 }
 
 /** Whether more than the words of a top-level block may have changed. */
-function hasMoved(next: Reader, top: readonly string[], index: number): boolean {
+function hasMoved(base: Reader, next: Reader, top: readonly string[], index: number): boolean {
   return [index, index + 1].some((at) => {
     const block = next.get(top[at] ?? "");
     const hint = spellingOf(block);
@@ -158,6 +159,7 @@ function hasMoved(next: Reader, top: readonly string[], index: number): boolean 
     const previous = at > 0 ? lastIn(next, top[at - 1]) : null;
     return (
       hint.after !== previous ||
+      hint.marker !== spellingOf(base.get(block.id))?.marker ||
       type !== block.type ||
       data.style !== block.data.style ||
       data.start !== block.data.start
@@ -177,7 +179,7 @@ function rowsOf(
   const latest = new Map<Row | undefined, Row>();
   const visit = (id: string, parent: Row | undefined): void => {
     const block = next.get(id) as Block;
-    const [hint, exact] = [spellingOf(block), touched.exact.has(id)];
+    const [hint, exact] = [withLineEnds(spellingOf(block), context.eol), touched.exact.has(id)];
     // White space alone is written, as entities, only where an agent asks for it or the file has it so.
     const isKept = !isBlank(block) || (exact && hasText(block)) || (hint && isSameContent(contentOf(hint), block));
     const spelling = isKept ? spell(block, hint, { ...context, exact }) : undefined;
@@ -205,6 +207,14 @@ function rowsOf(
   };
   for (const id of ids) visit(id, undefined);
   return rows;
+}
+
+/** A block that an undo brings back may be from before the file's line ends were converted. */
+function withLineEnds(spelling: Spelling | undefined, eol: string): Spelling | undefined {
+  if (!spelling || spelling.eol === eol) return spelling;
+  const converted = (text: string): string => text.replace(/\r\n?|\n/g, eol);
+  const { gap, breaks, trail } = spelling;
+  return { ...spelling, eol, gap: converted(gap), breaks: breaks?.map(converted), trail: trail && converted(trail) };
 }
 
 function hasText({ type, data }: Block): boolean {

@@ -78,7 +78,7 @@ export function place(row: Row, layout: Layout): void {
   if (hint?.within !== within || (moved && isNewHere(row))) spelling.indent = indentFor(row, within, layout);
   const apart = spelling.kind === "item" && placeItem(row, moved, layout);
 
-  if (moved || apart) spelling.gap = apart ? gapFor(row, "separator") : movedGap(row);
+  if (moved || apart) spelling.gap = apart ? gapFor(row, "separator") : movedGap(row, layout);
   else if (hint && (spelling.indent !== hint.indent || within !== hint.within) && !sharesLine) {
     const gap = hint.gap.includes(SEPARATOR) ? "separator" : hasBlankLine(hint) ? "blank" : "tight";
     spelling.gap = gapFor(row, gap);
@@ -126,9 +126,11 @@ function placeItem(row: Row, moved: boolean, layout: Layout): boolean {
     ownList || !(follows || (moved && (isNewHere(row) || !hint?.opens)))
       ? undefined
       : (before ?? (isNewHere(row) ? after : undefined));
-  if (model && !(hint?.sent && signOf(model.spelling) !== signOf(spelling))) {
+  // An item that stays, or that was sent as Markdown, keeps its sign even beside another.
+  const adopts = isNewHere(row) && !hint?.sent;
+  if (model && (adopts || signOf(model.spelling) === signOf(spelling))) {
     if (model.spelling.within === innerPrefix(row.parent?.spelling)) spelling.indent = model.spelling.indent;
-    if (!hint?.sent && (isNewHere(row) || signOf(model.spelling) !== signOf(spelling))) {
+    if (adopts) {
       const marker = model.spelling.marker.replace(/\S$/, "$& ");
       spelling.marker = spelling.text === "" && !/\s$/.test(spelling.marker) ? marker.trimEnd() : marker;
       if (numberOf(spelling) !== undefined && hint && !isConverted(row)) setNumber(spelling, numberOf(hint));
@@ -157,9 +159,12 @@ function numberFor(row: Row, moved: boolean, layout: Layout): number | undefined
   if (spelling.opens) return row.start ?? (moved ? firstNumber(row, own, layout) : own);
   const before = numberOf(sibling?.spelling ?? spelling) ?? 0;
   if (moved) return before + (repeatsNumbers(row, layout) ? 0 : 1);
-  const had = sibling?.hint && numberOf(sibling.hint);
+  // An undo or an accepted proposal may renumber the items before one that someone else has added since.
+  const [stood, stoodBefore] = [row, sibling].map((one) => spellingOf(layout.base.get(one?.block.id ?? "")));
+  const earlier =
+    stood?.marker === hint?.marker && !sibling?.hint?.sent && stood?.after === hint?.after ? stoodBefore : undefined;
+  const had = sibling?.hint && numberOf(earlier ?? sibling.hint);
   if (own === undefined || had === undefined) return own;
-  // Markdown that an agent sent into a list is not renumbered, but the items after it are.
   return own === had || own === had + 1 ? own + before - had : own;
 }
 
@@ -203,7 +208,7 @@ function repeatsNumbers(row: Row, { habits }: Layout): boolean {
   return earlier !== undefined && !row.sibling?.spelling.opens ? earlier === last : habits().repeatsNumbers;
 }
 
-function movedGap(row: Row): string {
+function movedGap(row: Row, { base }: Layout): string {
   const { hint, spelling, parent, previous, sibling } = row;
   if (!previous) return spelling.indent;
   const isItem = spelling.kind === "item";
@@ -221,9 +226,28 @@ function movedGap(row: Row): string {
     const first = row.next?.hint?.after === previous.block.id ? row.next.hint : undefined;
     return gapFor(row, first && hasBlankLine(first) ? "blank" : "tight");
   }
+  if (wasTight(row, base)) return gapFor(row, "tight");
   const keeps = hint && !isNewHere(row) && hasBlankLine(hint) && hint.after !== null && !hint.gap.includes(SEPARATOR);
   // Several blank lines stay, unless they were in another container.
   return keeps && spelling.indent === "" && hint.gap.trim() === ""
     ? hint.gap.replace(/[ \t]*$/, "")
     : gapFor(row, "blank");
+}
+
+/** Whether blocks of these two kinds had no blank line between them here, as a list has none inside a `:::` fence. */
+function wasTight(row: Row, base: Reader): boolean {
+  const { hint, previous, spelling } = row;
+  if (hint?.after && !isNewHere(row)) {
+    const above = spellingOf(base.get(hint.after));
+    if (
+      above?.kind === previous?.spelling.kind &&
+      !hasBlankLine(hint) &&
+      /^(item|raw|heading)$/.test(above?.kind ?? "")
+    )
+      return true;
+  }
+  if (spelling.kind !== "item" || !previous) return false;
+  const siblings = base.children(row.block.parent);
+  const followed = spellingOf(base.get(siblings[siblings.indexOf((row.sibling ?? previous).block.id) + 1] ?? ""));
+  return siblings.includes(row.sibling?.block.id ?? "") && followed?.kind === "item" && !hasBlankLine(followed);
 }

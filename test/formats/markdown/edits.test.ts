@@ -378,6 +378,114 @@ describe("what we do not understand is kept, and its prose can be replaced", () 
   ]);
 });
 
+describe("other tools' syntax stays with what it belongs to", () => {
+  const whole = (id: string, text: string) => command("text.replace", { id, with: text });
+  const GRID = "+------+---+\n| Peas | 1 |\n+------+---+\n";
+  check([
+    ["a spaced anchor", "## Head { #h }\n", (id) => whole(id("Head"), "New"), "## New { #h }\n"],
+    [
+      "Logseq's and Obsidian's block ids",
+      "- one\n  id:: 123\n- two ^b\n",
+      (id) => [whole(id("one"), "1"), whole(id("two"), "2")],
+      "- 1\n  id:: 123\n- 2 ^b\n",
+    ],
+    [
+      "attributes, under new text and above a new block",
+      "One\n{: .note }\n",
+      (id) => [whole(id("One"), "Two"), paragraph("x", { after: id("One") })],
+      "Two\n{: .note }\n\nx\n",
+    ],
+    [
+      "attributes, in a move",
+      "# A\n{: .a }\n\nb\n",
+      (id) => command("block.move", { id: id('"A"'), position: "end" }),
+      "b\n\n# A\n{: .a }\n",
+    ],
+    ["attributes, in a deletion", "a\n\nb\n{: .b }\n\nc\n", (id) => remove(id('"b"')), "a\n\nc\n"],
+    [
+      "a table's caption",
+      "|a|b|\n|-|-|\n|1|2|\n: Cap {#tbl}\n",
+      (id) => command("table.deleteColumns", { id: id("content"), at: 0 }),
+      "|b|\n|-|\n|2|\n: Cap {#tbl}\n",
+    ],
+    [
+      "a figure's attributes",
+      "![Cap](a.png){#fig width=50%}\n",
+      everywhere("Cap", "New"),
+      "![New](a.png){#fig width=50%}\n",
+    ],
+    ["a callout's title", "> [!tip]- Title\n> Body\n", (id) => drop(id("Body"), "Title"), "> [!tip]-\n> Body\n"],
+    [
+      "an outline under a heading",
+      "### H\n\t- one\n\t- two\n",
+      (id) => item("new", "unordered", { after: id("one") }),
+      "### H\n\t- one\n\t- new\n\t- two\n",
+    ],
+    [
+      "a list inside a fence",
+      ":::note\n- a\n- b\n:::\n",
+      (id) => command("block.move", { id: id('"a"'), position: { after: id('"b"') } }),
+      ":::note\n- b\n- a\n:::\n",
+    ],
+    [
+      "a list beside items with another marker",
+      "* a\n* b\n",
+      (id) => command("markdown.insert", { markdown: "- x", position: { after: id('"a"') } }),
+      "* a\n- x\n* b\n",
+    ],
+    [
+      "snippets and block names",
+      '--8<-- "note.md"\n\n::: pkg.note\n\n/// note | A note\n///\n',
+      everywhere("note", "memo"),
+      '--8<-- "note.md"\n\n::: pkg.note\n\n/// note | A memo\n///\n',
+    ],
+    ["the bars of a grid table", GRID, everywhere("Peas", "Rye"), GRID.replace("Peas", "Rye ")],
+    [
+      "the quotes of front matter",
+      "---\na: 'Acme tool'\nb: Acme guide # c\n---\n",
+      everywhere("Acme", "@Bob's"),
+      "---\na: '@Bob''s tool'\nb: \"@Bob's guide\" # c\n---\n",
+    ],
+    [
+      "text in HTML and in a footnote",
+      "<p>thing</p>\n\n[^1]: A thing\n",
+      everywhere("thing", "<b>*c*"),
+      "<p>&lt;b&gt;*c*</p>\n\n[^1]: A \\<b>\\*c\\*\n",
+    ],
+    [
+      "nested YAML",
+      "---\np:\n  x: 1 # c\n  y: 2\n---\n",
+      set({ p: { x: 1, y: 3, z: "no" } }),
+      '---\np:\n  x: 1 # c\n  y: 3\n  z: "no"\n---\n',
+    ],
+    [
+      "a TOML table and a list of many lines",
+      '+++\nt = [\n  "a",\n]\n[p]\n  x = 1 # c\n  y = 2\n+++\n',
+      set({ t: ["a", "b"], p: { x: 1, y: 3 } }),
+      '+++\nt = [\n  "a",\n  "b",\n]\n[p]\n  x = 1 # c\n  y = 3\n+++\n',
+    ],
+  ]);
+  const MODULE =
+    'export const A = () => {\n  const name = 1\n\n  return name\n}\n\n<Box\n  a={1}\n\n  name="x">\n  Hi {user.name}, your NAME [x](./name/a)\n</Box>\n';
+  check(
+    [
+      [
+        "a closing tag",
+        "<Steps>\n\n1. one\n2. two\n</Steps>\n",
+        (id) => remove(id("two")),
+        "<Steps>\n\n1. one\n</Steps>\n",
+      ],
+      [
+        "code among prose",
+        MODULE.replace("NAME", "name"),
+        everywhere("name", "{title}"),
+        MODULE.replace("NAME", "\\{title}"),
+      ],
+    ],
+    "doc.mdx",
+  );
+});
+
 describe("a find matches the text as it shows, and failing that its source", () => {
   const text = "> One **two** words\n> wrap &amp; end\n";
   check(

@@ -169,6 +169,37 @@ describe.each([false, true])("a Markdown file, live: %s", (live) => {
     expect(await doc.saved()).toBe(NOTES.replace("__peas__ early,\nand water", "**peas** early, and feed"));
   });
 
+  test.each([
+    [
+      "a changed definition",
+      "[bed][r]\n\n[r]: /u\n",
+      { find: "[r]\n", with: "(/new)\n" },
+      (text: string) => text.replace("/u", "/w"),
+    ],
+    [
+      "converted line ends",
+      "a\r\n\r\nb\r\nc\r\n\r\nd\r\n",
+      { find: "b\nc\n\n", with: "" },
+      (text: string) => text.replaceAll("\r", ""),
+    ],
+  ])("undoes beside %s", async (_, text, edit, outside) => {
+    const doc = await workOn(text, live);
+    await doc.run(command("markdown.edit", edit));
+    doc.place.write(ID, outside(await doc.saved()));
+    await doc.saved();
+    await doc.undo();
+    expect(await doc.saved()).toBe(outside(text));
+  });
+
+  test("renumbers an item that was added after the one that an undo removes", async () => {
+    const doc = await workOn("1. a\n2. b\n3. c\n", live);
+    await doc.run(command("block.insert", { type: "list", data: { text: "x", style: "ordered" }, position: "start" }));
+    doc.place.write(ID, `${await doc.saved()}5. d\n`);
+    await doc.saved();
+    await doc.undo();
+    expect(await doc.saved()).toBe("1. a\n2. b\n3. c\n4. d\n");
+  });
+
   test("restores a version to the byte", async () => {
     const doc = await workOn(NOTES, live);
     await doc.saved();
