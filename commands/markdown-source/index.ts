@@ -3,6 +3,7 @@ import type { Json } from "../../src/document/json.js";
 import { type Block, newBlockId } from "../../src/document/model.js";
 import { unixLines } from "../../src/document/rich/accept.js";
 import { offsetMap, sequenceHunks } from "../../src/document/rich/diff.js";
+import { fenceOf } from "../../src/markdown/source/block-read.js";
 import { isSpelt, type Written } from "../../src/markdown/source/context.js";
 import { isFrontMatter, withProperties } from "../../src/markdown/source/properties.js";
 import { type Scan, scan } from "../../src/markdown/source/scan.js";
@@ -77,6 +78,13 @@ type Replaced = [before: Block[], addedIds: string[]];
 
 function replacing(draft: Draft, stretch: Rewrite): Replaced {
   const before = stretch.old.map(({ id }) => draft.block(id));
+  const isOpen = ({ spelling }: Pick<Written, "spelling">): boolean =>
+    spelling.kind === "fence" && fenceOf(spelling.text).close === undefined;
+  if (stretch.now.blocks.some(isOpen) && !stretch.old.some(isOpen))
+    draft.warn(
+      "MARKDOWN_DEGRADED",
+      "A code fence is not closed, so what follows it became code. If that was not meant, history.undo takes the batch back.",
+    );
   const had = new Set(before.map(({ id }) => id));
   return [before, rewrite(draft, stretch).filter((id) => !had.has(id))];
 }

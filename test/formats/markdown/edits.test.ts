@@ -291,6 +291,11 @@ describe("markdown.edit replaces exactly that stretch of the source", () =>
     ["that is all of it", "a\n", edit("a\n", ""), ""],
   ]));
 
+test("a fence that an edit leaves open is written as sent, with a warning", async () => {
+  const { warnings } = await markdownFile("```\na\n```\n\nb\n").run(edit("a\n```", "a")());
+  expect(warnings).toMatchObject([{ code: "MARKDOWN_DEGRADED" }]);
+});
+
 const PROPERTIES =
   '---\n# About\ntitle: "Old" # shown\ntags:\n  - a # first\n  - b\nflow: [x]\ndraft: true\n---\nText\n';
 const set = (values: object, unset?: string[]) => () => command("doc.setProperties", { set: values, unset });
