@@ -46,7 +46,7 @@ const REFUSED = /^doc\.set(Title|Icon|Cover)$|^table\.(mergeCells|splitCell|styl
 /** What the other parts check with Blok's and Editor.js's own types. */
 export function inMarkdownFile({ open, edit, refuse, ask }: Kit) {
   const commands = commandsWith({}).filter(
-    ({ name, lifecycle }) => !lifecycle && /^(doc|block|text|markdown|table|section)\./.test(name),
+    ({ name, lifecycle, sends }) => !lifecycle && !sends && /^(doc|block|text|markdown|table|section)\./.test(name),
   );
 
   test.each(commands.filter(({ name }) => !REFUSED.test(name)))(
