@@ -289,7 +289,7 @@ export class Handles {
   }
 
   async execute(caller: Caller, args: ExecuteArgs): Promise<Executed> {
-    const { commands, idempotencyKey: key, dryRun, expectRevision, baseRevision } = args;
+    const { commands, idempotencyKey: key, createAs, dryRun, expectRevision, baseRevision } = args;
     const batch = parseBatch(commands, this.#options.commands, args.echo);
     const onlyCopies = batch.steps.every(
       ({ command }) =>
@@ -303,15 +303,18 @@ export class Handles {
         ? undefined
         : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
     const create = handle.creates || args.create === true;
-    const request = { ...this.#request(caller, handle, batch), create, dryRun, expectRevision, baseRevision, retry };
-    if (args.createAs && !create)
-      throw new CoscribeError("INVALID_ARGS", "createAs needs create: true.", { path: "/createAs" });
+    const request = {
+      ...this.#request(caller, handle, batch),
+      create,
+      createAs,
+      dryRun,
+      expectRevision,
+      baseRevision,
+      retry,
+    };
     const run = (ready: BatchRequest): Promise<Executed> =>
-      warningOfLostAnchors(
-        this.#options.store,
-        this.#resolver.readable(caller, "batch"),
-        { ...ready, createAs: args.createAs },
-        (watched) => this.#run(caller, handle, watched),
+      warningOfLostAnchors(this.#options.store, this.#resolver.readable(caller, "batch"), ready, (watched) =>
+        this.#run(caller, handle, watched),
       );
     if (batch.steps.some(({ command }) => command.sends))
       return executeTransfers(this.#changesetHost(caller), request, proposes);
@@ -493,6 +496,8 @@ export class Handles {
     if (asked) return this.#changeDocument(caller, handle, request, asked);
     const writes = request.batch.writes && !request.dryRun;
     const { documentId, createAs, rehearsal } = request;
+    if (createAs && !request.create)
+      throw new CoscribeError("INVALID_ARGS", "createAs needs create: true.", { path: "/createAs" });
     const creating = createAs && rooms?.kind !== "remote" && (await import("./lifecycle/create-as.js"));
     const isStored = creating && (await creating.createsStored(store, documentId, createAs, writes && !rehearsal));
     if (isStored) await this.#documents.leaveRoom(documentId);

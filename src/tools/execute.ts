@@ -29,6 +29,7 @@ const documentCommands = z.strictObject({
   match: z.string().min(1).max(512).optional(),
   commands: commandList,
   create: z.boolean().optional(),
+  createAs: z.enum(DIALECTS).optional(),
   baseRevision: z.string().optional(),
   expectRevision: z.string().optional(),
 });

@@ -186,6 +186,8 @@ function lifecycleSuite(place: Place, served = false) {
     const { proposalId } = await one.run("later", add("Hi"), { ...asked, propose: {} });
     await (await reviewer(docs, options, "later")).accept(proposalId);
     expect(await dialectOf("later")).toBe("editorjs");
+    await one.call("execute", { documents: [{ documentId: "item", commands: add("Hi"), ...asked }] });
+    expect(await dialectOf("item")).toBe("editorjs");
     await one.run("later", duplicate("twin"));
     expect(await dialectOf("twin")).toBe("editorjs");
     expect((await one.attempt("d", add("Hi"), asked)).error.code).toBe("CONFLICT");
@@ -260,7 +262,8 @@ test("both ids are authorized, and the trash shows only what may be read", async
 });
 
 test("what cannot be done is refused, and changes nothing", async () => {
-  const docs = folder(START);
+  const database = { id: "db", type: "database", data: { schema: [{ id: "p", type: "title", databaseLocked: true }] } };
+  const docs = folder({ ...START, locked: { blocks: [database] } });
   symlinkSync(docs.path("d"), docs.path("link"));
   const [one, before] = [agent(docs, { markdown: true }), filesIn(docs.dir)];
   const refused: [string, object[], string, object?][] = [
@@ -268,6 +271,7 @@ test("what cannot be done is refused, and changes nothing", async () => {
     ["m.md", rename("m"), "INVALID_ARGS"],
     ["d", [...DELETE, ...add("Hi")], "INVALID_ARGS"],
     ["none", DELETE, "DOCUMENT_NOT_FOUND"],
+    ["locked", DELETE, "PRECONDITION_FAILED"],
     ["link", DELETE, "COMMAND_UNAVAILABLE"],
     ["d", DELETE, "STALE", { baseRevision: "0.0.0" }],
   ];

@@ -67,8 +67,8 @@ export function executeDocuments(host: ChangesetHost, entries: Entry[], options:
 
 /** Runs a batch on one document that copies or moves blocks to others. */
 export function executeTransfers(host: ChangesetHost, asked: BatchRequest, propose: Job["propose"]): Promise<Executed> {
-  const { documentId, batch, dryRun, retry, owner, create, expectRevision, baseRevision } = asked;
-  const request = { owner, create, expectRevision, baseRevision };
+  const { documentId, batch, dryRun, retry, owner, create, createAs, expectRevision, baseRevision } = asked;
+  const request = { owner, create, createAs, expectRevision, baseRevision };
   const changeset = new Changeset(host, [{ documentId, batch, request, path: "" }], { dryRun, propose, retry });
   return writeOnce(host, changeset, retry, (written) =>
     replyFrom(documentId, changeset.withArrivals(written), changeset),

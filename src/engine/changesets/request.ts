@@ -1,4 +1,5 @@
 import { CoscribeError } from "../../document/errors.js";
+import type { Dialect } from "../../document/model.js";
 import { type Echo, parseBatch } from "../../plan/batch.js";
 import type { Command } from "../../plan/command.js";
 import { type Source, storedIdIn } from "../../store/source.js";
@@ -10,6 +11,7 @@ export interface DocumentCommands {
   match?: string;
   commands: unknown[];
   create?: boolean;
+  createAs?: Dialect;
   baseRevision?: string;
   expectRevision?: string;
 }

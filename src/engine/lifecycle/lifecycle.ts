@@ -10,6 +10,7 @@ import { openFile } from "../../formats/index.js";
 import { newEntry, replay } from "../../history/history.js";
 import { checkSignal } from "../../history/planning.js";
 import { Draft } from "../../plan/draft.js";
+import { isLocked, lockedError } from "../../plan/locks.js";
 import { planBatch } from "../../plan/plan.js";
 import { type BatchRequest, type Executed, UNDELIVERED } from "../../request/open-document.js";
 import { retiredKey } from "../../state/identity.js";
@@ -130,6 +131,8 @@ class Attempt {
     const doc = item ? source.doc : await withRoomEdits(store, id, source);
     if (!doc) throw this.#missing();
     if (to !== undefined) await this.#checkFree(to, doc);
+    if (action === "delete" && !reverts)
+      for (const [block] of walk(doc)) if (isLocked(block)) throw lockedError(block.id);
     const content = contentHash(doc);
     if (reverts && action === "delete" && content !== reverts.lifecycle.content)
       throw new CoscribeError("CONFLICT", `${JSON.stringify(id)} has been edited since, so it was not deleted.`, {
