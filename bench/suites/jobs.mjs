@@ -19,12 +19,18 @@ const DOCUMENTS = [
   "editorjs/react-renderer-juju.json",
 ];
 
+/** A Blok table's cells are ids, which may change. An Editor.js list that is written anew gets an empty `meta`. */
+function comparable(type, data) {
+  if (type === "table" && data.content?.[0]?.[0]?.blocks) return data.content.length;
+  return type === "list" ? { meta: {}, ...data } : data;
+}
+
 /** Splits a file into comparable units without Coscribe. A heading's unit has a `level`. */
 function unitsOf(path) {
   const text = readFileSync(path, "utf8");
   if (path.endsWith(".json"))
     return JSON.parse(text).blocks.map(({ type, data, parent }) => ({
-      content: JSON.stringify([type, type === "table" && data.content?.[0]?.[0]?.blocks ? data.content.length : data]),
+      content: [type, comparable(type, data)],
       level: type === "header" && !parent ? (data.level ?? 2) : undefined,
     }));
   const headings = markdownIt({ html: true })
