@@ -3,7 +3,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import { canonical } from "../../src/document/json.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
 import { sectionIds } from "../../src/document/sections.js";
-import { idsIn, type Written } from "../../src/markdown/source/context.js";
+import { idsIn } from "../../src/markdown/source/context.js";
 import { isFrontMatter } from "../../src/markdown/source/properties.js";
 import { spellingOf } from "../../src/markdown/source/spelling.js";
 import { sourceOf } from "../../src/markdown/source/view.js";
@@ -36,7 +36,7 @@ export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Pa
       draft,
       roots.map(({ id }) => id),
     ),
-    spellings: written.map(wordingOf),
+    spellings: written.map(({ spelling: { kind, text } }) => ({ kind, text })),
     definitions: definitionsFor(draft, blocks),
   };
   const numbered = withIds(blocks, (_, index) => String(index));
@@ -46,11 +46,6 @@ export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Pa
     .digest("hex");
   const parcel = { dialect: draft.dialect, blocks, digest, markdown };
   return { parcel, result: moves ? deleteWhole(draft, roots) : {} };
-}
-
-/** What a Markdown block says, without the marker and the indentation, which depend on its place. */
-export function wordingOf({ spelling: { kind, text } }: Written): string {
-  return `${kind} ${text}`;
 }
 
 /** All the top-level blocks but a Markdown file's front matter, which has its meaning only in its own file. */

@@ -1,7 +1,8 @@
-import { posix } from "node:path";
 import { CoscribeError } from "../../src/document/errors.js";
-import { type Block, newBlockId } from "../../src/document/model.js";
-import { unixLines } from "../../src/document/rich/accept.js";
+import { type Block, newBlockId, walk } from "../../src/document/model.js";
+import { isRich, plainText, shorten } from "../../src/document/rich/text.js";
+import { headingLevel } from "../../src/document/sections.js";
+import { anchorOf } from "../../src/engine/links/addresses.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { withIds } from "../../src/plan/duplicate.js";
 import { fitEditor } from "../../src/plan/fit-editor.js";
@@ -14,7 +15,6 @@ import { insertSource } from "../markdown-source/index.js";
 import { writtenIn } from "../markdown-source/rewrite.js";
 import { insertConverted, type Lose } from "./convert.js";
 import { definitionsIn } from "./definitions.js";
-import { wordingOf } from "./pack.js";
 
 const LISTED = 10;
 
@@ -43,7 +43,7 @@ export function unpack(draft: Draft, arrival: Arrival, where: Placement, moves: 
     );
   }
   for (const message of losses) draft.warn("COPY_DEGRADED", message);
-  warnOfRelativeLinks(draft, arrival);
+  warnOfAnchors(draft, parcel);
   return capped({ ids }, LISTED);
 }
 
@@ -103,22 +103,24 @@ function insertMarkdown(draft: Draft, markdown: NonNullable<Parcel["markdown"]>,
     const lines = missing.map(({ text }, at) => (at > 0 && (isNote(at) || isNote(at - 1)) ? `\n${text}` : text));
     insertSource(draft, lines.join("\n"), findSpot(draft, {}));
   }
-  const read = writtenIn(draft, () => ids.filter((id) => draft.get(id))).map(wordingOf);
-  const differing = markdown.spellings.find((wording, at) => unixLines(wording) !== read[at]);
-  if (differing !== undefined)
-    lose(`${JSON.stringify(differing.replace(/^\w+ /, "").slice(0, 40))} does not read the same at its new place.`);
+  const read = writtenIn(draft, () => ids.filter((id) => draft.get(id))).map(({ spelling }) => spelling);
+  const differing = markdown.spellings.find(({ kind, text }, at) => kind !== read[at]?.kind || text !== read[at]?.text);
+  if (differing) lose(`${JSON.stringify(shorten(differing.text, 40))} does not read the same at its new place.`);
   return ids;
 }
 
-function warnOfRelativeLinks(draft: Draft, { parcel, from, to }: Arrival): void {
-  const addresses = [...JSON.stringify(parcel.blocks.map(({ data }) => data)).matchAll(/"(?:href|url)":"([^"]+)"/g)];
-  const sameFolder = posix.dirname(from) === posix.dirname(to);
-  const relative = addresses
-    .map(([, address = ""]) => address)
-    .filter((address) => address.startsWith("#") || (!sameFolder && !/^(\/|[a-z][\w+.-]*:)/i.test(address)));
-  if (relative.length === 0) return;
-  const some = [...new Set(relative)].slice(0, 5).join(", ");
-  draft.warn("RELATIVE_LINKS", `These addresses were kept as written, and may lead elsewhere from here: ${some}`, {
-    count: relative.length,
-  });
+/** Warns of links such as `#jobs` whose heading did not come along. */
+function warnOfAnchors(draft: Draft, { blocks }: Parcel): void {
+  const links = [...JSON.stringify(blocks.map(({ data }) => data)).matchAll(/"href":"#([^"]+)"/g)];
+  if (links.length === 0) return;
+  const headings = Array.from(walk(draft), ([block]) => block).filter(headingLevel);
+  const anchors = new Set(
+    headings.flatMap(({ id, data }) =>
+      [id, String(data.anchor), isRich(data.text) ? plainText(data.text) : ""].map(anchorOf),
+    ),
+  );
+  const lost = links.flatMap(([, name = ""]) => (anchors.has(anchorOf(name)) ? [] : `#${name}`));
+  if (lost.length === 0) return;
+  const some = [...new Set(lost)].slice(0, 5).join(", ");
+  draft.warn("ANCHORS_MISSING", `The other document has no heading for these links: ${some}`, { count: lost.length });
 }

@@ -52,6 +52,7 @@ export type ErrorCode = keyof typeof ERRORS;
 export const WARNINGS = {
   ACCENTS_DIFFER: "Text matches only when accents are ignored. `doc.replace` left it alone; a text command used it.",
   AMBIGUOUS_MATCH: "The text occurs several times, and the first was used.",
+  ANCHORS_MISSING: "Blocks went to another document with links to headings that it does not have.",
   ASSUMED_HTML: "A plugin's string may be plain text or HTML. The edit needed HTML, and was written so.",
   CONTENT_DELETED:
     "A Markdown write-back deleted many blocks, rows, items or words, a column, a heading or an annotation.",
@@ -75,7 +76,6 @@ export const WARNINGS = {
   NOT_SAVING: "The room has the batch in its journal, but cannot write to the document. The message has the cause.",
   PART_SKIPPED: "An undo or redo left a part alone, because someone else had removed or replaced it.",
   PROPOSED: "The batch was not applied. It waits for a person to accept it.",
-  RELATIVE_LINKS: "Blocks went to another document with addresses that depend on where they stand.",
   SANITIZED: "A character, colour or mark that cannot be stored was dropped.",
   TAIL_DELETED: "`markdown.replace` deleted many blocks at the end of its scope.",
   UNKNOWN_MARK_DROPPED: "An unknown mark was dropped.",

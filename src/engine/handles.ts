@@ -317,7 +317,7 @@ export class Handles {
         this.#run(caller, handle, watched),
       );
     if (batch.steps.some(({ command }) => command.sends))
-      return executeTransfers(this.#changesetHost(caller), request, proposes);
+      return executeTransfers(this.#changesetHost(caller), { ...request, createAs: args.createAs }, proposes);
     const whole = (error: unknown): Promise<Executed> =>
       error instanceof ReachedChangeset
         ? revertChangeset(this.#changesetHost(caller), error, request, proposes)
@@ -532,6 +532,10 @@ export class Handles {
       claims: this.#claims,
       signal: caller.signal,
       mayRead: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, false),
+      isMissing: async (documentId): Promise<boolean> =>
+        this.#options.rooms?.kind !== "remote" &&
+        (await isAllowed(authorize, caller, documentId, true)) &&
+        (await store.source.load(documentId)) === null,
       mayWrite: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, true),
       look: async <T>(documentId: string, look: (doc: Reader) => T): Promise<T> => {
         const handle = await this.#resolver.resolve(caller, { documentId }, true);
@@ -541,7 +545,10 @@ export class Handles {
         const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
         const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };
         const leaves = unnamed && !this.#documents.isInRoom(handle);
-        const run = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+        const plain = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
+        // Looking through the source for every matched document would take quadratic time.
+        const run = (ready: BatchRequest): Promise<Executed> =>
+          unnamed ? plain(ready) : warningOfLostAnchors(store, this.#resolver.readable(caller, "batch"), ready, plain);
         try {
           const result = await (proposes ? propose(store, request, proposes.reason, run) : run(request));
           this.#noteEdit(caller, request, result);

@@ -1,5 +1,6 @@
 import type { Catalog } from "../document/catalog.js";
 import type { Block, Dialect } from "../document/model.js";
+import type { Spelling } from "../markdown/source/spelling.js";
 
 /** Blocks on their way to another document. It is plain JSON, so that a move that was cut off can be finished. */
 export interface Parcel {
@@ -9,7 +10,7 @@ export interface Parcel {
   /** Equal for equal content, whatever the blocks' ids. */
   digest: string;
   /** From a Markdown file: the blocks' source, and the definitions that they use or hold. */
-  markdown?: { text: string; spellings: string[]; definitions: Definition[] };
+  markdown?: { text: string; spellings: Pick<Spelling, "kind" | "text">[]; definitions: Definition[] };
 }
 
 /** The source of a link's or a footnote's definition. `inside` is set if it is among the parcel's blocks. */
@@ -19,11 +20,9 @@ export interface Definition {
   inside?: boolean;
 }
 
-/** A parcel, with what its receiver needs to know of its way. */
+/** A parcel, as its receiver gets it. */
 export interface Arrival {
   parcel: Parcel;
   /** Of the document that it comes from. */
   catalog: Catalog;
-  from: string;
-  to: string;
 }

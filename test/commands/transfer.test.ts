@@ -96,7 +96,7 @@ const ALL: Record<string, Loose> = {
 };
 
 it.each(Object.keys(ALL))("moves all of %s to a new document of its dialect with no loss, and back", async (id) => {
-  const { place, one, topIds } = among({ [id]: ALL[id] });
+  const { place, one, topIds } = among({ [id]: ALL[id], one: samples.blok2, two: samples.blok2 });
   const [before, bytes] = [await one.content(id), place.text(id)];
   const documentId = `new-${id}`;
   const moved = await one.run(id, [command("block.moveTo", { ids: await topIds(id), documentId, create: true })]);
@@ -157,9 +157,12 @@ it("names each loss of a copy into Markdown", async () => {
     { id: "t", type: "table", data: { content: [] } },
   ];
   const { place, one } = among({ a: { blocks }, "b.md": "" });
-  const { warnings } = await one.run("a", [command("block.copyTo", { ids: ["a", "b", "odd", "t"], documentId: "b.md" })]);
+  const { warnings } = await one.run("a", [
+    command("block.copyTo", { ids: ["a", "b", "odd", "t"], documentId: "b.md" }),
+  ]);
   expect(place.text("b.md")).toBe("**red**\n\n[A](https://a.test)\n");
-  for (const word of ["tunes", "color", "bookmark", "poll", "without cells"]) expect(JSON.stringify(warnings)).toContain(word);
+  for (const word of ["tunes", "color", "bookmark", "poll", "without cells"])
+    expect(JSON.stringify(warnings)).toContain(word);
 });
 
 it("refuses to move a nested list to a document whose list tool would flatten it", async () => {
@@ -170,6 +173,22 @@ it("refuses to move a nested list to a document whose list tool would flatten it
   const { one } = among({ a: list([{ content: "a", items: [{ content: "b", items: [] }] }]), b: list(["flat"]) });
   const { error } = await one.attempt("a", [command("block.moveTo", { ids: ["l"], documentId: "b" })]);
   expect(error?.details.reason).toBe("loss");
+});
+
+it("keeps relative addresses leading where they did from another folder, and warns of headings left behind", async () => {
+  const section = (up: string) =>
+    `## Jobs\n\n![a](${up}img/a.png) [b][b], [top](#top), [here](#jobs) and \`[c](c.md)\`\n\n[b]: ${up}b.md\n`;
+  const blocks = [p("a", [{ text: "b", marks: { link: { href: "b.md" } } }])];
+  const { place, one, heading } = among({ "a.md": `# Top\n\nSee [jobs](#jobs).\n\n${section("")}`, json: { blocks } });
+  const args = { section: await heading("a.md", "Jobs"), documentId: "x/jobs.md", create: true };
+  const { warnings } = await one.run("a.md", [command("block.moveTo", args)]);
+  expect(place.text("x/jobs.md")).toBe(section("../"));
+  expect(warnings.map(({ message }: Loose) => message)).toEqual([
+    expect.stringContaining("#jobs"),
+    expect.stringMatching(/: #top$/),
+  ]);
+  await one.run("json", [command("block.copyTo", { ids: ["a"], documentId: "x/json", create: true })]);
+  expect(place.json("x/json").blocks[0].data.text[0].marks.link.href).toBe("../b.md");
 });
 
 const pair = () => ({ doc: { blocks: [p("a", "one"), p("b", "two")] }, other: { blocks: [p("c", "three")] } });

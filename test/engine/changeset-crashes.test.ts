@@ -144,3 +144,13 @@ it("a retry starts again after a move that was cut off has been undone", async (
   await execute(place, { ...move, ...key });
   expect(count(place, "moving")).toEqual([0, 1]);
 });
+
+it("rejecting a proposal takes back an acceptance that was cut off", async () => {
+  const place = fresh();
+  const { proposalId } = await execute(place, { ...move, propose: {} });
+  const [first, second] = [await reviewer(place, { markdown }), await reviewer(place, { markdown })];
+  await cutOff(place, 8, () => first.accept(proposalId));
+  expect(count(place, "moving")).toEqual([1, 1]);
+  await second.reject(proposalId);
+  expect([count(place, "moving"), await second.waiting()]).toEqual([[1, 0], { waiting: [] }]);
+});

@@ -1,5 +1,7 @@
 import { CoscribeError } from "../../document/errors.js";
 import { MAX_COMMANDS, MAX_DOCUMENTS } from "../../document/limits.js";
+import { formatOfNew } from "../../formats/choose-format.js";
+import { FORMATS } from "../../formats/index.js";
 import { type Batch, hasEffect, located, type Step } from "../../plan/batch.js";
 import type { Parcel } from "../../plan/parcel.js";
 import type { BatchRequest, ChangesetResult, Executed, Outcome } from "../../request/open-document.js";
@@ -8,7 +10,7 @@ import { firstAllowed, survey } from "../../store/listing.js";
 import { storedIdIn } from "../../store/source.js";
 import { matchesGlob } from "./glob.js";
 import { briefly, outcomeOf, replyFrom, summaryOf } from "./reply.js";
-import { inWritingOrder, receiving, sending } from "./transfers.js";
+import { inWritingOrder, readdressed, receiving, sending } from "./transfers.js";
 import {
   type ChangesetHost,
   type Job,
@@ -244,8 +246,16 @@ class Changeset implements Job {
       const target = this.#shareOf(to);
       target.named = true;
       if (step.args.create) target.request.create = true;
+      // A new document takes the blocks' own dialect where its id allows that, so that nothing is lost.
+      if (
+        step.args.create &&
+        formatOfNew(to, source.markdown) === FORMATS[parcel.dialect] &&
+        (await this.#host.isMissing(to))
+      )
+        target.request.createAs ??= parcel.dialect;
       if (step.command.sends?.moves) share.after.add(to);
-      const arrival = { parcel, catalog: catalogs[parcel.dialect], from: documentId, to };
+      const catalog = catalogs[parcel.dialect];
+      const arrival = { parcel: readdressed(parcel, catalog, documentId, to), catalog };
       target.steps.push({ step: receiving(step, arrival), entry, index, receives: true });
     }
   }

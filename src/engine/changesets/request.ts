@@ -37,6 +37,8 @@ export async function entriesOf(
       throw new CoscribeError("INVALID_ARGS", "Give either documentId or match.", { path });
     if (match !== undefined && Object.values(request).some(Boolean))
       throw new CoscribeError("INVALID_ARGS", "match takes only commands. Name the document instead.", { path });
+    if (request.createAs && !request.create)
+      throw new CoscribeError("INVALID_ARGS", "createAs needs create: true.", { path: `${path}/createAs` });
     try {
       const batch = parseBatch(commands, known, echo);
       const whole = batch.steps.find(({ command }) => command.lifecycle)?.command.name;

@@ -1,7 +1,13 @@
+import type { Catalog } from "../../document/catalog.js";
 import { CoscribeError } from "../../document/errors.js";
+import type { JsonObject } from "../../document/json.js";
+import { scan } from "../../markdown/source/scan.js";
+import { fileText } from "../../markdown/source/spelling.js";
 import type { Step } from "../../plan/batch.js";
 import type { Command } from "../../plan/command.js";
 import type { Arrival, Parcel } from "../../plan/parcel.js";
+import { afterCopy } from "../links/addresses.js";
+import { inData, inSpelling } from "../links/rewrite.js";
 
 /**
  * The step as it runs in the document that has the blocks. Its first run leaves its parcel in `parcels`. A move that
@@ -19,6 +25,28 @@ export function sending(step: Step, parcels: Record<string, Parcel>, key: string
     });
   };
   return { ...step, command: { ...step.command, readOnly: !sends.moves, run } };
+}
+
+/** The parcel with its relative addresses rewritten, so that from the document `to` they lead where they did. */
+export function readdressed(parcel: Parcel, catalog: Catalog, from: string, to: string): Parcel {
+  const [links, { markdown, blocks }] = [afterCopy(from, to), parcel];
+  if (!links) return parcel;
+  if (!markdown) {
+    const rewritten = blocks.map((block) => ({
+      ...block,
+      data: inData(block.data, "", links, !catalog.of(block)) as JsonObject,
+    }));
+    return { ...parcel, blocks: rewritten };
+  }
+  const text = scan(markdown.text, /\.mdx$/i.test(from))
+    .blocks.map(({ spelling }) => fileText({ ...spelling, text: inSpelling(spelling, links) }))
+    .join("");
+  const spellings = markdown.spellings.map((one) => ({ ...one, text: inSpelling(one, links) }));
+  const definitions = markdown.definitions.map((one) => ({
+    ...one,
+    text: inSpelling({ kind: "raw", text: one.text }, links),
+  }));
+  return { ...parcel, markdown: { text, spellings, definitions } };
 }
 
 /** The step that runs in the document that gets the blocks. */

@@ -35,6 +35,8 @@ export interface ChangesetHost {
   run(part: Part, request: Partial<BatchRequest>, propose?: { reason?: string }): Promise<Executed>;
   /** Authorizes a write, and reads the document, which settles a save that was cut off. */
   look<T>(documentId: string, look: (doc: Reader) => T): Promise<T>;
+  /** True only if the caller may write the document, and it is known not to exist. */
+  isMissing(documentId: string): Promise<boolean>;
   mayRead(documentId: string): Promise<boolean>;
   mayWrite(documentId: string): Promise<boolean>;
 }

@@ -123,6 +123,13 @@ export function afterRename(rename: Rename, within: string, unsure: (name: strin
   };
 }
 
+/** The links of content that goes from the document `from` to `to`. Undefined within a folder, where none changes. */
+export function afterCopy(from: string, to: string): LinkMap | undefined {
+  // Nothing is renamed, so this is the move of a document that no link leads to.
+  const [here, there] = [from, to].map((id) => posix.join(posix.dirname(id), "\0")) as [string, string];
+  return here === there ? undefined : afterRename({ from: here, to: there, namesakes: [] }, here);
+}
+
 /** Escapes what an address cannot hold, and other letters too if the `old` one did. */
 function encoded(path: string, old: string, spaces: boolean): string {
   const percent = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;

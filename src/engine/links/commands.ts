@@ -1,10 +1,9 @@
-import { posix } from "node:path";
 import * as z from "zod";
 import { walk } from "../../document/model.js";
 import type { Batch } from "../../plan/batch.js";
 import { defineCommand } from "../../plan/command.js";
 import type { Draft } from "../../plan/draft.js";
-import { afterRename, type Rename } from "./addresses.js";
+import { afterCopy, afterRename, type Rename } from "./addresses.js";
 import { rewriteLinks } from "./rewrite.js";
 
 function batchOf(name: string, run: (draft: Draft) => object): Batch {
@@ -20,9 +19,8 @@ export function mendingBatch(rename: Rename, within: string): Batch {
 /** Makes a document fit to be its own copy under the id `to`. */
 export function copyingBatch(from: string, to: string): Batch {
   return batchOf("doc.duplicate", (draft) => {
-    // Seen from the copy nothing is renamed, so this is the move of a document that no link leads to.
-    const [here, there] = [from, to].map((id) => posix.join(posix.dirname(id), "\0")) as [string, string];
-    if (here !== there) rewriteLinks(draft, afterRename({ from: here, to: there, namesakes: [] }, here));
+    const links = afterCopy(from, to);
+    if (links) rewriteLinks(draft, links);
     // A sub-page has one parent, so the copy only links to it.
     for (const [block] of [...walk(draft)])
       if (block.type === "page" && draft.catalog.isBuiltIn(block))

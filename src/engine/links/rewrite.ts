@@ -36,8 +36,7 @@ export function rewriteLinks(draft: Draft, given: LinkMap): number {
   };
   if (draft.rules.isMarkdown) {
     for (const { id, spelling } of writtenBlocks(draft.base, draft.base.children(null))) {
-      const pattern = patternFor(spelling);
-      const text = pattern ? inText(spelling.text, pattern, map) : spelling.text;
+      const text = inSpelling(spelling, map);
       if (text === spelling.text) continue;
       const [typed, respelt] = [draft.block(id), { ...spelling, text }];
       draft.update(id, { data: withTypedSpaces({ ...typed, ...contentOf(respelt) }, typed).data });
@@ -53,7 +52,13 @@ export function rewriteLinks(draft: Draft, given: LinkMap): number {
   return count;
 }
 
-function patternFor(spelling: Spelling): RegExp | undefined {
+/** A Markdown block's text with its links replaced. */
+export function inSpelling(spelling: Pick<Spelling, "kind" | "text">, map: LinkMap): string {
+  const pattern = patternFor(spelling);
+  return pattern ? inText(spelling.text, pattern, map) : spelling.text;
+}
+
+function patternFor(spelling: Pick<Spelling, "kind" | "text">): RegExp | undefined {
   const { kind, text } = spelling;
   if (kind === "fence" || kind === "indented") return undefined;
   if (kind !== "raw") return IN_PROSE;
@@ -81,7 +86,7 @@ function inText(text: string, pattern: RegExp, map: LinkMap): string {
 }
 
 /** `ofPlugin` is set for a block of unknown type, any of whose strings may be HTML. */
-function inData(value: Json, key: string, map: LinkMap, ofPlugin: boolean): Json {
+export function inData(value: Json, key: string, map: LinkMap, ofPlugin: boolean): Json {
   if (Array.isArray(value)) return value.map((item) => inData(item, key, map, ofPlugin));
   if (isObject(value)) {
     if (key === "page" && typeof value.id === "string") return { ...value, id: map.page(value.id) };
