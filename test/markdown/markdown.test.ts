@@ -29,7 +29,9 @@ describe.each(JSON_DIALECTS)("%s", (dialect) => {
     ["tasks, a rule and a quote", "- [x] a\n- [ ] b\n\n---\n\n> c\n>\n> d\n"],
   ])("%s round-trips", async (_name, markdown) => {
     const result = await insert(dialect, { markdown });
-    expect([result.markdown, result.draft.warnings]).toEqual([markdown, []]);
+    // What the real editor drops is a matter of its set-up, and test/real-editor judges that.
+    const warnings = result.draft.warnings.filter(({ code }) => code !== "EDITOR_LOSS");
+    expect([result.markdown, warnings]).toEqual([markdown, []]);
   });
 
   test("blocks go where they are told, and the top ones are named", async () => {

@@ -22,6 +22,7 @@ export interface Respelt {
  * block's change, as a new number or gap does, is left out.
  */
 export function respeltIn({ blocks, spellings = [] }: Changes): Respelt[] {
+  if (spellings.length === 0) return [];
   const rearranged = blocks.some(
     ({ before, after, moved }) =>
       moved || before?.block.type !== after?.block.type || before?.block.data.style !== after?.block.data.style,
