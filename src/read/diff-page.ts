@@ -27,14 +27,15 @@ export function diffPage(all: Changes, catalog: Catalog, budget: DiffBudget, cur
   const [, first, firstRow] = /^(\d+)\.(\d+)$/.exec(cursor) ?? [];
   if (first === undefined) throw new CoscribeError("INVALID_ARGS", "The cursor is not a result's next.");
   const [{ page, blocks }, respelt] = [all, respeltIn(all)];
+  const firstRespelt = page.length + blocks.length;
   const rowsOf = (index: number): ChangeSummary[] => {
     const [field, at] = [page[index], index - page.length];
     if (field) return fieldSummary(field, budget.length);
-    const source = respelt[at - blocks.length];
+    const source = respelt[index - firstRespelt];
     if (source) return sourceSummary(source, budget.length);
     return blocks[at] ? blockSummary(blocks[at], blocks[at - 1], catalog, budget.length) : [];
   };
-  const total = page.length + blocks.length + respelt.length;
+  const total = firstRespelt + respelt.length;
   const changes: ChangeSummary[] = [];
   let characters = 0;
   for (let index = Number(first), skip = Number(firstRow); index < total; index++, skip = 0) {
