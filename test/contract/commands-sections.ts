@@ -90,6 +90,24 @@ export function sections({ edit, refuse, ask, open, isMarkdown }: Kit) {
     expect(order(copied)).toBe("lead A2 a S3 s B2 b C2 c t in D c t in");
   });
 
+  test("table.sort keeps a Blok row's cells together", async () => {
+    const cells = [
+      ["Crop", "Kg"],
+      ["pea", "10"],
+      ["leek", "9.5"],
+      ["kale", "100"],
+    ];
+    const sorted = await edit(
+      outline("blok2"),
+      c("table.create", { rows: 4, cols: 2, withHeadings: true, cells }, "t"),
+      c("table.sort", { id: "$t", column: 1 }),
+    );
+    const { content } = sorted.data(sorted.result.refs.t);
+    expect(content.map((row) => row.map(({ blocks }) => sorted.row(blocks[0]).text))).toEqual(
+      [0, 2, 1, 3].map((at) => cells[at]),
+    );
+  });
+
   test("table.sort warns of mixed units and refuses merged rows, and rows and columns go last by default", async () => {
     const sort = c("table.sort", { id: "t", column: 0 });
     expect((await edit(table(["Size"], ["500 MB"], ["2 GB"]), sort)).warnings).toEqual(["MIXED_UNITS"]);
