@@ -450,6 +450,13 @@ const ACCEPT: Case[] = [
     { a: "Plan", b: "we dig the", c: "bed later" },
     CONFLICT,
   ],
+  [
+    "the words that it edits moved into the block that it splits",
+    { z: "red old fox", a: "We dig now. They rest here." },
+    [replace("old", "young", "z"), replace(" They rest here.", ""), add("n", "They rest here.", "a")],
+    { z: "", a: "We dig red old fox now. They rest here." },
+    CONFLICT,
+  ],
 ];
 
 const column = command("table.insertColumns", { id: "t", at: 1, cells: [["1"], ["2"], ["3"]] });
@@ -663,6 +670,13 @@ const ACCEPT_IN_EDITORJS: Case[] = [
     command("list.moveItem", { id: "l", from: 3, to: 0 }),
     list("Milk", "Glue", "Eggs", "Nails"),
     CONFLICT,
+  ],
+  [
+    "the same item moved and rewritten in the same way",
+    list("pink", "moon fox full", "cart"),
+    [replace("fox full", "owl", "l"), command("list.moveItem", { id: "l", from: 1, to: 0 })],
+    list("moon owl", "pink", "cart"),
+    list("moon owl", "pink", "cart"),
   ],
 ];
 

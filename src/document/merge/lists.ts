@@ -30,15 +30,21 @@ export function mergeList(values: Values, paths: Paths): Build {
   // Pair an item that the change rewrote completely with its replacement. As a removal plus an insertion, the insertion
   // would apply even where someone else has since replaced the item.
   const ours = pairUp(looks("from"), looks("to"), () => true);
-  const theirs = pairUp(
-    looks("from"),
-    looks("now"),
-    (from, now) => {
-      const [old, written] = [wordsOf("from", from), wordsOf("now", now)];
-      return old.length === 0 || (old.length === 1 && written.length === 1 && isRespelling(old.join(), written.join()));
-    },
-    true,
-  );
+  // If others have made the very same change, both sides must be read in the same way.
+  const isMade = equal(values.at("to", paths.to), values.at("now", paths.now));
+  const theirs = isMade
+    ? { map: ours.map, doubtful: new Set<number>() }
+    : pairUp(
+        looks("from"),
+        looks("now"),
+        (from, now) => {
+          const [old, written] = [wordsOf("from", from), wordsOf("now", now)];
+          return (
+            old.length === 0 || (old.length === 1 && written.length === 1 && isRespelling(old.join(), written.join()))
+          );
+        },
+        true,
+      );
   const note = values.note(paths);
   const describe = (member: Member): string => nameOf((itemOf(member, "from") ?? itemOf(member, "to")).value, nests);
   const parents = (side: Side): number[] => items[side].map(({ parent }) => parent);
@@ -56,6 +62,9 @@ export function mergeList(values: Values, paths: Paths): Build {
     note,
   });
 
+  // In a list that is already as wanted, words found in an added item are where the change itself puts them.
+  const added = isMade ? members.filter(({ from }) => from === undefined) : [];
+  const settled = new Set(added.flatMap((member) => wordsOf("to", member.to ?? -1)));
   const builds = new Map<Member, Build>();
   for (const member of members) {
     const [from, to, now] = (["from", "to", "now"] as const).map((side): Item | undefined => itemOf(member, side));
@@ -64,7 +73,8 @@ export function mergeList(values: Values, paths: Paths): Build {
     if (!from) {
       if (to && now && !alike(to.value, now.value)) note("overtaken", describe(member), "had the same item added");
     } else if (!to) {
-      if (!now) values.removeLost(from.path, describe(member), nests ? "items" : undefined);
+      if (from.look.words.some((word) => settled.has(word))) note("done", describe(member));
+      else if (!now) values.removeLost(from.path, describe(member), nests ? "items" : undefined);
     } else if (!equal(from.value, to.value)) {
       const at = { from: from.path, to: to.path, now: now?.path };
       const rewritten = from.look.words.length > 0 && !from.look.words.some((word) => to.look.words.includes(word));

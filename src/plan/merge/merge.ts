@@ -78,7 +78,11 @@ function mergeParts(
     }
   }
   const edits = texts.run(mode, (word) => kept().has(word));
-  for (const [id, edit] of edits) draft.edit(id, edit);
+  for (const [id, edit] of edits) {
+    // An `untouched` block is replaced whole below, which would drop the edit of words that were moved into it.
+    if (untouched.has(id)) noteInto(parts, id)("conflict", "", "was given words that are to change");
+    else draft.edit(id, edit);
+  }
   for (const [id, build] of builds) draft.update(id, build(draft.block(id)));
   for (const [id, block] of untouched) {
     draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
