@@ -3,6 +3,7 @@ import type { Catalog, Catalogs } from "../document/catalog.js";
 import { type BlockChange, type Changes, isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import type { DocumentFile } from "../document/format.js";
+import { keptWords } from "../document/merge/moved-words.js";
 import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
@@ -84,10 +85,14 @@ export function mergeEdits(
   const movedTwice = edits.blocks.some(({ id, moved }) => moved && ours.clashes.has(id));
   const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
     !before || !after || (movedTwice && moved === true) || ours.clashes.has(id) || theirs.clashes.has(id);
+  // A block that trades words with a clashing one is kept with it, or accepting would make only half of the move.
+  const kept = new Set(blocks.filter(clashes).map(({ id }) => id));
+  for (const ids of keptWords(file.catalog, { blocks, page }).values())
+    if (ids.some((id) => kept.has(id))) for (const id of ids) kept.add(id);
   return {
     result,
     opsFor: (replica) => replayed(replica, differences(replica, result)),
-    displaced: { blocks: blocks.filter(clashes), page },
+    displaced: { blocks: blocks.filter(({ id }) => kept.has(id)), page },
   };
 }
 
