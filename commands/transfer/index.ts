@@ -14,7 +14,7 @@ const args = z.object({
 });
 
 const GUIDANCE =
-  "Give ids, or a heading's id as section. position is in the other document, by default its end, and create makes that document. Nothing is lost within a dialect, and Markdown takes along the definitions of its links and footnotes.";
+  "Give ids, or a heading's id as section. position is in the other document, by default its end, and create makes that document. Nothing is lost within a dialect, and Markdown takes along the definitions of its links and footnotes. Their own relative links are rewritten; links to a moved heading are listed in a warning.";
 
 function transfer(name: string, summary: string, guidance: string, moves: boolean): Command {
   const receiver = defineCommand({

@@ -43,7 +43,8 @@ export function unpack(draft: Draft, arrival: Arrival, where: Placement, moves: 
     );
   }
   for (const message of losses) draft.warn("COPY_DEGRADED", message);
-  warnOfAnchors(draft, parcel);
+  // From Markdown, such links already lead back to the first document.
+  if (!parcel.markdown) warnOfAnchors(draft, parcel);
   return capped({ ids }, LISTED);
 }
 

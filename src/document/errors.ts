@@ -66,7 +66,8 @@ export const WARNINGS = {
   FOOTNOTE_UNMARKED:
     "An edit removed or reordered the markers of footnotes, and left their notes in the block's tunes.",
   FORMATTING_LOST: "Replaced words had a link or another mark that none of the new words took.",
-  LINKS_LEFT: "Links may no longer lead where they did, after a rename or a change to a heading. It lists them.",
+  LINKS_LEFT:
+    "Links may no longer lead where they did, after a rename, a deletion or a change to a heading. It lists them.",
   LONG_RESULT: "The result is past 40,000 characters, so the client may cut it.",
   LOOKS_LIKE_MARKDOWN: "A string looks like Markdown, and was kept as literal text.",
   MARKDOWN_DEGRADED: "Something has no counterpart in Markdown or in the document's blocks.",

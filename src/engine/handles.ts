@@ -43,7 +43,13 @@ import { type Address, type Handle, HandleResolver } from "./handle-resolver.js"
 import { KeyClaims } from "./key-claims.js";
 import type { LifecycleHost } from "./lifecycle/lifecycle.js";
 import { type Asked, askedBy } from "./lifecycle/request.js";
-import { warningOfLostAnchors } from "./links/headings.js";
+import {
+  type LostAnchors,
+  linksToLost,
+  noteLostAnchors,
+  warningOfLostAnchors,
+  withWarnings,
+} from "./links/headings.js";
 import { OpenDocuments, type OpenRequest } from "./open-documents.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
@@ -333,7 +339,9 @@ export class Handles {
     for (const [index, { args: given }] of batch.steps.entries())
       await this.#noteCut(caller, documentId, cutPageOf(given, result.results[index]));
     this.#noteEdit(caller, request, result);
-    return result;
+    if (change?.action !== "delete") return result;
+    const { linksToDeleted } = await import("./links/incoming.js");
+    return withWarnings(result, await linksToDeleted(this.#changesetHost(caller), documentId));
   }
 
   /** Runs commands on several documents as one changeset. */
@@ -527,8 +535,11 @@ export class Handles {
 
   #changesetHost(caller: Caller): ChangesetHost {
     const { store, authorize } = this.#options;
+    const readable = this.#resolver.readable(caller, "batch");
+    const lost: LostAnchors = new Map();
     return {
       store,
+      linksToLostHeadings: (): Promise<Warning[]> => linksToLost(store, readable, lost),
       claims: this.#claims,
       signal: caller.signal,
       mayRead: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, false),
@@ -546,9 +557,11 @@ export class Handles {
         const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };
         const leaves = unnamed && !this.#documents.isInRoom(handle);
         const plain = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
-        // Looking through the source for every matched document would take quadratic time.
+        // For the matched documents, the source is looked through once at the end.
         const run = (ready: BatchRequest): Promise<Executed> =>
-          unnamed ? plain(ready) : warningOfLostAnchors(store, this.#resolver.readable(caller, "batch"), ready, plain);
+          unnamed
+            ? plain({ ...ready, onChecked: (plan) => noteLostAnchors(lost, documentId, plan) })
+            : warningOfLostAnchors(store, readable, ready, plain);
         try {
           const result = await (proposes ? propose(store, request, proposes.reason, run) : run(request));
           this.#noteEdit(caller, request, result);

@@ -178,16 +178,19 @@ it("refuses to move a nested list to a document whose list tool would flatten it
 it("keeps relative addresses leading where they did from another folder, and warns of headings left behind", async () => {
   const section = (up: string) =>
     `## Jobs\n\n![a](${up}img/a.png) [b][b], [top](#top), [here](#jobs) and \`[c](c.md)\`\n\n[b]: ${up}b.md\n`;
-  const blocks = [p("a", [{ text: "b", marks: { link: { href: "b.md" } } }])];
+  const blocks = [
+    p(
+      "a",
+      ["b.md", "#top"].map((href) => ({ text: "b", marks: { link: { href } } })),
+    ),
+  ];
   const { place, one, heading } = among({ "a.md": `# Top\n\nSee [jobs](#jobs).\n\n${section("")}`, json: { blocks } });
   const args = { section: await heading("a.md", "Jobs"), documentId: "x/jobs.md", create: true };
   const { warnings } = await one.run("a.md", [command("block.moveTo", args)]);
-  expect(place.text("x/jobs.md")).toBe(section("../"));
-  expect(warnings.map(({ message }: Loose) => message)).toEqual([
-    expect.stringContaining("#jobs"),
-    expect.stringMatching(/: #top$/),
-  ]);
-  await one.run("json", [command("block.copyTo", { ids: ["a"], documentId: "x/json", create: true })]);
+  expect(place.text("x/jobs.md")).toBe(section("../").replace("(#top)", "(../a.md#top)"));
+  expect(warnings).toMatchObject([{ code: "LINKS_LEFT", message: expect.stringContaining("a.md (#jobs)") }]);
+  const copy = await one.run("json", [command("block.copyTo", { ids: ["a"], documentId: "x/json", create: true })]);
+  expect(copy.warnings).toMatchObject([{ code: "ANCHORS_MISSING", message: expect.stringMatching(/: #top$/) }]);
   expect(place.json("x/json").blocks[0].data.text[0].marks.link.href).toBe("../b.md");
 });
 

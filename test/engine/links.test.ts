@@ -163,6 +163,46 @@ test("a rename passes silently over what may not be read, and lists what it coul
   });
 });
 
+describe("links that would break", () => {
+  const plan =
+    "# Plan\n\n## Setup\n\n## Jobs\n\n[a](#setup) [b](#dig) [[#Setup]] [c](#bed) <a id='bed'></a>\n\n### Dig\n";
+  const files = {
+    "garden/my plan.md": plan,
+    "index.md": "[j](garden/my%20plan.md#jobs) [[my plan#Dig]]\n",
+    "other.md": "plan\n",
+  };
+  const left = (count: number, places: string) => [
+    { code: "LINKS_LEFT", count, message: expect.stringContaining(places) },
+  ];
+
+  test("in a moved section lead back to the headings that stay, and those to it are listed", async () => {
+    const docs = folder(files);
+    const one = agent(docs, MARKDOWN);
+    const section = (await one.content("garden/my plan.md")).blocks[2].id;
+    const move = command("block.moveTo", { section, documentId: "ops/jobs.md", create: true });
+    const { warnings } = await one.run("garden/my plan.md", [move]);
+    expect(docs.text("ops/jobs.md")).toBe(
+      "## Jobs\n\n[a](../garden/my%20plan.md#setup) [b](#dig) [[garden/my plan#Setup]] [c](#bed) <a id='bed'></a>\n\n### Dig\n",
+    );
+    expect(warnings).toMatchObject(left(2, "index.md (garden/my%20plan.md#jobs), index.md (my plan#Dig)."));
+  });
+
+  test("are listed when a heading is renamed in matched documents", async () => {
+    const commands = [command("doc.replace", { find: "Jobs", with: "Tasks" })];
+    const { warnings } = await agent(folder(files), MARKDOWN).call("execute", {
+      documents: [{ match: "**", commands }],
+    });
+    expect(warnings).toMatchObject(left(1, "index.md (garden/my%20plan.md#jobs)."));
+  });
+
+  test("are listed by their document when their target is deleted, unless the caller may not read it", async () => {
+    const authorize = (_: string, id: string) => id !== "secret.md";
+    const one = agent(folder({ ...files, "secret.md": files["index.md"] }), { ...MARKDOWN, authorize });
+    const { warnings } = await one.run("garden/my plan.md", [command("doc.delete")]);
+    expect(warnings).toMatchObject(left(1, ": index.md."));
+  });
+});
+
 test("a copy in another folder keeps its links working, and a changeset takes no rename", async () => {
   const docs = folder({ "a/x.md": "![p](p.png) [[x]] [x](x.md)\n" });
   const one = agent(docs, MARKDOWN);

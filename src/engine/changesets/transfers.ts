@@ -1,12 +1,14 @@
 import type { Catalog } from "../../document/catalog.js";
 import { CoscribeError } from "../../document/errors.js";
 import type { JsonObject } from "../../document/json.js";
+import type { Block } from "../../document/model.js";
 import { scan } from "../../markdown/source/scan.js";
 import { fileText } from "../../markdown/source/spelling.js";
 import type { Step } from "../../plan/batch.js";
 import type { Command } from "../../plan/command.js";
 import type { Arrival, Parcel } from "../../plan/parcel.js";
-import { afterCopy } from "../links/addresses.js";
+import { afterCopy, afterCopyOfPart, anchorOf } from "../links/addresses.js";
+import { anchorsOf } from "../links/headings.js";
 import { inData, inSpelling } from "../links/rewrite.js";
 
 /**
@@ -29,7 +31,8 @@ export function sending(step: Step, parcels: Record<string, Parcel>, key: string
 
 /** The parcel with its relative addresses rewritten, so that from the document `to` they lead where they did. */
 export function readdressed(parcel: Parcel, catalog: Catalog, from: string, to: string): Parcel {
-  const [links, { markdown, blocks }] = [afterCopy(from, to), parcel];
+  const { markdown, blocks } = parcel;
+  const links = markdown ? afterCopyOfPart(from, to, anchorTest(blocks, markdown.text)) : afterCopy(from, to);
   if (!links) return parcel;
   if (!markdown) {
     const rewritten = blocks.map((block) => ({
@@ -47,6 +50,14 @@ export function readdressed(parcel: Parcel, catalog: Catalog, from: string, to: 
     text: inSpelling({ kind: "raw", text: one.text }, links),
   }));
   return { ...parcel, markdown: { text, spellings, definitions } };
+}
+
+/** Tells whether a fragment names a heading, an HTML anchor or an Obsidian block id among some Markdown blocks. */
+function anchorTest(blocks: Block[], source: string): (fragment: string) => boolean {
+  const marked = source.matchAll(/(?:\b(?:id|name)=["']?|\{:?\s*#|\s\^)([^\s"'>}]+)/g);
+  const anchors = new Set([...blocks.flatMap(anchorsOf), ...Array.from(marked, ([, name = ""]) => anchorOf(name))]);
+  // GitHub numbers the anchors of headings that repeat.
+  return (fragment) => [fragment, fragment.replace(/-\d+$/, "")].some((one) => anchors.has(anchorOf(one)));
 }
 
 /** The step that runs in the document that gets the blocks. */

@@ -1,7 +1,7 @@
 import { nanoid } from "nanoid";
 import * as z from "zod";
 import type { BlockState, Changes } from "../../document/changes.js";
-import { CoscribeError } from "../../document/errors.js";
+import { CoscribeError, type Warning } from "../../document/errors.js";
 import type { Reader } from "../../document/model.js";
 import { keyReused } from "../../history/history.js";
 import { checkSignal } from "../../history/planning.js";
@@ -39,6 +39,8 @@ export interface ChangesetHost {
   isMissing(documentId: string): Promise<boolean>;
   mayRead(documentId: string): Promise<boolean>;
   mayWrite(documentId: string): Promise<boolean>;
+  /** Warns of the links to headings that the parts run so far took from documents that the caller did not name. */
+  linksToLostHeadings(): Promise<Warning[]>;
 }
 
 /** A part that was planned and not applied. */

@@ -4,7 +4,7 @@ import { checkSignal } from "../../history/planning.js";
 import { Draft } from "../../plan/draft.js";
 import type { BatchRequest, Executed } from "../../request/open-document.js";
 import { survey } from "../../store/listing.js";
-import { type Store, StoredFile } from "../../store/stored-file.js";
+import { StoredFile } from "../../store/stored-file.js";
 import { replyFrom } from "../changesets/reply.js";
 import {
   type ChangesetHost,
@@ -18,6 +18,7 @@ import {
 import { afterRename, nameOf, type Rename } from "../links/addresses.js";
 import { mendingBatch } from "../links/commands.js";
 import { linksLeft } from "../links/headings.js";
+import { mayMention } from "../links/incoming.js";
 import { rewriteLinks } from "../links/rewrite.js";
 import { withRoomEdits } from "./room-edits.js";
 
@@ -112,15 +113,4 @@ async function planMending(
       message: "The source cannot list its documents, so links in others were not mended.",
     });
   return { rename, documents, count, warnings };
-}
-
-/** A test that spares parsing most documents. Plain letters and digits are the same however a link is escaped. */
-async function mayMention({ source }: Store, id: string, target: string): Promise<boolean> {
-  const [word = ""] = (nameOf(target).match(/[a-z\d]+/g) ?? []).sort((a, b) => b.length - a.length);
-  try {
-    return (await source.load(id))?.bytes.toString("latin1").toLowerCase().includes(word) ?? false;
-  } catch {
-    // Reading it again reports why it cannot be read.
-    return true;
-  }
 }

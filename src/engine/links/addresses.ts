@@ -130,6 +130,22 @@ export function afterCopy(from: string, to: string): LinkMap | undefined {
   return here === there ? undefined : afterRename({ from: here, to: there, namesakes: [] }, here);
 }
 
+/**
+ * As `afterCopy`, for a part of a Markdown document. A link within the document is sent back to it, unless its anchor
+ * `goesAlong`.
+ */
+export function afterCopyOfPart(from: string, to: string, goesAlong: (fragment: string) => boolean): LinkMap {
+  const copy = afterCopy(from, to);
+  const staysBehind = (link: string): boolean => /^#./.test(link) && !goesAlong(link.slice(1));
+  const back = posix.relative(posix.join("/", posix.dirname(to)), `/${from}`).replace(/^[^/]*:/, "./$&");
+  return {
+    page: (id): string => id,
+    address: (href, spaces): string =>
+      staysBehind(href) ? encoded(back, "", spaces) + href : (copy?.address(href, spaces) ?? href),
+    wiki: (target): string => (staysBehind(target) ? withoutExtension(from) + target : (copy?.wiki(target) ?? target)),
+  };
+}
+
 /** Escapes what an address cannot hold, and other letters too if the `old` one did. */
 function encoded(path: string, old: string, spaces: boolean): string {
   const percent = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;

@@ -24,6 +24,9 @@ export function linksLeft(opening: string, places: string[]): Warning {
   };
 }
 
+/** By document id, the anchors of the Markdown headings that were renamed or removed. */
+export type LostAnchors = Map<string, Set<string>>;
+
 /** Runs a batch, and warns of the links to any Markdown heading that it renames or removes. */
 export async function warningOfLostAnchors(
   store: Store,
@@ -32,48 +35,65 @@ export async function warningOfLostAnchors(
   run: (request: BatchRequest) => Promise<Executed>,
 ): Promise<Executed> {
   const { documentId } = request;
-  let [lost, own]: [Set<string>, string[]] = [new Set(), []];
+  const lost: LostAnchors = new Map();
+  let own: string[] = [];
   const onChecked = (plan: Plan): void => {
-    lost = lostAnchors(plan);
-    own = lost.size > 0 ? linksTo(new Draft(plan.draft, plan.draft.catalog), documentId, documentId, lost) : [];
+    noteLostAnchors(lost, documentId, plan);
+    own = lost.size > 0 ? linksTo(new Draft(plan.draft, plan.draft.catalog), documentId, lost) : [];
   };
   const result = await run({ ...request, onChecked });
-  if (lost.size === 0 || request.rehearsal) return result;
-  // The batch is saved, so failing to look through the other documents must not fail the call.
-  const places = [...own, ...(await linksElsewhere(store, allowed, documentId, lost).catch(() => []))];
-  if (places.length === 0) return result;
-  const warning = linksLeft("These links lead to a heading that is now renamed or gone", places);
-  return { ...result, warnings: [...(result.warnings ?? []), warning] };
+  if (request.rehearsal) return result;
+  return withWarnings(result, await linksToLost(store, allowed, lost, new Map([[documentId, own]])));
 }
 
-function anchorsOf(block: Block | undefined): string[] {
+/** A warning of the links to `lost` anchors, if there are any. `known` has those of documents that need no reading. */
+export async function linksToLost(
+  store: Store,
+  allowed: Allowed | undefined,
+  lost: LostAnchors,
+  known = new Map<string, string[]>(),
+): Promise<Warning[]> {
+  if (lost.size === 0) return [];
+  // The batch is saved, so failing to look through the other documents must not fail the call.
+  const elsewhere = await linksElsewhere(store, allowed, lost, known).catch(() => []);
+  const places = [...[...known.values()].flat(), ...elsewhere];
+  return places.length > 0 ? [linksLeft("These links lead to a heading that is now renamed or gone", places)] : [];
+}
+
+export function withWarnings<T extends { warnings?: Warning[] }>(result: T, warnings: Warning[]): T {
+  return warnings.length > 0 ? { ...result, warnings: [...(result.warnings ?? []), ...warnings] } : result;
+}
+
+export function anchorsOf(block: Block | undefined): string[] {
   const { text, anchor } = block?.type === "header" ? block.data : {};
   return [...(isRich(text) ? [plainText(text)] : []), ...(typeof anchor === "string" ? [anchor] : [])].map(anchorOf);
 }
 
 /** In the other dialects a link names a heading by its block id, which does not depend on its text. */
-function lostAnchors({ draft, changes }: Plan): Set<string> {
-  if (!draft.rules.isMarkdown) return new Set();
+export function noteLostAnchors(all: LostAnchors, id: string, { draft, changes }: Plan): void {
+  if (!draft.rules.isMarkdown) return;
   const lost = new Set(
     changes.blocks.flatMap(({ before, after }) =>
       anchorsOf(before?.block).filter((anchor) => !anchorsOf(after?.block).includes(anchor)),
     ),
   );
   if (lost.size > 0) for (const [block] of walk(draft)) for (const anchor of anchorsOf(block)) lost.delete(anchor);
-  return lost;
+  if (lost.size > 0) all.set(id, lost);
+  else all.delete(id);
 }
 
-/** The links in `draft`, the document `within`, to one of `anchors` in the document `id`. */
-function linksTo(draft: Draft, within: string, id: string, anchors: Set<string>): string[] {
+/** The links in `draft`, the document `within`, to a lost anchor. */
+function linksTo(draft: Draft, within: string, lost: LostAnchors): string[] {
   const found = new Set<string>();
-  const note = (link: string, fits: (path: string) => boolean): string => {
+  const note = (link: string, fits: (path: string, id: string) => boolean): string => {
     const [path = "", ...fragments] = link.split("#");
-    if (fragments.some((fragment) => anchors.has(anchorOf(fragment))) && fits(path)) found.add(`${within} (${link})`);
+    for (const anchor of fragments.map(anchorOf))
+      for (const [id, anchors] of lost) if (anchors.has(anchor) && fits(path, id)) found.add(`${within} (${link})`);
     return link;
   };
   rewriteLinks(draft, {
-    address: (href) => note(href, () => leadsTo(href, within, id)),
-    wiki: (target) => note(target, (name) => (name ? wikiFits(name, within, id) : within === id)),
+    address: (href) => note(href, (_, id) => leadsTo(href, within, id)),
+    wiki: (target) => note(target, (name, id) => (name ? wikiFits(name, within, id) : within === id)),
     page: (pageId) => pageId,
   });
   return [...found];
@@ -83,20 +103,21 @@ function linksTo(draft: Draft, within: string, id: string, anchors: Set<string>)
 async function linksElsewhere(
   store: Store,
   allowed: Allowed | undefined,
-  id: string,
-  anchors: Set<string>,
+  lost: LostAnchors,
+  skipped: Map<string, unknown>,
 ): Promise<string[]> {
   const { source } = store;
   const [known, now] = [named.get(source), new Map<string, { stamp: string; anchors: Set<string> }>()];
+  const anchors = new Set([...lost.values()].flatMap((one) => [...one]));
   const places: string[] = [];
-  for (const { id: other, stamp, problem } of (await source.stamps?.()) ?? []) {
-    if (problem || other === id) continue;
-    const cached = known?.get(other);
-    const seen = stamp && cached?.stamp === stamp ? cached : { stamp, anchors: await anchorsNamedIn(source, other) };
-    now.set(other, seen);
-    if (![...anchors].some((anchor) => seen.anchors.has(anchor)) || (allowed && !(await allowed(other)))) continue;
-    const loaded = await new StoredFile(store, other).refresh(false).catch(() => undefined);
-    if (loaded) places.push(...linksTo(new Draft(loaded.doc, loaded.doc.catalog), other, id, anchors));
+  for (const { id, stamp, problem } of (await source.stamps?.()) ?? []) {
+    if (problem || skipped.has(id)) continue;
+    const cached = known?.get(id);
+    const seen = stamp && cached?.stamp === stamp ? cached : { stamp, anchors: await anchorsNamedIn(source, id) };
+    now.set(id, seen);
+    if (![...seen.anchors].some((anchor) => anchors.has(anchor)) || (allowed && !(await allowed(id)))) continue;
+    const loaded = await new StoredFile(store, id).refresh(false).catch(() => undefined);
+    if (loaded) places.push(...linksTo(new Draft(loaded.doc, loaded.doc.catalog), id, lost));
   }
   named.set(source, now);
   return places;
