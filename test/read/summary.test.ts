@@ -71,6 +71,19 @@ describe("details", () => {
     expect(await detailsOf("list", before, { ...before, items })).toEqual(details);
   });
 
+  test("of sorted rows say nothing of the marks that went with them", async () => {
+    const rows = [
+      ["Servers", "1,200", "Ann"],
+      ["<b>Falcon</b>", "90", "Bob"],
+      ["Travel", "300", '<a href="/a">Cy</a>'],
+    ];
+    const sorted = [rows[1], rows[2], rows[0], ["Food", "40", "Di"], ["Tests", "5", "<i>Ed</i>"]];
+    const head = ["Item", "Cost", "Owner"];
+    expect(await detailsOf("table", { content: [head, ...rows] }, { content: [head, ...sorted] })).toEqual([
+      'italic added: "Ed"',
+    ]);
+  });
+
   test("of cells that hold the sign which parts cells, and of text that changes its field", async () => {
     expect(await detailsOf("table", { content: [["a | b", "c"]] }, { content: [["a", "b | c"]] })).toEqual([
       'row 1: ["a | b","c"] → ["a","b | c"]',

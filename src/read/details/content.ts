@@ -6,7 +6,7 @@ import { paragraphsIn } from "../../document/rich/html-source.js";
 import { plainText } from "../../document/rich/text.js";
 import { blockRich } from "../rows.js";
 import { itemLines, type Line, lineDetails, rowLines } from "./lines.js";
-import { markDetails } from "./marks.js";
+import { markDetails, markDetailsOfLines } from "./marks.js";
 import { givenValues, gridDetails, valueDetails } from "./values.js";
 
 /**
@@ -37,7 +37,7 @@ export function contentDetails(before: Block | undefined, after: Block | undefin
   const inside = [
     ...lineDetails(old?.lines ?? [], now?.lines ?? []),
     ...gridDetails(old?.grid ?? [], now?.grid ?? [], !old || !now),
-    ...markDetails(from, to),
+    ...(old?.lines.length && now?.lines.length ? markDetailsOfLines(from, to) : markDetails(from, to)),
   ];
   if (!before || !after || !old || !now) return [...wholeValues(after ?? before, now ?? old, catalog), ...inside];
 

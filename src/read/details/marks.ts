@@ -57,6 +57,37 @@ export function markDetails(before: Rich, after: Rich): string[] {
   return runs.all.map(described);
 }
 
+/** As `markDetails`, for rows or items. One that has only changed its place has not changed its marks. */
+export function markDetailsOfLines(before: Rich, after: Rich): string[] {
+  if (![...before, ...after].some(({ marks, embed }) => marks || embed)) return [];
+  const [old, now] = [linesOf(before), linesOf(after)];
+  const [oldByText, nowByText] = [old, now].map(uniqueByText);
+  const withoutKept = (lines: [Rich, Rich][]): Rich =>
+    lines.flatMap(([line, end]) => {
+      const text = plainText(line);
+      const [was, is] = [oldByText?.get(text), nowByText?.get(text)];
+      const isKept = text !== "" && was && equal(was as Json, is as Json);
+      return [...(isKept ? [{ text }] : line), ...end];
+    });
+  return markDetails(withoutKept(old), withoutKept(now));
+}
+
+/** A text that several lines have has no value. */
+function uniqueByText(lines: [Rich, Rich][]): Map<string, Rich | undefined> {
+  const byText = new Map<string, Rich | undefined>();
+  for (const [line] of lines) byText.set(plainText(line), byText.has(plainText(line)) ? undefined : line);
+  return byText;
+}
+
+/** Each line, and the line break after it. */
+function linesOf(rich: Rich): [Rich, Rich][] {
+  const cursor = new Cursor(rich);
+  const lengths = plainText(rich)
+    .split("\n")
+    .map(({ length }) => length);
+  return lengths.map((length, at) => [cursor.take(length), cursor.take(at < lengths.length - 1 ? 1 : 0)]);
+}
+
 class Runs {
   readonly all: Run[] = [];
   readonly #last = new Map<string, Run>();
