@@ -177,7 +177,10 @@ async function stepsIn({ state, source }: Store, id: string, { from, until }: Pe
   if (isOlder(stored?.changedAt, from)) return steps.filter((step) => !isOutside(step));
   // Every history starts with the first sight of the document, which says nothing once a real change follows.
   const real = steps.filter((step) => !isOutside(step) || step.entry.counter !== 1);
-  return real.length > 0 || !stored ? real : steps;
+  const told = real.length > 0 || !stored ? real : steps;
+  const last = told.at(-1);
+  if (!last || !isOutside(last) || stored?.changedAt === undefined) return told;
+  return told.with(-1, { ...last, time: Math.min(last.time, stored.changedAt) });
 }
 
 function summaryOf(documentId: string, steps: AttributedChange[]): ChangedDocument {

@@ -28,9 +28,10 @@ test("the whole source tells which readable documents changed since a time", asy
   await other.run("secret", [beans]);
   place.edit("outside", ({ blocks }) => blocks.pop());
   place.write("new", { blocks: [p("n", "New")] });
-  await laterTime();
+  const written = await laterTime();
 
   const result = await ai.call("changes", { since });
+  expect(result.documents.filter(({ time }) => time >= written)).toEqual([]);
   expect(timeless(result)).toEqual([
     { documentId: "edited", authors: ["other"], added: 1, changed: 1, removed: 1 },
     { documentId: "new", unknown: true },
