@@ -50,7 +50,7 @@ const move = defineCommand({
 });
 
 /** Those of a Markdown section's link and footnote definitions that the rest of the document needs. */
-function neededOutside(draft: Draft, blocks: Block[]): Block[] {
+export function neededOutside(draft: Draft, blocks: Block[]): Block[] {
   const spare = new Set(blocks.filter((block) => definedLabels(block).length > 0));
   if (spare.size === 0) return [];
   const inside = new Set(blocks.flatMap(({ id }) => [id, ...Array.from(walk(draft, id), ([held]) => held.id)]));

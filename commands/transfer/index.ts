@@ -45,7 +45,7 @@ export const transferCommands: Command[] = [
   transfer(
     "block.copyTo",
     "Copy blocks or a section to another document.",
-    "With neither, it copies the whole document but its title and front matter. Across dialects each loss is a warning. To undo it from this document, give its batchId.",
+    "With neither, it copies the whole document but its front matter or page fields; a first heading goes too. Across dialects each loss is a warning. To undo it from this document, give its batchId.",
     false,
   ),
   transfer(

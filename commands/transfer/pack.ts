@@ -3,6 +3,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import { canonical } from "../../src/document/json.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
 import { sectionIds } from "../../src/document/sections.js";
+import { headingAnchors } from "../../src/engine/links/anchors.js";
 import { idsIn } from "../../src/markdown/source/context.js";
 import { isFrontMatter } from "../../src/markdown/source/properties.js";
 import { spellingOf } from "../../src/markdown/source/spelling.js";
@@ -14,7 +15,7 @@ import { refusal } from "../../src/plan/place.js";
 import { heldBy } from "../../src/plan/toggles.js";
 import { requireHeading } from "../../src/read/lookup.js";
 import { writtenIn } from "../markdown-source/rewrite.js";
-import { deleteWhole } from "../section.js";
+import { deleteWhole, neededOutside } from "../section.js";
 import { definitionsFor } from "./definitions.js";
 
 interface Choice {
@@ -25,12 +26,16 @@ interface Choice {
 /** Takes the chosen blocks, with all that they hold, for another document. With `moves` it removes them here. */
 export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Parcel; result: object } {
   const isWhole = !moves && choice.ids === undefined && choice.section === undefined;
-  const rootIds = isWhole ? bodyIds(draft) : chosenIds(draft, choice);
+  const chosen = (isWhole ? bodyIds(draft) : chosenIds(draft, choice)).map((id) => draft.block(id));
+  // A file's definitions often end its last section. Of those that stay, only the lines that it uses go along.
+  const staying = new Set(draft.rules.isMarkdown && choice.section !== undefined ? neededOutside(draft, chosen) : []);
+  const rootIds = chosen.flatMap((block) => (staying.has(block) ? [] : block.id));
   const written = draft.rules.isMarkdown ? writtenIn(draft, () => rootIds) : undefined;
   const roots = rootIds.flatMap((id) => draft.get(id) ?? []);
   const blocks = roots
     .flatMap((root) => [{ ...root, parent: null }, ...Array.from(walk(draft, root.id), ([block]) => block)])
     .filter(({ type }) => moves || type !== "database-comment");
+  const ids = new Set(blocks.map(({ id }) => id));
   const markdown = written && {
     text: sourceOf(
       draft,
@@ -38,6 +43,7 @@ export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Pa
     ),
     spellings: written.map(({ spelling: { kind, text } }) => ({ kind, text })),
     definitions: definitionsFor(draft, blocks),
+    anchors: [...headingAnchors(draft)].flatMap(([anchor, id]) => (ids.has(id) ? anchor : [])),
   };
   const numbered = withIds(blocks, (_, index) => String(index));
   const content = numbered.map(({ type, parent, data, tunes }) => ({ type, parent, data, tunes }));
@@ -45,7 +51,7 @@ export function pack(draft: Draft, choice: Choice, moves: boolean): { parcel: Pa
     .update(canonical([content, markdown]))
     .digest("hex");
   const parcel = { dialect: draft.dialect, blocks, digest, markdown };
-  return { parcel, result: moves ? deleteWhole(draft, roots) : {} };
+  return { parcel, result: moves ? deleteWhole(draft, [...roots, ...staying]) : {} };
 }
 
 /** All the top-level blocks but a Markdown file's front matter, which has its meaning only in its own file. */

@@ -1,13 +1,13 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import { type Block, newBlockId, walk } from "../../src/document/model.js";
-import { isRich, plainText, shorten } from "../../src/document/rich/text.js";
-import { headingLevel } from "../../src/document/sections.js";
+import { shorten } from "../../src/document/rich/text.js";
 import { anchorOf } from "../../src/engine/links/addresses.js";
+import { headingAnchors } from "../../src/engine/links/anchors.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { withIds } from "../../src/plan/duplicate.js";
 import { fitEditor } from "../../src/plan/fit-editor.js";
 import { setListDepth } from "../../src/plan/insert.js";
-import type { Arrival, Parcel } from "../../src/plan/parcel.js";
+import type { Arrival, MarkdownParcel, Parcel } from "../../src/plan/parcel.js";
 import { cellOfSpot, checkFits, findSpot, joinCell, type Placement, type Spot } from "../../src/plan/place.js";
 import { capped } from "../../src/plan/report.js";
 import { STAMP } from "../../src/plan/stamps.js";
@@ -15,6 +15,7 @@ import { insertSource } from "../markdown-source/index.js";
 import { writtenIn } from "../markdown-source/rewrite.js";
 import { insertConverted, type Lose } from "./convert.js";
 import { definitionsIn } from "./definitions.js";
+import { withFreeLabels } from "./relabel.js";
 
 const LISTED = 10;
 
@@ -43,8 +44,7 @@ export function unpack(draft: Draft, arrival: Arrival, where: Placement, moves: 
     );
   }
   for (const message of losses) draft.warn("COPY_DEGRADED", message);
-  // From Markdown, such links already lead back to the first document.
-  if (!parcel.markdown) warnOfAnchors(draft, parcel);
+  warnOfAnchors(draft, parcel, ids);
   return capped({ ids }, LISTED);
 }
 
@@ -85,19 +85,10 @@ function insertBlocks(draft: Draft, given: Block[], spot: Spot, moves: boolean):
 }
 
 /** Inserts source as it is, and adds the definitions that it needs at the end of the file. */
-function insertMarkdown(draft: Draft, markdown: NonNullable<Parcel["markdown"]>, spot: Spot, lose: Lose): string[] {
+function insertMarkdown(draft: Draft, given: MarkdownParcel, spot: Spot, lose: Lose): string[] {
   const here = definitionsIn(draft);
-  const meaning = (text: string): string =>
-    text
-      .replace(/^.*?\]:/s, "")
-      .trim()
-      .replace(/\s+/g, " ");
-  const missing = markdown.definitions.filter(({ label, text, inside }) => {
-    const other = here.get(label);
-    if (other && meaning(other.text) !== meaning(text))
-      lose(`The other document has a different definition of ${text.trim().split("]:")[0]}], and only one can hold.`);
-    return !other && !inside;
-  });
+  const markdown = withFreeLabels(given, here);
+  const missing = markdown.definitions.filter(({ label, inside }) => !here.has(label) && !inside);
   const ids = insertSource(draft, markdown.text, spot);
   if (missing.length > 0) {
     const isNote = (at: number): boolean => missing[at]?.label.startsWith("^") === true;
@@ -110,18 +101,20 @@ function insertMarkdown(draft: Draft, markdown: NonNullable<Parcel["markdown"]>,
   return ids;
 }
 
-/** Warns of links such as `#jobs` whose heading did not come along. */
-function warnOfAnchors(draft: Draft, { blocks }: Parcel): void {
+/** Warns of links such as `#jobs` that do not lead to their heading among the blocks `ids` or around them. */
+function warnOfAnchors(draft: Draft, { blocks, markdown }: Parcel, ids: string[]): void {
   const links = [...JSON.stringify(blocks.map(({ data }) => data)).matchAll(/"href":"#([^"]+)"/g)];
   if (links.length === 0) return;
-  const headings = Array.from(walk(draft), ([block]) => block).filter(headingLevel);
-  const anchors = new Set(
-    headings.flatMap(({ id, data }) =>
-      [id, String(data.anchor), isRich(data.text) ? plainText(data.text) : ""].map(anchorOf),
-    ),
-  );
-  const lost = links.flatMap(([, name = ""]) => (anchors.has(anchorOf(name)) ? [] : `#${name}`));
+  const anchors = headingAnchors(draft);
+  const arrived = new Set(ids.flatMap((id) => [id, ...Array.from(walk(draft, id), ([block]) => block.id)]));
+  // From Markdown, the links to headings that stayed behind have been sent back to them.
+  const isLost = (name: string): boolean =>
+    markdown
+      ? markdown.anchors.includes(anchorOf(name)) && !arrived.has(anchors.get(anchorOf(name)) ?? "")
+      : !draft.get(name) && !anchors.has(anchorOf(name));
+  const lost = links.flatMap(([, name = ""]) => (isLost(name) ? `#${name}` : []));
   if (lost.length === 0) return;
   const some = [...new Set(lost)].slice(0, 5).join(", ");
-  draft.warn("ANCHORS_MISSING", `The other document has no heading for these links: ${some}`, { count: lost.length });
+  const message = `In the other document, these links do not lead to their heading: ${some}`;
+  draft.warn("ANCHORS_MISSING", message, { count: lost.length });
 }

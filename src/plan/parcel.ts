@@ -9,8 +9,18 @@ export interface Parcel {
   blocks: Block[];
   /** Equal for equal content, whatever the blocks' ids. */
   digest: string;
-  /** From a Markdown file: the blocks' source, and the definitions that they use or hold. */
-  markdown?: { text: string; spellings: Pick<Spelling, "kind" | "text">[]; definitions: Definition[] };
+  /** Set for blocks from a Markdown file. */
+  markdown?: MarkdownParcel;
+}
+
+export interface MarkdownParcel {
+  /** The blocks' source. */
+  text: string;
+  spellings: Pick<Spelling, "kind" | "text">[];
+  /** Those that the blocks use or hold. */
+  definitions: Definition[];
+  /** The anchors that the blocks' headings had in their file. */
+  anchors: string[];
 }
 
 /** The source of a link's or a footnote's definition. `inside` is set if it is among the parcel's blocks. */

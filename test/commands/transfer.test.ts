@@ -58,7 +58,7 @@ it("moves a Markdown section's source with the definitions that either side need
   const section = GUIDE.slice(GUIDE.indexOf("Sowing"), GUIDE.indexOf("[a friend]:"));
   expect(place.text("a.md")).toBe(GUIDE.replace(section, ""));
   expect(place.text("b.md")).toBe(
-    `# Jobs\n\nWeed.\n\n${section}[a friend]: https://friend.test\n\n[shop]: <https://shop.test> 'Seeds'\n[depths]: https://depths.test\n\n[^depth]: See [depths].\n`,
+    `# Jobs\n\nWeed.\n\n${section}[a friend]: https://friend.test\n[shop]: <https://shop.test> 'Seeds'\n[depths]: https://depths.test\n\n[^depth]: See [depths].\n`,
   );
   expect(moved.warnings).toBeUndefined();
   const there = (await one.content("b.md")).blocks.map(({ id }) => id);
@@ -67,10 +67,26 @@ it("moves a Markdown section's source with the definitions that either side need
   expect([place.text("a.md"), place.text("b.md")]).toEqual([GUIDE, "# Jobs\n\nWeed.\n"]);
 });
 
-it.each([
-  ["a link that is defined differently there", "Buy [seed].\n\n[seed]: /a\n", "[seed]: /b\n"],
-  ["front matter below the top", "---\ntitle: A\n---\n", "Text.\n"],
-])("refuses to move %s, and warns when copying it", async (_, a, b) => {
+it("gives a free label to a link or footnote that the other file defines differently", async () => {
+  const a = (note: string, seed: string, short: string) =>
+    `Buy${note} [seed]${short}, [Seed]${short || "[]"}, [it]${seed}, [seed](/c), [[seed]], \`[seed][^1]\`\n\n~~~\n[^1]\n~~~\n\n${note}: Soon.\n\n${seed}: /a\n`;
+  const b = "Sow[^1][^2] [seed]\n\n[^1]: Late.\n\n[^2]: Deep.\n\n[seed]: /b\n";
+  const { place, one } = among({ "a.md": a("[^1]", "[seed]", ""), "b.md": b });
+  const { warnings } = await one.run("a.md", [command("block.copyTo", { documentId: "b.md" })]);
+  expect([place.text("b.md"), warnings]).toEqual([`${b}\n${a("[^3]", "[seed-2]", "[seed-2]")}`, undefined]);
+});
+
+it("takes from the definitions that end a section only those that it uses", async () => {
+  const [kept, definitions] = ["# [New]\n\n", "[new]: /2\n[old]: /1\n"];
+  const { place, one, heading } = among({ "a.md": `${kept}# Then\n\n[Old]\n\n${definitions}` });
+  await one.run("a.md", [
+    command("block.moveTo", { section: await heading("a.md", "Then"), documentId: "b.md", create: true }),
+  ]);
+  expect([place.text("a.md"), place.text("b.md")]).toEqual([kept + definitions, "# Then\n\n[Old]\n\n[old]: /1\n"]);
+});
+
+it("refuses to move front matter below the top, and warns when copying it", async () => {
+  const [a, b] = ["---\ntitle: A\n---\n", "Text.\n"];
   const { place, one, topIds } = among({ "a.md": a, "b.md": b });
   const args = { ids: (await topIds("a.md")).slice(0, 1), documentId: "b.md" };
   const { error } = await one.attempt("a.md", [command("block.moveTo", args)]);

@@ -187,6 +187,22 @@ describe("links that would break", () => {
     expect(warnings).toMatchObject(left(2, "index.md (garden/my%20plan.md#jobs), index.md (my plan#Dig)."));
   });
 
+  test.each([
+    ["section.move", (id: string) => ({ id, position: "start" }), ["LINKS_LEFT"]],
+    ["section.delete", (id: string) => ({ id }), ["LINKS_LEFT"]],
+    [
+      "block.moveTo",
+      (section: string) => ({ section, documentId: "c.md", create: true }),
+      ["LINKS_LEFT", "ANCHORS_MISSING"],
+    ],
+  ])("are listed when %s renumbers a repeated heading", async (name, args, codes) => {
+    const a = "## A\n\n### Example\n\n## B\n\n[e](#example-1)\n\n### Example\n";
+    const one = agent(folder({ "a.md": a, "b.md": "[e](a.md#example-1) [a](a.md#a)\n" }), MARKDOWN);
+    const { warnings } = await one.run("a.md", [command(name, args((await one.content("a.md")).blocks[2].id))]);
+    expect(warnings.map(({ code }: Loose) => code)).toEqual(codes);
+    expect(warnings[0].message).toMatch(/ b\.md \(a\.md#example-1\)\.$/);
+  });
+
   test("are listed when a heading is renamed in matched documents", async () => {
     const commands = [command("doc.replace", { find: "Jobs", with: "Tasks" })];
     const { warnings } = await agent(folder(files), MARKDOWN).call("execute", {

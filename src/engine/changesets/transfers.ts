@@ -1,14 +1,12 @@
 import type { Catalog } from "../../document/catalog.js";
 import { CoscribeError } from "../../document/errors.js";
 import type { JsonObject } from "../../document/json.js";
-import type { Block } from "../../document/model.js";
 import { scan } from "../../markdown/source/scan.js";
 import { fileText } from "../../markdown/source/spelling.js";
 import type { Step } from "../../plan/batch.js";
 import type { Command } from "../../plan/command.js";
-import type { Arrival, Parcel } from "../../plan/parcel.js";
+import type { Arrival, MarkdownParcel, Parcel } from "../../plan/parcel.js";
 import { afterCopy, afterCopyOfPart, anchorOf } from "../links/addresses.js";
-import { anchorsOf } from "../links/headings.js";
 import { inData, inSpelling } from "../links/rewrite.js";
 
 /**
@@ -32,7 +30,7 @@ export function sending(step: Step, parcels: Record<string, Parcel>, key: string
 /** The parcel with its relative addresses rewritten, so that from the document `to` they lead where they did. */
 export function readdressed(parcel: Parcel, catalog: Catalog, from: string, to: string): Parcel {
   const { markdown, blocks } = parcel;
-  const links = markdown ? afterCopyOfPart(from, to, anchorTest(blocks, markdown.text)) : afterCopy(from, to);
+  const links = markdown ? afterCopyOfPart(from, to, anchorTest(markdown)) : afterCopy(from, to);
   if (!links) return parcel;
   if (!markdown) {
     const rewritten = blocks.map((block) => ({
@@ -49,15 +47,14 @@ export function readdressed(parcel: Parcel, catalog: Catalog, from: string, to: 
     ...one,
     text: inSpelling({ kind: "raw", text: one.text }, links),
   }));
-  return { ...parcel, markdown: { text, spellings, definitions } };
+  return { ...parcel, markdown: { ...markdown, text, spellings, definitions } };
 }
 
 /** Tells whether a fragment names a heading, an HTML anchor or an Obsidian block id among some Markdown blocks. */
-function anchorTest(blocks: Block[], source: string): (fragment: string) => boolean {
-  const marked = source.matchAll(/(?:\b(?:id|name)=["']?|\{:?\s*#|\s\^)([^\s"'>}]+)/g);
-  const anchors = new Set([...blocks.flatMap(anchorsOf), ...Array.from(marked, ([, name = ""]) => anchorOf(name))]);
-  // GitHub numbers the anchors of headings that repeat.
-  return (fragment) => [fragment, fragment.replace(/-\d+$/, "")].some((one) => anchors.has(anchorOf(one)));
+function anchorTest({ text, anchors }: MarkdownParcel): (fragment: string) => boolean {
+  const marked = text.matchAll(/(?:\b(?:id|name)=["']?|\{:?\s*#|\s\^)([^\s"'>}]+)/g);
+  const all = new Set([...anchors, ...Array.from(marked, ([, name = ""]) => anchorOf(name))]);
+  return (fragment) => all.has(anchorOf(fragment));
 }
 
 /** The step that runs in the document that gets the blocks. */

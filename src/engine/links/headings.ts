@@ -1,6 +1,5 @@
+import type { BlockState } from "../../document/changes.js";
 import type { Warning } from "../../document/errors.js";
-import { type Block, walk } from "../../document/model.js";
-import { isRich, plainText } from "../../document/rich/text.js";
 import { Draft } from "../../plan/draft.js";
 import type { Plan } from "../../plan/plan.js";
 import type { BatchRequest, Executed } from "../../request/open-document.js";
@@ -8,6 +7,7 @@ import type { Allowed } from "../../store/listing.js";
 import type { Source } from "../../store/source.js";
 import { type Store, StoredFile } from "../../store/stored-file.js";
 import { anchorOf, leadsTo, wikiFits } from "./addresses.js";
+import { headingAnchors } from "./anchors.js";
 import { rewriteLinks } from "./rewrite.js";
 
 const LISTED = 10;
@@ -24,7 +24,7 @@ export function linksLeft(opening: string, places: string[]): Warning {
   };
 }
 
-/** By document id, the anchors of the Markdown headings that were renamed or removed. */
+/** By document id, the anchors of the Markdown headings that were renamed, renumbered or removed. */
 export type LostAnchors = Map<string, Set<string>>;
 
 /** Runs a batch, and warns of the links to any Markdown heading that it renames or removes. */
@@ -57,27 +57,26 @@ export async function linksToLost(
   // The batch is saved, so failing to look through the other documents must not fail the call.
   const elsewhere = await linksElsewhere(store, allowed, lost, known).catch(() => []);
   const places = [...[...known.values()].flat(), ...elsewhere];
-  return places.length > 0 ? [linksLeft("These links lead to a heading that is now renamed or gone", places)] : [];
+  return places.length > 0 ? [linksLeft("These links no longer lead to their heading", places)] : [];
 }
 
 export function withWarnings<T extends { warnings?: Warning[] }>(result: T, warnings: Warning[]): T {
   return warnings.length > 0 ? { ...result, warnings: [...(result.warnings ?? []), ...warnings] } : result;
 }
 
-export function anchorsOf(block: Block | undefined): string[] {
-  const { text, anchor } = block?.type === "header" ? block.data : {};
-  return [...(isRich(text) ? [plainText(text)] : []), ...(typeof anchor === "string" ? [anchor] : [])].map(anchorOf);
-}
-
 /** In the other dialects a link names a heading by its block id, which does not depend on its text. */
 export function noteLostAnchors(all: LostAnchors, id: string, { draft, changes }: Plan): void {
-  if (!draft.rules.isMarkdown) return;
-  const lost = new Set(
-    changes.blocks.flatMap(({ before, after }) =>
-      anchorsOf(before?.block).filter((anchor) => !anchorsOf(after?.block).includes(anchor)),
-    ),
-  );
-  if (lost.size > 0) for (const [block] of walk(draft)) for (const anchor of anchorsOf(block)) lost.delete(anchor);
+  const isHeading = (side: BlockState | null): boolean => side?.block.type === "header";
+  if (!draft.rules.isMarkdown || !changes.blocks.some(({ before, after }) => isHeading(before) || isHeading(after)))
+    return;
+  const [before, after] = [headingAnchors(draft.base), headingAnchors(draft)];
+  const [old, now] = [new Set(before.values()), new Set(after.values())];
+  const lost = new Set<string>();
+  for (const [anchor, was] of before) {
+    const is = after.get(anchor);
+    // A heading that is replaced by a new one with the same anchor still serves its links.
+    if (is === undefined || (is !== was && (old.has(is) || now.has(was)))) lost.add(anchor);
+  }
   if (lost.size > 0) all.set(id, lost);
   else all.delete(id);
 }

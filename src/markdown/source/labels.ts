@@ -5,8 +5,12 @@ const DEFINITION = /^ {0,3}\[((?:[^[\]\\]|\\.)+)\]:/gm;
 const REFERENCE = /\[((?:[^[\]\\]|\\.)+)\]/g;
 
 /** Labels match whatever their case and white space. */
+export function foldedLabel(label: string): string {
+  return label.trim().replace(/\s+/g, " ").toUpperCase();
+}
+
 function labelsIn(source: string, pattern: RegExp): string[] {
-  return Array.from(source.matchAll(pattern), ([, label = ""]) => label.trim().replace(/\s+/g, " ").toUpperCase());
+  return Array.from(source.matchAll(pattern), ([, label = ""]) => foldedLabel(label));
 }
 
 /** The labels of the links or footnotes that a block defines. None for a block that is no definition. */
