@@ -87,7 +87,7 @@ export async function sourceChanges(store: Store, access: Access, period?: Perio
   const { from, until, place } = period;
   if (place === undefined) await noticeOutsideChanges(store, access, from);
   const documents: ChangedDocument[] = [];
-  for (const key of (await store.state.feed.changedSince(from)).sort()) {
+  for (const key of await store.state.feed.changedSince(from)) {
     if (!(await access.mayRead(idOf(key)))) continue;
     const steps = await stepsIn(store, key, { from, until: Number.POSITIVE_INFINITY });
     const last = steps.at(-1)?.entry;
@@ -96,6 +96,14 @@ export async function sourceChanges(store: Store, access: Access, period?: Perio
     if (isRetired(key) && last.lifecycle?.action !== "delete") continue;
     documents.push({ ...summaryOf(idOf(key), steps), ...(await fateOf(idOf(key), steps, access)) });
   }
+  for (const { id, notedAt } of await store.state.identities.goneSince(from)) {
+    // A file that is back unchanged has not been read again.
+    if (isRetired(id) || !(await access.mayRead(id)) || (await store.source.load(id).catch(() => true))) continue;
+    const row = documents.find(({ documentId }) => documentId === id);
+    if (row) Object.assign(row, { time: iso(notedAt), deleted: true });
+    else documents.push({ documentId: id, time: iso(notedAt), deleted: true });
+  }
+  documents.sort((a, b) => (a.documentId < b.documentId ? -1 : Number(a.documentId > b.documentId)));
   // The cursor is the first page's start, so that a change during the paging is told again rather than never.
   const cursor = iso(Math.min(started, until));
   const start = Math.min(documents.length, Number(place ?? 0) || 0);
@@ -151,7 +159,8 @@ async function noticeOutsideChanges(store: Store, { mayRead, refresh, signal }: 
   const checkCancelled = (): void => {
     if (signal.aborted) throw new CoscribeError("CANCELLED", "The call was cancelled.");
   };
-  for (const { id } of (await readableDocuments(store, undefined, checkCancelled)) ?? []) {
+  const listed = await readableDocuments(store, undefined, checkCancelled);
+  for (const { id } of listed ?? []) {
     await giveWay();
     checkCancelled();
     const stored = await store.source.load(id).catch(() => null);
@@ -159,6 +168,14 @@ async function noticeOutsideChanges(store: Store, { mayRead, refresh, signal }: 
     const { head } = await store.state.document(id);
     // A document that does not parse has no changes to tell.
     if (head?.digest !== digestOf(stored.bytes) && (await mayRead(id))) await refresh(id).catch(() => {});
+  }
+  if (!listed) return;
+  // This comes second, so that a renamed file has taken its history along.
+  const present = new Set(listed.map(({ id }) => id));
+  for (const id of await store.state.feed.changedSince(0)) {
+    checkCancelled();
+    if (present.has(id) || isRetired(id) || (await store.state.document(id)).head?.gone) continue;
+    if (await mayRead(id)) await refresh(id).catch(() => {});
   }
 }
 

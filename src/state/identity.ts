@@ -18,6 +18,8 @@ export interface Identities {
   note(id: string, expected: Head, seen: Pick<Head, "origin" | "gone">): Promise<void>;
   /** The documents that a new file may continue: those with its origin or its bytes, then the most recently missing. */
   candidates(digest: string, origin: string | undefined): Promise<Known[]>;
+  /** The documents, retired ones too, that were found to be missing from `time` on. */
+  goneSince(time: number): Promise<{ id: string; notedAt: number }[]>;
   /** Moves a document's state to an id that has none, and clears its room's owner. False if nothing was moved. */
   move(from: string, to: string, expected: Head): Promise<boolean>;
 }

@@ -366,6 +366,8 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(await two.identities.candidates("other", undefined)).toEqual([
         { id: "doc", head: { ...headAt(1), origin: "f", gone: true }, notedAt: expect.any(Number) },
       ]);
+      expect(await two.identities.goneSince(0)).toEqual([{ id: "doc", notedAt: expect.any(Number) }]);
+      expect(await two.identities.goneSince(Date.now() + 1)).toEqual([]);
       await one.identities.note("doc", headAt(1), {});
       expect(await two.document("doc")).toEqual({ head: headAt(1) });
     });

@@ -1,3 +1,5 @@
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { agent } from "../support/agent.js";
 import { beside } from "../support/beside.js";
@@ -44,6 +46,19 @@ test("the whole source tells which readable documents changed since a time", asy
   expect((await ai.call("changes", { documentId: "secret", since })).error.code).toBe("FORBIDDEN");
 });
 
+test("a document that another program deleted is told, unless it is back or was only renamed", async () => {
+  const place = folder({ gone: doc, back: doc, secret: doc, old: { blocks: [p("o", "Old")] } });
+  const [ai, other] = [agent(place, { authorize: (_who, id) => id !== "secret" }), agent(place, {}, "other")];
+  for (const id of ["gone", "back", "secret", "old"]) await other.content(id);
+  const since = await laterTime();
+  for (const id of ["gone", "back", "secret"]) rmSync(join(place.dir, `${id}.json`));
+  renameSync(join(place.dir, "old.json"), join(place.dir, "new.json"));
+  await other.call("changes", { since });
+  place.write("back", doc);
+  expect(timeless(await ai.call("changes", { since }))).toEqual([{ documentId: "gone", deleted: true }]);
+  expect((await ai.call("changes", { since: await laterTime() })).documents).toEqual([]);
+});
+
 test.each(["stored", "live"] as const)("a %s document gives its net changes since a time", async (mode) => {
   const { ai, run, undo, person, saved } = await beside("blok2", mode, { a: "Sow peas", b: "Water" });
   await run(c("doc.replace", { find: "Sow", with: "Pick" }));
@@ -87,9 +102,9 @@ test("renames, copies and deletions are told, and never by an id that the caller
   await run("model", [c("doc.duplicate", { to: "copy" })]);
   await run("back", [c("doc.restore")]);
   expect(timeless(await ai.call("changes", { since })).map(({ authors: _, ...rest }) => rest)).toEqual([
-    { documentId: "gone", deleted: true },
     { documentId: "back", restored: true },
     { documentId: "copy", unknown: true },
+    { documentId: "gone", deleted: true },
     { documentId: "new", renamed: true, renamedFrom: "old" },
     { documentId: "open", renamed: true },
   ]);

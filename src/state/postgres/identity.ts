@@ -41,6 +41,10 @@ export class PostgresIdentities implements Identities {
     await this.#db.run(sql, id, counter, digest, origin, gone ?? false, Date.now());
   }
 
+  goneSince(time: number): Promise<{ id: string; notedAt: number }[]> {
+    return this.#db.all('SELECT id, touched_at AS "notedAt" FROM heads WHERE gone AND touched_at >= $1', time);
+  }
+
   async candidates(digest: string, origin: string | undefined): Promise<Known[]> {
     const latest = (where: string, rank: number): string =>
       `(SELECT ${rank} AS rank, touched_at, id, ${HEAD} FROM heads WHERE ${where} ORDER BY touched_at DESC LIMIT ${MAX_CANDIDATES})`;

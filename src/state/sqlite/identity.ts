@@ -29,6 +29,13 @@ export class SqliteIdentities implements Identities {
     this.#db.run(sql, id, counter, digest, patch, Date.now());
   }
 
+  async goneSince(time: number): Promise<{ id: string; notedAt: number }[]> {
+    return this.#db.all(
+      "SELECT id, touched_at AS notedAt FROM documents WHERE head ->> 'gone' AND touched_at >= ?",
+      time,
+    );
+  }
+
   async candidates(digest: string, origin: string | undefined): Promise<Known[]> {
     const latest = (where: string, value: string | number): Known[] =>
       this.#db
