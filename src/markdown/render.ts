@@ -8,7 +8,6 @@ import { Cursor, isRich, plainText, type Rich, toRich } from "../document/rich/t
 import { pageAddress } from "./atoms.js";
 import { FENCED } from "./block-tags.js";
 import { backticks, entity } from "./escape.js";
-import { alertFor } from "./input/alerts.js";
 import type { NotationOption } from "./notation.js";
 import { renderInline } from "./render-inline.js";
 import { isItem, type Marker, markerOf, nestByDepth, renderItem } from "./render-lists.js";
@@ -107,8 +106,6 @@ function renderBlock(node: Shown, options: RenderOptions): string {
       return quote(join(tag(join(...paragraphsOf(rich(data.text), options).map(inline))), inner()));
     case "callout": {
       const [own, emoji, body] = [tag(), inline(rich(data.emoji)), inner()];
-      const alert = !own && body && alertFor(data);
-      if (alert) return quote(alert + (children[0]?.type === "paragraph" ? "\n" : "\n\n") + body);
       const leads = emoji && body && children[0]?.type === "paragraph";
       return quote(join(own, leads ? `${emoji} ${body}` : join(emoji, body)));
     }
