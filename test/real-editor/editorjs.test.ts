@@ -60,6 +60,10 @@ const LISTS: Record<Setup, object[]> = {
 const OWN_EXAMPLES = {
   "block.update": { id: "intro", data: { text: "Sow kale" } },
   "markdown.edit": { find: "early", with: "*late*, ~~not early~~" },
+  "section.move": { id: "spring", position: "start" },
+  "section.delete": { id: "spring" },
+  "section.duplicate": { id: "spring" },
+  "table.sort": { id: "beds", column: 0, order: "desc" },
 };
 
 const insert = (type: string, data: object) => command("block.insert", { id: "new", type, data });
@@ -190,7 +194,7 @@ describeInBrowser("in the real Editor.js", () => {
     test("survives the example of every command", async () => {
       const uploads = { dir: folder().dir, url: "https://example.com/files" };
       const writers = commandsWith({}).filter(
-        ({ name, readOnly, lifecycle }) => !readOnly && !lifecycle && !name.startsWith("history."),
+        ({ name, readOnly, lifecycle, sends }) => !readOnly && !lifecycle && !sends && !name.startsWith("history."),
       );
       const batches = writers.map(({ name, example }) => [command(name, OWN_EXAMPLES[name] ?? example)]);
       const accepted = (await judgeEach(batches, { uploads })).map(([{ name }]) => name);
