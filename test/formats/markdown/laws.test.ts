@@ -112,11 +112,9 @@ describe.each(
       ];
       for (const [at, edit] of edits.entries()) {
         const reasons = at === 0 ? ["elision"] : ["elision", "open-fence"];
-        const result = await doc
-          .run(edit)
-          .catch((error) =>
-            expect(reasons, `${JSON.stringify([text, edit])}: ${error}`).toContain(error.details?.reason),
-          );
+        const result = await doc.run(edit).catch((error) => {
+          expect(reasons, `${JSON.stringify([text, edit])}: ${error}`).toContain(error.details?.reason);
+        });
         if (!result) continue;
         // A write-back keeps the white space at the file's ends.
         const trimmed = (source: string) => (at === 0 ? source : source.replace(/^\s*\n/, "").trimEnd());
