@@ -130,7 +130,9 @@ type Located = Span & { at: number };
 
 /** Also leaves out the carriage returns of line ends, and reads a no-break space as a space, since both look alike. */
 function without(source: string, spans: Span[]): Bare {
-  const returns = Array.from(source.matchAll(/\r(?=\n)/g), ({ index }) => ({ start: index, end: index + 1 }));
+  const returns: Span[] = [];
+  for (let at = source.indexOf("\r\n"); at >= 0; at = source.indexOf("\r\n", at + 2))
+    returns.push({ start: at, end: at + 1 });
   const gaps: { at: number; shift: number }[] = [];
   let [text, from] = ["", 0];
   for (const { start, end } of [...spans, ...returns].sort((a, b) => a.start - b.start)) {
