@@ -102,7 +102,11 @@ const find = defineCommand({
 });
 
 function setPage(draft: Draft, key: PageKey, value: Json): object {
-  if (!draft.rules.pageKeys.includes(key) && value) throw beyondDialect(draft.rules, `a page ${key}`, `/${key}`);
+  if (!draft.rules.pageKeys.includes(key) && value) {
+    const error = beyondDialect(draft.rules, `a page ${key}`, `/${key}`);
+    const hint = `Set ${key} in its front matter with doc.setProperties${key === "title" ? ", or edit its first heading" : ""}.`;
+    throw draft.rules.isMarkdown ? Object.assign(error, { hint }) : error;
+  }
   draft.setPage(key, value || undefined);
   return {};
 }
@@ -110,6 +114,7 @@ function setPage(draft: Draft, key: PageKey, value: Json): object {
 const setTitle = defineCommand({
   name: "doc.setTitle",
   summary: 'Set the page title; "" clears it.',
+  guidance: "A Markdown file has none: use doc.setProperties for its front matter, or edit its first heading.",
   args: z.object({ title: z.string() }),
   example: { title: "The allotment" },
   everyday: true,

@@ -53,7 +53,7 @@ const move = defineCommand({
 export function neededOutside(draft: Draft, blocks: Block[]): Block[] {
   const spare = new Set(blocks.filter((block) => definedLabels(block).length > 0));
   if (spare.size === 0) return [];
-  const inside = new Set(blocks.flatMap(({ id }) => [id, ...Array.from(walk(draft, id), ([held]) => held.id)]));
+  const inside = new Set(withAllHeld(draft, blocks).map(({ id }) => id));
   let users = Array.from(walk(draft), ([block]) => block).filter(({ id }) => !inside.has(id));
   const needed: Block[] = [];
   // A footnote that stays may itself refer to another definition.
@@ -67,7 +67,8 @@ export function neededOutside(draft: Draft, blocks: Block[]): Block[] {
 }
 
 /** Deletes blocks with all that they hold, but for definitions that the rest of a Markdown file needs. */
-export function deleteWhole(draft: Draft, blocks: Block[]): { keptIds?: string[] } {
+export function deleteWhole(draft: Draft, blocks: Block[]): { keptIds?: string[]; unusedIds?: string[] } {
+  const wasUsed = draft.rules.isMarkdown && refersTo(withAllHeld(draft, blocks));
   const kept = new Set(draft.rules.isMarkdown ? neededOutside(draft, blocks) : []);
   for (const block of blocks) {
     if (kept.has(block)) continue;
@@ -75,15 +76,30 @@ export function deleteWhole(draft: Draft, blocks: Block[]): { keptIds?: string[]
     for (const child of [...draft.children(block.id)].reverse()) draft.remove(child);
     deleteBlock(draft, block);
   }
-  return kept.size > 0 ? { keptIds: [...kept].map((block) => block.id) } : {};
+  const unusedIds = wasUsed ? leftUnused(draft, wasUsed) : [];
+  return {
+    ...(kept.size > 0 && { keptIds: [...kept].map((block) => block.id) }),
+    ...(unusedIds.length > 0 && { unusedIds }),
+  };
+}
+
+function withAllHeld(draft: Draft, blocks: Block[]): Block[] {
+  return blocks.flatMap((block) => [block, ...Array.from(walk(draft, block.id), ([held]) => held)]);
+}
+
+/** The blocks of definitions that deleted blocks used, and that nothing else needs. */
+function leftUnused(draft: Draft, wasUsed: (label: string) => boolean): string[] {
+  const suspects = Array.from(walk(draft), ([block]) => block).filter((block) => definedLabels(block).some(wasUsed));
+  const needed = new Set(neededOutside(draft, suspects));
+  return suspects.flatMap((block) => (needed.has(block) ? [] : block.id));
 }
 
 const remove = defineCommand({
   name: "section.delete",
   summary: "Delete a heading with all that is under it.",
-  guidance: `${SECTION} In a Markdown file, definitions of links and footnotes that other sections use stay, as keptIds.`,
+  guidance: `${SECTION} In a Markdown file, definitions of links and footnotes that other sections use stay, as keptIds. Those elsewhere in the file stay too, as unusedIds if nothing uses them now.`,
   args: z.object({ id: blockId }),
-  result: "{keptIds?}",
+  result: "{keptIds?, unusedIds?}",
   example: { id: "jobs" },
   everyday: true,
   echoesIds: true,

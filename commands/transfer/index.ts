@@ -29,7 +29,7 @@ function transfer(name: string, summary: string, guidance: string, moves: boolea
     summary,
     guidance: `${GUIDANCE} ${guidance}`,
     args,
-    result: moves ? "{ids, keptIds?}" : "{ids}",
+    result: moves ? "{ids, keptIds?, unusedIds?}" : "{ids}",
     example: { section: "jobs", documentId: "jobs", create: true },
     everyday: true,
     echoesIds: true,
@@ -51,7 +51,7 @@ export const transferCommands: Command[] = [
   transfer(
     "block.moveTo",
     "Move blocks or a section to another document.",
-    "A move that would lose something is refused. One undo takes back both sides.",
+    "A move that would lose something is refused. unusedIds are definitions that stay behind unused. One undo takes back both sides.",
     true,
   ),
 ];

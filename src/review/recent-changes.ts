@@ -40,6 +40,8 @@ export interface ChangedDocument extends Fate {
   documentId: string;
   time: string;
   authors?: string[];
+  /** Another program changed it, whose user is not among `authors`. */
+  outside?: true;
   added?: number;
   changed?: number;
   moved?: number;
@@ -183,11 +185,14 @@ function isOlder(changedAt: number | undefined, time: number): boolean {
   return changedAt !== undefined && changedAt + FILE_CLOCK_MS < time;
 }
 
+function isOutside({ entry }: AttributedChange): boolean {
+  return entry.kind === "outside" && !entry.writers;
+}
+
 async function stepsIn({ state, source }: Store, id: string, { from, until }: Period): Promise<AttributedChange[]> {
   const steps = attribute(await entriesOf(state, id)).filter(
     ({ time, entry }) => time >= from && time <= until && !entry.lifecycle?.ofCopy,
   );
-  const isOutside = ({ entry }: AttributedChange): boolean => entry.kind === "outside" && !entry.writers;
   if (!steps.some(isOutside)) return steps;
   // An outside change has the time when it was noticed. The file's own time can show that it happened earlier.
   const stored = await source.load(id).catch(() => null);
@@ -215,6 +220,7 @@ function summaryOf(documentId: string, steps: AttributedChange[]): ChangedDocume
     documentId,
     time: iso(steps.at(-1)?.time ?? 0),
     ...(authors.length > 0 && { authors }),
+    ...(steps.some((step) => step.changes && isOutside(step)) && { outside: true }),
     ...Object.fromEntries(Object.entries(counts).filter(([, number]) => number > 0)),
     ...(steps.some((step) => !step.changes) && { unknown: true }),
   };

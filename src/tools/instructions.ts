@@ -10,7 +10,7 @@ The cheapest way for each job
 - Change some words: markdown.edit {find, with} needs no ids or read. Add: markdown.insert. Rework a section: send its edited Markdown to markdown.replace.
 - Reorder: section.* with a heading's id; {afterSection: id} is past all under that heading.
 - Split: block.moveTo. Merge: block.copyTo, which without ids or section copies all, then doc.delete. Never retype text to move it.
-- doc.rename changes the id and mends links; doc.setTitle only the title. doc.rename, .duplicate, .delete and .restore go alone in a call.
+- doc.rename changes the id and mends links; doc.setTitle only the title (in Markdown, doc.setProperties). doc.rename, .duplicate, .delete and .restore go alone in a call.
 - Many documents: one call with documents: [{match, commands}], as with doc.replace. An exact search shows what is left.
 
 Editing

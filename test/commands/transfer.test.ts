@@ -85,6 +85,17 @@ it("takes from the definitions that end a section only those that it uses", asyn
   expect([place.text("a.md"), place.text("b.md")]).toEqual([kept + definitions, "# Then\n\n[Old]\n\n[old]: /1\n"]);
 });
 
+it("names the definitions that a moved or deleted section leaves unused", async () => {
+  const a = "# One\n\nA[^a] [b]\n\n# Two\n\n[b]\n\n[^a]: Note.\n\n[b]: /b\n\n[c]: /c\n";
+  const { one, heading, topIds } = among({ "a.md": a });
+  const [id, note] = [await heading("a.md", "One"), (await topIds("a.md"))[4]];
+  for (const edit of [
+    command("section.delete", { id }),
+    command("block.moveTo", { section: id, documentId: "b.md", create: true }),
+  ])
+    expect((await one.run("a.md", [edit], { dryRun: true })).results[0].unusedIds).toEqual([note]);
+});
+
 it("refuses to move front matter below the top, and warns when copying it", async () => {
   const [a, b] = ["---\ntitle: A\n---\n", "Text.\n"];
   const { place, one, topIds } = among({ "a.md": a, "b.md": b });

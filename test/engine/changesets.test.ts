@@ -193,3 +193,10 @@ it.each([
 ])("the glob %s matches %j", (glob, matched) => {
   expect(["a", "a.md", "x/a.md", "x/y/b"].filter((id) => matchesGlob(glob, id))).toEqual(matched);
 });
+
+it("lists only the matched documents in which something was found", async () => {
+  const docs = folder({ a: { blocks: [p("a", "Sow peas")] }, b: { blocks: [p("b", "Water")] } });
+  const commands = [command("doc.find", { text: "peas" })];
+  const { documents, matches } = await agent(docs).call("execute", { documents: [{ match: "**", commands }] });
+  expect([documents.map(({ documentId }: Loose) => documentId), matches[0].matched]).toEqual([["a"], 2]);
+});

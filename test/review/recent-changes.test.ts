@@ -37,7 +37,7 @@ test("the whole source tells which readable documents changed since a time", asy
   expect(timeless(result)).toEqual([
     { documentId: "edited", authors: ["other"], added: 1, changed: 1, removed: 1 },
     { documentId: "new", unknown: true },
-    { documentId: "outside", removed: 1 },
+    { documentId: "outside", outside: true, removed: 1 },
   ]);
   expect((await ai.call("changes", { since: result.cursor })).documents).toEqual([]);
   expect((await cli(["changes", "--since", since, "--json"], place.env)).json().documents).toHaveLength(4);

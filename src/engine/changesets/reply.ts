@@ -41,7 +41,10 @@ export function outcomeOf(documentId: string, result: Executed): Outcome {
 export function briefly(outcomes: Outcome[], dryRun?: boolean): { documents: Outcome[]; moreDocuments?: number } {
   const needsHeed = ({ warnings, results = [] }: Outcome): boolean =>
     warnings !== undefined || results.some((result) => "skipped" in result);
-  const sorted = [...outcomes.filter(needsHeed), ...outcomes.filter((one) => !needsHeed(one) && !one.unchanged)];
+  const foundNothing = ({ results = [] }: Outcome): boolean =>
+    results.length > 0 && results.every((result) => "count" in result && result.count === 0);
+  const others = outcomes.filter((one) => !needsHeed(one) && !one.unchanged && !foundNothing(one));
+  const sorted = [...outcomes.filter(needsHeed), ...others];
   const documents: Outcome[] = [];
   let room = dryRun ? LISTED.dryRun : LISTED.written;
   for (const { revision: _revision, changed: _changed, results = [], ...rest } of sorted) {
