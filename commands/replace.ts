@@ -232,7 +232,7 @@ export const replaceEverywhere = defineCommand({
   name: "doc.replace",
   summary: "Replace text throughout the document, or under rootId, keeping its marks.",
   guidance:
-    "Matches as doc.find does, but accents count. A page title, database rows' values, markup, addresses and plugins' settings are left alone, and so is code with skip: [\"code\"]. Matches in a Markdown file's front matter are replaced. skips says where and why, for the first 20 places. inCode is the part of count that was in code.",
+    "Matches as doc.find does, but accents count. A page title, database rows' values, markup, addresses and plugins' settings are left alone, and so is code with skip: [\"code\"]. Matches in a Markdown file's front matter are replaced. skips says where and why, for the first 20 places; markdown.edit changes markup, such as a wiki link. inCode is the part of count that was in code.",
   args,
   result: "{count, inCode?, skipped?, skips?: [{id?, field, reason, count}]}",
   example: { find: "peas", with: "beans" },

@@ -43,13 +43,7 @@ import { type Address, type Handle, HandleResolver } from "./handle-resolver.js"
 import { KeyClaims } from "./key-claims.js";
 import type { LifecycleHost } from "./lifecycle/lifecycle.js";
 import { type Asked, askedBy } from "./lifecycle/request.js";
-import {
-  type LostAnchors,
-  linksToLost,
-  noteLostAnchors,
-  warningOfLostAnchors,
-  withWarnings,
-} from "./links/headings.js";
+import { HeadingWatch, withWarnings } from "./links/headings.js";
 import { OpenDocuments, type OpenRequest } from "./open-documents.js";
 import { ownPage, pageTitlesIn } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
@@ -318,10 +312,15 @@ export class Handles {
       baseRevision,
       retry,
     };
-    const run = (ready: BatchRequest): Promise<Executed> =>
-      warningOfLostAnchors(this.#options.store, this.#resolver.readable(caller, "batch"), ready, (watched) =>
-        this.#run(caller, handle, watched),
+    const run = async (ready: BatchRequest): Promise<Executed> => {
+      if (ready.rehearsal) return this.#run(caller, handle, ready);
+      const headings = new HeadingWatch();
+      const result = await this.#run(caller, handle, headings.watching(ready, true));
+      return withWarnings(
+        result,
+        await headings.warnings(this.#options.store, this.#resolver.readable(caller, "batch")),
       );
+    };
     if (batch.steps.some(({ command }) => command.sends))
       return executeTransfers(this.#changesetHost(caller), { ...request, createAs: args.createAs }, proposes);
     const whole = (error: unknown): Promise<Executed> =>
@@ -535,11 +534,10 @@ export class Handles {
 
   #changesetHost(caller: Caller): ChangesetHost {
     const { store, authorize } = this.#options;
-    const readable = this.#resolver.readable(caller, "batch");
-    const lost: LostAnchors = new Map();
+    const headings = new HeadingWatch();
     return {
       store,
-      linksToLostHeadings: (): Promise<Warning[]> => linksToLost(store, readable, lost),
+      linksToLostHeadings: (): Promise<Warning[]> => headings.warnings(store, this.#resolver.readable(caller, "batch")),
       claims: this.#claims,
       signal: caller.signal,
       mayRead: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, false),
@@ -556,12 +554,8 @@ export class Handles {
         const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
         const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };
         const leaves = unnamed && !this.#documents.isInRoom(handle);
-        const plain = (ready: BatchRequest): Promise<Executed> => this.#run(caller, handle, ready);
-        // For the matched documents, the source is looked through once at the end.
         const run = (ready: BatchRequest): Promise<Executed> =>
-          unnamed
-            ? plain({ ...ready, onChecked: (plan) => noteLostAnchors(lost, documentId, plan) })
-            : warningOfLostAnchors(store, readable, ready, plain);
+          this.#run(caller, handle, headings.watching(ready, !unnamed));
         try {
           const result = await (proposes ? propose(store, request, proposes.reason, run) : run(request));
           this.#noteEdit(caller, request, result);

@@ -193,15 +193,32 @@ describe("links that would break", () => {
     [
       "block.moveTo",
       (section: string) => ({ section, documentId: "c.md", create: true }),
-      ["LINKS_LEFT", "ANCHORS_MISSING"],
+      ["ANCHORS_MISSING", "LINKS_LEFT"],
     ],
   ])("are listed when %s renumbers a repeated heading", async (name, args, codes) => {
     const a = "## A\n\n### Example\n\n## B\n\n[e](#example-1)\n\n### Example\n";
     const one = agent(folder({ "a.md": a, "b.md": "[e](a.md#example-1) [a](a.md#a)\n" }), MARKDOWN);
     const { warnings } = await one.run("a.md", [command(name, args((await one.content("a.md")).blocks[2].id))]);
     expect(warnings.map(({ code }: Loose) => code)).toEqual(codes);
-    expect(warnings[0].message).toMatch(/ b\.md \(a\.md#example-1\)\.$/);
+    expect(warnings.at(-1).message).toMatch(/ b\.md \(a\.md#example-1\)\.$/);
   });
+
+  test.each([{}, { dryRun: true }, { propose: {} }])(
+    "are not listed if the same call mends them, with %j",
+    async (mode) => {
+      const link = "[p](a.md#prices)\n";
+      const one = agent(folder({ "a.md": "# Prices\n", "b.md": link, "c.md": link }), MARKDOWN);
+      const edit = (documentId: string, find: string) => ({
+        documentId,
+        commands: [command("markdown.edit", { find, with: "costs" })],
+      });
+      const reply = await one.call("execute", { documents: [edit("a.md", "Prices"), edit("b.md", "prices")], ...mode });
+      expect(reply.warnings.filter(({ code }: Loose) => code !== "PROPOSED")).toMatchObject(
+        left(1, ": c.md (a.md#prices)."),
+      );
+      expect(JSON.stringify(reply.documents)).not.toContain("LINKS_LEFT");
+    },
+  );
 
   test("are listed when a heading is renamed in matched documents", async () => {
     const commands = [command("doc.replace", { find: "Jobs", with: "Tasks" })];

@@ -8,7 +8,6 @@ import type { BatchRequest, ChangesetResult, Executed, Outcome } from "../../req
 import type { Retry } from "../../state/state.js";
 import { firstAllowed, survey } from "../../store/listing.js";
 import { storedIdIn } from "../../store/source.js";
-import { withWarnings } from "../links/headings.js";
 import { matchesGlob } from "./glob.js";
 import { briefly, outcomeOf, replyFrom, summaryOf } from "./reply.js";
 import { inWritingOrder, readdressed, receiving, sending } from "./transfers.js";
@@ -65,9 +64,7 @@ const UNUSABLE = ["FORBIDDEN", "INVALID_ARGS", "DOCUMENT_NOT_FOUND", "STORED_WRI
 /** Runs `doc_execute {documents}`. */
 export function executeDocuments(host: ChangesetHost, entries: Entry[], options: Options): Promise<ChangesetResult> {
   const changeset = new Changeset(host, entries, options);
-  return writeOnce(host, changeset, options.retry, async (written) =>
-    withWarnings(changeset.reply(written), await host.linksToLostHeadings()),
-  );
+  return writeOnce(host, changeset, options.retry, (written) => changeset.reply(written));
 }
 
 /** Runs a batch on one document that copies or moves blocks to others. */

@@ -13,6 +13,7 @@ import { type ChangesetRecord, partId } from "../../state/changesets.js";
 import type { Retry, RetryKey } from "../../state/state.js";
 import type { Store } from "../../store/stored-file.js";
 import type { KeyClaims } from "../key-claims.js";
+import { withWarnings } from "../links/headings.js";
 
 /** One document's share of a changeset. */
 export interface Part {
@@ -39,7 +40,7 @@ export interface ChangesetHost {
   isMissing(documentId: string): Promise<boolean>;
   mayRead(documentId: string): Promise<boolean>;
   mayWrite(documentId: string): Promise<boolean>;
-  /** Warns of the links to headings that the parts run so far took from documents that the caller did not name. */
+  /** Warns of the links to headings that the parts run so far have renamed or removed. */
   linksToLostHeadings(): Promise<Warning[]>;
 }
 
@@ -125,21 +126,23 @@ export function notAllAllowed(): CoscribeError {
 }
 
 /** Runs a job under its lock. With `retry`, a second call answers as the first did, or finishes what that began. */
-export function writeOnce<T extends object>(
+export function writeOnce<T extends { warnings?: Warning[] }>(
   host: ChangesetHost,
   job: Job,
   retry: Omit<Retry, "result"> | undefined,
   reply: (written: Written) => T | Promise<T>,
 ): Promise<T> {
   const { state } = host.store;
-  if (job.dryRun) return job.plan().then(({ results }) => reply({ results }));
+  const answer = async (written: Written): Promise<T> =>
+    withWarnings(await reply(written), await host.linksToLostHeadings());
+  if (job.dryRun) return job.plan().then(({ results }) => answer({ results }));
   return host.claims.holding(job.claim, async () => {
     const first = retry && (await state.retry(retry));
     if (first && first.hash !== retry?.hash) throw keyReused();
     if (first?.result) return { ...(first.result as T), replayed: true };
     const begin = async (changeset: string): Promise<void> =>
       retry && state.putRetry({ ...retry, result: null, changeset });
-    const result = await reply(await write(host, job, first?.changeset, begin));
+    const result = await answer(await write(host, job, first?.changeset, begin));
     if (retry) await state.putRetry({ ...retry, result });
     return result;
   });

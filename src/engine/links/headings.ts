@@ -2,7 +2,7 @@ import type { BlockState } from "../../document/changes.js";
 import type { Warning } from "../../document/errors.js";
 import { Draft } from "../../plan/draft.js";
 import type { Plan } from "../../plan/plan.js";
-import type { BatchRequest, Executed } from "../../request/open-document.js";
+import type { BatchRequest } from "../../request/open-document.js";
 import type { Allowed } from "../../store/listing.js";
 import type { Source } from "../../store/source.js";
 import { type Store, StoredFile } from "../../store/stored-file.js";
@@ -25,39 +25,33 @@ export function linksLeft(opening: string, places: string[]): Warning {
 }
 
 /** By document id, the anchors of the Markdown headings that were renamed, renumbered or removed. */
-export type LostAnchors = Map<string, Set<string>>;
+type LostAnchors = Map<string, Set<string>>;
 
-/** Runs a batch, and warns of the links to any Markdown heading that it renames or removes. */
-export async function warningOfLostAnchors(
-  store: Store,
-  allowed: Allowed | undefined,
-  request: BatchRequest,
-  run: (request: BatchRequest) => Promise<Executed>,
-): Promise<Executed> {
-  const { documentId } = request;
-  const lost: LostAnchors = new Map();
-  let own: string[] = [];
-  const onChecked = (plan: Plan): void => {
-    noteLostAnchors(lost, documentId, plan);
-    own = lost.size > 0 ? linksTo(new Draft(plan.draft, plan.draft.catalog), documentId, lost) : [];
-  };
-  const result = await run({ ...request, onChecked });
-  if (request.rehearsal) return result;
-  return withWarnings(result, await linksToLost(store, allowed, lost, new Map([[documentId, own]])));
-}
+/** Collects what the batches of one call do to headings, and then warns of the links that no longer lead to them. */
+export class HeadingWatch {
+  readonly #lost: LostAnchors = new Map();
+  /** Documents as planned. What is stored may be older, as after a dry run or in a room. */
+  readonly #planned = new Map<string, Draft>();
 
-/** A warning of the links to `lost` anchors, if there are any. `known` has those of documents that need no reading. */
-export async function linksToLost(
-  store: Store,
-  allowed: Allowed | undefined,
-  lost: LostAnchors,
-  known = new Map<string, string[]>(),
-): Promise<Warning[]> {
-  if (lost.size === 0) return [];
-  // The batch is saved, so failing to look through the other documents must not fail the call.
-  const elsewhere = await linksElsewhere(store, allowed, lost, known).catch(() => []);
-  const places = [...[...known.values()].flat(), ...elsewhere];
-  return places.length > 0 ? [linksLeft("These links no longer lead to their heading", places)] : [];
+  /** With `keepsPlan`, the document's own links are judged as planned. That holds it in memory until the call ends. */
+  watching(request: BatchRequest, keepsPlan: boolean): BatchRequest {
+    const onChecked = (plan: Plan): void => {
+      noteLostAnchors(this.#lost, request.documentId, plan);
+      if (keepsPlan) this.#planned.set(request.documentId, plan.draft);
+    };
+    return { ...request, onChecked };
+  }
+
+  async warnings(store: Store, allowed: Allowed | undefined): Promise<Warning[]> {
+    const lost = this.#lost;
+    if (lost.size === 0) return [];
+    const places = [
+      ...[...this.#planned].flatMap(([id, draft]) => linksTo(new Draft(draft, draft.catalog), id, lost)),
+      // The batch is saved, so failing to look through the other documents must not fail the call.
+      ...(await linksElsewhere(store, allowed, lost, this.#planned).catch(() => [])),
+    ];
+    return places.length > 0 ? [linksLeft("These links no longer lead to their heading", places)] : [];
+  }
 }
 
 export function withWarnings<T extends { warnings?: Warning[] }>(result: T, warnings: Warning[]): T {
@@ -65,7 +59,7 @@ export function withWarnings<T extends { warnings?: Warning[] }>(result: T, warn
 }
 
 /** In the other dialects a link names a heading by its block id, which does not depend on its text. */
-export function noteLostAnchors(all: LostAnchors, id: string, { draft, changes }: Plan): void {
+function noteLostAnchors(all: LostAnchors, id: string, { draft, changes }: Plan): void {
   const isHeading = (side: BlockState | null): boolean => side?.block.type === "header";
   if (!draft.rules.isMarkdown || !changes.blocks.some(({ before, after }) => isHeading(before) || isHeading(after)))
     return;
