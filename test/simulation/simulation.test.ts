@@ -26,6 +26,10 @@ test.each(shards)("every merge in a %s history keeps the laws (from seed %i)", a
   expect(contested).toBeGreaterThan(PER_TEST);
 });
 
+test("a merge of two spellings of a table leaves no hidden cell in a row", async () => {
+  expect((await simulate([1_005_356])).reports.map(({ text }) => text)).toEqual([]);
+});
+
 /** A document, and what each of two sides made of it. */
 function fork(seed: number) {
   const dice = new Dice(seed);

@@ -31,6 +31,11 @@ export function cellsOf(spelling: Spelling): Rich[][] {
   return rows.map(({ cells }) => rule.cells.map((_, column) => readInline(cells[column]?.trim() ?? "", setting)));
 }
 
+/** How many different numbers of cells a table's lines have. */
+export function rowLengths({ text }: Pick<Spelling, "text">): number {
+  return new Set(text.split("\n").map((line) => lineOf(line).cells.length)).size;
+}
+
 export function cellSource({ text }: Spelling, row: number, column: number): string {
   return lineOf(text.split("\n")[row && row + 1] ?? "").cells[column]?.trim() ?? "";
 }

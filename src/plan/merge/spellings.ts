@@ -7,6 +7,7 @@ import { type Block, sameContent } from "../../document/model.js";
 import { plainText, toRich } from "../../document/rich/text.js";
 import { scan } from "../../markdown/source/scan.js";
 import { encoded, ownText, type Spelling, spellingOf } from "../../markdown/source/spelling.js";
+import { rowLengths } from "../../markdown/source/table.js";
 import type { Draft } from "../draft.js";
 
 /**
@@ -67,11 +68,6 @@ function mergedWords(from: Spelling, to: Spelling, now: Spelling, mode: MergeMod
   // A row that one side added lacks the column that the other added.
   const isRagged = now.kind === "table" && rowLengths(words) > Math.max(rowLengths(to), rowLengths(now));
   return whole && !isRagged && isOneBlock({ ...now, ...words }) ? words : undefined;
-}
-
-/** How many different numbers of cells a table's lines have. */
-function rowLengths({ text }: Words): number {
-  return new Set(text.split("\n").map((line) => line.split(/(?<!\\)\|/).length)).size;
 }
 
 /** Two changes that each keep a block whole may break it together, as when they move a table's line of dashes. */
