@@ -51,7 +51,7 @@ export type ErrorCode = keyof typeof ERRORS;
 /** Every warning code, with its meaning. */
 export const WARNINGS = {
   ACCENTS_DIFFER: "Text matches only when accents are ignored. `doc.replace` left it alone; a text command used it.",
-  AMBIGUOUS_MATCH: "The text occurs several times, and the first was used.",
+  AMBIGUOUS_MATCH: "The text occurs several times, or no cell or item was named, and the first was used.",
   ANCHORS_MISSING: "Blocks went to another document with links to headings that it does not have.",
   ASSUMED_HTML: "A plugin's string may be plain text or HTML. The edit needed HTML, and was written so.",
   CONTENT_DELETED:

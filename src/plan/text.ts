@@ -59,6 +59,8 @@ function candidates(draft: Draft, block: Block, name: string | undefined, search
   const main = fields.filter((field) => !field.inTunes && (!type || !field.ofPlugin));
   const unnamed = searches ? fields : type || main.length === 1 ? main : [];
   const [first, ...rest] = wanted === undefined ? unnamed : fieldsNamed(draft, block, fields, wanted, searches);
+  if (first && rest.length > 0 && wanted === undefined && !searches && typeof type?.rich === "function")
+    checkUnnamedCell(draft, block, first);
   if (first) return [first, ...rest];
   // A declared plain field that the block lacks, such as a caption, can still be edited, which creates it.
   const absent = type?.plain?.find((plain) => plain === (wanted ?? plain));
@@ -75,6 +77,14 @@ function candidates(draft: Draft, block: Block, name: string | undefined, search
     path: wanted === undefined ? "/id" : "/field",
     hint: names.length > 0 ? `Its text fields: ${names.slice(0, 20).join(", ")}.` : elsewhere,
   });
+}
+
+/** No cell or item is its block's main text. In Editor.js the first is still taken, since callers may rely on that. */
+function checkUnnamedCell(draft: Draft, { id, type }: Block, { name }: Field): void {
+  const hint = `Give field, such as "${name}", or a range with find.`;
+  const message = `Block "${id}" (${type}) has several texts`;
+  if (draft.rules.isMarkdown) throw new CoscribeError("FIELD_NOT_RICH_TEXT", `${message}.`, { path: "/id", hint });
+  draft.warn("AMBIGUOUS_MATCH", `${message}; the first was used. ${hint}`, { blockId: id, field: name });
 }
 
 /** A setting can be edited by its name. So can a plugin's HTML of several paragraphs, whole or through a search. */
