@@ -23,7 +23,7 @@ export function exportBlocks(doc: Reader, catalog: Catalog, notation: boolean, w
   };
   const { dialect, size } = doc;
   const view: Reader = { dialect, size, get, children: (id) => doc.children(id), page: () => doc.page() };
-  return renderMarkdown(view, catalog, null, { notation });
+  return renderMarkdown(view, catalog, null, { notation, alerts: notation });
 }
 
 /** `exportBlocks`, with the page title as front matter. */

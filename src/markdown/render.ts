@@ -8,6 +8,7 @@ import { Cursor, isRich, plainText, type Rich, toRich } from "../document/rich/t
 import { pageAddress } from "./atoms.js";
 import { FENCED } from "./block-tags.js";
 import { backticks, entity } from "./escape.js";
+import { alertFor } from "./input/alerts.js";
 import type { NotationOption } from "./notation.js";
 import { renderInline } from "./render-inline.js";
 import { isItem, type Marker, markerOf, nestByDepth, renderItem } from "./render-lists.js";
@@ -19,6 +20,8 @@ export interface RenderOptions extends NotationOption {
   tag?(node: Shown, empty: boolean): string;
   /** Writes containers between `:::` lines. */
   fences?: boolean;
+  /** Writes a callout as the alert that has its look. An import reads that back; a write-back does not match it. */
+  alerts?: boolean;
 }
 
 /** The Markdown of consecutive siblings, with what is needed to join it to the runs before and after. */
@@ -106,6 +109,8 @@ function renderBlock(node: Shown, options: RenderOptions): string {
       return quote(join(tag(join(...paragraphsOf(rich(data.text), options).map(inline))), inner()));
     case "callout": {
       const [own, emoji, body] = [tag(), inline(rich(data.emoji)), inner()];
+      const alert = options.alerts && body && alertFor(data);
+      if (alert) return quote(alert + (children[0]?.type === "paragraph" ? "\n" : "\n\n") + body);
       const leads = emoji && body && children[0]?.type === "paragraph";
       return quote(join(own, leads ? `${emoji} ${body}` : join(emoji, body)));
     }

@@ -32,3 +32,9 @@ export function takeAlert(inline: Token[]): JsonObject {
 function isText({ type }: Token): boolean {
   return type !== "block_tag";
 }
+
+/** The marker of the alert that gives a callout this emoji and colour, if one does. */
+export function alertFor({ emoji, backgroundColor }: JsonObject): string | undefined {
+  const [names] = LOOKS.find((look) => look[1] === emoji && look[2] === backgroundColor) ?? [];
+  return names && `[!${/[a-z]+/.exec(names.source)?.[0].toUpperCase()}]`;
+}
