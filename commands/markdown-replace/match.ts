@@ -32,13 +32,14 @@ export interface Match {
   notes: Map<Parsed, Place>;
 }
 
-/** The agent's parsed Markdown, and whether it uses block tags, `:::` fences and inline notation. */
+/** The agent's parsed Markdown, and whether it uses block tags, `:::` fences, inline notation and alerts. */
 export interface Input {
   title?: string;
   edited: Parsed[];
   tagged: boolean;
   fences: boolean;
   notation: boolean;
+  alerts?: boolean;
   /** What the parser could not keep. */
   losses: string[];
 }
@@ -60,7 +61,15 @@ export function readInput(draft: Draft, markdown: string, isWhole: boolean): Inp
   const losses: string[] = [];
   const to = { ...targetOf(draft), warn: (_: string, message: string): unknown => losses.push(message) };
   const { title, nodes: edited } = parseNote(markdown, to, inputOptions(draft, draft.catalog), isWhole);
-  return { title, edited, tagged, fences, losses, notation: usesNotation(markdown) };
+  return {
+    title,
+    edited,
+    tagged,
+    fences,
+    losses,
+    notation: usesNotation(markdown),
+    alerts: /> ?\[!\w+\]/.test(markdown),
+  };
 }
 
 /** Parses Markdown that is known to be a part of a tagged read. */
@@ -74,33 +83,52 @@ export function readTagged(draft: Draft, markdown: string, joinsLines = false): 
 }
 
 /** Renders the scope and parses it like the input, so that what Markdown cannot express never shows up as an edit. */
-function readBase(draft: Draft, ids: readonly string[], { tagged, fences }: Input, notation: boolean): Base {
+function readBase(
+  draft: Draft,
+  ids: readonly string[],
+  { tagged, fences }: Input,
+  notation: boolean,
+  alerts = false,
+): Base {
   const tag = ({ owner, type, kind }: Shown, empty: boolean): string =>
     empty && !tagged ? "" : writeTag(OWN + owner, kind === "table" && type !== "paragraph" ? kind : undefined);
   const shown = ids.flatMap((id) => shownAs(draft.block(id), draft, draft.catalog));
-  const { markdown } = renderRun(shown, { notation, fences, tag });
+  const { markdown } = renderRun(shown, { notation, fences, alerts, tag });
   const losses = new Set<string>();
   const nodes = parseMarkdown(markdown, (_, loss) => losses.add(loss), {
     notation: true,
     warnsOfMarkup: true,
+    alerts: alerts && inputOptions(draft, draft.catalog).alerts,
     fences,
     tagsEndText: tagged,
     readTag: (id) => (id.startsWith(OWN) ? id.slice(1) : undefined),
   });
+  if (alerts) tagAlerts(draft, nodes);
   return { markdown, nodes, losses };
+}
+
+/** An alert has no place for a tag, so its callout is found as the parent of its first block. */
+function tagAlerts(draft: Draft, nodes: Parsed[]): void {
+  for (const node of flatten(nodes).toReversed()) {
+    const [first] = node.type === "callout" && !node.tags?.length ? innerOf(node) : [];
+    const parent = first && draft.get(draft.get(ownerOf(first))?.parent ?? "");
+    if (parent?.type === "callout") node.tags = [parent.id];
+  }
 }
 
 /**
  * Diffs untagged input against the `markdown.export` text. If it uses inline notation, tries the `doc_read` text too,
- * and takes the one that shares more blocks.
+ * and with alerts the exported file. It takes the one that shares most blocks.
  */
 function likeliestBase(draft: Draft, ids: readonly string[], input: Input): Base {
   const first = readBase(draft, ids, input, input.tagged);
-  if (input.tagged || !input.notation) return first;
-  const second = readBase(draft, ids, input, true);
+  if (input.tagged || !(input.notation || input.alerts)) return first;
+  const others = [...(input.notation ? [false] : []), ...(input.alerts ? [true] : [])].map((alerts) =>
+    readBase(draft, ids, input, true, alerts),
+  );
   const keys = new Set(flatten(input.edited).map(keyOf));
   const shared = ({ nodes }: Base): number => flatten(nodes).filter((node) => keys.has(keyOf(node))).length;
-  return shared(second) > shared(first) ? second : first;
+  return others.reduce((best, other) => (shared(other) > shared(best) ? other : best), first);
 }
 
 export function matchScope(draft: Draft, ids: readonly string[], input: Input): Match {

@@ -20,7 +20,7 @@ export interface RenderOptions extends NotationOption {
   tag?(node: Shown, empty: boolean): string;
   /** Writes containers between `:::` lines. */
   fences?: boolean;
-  /** Writes a callout as the alert that has its look. An import reads that back; a write-back does not match it. */
+  /** Writes a callout as the alert that has its look. */
   alerts?: boolean;
 }
 
