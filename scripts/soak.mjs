@@ -2,16 +2,12 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
-// Runs the long simulation of merges on today's source.
-//   COSCRIBE_HISTORIES   how many (20,000), from COSCRIBE_FIRST_SEED (0)
-//   COSCRIBE_WORKERS     processes (one for each core)
-//   COSCRIBE_TRACES      traces shown for each kind of failure (3)
-//   COSCRIBE_SEED        replays that one history, with its trace
+// Runs the long tests of test/soak/ on today's source. docs/internals/testing.md has its arguments and settings.
 
 // Inside the project, where the bundle finds its packages. Not in dist/, which a build empties and npm packs.
 const outfile = `.soak-${process.pid}.mjs`;
 await build({
-  entryPoints: ["test/simulation/soak.ts"],
+  entryPoints: ["test/soak/main.ts"],
   outfile,
   bundle: true,
   packages: "external",
@@ -20,11 +16,11 @@ await build({
   sourcemap: "inline",
   logLevel: "warning",
 });
-// Ctrl-C reaches the simulation too, and this process outlives it to remove the bundle.
+// Ctrl-C reaches the soak too, and this process outlives it to remove the bundle.
 process.on("SIGINT", () => {});
 // Source maps slow down every error that is made, so only a replay has them.
 // A long run makes mostly short-lived objects, which a larger young generation collects more cheaply.
 const flags = process.env.COSCRIBE_SEED ? ["--enable-source-maps"] : ["--max-semi-space-size=64"];
-const { status } = spawnSync(process.execPath, [...flags, outfile], { stdio: "inherit" });
+const { status } = spawnSync(process.execPath, [...flags, outfile, ...process.argv.slice(2)], { stdio: "inherit" });
 rmSync(outfile);
 process.exitCode = status ?? 1;

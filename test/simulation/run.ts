@@ -69,7 +69,6 @@ export async function simulate(seeds: number[], { traced = false } = {}): Promis
       const kind = error && (error instanceof Failure ? error.kind : "crash");
       const conflicts = Object.values(tally.merges).some((row) => row["must conflict"] || row["may conflict"]);
       for (const key of ["run", dialect.name, ...(conflicts ? ["with a CONFLICT"] : [])]) count(tally.histories, key);
-      if (kind) count(tally.failures, kind);
       addTo(outcome.tally, tally);
       if (!error && !traced) continue;
       const title = `Seed ${seed}, ${dialect.name}. Replay it with: COSCRIBE_SEED=${seed} npm run soak`;

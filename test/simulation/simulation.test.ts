@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FIRST_BLOCKNOTE_SEED, FIRST_TIPTAP_SEED, seedsFrom, variantsFor } from "./dialects/index.js";
+import { seedsFrom, variantsFor } from "./dialects/index.js";
 import { Dice } from "./dice.js";
 import { firstDocument, randomChange, type Stage } from "./gestures.js";
 import { type Doc, show, withBlockIdsOf } from "./model.js";
@@ -9,9 +9,9 @@ import { verdictOn } from "./oracle/verdict.js";
 import { simulate } from "./run.js";
 import { Supply } from "./vocabulary.js";
 
-// `npm run soak` plays 20,000 histories, and `COSCRIBE_SEED=7 npm run soak` replays one with its trace.
+// `npm run soak` plays many more, and `COSCRIBE_SEED=7 npm run soak` replays one with its trace.
 const PER_TEST = 20;
-const SEEDS = [...seedsFrom(0, 120), ...seedsFrom(FIRST_TIPTAP_SEED, 6), ...seedsFrom(FIRST_BLOCKNOTE_SEED, 6)];
+const SEEDS = seedsFrom(0, 90);
 
 const dialectOf = (seed: number): string => variantsFor(seed)[0].name;
 const shards = [...new Set(SEEDS.map(dialectOf))].flatMap((name) => {

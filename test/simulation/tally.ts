@@ -11,10 +11,9 @@ export interface Tally {
   tolerated: Counts;
   /** Merges judged by the weaker rules, by reason. */
   unclear: Counts;
-  failures: Counts;
 }
 
-export const emptyTally = (): Tally => ({ histories: {}, merges: {}, tolerated: {}, unclear: {}, failures: {} });
+export const emptyTally = (): Tally => ({ histories: {}, merges: {}, tolerated: {}, unclear: {} });
 
 export function count(counts: Counts, key: string, by = 1): void {
   counts[key] = (counts[key] ?? 0) + by;
@@ -52,7 +51,7 @@ export function addTo(total: Tally, { merges, ...rest }: Tally): void {
 
 const COLUMNS = ["judged", "contested", "exactly", "by bounds", "must conflict", "may conflict"];
 
-export function report({ histories, merges, tolerated, unclear, failures }: Tally): string {
+export function report({ histories, merges, tolerated, unclear }: Tally): string {
   const sum = (column: string) => Object.values(merges).reduce((all, row) => all + (row[column] ?? 0), 0);
   const share = (part = 0, whole = 0) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
   const line = (name: string, cells: unknown[]) =>
@@ -79,6 +78,5 @@ export function report({ histories, merges, tolerated, unclear, failures }: Tall
     `${share(histories["with a CONFLICT"], histories.run)} of histories had one.`,
     ...ranked("Conflicts that were allowed and not required", tolerated),
     ...ranked("Merges judged by bounds alone", unclear),
-    ...ranked("Failures", failures),
   ].join("\n");
 }
