@@ -79,7 +79,7 @@ export default async function http(scratch) {
       value: ours,
       baseline: bare,
       against: "bare no-op",
-      least: 0.6,
+      least: 0.7,
     },
     {
       name: `Of ${written.toLocaleString("en")} writes by 50 clients, not in the files`,

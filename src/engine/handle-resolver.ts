@@ -87,6 +87,13 @@ export class HandleResolver {
     });
   }
 
+  /** Throws unless the caller may use the document, and the source offers it. */
+  async check(caller: Caller, documentId: string, write: boolean): Promise<void> {
+    const { authorize, store } = this.#options;
+    await checkAccess(authorize, caller, documentId, write);
+    await checkOffered(store.source, store.state, documentId, write);
+  }
+
   /** A per-document read check, for listing and search. Undefined when every document would pass. */
   readable(caller: Caller, call: string): Allowed | undefined {
     const { authorize } = this.#options;

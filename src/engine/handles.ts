@@ -1,92 +1,41 @@
-import { CoscribeError, type Warning } from "../document/errors.js";
-import { canonical } from "../document/json.js";
-import type { DocumentChange } from "../document/lifecycle.js";
-import type { Dialect, Reader } from "../document/model.js";
-import { isMarkdown } from "../formats/choose-format.js";
-import { ReachedChangeset } from "../history/history.js";
+import { CoscribeError } from "../document/errors.js";
 import type { Log, LogRequest } from "../history/log.js";
-import type { Rooms } from "../live/link.js";
-import { type Batch, type Echo, hasEffect, parseBatch, usesThreads } from "../plan/batch.js";
-import type { Command, EffectContext } from "../plan/command.js";
-import { type CutPage, cutPageOf } from "../read/cut-pages.js";
+import type { Batch } from "../plan/batch.js";
+import type { Command } from "../plan/command.js";
+import { cutPageOf } from "../read/cut-pages.js";
 import { openThreadPlaces } from "../read/open-threads.js";
 import type { ReadArgs } from "../read/read-args.js";
 import { readView, type Subject, type View } from "../read/view.js";
-import {
-  type Actor,
-  type AgentActor,
-  type Authorize,
-  type Caller,
-  checkAccess,
-  defaultActor,
-  isAllowed,
-} from "../request/access.js";
-import type {
-  BatchRequest,
-  ChangesetResult,
-  Closed,
-  Executed,
-  OpenDocument,
-  Snapshot,
-} from "../request/open-document.js";
+import { type Actor, type AgentActor, type Caller, defaultActor, isAllowed } from "../request/access.js";
+import type { BatchRequest, ChangesetResult, Closed, Executed, Snapshot } from "../request/open-document.js";
 import { Feed, type FeedArgs, type FeedResult } from "../review/feed.js";
-import { propose } from "../review/proposal/propose.js";
 import { deciderOf, Proposals } from "../review/proposals.js";
 import type { Access, DocumentChanges, SourceChanges } from "../review/recent-changes.js";
 import { type Look, type PlacedThreads, Threads } from "../review/threads/threads.js";
 import type { ExactFound } from "../search/exact.js";
 import type { Found, Search } from "../search/search.js";
 import { isRetired } from "../state/identity.js";
-import { shortHash } from "../state/location.js";
 import type { HandleRecord, State } from "../state/state.js";
 import { ANY_THREAD } from "../state/threads.js";
 import { type DocumentList, listDocuments, listTrash, type TrashList } from "../store/listing.js";
-import { checkOffered } from "../store/markdown.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
-import { withSourceActor } from "../store/source-caller.js";
-import { closeStore, type Store } from "../store/stored-file.js";
+import { closeStore } from "../store/stored-file.js";
+import { BatchRunner, type ExecuteArgs, type RunnerOptions } from "./batch-runner.js";
 import { acceptChangeset, rejectChangeset } from "./changesets/decide.js";
-import { executeDocuments, executeTransfers } from "./changesets/documents.js";
-import { type ChangesetArgs, entriesOf } from "./changesets/request.js";
-import { revertChangeset } from "./changesets/revert.js";
-import type { ChangesetHost } from "./changesets/writer.js";
-import { executeComments, followingThreads, movingThreads } from "./comments.js";
+import type { ChangesetArgs } from "./changesets/request.js";
 import type { Conversion, Converted } from "./convert.js";
-import { executeWithEffects } from "./effects.js";
-import { actorOf, type Emit, emitOutcome } from "./events.js";
+import { noteCutPage } from "./cut-pages.js";
 import { type Address, type Handle, HandleResolver } from "./handle-resolver.js";
-import { KeyClaims } from "./key-claims.js";
-import type { LifecycleHost } from "./lifecycle/lifecycle.js";
-import { type Asked, askedBy } from "./lifecycle/request.js";
-import { HeadingWatch, withWarnings } from "./links/headings.js";
 import { OpenDocuments, type OpenRequest } from "./open-documents.js";
-import { ownPage, pageTitlesIn } from "./pages.js";
+import { pageTitlesIn } from "./pages.js";
 import { HandleRegistry } from "./registry.js";
 
-export interface HandlesOptions {
-  store: Store;
-  rooms?: Rooms;
+export interface HandlesOptions extends RunnerOptions {
   /** Whether a page block shows the title of the document that it links to. */
   pageTitles?: boolean;
-  commands: Map<string, Command>;
-  authorize?: Authorize;
   agentActor?: AgentActor;
-  emit?: Emit;
   idleMs: number;
   maxHandles: number;
-}
-
-export interface ExecuteArgs extends Address {
-  commands: unknown[];
-  create?: boolean;
-  createAs?: Dialect;
-  dryRun?: boolean;
-  echo?: Echo;
-  idempotencyKey?: string;
-  expectRevision?: string;
-  baseRevision?: string;
-  /** Stores a writing batch as a proposal for a person to accept, instead of applying it. */
-  propose?: { reason?: string };
 }
 
 export type Presence = "present" | "missing" | "forbidden";
@@ -109,9 +58,7 @@ export class Handles {
   readonly #registry: HandleRegistry;
   readonly #documents: OpenDocuments;
   readonly #resolver: HandleResolver;
-  readonly #claims: KeyClaims;
-  /** `session:documentId` for each document that this process has edited. It decides `BatchRequest.ownSession`. */
-  readonly #written = new Set<string>();
+  readonly #batches: BatchRunner;
   #search: Promise<Search> | undefined;
 
   constructor(options: HandlesOptions) {
@@ -119,12 +66,18 @@ export class Handles {
     this.#registry = new HandleRegistry(options.store.state, options.idleMs, options.maxHandles);
     this.#documents = new OpenDocuments(options.store, options.rooms, this.#actor.bind(this), options.idleMs);
     this.#resolver = new HandleResolver(options, this.#registry, this.#documents);
-    this.#claims = new KeyClaims(options.store.state);
     this.hasComments = !options.commands.get("comment.list")?.unavailable;
     this.#threads = new Threads(options.store, options.rooms?.kind === "remote");
+    this.#batches = new BatchRunner(options, {
+      resolver: this.#resolver,
+      documents: this.#documents,
+      threads: this.#threads,
+      hasComments: this.hasComments,
+      actorOf: this.#actor.bind(this),
+    });
     this.feed = new Feed(options.store, this.hasComments ? this.#threads : undefined);
     this.proposals = new Proposals(options.store, {
-      authorize: (caller, documentId, write): Promise<void> => this.#checkAccess(caller, documentId, write),
+      authorize: (caller, documentId, write): Promise<void> => this.#resolver.check(caller, documentId, write),
       identify: async (documentId): Promise<void> => {
         if (options.rooms?.kind === "remote") return;
         // Ignore a failed read: the proposals of an unreadable document can still be listed and rejected.
@@ -135,9 +88,13 @@ export class Handles {
       },
       run: (caller, documentId, batch, request): Promise<Executed> => this.apply(caller, documentId, batch, request),
       acceptChangeset: (caller, documentId, id, acceptance): Promise<Executed> =>
-        acceptChangeset(this.#changesetHost(caller), { id, documentId, decider: deciderOf(caller) }, acceptance),
+        acceptChangeset(
+          this.#batches.changesetHost(caller),
+          { id, documentId, decider: deciderOf(caller) },
+          acceptance,
+        ),
       rejectChangeset: (caller, id, decision): Promise<void> =>
-        rejectChangeset(this.#changesetHost(caller), id, decision),
+        rejectChangeset(this.#batches.changesetHost(caller), id, decision),
     });
   }
 
@@ -207,7 +164,7 @@ export class Handles {
 
   async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {
     const documentId = await this.storedId(given);
-    await this.#checkAccess(caller, documentId, write);
+    await this.#resolver.check(caller, documentId, write);
     this.#registry.checkRoom(caller);
     const fields = { documentId, mode, write, creates: true };
     const request = {
@@ -247,7 +204,7 @@ export class Handles {
       const look: Look = (see) => this.#documents.use(request, false, (document) => document.read(see));
       opened.view = (await this.#viewWithThreads(documentId, look, view)) ?? opened.view;
     }
-    await this.#noteCut(caller, documentId, cutPageOf(view, opened.view));
+    await noteCutPage(this.#options.store.state, caller.principal, documentId, cutPageOf(view, opened.view));
     const { id } = await this.#registry.add(caller, { ...fields, creates: !opened.exists });
     return { handle: id, ...opened };
   }
@@ -255,15 +212,17 @@ export class Handles {
   /** `fields` are added to the reply. */
   async read(caller: Caller, address: Address, args: ReadArgs, fields?: object): Promise<View> {
     const { id } = this.authorOf(caller);
-    const look: Look = (see) => this.look(caller, address, see);
+    const handle = await this.#resolver.resolve(caller, address, false);
+    const look: Look = (see) => this.#lookThrough(caller, handle, see);
     const read = async (pageTitles?: Map<string, string>): Promise<View> => {
       const context = { authorId: id, pageTitles, fields };
-      const plain = await look((now) => readView({ ...now, ...context }, args));
-      return (await this.#viewWithThreads(await this.idOf(caller, address), look, args, context)) ?? plain;
+      const plain = (now: Snapshot): View => readView({ ...now, ...context }, args);
+      // Threads can be loaded only after a first look. Where there were open ones before, that look builds no view.
+      const first = await look((now) => (this.#threads.stored.hadOpen(handle.documentId) ? undefined : plain(now)));
+      return (await this.#viewWithThreads(handle.documentId, look, args, context)) ?? first ?? look(plain);
     };
     const view = await read();
-    const cut = cutPageOf(args, view);
-    if (cut) await this.#noteCut(caller, (await this.#resolver.resolve(caller, address, false)).documentId, cut);
+    await noteCutPage(this.#options.store.state, caller.principal, handle.documentId, cutPageOf(args, view));
     // Joining a room for each title would cost more than the read, so titles come from the stored documents.
     const titleOf = async (pageId: string): Promise<unknown> => {
       const documentId = await this.storedId(pageId);
@@ -319,7 +278,10 @@ export class Handles {
 
   /** Runs `look` on the document as it is now. */
   async look<T>(caller: Caller, address: Address, look: (snapshot: Snapshot) => T): Promise<T> {
-    const handle = await this.#resolver.resolve(caller, address, false);
+    return this.#lookThrough(caller, await this.#resolver.resolve(caller, address, false), look);
+  }
+
+  #lookThrough<T>(caller: Caller, handle: Handle, look: (snapshot: Snapshot) => T): Promise<T> {
     return this.#resolver.use(caller, handle, false, (document) =>
       document.read((snapshot) => {
         if (!snapshot.exists && !handle.creates) throw new CoscribeError("DOCUMENT_NOT_FOUND", "");
@@ -389,117 +351,23 @@ export class Handles {
   }
 
   /** `known` replaces the server's commands, for a caller inside Coscribe that has its own. */
-  async execute(caller: Caller, args: ExecuteArgs, known = this.#options.commands): Promise<Executed> {
-    const { commands, idempotencyKey: key, createAs, dryRun, expectRevision, baseRevision } = args;
-    const batch = parseBatch(commands, known, args.echo);
-    const onlyCopies = batch.steps.every(
-      ({ command }) =>
-        command.readOnly || command.sends?.moves === false || (command.name === "doc.duplicate" && !args.propose),
-    );
-    const handle = await this.#resolver.resolve(caller, args, !onlyCopies);
-    const { documentId, principal } = handle;
-    const proposes = batch.writes && !dryRun && !usesThreads(batch) ? args.propose : undefined;
-    const retry =
-      key === undefined || !batch.writes
-        ? undefined
-        : { principal, documentId, key, hash: shortHash(canonical(proposes ? { proposes: commands } : commands)) };
-    const create = handle.creates || args.create === true;
-    const request = {
-      ...this.#request(caller, handle, batch),
-      create,
-      createAs,
-      dryRun,
-      expectRevision,
-      baseRevision,
-      retry,
-    };
-    const run = async (ready: BatchRequest): Promise<Executed> => {
-      if (ready.rehearsal) return this.#run(caller, handle, ready);
-      const headings = new HeadingWatch();
-      const result = await this.#run(caller, handle, headings.watching(ready, true));
-      return withWarnings(
-        result,
-        await headings.warnings(this.#options.store, this.#resolver.readable(caller, "batch")),
-      );
-    };
-    if (batch.steps.some(({ command }) => command.sends))
-      return executeTransfers(this.#changesetHost(caller), { ...request, createAs: args.createAs }, proposes);
-    const whole = (error: unknown): Promise<Executed> =>
-      error instanceof ReachedChangeset
-        ? revertChangeset(this.#changesetHost(caller), error, request, proposes)
-        : Promise.reject(error);
-    const change = batch.steps[0]?.command.lifecycle?.(batch.steps[0].args, documentId);
-    if (change?.action === "rename") {
-      const { renameWithLinks } = await import("./lifecycle/rename.js");
-      return renameWithLinks(this.#changesetHost(caller), request, await this.storedId(change.to), proposes);
-    }
-    if (proposes) return this.#propose(caller, request, proposes.reason, run).catch(whole);
-    const hooks = { claims: this.#claims, context: this.#effectContext.bind(this, caller, handle), run };
-    const result = await (batch.steps.some(hasEffect) ? executeWithEffects(request, hooks) : run(request).catch(whole));
-    for (const [index, { args: given }] of batch.steps.entries())
-      await this.#noteCut(caller, documentId, cutPageOf(given, result.results[index]));
-    this.#noteEdit(caller, request, result);
-    if (change?.action !== "delete") return result;
-    const { linksToDeleted } = await import("./links/incoming.js");
-    return withWarnings(result, await linksToDeleted(this.#changesetHost(caller), documentId));
+  execute(caller: Caller, args: ExecuteArgs, known?: Map<string, Command>): Promise<Executed> {
+    return this.#batches.execute(caller, args, known);
   }
 
   /** Runs commands on several documents as one changeset. */
-  async executeChangeset(caller: Caller, args: ChangesetArgs): Promise<ChangesetResult> {
-    const { documents, idempotencyKey: key, dryRun } = args;
-    const entries = await entriesOf(args, this.#options.commands, this.#options.store.source);
-    const writes = entries.some(({ batch }) => batch.writes);
-    const proposes = writes && !dryRun ? args.propose : undefined;
-    const hash = (): string => shortHash(canonical([documents, proposes !== undefined]));
-    const retry =
-      key === undefined || !writes ? undefined : { principal: caller.principal, documentId: "", key, hash: hash() };
-    if (writes && !caller.mayWrite) throw new CoscribeError("READ_ONLY", "This connection may only read.");
-    return executeDocuments(this.#changesetHost(caller), entries, { dryRun, propose: proposes, retry });
+  executeChangeset(caller: Caller, args: ChangesetArgs): Promise<ChangesetResult> {
+    return this.#batches.executeChangeset(caller, args);
   }
 
   /** Runs a batch that Coscribe built itself. Fields of `request` override the defaults. */
-  async apply(caller: Caller, documentId: string, batch: Batch, request?: Partial<BatchRequest>): Promise<Executed> {
-    const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
-    return this.#run(caller, handle, { ...this.#request(caller, handle, batch), ...request });
+  apply(caller: Caller, documentId: string, batch: Batch, request?: Partial<BatchRequest>): Promise<Executed> {
+    return this.#batches.apply(caller, documentId, batch, request);
   }
 
   /** Runs a batch on a new document. Undefined when the document exists, even if it appeared just now. */
-  async create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
-    const handle = await this.#resolver.resolve(caller, { documentId }, true);
-    const { principal, client } = handle;
-    const { id, name, onBehalfOf } = this.#actor(handle);
-    const request = {
-      documentId: handle.documentId,
-      batch,
-      author: { id, name, onBehalfOf },
-      owner: { principal, client, handle: null, session: caller.session },
-      ownSession: false,
-      signal: caller.signal,
-      create: true,
-      dryRun,
-    };
-    const attempt = (): Promise<Executed | undefined> =>
-      this.#resolver.use(caller, handle, !dryRun, async (document) => {
-        const expectRevision = await document.read(({ doc, exists, revision }) => {
-          // A remote server opens a room for any id, so treat an empty room as a missing document.
-          const blank = doc.size === 0 && Object.keys(doc.page()).length === 0;
-          if (exists && !(blank && this.#options.rooms?.kind === "remote")) return undefined;
-          // Remember the dialect, so that creating many documents does not survey the source for each one.
-          if (!isMarkdown(doc.dialect)) this.#options.store.usualDialect ??= doc.dialect;
-          return revision;
-        }, !dryRun);
-        return expectRevision === undefined ? undefined : document.execute({ ...request, expectRevision });
-      });
-    const isStale = (error: unknown): boolean => error instanceof CoscribeError && error.code === "STALE";
-    try {
-      // The first revision read may be that of a deleted document's room, which the write then retires.
-      return await attempt().catch((error: unknown) => (isStale(error) ? attempt() : Promise.reject(error)));
-    } catch (error) {
-      if (isStale(error)) return undefined;
-      throw error;
-    } finally {
-      if (this.#documents.isInRoom(handle)) await this.#resolver.end(handle);
-    }
+  create(caller: Caller, documentId: string, batch: Batch, dryRun?: boolean): Promise<Executed | undefined> {
+    return this.#batches.create(caller, documentId, batch, dryRun);
   }
 
   async close(caller: Caller, address: Address): Promise<Closed & { closed: true }> {
@@ -528,163 +396,11 @@ export class Handles {
     await closeStore(this.#options.store);
   }
 
-  async #checkAccess(caller: Caller, documentId: string, write: boolean): Promise<void> {
-    const { authorize, store } = this.#options;
-    await checkAccess(authorize, caller, documentId, write);
-    await checkOffered(store.source, store.state, documentId, write);
-  }
-
   #mayName(caller: Caller, documentId: string): Promise<boolean> {
-    return this.#checkAccess(caller, documentId, false).then(
+    return this.#resolver.check(caller, documentId, false).then(
       () => true,
       () => false,
     );
-  }
-
-  /** Remembers a page of a cut read, so that `markdown.replace` can refuse it in any process. */
-  async #noteCut({ principal }: Caller, documentId: string, page: CutPage | undefined): Promise<void> {
-    // A read must work while the state cannot be written. A write-back of the page then gets only a warning.
-    if (page) await this.#options.store.state.putCutPage(principal, documentId, page).catch(() => {});
-  }
-
-  #request(caller: Caller, handle: Handle, batch: Batch): BatchRequest {
-    const { documentId, principal, client } = handle;
-    const { id, name, onBehalfOf } = this.#actor(handle);
-    return {
-      documentId,
-      batch,
-      author: { id, name, onBehalfOf },
-      owner: { principal, client, handle: handle.id, session: caller.session },
-      anyOwner: caller.isPerson,
-      ownSession: this.#written.has(`${caller.session}:${documentId}`),
-      signal: caller.signal,
-      create: false,
-    };
-  }
-
-  async #run(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
-    const asked = await askedBy(this.#options.store, request);
-    const result = await withSourceActor(actorOf(request), () =>
-      asked ? this.#changeDocument(caller, handle, request, asked) : this.#edit(caller, handle, request),
-    );
-    return this.#emitted(caller, request, result, asked?.change);
-  }
-
-  async #propose(
-    caller: Caller,
-    request: BatchRequest,
-    reason: string | undefined,
-    run: (request: BatchRequest) => Promise<Executed>,
-  ): Promise<Executed> {
-    return this.#emitted(caller, request, await propose(this.#options.store, request, reason, run));
-  }
-
-  #emitted({ principal }: Caller, request: BatchRequest, result: Executed, change?: DocumentChange): Executed {
-    if (this.#options.emit) emitOutcome(this.#options.emit, principal, request, result, change);
-    return result;
-  }
-
-  async #edit(caller: Caller, handle: Handle, request: BatchRequest): Promise<Executed> {
-    const { store, rooms } = this.#options;
-    const writes = request.batch.writes && !request.dryRun;
-    if (usesThreads(request.batch)) {
-      const use = <T>(work: (document: OpenDocument) => Promise<T>): Promise<T> =>
-        this.#resolver.use(caller, handle, false, work);
-      // This brings a renamed file's threads to its id, and has a room's server check the right to write.
-      await use((document) => document.read(() => {}, writes));
-      return executeComments(store, this.#threads, request, (ready) => use((document) => document.execute(ready)));
-    }
-    const { documentId, createAs, rehearsal } = request;
-    if (createAs && !request.create)
-      throw new CoscribeError("INVALID_ARGS", "createAs needs create: true.", { path: "/createAs" });
-    const creating = createAs && rooms?.kind !== "remote" && (await import("./lifecycle/create-as.js"));
-    const isStored = creating && (await creating.createsStored(store, documentId, createAs, writes && !rehearsal));
-    if (isStored) await this.#documents.leaveRoom(documentId);
-    const chosen = isStored ? { ...handle, mode: "stored" as const } : handle;
-    const run = (ready: BatchRequest): Promise<Executed> =>
-      this.#resolver.use(caller, chosen, writes, (document) => document.execute(ready));
-    return this.hasComments && request.batch.writes ? followingThreads(this.#threads, request, run) : run(request);
-  }
-
-  async #changeDocument(caller: Caller, handle: Handle, request: BatchRequest, asked: Asked): Promise<Executed> {
-    const host: LifecycleHost = {
-      store: this.#options.store,
-      isRemote: this.#options.rooms?.kind === "remote",
-      authorize: (documentId, write) => this.#checkAccess(caller, documentId, write),
-      revision: () => this.#resolver.use(caller, handle, false, (open) => open.read(({ revision }) => revision)),
-      leave: (documentId) => this.#documents.leaveRoom(documentId),
-    };
-    const { changeDocument } = await import("./lifecycle/lifecycle.js");
-    const result = await movingThreads(host.store, this.#threads, asked.change.id, () =>
-      changeDocument(host, request, asked),
-    );
-    const { action, to } = asked.change;
-    if (result.batchId && !result.replayed && caller.session && !asked.reverts && action !== "duplicate")
-      this.#written.add(`${caller.session}:${to ?? handle.documentId}`);
-    return result;
-  }
-
-  #noteEdit({ session }: Caller, { documentId, batch }: BatchRequest, { batchId, replayed }: Executed): void {
-    const isEdit = !batch.steps.some(({ command }) => command.comment || /^history\.(un|re)do$/.test(command.name));
-    if (session && batchId && !replayed && isEdit) this.#written.add(`${session}:${documentId}`);
-  }
-
-  #changesetHost(caller: Caller): ChangesetHost {
-    const { store, authorize } = this.#options;
-    const headings = new HeadingWatch();
-    return {
-      store,
-      linksToLostHeadings: (): Promise<Warning[]> => headings.warnings(store, this.#resolver.readable(caller, "batch")),
-      claims: this.#claims,
-      signal: caller.signal,
-      mayRead: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, false),
-      isMissing: async (documentId): Promise<boolean> =>
-        this.#options.rooms?.kind !== "remote" &&
-        (await isAllowed(authorize, caller, documentId, true)) &&
-        (await store.source.load(documentId)) === null,
-      mayWrite: (documentId): Promise<boolean> => isAllowed(authorize, caller, documentId, true),
-      look: async <T>(documentId: string, look: (doc: Reader) => T): Promise<T> => {
-        const handle = await this.#resolver.resolve(caller, { documentId }, true);
-        return this.#documents.use(handle, false, (document) => document.read(({ doc }) => look(doc)));
-      },
-      run: async ({ documentId, batch, unnamed, ...part }, overrides, proposes): Promise<Executed> => {
-        const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
-        const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };
-        const leaves = unnamed && !this.#documents.isInRoom(handle);
-        const run = (ready: BatchRequest): Promise<Executed> =>
-          this.#run(caller, handle, headings.watching(ready, !unnamed));
-        try {
-          const result = await (proposes ? this.#propose(caller, request, proposes.reason, run) : run(request));
-          this.#noteEdit(caller, request, result);
-          return result;
-        } finally {
-          if (leaves && this.#documents.isInRoom(handle)) await this.#documents.leave(handle);
-        }
-      },
-    };
-  }
-
-  #effectContext(caller: Caller, handle: Handle, dryRun: boolean): Omit<EffectContext, "orphan"> {
-    return {
-      documentId: handle.documentId,
-      dryRun,
-      signal: caller.signal,
-      approve: async (question): ReturnType<EffectContext["approve"]> => caller.approve?.(question) ?? "unavailable",
-      createDocument: async (id): Promise<void> => {
-        const documentId = await this.storedId(id);
-        await checkAccess(this.#options.authorize, caller, documentId, true);
-        if (!dryRun) await this.#documents.create({ ...handle, documentId });
-      },
-      editOther: async (id, commands): Promise<object> => {
-        const documentId = await this.storedId(id);
-        await checkAccess(this.#options.authorize, caller, documentId, true);
-        if (documentId === handle.documentId || this.#options.store.source.isSame?.(documentId, handle.documentId))
-          throw ownPage();
-        return (await this.execute(caller, { documentId, commands, dryRun })).delivery;
-      },
-      look: <T>(read: (doc: Reader) => T): Promise<T> =>
-        this.#resolver.use(caller, handle, false, (document) => document.read(({ doc }) => read(doc))),
-    };
   }
 
   #actor({ principal, client, displayName }: Pick<OpenRequest, "principal" | "client" | "displayName">): Actor {

@@ -43,7 +43,10 @@ export class ThreadStore {
 
   async load(documentId: string): Promise<LoadedThreads> {
     const { version, places, rows } = await this.refresh(documentId);
-    if (rows.length === 0) return { documentId, version, threads: [], places: Places.NONE, warnings: [] };
+    if (rows.length === 0) {
+      this.#held.delete(documentId);
+      return { documentId, version, threads: [], places: Places.NONE, warnings: [] };
+    }
     const held = this.#held.get(documentId);
     if (held?.loaded.version === version) return held.loaded;
     const loaded: LoadedThreads = { documentId, version, threads: [], places: Places.NONE, warnings: [] };
@@ -58,6 +61,11 @@ export class ThreadStore {
     if (places) loaded.places = await Places.parse(places, held?.loaded.places.base, texts);
     this.#hold(loaded, parsed);
     return loaded;
+  }
+
+  /** Whether the document had an open thread when this process last loaded them. */
+  hadOpen(documentId: string): boolean {
+    return this.#held.get(documentId)?.loaded.threads.some(({ resolved }) => !resolved) ?? false;
   }
 
   /** Brings the state's copy of a document's threads up to date with their files. */

@@ -6,7 +6,7 @@ import type { Store } from "../../store/stored-file.js";
 import type { Places, Seen } from "./places.js";
 import { type LoadedThreads, ThreadStore } from "./store.js";
 
-/** Reads one document for one caller, who is authorized each time. */
+/** Reads one document for a caller who is authorized. */
 export type Look = <T>(look: (snapshot: Snapshot) => T) => Promise<T>;
 
 /** A document's threads, with their anchors in one of its revisions. */

@@ -15,11 +15,17 @@ export const DEFAULT_BODY_BYTES = 4 * 1024 * 1024;
 /** The requests that do the app's work, and so count towards the calls in flight. */
 const CALLS = ["tools/call", "resources/list", "resources/read"];
 
+/** A request's body, where it has been read already. */
+interface ReadBody {
+  /** The JSON, as a framework parsed it. */
+  parsedBody?: unknown;
+  bodyText?: string;
+}
+
 export interface Endpoint {
   /** Whether a path is one of the endpoint's. */
   serves(pathname: string): boolean;
-  /** `parsedBody` is the JSON body, where a framework has read it already. */
-  fetch(request: Request, options?: { parsedBody?: unknown }): Promise<Response>;
+  fetch(request: Request, options?: ReadBody): Promise<Response>;
   /** Refuses new requests, and resolves once those in flight are answered. */
   close(): Promise<void>;
 }
@@ -142,7 +148,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     return answerPage(request, read, runtime.log).finally(release);
   };
 
-  const route = async (request: Request, parsedBody: unknown): Promise<Response> => {
+  const route = async (request: Request, { parsedBody, bodyText }: ReadBody): Promise<Response> => {
     const { pathname } = new URL(request.url);
     if (closing) return rpcError(503, "The server is shutting down.", { "retry-after": "1", connection: "close" });
     const isPage = !isEndpoint(pathname) && pages?.serves(pathname);
@@ -152,19 +158,19 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     if (identity instanceof Response) return identity;
     if (authenticator && !grants(identity, "read")) return authenticator.refuseScope(request, "read");
     if (pages && isPage) return page(request, identity, pages);
-    const body = parsedBody ?? (request.method === "POST" ? await readJson(request, bodyBytes) : undefined);
+    const body = parsedBody ?? (request.method === "POST" ? await readJson(request, bodyBytes, bodyText) : undefined);
     return body instanceof Response ? body : exchange(request, identity, body);
   };
 
   return {
     serves: (pathname: string): boolean =>
       isEndpoint(pathname) || pathname === "/health" || !!pages?.serves(pathname) || !!authenticator?.route?.(pathname),
-    fetch(request: Request, { parsedBody }: { parsedBody?: unknown } = {}): Promise<Response> {
+    fetch(request: Request, read: ReadBody = {}): Promise<Response> {
       // `/health` skips the Host check, since a load balancer may use any host name and the answer reveals nothing.
       if (request.url.endsWith("/health") && new URL(request.url).pathname === "/health") {
         return Promise.resolve(Response.json({ status: closing ? "stopping" : "ok" }, { status: closing ? 503 : 200 }));
       }
-      const answer = guard(request, () => route(request, parsedBody)).finally(() => answering.delete(answer));
+      const answer = guard(request, () => route(request, read)).finally(() => answering.delete(answer));
       answering.add(answer);
       return answer;
     },
@@ -179,8 +185,8 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
   };
 }
 
-async function readJson(request: Request, limit: number): Promise<unknown> {
-  const read = await readRequestBody(request, limit);
+async function readJson(request: Request, limit: number, text?: string): Promise<unknown> {
+  const read = text === undefined ? await readRequestBody(request, limit) : { text, tooLarge: false };
   if (read.tooLarge) return rpcError(413, `The body is past the limit of ${limit} bytes.`);
   try {
     return JSON.parse(read.text);

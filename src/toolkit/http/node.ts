@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { ApiError, messageOf } from "../errors.js";
 import { DEFAULT_BODY_BYTES, type Endpoint } from "./endpoint.js";
@@ -12,17 +13,21 @@ export type NodeHandler = (request: IncomingMessage, response: ServerResponse, n
 const LINGER_MS = 2000;
 
 /** The endpoint for `node:http`, Express and their kind. With `next`, other paths are passed on. */
-export function nodeHandlerOf(endpoint: Endpoint, { limits }: HttpOptions): NodeHandler {
+export function nodeHandlerOf(endpoint: Endpoint, { auth, limits }: HttpOptions): NodeHandler {
   const limit = limits?.bodyBytes ?? DEFAULT_BODY_BYTES;
-  const handle = toNodeHandler(endpoint, { maxRequestBodySize: limit });
   return async (request: IncomingMessage & { originalUrl?: string; body?: unknown }, response, next): Promise<void> => {
     // A router strips the path that it mounted the handler at.
     const url = request.originalUrl ?? request.url ?? "/";
     if (typeof next === "function" && !endpoint.serves(url.split("?")[0] ?? "")) return next();
     request.url = url;
     // A body that a framework has read is still held to the limit, by its declared length.
-    const parsed = request.readableEnded && !(Number(request.headers["content-length"]) > limit);
-    await handle(request, response, parsed ? request.body : undefined);
+    const length = Number(request.headers["content-length"]);
+    const parsed = request.readableEnded && !(length > limit) ? request.body : undefined;
+    // A body costs less read here than through a web stream. Only a host's own sign-in may need it in the request.
+    const isDirect = !request.readableEnded && length <= limit && auth.kind !== "custom";
+    const bodyText = isDirect ? await text(request).catch(() => "") : undefined;
+    const fetch: Endpoint["fetch"] = (given, options) => endpoint.fetch(given, { ...options, bodyText });
+    await toNodeHandler({ fetch }, { maxRequestBodySize: limit })(request, response, parsed);
   };
 }
 
