@@ -24,6 +24,8 @@ export default defineConfig(({ mode }) => ({
     isolate: false,
     // The third worker uses the time that the others spend waiting for servers. The quick tests hardly wait.
     maxWorkers: mode === "quick" ? 2 : 3,
+    // Tests make mostly short-lived objects, and the workers leave no core to threads that would help the collector.
+    execArgv: ["--max-semi-space-size=64", "--single-threaded-gc"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // A stock y-websocket client logs each of Blok's frames as "Unable to compute message".

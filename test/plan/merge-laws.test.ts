@@ -723,120 +723,122 @@ const ACCEPT_IN_EDITORJS: Case[] = [
   ],
 ];
 
-describe.each(JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)))(
-  "%s, %s",
-  (dialect, mode) => {
-    const cases = (all: Case[], inEditorJs: Case[]) => [...all, ...(dialect === "editorjs" ? inEditorJs : [])];
+// Blok 1 differs from Blok 2 only in how text is stored, so it takes the mode that the others leave to the long form.
+const SETTINGS = JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)).filter(
+  ([dialect, mode]) => process.env.COSCRIBE_LONG || (dialect === "blok1") === (mode === "served"),
+);
 
-    test.each(cases(UNDO, UNDO_IN_EDITORJS))(
-      "undo after %s",
-      async (_, start, commands, typed, expected, skipped = []) => {
-        const doc = await beside(dialect, mode, blocks(start));
-        await doc.run(...[commands].flat());
-        await doc.person(blocks(typed));
-        const result = await doc.undo();
-        expect([result.error?.code, await doc.saved()]).toEqual(
-          expected === CONFLICT ? [CONFLICT, entries(typed)] : [undefined, entries(expected)],
-        );
-        if (expected === CONFLICT) return;
-        expect(result.results[0].skipped?.map(({ text }: Loose) => text) ?? []).toEqual(skipped);
-        const unchanged = JSON.stringify(expected) === JSON.stringify(typed);
-        expect([result.unchanged ?? false, result.warnings?.map(({ code }: Loose) => code) ?? []]).toEqual([
-          unchanged,
-          [...skipped.map(() => "PART_SKIPPED"), ...(unchanged ? ["NO_CHANGE"] : [])],
-        ]);
-      },
-    );
+describe.each(SETTINGS)("%s, %s", (dialect, mode) => {
+  const cases = (all: Case[], inEditorJs: Case[]) => [...all, ...(dialect === "editorjs" ? inEditorJs : [])];
 
-    test.each(cases(ACCEPT, ACCEPT_IN_EDITORJS))("accept after %s", async (_, start, commands, typed, expected) => {
+  test.each(cases(UNDO, UNDO_IN_EDITORJS))(
+    "undo after %s",
+    async (_, start, commands, typed, expected, skipped = []) => {
       const doc = await beside(dialect, mode, blocks(start));
-      const id = await doc.propose(...[commands].flat());
+      await doc.run(...[commands].flat());
       await doc.person(blocks(typed));
-      const { error } = await doc.accept(id);
-      expect([error?.code, await doc.saved()]).toEqual(
+      const result = await doc.undo();
+      expect([result.error?.code, await doc.saved()]).toEqual(
         expected === CONFLICT ? [CONFLICT, entries(typed)] : [undefined, entries(expected)],
       );
-    });
+      if (expected === CONFLICT) return;
+      expect(result.results[0].skipped?.map(({ text }: Loose) => text) ?? []).toEqual(skipped);
+      const unchanged = JSON.stringify(expected) === JSON.stringify(typed);
+      expect([result.unchanged ?? false, result.warnings?.map(({ code }: Loose) => code) ?? []]).toEqual([
+        unchanged,
+        [...skipped.map(() => "PART_SKIPPED"), ...(unchanged ? ["NO_CHANGE"] : [])],
+      ]);
+    },
+  );
 
-    const linked = (href: string, text = "docs") => ({
-      a:
-        dialect !== "blok2"
-          ? `<a href="${href}" target="_blank" rel="nofollow">${text}</a> are old`
-          : {
-              type: "paragraph",
-              data: {
-                text: [{ text, marks: { link: { href, target: "_blank", rel: "nofollow" } } }, { text: " are old" }],
-              },
+  test.each(cases(ACCEPT, ACCEPT_IN_EDITORJS))("accept after %s", async (_, start, commands, typed, expected) => {
+    const doc = await beside(dialect, mode, blocks(start));
+    const id = await doc.propose(...[commands].flat());
+    await doc.person(blocks(typed));
+    const { error } = await doc.accept(id);
+    expect([error?.code, await doc.saved()]).toEqual(
+      expected === CONFLICT ? [CONFLICT, entries(typed)] : [undefined, entries(expected)],
+    );
+  });
+
+  const linked = (href: string, text = "docs") => ({
+    a:
+      dialect !== "blok2"
+        ? `<a href="${href}" target="_blank" rel="nofollow">${text}</a> are old`
+        : {
+            type: "paragraph",
+            data: {
+              text: [{ text, marks: { link: { href, target: "_blank", rel: "nofollow" } } }, { text: " are old" }],
             },
-    });
+          },
+  });
 
-    test("a word typed inside a link changes its address with it", async () => {
-      const doc = await beside(dialect, mode, linked("/old", "the docs"));
-      const set = { link: { href: "/new" } };
-      const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs" }, set }));
-      await doc.person(linked("/old", "the full docs"));
-      await doc.accept(id);
-      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
-    });
+  test("a word typed inside a link changes its address with it", async () => {
+    const doc = await beside(dialect, mode, linked("/old", "the docs"));
+    const set = { link: { href: "/new" } };
+    const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs" }, set }));
+    await doc.person(linked("/old", "the full docs"));
+    await doc.accept(id);
+    expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+  });
 
-    test("a block joined to the end of a parted phrase stays out of its link", async () => {
-      const doc = await beside(dialect, mode, { a: "see the docs that we all wrote here", z: "are old" });
-      const set = { link: { href: "/new" } };
-      const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs that" }, set }));
-      await doc.person({ a: "that we all wrote here see the docs are old" });
-      await doc.accept(id);
-      expect(await linkedIn(doc)).toEqual(["that", "the docs"]);
-    });
+  test("a block joined to the end of a parted phrase stays out of its link", async () => {
+    const doc = await beside(dialect, mode, { a: "see the docs that we all wrote here", z: "are old" });
+    const set = { link: { href: "/new" } };
+    const id = await doc.propose(command("text.format", { id: "a", range: { find: "the docs that" }, set }));
+    await doc.person({ a: "that we all wrote here see the docs are old" });
+    await doc.accept(id);
+    expect(await linkedIn(doc)).toEqual(["that", "the docs"]);
+  });
 
-    test("a word typed beside the moved end of a phrase stays out of its link", async () => {
-      const doc = await beside(dialect, mode, { a: "see docs that we all wrote", z: "So" });
-      await doc.run(command("text.format", { id: "a", range: { find: "docs that" }, set: { link: { href: "/a" } } }));
-      await doc.undo();
-      await doc.person({ a: "see", z: "So now that we all wrote" });
-      await doc.redo();
-      expect(await linkedIn(doc)).toEqual(["that"]);
-    });
+  test("a word typed beside the moved end of a phrase stays out of its link", async () => {
+    const doc = await beside(dialect, mode, { a: "see docs that we all wrote", z: "So" });
+    await doc.run(command("text.format", { id: "a", range: { find: "docs that" }, set: { link: { href: "/a" } } }));
+    await doc.undo();
+    await doc.person({ a: "see", z: "So now that we all wrote" });
+    await doc.redo();
+    expect(await linkedIn(doc)).toEqual(["that"]);
+  });
 
-    test("a word replaced inside a link loses the link with the others", async () => {
-      const doc = await beside(dialect, mode, { a: "the docs are old" });
-      await doc.run(command("text.format", { id: "a", range: { find: "the docs" }, set: { link: { href: "/new" } } }));
-      await doc.person(linked("/new", "the manual"));
-      await doc.undo();
-      expect(await doc.saved()).toEqual([["a", "the manual are old"]]);
-    });
+  test("a word replaced inside a link loses the link with the others", async () => {
+    const doc = await beside(dialect, mode, { a: "the docs are old" });
+    await doc.run(command("text.format", { id: "a", range: { find: "the docs" }, set: { link: { href: "/new" } } }));
+    await doc.person(linked("/new", "the manual"));
+    await doc.undo();
+    expect(await doc.saved()).toEqual([["a", "the manual are old"]]);
+  });
 
-    test("a word proposed inside what has become a link is part of it", async () => {
-      const doc = await beside(dialect, mode, { a: "the docs are old" });
-      const id = await doc.propose(append("the", " full"));
-      await doc.person(linked("/new", "the docs"));
-      await doc.accept(id);
-      expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
-    });
+  test("a word proposed inside what has become a link is part of it", async () => {
+    const doc = await beside(dialect, mode, { a: "the docs are old" });
+    const id = await doc.propose(append("the", " full"));
+    await doc.person(linked("/new", "the docs"));
+    await doc.accept(id);
+    expect(await doc.saved()).toEqual(entries(linked("/new", "the full docs")));
+  });
 
-    test("a proposal whose link has been given another address is not applied by half", async () => {
-      const doc = await beside(dialect, mode, linked("/old"));
-      const relink = command("text.format", { id: "a", range: { find: "docs" }, set: { link: { href: "/new" } } });
-      const id = await doc.propose(relink, replace("old", "new"));
-      await doc.person(linked("/mine"));
-      expect([(await doc.accept(id)).error?.code, await doc.saved()]).toEqual([CONFLICT, entries(linked("/mine"))]);
-    });
+  test("a proposal whose link has been given another address is not applied by half", async () => {
+    const doc = await beside(dialect, mode, linked("/old"));
+    const relink = command("text.format", { id: "a", range: { find: "docs" }, set: { link: { href: "/new" } } });
+    const id = await doc.propose(relink, replace("old", "new"));
+    await doc.person(linked("/mine"));
+    expect([(await doc.accept(id)).error?.code, await doc.saved()]).toEqual([CONFLICT, entries(linked("/mine"))]);
+  });
 
-    test("a proposed undo or redo is one once it is accepted", async () => {
-      const doc = await beside(dialect, mode, { a: "one" });
-      await doc.run(append("one", " two"));
-      const { batchId } = await doc.run(append("two", " three"));
-      const says = async (text: string) => expect(await doc.saved()).toEqual([["a", text]]);
-      const twice = [await doc.propose(command("history.undo")), await doc.propose(command("history.undo"))];
-      await doc.accept(twice[0] as string).then(() => says("one two"));
-      expect((await doc.accept(twice[1] as string)).unchanged).toBe(true);
-      expect((await doc.undo(batchId)).error.code).toBe("NOTHING_TO_UNDO");
-      await doc.undo().then(() => says("one"));
-      await doc.accept(await doc.propose(command("history.redo"))).then(() => says("one two"));
-      await doc.redo().then(() => says("one two three"));
-      expect((await doc.redo()).error.code).toBe("NOTHING_TO_REDO");
-    });
-  },
-);
+  test("a proposed undo or redo is one once it is accepted", async () => {
+    const doc = await beside(dialect, mode, { a: "one" });
+    await doc.run(append("one", " two"));
+    const { batchId } = await doc.run(append("two", " three"));
+    const says = async (text: string) => expect(await doc.saved()).toEqual([["a", text]]);
+    const twice = [await doc.propose(command("history.undo")), await doc.propose(command("history.undo"))];
+    await doc.accept(twice[0] as string).then(() => says("one two"));
+    expect((await doc.accept(twice[1] as string)).unchanged).toBe(true);
+    expect((await doc.undo(batchId)).error.code).toBe("NOTHING_TO_UNDO");
+    await doc.undo().then(() => says("one"));
+    await doc.accept(await doc.propose(command("history.redo"))).then(() => says("one two"));
+    await doc.redo().then(() => says("one two three"));
+    expect((await doc.redo()).error.code).toBe("NOTHING_TO_REDO");
+  });
+});
 
 test("a row of a Blok table moves after the other column was deleted", async () => {
   const grid = (rows: string, columns: string) => {

@@ -11,7 +11,7 @@ import { Supply } from "./vocabulary.js";
 
 // `npm run soak` plays many more, and `COSCRIBE_SEED=7 npm run soak` replays one with its trace.
 const PER_TEST = 20;
-const SEEDS = seedsFrom(0, 90);
+const SEEDS = seedsFrom(0, 60);
 
 const dialectOf = (seed: number): string => variantsFor(seed)[0].name;
 const shards = [...new Set(SEEDS.map(dialectOf))].flatMap((name) => {
