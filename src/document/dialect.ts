@@ -32,6 +32,8 @@ export interface DialectRules {
   lists: "blocks" | "items";
   /** Whether a table cell holds blocks, or one text. */
   cells: "blocks" | "text";
+  /** Whether a file may give the blocks of a cell no ids, so that a row which goes and comes back has other ones. */
+  cellsLackIds?: boolean;
   /**
    * Which inline features exist beyond basic marks and links. With `colours`, a highlight is a yellow background, unless
    * `highlight` is a mark of its own too. With `nodes`, text holds the app's own nodes and marks, and no HTML.

@@ -301,6 +301,8 @@ export class OwnedRoom {
       const merged = edited && mergeEdits(edited, base, doc, changes);
       if (!merged) return undefined;
       const update = correction(fork, this.room, merged);
+      // Where the correction takes the file's change back, the room stays as it was and yet differs from the file.
+      this.#touched.add({ ids: new Set(changes.blocks.map(({ id }) => id)), structure: true });
       await keepDisplaced(state, this.#file.id, head, merged.displaced, this.#touched.writers.list(), this.#log);
       return update;
     };

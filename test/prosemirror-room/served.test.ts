@@ -127,6 +127,23 @@ describe("an outside edit of a served file", () => {
     },
   );
 
+  test.each(["tiptap", "blocknote"] as const)(
+    "that joins a block which the room has deleted loses those words in the %s file too",
+    async (dialect) => {
+      const { place, open, file } = owning(FILES[dialect]("Sow the peas", "Dig the beds", "Water them"));
+      const owned = await open();
+      const person = peer(owned);
+      await owned.commit(
+        person.edit((draft) => draft.remove(person.room.children(null)[1])),
+        {},
+      );
+      place.write("doc", FILES[dialect]("Sow the peas Dig the beds", "Water them"));
+      await owned.flush();
+      const merged = ["Sow the peas", "Water them"];
+      expect([owned.paused, textsIn(person.room), textsIn(file(dialect))]).toEqual([undefined, merged, merged]);
+    },
+  );
+
   test("stands, and the room's edit becomes a proposal, where both together would be invalid", async () => {
     const { place, open, file, store } = owning(doc(bullets("Sow the peas", "Dig the beds")));
     const owned = await open();

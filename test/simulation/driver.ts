@@ -161,10 +161,15 @@ export class Driver {
     return answer.markdown;
   }
 
-  execute(client: string, commands: Command[], propose?: object): Promise<Answer> {
-    return this.#call(client, (handles, caller, documentId) =>
-      handles.execute(caller, { documentId, commands, propose }),
-    );
+  async execute(client: string, commands: Command[], propose?: object): Promise<Answer> {
+    const attempt = () =>
+      this.#call(client, (handles, caller, documentId) => handles.execute(caller, { documentId, commands, propose }));
+    const answer = await attempt();
+    // In a room of nodes, a whole text that passes to another block looks like an editor reusing an element. An agent
+    // that has not read since is told to, and does.
+    if (!answer.error?.message.includes("has moved texts between blocks")) return answer;
+    await this.read(client);
+    return attempt();
   }
 
   decide(client: string, decision: "accept" | "reject", proposalId: string): Promise<Answer> {

@@ -22,6 +22,7 @@ function rulesOf(name: NodeDialect, title: string, types: BlockType[]): DialectR
     text: "segments",
     lists: "blocks",
     cells: "blocks",
+    cellsLackIds: true,
     inline: {
       colours: true,
       annotations: false,

@@ -17,10 +17,14 @@ export function isAlike(a: Json | undefined, b: Json | undefined): boolean {
   return Object.keys({ ...a, ...b }).every((key) => isAlike(a[key], b[key]) || isSameMark(key, a[key], b[key]));
 }
 
-/** `isAlike` for blocks. It also ignores the type's defaults, which an editor may write out on saving. */
+/** The tune of a Tiptap item whose list touches another. It comes and goes with the blocks around the item. */
+export const STARTS_LIST = "startsList";
+
+/** `isAlike` for blocks. It also ignores `STARTS_LIST`, and the type's defaults, which an editor may write out on saving. */
 export function areAlike(catalog: Catalog, a: Block, b: Block): boolean {
   const data = (block: Block): JsonObject => ({ ...catalog.of(block)?.defaults, ...block.data });
-  return a.type === b.type && isAlike(data(a), data(b)) && isAlike(a.tunes, b.tunes);
+  const tunes = (block: Block): JsonObject => ({ ...block.tunes, [STARTS_LIST]: undefined });
+  return a.type === b.type && isAlike(data(a), data(b)) && isAlike(tunes(a), tunes(b));
 }
 
 function isUnset(value: Json | undefined): boolean {

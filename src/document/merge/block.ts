@@ -2,6 +2,7 @@ import type { Catalog } from "../catalog.js";
 import { equal, type JsonObject, keysOf, own } from "../json.js";
 import type { Block } from "../model.js";
 import { applyEdit, partsOf } from "../ops.js";
+import { STARTS_LIST } from "./alike.js";
 import { mergeList } from "./lists.js";
 import { noteInto } from "./report.js";
 import { mergeTable } from "./tables.js";
@@ -52,7 +53,9 @@ export function mergeBlock(texts: Texts, states: States): (block: Block) => Cont
     values.merge({ ...inside(pathsOf("data"), key), now: undefined });
     merged.set(key, () => undefined);
   }
-  const [data, tunes] = [values.object(pathsOf("data"), merged), values.object(pathsOf("tunes"))];
+  // An item that others have removed or converted starts no list, and nobody misses that.
+  const dropped = new Map<string, Build>(now?.type === from.type ? [] : [[STARTS_LIST, (): undefined => undefined]]);
+  const [data, tunes] = [values.object(pathsOf("data"), merged), values.object(pathsOf("tunes"), dropped)];
   return (block) => ({
     type: block.type === from.type ? to.type : block.type,
     data: data(partsOf(block)) as JsonObject,

@@ -1,6 +1,6 @@
 import { type Catalog, textOf } from "../catalog.js";
 import type { Changes } from "../changes.js";
-import type { Block } from "../model.js";
+import type { Block, Reader } from "../model.js";
 import { contentWords } from "./text/words.js";
 
 export function wordsOf(catalog: Catalog, block: Block | undefined): string[] {
@@ -37,5 +37,25 @@ export function joinsOf(catalog: Catalog, { blocks }: Changes): [string, string]
     return words && text(into.after?.block).endsWith(words) && !text(into.before?.block).endsWith(words)
       ? [[id, into.id]]
       : [];
+  });
+}
+
+/**
+ * Finds each block that a change adds after one that it edits, where others have put the new block's words at the end of
+ * that one, as a checkout from before a split does. Returns the ids of both.
+ */
+export function backInNeighbour(doc: Reader, catalog: Catalog, { blocks }: Changes): string[] {
+  const edited = new Map(blocks.flatMap((change) => (change.before && change.after ? [[change.id, change]] : [])));
+  const text = (block: Block | undefined): string => ` ${wordsOf(catalog, block).join(" ")} `;
+  return blocks.flatMap(({ id, before, after }) => {
+    const left = before || doc.get(id) ? undefined : edited.get(after?.place?.prev ?? "");
+    if (!left || doc.get(after?.block.parent ?? "")?.type === "table") return [];
+    const [words, had, wanted] = [after, left.before, left.after].map((state) => text(state?.block)) as [
+      string,
+      string,
+      string,
+    ];
+    const isBack = words.trim() !== "" && text(doc.get(left.id)).endsWith(words);
+    return isBack && had !== wanted && !had.includes(words) && !wanted.includes(words) ? [id, left.id] : [];
   });
 }

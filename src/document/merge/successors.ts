@@ -1,7 +1,9 @@
 import type { Catalog } from "../catalog.js";
 import type { BlockChange, BlockState, Changes } from "../changes.js";
-import { canonical } from "../json.js";
+import { rowsOf } from "../grid.js";
+import { canonical, type JsonObject } from "../json.js";
 import { type Block, parentOf, type Reader } from "../model.js";
+import { blocksInCells } from "./cell-successors.js";
 import { wordsOf } from "./moved-words.js";
 import { type Look, pairUp } from "./pair.js";
 
@@ -41,16 +43,26 @@ export function successors(
   return found;
 }
 
-/** A copy of `changes` with block ids replaced according to `ids`, including parents and neighbours. */
+/** A copy of `changes` with block ids replaced according to `ids`, including parents, neighbours and the blocks of cells. */
 export function withIds(changes: Changes, ids: Map<string, string>): Changes {
   const renamed = <T extends string | null>(id: T): T => (id === null ? id : ((ids.get(id) ?? id) as T));
   const state = (given: BlockState | null): BlockState | null => {
     if (!given) return null;
     const { block, place } = given;
     const source = ids.has(block.id) ? undefined : block.source;
+    const cell = (one: JsonObject): JsonObject =>
+      Array.isArray(one.blocks) ? { ...one, blocks: one.blocks.map((id) => renamed(String(id))) } : one;
+    const hasRenamedCell =
+      block.type === "table" &&
+      blocksInCells(block)
+        .flat(2)
+        .some((id) => ids.has(id));
+    const data = hasRenamedCell
+      ? { ...block.data, content: rowsOf(block.data.content).map((row) => row.map(cell)) }
+      : block.data;
     return {
       ...given,
-      block: { ...block, id: renamed(block.id), parent: renamed(block.parent), source },
+      block: { ...block, id: renamed(block.id), parent: renamed(block.parent), data, source },
       place: place && { ...place, prev: renamed(place.prev), next: renamed(place.next) },
     };
   };

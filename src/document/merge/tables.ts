@@ -1,30 +1,13 @@
 import { columnsOf, rowsOf } from "../grid.js";
-import { canonical, equal, getAt, isObject, type Json, type Path } from "../json.js";
+import { canonical, equal, getAt, isObject, type Json } from "../json.js";
 import { isRich, plainText } from "../rich/text.js";
 import { keysOfList } from "./align.js";
 import { isAlike } from "./alike.js";
+import { type Axis, type Cell, cellAt, type Grid, lineOf, other, pairLines } from "./lines.js";
 import { wordsIn } from "./lists.js";
 import { type Member, mergeOrder, SIDES, type Side } from "./order.js";
-import { type Look, type Pairing, pairUp } from "./pair.js";
+import type { Pairing } from "./pair.js";
 import type { Build, Values } from "./values.js";
-
-/** 0 for rows, 1 for columns. */
-type Axis = 0 | 1;
-
-interface Cell {
-  path: Path;
-  value: Json;
-  /** The cell's plain text, or in Blok the ids of its blocks. */
-  says: string;
-  words: string[];
-}
-
-/** A table's cells by row and column, with the ids of its rows and columns where it has them. */
-interface Grid {
-  cells: (Cell | undefined)[][];
-  size: [number, number];
-  ids: [string[] | undefined, string[] | undefined];
-}
 
 const CONTENT = ["data", "content"];
 
@@ -152,18 +135,6 @@ function mergeWidths(values: Values, grids: Record<Side, Grid>, columns: Member[
   });
 }
 
-function other(axis: Axis): Axis {
-  return axis === 0 ? 1 : 0;
-}
-
-function cellAt({ cells }: Grid, axis: Axis, line: number, across: number): Cell | undefined {
-  return axis === 0 ? cells[line]?.[across] : cells[across]?.[line];
-}
-
-function lineOf(grid: Grid, axis: Axis, line: number): (Cell | undefined)[] {
-  return Array.from({ length: grid.size[other(axis)] }, (_, across) => cellAt(grid, axis, line, across));
-}
-
 function gridOf(values: Values, side: Side): Grid {
   const content = values.at(side, CONTENT);
   const rows = (Array.isArray(content) ? content : []).map((row) => (Array.isArray(row) ? row : []));
@@ -189,30 +160,4 @@ function gridOf(values: Values, side: Side): Grid {
     size: [rows.length, columnIds.length],
     ids: [keysOfList(rows), named ? keysOfList(columnIds) : undefined],
   };
-}
-
-/**
- * Pairs the rows and the columns of two grids. Rows are compared on the paired columns and columns on the paired rows,
- * so the two pairings are refined in turn.
- */
-function pairLines(a: Grid, b: Grid, wary = false): [Pairing, Pairing] {
-  const pair = (axis: Axis, across?: Pairing): Pairing => {
-    const known = [...(across?.map ?? []).entries()].filter(([, to]) => to >= 0);
-    const looks = (grid: Grid, side: 0 | 1): Look[] =>
-      Array.from({ length: grid.size[axis] }, (_, index): Look => {
-        const tagged = known.length > 0;
-        const cells = tagged ? known.map((pair) => cellAt(grid, axis, index, pair[side])) : lineOf(grid, axis, index);
-        return {
-          id: grid.ids[axis]?.[index],
-          keys: [canonical(cells.map((cell) => cell?.value)), canonical(cells.map((cell) => cell?.says))],
-          words: cells.flatMap((cell, at) => cell?.words.map((word) => (tagged ? `${at} ${word}` : word)) ?? []),
-        };
-      });
-    const [from, to] = [looks(a, 0), looks(b, 1)];
-    // A row or column that keeps no word counts as edited if it had at most one filled cell, and otherwise as replaced.
-    const filled = (index: number): number => lineOf(a, axis, index).filter((cell) => cell?.says).length;
-    return pairUp(from, to, (index) => filled(index) <= 1, wary && axis === 0 && known.length > 0);
-  };
-  const columns = pair(1, pair(0, pair(1)));
-  return [pair(0, columns), columns];
 }

@@ -15,8 +15,9 @@ import { Usage } from "../../prosemirror/usage.js";
 import { count, pinsAfter } from "../derived-ids.js";
 import { BlockNoteCodec } from "./blocknote-codec.js";
 import { type Codec, nodeCodec, type Value } from "./codec.js";
-import { contentName, idsOf, type Named, naturalIds } from "./ids.js";
+import { idsOf, naturalIds } from "./ids.js";
 import { JsonTree, type Rewriting } from "./json-tree.js";
+import { contentName, type Named } from "./outline.js";
 
 interface Entry extends Named {
   id: string;
@@ -60,9 +61,10 @@ export class NodeFile implements DocumentFile, NodeReader {
     const natural = naturalIds(found);
     const { ids, gone } = idsOf(
       found,
+      this.#mapping,
       natural,
       pins,
-      last ? { blocks: last.#inOrder(last), gone: last.pins.gone } : undefined,
+      last ? { blocks: last.#inOrder(last), mapping: last.#mapping, gone: last.pins.gone } : undefined,
     );
     const children = new Map<string | null, string[]>();
     for (const [at, { site, stated, name, holder }] of found.entries()) {

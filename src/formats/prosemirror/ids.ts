@@ -1,35 +1,7 @@
 import type { Pins } from "../../document/format.js";
-import { canonical } from "../../document/json.js";
-import { type Look, pairUp } from "../../document/merge/pair.js";
-import type { Site } from "../../prosemirror/mapping.js";
-import { attrsOf, childrenOf, type PmNode, setAttrs } from "../../prosemirror/node.js";
+import type { Mapping } from "../../prosemirror/mapping.js";
 import { derivedIds, freeId, nameOf } from "../derived-ids.js";
-
-/** What a block's id follows from. */
-export interface Named {
-  site: Site;
-  /** The id in its nodes. */
-  stated: string | undefined;
-  /** A hash of its own content. It is set only where it is needed, as where no id is stated. */
-  name?: string;
-}
-
-function textIn(node: PmNode): string {
-  return node.text ?? (node.content ? node.content.map(textIn).join("") : "\n");
-}
-
-/** The words that a block is known by. One with no text of its own has its attrs and the first text inside it. */
-function contentOf({ text, own }: Site): string {
-  if (text) return childrenOf(text).map(textIn).join("");
-  let first = own;
-  while (childrenOf(first)[0]) first = childrenOf(first)[0] as PmNode;
-  return `${canonical(setAttrs(attrsOf(own)))} ${first.text ?? ""}`;
-}
-
-export function contentName(named: Named): string {
-  named.name ??= nameOf(named.site.type + contentOf(named.site));
-  return named.name;
-}
+import { contentName, type Named, Outline } from "./outline.js";
 
 /** The id that each block has when nothing is remembered of the file: the one that it alone states, or a derived one. */
 export function naturalIds(blocks: Named[]): string[] {
@@ -51,31 +23,58 @@ const MAX_GONE = 200;
 
 type Gone = NonNullable<Pins["gone"]>;
 
-function goneName(block: Named): string {
-  return `${block.site.cell ? "cell " : ""}${contentName(block)}`;
+/** The last known version of a file. Its blocks are in reading order. */
+interface Earlier {
+  blocks: (Named & { id: string; parent: string | null })[];
+  mapping: Mapping;
+  gone?: Gone;
 }
 
 /** The ids of a file's blocks, from its pins or else from an earlier version, and the blocks that have gone since. */
 export function idsOf(
-  blocks: Named[],
+  blocks: (Named & { holder: number })[],
+  mapping: Mapping,
   natural: string[],
   pins: Pins,
-  earlier: { blocks: (Named & { id: string })[]; gone?: Gone } | undefined,
+  earlier: Earlier | undefined,
 ): { ids: string[]; gone: Gone | undefined } {
   const pinned = (id: string): string | undefined =>
     pins.ids && Object.hasOwn(pins.ids, id) ? pins.ids[id] : undefined;
   if (pins.ids || !earlier) return { ids: withFreeIds(natural.map(pinned), natural), gone: pins.gone };
-  const kept = carriedIds(blocks, natural, earlier.blocks);
-  const [taken, gone] = [new Set(kept), [...(earlier.gone ?? [])]];
+
+  const indexes = new Map<string | null | undefined, number>(earlier.blocks.map(({ id }, at) => [id, at]));
+  const indexOf = (id: string | null | undefined): number => indexes.get(id) ?? -1;
+  const old = new Outline(
+    earlier.blocks,
+    earlier.blocks.map(({ parent }) => indexOf(parent)),
+    earlier.mapping,
+  );
+  const now = new Outline(
+    blocks,
+    blocks.map(({ holder }) => holder),
+    mapping,
+  );
+  const stated = statedIds(blocks, natural, earlier.blocks);
+  // A block that states a new id has no origin, and is given one that no block has, so that none is looked for.
+  const origins = Int32Array.from(stated, (id) => (id === undefined ? -1 : (indexes.get(id) ?? indexes.size)));
+  now.pairWith(old, origins);
+  const kept = stated.map((id, at) => id ?? earlier.blocks[origins[at] as number]?.id);
+
+  const [taken, gone, fresh] = [new Set(kept), [...(earlier.gone ?? [])], [...natural]];
   for (const [at, block] of blocks.entries()) {
-    const index = kept[at] ? -1 : gone.findLastIndex(([name, id]) => name === goneName(block) && !taken.has(id));
+    if (kept[at]) continue;
+    const inCell = now.cellNames(at);
+    // The id that its own text gives may have been that of a cell in another row or column.
+    if (inCell) fresh[at] = nameOf(inCell.join(" "));
+    const names = inCell ?? [contentName(block)];
+    const index = gone.findLastIndex(([known, id]) => !taken.has(id) && names.some((name) => known.includes(name)));
     if (index < 0) continue;
     kept[at] = gone.splice(index, 1)[0]?.[1];
     taken.add(kept[at]);
   }
   const left = earlier.blocks.filter(({ id, stated }) => !taken.has(id) && id !== stated).slice(-MAX_GONE);
-  const all = [...gone, ...left.map((old): Gone[0] => [goneName(old), old.id])].slice(-MAX_GONE);
-  return { ids: withFreeIds(kept, natural), gone: all.length > 0 ? all : undefined };
+  for (const block of left) gone.push([old.cellNames(indexOf(block.id))?.join(" ") ?? contentName(block), block.id]);
+  return { ids: withFreeIds(kept, fresh), gone: gone.length > 0 ? gone.slice(-MAX_GONE) : undefined };
 }
 
 function withFreeIds(kept: (string | undefined)[], natural: string[]): string[] {
@@ -87,40 +86,12 @@ function withFreeIds(kept: (string | undefined)[], natural: string[]): string[] 
   });
 }
 
-function carriedIds(blocks: Named[], natural: string[], earlier: (Named & { id: string })[]): (string | undefined)[] {
+/** The ids of the blocks that alone state theirs. */
+function statedIds(blocks: Named[], natural: string[], earlier: Earlier["blocks"]): (string | undefined)[] {
   const oldNatural = naturalIds(earlier);
   const byStated = new Map(earlier.flatMap((old, at) => (oldNatural[at] === old.stated ? [[old.stated, old.id]] : [])));
   const ids = blocks.map(({ stated }, at) => (natural[at] === stated ? (byStated.get(stated) ?? stated) : undefined));
   // Two blocks cannot have one id, so a stated one gives way to the block that had it pinned.
   const taken = new Set<string | undefined>();
-  for (const [at, id] of ids.entries()) ids[at] = taken.has(id) || !taken.add(id) ? undefined : id;
-
-  const old = earlier.filter(({ id }) => !taken.has(id));
-  const now = blocks.flatMap((block, at) => (ids[at] === undefined ? [{ block, at }] : []));
-  const isSame = (a: Named | undefined, b: Named | undefined): boolean =>
-    !!a && !!b && contentName(a) === contentName(b);
-  // Most changes are in one place, and only the blocks there need their words compared.
-  let [head, tail] = [0, 0];
-  const most = Math.min(old.length, now.length);
-  while (head < most && isSame(old[head], now[head]?.block)) head++;
-  while (tail < most - head && isSame(old.at(-1 - tail), now.at(-1 - tail)?.block)) tail++;
-  const [left, right] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)];
-  const { map } = pairUp(
-    left.map(lookOf),
-    right.map(({ block }) => lookOf(block)),
-    (from, to) => left[from]?.site.type === right[to]?.block.site.type,
-  );
-  for (const [from, { id, site }] of old.entries()) {
-    const inside = from >= head && from < old.length - tail;
-    const found = inside ? right[map[from - head] ?? -1] : now.at(from < head ? from : from - old.length);
-    // An empty cell is not the empty paragraph that has gone, and must not take the edits that were meant for it.
-    if (found && !found.block.site.cell === !site.cell) ids[found.at] = id;
-  }
-  return ids;
-}
-
-function lookOf(block: Named): Look {
-  const content = contentOf(block.site);
-  const words = content.match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? [];
-  return { keys: [contentName(block), words.length > 0 ? words.join(" ") : undefined], words };
+  return ids.map((id) => (taken.has(id) || !taken.add(id) ? undefined : id));
 }

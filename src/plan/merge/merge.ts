@@ -1,7 +1,8 @@
 import type { BlockChange, Changes, PageChange } from "../../document/changes.js";
 import { canonical, equal, type JsonObject, keysOf, own } from "../../document/json.js";
 import { type Content, mergeBlock } from "../../document/merge/block.js";
-import { joinsOf, keptWords, wordsOf } from "../../document/merge/moved-words.js";
+import { cellSuccessors } from "../../document/merge/cell-successors.js";
+import { backInNeighbour, joinsOf, keptWords, wordsOf } from "../../document/merge/moved-words.js";
 import { noteInto, type Part } from "../../document/merge/report.js";
 import { acrossSplitLists } from "../../document/merge/split-lists.js";
 import { successors, withIds } from "../../document/merge/successors.js";
@@ -40,11 +41,13 @@ export function mergeChanges(
   const all = withTheirEdits(draft, divided, earlier, (scratch, theirs, since) =>
     mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
   );
+  const doubled = backInNeighbour(draft, draft.catalog, all);
   const spell = spellingMerge(draft, { ...renamed, spellings: given.spellings });
   const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
   spell(mode, report.parts);
   for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
-  return { ...report, broken: [...report.broken, ...torn] };
+  for (const id of doubled) noteInto(report.parts, id)("conflict", "", "would repeat words that are back already");
+  return { ...report, broken: [...report.broken, ...torn, ...doubled] };
 }
 
 function mergeParts(
@@ -108,10 +111,14 @@ function underTodaysIds(draft: Draft, changes: Changes, evidence: Evidence): { c
     [id, before?.block.parent, after?.block.parent, after?.place?.prev].some(
       (one) => one && !added.has(one) && !draft.get(one),
     );
-  const known = changes.blocks.some(refersToMissing) ? earlier() : undefined;
-  if (!known) return { changes, earlier };
-  const ids = [...successors(draft, draft.catalog, new Map([...known].filter(([id]) => !added.has(id))))];
-  const renamed = new Map([...known, ...ids.map(([old, id]) => [id, known.get(old) ?? null] as const)]);
+  const others = [...((changes.blocks.some(refersToMissing) && earlier()) || [])].filter(([id]) => !added.has(id));
+  const ids = [
+    ...successors(draft, draft.catalog, new Map(others)),
+    ...cellSuccessors(draft, draft.catalog, changes, earlier),
+  ];
+  if (ids.length === 0) return { changes, earlier };
+  const known = earlier();
+  const renamed = known && new Map([...known, ...ids.map(([old, id]) => [id, known.get(old) ?? null] as const)]);
   return { changes: withIds(changes, new Map(ids)), earlier: () => renamed };
 }
 
