@@ -10,6 +10,8 @@ type Value = string | number | Buffer | null;
 export abstract class SqliteFile {
   protected readonly db: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  /** Kept here, since asking a closed database ends the process. */
+  #inTransaction = false;
 
   constructor(protected readonly path: string) {
     this.db = this.guard(() => {
@@ -36,6 +38,9 @@ export abstract class SqliteFile {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...values: Value[]): number {
+    // libsql leaves a statement that timed out on a lock unfinished, and then commits nothing more. So the lock is
+    // always taken by a transaction.
+    if (!this.#inTransaction) return this.transaction(() => this.run(sql, ...values));
     return this.guard(() => this.#prepare(sql).run(values).changes);
   }
 
@@ -51,6 +56,7 @@ export abstract class SqliteFile {
   /** Runs `work` in the transaction that the statement `begin` starts. */
   protected within<T>(begin: string, work: () => T): T {
     this.exec(begin);
+    this.#inTransaction = true;
     try {
       const result = work();
       this.exec("COMMIT");
@@ -58,6 +64,8 @@ export abstract class SqliteFile {
     } catch (error) {
       if (this.db.inTransaction) this.exec("ROLLBACK");
       throw error;
+    } finally {
+      this.#inTransaction = false;
     }
   }
 

@@ -39,6 +39,10 @@ export class Database extends SqliteFile {
     return result;
   }
 
+  copyTo(file: string): void {
+    this.guard(() => this.db.prepare("VACUUM INTO ?").run(file));
+  }
+
   /** Wakes the watchers in every process, once this transaction has committed. */
   announce(): void {
     this.#announces = true;

@@ -6,7 +6,7 @@ export function exportState(prefix: string, file: string): void {
   const db = new Database(`${prefix}.sqlite`);
   try {
     db.run("DELETE FROM settings WHERE name = 'source'");
-    db.run("VACUUM INTO ?", file);
+    db.copyTo(file);
   } finally {
     db.close();
   }
