@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { asScript, codeCacheOf } from "./code-cache.mjs";
 import { licences } from "./licences.mjs";
 import { oneStartChunk } from "./one-start-chunk.mjs";
 
@@ -101,12 +102,20 @@ function replace(name, contents) {
 // them, and the chunks of earlier builds stay for a day, though out of the package.
 const outputFiles = builds.flatMap((result) => result.outputFiles);
 const built = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+const start = basename(Object.entries(builds[0].metafile.outputs).find(([, { inputs }]) => "cli.ts" in inputs)[0]);
+const scripted = await asScript(start, Buffer.from(built.get(start)).toString());
+// Setting the chunk again puts it after the script that it reads.
+built.delete(start);
+for (const [name, contents] of Object.entries(scripted)) built.set(name, contents);
 const isEntry = (name) => Number(ENTRIES.includes(name));
 mkdirSync("dist/page", { recursive: true });
 const pageFiles = new Map(page.outputFiles.map(({ path, contents }) => [basename(path), contents]));
 for (const [name, contents] of pageFiles) replace(`page/${name}`, contents);
 for (const name of readdirSync("dist/page")) if (!pageFiles.has(name)) rmSync(`dist/page/${name}`, { force: true });
 for (const [name, contents] of [...built].sort(([a], [b]) => isEntry(a) - isEntry(b))) replace(name, contents);
+const cache = await codeCacheOf(`dist/${start}`);
+replace(basename(cache.path), cache.bytes);
+built.set(basename(cache.path), cache.bytes);
 replace("proposal-app.html", appHtml);
 replace(
   "THIRD-PARTY-LICENSES.txt",
@@ -117,7 +126,7 @@ replace(
 const served = builds[1].outputFiles.map(({ path }) => basename(path));
 replace("vercel-files.json", JSON.stringify([...served, "proposal-app.html", "THIRD-PARTY-LICENSES.txt"]));
 
-const earlier = readdirSync("dist").filter((name) => name.endsWith(".js") && !built.has(name));
+const earlier = readdirSync("dist").filter((name) => /\.(js|cache)$/.test(name) && !built.has(name));
 replace(".npmignore", earlier.join("\n"));
 for (const name of earlier) {
   const writtenAt = statSync(`dist/${name}`, { throwIfNoEntry: false })?.mtimeMs;

@@ -19,13 +19,13 @@ export default async function stored(scratch) {
   const growth = await openAndEdit(scratch);
   const batch = await inserts(scratch);
   return [
-    row("One-word edit, 10,000 blocks", large.ours, large.peer, "peer", 0.2),
+    row("One-word edit, 10,000 blocks", large.ours, large.peer, "peer", 0.12),
     row("One-word edit, 10,000 blocks", large.ours, large.floor, "floor", 1.75),
-    row("One-word edit, 1,000 blocks", medium.ours, medium.peer, "peer", 0.6),
-    row("One-word edit, 100 blocks", small.ours, small.peer, "peer", 1.5),
+    row("One-word edit, 1,000 blocks", medium.ours, medium.peer, "peer", 0.4),
+    row("One-word edit, 100 blocks", small.ours, small.peer, "peer", 1.1),
     row("One-word edit, 10,000 Tiptap blocks", tiptap.ours, tiptap.peer, "peer", 0.25),
     row("One-word edit, 10,000 BlockNote blocks", blockNote.ours, blockNote.peer, "peer", 0.25),
-    row("Start to first tools/list", start.ours, start.peer, "peer", 0.7),
+    row("Start to first tools/list", start.ours, start.peer, "peer", 0.5),
     row("Open and edit 100,000 blocks", growth.large.time, growth.small.time, "10,000", 12),
     row("The same, added memory", growth.large.memory, growth.small.memory, "10,000", 12, "MiB"),
     row("One batch of 1,000 inserts", batch.large, batch.small, "100", 12),
