@@ -1,4 +1,4 @@
-// Search of 2,000 documents against grep on the same files, and how indexing grows.
+// Search of 2,000 documents against grep on the same files, and how searching and indexing grow.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
@@ -37,29 +37,33 @@ async function indexing(scratch, folder) {
   return time;
 }
 
-async function warm(scratch, folder) {
-  const server = await startCoscribe(scratch, folder);
-  const compare = async (name, word, hits, files, target) => {
-    const search = async () => assert.equal((await server.call("doc_search", { query: word })).results.length, hits);
-    const grep = () => {
+async function warm(scratch, folder, tenfold) {
+  const [server, large] = [await startCoscribe(scratch, folder), await startCoscribe(scratch, tenfold)];
+  const search = (one, query, hits) => () =>
+    timed(async () => assert.equal((await one.call("doc_search", { query })).results.length, hits));
+  const grep = (word, files) => () =>
+    timed(() => {
       const found = execFileSync("grep", ["-rli", word, folder], { env: { PATH: process.env.PATH, LANG: "C.UTF-8" } });
       assert.equal(found.toString().trim().split("\n").length, files);
-    };
-    const sides = { ours: () => timed(search), grep: () => timed(grep) };
-    const times = await interleave(sides, { rounds: 31, warmUp: 10 });
-    return row(`Warm search of 2,000 documents, ${name}`, times.ours, times.grep, "grep -rli", target);
-  };
+    });
+  const [word, sampling] = [marker(123_456), { rounds: 31, warmUp: 10 }];
+  const rare = await interleave({ ours: search(server, word, 1), grep: grep(word, 1) }, sampling);
+  const common = await interleave({ ours: search(server, "water", 8), grep: grep("water", DOCUMENTS) }, sampling);
+  const growth = await interleave({ small: search(server, word, 1), large: search(large, word, 1) }, sampling);
+  await Promise.all([server.close(), large.close()]);
   return [
-    await compare("a rare word", marker(123_456), 1, 1, 0.25),
-    await compare("a common word", "water", 8, DOCUMENTS, 0.75),
+    row("Warm search of 2,000 documents, a rare word", rare.ours, rare.grep, "grep -rli", 0.1),
+    row("Warm search of 2,000 documents, a common word", common.ours, common.grep, "grep -rli", 0.75),
+    row("Warm search of 20,000 documents, a rare word", growth.large, growth.small, "2,000", 3),
   ];
 }
 
 export default async function run(scratch) {
   const [many, few] = [library(scratch, DOCUMENTS, BLOCKS), library(scratch, DOCUMENTS / 10, BLOCKS)];
   const [long, short] = [library(scratch, 1, 100_000), library(scratch, 1, 10_000)];
+  const tenfold = library(scratch, DOCUMENTS * 10, BLOCKS);
   await setTimeout(SETTLE_MS);
-  const rows = await warm(scratch, many);
+  const rows = await warm(scratch, many, tenfold);
   const sides = Object.entries({ many, few, long, short }).map(([name, folder]) => [
     name,
     () => indexing(scratch, folder),

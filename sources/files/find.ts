@@ -16,14 +16,15 @@ export interface Found {
 export interface Walk {
   /** Which Markdown files to find: none, those that no `.gitignore` names, or all. */
   markdown: "none" | "listed" | "all";
-  /** Called before each folder or `.gitignore` is read. */
-  reading?: Depends;
+  /** Called before each folder is read. */
+  entering?(folder: string): void;
+  depends?: Depends;
 }
 
 /** The folder's documents, in id order, without hidden files and `node_modules`. */
-export function findFiles(root: string, { markdown, reading }: Walk): Found[] {
+export function findFiles(root: string, { markdown, entering, depends }: Walk): Found[] {
   const walk = (prefix: string, rules: Gitignore | undefined): Found[] => {
-    reading?.(join(root, prefix));
+    entering?.(join(root, prefix));
     const entries = readdirSync(join(root, prefix), { withFileTypes: true });
     let names: Set<string> | undefined;
     return entries.flatMap((entry): Found[] => {
@@ -48,7 +49,7 @@ export function findFiles(root: string, { markdown, reading }: Walk): Found[] {
       ];
     });
   };
-  const found = walk("", markdown === "listed" ? Gitignore.at(root, reading) : undefined);
+  const found = walk("", markdown === "listed" ? Gitignore.at(root, depends) : undefined);
   // Of two files with one id, the Markdown file comes first, so that a page never ends between them.
   return found.sort((a, b) => ((a.id === b.id ? a.name < b.name : a.id < b.id) ? -1 : 1));
 }

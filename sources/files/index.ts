@@ -217,10 +217,18 @@ export class FilesSource implements Source {
 
   async stamps(): Promise<readonly DocumentStat[]> {
     try {
-      return this.#stamps.take();
+      return this.#stamps.sweep();
     } catch (error) {
       throw diskError(error, "listed");
     }
+  }
+
+  watchedStamps(): Promise<readonly DocumentStat[]> {
+    return this.#stamps.watched().catch((error: unknown) => Promise.reject(diskError(error, "listed")));
+  }
+
+  async close(): Promise<void> {
+    this.#stamps.close();
   }
 
   sampleSigns(state: State): Promise<DialectSigns[]> {

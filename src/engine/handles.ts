@@ -144,22 +144,16 @@ export class Handles {
 
   async search(caller: Caller, query: string, limit: number): Promise<Found> {
     this.#search ??= import("../search/search.js").then(({ Search }) => new Search(this.#options.store));
-    return (await this.#search).find(query, limit, this.#resolver.readable(caller, "search"), caller.signal);
+    const rooms = await this.#documents.roomsAhead(caller.principal, true);
+    const allowed = this.#resolver.readable(caller, "search");
+    return (await this.#search).find({ text: query, allowed, signal: caller.signal, rooms }, limit);
   }
 
   async searchExact(caller: Caller, text: string): Promise<ExactFound> {
     const { findExact } = await import("../search/exact.js");
-    const { store } = this.#options;
-    const live = await this.#documents.liveIds();
-    return findExact(store, {
-      text,
-      allowed: this.#resolver.readable(caller, "search"),
-      signal: caller.signal,
-      inRoom: async (documentId, look) =>
-        live.has(documentId) || (await store.state.rooms.status(documentId))?.lags
-          ? this.look(caller, { documentId }, ({ doc, catalog }) => look(doc, catalog))
-          : undefined,
-    });
+    const rooms = await this.#documents.roomsAhead(caller.principal, false);
+    const allowed = this.#resolver.readable(caller, "search");
+    return findExact(this.#options.store, { text, allowed, signal: caller.signal, rooms });
   }
 
   async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {

@@ -4,8 +4,11 @@ import type { Rooms } from "../live/link.js";
 import type { OpenLiveDocument } from "../live/live.js";
 import type { Actor } from "../request/access.js";
 import type { Closed, OpenDocument } from "../request/open-document.js";
+import type { RoomsAhead } from "../search/rooms.js";
+import { isRetired } from "../state/identity.js";
 import type { HandleRecord } from "../state/state.js";
 import { kindAt } from "../store/markdown.js";
+import { isAlive, isStranded } from "../store/room-owner.js";
 import type { Store } from "../store/stored-file.js";
 import { OpenDocumentPool } from "./pool.js";
 import { OpenStoredDocument } from "./stored.js";
@@ -100,6 +103,29 @@ export class OpenDocuments {
   async liveIds(): Promise<Set<string>> {
     if (!this.#rooms?.available()) return new Set();
     return new Set((await this.#rooms.openRooms?.()) ?? this.inRooms().map(({ documentId }) => documentId));
+  }
+
+  /**
+   * The rooms that a search must read in place of their stored documents. With `asRead`, only those that a read in this
+   * process would show, so that a hit's ids work in it.
+   */
+  async roomsAhead(principal: string, asRead: boolean): Promise<RoomsAhead> {
+    const ahead: RoomsAhead = new Map();
+    const content = (): Promise<typeof import("./room-content.js")> => import("./room-content.js");
+    // A local server's rooms all have a journal.
+    for (const [key, { documentId, principal: joiner }] of this.#rooms?.kind === "remote" ? this.#joined : []) {
+      const room = (this.#pool.peek(key) as OpenLiveDocument | undefined)?.replica;
+      const isOwn = joiner === principal;
+      if (room && (isOwn || !ahead.has(documentId)))
+        ahead.set(documentId, async () => (await content()).replicaContent(this.#store, documentId, room, isOwn));
+    }
+    for (const room of await this.#store.state.rooms.active()) {
+      const { documentId, lags, owner } = room;
+      if (!lags || isRetired(documentId) || (isStranded(room) && ahead.has(documentId))) continue;
+      if (asRead && isAlive(owner) && !this.#rooms?.available()) continue;
+      ahead.set(documentId, async () => (await content()).journalContent(this.#store, documentId));
+    }
+    return ahead;
   }
 
   close(): Promise<void> {

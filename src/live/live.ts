@@ -13,7 +13,7 @@ import type { BatchRequest, Closed, Executed, OpenDocument, Snapshot, Writer } f
 import { checkHandle } from "../request/open-document.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
-import type { PreparedEdit } from "../room/layout.js";
+import type { PreparedEdit, RoomDocument } from "../room/layout.js";
 import type { Head } from "../state/state.js";
 import { wasSaved } from "../store/identity.js";
 import { Queue } from "../store/queue.js";
@@ -51,6 +51,11 @@ export class OpenLiveDocument implements OpenDocument {
 
   get connected(): boolean {
     return this.#session?.link.connected ?? false;
+  }
+
+  /** The room, while it is connected. Unlike `read`, this never waits, joins again or reports lost batches. */
+  get replica(): RoomDocument | undefined {
+    return this.connected && this.#session?.isOfSameKind ? this.#session.room : undefined;
   }
 
   get weight(): number {

@@ -8,9 +8,12 @@ import { excerpt, plainText } from "../document/rich/text.js";
 import { ownText } from "../markdown/source/spelling.js";
 import { writtenBlocks } from "../markdown/source/view.js";
 import { optionLabels } from "../read/database-options.js";
-import { type Allowed, readableDocuments } from "../store/listing.js";
+import { firstAllowed, survey } from "../store/listing.js";
+import type { DocumentStat } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { cannotList, checkCancelled, openStored, reasonOf, type Skipped } from "./indexer.js";
+import { contentToSearch } from "./rooms.js";
+import type { SearchRequest } from "./search.js";
 
 /** The matches in one document. `blockId` is null in its title. */
 export interface ExactHit {
@@ -28,41 +31,40 @@ export interface ExactFound {
   skipped: Skipped[];
 }
 
-export interface ExactRequest {
-  text: string;
-  allowed: Allowed | undefined;
-  signal: AbortSignal;
-  /** Runs `look` on a document whose room may be ahead of what is stored. Undefined for any other. */
-  inRoom<T>(id: string, look: (doc: Reader, catalog: Catalog) => T): Promise<T | undefined>;
-}
-
 const SHOWN = 3;
 const CONTEXT = 30;
 
 /** Counts a text in every document that the caller may read. It uses no index, so it cannot be out of date. */
-export async function findExact(store: Store, { text, allowed, signal, inRoom }: ExactRequest): Promise<ExactFound> {
-  const documents = await readableDocuments(store, allowed, () => checkCancelled(signal));
-  if (!documents) throw cannotList();
-  const found: ExactFound = { hits: [], checked: 0, otherSpellings: 0, skipped: [] };
-  const look = (doc: Reader, catalog: Catalog): ReturnType<typeof countIn> => countIn(doc, catalog, text);
-  const fromSource = async (id: string): Promise<ReturnType<typeof look> | undefined> => {
-    const stored = await store.source.load(id);
+export async function findExact(store: Store, { text, allowed, signal, rooms }: SearchRequest): Promise<ExactFound> {
+  const { source } = store;
+  const all = await survey(store, () => checkCancelled(signal));
+  if (!all) throw cannotList();
+  const listed = new Set(all.map(({ id }) => id));
+  const unlisted = [...rooms.keys()].flatMap((id): DocumentStat[] => (listed.has(id) ? [] : [{ id, stamp: "" }]));
+  const documents = [...all, ...unlisted].sort((a, b) => (a.id < b.id ? -1 : 1));
+  const open = async (one: DocumentStat): Promise<{ doc: Reader; catalog: Catalog } | undefined> => {
+    const { id, problem } = one;
+    if (problem) throw new Error(problem);
+    const room = await contentToSearch(source, rooms, id, listed.has(id));
+    if (room || !listed.has(id)) return room?.open();
+    const stored = await source.load(id);
     const file = stored && (await openStored(store, id, stored));
-    return file ? look(file, file.catalog) : undefined;
+    return file ? { doc: file, catalog: file.catalog } : undefined;
   };
-  for (const { id, problem } of documents) {
+  const found: ExactFound = { hits: [], checked: 0, otherSpellings: 0, skipped: [] };
+  for (const at of await firstAllowed(documents, documents.length, allowed)) {
+    const one = documents[at] as DocumentStat;
     await giveWay();
     checkCancelled(signal);
     try {
-      if (problem) throw new Error(problem);
-      const counted = (await inRoom(id, look)) ?? (await fromSource(id));
-      if (!counted) continue;
-      const { others, ...hit } = counted;
+      const opened = await open(one);
+      if (!opened) continue;
+      const { others, ...hit } = countIn(opened.doc, opened.catalog, text);
       found.checked++;
       found.otherSpellings += others;
-      if (hit.count > 0) found.hits.push({ documentId: id, ...hit });
+      if (hit.count > 0) found.hits.push({ documentId: one.id, ...hit });
     } catch (error) {
-      found.skipped.push({ id, reason: reasonOf(error) });
+      found.skipped.push({ id: one.id, reason: reasonOf(error) });
     }
   }
   return found;

@@ -5,6 +5,7 @@ import { shorten } from "../document/rich/text.js";
 import { chooseDialect, guessDialect } from "../formats/choose-dialect.js";
 import { formatOf, markdownExtension } from "../formats/choose-format.js";
 import type { IndexChange, IndexEntry } from "../state/search.js";
+import { lastKnown } from "../store/identity.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf, type Stored } from "../store/source.js";
@@ -30,14 +31,20 @@ const LOADS = 8;
 // Commit after this many bytes of documents, since an index transaction blocks edits while it runs.
 const COMMIT_BYTES = 2 * 1024 * 1024;
 
+/** A copy of the index's entries, which spares reading them for each search. */
+interface Known {
+  /** The index's version, unless another process has changed it since. */
+  version: number;
+  entries: Map<string, IndexEntry>;
+  /** The last survey that was indexed. Its `unstamped` documents must be loaded again to tell if they changed. */
+  indexed?: Refreshed & { unstamped: DocumentStat[] };
+}
+
 /** Brings the search index up to date with its source. Saves never touch it. */
 export class Indexer {
   readonly #store: Store;
   readonly #queue = new Queue();
-  /** The index's entries at `version`, and in `agrees` the survey result that needed no update. */
-  #last:
-    | { version: string; entries: Map<string, IndexEntry>; agrees?: readonly DocumentStat[]; skipped: Skipped[] }
-    | undefined;
+  #known: Known | undefined;
 
   constructor(store: Store) {
     this.#store = store;
@@ -47,55 +54,68 @@ export class Indexer {
   refresh(signal: AbortSignal): Promise<Refreshed> {
     return this.#queue.run(async () => {
       const { source, state } = this.#store;
-      const found = await survey(this.#store, () => checkCancelled(signal));
-      if (!found) throw cannotList();
+      const listed = await (source.watchedStamps?.() ?? survey(this.#store, () => checkCancelled(signal)));
+      if (!listed) throw cannotList();
       const version = await state.search.version();
-      if (this.#last?.version !== version) this.#last = { version, entries: await state.search.entries(), skipped: [] };
-      const last = this.#last;
-      if (last.agrees === found) return { skipped: last.skipped, listed: found };
+      if (this.#known?.version !== version) this.#known = { version, entries: await state.search.entries() };
+      const known = this.#known;
+      const { entries, indexed } = known;
+      const isStale = ({ id, stamp, problem }: DocumentStat): boolean =>
+        !problem && (!stamp || stamp !== entries.get(id)?.stamp);
 
-      const { entries } = last;
-      const present = new Set(found.flatMap(({ id, problem }) => (problem ? [] : [id])));
-      // Where Markdown is off, its entries stay for the processes that have it on.
-      const gone = [...entries.keys()].filter((id) => !present.has(id) && (source.markdown || !markdownExtension(id)));
-      if (gone.length > 0) await state.search.apply(gone.map((id) => ({ id, remove: true })));
-      const stale = found.filter(({ id, stamp, problem }) => !problem && (!stamp || stamp !== entries.get(id)?.stamp));
-      const problems = await this.#update(stale, entries, signal);
-      last.skipped = found.flatMap(({ id, problem }) => {
-        const reason = problem ?? (problems.has(id) ? problems.get(id) : entries.get(id)?.problem);
-        return reason ? [{ id, reason }] : [];
-      });
-      last.agrees = stale.length === 0 ? found : undefined;
-      return { skipped: last.skipped, listed: found };
+      const same = indexed?.listed === listed ? indexed : undefined;
+      if (!same) await this.#apply(known, this.#gone(listed, entries));
+      const stale = same?.unstamped ?? listed.filter(isStale);
+      await this.#update(known, stale, signal);
+      if (same && known.indexed) return same;
+      const skipped: Skipped[] = [];
+      for (const { id, problem } of listed) {
+        const reason = problem ?? entries.get(id)?.problem;
+        if (reason) skipped.push({ id, reason });
+      }
+      known.indexed = { listed, skipped, unstamped: stale.filter(isStale) };
+      return known.indexed;
     });
   }
 
-  /** Indexes the `stale` documents. Returns each changed one's problem, or undefined where it has none. */
-  async #update(
-    stale: DocumentStat[],
-    entries: Map<string, IndexEntry>,
-    signal: AbortSignal,
-  ): Promise<Map<string, string | undefined>> {
-    const { source, state } = this.#store;
-    const problems = new Map<string, string | undefined>();
-    const step = source.stamps ? 1 : LOADS;
+  #gone(listed: readonly DocumentStat[], entries: Known["entries"]): IndexChange[] {
+    const present = new Set<string>();
+    for (const { id, problem } of listed) if (!problem) present.add(id);
+    // Where Markdown is off, its entries stay for the processes that have it on.
+    return [...entries.keys()]
+      .filter((id) => !present.has(id) && (this.#store.source.markdown || !markdownExtension(id)))
+      .map((id) => ({ id, remove: true }));
+  }
+
+  async #update(known: Known, stale: DocumentStat[], signal: AbortSignal): Promise<void> {
+    const step = this.#store.source.stamps ? 1 : LOADS;
     let [changes, bytes]: [IndexChange[], number] = [[], 0];
     for (let start = 0; start < stale.length; start += step) {
-      const group = stale.slice(start, start + step);
-      for (const { change, size } of await Promise.all(group.map((one) => this.#read(one, entries.get(one.id))))) {
+      const reads = stale.slice(start, start + step).map((one) => this.#read(one, known.entries.get(one.id)));
+      for (const { change, size } of await Promise.all(reads)) {
         bytes += size;
-        if (!change) continue;
-        changes.push(change);
-        if (!("restamp" in change)) problems.set(change.id, "put" in change ? change.put.problem : undefined);
+        if (change) changes.push(change);
       }
       if (bytes < COMMIT_BYTES && start + step < stale.length && !signal.aborted) continue;
-      if (changes.length > 0) await state.search.apply(changes);
+      await this.#apply(known, changes);
       [changes, bytes] = [[], 0];
       // Yield, so that other calls can run.
       await setImmediate();
       checkCancelled(signal);
     }
-    return problems;
+  }
+
+  /** Changes the index and its copy alike. */
+  async #apply(known: Known, changes: IndexChange[]): Promise<void> {
+    if (changes.length === 0) return;
+    known.indexed = undefined;
+    await this.#store.state.search.apply(changes);
+    known.version++;
+    const { entries } = known;
+    for (const change of changes) {
+      if ("remove" in change) entries.delete(change.id);
+      else entries.set(change.id, "put" in change ? change.put : { ...entries.get(change.id), ...change.restamp });
+    }
   }
 
   async #read({ id, stamp, title }: DocumentStat, known?: IndexEntry): Promise<{ change?: IndexChange; size: number }> {
@@ -123,15 +143,19 @@ export class Indexer {
 /** Parses a stored document for its words, and records nothing in the state. */
 export async function openStored(store: Store, id: string, stored: Stored): Promise<DocumentFile> {
   const file = formatOf(id, stored).parse(stored.bytes);
-  const { head } = await store.state.document(id);
+  const digest = digestOf(stored.bytes);
+  const { head: last, intent } = await store.state.document(id);
+  // The bytes of a save show in the source a moment before its head is recorded.
+  const head = last && intent && !intent.move && intent.head.digest === digest ? { ...last, ...intent.head } : last;
   const signs = file.signs();
   // The other documents are not asked: the dialects that a hint leaves open read the same words.
   const { dialect } =
-    chooseDialect(signs, store.dialect, recordOf(head, digestOf(stored.bytes))) ??
+    chooseDialect(signs, store.dialect, recordOf(head, digest)) ??
     guessDialect(typeof signs === "object" ? signs : undefined);
-  // The pins give a Markdown file's blocks the ids that a read shows.
-  const pins = head?.digest === digestOf(stored.bytes) ? head.pins : undefined;
-  return file.open(store.catalogs[dialect], { ...pins, mdx: /\.mdx$/i.test(id) || undefined });
+  // Blocks that state no id get the one that a read shows: from the pins, or after an outside edit from the last version.
+  const pins = head?.digest === digest ? head.pins : undefined;
+  const earlier = head?.pins && !pins ? await lastKnown(store, { id, head }) : undefined;
+  return file.open(store.catalogs[dialect], { ...pins, mdx: /\.mdx$/i.test(id) || undefined }, earlier);
 }
 
 export function reasonOf(error: unknown): string {

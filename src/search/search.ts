@@ -1,12 +1,21 @@
 import type { Hit } from "../read/rows.js";
-import type { IndexQuery, SearchIndex } from "../state/search.js";
+import type { IndexQuery, Searchable, SearchIndex } from "../state/search.js";
 import { type Allowed, firstAllowed } from "../store/listing.js";
 import { kindAt } from "../store/markdown.js";
 import type { Source } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
 import { Indexer, type Skipped } from "./indexer.js";
 import { hitOf, loosened, type Match, matchesIn, parseQuery, type Query, ranked } from "./rank.js";
+import { type RoomsAhead, RoomTexts } from "./rooms.js";
 import { termOf, wholeTerm } from "./words.js";
+
+export interface SearchRequest {
+  text: string;
+  allowed: Allowed | undefined;
+  signal: AbortSignal;
+  /** Take these before the search begins. A room that is written back in between then shows in its document. */
+  rooms: RoomsAhead;
+}
 
 export interface Found {
   hits: Hit[];
@@ -23,16 +32,18 @@ const DEPTH = 8;
 export class Search {
   readonly #index: SearchIndex;
   readonly #indexer: Indexer;
+  readonly #rooms: RoomTexts;
   readonly #source: Source;
 
   constructor(store: Store) {
     this.#index = store.state.search;
     this.#indexer = new Indexer(store);
+    this.#rooms = new RoomTexts(store.source);
     this.#source = store.source;
   }
 
-  async find(text: string, limit: number, allowed: Allowed | undefined, signal: AbortSignal): Promise<Found> {
-    const { skipped: broken, listed } = await this.#indexer.refresh(signal);
+  async find({ text, allowed, signal, rooms }: SearchRequest, limit: number): Promise<Found> {
+    const { skipped, listed } = await this.#indexer.refresh(signal);
     const source = this.#source;
     // The index is shared with processes that have Markdown on.
     const offered: Allowed = async (id) =>
@@ -44,13 +55,16 @@ export class Search {
       ? async (id): Promise<boolean> => ids.has(id) && ((await readable?.(id)) ?? true)
       : readable;
     const check = visible && askingOnce(visible);
+    const inRooms = await this.#rooms.of(rooms, listed, check);
     let query = parseQuery(text);
-    let matches = query.words.length > 0 ? await this.#matches(query, limit, check) : [];
+    let matches = query.words.length > 0 ? await this.#matches(query, limit, check, inRooms.texts) : [];
     const loose = loosened(query);
     if (loose.prefixes.length > 0 && !matches.some(({ complete }) => complete)) {
       query = loose;
-      matches = await this.#matches(query, limit, check);
+      matches = await this.#matches(query, limit, check, inRooms.texts);
     }
+    const wasTried = (id: string): boolean => inRooms.texts.has(id) || inRooms.skipped.some((room) => room.id === id);
+    const broken = [...inRooms.skipped, ...skipped.filter(({ id }) => !wasTried(id))];
     const shown = await firstAllowed(broken, broken.length, check);
     return {
       hits: ranked(matches)
@@ -60,13 +74,21 @@ export class Search {
     };
   }
 
-  async #matches(query: Query, limit: number, allowed: Allowed | undefined): Promise<Match[]> {
-    const byDocument = new Map<string, Match[]>();
+  async #matches(
+    query: Query,
+    limit: number,
+    allowed: Allowed | undefined,
+    inRooms: Map<string, Searchable>,
+  ): Promise<Match[]> {
+    const byDocument = new Map([...inRooms].map(([id, text]) => [id, matchesIn(id, text, query)]));
+    // What the index has of a room's document may be gone from the room, and must not take up a place.
+    const indexed: Allowed | undefined =
+      inRooms.size > 0 ? async (id): Promise<boolean> => !inRooms.has(id) && ((await allowed?.(id)) ?? true) : allowed;
     const count = (test: (match: Match) => unknown): number => [...byDocument.values()].flat().filter(test).length;
     const wanted = Math.max(limit, MIN_DOCUMENTS);
     /** Adds the passages of the `most` best documents to `byDocument`. True if the index may have more. */
     const gather = async (asked: IndexQuery, most: number): Promise<boolean> => {
-      const ids = await this.#best(asked, most, allowed);
+      const ids = await this.#best(asked, most, indexed);
       for (const id of ids) {
         const text = !byDocument.has(id) && (await this.#index.text(id));
         if (text) byDocument.set(id, matchesIn(id, text, query));

@@ -43,8 +43,8 @@ export interface IndexQuery {
 
 /** The full-text index of a source's documents. All of it can be rebuilt from them. */
 export interface SearchIndex {
-  /** Differs after every change, whichever process made it. */
-  version(): Promise<string>;
+  /** Goes up by one with each `apply`, whichever process made it. */
+  version(): Promise<number>;
   entries(): Promise<Map<string, IndexEntry>>;
   apply(changes: IndexChange[]): Promise<void>;
   /** The ids of the documents that match, best first. A term counts for more in a title or heading. */

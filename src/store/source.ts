@@ -145,6 +145,8 @@ export interface Source {
   ids?(): Promise<string[]>;
   /** Every document, where that is cheaper than listing. May return its last array when nothing has changed since. */
   stamps?(): Promise<readonly DocumentStat[]>;
+  /** `stamps` for a caller that asks often. It may trust the system's events, and be late for a write that raises none. */
+  watchedStamps?(): Promise<readonly DocumentStat[]>;
   /** The signs of up to `SAMPLE` documents, from which the source's usual dialect is told. */
   sampleSigns?(state: State): Promise<DialectSigns[]>;
   close?(): Promise<void>;

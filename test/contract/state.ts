@@ -284,7 +284,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
           { id: "a", restamp: { stamp: "s3", digest: "d1" } },
           { id: "b", restamp: { stamp: "s3", digest: "d1" } },
         );
-        expect(versions.size).toBe(4);
+        expect([...versions].map((version, _, [first]) => version - first)).toEqual([0, 1, 2, 3]);
         expect(Object.fromEntries(await two.search.entries())).toEqual({ a: { stamp: "s3", digest: "d1" }, b: broken });
         expect(await two.search.find({ terms: ["old"], need: "all" }, 9)).toEqual([]);
         expect(await two.search.find({ terms: ["new"], need: "all" }, 9)).toEqual(["a"]);

@@ -59,6 +59,18 @@ withPostgres((server) => {
       expect((await one.call("changes", { documentId: id, since: cursor })).changes).toEqual([]);
     });
 
+    test("search finds what is typed before it is written back, from an instance that is in no room", async () => {
+      const { id, node, instance, body } = await cluster();
+      const room = await node({ writeBackMs: 60_000 });
+      const [ada, one] = [await visitor(room, id), instance(room)];
+      const query = `w${id}`;
+      ada.type("a", ` ${query}`);
+      const find = async (exact: boolean) => (await one.call("search", { query, exact })).results;
+      await eventually(async () => expect(await find(false)).toMatchObject([{ documentId: id, blockId: "a" }]));
+      expect(await find(true)).toMatchObject([{ documentId: id, count: 1, matches: [{ blockId: "a" }] }]);
+      expect([ada.names(), await body()]).toEqual([[], notes("Sow peas")]);
+    });
+
     test("an edit that Postgres does not take is seen by nobody, and lands once when it does", async () => {
       const { url, id, node, instance, logs } = await cluster();
       const room = await node();

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { agent } from "../support/agent.js";
-import { beside } from "../support/beside.js";
 import { cli } from "../support/cli.js";
 import { command, folder, p } from "../support/folder.js";
 
@@ -47,8 +46,13 @@ test("both kinds of search name an edited Markdown block as a read does", async 
   expect((await call("search", { query: "late" })).results[0].blockId).toBe(id);
 });
 
-test("what a person has typed in a room counts before it is saved", async () => {
-  const { ai, type } = await beside("blok2", "live", { a: "Sow" });
-  await type({ a: "Sow peas" });
-  expect((await ai.call("search", { query: "peas", exact: true })).count).toBe(1);
+test("after an outside edit, a hit names its block as the next read does", async () => {
+  const place = folder({ "a.md": "# Peas\n\nSow early.\n" });
+  const { call, content } = agent(place, { markdown: true });
+  await content("a.md");
+  place.write("a.md", "# Peas\n\nSow early and thinly.\n");
+  const ranked = (await call("search", { query: "thinly" })).results[0].blockId;
+  const exact = (await call("search", { query: "thinly", exact: true })).results[0].matches[0].blockId;
+  const { id } = (await content("a.md")).blocks[1];
+  expect([ranked, exact]).toEqual([id, id]);
 });

@@ -36,8 +36,8 @@ export class PostgresSearch implements SearchIndex {
     this.#db = db;
   }
 
-  async version(): Promise<string> {
-    return (await this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'search'"))?.value ?? "";
+  async version(): Promise<number> {
+    return Number((await this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'search'"))?.value);
   }
 
   async entries(): Promise<Map<string, IndexEntry>> {

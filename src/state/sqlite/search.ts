@@ -11,8 +11,8 @@ export class SqliteSearch implements SearchIndex {
     this.#db = db;
   }
 
-  async version(): Promise<string> {
-    return this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'search'")?.value ?? "";
+  async version(): Promise<number> {
+    return Number(this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = 'search'")?.value);
   }
 
   async entries(): Promise<Map<string, IndexEntry>> {
