@@ -1,7 +1,9 @@
-// What reading costs in tokens, and how markdown.replace grows. The first part needs COSCRIBE_CORPUS.
+// What reading costs in tokens, and what markdown.replace takes. The first part needs COSCRIBE_CORPUS.
+import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/cl100k_base";
+import markdownIt from "markdown-it";
 import { row } from "../lib/report.mjs";
 import { interleave, median, timed } from "../lib/sample.mjs";
 import { startCoscribe } from "../lib/stdio.mjs";
@@ -64,7 +66,7 @@ async function corpusRows(scratch, folder) {
   return rows;
 }
 
-/** Writes back a whole document with every tenth paragraph changed. */
+/** Sides that write back a whole document with one block in fifty changed, and that give markdown-it the same text. */
 async function replacing(scratch, sections, tagged) {
   const server = await startCoscribe(scratch, scratch.folder());
   const section = (_, n) =>
@@ -72,10 +74,21 @@ async function replacing(scratch, sections, tagged) {
   await create(server, "doc", Array.from({ length: sections }, section).join(""));
   const read = await pages(server, "doc", { format: "markdown", maxTokens: 100_000 });
   const view = read.map((page) => page.markdown).join("");
-  return (round) => {
-    const markdown = (tagged ? view : view.replace(/ \{#\S+\}/g, "")).replace(/0\*\* early/g, `0** on day ${round}`);
-    const commands = [{ name: "markdown.replace", args: { markdown } }];
-    return timed(() => server.call("doc_execute", { documentId: "doc", commands }));
+  const edited = (round) =>
+    (tagged ? view : view.replace(/ \{#\S+\}/g, "")).replace(/0\*\* early/g, `0** on day ${round}`);
+  const parser = markdownIt();
+  return {
+    replace(round) {
+      const commands = [{ name: "markdown.replace", args: { markdown: edited(round) } }];
+      return timed(async () => {
+        const { changed } = await server.call("doc_execute", { documentId: "doc", commands });
+        assert.equal(changed.updated.length + (changed.moreUpdated ?? 0), sections / 10);
+      });
+    },
+    parse(round) {
+      const markdown = edited(round);
+      return timed(() => parser.parse(markdown, {}));
+    },
   };
 }
 
@@ -84,9 +97,13 @@ export default async function run(scratch) {
   if (!corpus) console.error("Set COSCRIBE_CORPUS for the token figures.");
   const rows = corpus ? await corpusRows(scratch, join(corpus, "markdown")) : [];
   for (const tagged of [true, false]) {
-    const sides = { small: await replacing(scratch, 200, tagged), large: await replacing(scratch, 2000, tagged) };
-    const { small, large } = await interleave(sides, { rounds: 7, warmUp: 2 });
-    rows.push(row(`markdown.replace of 10,000 blocks, ${tagged ? "tagged" : "untagged"}`, large, small, "1,000", 12));
+    const [small, large] = [await replacing(scratch, 200, tagged), await replacing(scratch, 2000, tagged)];
+    const times = await interleave({ small: small.replace, ...large }, { rounds: 11, warmUp: 4 });
+    const name = `markdown.replace of 10,000 blocks, ${tagged ? "tagged" : "untagged"}`;
+    rows.push(
+      row(name, times.replace, times.parse, "markdown-it", 4),
+      row(name, times.replace, times.small, "1,000", 12),
+    );
   }
   return rows;
 }

@@ -21,6 +21,7 @@ const NESTS = /^(list|quote)$/;
  * undefined if the agent left it out.
  */
 export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | undefined][]): void {
+  if (parts.every(([old, now]) => old.type === now?.type && old.type !== "table" && equal(old.data, now.data))) return;
   if (isShownByTexts(draft.block(id), draft.catalog)) {
     editPluginTexts(draft, id, parts);
     return;

@@ -14,9 +14,10 @@ import { capped } from "../../src/plan/report.js";
 import { type CutPage, pageSpans } from "../../src/read/cut-pages.js";
 import { type Scope, scopeIds } from "../../src/read/scope.js";
 import { replaceSource } from "../markdown-source/index.js";
+import { matchAbridged } from "./abridge.js";
 import { Arrangement } from "./arrange.js";
 import { Losses, refuseBrokenTable } from "./losses.js";
-import { type Match, matchScope, ownerOf, readInput } from "./match.js";
+import { formOf, type Input, type Match, matchScope, ownerOf, readInput } from "./match.js";
 import { restoreMovedMarks } from "./moved-marks.js";
 import { flatten, targetOf } from "./parts.js";
 import { checkPluginOrder, editNotes } from "./plugins.js";
@@ -32,11 +33,16 @@ export function replaceMarkdown(draft: Draft, markdown: string, scope: Scope, pa
   const ids = [...scopeIds(draft, scope)];
   if (draft.rules.isMarkdown) return blaming("/markdown", () => replaceInFile(draft, markdown, scope, pages));
   return blaming("/markdown", () => {
-    const input = readInput(draft, markdown, scope.section === undefined && typeof scope.rootId !== "string");
-    let match = matchScope(draft, ids, input);
-    refuseOmissions(match.markdown, markdown);
-    refuseOpenFence(match.markdown, markdown, (id) => draft.get(id) !== undefined);
-    if (pages.length > 0) {
+    const form = formOf(draft, markdown);
+    const parse = (text: string): Input =>
+      readInput(draft, text, form, scope.section === undefined && typeof scope.rootId !== "string");
+    const abridged = matchAbridged(draft, ids, markdown, form, parse);
+    const input = abridged?.input ?? parse(markdown);
+    let match = abridged?.match ?? matchScope(draft, ids, input);
+    const matched = abridged?.markdown ?? markdown;
+    refuseOmissions(match.markdown, matched);
+    refuseOpenFence(match.markdown, matched, (id) => draft.get(id) !== undefined);
+    if (pages.length > 0 && !abridged?.crossesCuts(pages)) {
       const view = [...pieces(draft, draft.catalog, ids)];
       refuseCutPage(view.map(({ text }) => text).join(""), markdown, pageSpans(view, pages));
     }

@@ -1,7 +1,7 @@
 import { CoscribeError } from "../../src/document/errors.js";
 import type { Block } from "../../src/document/model.js";
 import { isRetouch } from "../../src/document/rich/diff.js";
-import { FENCE, taggedIds, writeTag } from "../../src/markdown/block-tags.js";
+import { FENCE, hasTag, writeTag } from "../../src/markdown/block-tags.js";
 import { inputOptions, parseNote } from "../../src/markdown/import.js";
 import { usesNotation } from "../../src/markdown/notation.js";
 import { type Parsed, parseMarkdown } from "../../src/markdown/parse.js";
@@ -32,14 +32,18 @@ export interface Match {
   notes: Map<Parsed, Place>;
 }
 
-/** The agent's parsed Markdown, and whether it uses block tags, `:::` fences, inline notation and alerts. */
-export interface Input {
-  title?: string;
-  edited: Parsed[];
+/** Whether the agent's Markdown uses block tags, `:::` fences, inline notation and alerts. */
+export interface Form {
   tagged: boolean;
   fences: boolean;
   notation: boolean;
   alerts?: boolean;
+}
+
+/** The agent's parsed Markdown. */
+export interface Input extends Form {
+  title?: string;
+  edited: Parsed[];
   /** What the parser could not keep. */
   losses: string[];
 }
@@ -54,22 +58,22 @@ interface Base {
 const OWN = "\uE000";
 const CONVERTIBLE = /^(paragraph|header|list|quote|code)$/;
 
-/** Parses the agent's Markdown. `isWhole` says that it is for the whole document, so its front matter may set the title. */
-export function readInput(draft: Draft, markdown: string, isWhole: boolean): Input {
-  const tagged = taggedIds(markdown).some((id) => draft.get(id));
-  const fences = tagged || new RegExp(String.raw`^[ \t>]*${FENCE}$`, "m").test(markdown);
-  const losses: string[] = [];
-  const to = { ...targetOf(draft), warn: (_: string, message: string): unknown => losses.push(message) };
-  const { title, nodes: edited } = parseNote(markdown, to, inputOptions(draft, draft.catalog), isWhole);
+export function formOf(draft: Draft, markdown: string): Form {
+  if (hasTag(markdown, (id) => draft.get(id) !== undefined)) return { tagged: true, fences: true, notation: true };
   return {
-    title,
-    edited,
-    tagged,
-    fences,
-    losses,
+    tagged: false,
+    fences: new RegExp(String.raw`^[ \t>]*${FENCE}$`, "m").test(markdown),
     notation: usesNotation(markdown),
     alerts: /> ?\[!\w+\]/.test(markdown),
   };
+}
+
+/** Parses the agent's Markdown. `isWhole` says that it is for the whole document, so its front matter may set the title. */
+export function readInput(draft: Draft, markdown: string, form: Form, isWhole: boolean): Input {
+  const losses: string[] = [];
+  const to = { ...targetOf(draft), warn: (_: string, message: string): unknown => losses.push(message) };
+  const { title, nodes: edited } = parseNote(markdown, to, inputOptions(draft, draft.catalog), isWhole);
+  return { title, edited, losses, ...form };
 }
 
 /** Parses Markdown that is known to be a part of a tagged read. */

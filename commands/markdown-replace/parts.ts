@@ -17,7 +17,13 @@ export function fitted({ rules, warn, catalog }: Draft, text: Rich): Rich {
 
 /** All the nodes in reading order. A table's cells belong to the table. */
 export function flatten(nodes: Parsed[]): Parsed[] {
-  return nodes.flatMap((node) => [node, ...flatten(innerOf(node))]);
+  const all: Parsed[] = [];
+  const add = (node: Parsed): void => {
+    all.push(node);
+    innerOf(node).forEach(add);
+  };
+  nodes.forEach(add);
+  return all;
 }
 
 export function innerOf(node: Parsed): Parsed[] {

@@ -20,6 +20,14 @@ export function keysOf(object: JsonObject): string[] {
   return Object.keys(object).filter((key) => object[key] !== undefined);
 }
 
+/**
+ * `{...base, ...more}`, for code that runs for every block. On Node 20, each object whose literal starts with a spread
+ * and then adds keys gets a hidden class of its own, which makes it many times slower to build, read and collect.
+ */
+export function extended<Base extends object, More extends object>(base: Base | undefined, more: More): Base & More {
+  return { __proto__: Object.prototype, ...base, ...more } as object as Base & More;
+}
+
 /** Deep equality, blind to key order and to keys that hold `undefined`. */
 export function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
@@ -59,7 +67,7 @@ export function setAt(
     unshared?.add(list);
     return list;
   }
-  const copy = { ...(isObject(root) && root), [key]: inner };
+  const copy = extended(isObject(root) ? root : undefined, { [key]: inner });
   if (inner === undefined) delete copy[key];
   return copy;
 }

@@ -1,6 +1,6 @@
 import { type Picture, pictureHtml, shownBy } from "../dialects/convert/html-embeds.js";
 import { withoutNode } from "../dialects/prosemirror/common-text.js";
-import { equal, getAt } from "../document/json.js";
+import { equal, getAt, type Json } from "../document/json.js";
 import { defaultLink } from "../document/rich/accept.js";
 import { isSafeMediaUrl, isSafeUrl, runsCode } from "../document/rich/safety.js";
 import { type Embed, type Marks, type Rich, type Segment, tidy } from "../document/rich/text.js";
@@ -21,19 +21,20 @@ export function renderPicture({ url, alt, title }: Picture): string {
 
 /** Atoms for plain Markdown: only the marks that it has, with emphasis taken off white space at the ends of a run. */
 export function plainAtoms(rich: Rich): Rich {
-  const cut = tidy(rich.map(withoutNode).flatMap(simplify)).flatMap((segment): Rich => {
+  const cut: Rich = [];
+  for (const segment of tidy(rich.map(withoutNode).flatMap(simplify))) {
     const { text, marks } = segment;
-    if (text === undefined) return [segment];
-    if (marks?.code) {
-      const lines = text.split(/([\r\n])/).filter(Boolean);
-      return lines.map((line) => ({ text: line, marks: { ...marks, code: !/[\r\n]/.test(line) } }));
+    if (text === undefined || !marks) cut.push(segment);
+    else if (marks.code) {
+      for (const line of text.split(/([\r\n])/).filter(Boolean))
+        cut.push({ text: line, marks: { ...marks, code: !/[\r\n]/.test(line) } });
+    } else {
+      const start = text.length - text.trimStart().length;
+      const core = text.trim();
+      for (const part of [text.slice(0, start), core, text.slice(start + core.length)])
+        if (part) cut.push({ text: part, marks: { ...marks } });
     }
-    const start = text.length - text.trimStart().length;
-    const core = text.trim();
-    return [text.slice(0, start), core, text.slice(start + core.length)].flatMap((part) =>
-      part ? [{ text: part, marks: { ...marks } }] : [],
-    );
-  });
+  }
   // Emphasis cannot begin or end with white space, where it does not show anyway.
   for (const order of [cut, cut.toReversed()]) {
     let before: Marks | undefined;
@@ -45,11 +46,13 @@ export function plainAtoms(rich: Rich): Rich {
   return tidy(cut);
 }
 
-function simplify({ text, embed, marks: given = {} }: Segment): Rich {
+function simplify({ text, embed, marks: given }: Segment): Rich {
+  if (text !== undefined && !given) return [{ text }];
   const href = getAt(given, ["link", "href"]);
   const link = typeof href === "string" && href !== "" && !runsCode(href) ? href : undefined;
-  const marks = { link, ...Object.fromEntries(EMPHASES.map((name) => [name, Boolean(given[name])])) };
-  if (text !== undefined) return [{ text, marks: { ...marks, code: Boolean(given.code) } }];
+  const marks: Marks = { link, code: text !== undefined && Boolean(given?.code) };
+  for (const name of EMPHASES) marks[name] = Boolean(given?.[name]);
+  if (text !== undefined) return [{ text, marks }];
   if (embed?.equation) return embed.equation.expression?.trim() ? [{ embed, marks }] : [];
   if (embed?.page) return [{ text: embed.page.id, marks: { ...marks, link: pageAddress(embed.page.id) } }];
   return shownBy(embed?.html ?? "").map((part) =>
@@ -67,19 +70,13 @@ export function pageAddress(id: string): string {
  */
 export function exactAtoms(rich: Rich, guardPictures: boolean): Rich {
   return tidy(rich).map(({ text, embed, marks: given = {} }, index, all) => {
-    const href = getAt(given, ["link", "href"]);
     const marks: Marks = {};
-    const others = { ...given };
-    const asMarkdown = {
-      link: typeof href === "string" && href !== "" && isSafeUrl(href) && equal(given.link, defaultLink(href)),
-      code: given.code === true && text !== undefined && !/[\r\n]|\{#/.test(text),
-      ...Object.fromEntries(EMPHASES.map((name) => [name, given[name] === true])),
-    };
-    for (const [name] of Object.entries(asMarkdown).filter(([, fits]) => fits)) {
-      marks[name] = name === "link" ? href : true;
-      delete others[name];
+    const others: [string, Json | undefined][] = [];
+    for (const [name, value] of Object.entries(given)) {
+      if (isWrittenAsMarkdown(name, value, text)) marks[name] = name === "link" ? getAt(value, ["href"]) : true;
+      else others.push([name, value]);
     }
-    for (const tag of markTags(others)) marks[tag] = true;
+    if (others.length > 0) for (const tag of markTags(Object.fromEntries(others))) marks[tag] = true;
     if (!embed) return { text, marks };
     if (fitsDollars(embed) && !all[index - 1]?.embed?.equation) return { embed, marks };
     const picture = pictureIn(embed);
@@ -88,6 +85,14 @@ export function exactAtoms(rich: Rich, guardPictures: boolean): Rich {
     if (picture && guardPictures && alone && !marks.link) marks["<span>"] = true;
     return { embed: { html: picture ? renderPicture(picture) : embedTag(embed) }, marks };
   });
+}
+
+/** Whether Markdown's own form of a mark reads back as the same mark. */
+function isWrittenAsMarkdown(name: string, value: Json | undefined, text: string | undefined): boolean {
+  if (name === "code") return value === true && text !== undefined && !/[\r\n]|\{#/.test(text);
+  if (name !== "link") return value === true && (EMPHASES as readonly string[]).includes(name);
+  const href = getAt(value, ["href"]);
+  return typeof href === "string" && href !== "" && isSafeUrl(href) && equal(value, defaultLink(href));
 }
 
 /** Whether the embed is an equation that survives being written as `$…$` and parsed back. */

@@ -32,3 +32,9 @@ export function tagId(written: string): string {
 export function taggedIds(markdown: string): string[] {
   return [...markdown.matchAll(new RegExp(BLOCK_TAG, "g"))].map((match) => tagId(match[1] ?? ""));
 }
+
+/** Whether `test` holds for one of `taggedIds`. It reads no further than that one. */
+export function hasTag(markdown: string, test: (id: string) => boolean): boolean {
+  for (const match of markdown.matchAll(new RegExp(BLOCK_TAG, "g"))) if (test(tagId(match[1] ?? ""))) return true;
+  return false;
+}

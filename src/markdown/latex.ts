@@ -16,7 +16,7 @@ export function latexAt(source: string, at: number): { expression: string; displ
 
 /** Whether some escaped square brackets in `markdown` would be read as a formula. */
 export function hasDisplayFormula(markdown: string): boolean {
-  return [...markdown.matchAll(/\\\[/g)].some(({ index }) => latexAt(markdown, index));
+  return markdown.includes("\\[") && [...markdown.matchAll(/\\\[/g)].some(({ index }) => latexAt(markdown, index));
 }
 
 function isInlineFormula(content: string): boolean {

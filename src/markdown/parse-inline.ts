@@ -3,7 +3,7 @@ import { pictureHtml } from "../dialects/convert/html-embeds.js";
 import type { BlockNode } from "../document/model.js";
 import { defaultLink } from "../document/rich/accept.js";
 import { isSafeMediaUrl, isSafeUrl } from "../document/rich/safety.js";
-import { type Marks, plainText, type Rich, type Segment, shorten, tidy } from "../document/rich/text.js";
+import { type Marks, type Rich, type Segment, shorten, tidy } from "../document/rich/text.js";
 import type { MarkupOption } from "./input/visible-markup.js";
 import { embedOf, marksOf, type NotationOption } from "./notation.js";
 
@@ -38,11 +38,13 @@ export function quoted(text: string): string {
 
 /** Inline Markdown as one text: formulas and pictures are embeds. */
 export function inlineRich(tokens: Token[], context: InlineContext): Rich {
-  return tidy(parts(tokens, context).map((part) => part.segment));
+  return plainRich(tokens) ?? tidy(parts(tokens, context).map((part) => part.segment));
 }
 
 /** An ordinary paragraph, split where it has a formula or a picture on a line of its own. */
 export function paragraphNodes(tokens: Token[], context: InlineContext): BlockNode[] {
+  const plain = plainRich(tokens);
+  if (plain) return [{ type: "paragraph", data: { text: plain } }];
   const all = parts(tokens, context);
   const nodes: BlockNode[] = [];
   let run: Part[] = [];
@@ -51,18 +53,25 @@ export function paragraphNodes(tokens: Token[], context: InlineContext): BlockNo
     const [first, last] = [text[0], text.at(-1)];
     if (first?.text && nodes.length > 0) first.text = first.text.trimStart();
     if (last?.text && beforeBlock) last.text = last.text.trimEnd();
-    if (plainText(text)) nodes.push({ type: "paragraph", data: { text: tidy(text) } });
+    const kept = text.filter((segment) => segment.text !== "");
+    if (kept.length > 0) nodes.push({ type: "paragraph", data: { text: kept } });
     run = [];
   };
   for (const [index, part] of all.entries()) {
-    const alone = [all[index - 1], all[index + 1]].every((neighbour) => !neighbour || neighbour.endsLine);
-    if (part.block && (alone || part.block.type === "code")) {
+    const isAlone = (): boolean => [all[index - 1], all[index + 1]].every((next) => !next || next.endsLine);
+    if (part.block && (isAlone() || part.block.type === "code")) {
       flush(true);
       nodes.push(part.block);
     } else run.push(part);
   }
   flush(false);
   return nodes;
+}
+
+/** The text of inline Markdown that has no markup besides block tags, as most has. Otherwise undefined. */
+function plainRich(tokens: Token[]): Rich | undefined {
+  const text = tokens[0]?.type === "text" && tokens[0].content;
+  return text && tokens.every(({ type }, index) => index === 0 || type === "block_tag") ? [{ text }] : undefined;
 }
 
 function parts(tokens: Token[], { lose, notation, inlineMath, onVisibleMarkup }: InlineContext): Part[] {
@@ -75,8 +84,9 @@ function parts(tokens: Token[], { lose, notation, inlineMath, onVisibleMarkup }:
   let tagged: Marks = {};
   const add = (segment: Segment, extra: Omit<Part, "segment"> = {}): void => {
     const block = marks.link || tags.length > 0 ? undefined : extra.block;
-    const set = Object.entries({ ...marks, ...segment.marks }).filter(([, value]) => value);
-    found.push({ ...extra, block, segment: { ...segment, marks: { ...tagged, ...Object.fromEntries(set) } } });
+    const all = Object.assign({}, tagged, segment.marks);
+    for (const name in marks) if (marks[name]) all[name] = marks[name];
+    found.push({ segment: Object.assign(segment, { marks: all }), block, endsLine: extra.endsLine });
   };
   let link = { href: "", start: 0, refused: false };
 
@@ -128,7 +138,7 @@ function parts(tokens: Token[], { lose, notation, inlineMath, onVisibleMarkup }:
       tagged = Object.assign({}, ...tags.map(({ given }) => given));
     } else if (type === "softbreak") add({ text: " " }, { endsLine: true });
     else if (type === "hardbreak") add({ text: "\n" }, { endsLine: true });
-    else if (content) add({ text: content, marks: { code: type === "code_inline" } });
+    else if (content) add(type === "code_inline" ? { text: content, marks: { code: true } } : { text: content });
   }
   return found;
 }

@@ -9,7 +9,7 @@ import { FENCED } from "./block-tags.js";
 import { ALERT, takeAlert } from "./input/alerts.js";
 import type { NotationOption } from "./notation.js";
 import { type InlineContext, inlineRich, type Lose, paragraphNodes, quoted } from "./parse-inline.js";
-import { kindIn, type TagOptions, tagsIn } from "./tag-rules.js";
+import { type TagOptions, tagsIn } from "./tag-rules.js";
 import { tokenizer } from "./tokenizer.js";
 
 const MAX_WARNINGS = 20;
@@ -62,7 +62,7 @@ export function parseMarkdown(markdown: string, warn: Warn, options: ParseOption
   const tokens = tokenizer.parse(source, env);
   if (tokens.some(({ info, type }) => type === "paragraph_open" && info === "footnote"))
     losses.add("Footnotes were kept as text.");
-  const used = new Set(tokens.flatMap(labels));
+  const used = new Set(tokens.some(({ type }) => type === "reference_definition") ? tokens.flatMap(labels) : []);
   const nodes = blocks(nest(tokens), {
     lose: (message) => losses.add(message),
     lines: source.split("\n"),
@@ -86,9 +86,12 @@ function nest(tokens: Token[]): Element[] {
   const top: Element[] = [];
   const open = [top];
   for (const token of tokens) {
+    if (token.nesting < 0) {
+      open.pop();
+      continue;
+    }
     const element = { token, inside: [] };
-    if (token.nesting < 0) open.pop();
-    else open.at(-1)?.push(element);
+    open.at(-1)?.push(element);
     if (token.nesting > 0) open.push(element.inside);
   }
   return top;
@@ -107,22 +110,19 @@ function blocks(elements: Element[], context: Context): Parsed[] {
       if (open.length > 1) open.pop();
       continue;
     }
-    const [tags, kind] = [tagsOf(element), kindOf(element)];
+    const { tags, kind } = tagsOf(element);
     const nodes = block(element, context);
     // A line with nothing but a block tag stands for an empty paragraph.
     if (tags.length > 0 && nodes.length === 0) nodes.push({ type: "paragraph", data: { text: [] } });
-    for (const node of nodes) open.at(-1)?.push(tags.length > 0 ? { ...node, tags, ...(kind && { kind }) } : node);
+    for (const node of nodes)
+      open.at(-1)?.push(tags.length > 0 ? Object.assign(node, { tags }, kind && { kind }) : node);
     if (type === "container_open") open.push(nodes[0]?.children ?? []);
   }
   return top;
 }
 
-function tagsOf(element: Element): string[] {
+function tagsOf(element: Element): { tags: string[]; kind?: string } {
   return tagsIn([element.token, ...inlineOf(element)]);
-}
-
-function kindOf(element: Element): string | undefined {
-  return kindIn([element.token, ...inlineOf(element)]);
 }
 
 function block(element: Element, context: Context): Parsed[] {
@@ -188,20 +188,21 @@ function withText(type: string, data: JsonObject, inside: Element[], most: numbe
     else if (opening === "reference_definition") paragraphs.push(...unusedDefinition(element.token, context));
     else break;
     const own = tagsOf(element);
-    tags.push(...own);
-    kind ??= kindOf(element);
-    if (most > 1 && own.length > 0 && paragraphs.at(-1)?.length === 0) paragraphs.pop();
+    tags.push(...own.tags);
+    kind ??= own.kind;
+    if (most > 1 && own.tags.length > 0 && paragraphs.at(-1)?.length === 0) paragraphs.pop();
     count++;
   }
-  const text = tidy(paragraphs.flatMap((rich, index) => (index > 0 ? [{ text: "\n\n" }, ...rich] : rich)));
+  const text =
+    paragraphs.length > 1
+      ? tidy(paragraphs.flatMap((rich, index) => (index > 0 ? [{ text: "\n\n" }, ...rich] : rich)))
+      : (paragraphs[0] ?? []);
   const children = blocks(inside.slice(count), context);
-  return {
-    type,
-    data: { text, ...data },
-    ...(tags.length > 0 && { tags: [...new Set(tags)] }),
-    ...(kind && { kind }),
-    ...(children.length > 0 && { children }),
-  };
+  const node: Parsed = { type, data: { text, ...data } };
+  if (tags.length > 0) node.tags = [...new Set(tags)];
+  if (kind) node.kind = kind;
+  if (children.length > 0) node.children = children;
+  return node;
 }
 
 function list({ token, inside }: Element, context: Context): Parsed[] {
@@ -217,7 +218,8 @@ function list({ token, inside }: Element, context: Context): Parsed[] {
       data.start = first + index;
     }
     const node = withText("list", data, item.inside, 1, context);
-    return context.marksLists && index === 0 ? { ...node, opensList: true } : node;
+    if (context.marksLists && index === 0) node.opensList = true;
+    return node;
   });
 }
 
@@ -226,8 +228,8 @@ function code({ info, content }: Token, lose: Lose): BlockNode {
   const [, language = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(words) ?? [];
   const filename = /^title="([^"]+)"$/.exec(rest)?.[1];
   if (rest && !filename) lose(`The code fence's options ${quoted(rest)} were dropped.`);
-  const data = { code: content.replace(/\n$/, ""), language: language || "plain text" };
-  return { type: "code", data: { ...data, ...(filename && { filename }) } };
+  const data = { code: content.replace(/\n$/, ""), language: language || "plain text", ...(filename && { filename }) };
+  return { type: "code", data };
 }
 
 function table({ inside }: Element, context: Context): BlockNode {

@@ -6,6 +6,9 @@ import { closingTag, markTags, type NotationOption } from "./notation.js";
 
 const DELIMITERS: Record<string, string> = { bold: "**", italic: "*", strikethrough: "~~" };
 
+/** A text without any of these needs no escape. */
+const MAY_BE_MARKUP = /^\P{L}|[\\*`~[\]_<&$\r\n]|:\/\/|\{#|\s$/u;
+
 export interface InlineOptions extends NotationOption {
   /** For headings and table cells: a line break is an entity, or `<br>` with `notation`. */
   oneLine?: boolean;
@@ -24,9 +27,11 @@ interface Piece {
 
 /** Rich text as inline Markdown. */
 export function renderInline(rich: Rich, { oneLine, notation, asBlock }: InlineOptions = {}): string {
+  const plain = rich.length === 1 && !rich[0]?.marks && !rich[0]?.embed ? rich[0]?.text : undefined;
+  if (plain !== undefined && !MAY_BE_MARKUP.test(plain)) return plain;
   const pieces = layOut(notation ? exactAtoms(rich, !oneLine && !asBlock) : plainAtoms(rich), notation);
   makeFlanking(pieces);
-  const dollars = pieces.reduce((sum, { value }) => sum + value.split("$").length - 1, 0);
+  const dollars = pieces.reduce((sum, { value }) => sum + (value.match(/\$/g)?.length ?? 0), 0);
   const written = pieces.map((piece, index) => {
     if (piece.kind !== "text") return piece.value;
     const text = writeText(piece, dollars > 1);

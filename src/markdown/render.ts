@@ -66,7 +66,8 @@ export function renderRun(siblings: Shown[], options: RenderOptions, marker?: Ma
 }
 
 function tagged(text: string, node: Shown, options: RenderOptions, empty = false): string {
-  return [text, options.tag?.(node, empty)].filter(Boolean).join(" ");
+  const tag = options.tag?.(node, empty) ?? "";
+  return text && tag ? `${text} ${tag}` : text || tag;
 }
 
 function item(node: Shown, marker: Marker, options: RenderOptions): string {
@@ -102,7 +103,10 @@ function renderBlock(node: Shown, options: RenderOptions): string {
   switch (type) {
     case "header": {
       const hashes = "#".repeat(Math.min(6, Math.max(1, Number(data.level) || 2)));
-      const text = renderInline(rich(data.text), { ...options, oneLine: true }).replace(/(?<=^|\s)#+$/, "\\$&");
+      const text = renderInline(rich(data.text), { notation: options.notation, oneLine: true }).replace(
+        /(?<=^|\s)#+$/,
+        "\\$&",
+      );
       return join(tag(text ? `${hashes} ${text}` : hashes), inner());
     }
     case "quote":
@@ -127,7 +131,8 @@ function renderBlock(node: Shown, options: RenderOptions): string {
       return join(tag(title, !title), database());
     }
     default: {
-      const lines = ownLines(node).map((line) => renderInline(line, { ...options, asBlock: type === "image" }));
+      const how = { notation: options.notation, asBlock: type === "image" };
+      const lines = ownLines(node).map((line) => renderInline(line, how));
       const shown = lines.filter(Boolean).map((line) => tag(line));
       return join(...(shown.length > 0 ? shown : [tag("", true)]), inner());
     }
@@ -204,7 +209,7 @@ function quote(markdown: string): string {
 }
 
 function join(...parts: string[]): string {
-  return parts.filter(Boolean).join("\n\n");
+  return parts.reduce((text, part) => (text && part ? `${text}\n\n${part}` : text || part), "");
 }
 
 function label(value: Json | undefined): Rich {

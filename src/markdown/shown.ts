@@ -4,6 +4,7 @@ import { editorJsTypes } from "../dialects/editorjs/types.js";
 import { RULES } from "../dialects/index.js";
 import { commonMarks } from "../dialects/prosemirror/common-text.js";
 import type { Catalog } from "../document/catalog.js";
+import { extended } from "../document/json.js";
 import { type Block, type BlockNode, newId, type Reader } from "../document/model.js";
 import { isRich, tidy } from "../document/rich/text.js";
 import { noteNode, notesOf, pluginNodes } from "./plugin-blocks.js";
@@ -45,16 +46,16 @@ export function shownAs(given: Block, doc: Reader, catalog: Catalog): Shown[] {
   const rest = [...others, ...notesOf(block, catalog).map((field) => noteNode(block, field))];
   // Each Editor.js list starts its own numbering, even right after another list.
   if (first.type === "list") first.data = { start: 1, ...first.data };
-  const part = (node: BlockNode): Shown => ({ ...node, owner: id, kind, children: node.children?.map(part) });
-  return [...[first, ...rest].map((node) => ({ ...part(node), id })), ...children];
+  const part = (node: BlockNode): Shown => extended(node, { owner: id, kind, children: node.children?.map(part) });
+  return [...[first, ...rest].map((node) => Object.assign(part(node), { id })), ...children];
 }
 
 /** A Tiptap or BlockNote block without the marks and link attrs that a write-back keeps although it does not show them. */
 function withoutAttrs(block: Block): Block {
   const { data, tunes } = block;
   const text = isRich(data.text)
-    ? tidy(data.text.map((run) => ({ ...run, marks: commonMarks(run.marks) })))
+    ? tidy(data.text.map((run) => extended(run, { marks: commonMarks(run.marks) })))
     : data.text;
   const start = tunes.startsList && data.style === "ordered" ? 1 : data.start;
-  return { ...block, data: { ...data, text, start } };
+  return { ...block, data: extended(data, { text, start }) };
 }

@@ -21,15 +21,11 @@ const LAST_TAG = new RegExp(`${BLOCK_TAG} *$`);
 const LINE_END = new RegExp(String.raw`(?: *${BLOCK_TAG}){0,8} *(?:\n|$)`, "y");
 const OPENING = new RegExp(`^${FENCE}$`);
 
-/** The ids that these tokens are tagged with. */
-export function tagsIn(tokens: Token[]): string[] {
-  return tokens.flatMap(({ meta }) => (typeof meta?.blockId === "string" ? [meta.blockId] : []));
-}
-
-/** The kind in the first of these tokens' tags that has one. */
-export function kindIn(tokens: Token[]): string | undefined {
-  const kind = tokens.find(({ meta }) => meta?.kind)?.meta?.kind;
-  return typeof kind === "string" ? tagId(kind) : undefined;
+/** The ids that these tokens are tagged with, and the kind in the first of their tags that has one. */
+export function tagsIn(tokens: Token[]): { tags: string[]; kind?: string } {
+  const tagged = tokens.filter(({ meta }) => typeof meta?.blockId === "string");
+  const kind = tagged.find(({ meta }) => meta?.kind)?.meta?.kind;
+  return { tags: tagged.map(({ meta }) => String(meta?.blockId)), kind: kind ? tagId(String(kind)) : undefined };
 }
 
 /** Teaches a tokenizer block tags and containers. Each parse turns them on through its `env`. */
@@ -111,7 +107,8 @@ function attachTags(state: StateCore): void {
   const { tokens, env } = state;
   if (!(env as TagOptions).readTag) return;
   const spent = new Set<Token>();
-  for (const [index, token] of tokens.entries()) {
+  for (let index = 0; index < tokens.length; index++) {
+    const token = tokens[index] as Token;
     if (token.type === "fence") [token.info, token.meta] = cutTag(token.info, env as TagOptions);
     if (token.type !== "table_open" || tokens[index - 1]?.type !== "paragraph_close") continue;
     const [only, more] = tokens[index - 2]?.children ?? [];
@@ -119,5 +116,5 @@ function attachTags(state: StateCore): void {
     token.meta = only.meta;
     for (const above of tokens.slice(index - 3, index)) spent.add(above);
   }
-  state.tokens = tokens.filter((token) => !spent.has(token));
+  if (spent.size > 0) state.tokens = tokens.filter((token) => !spent.has(token));
 }

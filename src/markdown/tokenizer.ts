@@ -1,4 +1,4 @@
-import markdownIt, { type StateBlock, type StateCore, type StateInline } from "markdown-it";
+import markdownIt, { type StateBlock, type StateCore, type StateInline, type Token } from "markdown-it";
 import { checkBlockCount } from "../document/limits.js";
 import { findVisibleMarkup } from "./input/visible-markup.js";
 import { latexAt, mathAt } from "./latex.js";
@@ -51,8 +51,9 @@ function tooDeep(state: StateBlock, line: number): boolean {
  * `notation`, so are those between `\[` and `\]` if none is blank.
  */
 function mathBlock(state: StateBlock, start: number, end: number, silent: boolean): boolean {
-  const brackets = state.env.notation && lineAt(state, start) === "\\[";
-  if (!brackets && lineAt(state, start) !== "$$") return false;
+  const opening = lineAt(state, start);
+  const brackets = state.env.notation && opening === "\\[";
+  if (!brackets && opening !== "$$") return false;
   const closing = brackets ? "\\]" : "$$";
   for (let line = start + 1; line < end; line++) {
     if (state.isEmpty(line) ? brackets : (state.sCount[line] ?? 0) < state.blkIndent) return false;
@@ -126,7 +127,8 @@ function tag(state: StateInline, silent: boolean): boolean {
 
 /** Moves a task's box from its text to the item's `meta`, before a link definition can claim `[x]`. */
 function tasks({ tokens }: StateCore): void {
-  for (const [index, item] of tokens.entries()) {
+  for (let index = 0; index < tokens.length; index++) {
+    const item = tokens[index] as Token;
     const inline = tokens[index + 2];
     if (item.type !== "list_item_open" || tokens[index + 1]?.type !== "paragraph_open" || !inline) continue;
     const box = /^\[([ xX])\](?:[ \t\n]+|$)/.exec(inline.content);

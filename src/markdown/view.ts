@@ -11,8 +11,8 @@ export interface Piece {
   text: string;
 }
 
-/** Tags the first part of each block. */
-function viewOptions(tags: boolean): RenderOptions {
+/** How a read is rendered. With `tags`, the first part of each block gets one. */
+export function viewOptions(tags: boolean): RenderOptions {
   const seen = new Set<string>();
   const tag: RenderOptions["tag"] = ({ owner, kind }) => {
     if (!tags || seen.has(owner)) return "";
@@ -28,9 +28,8 @@ export function* pieces(
   catalog: Catalog,
   ids: readonly string[],
   start = 0,
-  tags = true,
+  options = viewOptions(true),
 ): Generator<Piece> {
-  const options = viewOptions(tags);
   const at = (index: number): Block | undefined => doc.get(ids[index] ?? "");
   const depth = (block: Block | undefined): number => (block?.type === "list" ? Number(block.data.depth) || 0 : -1);
   let marker: Marker | undefined;
@@ -39,10 +38,11 @@ export function* pieces(
   while (index > 0 && /list|toggle/i.test(at(index - 1)?.type ?? "")) index--;
   while (index < ids.length) {
     const first = index++;
+    const block = at(first);
+    const nodes = block ? shownAs(block, doc, catalog) : [];
     // Blok 1 nests items only by `depth`, so put the deeper items that follow into the same piece.
-    while (depth(at(first)) >= 0 && depth(at(index)) > depth(at(first))) index++;
-    const blocks = ids.slice(first, index).flatMap((id) => doc.get(id) ?? []);
-    const nodes = blocks.flatMap((block) => shownAs(block, doc, catalog));
+    while (depth(block) >= 0 && depth(at(index)) > depth(block))
+      nodes.push(...shownAs(at(index++) as Block, doc, catalog));
     const run = renderRun(nodes, options, marker);
     marker = run.marker;
     const gap = first === 0 || run.continues ? "" : "\n";

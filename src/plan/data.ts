@@ -3,7 +3,7 @@ import type { BlockType } from "../document/block-type.js";
 import { textOf } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
 import { type Field, storedAt } from "../document/field.js";
-import { equal, getAt, type JsonObject, keysOf, mapAt, own, setAt } from "../document/json.js";
+import { equal, extended, getAt, type JsonObject, keysOf, mapAt, own, setAt } from "../document/json.js";
 import type { Block } from "../document/model.js";
 import { acceptRich, checkScripts } from "../document/rich/accept.js";
 import { keepForeignMarks } from "../document/rich/foreign-marks.js";
@@ -27,7 +27,7 @@ export interface DataOptions {
 export function newData(draft: Draft, type: BlockType, input: JsonObject, options: DataOptions): JsonObject {
   const given = withoutNulls(input);
   for (const key of keysOf(given)) if (key !== "isToggleable" && key !== "pageId") checkWritable(type, key, options);
-  const data = { ...type.defaults, ...given };
+  const data = extended(type.defaults, given);
   validate(type, type.data, data, options.path);
   checkOwnSchema(type, data, options.path);
   const accepted = withSegments(draft, type, data, keysOf(data), options);

@@ -248,10 +248,14 @@ export class Draft implements Reader {
   }
 
   #setMeta(block: Block, meta: JsonObject): void {
-    for (const key of new Set([...keysOf(meta), ...keysOf(block.meta)])) {
+    const entries: [string, Json][] = [];
+    for (const key of new Set([...keysOf(block.meta), ...keysOf(meta)])) {
       const value = own(meta, key);
-      if (!equal(own(block.meta, key), value)) this.edit(block.id, { op: "set", path: ["meta", key], value });
+      if (value !== undefined) entries.push([key, value]);
+      if (!equal(own(block.meta, key), value))
+        this.#record({ op: "edit", id: block.id, edit: { op: "set", path: ["meta", key], value } });
     }
+    this.#blocks.set(block.id, { ...block, meta: Object.fromEntries(entries) });
   }
 
   #checkDepth(block: Block): void {

@@ -38,14 +38,10 @@ export function requireType(draft: Draft, name: string, path: string): BlockType
 export function insertNodes(draft: Draft, nodes: BlockNode[], spot: Spot, options: InsertOptions = {}): string[] {
   // Count first: inserting blocks one by one until the limit is reached takes many seconds.
   checkBlockCount(draft.size + countOf(nodes));
+  const { path, trusted, demote } = options;
   let { after } = spot;
   return nodes.map((node, index) => {
-    after = insertNode(
-      draft,
-      node,
-      { ...spot, after },
-      { ...options, path: options.path && `${options.path}/${index}` },
-    );
+    after = insertNode(draft, node, { ...spot, after }, { path: path && `${path}/${index}`, trusted, demote });
     return after;
   });
 }
@@ -56,8 +52,8 @@ function countOf(nodes: BlockNode[]): number {
 
 /** Validates a block and its children, inserts them, and returns its id. */
 export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: InsertOptions = {}): string {
-  const { path = "", trusted } = options;
-  const node = options.demote ? demoted(draft, given, spot) : given;
+  const { path = "", trusted, demote } = options;
+  const node = demote ? demoted(draft, given, spot) : given;
   const type = requireType(draft, node.type, `${path}/type`);
   if (draft.catalog.hides(type))
     throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block cannot be inserted on this server.`, {
@@ -79,8 +75,9 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   if (type.name === "list" && spot.parent !== null && data.depth === undefined) setListDepth(draft, id);
 
   const children = inner?.length ? inner : (type.seed?.() ?? []);
-  if (children.length > 0 && !draft.rules.nests) throw noNesting(draft, `${path}/children`);
-  insertNodes(draft, children, { parent: id, after: null }, { ...options, path: `${path}/children` });
+  if (children.length === 0) return id;
+  if (!draft.rules.nests) throw noNesting(draft, `${path}/children`);
+  insertNodes(draft, children, { parent: id, after: null }, { path: `${path}/children`, trusted, demote });
   return id;
 }
 
@@ -113,8 +110,8 @@ function demoted(draft: Draft, node: BlockNode, spot: Spot): BlockNode {
 
 /** A callout has no text field, so turn an agent's `data.text` into a first child paragraph. */
 function withCalloutText(node: BlockNode): BlockNode {
-  const { text, ...data } = node.data ?? {};
-  if (node.type !== "callout" || text === undefined) return node;
+  if (node.type !== "callout" || node.data?.text === undefined) return node;
+  const { text, ...data } = node.data;
   return { ...node, data, children: [{ type: "paragraph", data: { text } }, ...(node.children ?? [])] };
 }
 
@@ -125,7 +122,7 @@ export function setListDepth(draft: Draft, id: string): void {
   const holders = ancestors(draft, id);
   const outside = holders.findIndex((holder) => holder.type !== "list");
   const depth = outside < 0 ? holders.length : outside;
-  const data: JsonObject = { ...block.data, depth: depth > 0 ? depth : undefined };
-  if ((block.data.depth ?? 0) !== depth) draft.update(id, { data });
+  if ((block.data.depth ?? 0) !== depth)
+    draft.edit(id, { op: "set", path: ["data", "depth"], value: depth > 0 ? depth : undefined });
   for (const child of draft.children(id)) setListDepth(draft, child);
 }

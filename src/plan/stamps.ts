@@ -1,4 +1,4 @@
-import type { JsonObject } from "../document/json.js";
+import { extended, type JsonObject } from "../document/json.js";
 import { ancestors, type Block, type Reader } from "../document/model.js";
 
 /** The agent that writes a batch, and the time it does. */
@@ -16,10 +16,9 @@ export function stamps(doc: Reader, block: Block, author: Author, created: boole
   const anonymous = [block, ...ancestors(doc, block.id)].some(
     ({ type, data }) => type === "database-row" && data.anonymous === true,
   );
-  const stamp = (prefix: string): JsonObject => ({
-    [`${prefix}At`]: author.now,
-    [`${prefix}By`]: anonymous ? undefined : (author.onBehalfOf ?? author.id),
-    [`${prefix}With`]: anonymous || author.onBehalfOf === undefined ? undefined : author.id,
-  });
-  return { ...block.meta, ...(created && stamp("created")), ...stamp("lastEdited") };
+  const person = anonymous ? undefined : (author.onBehalfOf ?? author.id);
+  const agent = anonymous || author.onBehalfOf === undefined ? undefined : author.id;
+  const edited = { lastEditedAt: author.now, lastEditedBy: person, lastEditedWith: agent };
+  const all = created ? { createdAt: author.now, createdBy: person, createdWith: agent, ...edited } : edited;
+  return extended(block.meta, all);
 }

@@ -6,7 +6,7 @@ import { shorten } from "../document/rich/text.js";
 import { headingLevel, sectionIds } from "../document/sections.js";
 import { propertiesOf } from "../markdown/source/properties.js";
 import { firstSpelling, sourcePieces } from "../markdown/source/view.js";
-import { type Piece, pieces } from "../markdown/view.js";
+import { type Piece, pieces, viewOptions } from "../markdown/view.js";
 import { commentsOf } from "./comments.js";
 import { optionLabels } from "./database-options.js";
 import { requireBlock } from "./lookup.js";
@@ -140,7 +140,9 @@ function piecesOf(
   start = 0,
   tags = true,
 ): Generator<Piece> {
-  return catalog.rules.isMarkdown ? sourcePieces(doc, ids, start, tags) : pieces(doc, catalog, ids, start, tags);
+  return catalog.rules.isMarkdown
+    ? sourcePieces(doc, ids, start, tags)
+    : pieces(doc, catalog, ids, start, viewOptions(tags));
 }
 
 function markdown({ doc, catalog }: Subject, args: ReadArgs, { frame, ...reading }: Reading): MarkdownView {

@@ -100,7 +100,7 @@ export function acceptMarks(input: Marks, to: Destination, held = heldValues(to.
   const marks: Marks = {};
   for (const [key, value] of Object.entries(input)) {
     if (value === false || value === null || value === undefined) marks[key] = null;
-    else if (held.has(canonical([key, value]))) marks[key] = value;
+    else if (held.size > 0 && held.has(canonical([key, value]))) marks[key] = value;
     else Object.assign(marks, acceptMark(key, value, input, { ...to, path: `${to.path}/${key}` }));
   }
   if (marks.sup) marks.sub = null;

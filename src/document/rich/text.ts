@@ -55,7 +55,7 @@ export function tidy(segments: Rich): Rich {
     const marks = tidyMarks(given);
     const last = rich.at(-1);
     if (last?.text !== undefined && content.text !== undefined && equal(last.marks, marks)) last.text += content.text;
-    else rich.push(marks ? { ...content, marks } : content);
+    else rich.push(marks ? Object.assign(content, { marks }) : content);
   }
   return rich;
 }

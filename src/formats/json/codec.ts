@@ -1,6 +1,16 @@
 import type { Catalog } from "../../document/catalog.js";
 import { decodeData } from "../../document/catalog.js";
-import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, mapAt } from "../../document/json.js";
+import {
+  canonical,
+  equal,
+  extended,
+  getAt,
+  isObject,
+  type Json,
+  type JsonObject,
+  keysOf,
+  mapAt,
+} from "../../document/json.js";
 import type { Block } from "../../document/model.js";
 import { toHtml } from "../../document/rich/html-write.js";
 import { isRich, type Rich } from "../../document/rich/text.js";
@@ -31,15 +41,14 @@ export function encodeBlock(block: Block, children: readonly string[], catalog: 
   const old: JsonObject = block.source === undefined ? { id: block.id } : JSON.parse(block.source);
   const blank = (value: Json | undefined): Json | undefined => (value === null || equal(value, []) ? value : undefined);
   const noTunes = isObject(old.tunes) && keysOf(old.tunes).length > 0 ? undefined : old.tunes;
-  return {
-    ...block.meta,
+  return extended(block.meta, {
     id: (statedId(old) ?? block.id) === block.id ? old.id : block.id,
     type: block.type,
     data: encodeData(block, old, catalog),
     tunes: keysOf(block.tunes).length > 0 ? block.tunes : noTunes,
     parent: block.parent ?? blank(old.parent),
     content: children.length > 0 ? [...children] : (block.meta.content ?? blank(old.content)),
-  };
+  });
 }
 
 function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | undefined {
@@ -47,6 +56,7 @@ function encodeData(block: Block, old: JsonObject, catalog: Catalog): Json | und
   if (before.type === block.type && equal(before.data, block.data)) return old.data;
 
   const rules = catalog.rulesOf(block);
+  if (rules.text === "segments" && block.source === undefined) return block.data;
   const paths = catalog.richPaths(block).filter((path) => isRich(getAt(block.data, path)));
   const texts = new Set(paths.map((path) => canonical(getAt(block.data, path))));
   // Look up stored HTML by content rather than path, so that an item keeps it when others are inserted before it.

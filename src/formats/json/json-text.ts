@@ -14,6 +14,9 @@ export interface Style {
 /** `value` as JSON: over several lines starting from `indent`, or on one when there is none. */
 export function writeJson(value: Json | undefined, style: Style, indent: string | undefined): string {
   if (indent === undefined && !style.spaced) return JSON.stringify(value);
+  // `JSON.stringify` takes a unit of 1 to 10 characters.
+  if (indent !== undefined && style.unit.length > 0 && style.unit.length <= 10)
+    return JSON.stringify(value, null, style.unit).replaceAll("\n", style.eol + indent);
   const lines = JSON.stringify(value, null, "\t");
   if (indent === undefined) return lines.replace(/,\n\t*/g, ", ").replace(/\n\t*/g, "");
   return lines.replace(/\n(\t*)/g, (_, tabs: string) => style.eol + indent + style.unit.repeat(tabs.length));

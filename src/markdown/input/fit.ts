@@ -1,7 +1,7 @@
 import { shownBy } from "../../dialects/convert/html-embeds.js";
 import { withoutNode } from "../../dialects/prosemirror/common-text.js";
 import { CoscribeError } from "../../document/errors.js";
-import { canonical } from "../../document/json.js";
+import { canonical, type Json } from "../../document/json.js";
 import type { BlockNode } from "../../document/model.js";
 import { acceptMarks, acceptRich, type Destination, heldValues } from "../../document/rich/accept.js";
 import { richInput } from "../../document/rich/schema.js";
@@ -9,17 +9,19 @@ import { isRich, type Rich, type Segment, tidy } from "../../document/rich/text.
 
 /** `fitRich` for the text of each node. */
 export function fitNodes(nodes: BlockNode[], to: Destination): BlockNode[] {
-  return nodes.map(({ data, children, ...node }) => ({
-    ...node,
-    data: isRich(data?.text) ? { ...data, text: fitRich(data.text, to) } : data,
-    ...(children && { children: fitNodes(children, to) }),
-  }));
+  return nodes.map(({ data, children, ...node }) =>
+    Object.assign(
+      node,
+      { data: isRich(data?.text) ? { ...data, text: fitRich(data.text, to) } : data },
+      children && { children: fitNodes(children, to) },
+    ),
+  );
 }
 
 /** Drops the marks that validation would refuse, and turns the embeds that it would refuse into text, with a warning. */
 export function fitRich(rich: Rich, to: Destination): Rich {
   const held = heldValues(to.existing);
-  return tidy(rich.map((segment) => fitSegment(segment, to, held)));
+  return tidy(rich.map((segment) => (segment.marks || segment.embed ? fitSegment(segment, to, held) : segment)));
 }
 
 function fitSegment({ text, embed, marks: given = {} }: Segment, to: Destination, held: Set<string>): Segment {
@@ -32,12 +34,13 @@ function fitSegment({ text, embed, marks: given = {} }: Segment, to: Destination
       return undefined;
     }
   };
-  const kept = Object.entries(given).flatMap(([key, value]) => {
+  const kept: [string, Json | undefined][] = [];
+  for (const [key, value] of Object.entries(given)) {
     const accepted = attempt(() => acceptMarks({ [key]: value }, to, held), "The text was kept without that mark.");
     if (/^(color|background)$/.test(key) && accepted?.[key] && accepted[key] !== value)
       to.warn("MARKDOWN_DEGRADED", `The colour ${value} became ${accepted[key]}, the nearest that the editor has.`);
-    return Object.entries(accepted ?? {}).filter(([, set]) => set !== null);
-  });
+    kept.push(...Object.entries(accepted ?? {}).filter(([, set]) => set !== null));
+  }
   const marks = Object.fromEntries(kept) as Segment["marks"];
   if (!embed) return { text, marks };
   if (held.has(canonical(embed))) return { embed, marks };

@@ -1,13 +1,14 @@
-import { DomUtils, parseDocument } from "htmlparser2";
+import { DomHandler, DomUtils } from "htmlparser2";
 import { pictureHtml } from "../../dialects/convert/html-embeds.js";
 import { tableNode } from "../../dialects/convert/table.js";
 import type { JsonObject } from "../../document/json.js";
 import { type BlockNode, newId } from "../../document/model.js";
+import { parserFor } from "../../document/rich/html-parser.js";
 import { TAG_FLAGS } from "../../document/rich/marks.js";
 import { isSafeMediaUrl, isSafeUrl } from "../../document/rich/safety.js";
 import { isRich, type Marks, plainText, type Rich, slice, tidy, toRich } from "../../document/rich/text.js";
 
-type HtmlNode = ReturnType<typeof parseDocument>["children"][number];
+type HtmlNode = DomHandler["dom"][number];
 type Tag = Extract<HtmlNode, { attribs: object }>;
 /** `level` is how deep a word processor says that an item is, where its tags do not nest. */
 type Read = BlockNode & { level?: number };
@@ -25,15 +26,41 @@ const NOT_READ = /^(svg|iframe|object|embed|video|audio|canvas|math|select|texta
 const BLOCKS =
   /^(p|div|h[1-6]|li|ul|ol|dd|dt|blockquote|pre|table|hr|section|article|aside|header|footer|figure|figcaption|details|summary|tr)$/;
 const MAX_SPAN = 100;
+/** Elements are read by recursion, and each tag that is never closed adds a level. */
+const MAX_DEPTH = 200;
 
 const isTag = (node: HtmlNode): node is Tag => "attribs" in node;
 const isText = (node: HtmlNode): node is Extract<HtmlNode, { nodeType: 3 }> => node.nodeType === 3;
 const tagsIn = (tag: Tag, names: RegExp): Tag[] => tag.children.filter(isTag).filter(({ name }) => names.test(name));
 
+/** Builds a tree of limited depth. As in a browser, an element past the limit follows the deepest one, and is not put in it. */
+class ShallowTree extends DomHandler {
+  isCut = false;
+  /** How many elements were ended early, and so have an end tag to come that must end no other. */
+  #ended = 0;
+
+  override onopentag(name: string, attribs: Record<string, string>): void {
+    if (this.tagStack.length > MAX_DEPTH) {
+      super.onclosetag();
+      this.#ended++;
+      this.isCut = true;
+    }
+    super.onopentag(name, attribs);
+  }
+
+  override onclosetag(): void {
+    if (this.#ended > 0 && this.tagStack.length <= MAX_DEPTH) this.#ended--;
+    else super.onclosetag();
+  }
+}
+
 /** HTML from a clipboard as Blok blocks. Structure, plain marks and harmless addresses come through; `lose` hears of the rest. */
 export function blocksOfHtml(html: string, lose: (message: string) => void): BlockNode[] {
   const colours = new Set<string>();
-  const nodes = read(parseDocument(html).children, { shape: { type: "paragraph" }, marks: {}, lose, colours });
+  const tree = new ShallowTree();
+  parserFor(html, tree).end(html);
+  if (tree.isCut) lose("Formatting that is nested too deeply was left out.");
+  const nodes = read(tree.dom, { shape: { type: "paragraph" }, marks: {}, lose, colours });
   // Browsers and word processors give all text a colour, so only a second one means something.
   if (colours.size > 1) lose("Colours were left out.");
   return nested(nodes);
@@ -81,8 +108,9 @@ function read(nodes: HtmlNode[], context: Context): Read[] {
     const plain = plainText(line);
     const text = tidy(slice(line, plain.length - plain.trimStart().length, plain.trimEnd().length));
     const { type, data } = checked === undefined ? shape : { type: "list", data: { style: "checklist", checked } };
-    if (pictures.length > 0 && !/[^\s\ufffc]/.test(plain)) blocks.push(...pictures);
-    else if (text.length > 0) blocks.push({ type, data: { ...data, text } });
+    if (pictures.length > 0 && !/[^\s\ufffc]/.test(plain)) {
+      for (const picture of pictures) blocks.push(picture);
+    } else if (text.length > 0) blocks.push({ type, data: { ...data, text } });
     [line, pictures, checked] = [[], [], text.length > 0 ? undefined : checked];
   };
   const visit = (node: HtmlNode, marks: Marks): void => {
@@ -110,18 +138,12 @@ function read(nodes: HtmlNode[], context: Context): Read[] {
       }
     } else if (BLOCKS.test(name)) {
       flush();
-      const isTask = checked !== undefined;
-      blocks.push(
-        ...readBlock(
-          node,
-          {
-            ...context,
-            marks: /^h\d$/.test(name) ? marks : inner,
-            ...(isTask && { shape: { type: "list", data: { style: "checklist", checked } } }),
-          },
-          blocks,
-        ),
-      );
+      const inside = {
+        ...context,
+        marks: /^h\d$/.test(name) ? marks : inner,
+        shape: checked === undefined ? shape : { type: "list", data: { style: "checklist", checked } },
+      };
+      for (const block of readBlock(node, inside, blocks)) blocks.push(block);
       checked = undefined;
     } else for (const child of node.children) visit(child, inner);
   };

@@ -37,8 +37,10 @@ export function restoreKinds(siblings: Parsed[], to: Target, isNew: (node: Parse
   const isFootnote = (node: Parsed | undefined): boolean => /^Footnote \d+: /.test(textIn(node)[0]?.text ?? "");
   const isLoose = (node: Parsed | undefined): boolean => isUntagged(node) && !isFootnote(node);
   // Any paragraph may follow a quote. Take it for the caption only if the Markdown has no untagged paragraph elsewhere.
-  const firstLoose = siblings.flatMap((node, at) => (isLoose(node) && !isLoose(siblings[at - 1]) ? [at] : []));
-  const isRead = firstLoose.every((at) => siblings[at - 1]?.kind || siblings[at - 1]?.type === "quote");
+  const isRead = siblings.every((node, at) => {
+    const previous = siblings[at - 1];
+    return !isLoose(node) || isLoose(previous) || previous?.kind || previous?.type === "quote";
+  });
   if (to.catalog.rules.lists === "items") separateLists(siblings, isNew);
   if (to.catalog.rules.inline.nodes) restartNumbers(siblings, isNew);
   const restored: Parsed[] = [];

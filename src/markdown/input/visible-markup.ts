@@ -34,9 +34,10 @@ export function findVisibleMarkup({ tokens, env }: StateCore): void {
   const { onVisibleMarkup } = env as MarkupOption;
   if (!onVisibleMarkup) return;
   for (const { children, content } of tokens) {
-    const text = (children ?? []).map(unescapedText).join("");
-    const shown = content.includes("\\\\") ? (children ?? []).map(shownText).join("") : "";
-    const [doubled] = DOUBLED.exec(shown) ?? [];
+    if (!children) continue;
+    const text = children.map(unescapedText).join("");
+    const shown = content.includes("\\\\") ? children.map(shownText).join("") : "";
+    const doubled = DOUBLED.exec(shown)?.[0];
     if (doubled) onVisibleMarkup("LaTeX with doubled backslashes", excerpt(doubled, 0, 40));
     if (!/[<\\$*~=[#|:{]/.test(text)) continue;
     for (const [kind, pattern] of KINDS) {
