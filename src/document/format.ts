@@ -28,7 +28,7 @@ export interface Pins {
   ids?: Record<string, string>;
   /** The names, attrs and nestings that a Tiptap or BlockNote file has ever had, which its editor must therefore allow. */
   used?: string[][];
-  /** The content names and ids of the last blocks that outside changes took from such a file. A checkout may return them. */
+  /** The content names and ids of the last blocks that have left such a file. A checkout may return them. */
   gone?: [name: string, id: string][];
   /** The file is MDX, which only its name tells. */
   mdx?: true;

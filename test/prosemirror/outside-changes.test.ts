@@ -69,6 +69,21 @@ describe.each(["tiptap", "blocknote"] as const)("a %s table whose cells state no
     expect((await one.rewrite("Ann|early", "Cy|late", "Bob|")).ids).toEqual([ids[0], ids[2], ids[1]]);
   });
 
+  test("gives a row that an agent deleted its ids again when it comes back with another value", async () => {
+    const one = guests("Name|Comes|Eats", "Ann|no|soup", "Bob|no|");
+    const { id, ids } = await one.read();
+    await one.run(command("block.update", { id: ids[2][1], data: { text: "yes" } }));
+    await one.run(command("table.deleteRows", { id, at: 2 }));
+    expect((await one.rewrite("Name|Comes|Eats", "Ann|no|soup", "Bob|no|")).ids).toEqual(ids);
+  });
+
+  test("does not give a new row the id of a deleted one's equal cell", async () => {
+    const one = guests("Ann|no", "Bob|no");
+    const { ids } = await one.read();
+    await one.rewrite("Ann|no");
+    expect((await one.rewrite("Ann|no", "Cy|no")).ids[1].filter((id) => ids[1].includes(id))).toEqual([]);
+  });
+
   test("is not given a column again by a redo when another program has put it back", async () => {
     const one = guests("Ann|yes", "Bob|no");
     await one.run(command("table.insertColumns", { id: (await one.read()).id, at: 1, cells: [["soup"], [""]] }));
@@ -103,8 +118,9 @@ describe.each(["tiptap", "blocknote"] as const)("a %s table whose cells state no
 });
 
 test("a block of emoji alone keeps its id when another program moves it", async () => {
-  const one = editing(doc("Sow", "Dig", "🌱", "Water", "Weed"));
+  const one = editing(doc("Sow", "Dig", "Wait", "Water", "Weed"));
   const ids = (await one.content()).blocks.map(({ id }) => id);
+  await one.run(command("block.update", { id: ids[2], data: { text: "🌱" } }));
   one.place.write("doc", doc("🌱", "Sow", "Dig", "Water", "Weed"));
   expect((await one.content()).blocks.map(({ id }) => id)).toEqual([2, 0, 1, 3, 4].map((at) => ids[at]));
 });

@@ -184,7 +184,8 @@ export class History implements Stage {
   /** What may come of making a change in the present document. */
   verdict(way: Question["way"], from: Doc, to: Doc, now = this.doc): Verdict {
     if (!this.dialect.blocksHaveIds && hasTableBack(from, now)) throw new DeadEnd();
-    const verdict = verdictOn({ way, from, to, now, hasIds: this.dialect.hasIds, repeats: this.supply.repeats });
+    const { hasIds, cellsAreBlocks } = this.dialect;
+    const verdict = verdictOn({ way, from, to, now, hasIds, cellsAreBlocks, repeats: this.supply.repeats });
     if (!this.dialect.keepsEmptyParagraphs) verdict.results = verdict.results.map(withoutEmptyParagraphs);
     this.evidence.push(...describe([verdict]));
     return verdict;

@@ -35,6 +35,8 @@ class CellSuccessors {
   readonly #catalog: Catalog;
   readonly #own: Map<string, BlockChange>;
   readonly #earlier: Evidence["earlier"];
+  /** The tables that have come since the change, and are not yet known to be old ones. */
+  #newTables: Set<Block> | undefined;
 
   constructor(doc: Reader, catalog: Catalog, { blocks }: Changes, earlier: Evidence["earlier"]) {
     [this.#doc, this.#catalog, this.#earlier] = [doc, catalog, earlier];
@@ -78,7 +80,7 @@ class CellSuccessors {
     const was = blocksInCells(old)
       .flat(2)
       .flatMap((id) => this.#wordsThen(id));
-    const [taken, place] = [new Set(this.found.values()), this.#own.get(old.id)?.after?.place];
+    const place = this.#own.get(old.id)?.after?.place;
     const isIt = (table: Block): boolean => {
       const is = this.#wordsNow(blocksInCells(table).flat(2));
       if (this.#isAdded(old.id)) {
@@ -90,10 +92,15 @@ class CellSuccessors {
       const kept = new Set(is);
       return 4 * was.filter((word) => kept.has(word)).length >= 3 * was.length && 2 * was.length > is.length;
     };
-    const come = [...((was.length > 0 && this.#earlier()) || [])].flatMap(([id, then]) =>
-      then === null && !taken.has(id) ? (this.#doc.get(id) ?? []) : [],
+    if (was.length === 0) return undefined;
+    this.#newTables ??= new Set(
+      [...(this.#earlier() ?? [])]
+        .flatMap(([id, then]) => (then === null ? (this.#doc.get(id) ?? []) : []))
+        .filter(({ type }) => type === "table"),
     );
-    return come.find((block) => block.type === "table" && isIt(block));
+    const found = [...this.#newTables].find(isIt);
+    if (found) this.#newTables.delete(found);
+    return found;
   }
 
   /** `known` are the ids that the change has for the table's blocks. It gains those that are found. */

@@ -15,7 +15,7 @@ import { Usage } from "../../prosemirror/usage.js";
 import { count, pinsAfter } from "../derived-ids.js";
 import { BlockNoteCodec } from "./blocknote-codec.js";
 import { type Codec, nodeCodec, type Value } from "./codec.js";
-import { idsOf, naturalIds } from "./ids.js";
+import { type Earlier, goneAfter, idsOf, naturalIds } from "./ids.js";
 import { JsonTree, type Rewriting } from "./json-tree.js";
 import { contentName, type Named } from "./outline.js";
 
@@ -59,13 +59,7 @@ export class NodeFile implements DocumentFile, NodeReader {
 
     const found = this.#find();
     const natural = naturalIds(found);
-    const { ids, gone } = idsOf(
-      found,
-      this.#mapping,
-      natural,
-      pins,
-      last ? { blocks: last.#inOrder(last), mapping: last.#mapping, gone: last.pins.gone } : undefined,
-    );
+    const { ids, gone } = idsOf(found, this.#mapping, natural, pins, last ? last.#asEarlier() : undefined);
     const children = new Map<string | null, string[]>();
     for (const [at, { site, stated, name, holder }] of found.entries()) {
       const [id, parent] = [ids[at] as string, ids[holder] ?? null];
@@ -164,7 +158,10 @@ export class NodeFile implements DocumentFile, NodeReader {
       entries.set(id, { id, parent, site, stated: mapping.statedId(site), name: isRebuilt ? undefined : old?.name });
     }
     const naming = this.#namingAfter(entries, next, changes);
-    const pins = { ...this.pins, ids: naming.ids, used: usage.facts() };
+    // A checkout may bring a row back. The merge knows other blocks by their words, but in a room it cannot know a cell so.
+    const cells = changes.blocks.flatMap(({ id, after }) => (!after && this.siteOf(id)?.cell ? [id] : []));
+    const gone = cells.length > 0 ? goneAfter(this.#asEarlier(), new Set(cells)) : undefined;
+    const pins = { ...this.pins, ids: naming.ids, used: usage.facts(), ...(gone && { gone }) };
     const parents = changes.blocks.flatMap(({ before, after, moved }) =>
       moved || !before || !after ? [before, after].flatMap((state) => (state ? [state.block.parent] : [])) : [],
     );
@@ -208,6 +205,10 @@ export class NodeFile implements DocumentFile, NodeReader {
     };
     visit(this.#mapping.top(this.#nodes), -1, 1);
     return found;
+  }
+
+  #asEarlier(): Earlier {
+    return { blocks: this.#inOrder(this), mapping: this.#mapping, gone: this.pins.gone };
   }
 
   /** The entries of `doc`'s blocks in reading order, with `changed` in place of this file's own. */

@@ -24,7 +24,7 @@ const MAX_GONE = 200;
 type Gone = NonNullable<Pins["gone"]>;
 
 /** The last known version of a file. Its blocks are in reading order. */
-interface Earlier {
+export interface Earlier {
   blocks: (Named & { id: string; parent: string | null })[];
   mapping: Mapping;
   gone?: Gone;
@@ -42,13 +42,7 @@ export function idsOf(
     pins.ids && Object.hasOwn(pins.ids, id) ? pins.ids[id] : undefined;
   if (pins.ids || !earlier) return { ids: withFreeIds(natural.map(pinned), natural), gone: pins.gone };
 
-  const indexes = new Map<string | null | undefined, number>(earlier.blocks.map(({ id }, at) => [id, at]));
-  const indexOf = (id: string | null | undefined): number => indexes.get(id) ?? -1;
-  const old = new Outline(
-    earlier.blocks,
-    earlier.blocks.map(({ parent }) => indexOf(parent)),
-    earlier.mapping,
-  );
+  const { outline: old, indexes } = outlineOf(earlier);
   const now = new Outline(
     blocks,
     blocks.map(({ holder }) => holder),
@@ -65,16 +59,37 @@ export function idsOf(
     if (kept[at]) continue;
     const inCell = now.cellNames(at);
     // The id that its own text gives may have been that of a cell in another row or column.
-    if (inCell) fresh[at] = nameOf(inCell.join(" "));
-    const names = inCell ?? [contentName(block)];
+    if (inCell) fresh[at] = nameOf(inCell.all);
+    const names = inCell?.telling ?? [contentName(block)];
     const index = gone.findLastIndex(([known, id]) => !taken.has(id) && names.some((name) => known.includes(name)));
     if (index < 0) continue;
     kept[at] = gone.splice(index, 1)[0]?.[1];
     taken.add(kept[at]);
   }
-  const left = earlier.blocks.filter(({ id, stated }) => !taken.has(id) && id !== stated).slice(-MAX_GONE);
-  for (const block of left) gone.push([old.cellNames(indexOf(block.id))?.join(" ") ?? contentName(block), block.id]);
-  return { ids: withFreeIds(kept, fresh), gone: gone.length > 0 ? gone.slice(-MAX_GONE) : undefined };
+  const left = goneOf(earlier, old, (id) => !taken.has(id));
+  return { ids: withFreeIds(kept, fresh), gone: latest([...gone, ...left]) };
+}
+
+/** The blocks that have gone once a save has taken `removed` from `file`. */
+export function goneAfter(file: Earlier, removed: ReadonlySet<string>): Gone | undefined {
+  return latest([...(file.gone ?? []), ...goneOf(file, outlineOf(file).outline, (id) => removed.has(id))]);
+}
+
+function outlineOf({ blocks, mapping }: Earlier): { outline: Outline; indexes: Map<string | null, number> } {
+  const indexes = new Map<string | null, number>(blocks.map(({ id }, at) => [id, at]));
+  const holders = blocks.map(({ parent }) => indexes.get(parent) ?? -1);
+  return { outline: new Outline(blocks, holders, mapping), indexes };
+}
+
+function goneOf({ blocks }: Earlier, outline: Outline, hasGone: (id: string) => boolean): Gone {
+  return [...blocks.entries()]
+    .filter(([, { id, stated }]) => hasGone(id) && id !== stated)
+    .slice(-MAX_GONE)
+    .map(([at, block]) => [outline.cellNames(at)?.all ?? contentName(block), block.id]);
+}
+
+function latest(gone: Gone): Gone | undefined {
+  return gone.length > 0 ? gone.slice(-MAX_GONE) : undefined;
 }
 
 function withFreeIds(kept: (string | undefined)[], natural: string[]): string[] {

@@ -34,13 +34,24 @@ export function contentName(named: Named): string {
   return named.name;
 }
 
+/**
+ * Cells are often equal or empty, so a block in one is not named after its own text, but after its row's texts, its
+ * column's, and the first cell of each.
+ */
+interface CellNames {
+  all: string;
+  /** Those that show it to be a block that has come back. A column that was there all along says nothing of a new row. */
+  telling: string[];
+}
+
 /** The blocks of one version of a file, by which another version knows them again. Each is given by its index. */
 export class Outline {
   readonly #blocks: readonly Named[];
   readonly #holders: readonly number[];
   readonly #mapping: Mapping;
   readonly #children = new Map<number, number[]>();
-  readonly #cellNames = new Map<number, Map<number, string[]>>();
+  readonly #cellNames = new Map<number, Map<number, CellNames>>();
+  #origins: Int32Array | undefined;
 
   /** `blocks` are in reading order. `holders` has the index of the block that holds each, or -1. */
   constructor(blocks: readonly Named[], holders: readonly number[], mapping: Mapping) {
@@ -51,6 +62,7 @@ export class Outline {
 
   /** Completes `origins`, which has for each block the index of the one that it was in `old`, or -1. */
   pairWith(old: Outline, origins: Int32Array): void {
+    this.#origins = origins;
     const taken = new Set(origins);
     const pair = (olds: number[], nows: number[]): void => {
       const [left, right] = [olds.filter((at) => !taken.has(at)), nows.filter((at) => origins[at] === -1)];
@@ -69,11 +81,8 @@ export class Outline {
     pair(old.#scope(old.#childrenOf(-1)), this.#scope(this.#childrenOf(-1)));
   }
 
-  /**
-   * For a block in a table, one name that its row's texts give it and one that its column's do. Cells are often equal or
-   * empty, so its own text would not tell it from others.
-   */
-  cellNames(at: number): string[] | undefined {
+  /** Undefined for a block that is in no table. Ask after `pairWith`, which decides what is `telling`. */
+  cellNames(at: number): CellNames | undefined {
     let table = this.#holders[at] ?? -1;
     while (table >= 0 && !this.#isTable(table)) table = this.#holders[table] as number;
     if (table < 0) return undefined;
@@ -81,27 +90,41 @@ export class Outline {
     return this.#cellNames.get(table)?.get(at);
   }
 
-  #namesIn(table: number): Map<number, string[]> {
+  #namesIn(table: number): Map<number, CellNames> {
     const grid = this.#grid(table);
-    const texts = grid.map((row) => row.map((cell) => this.#prose(cell)));
-    const rows = texts.map((row) => nameOf(canonical(row)));
-    const columns: string[] = [];
-    const names = new Map<number, string[]>();
-    for (const [y, row] of grid.entries()) {
-      for (const [x, cell] of row.entries()) {
-        columns[x] ??= nameOf(canonical(texts.map((line) => line[x] ?? "")));
-        for (const [rank, at] of this.#scope(cell).entries())
-          names.set(at, [nameOf(`row ${rows[y]} ${x} ${rank}`), nameOf(`column ${columns[x]} ${y} ${rank}`)]);
+    const lineOf = (cells: number[][]): { name: string; first: string; isNew: boolean } => {
+      const texts = cells.map((cell) => this.#prose(cell));
+      const isNew = cells.flat().every((at) => this.#origins?.[at] === -1);
+      return { name: nameOf(canonical(texts)), first: texts[0] ?? "", isNew };
+    };
+    const columns: ReturnType<typeof lineOf>[] = [];
+    const names = new Map<number, CellNames>();
+    for (const [y, cells] of grid.entries()) {
+      const row = lineOf(cells);
+      for (const [x, cell] of cells.entries()) {
+        const column = columns[x] ?? lineOf(grid.map((line) => line[x] ?? []));
+        columns[x] = column;
+        for (const [rank, at] of this.#scope(cell).entries()) {
+          const [byRow, byColumn] = [
+            nameOf(`row ${row.name} ${x} ${rank}`),
+            nameOf(`column ${column.name} ${y} ${rank}`),
+          ];
+          const byFirst = row.first && column.first ? [nameOf(canonical([row.first, column.first, rank]))] : [];
+          const telling = [...(row.isNew ? [byRow] : []), ...(column.isNew ? [byColumn] : []), ...byFirst];
+          names.set(at, { all: [byRow, byColumn, ...byFirst].join(" "), telling });
+        }
       }
     }
     return names;
   }
 
-  /** The blocks of each cell of `origin` and of the cell of `table` that is in the same row and column. */
+  /**
+   * The blocks of each cell of `origin`, with those of the cell of `table` in the same row and column. An unchanged table
+   * counts as one cell.
+   */
   #pairedCells(table: number, old: Outline, origin: number): [number[], number[]][] {
+    if (old.#tableText(origin) === this.#tableText(table)) return [[old.#childrenOf(origin), this.#childrenOf(table)]];
     const [was, is] = [old.#grid(origin), this.#grid(table)];
-    if (old.#tableText(origin) === this.#tableText(table))
-      return was.flatMap((row, y) => row.map((cell, x): [number[], number[]] => [cell, is[y]?.[x] ?? []]));
     const [rows, columns] = pairLinesByWords(old.#words(was), this.#words(is));
     return was.flatMap((row, y) =>
       row.map((cell, x): [number[], number[]] => [cell, is[rows[y] as number]?.[columns[x] as number] ?? []]),

@@ -18,6 +18,8 @@ export interface Dialect {
   itemsAreBlocks: boolean;
   /** Whether the file gives items, rows and columns ids. */
   hasIds: boolean;
+  /** Whether a cell holds a block, whose id may outlast its words though its row and column have none. */
+  cellsAreBlocks?: boolean;
   /** Whether the file gives blocks ids. If not, the engine says which block is which after an outside change. */
   blocksHaveIds: boolean;
   keepsEmptyParagraphs: boolean;

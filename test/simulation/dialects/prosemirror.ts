@@ -62,6 +62,7 @@ const shared = {
   extension: "json",
   itemsAreBlocks: true,
   hasIds: false,
+  cellsAreBlocks: true,
   keepsEmptyParagraphs: true,
   ticks: true,
   nests: true,

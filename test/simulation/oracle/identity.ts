@@ -25,9 +25,10 @@ export const withTrueIds = (doc: Doc): Doc => renamed(doc, (id) => id.replaceAll
 
 /**
  * The model knows which item, row or column is which, but a file without ids shows only their words. This gives
- * another id to those that keep none, and notes the ones that the words do not tell apart.
+ * another id to those that keep none, and notes the ones that the words do not tell apart. With `keepsLines`, such a
+ * row or column stays the same one.
  */
-export function weighIdentities(inquiry: Inquiry): void {
+export function weighIdentities(inquiry: Inquiry, keepsLines: boolean): void {
   const { from, to, now } = inquiry;
   const others = new Set<string>();
   for (const block of childrenOf(from, ROOT)) {
@@ -49,7 +50,7 @@ export function weighIdentities(inquiry: Inquiry): void {
     )
       throw new Unclear("the words do not show which item, row or column is which");
     for (const id of blurred) inquiry.blurred.add(id);
-    for (const id of theirs.others) others.add(id);
+    for (const id of theirs.others) if (!keepsLines || kindOf(id) === "item") others.add(id);
 
     const touches = (id: string) =>
       !partsOf(to, block).includes(id) || textsOf(from, block, id).some((text) => !sameText(from, to, text));
@@ -58,6 +59,12 @@ export function weighIdentities(inquiry: Inquiry): void {
   const name = (id: string) => (others.has(id) ? id + ANOTHER : id);
   inquiry.now = renamed(now, (id) => linesOf(id).map(name).join(":"));
 }
+
+/** Whether a row or column that keeps none of its words may count as another. */
+export const hasRewrittenLine = ({ from, now }: Question): boolean =>
+  childrenOf(from, ROOT).some(
+    (id) => kindOf(id) === "table" && now.children[id] && compare(from, now, id).others.length > 0,
+  );
 
 /** In a file without ids, a block that an outside change left as it was keeps its id, unless another says the same. */
 export function checkIdsKept(before: Doc, after: Doc): void {

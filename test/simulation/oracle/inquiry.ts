@@ -9,6 +9,8 @@ export interface Question {
   way: "undo" | "accept";
   /** Whether the file gives items, rows and columns ids. */
   hasIds: boolean;
+  /** Whether a cell holds a block, whose id may outlast its words though its row and column have none. */
+  cellsAreBlocks?: boolean;
   /** Whether two words may be spelt alike. */
   repeats: boolean;
 }

@@ -1,5 +1,5 @@
 import { copy, type Doc, nodesOf, pruned, renamed, show, wordsIn } from "../model.js";
-import { emptyHeirs, weighIdentities, withTrueIds } from "./identity.js";
+import { emptyHeirs, hasRewrittenLine, weighIdentities, withTrueIds } from "./identity.js";
 import { Inquiry, type Question, type Skip, Unclear } from "./inquiry.js";
 import { mergeStructure } from "./structure.js";
 import { partsBetween, WordMerge } from "./words.js";
@@ -19,12 +19,24 @@ export interface Verdict {
   mayName: boolean;
 }
 
-/** Where an empty block has gone and one just like it has come, it is right to take them for one block, or for two. */
+/** The blocks of a rewritten row or column may have kept their ids, so it is right to take it for the same or another. */
 export function verdictOn(question: Question): Verdict {
-  const [asTwo, heirs] = [verdictByIds(question), emptyHeirs(question)];
+  const asOther = verdictWithHeirs(question, false);
+  if (!question.cellsAreBlocks || !hasRewrittenLine(question)) return asOther;
+  return eitherOf(verdictWithHeirs(question, true), asOther);
+}
+
+/** Where an empty block has gone and one just like it has come, it is right to take them for one block, or for two. */
+function verdictWithHeirs(question: Question, keepsLines: boolean): Verdict {
+  const [asTwo, heirs] = [verdictByIds(question, keepsLines), emptyHeirs(question)];
   if (heirs.size === 0) return asTwo;
   const [from, to] = [question.from, question.to].map((doc) => renamed(doc, (id) => heirs.get(id) ?? id));
-  const asOne = verdictByIds({ ...question, from, to });
+  const either = eitherOf(verdictByIds({ ...question, from, to }, keepsLines), asTwo);
+  return { ...either, skips: either.skips.filter(({ id }) => !heirs.has(id)) };
+}
+
+/** What is right if something may be read as one thing or as two. */
+function eitherOf(asOne: Verdict, asTwo: Verdict): Verdict {
   const both = [asOne, asTwo];
   const required = both.every((one) => one.required.length > 0) ? asTwo.required : [];
   return {
@@ -32,12 +44,12 @@ export function verdictOn(question: Question): Verdict {
     allowed: both.flatMap((one) => [...one.allowed, ...one.required]),
     required,
     results: both.flatMap(({ results }) => results),
-    skips: asTwo.skips.filter(({ id }) => !heirs.has(id) && asOne.skips.some((skip) => skip.id === id)),
+    skips: asTwo.skips.filter(({ id }) => asOne.skips.some((skip) => skip.id === id)),
     mayName: both.some(({ mayName, skips }) => mayName || skips.length > 0),
   };
 }
 
-function verdictByIds(question: Question): Verdict {
+function verdictByIds(question: Question, keepsLines: boolean): Verdict {
   const { from, to, now } = question;
   const plain = { question, allowed: [], required: [], skips: [] };
   if (show(now) === show(from)) return { ...plain, results: [to], mayName: false };
@@ -46,7 +58,7 @@ function verdictByIds(question: Question): Verdict {
 
   const inquiry = new Inquiry(question);
   try {
-    if (!question.hasIds) weighIdentities(inquiry);
+    if (!question.hasIds) weighIdentities(inquiry, keepsLines);
     const results = inquiry.everyResult(() => {
       const result = copy(inquiry.now);
       mergeStructure(inquiry, result);
