@@ -396,7 +396,8 @@ export class Proposals {
     const { proposals } = this.#store.state;
     const proposal =
       (await proposals.get(documentId, id)) ??
-      (await proposals.list(documentId)).findLast((one) => publicId(one.id) === id);
+      (await proposals.list(documentId)).findLast((one) => publicId(one.id) === id) ??
+      (await this.#movedFrom(documentId, id));
     if (proposal && this.#isOffered(proposal)) return proposal;
     throw new CoscribeError(
       "PROPOSAL_NOT_FOUND",
@@ -405,6 +406,17 @@ export class Proposals {
         hint: "List the document's proposals. They are kept for 30 days.",
       },
     );
+  }
+
+  /** An accepted rename or deletion has left the id with its document. Whoever accepted it still asks for it there. */
+  async #movedFrom(documentId: string, id: string): Promise<KeptProposal | undefined> {
+    const { state } = this.#store;
+    const record = await state.changeset(id);
+    const last = record ? partId(id, record.documents.length - 1) : id;
+    const now = await state.proposals.documentOf(last);
+    const proposal = now === undefined ? undefined : await state.proposals.get(now, last);
+    const hasMoved = (record ?? proposal)?.decision?.status === "accepted" || record?.accepting !== undefined;
+    return hasMoved && proposal?.lifecycle?.id === documentId ? proposal : undefined;
   }
 
   async #pending(documentId: string, id: string): Promise<KeptProposal> {

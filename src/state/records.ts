@@ -100,7 +100,7 @@ export interface Retry extends RetryKey {
   result: object | null;
   /** Set when `result` is null because the room was reset. */
   reset?: true;
-  /** Set when `result` is null because this changeset is not finished. */
+  /** The changeset that the call began. `result` is null until it is finished. */
   changeset?: string;
 }
 

@@ -5,6 +5,7 @@ import { SqliteProposals } from "../../src/state/sqlite/proposals.js";
 import { SqliteState } from "../../src/state/sqlite/state.js";
 import { agent } from "../support/agent.js";
 import { command, type Folder, folder, type Loose, p } from "../support/folder.js";
+import { filesIn } from "../support/lifecycle.js";
 import { reviewer } from "../support/reviewer.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -12,7 +13,7 @@ afterEach(() => vi.restoreAllMocks());
 const markdown = true;
 /** Every call by which a changeset makes something last. A file is renamed into place between the first two. */
 const WRITES: [object, string[]][] = [
-  [SqliteState.prototype, ["beginSave", "endSave", "putChangeset", "putRetry"]],
+  [SqliteState.prototype, ["beginSave", "endSave", "endMove", "putChangeset", "putRetry"]],
   [SqliteProposals.prototype, ["add", "decide"]],
 ];
 
@@ -117,6 +118,41 @@ it(
       return cut;
     }),
   60_000,
+);
+
+const rename = { documentId: "doc", commands: [command("doc.rename", { to: "moved" })] };
+const linked = (place: Folder) => [Object.keys(filesIn(place.dir)), place.text("z.md")];
+
+it.each([
+  ["by its id", true],
+  ["as the latest batch", false],
+])("a retry finishes undoing a rename %s, though the document has its old name again", (_, byId) =>
+  atEveryStep(16, async (place, stop) => {
+    place.write("z.md", "[there](doc)\n");
+    const one = agent(place, { markdown });
+    const { batchId } = await one.call("execute", rename);
+    const args = { ...undo(byId ? batchId : undefined), documentId: "moved", ...key };
+    const cut = await cutOff(place, stop, () => one.call("execute", args));
+    const [first, second] = [await execute(place, args), await execute(place, args)];
+    expect([stop, first.error, ...linked(place)]).toEqual([stop, undefined, ["doc.json", "z.md"], "[there](doc)\n"]);
+    expect(second).toMatchObject({ replayed: true, batchId: first.batchId });
+    return cut;
+  }),
+);
+
+it.each([
+  ["rename", rename.commands, ["moved.json", "z.md"]],
+  ["deletion", [command("doc.delete")], ["z.md"]],
+])("whoever accepted a %s finds the outcome under the old id, wherever it was cut off", (_, commands, names) =>
+  atEveryStep(4, async (place, stop) => {
+    const { proposalId } = await execute(place, { documentId: "doc", commands, propose: {} });
+    const [first, second] = [await reviewer(place, { markdown }), await reviewer(place, { markdown })];
+    const cut = await cutOff(place, stop, () => first.accept(proposalId));
+    await second.accept(proposalId).catch((error) => expect(error.details).toEqual({ status: "accepted" }));
+    expect(await second.show(proposalId)).toMatchObject({ status: "accepted", batchId: expect.any(String) });
+    expect([stop, linked(place)[0], await second.waiting()]).toEqual([stop, names, { waiting: [] }]);
+    return cut;
+  }),
 );
 
 /** Cuts a move off after its copy is saved and recorded, and before the original is removed. */

@@ -6,7 +6,7 @@ import { type ChangesetRecord, partId } from "../../state/changesets.js";
 import { isRetired } from "../../state/identity.js";
 import type { Decision, Proposal } from "../../state/proposals.js";
 import { replyFrom } from "./reply.js";
-import { abandon, type ChangesetHost, notAllAllowed, type Planned, rehearseAll, write } from "./writer.js";
+import { abandon, type ChangesetHost, isPending, notAllAllowed, type Planned, rehearseAll, write } from "./writer.js";
 
 /** Accepts a proposal in all its documents. The proposal stays pending until the last is written. */
 export function acceptChangeset(
@@ -29,6 +29,10 @@ export function acceptChangeset(
       kept === undefined ? rehearseAll(host, parts) : { parts, results: new Map() };
     const begin = (accepting: string): Promise<void> => state.putChangeset({ ...record, accepting });
     const written = await write(host, { claim: record.claim, root: record.root, plan }, record.accepting, begin);
+    if (isPending(written))
+      throw new CoscribeError("OUTCOME_UNKNOWN", "A room has not confirmed its part, so the proposal stays pending.", {
+        hint: "Accept it again to finish, or reject it to take it back.",
+      });
     await decide(host, record, { status: "accepted", ...decider, batchId: written.id });
     return { ...replyFrom(documentId, written, {}), proposalId: id };
   });

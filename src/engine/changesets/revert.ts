@@ -7,6 +7,7 @@ import { replyFrom } from "./reply.js";
 import {
   type ChangesetHost,
   type Job,
+  keyThatStays,
   notAllAllowed,
   type Part,
   type Planned,
@@ -53,8 +54,11 @@ export async function revertChangeset(
     if (root.status === "open" && !dryRun) await state.putChangeset({ ...root, status: "abandoned", kept: undefined });
     return { ...planned, kept: targets };
   };
-  const job = { claim: (await load()).claim, root: rootId, dryRun, propose, plan };
-  return writeOnce(host, job, asked.retry, (written) => replyFrom(asked.documentId, written, job, revision));
+  const { claim, documents } = await load();
+  const renames = (await state.latestOf(partId(rootId, documents.length - 1)))?.lifecycle !== undefined;
+  const retry = asked.retry && renames ? keyThatStays(asked.retry) : asked.retry;
+  const job = { claim, root: rootId, dryRun, propose, plan };
+  return writeOnce(host, job, retry, (written) => replyFrom(asked.documentId, written, job, revision));
 }
 
 /** The parts that are left to undo or redo. An undo takes the last first, so that it too adds before it removes. */

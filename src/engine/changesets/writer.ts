@@ -80,6 +80,11 @@ export function newClaim(): RetryKey {
   return partKey("", nanoid(12));
 }
 
+/** A document's keys move with it. The key of a call that renames it must still be found under the old id. */
+export function keyThatStays<T extends RetryKey>(retry: T): T {
+  return { ...retry, documentId: "", key: JSON.stringify([retry.documentId, retry.key]) };
+}
+
 /** Every part is written under a key of its own, so that running it again tells what became of it. */
 function partKey(documentId: string, id: string): Omit<Retry, "result"> {
   return { principal: "\\changeset", documentId, key: id, hash: "" };
@@ -142,10 +147,17 @@ export function writeOnce<T extends { warnings?: Warning[] }>(
     if (first?.result) return { ...(first.result as T), replayed: true };
     const begin = async (changeset: string): Promise<void> =>
       retry && state.putRetry({ ...retry, result: null, changeset });
-    const result = await answer(await write(host, job, first?.changeset, begin));
-    if (retry) await state.putRetry({ ...retry, result });
+    const written = await write(host, job, first?.changeset, begin);
+    const result = await answer(written);
+    // A stored answer would say "pending" for good. Without one, a retry sends the unconfirmed part again.
+    if (retry && !isPending(written)) await state.putRetry({ ...retry, result, changeset: written.id });
     return result;
   });
+}
+
+/** Whether a room has yet to confirm the last part. */
+export function isPending({ results }: Written): boolean {
+  return [...results.values()].some(({ delivery }) => delivery.pending);
 }
 
 /**

@@ -9,6 +9,7 @@ import { replyFrom } from "../changesets/reply.js";
 import {
   type ChangesetHost,
   type Job,
+  keyThatStays,
   newClaim,
   type Part,
   type Planned,
@@ -41,8 +42,7 @@ export async function renameWithLinks(
   const { documentId: from, batch, owner, dryRun, expectRevision, baseRevision } = asked;
   // This throws if the key was used for another batch.
   await replay(host.store.state, asked);
-  // A document's keys move with it, and this one must be found under the old id.
-  const retry = asked.retry && { ...asked.retry, documentId: "", key: JSON.stringify([from, asked.retry.key]) };
+  const retry = asked.retry && keyThatStays(asked.retry);
   const checked = { owner, expectRevision, baseRevision };
   const mend = (rename: Rename, documentId: string): Part => ({
     documentId,

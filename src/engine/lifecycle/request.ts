@@ -1,13 +1,14 @@
 import { CoscribeError } from "../../document/errors.js";
 import type { DocumentChange } from "../../document/lifecycle.js";
 import { markdownExtension } from "../../formats/choose-format.js";
-import { checkNoChangeset, checkRevertible, entryInScope, type OwnEntry } from "../../history/history.js";
+import { checkNoChangeset, checkRevertible, entryInScope, type OwnEntry, replay } from "../../history/history.js";
 import type { BatchRequest } from "../../request/open-document.js";
 import { idOf, isRetired, retiredKey } from "../../state/identity.js";
 import type { Entry } from "../../state/state.js";
 import { wasSaved } from "../../store/identity.js";
 import { type Store, StoredFile } from "../../store/stored-file.js";
 import { trashedIn } from "../../store/trash.js";
+import { keyThatStays } from "../changesets/writer.js";
 
 export type LifecycleEntry = OwnEntry & { lifecycle: NonNullable<Entry["lifecycle"]> };
 
@@ -24,6 +25,8 @@ export async function askedBy(store: Store, request: BatchRequest): Promise<Aske
   if (command?.lifecycle && args) return { change: command.lifecycle(args, documentId) };
   const step = command?.name === "history.undo" ? "undo" : command?.name === "history.redo" ? "redo" : undefined;
   if (!step) return undefined;
+  // This throws for a retry of a rename's undo, which may have left no history under the id.
+  if (request.retry) await replay(state, { ...request, retry: keyThatStays(request.retry) });
   const batchId = args?.batchId as string | undefined;
   // A batch that was cut off may be the latest one.
   if ((await state.document(documentId)).intent) await new StoredFile(store, documentId).refresh(false);
