@@ -36,6 +36,10 @@ export class HocuspocusProtocol implements Protocol {
     return this.#adopted?.format;
   }
 
+  get isExtension(): boolean {
+    return this.#adopted === this.#named;
+  }
+
   /** Each message names the document, so the path does not. */
   address(base: string): URL {
     const url = new URL(base);

@@ -137,6 +137,11 @@ class Link implements RoomLink {
     return this.health?.paused ?? this.protocol.paused;
   }
 
+  get countsMerges(): boolean {
+    // Only `coscribe serve` sends status frames.
+    return this.health !== undefined || this.protocol.isExtension === true;
+  }
+
   async join(): Promise<void> {
     void this.connect(false);
     if (await this.whenConnected(this.timing.syncMs)) return;

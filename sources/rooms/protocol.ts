@@ -27,6 +27,8 @@ export interface Protocol {
   readonly missing?: boolean;
   /** Why the room is not saving its edits, where the server says so in a message of its own. */
   readonly paused?: string;
+  /** Whether the server has shown itself to be `coscribe/hocuspocus`. */
+  readonly isExtension?: boolean;
   /** Where the socket goes, if not to the document's id under `base`. */
   address?(base: string): URL;
   /** Parameters to append to the URL's query. */

@@ -1,5 +1,5 @@
 import { CoscribeError } from "../../src/document/errors.js";
-import { CLOSE } from "../../src/room/protocol/frames.js";
+import { CLOSE, OVERTAKEN } from "../../src/room/protocol/frames.js";
 
 /** Why a socket is gone: a close code, the HTTP status of a refused upgrade, or a fault of the network. */
 export interface Loss {
@@ -55,6 +55,8 @@ export function finalError({ code, status, mayRead }: Loss): CoscribeError | und
       return rejected("oversized-update");
     case CLOSE.invalidUpdate:
       return rejected("invalid-update");
+    case CLOSE.overtaken:
+      return rejected(OVERTAKEN);
     case CLOSE.journalFull:
       return rejected("journal-full");
     case CLOSE.textMessage:

@@ -3,14 +3,18 @@ import { CoscribeError } from "../document/errors.js";
 import { canIntegrate } from "../room/admit.js";
 import { footprintOf, shows } from "../room/footprint.js";
 import { hasContent, seededFormat } from "../room/kind.js";
+import { mergeCountIn, mergeCountOf } from "../room/outside-merges.js";
 import { ROOM_FORMAT } from "../room/protocol/frames.js";
 import type { Position, Tail } from "../state/postgres/journal.js";
 import { Queue } from "../store/queue.js";
 import type { Release } from "./release.js";
 import type { WriteBackWorker } from "./write-back-worker.js";
 
-/** `early` is an update that builds on one which the room lacks. */
-export type Admission = "kept" | "early" | "malformed" | "full";
+/**
+ * `early` is an update that builds on one which the room lacks. `overtaken` is an agent's, planned before an outside
+ * change that the room has merged. Where that change was does not matter, since all nodes must give the same answer.
+ */
+export type Admission = "kept" | "early" | "overtaken" | "malformed" | "full";
 
 /**
  * One node's copy of a room. A client's update is committed to the journal before it is applied, so whatever a client
@@ -103,9 +107,16 @@ export class Replica implements Position {
       if (known) return "kept";
       if (!canIntegrate(this.ydoc, update)) return "early";
     }
-    if (!(await this.#append(update, actor, origin))) return "full";
-    await this.#found();
-    return "kept";
+    const seen = mergeCountIn(update);
+    if (seen !== undefined && seen < mergeCountOf(this.ydoc)) {
+      // A resent update may have been committed through another node before the merge.
+      await this.catchUp();
+      return shows(this.ydoc, footprintOf(update)) ? "kept" : "overtaken";
+    }
+    const outcome = await this.#append(update, actor, origin, seen === undefined ? undefined : this.sequence);
+    if (outcome === "behind") return this.catchUp().then(() => this.admit(update, actor, origin));
+    if (outcome === "kept") await this.#found();
+    return outcome;
   }
 
   get flushed(): boolean {
@@ -116,16 +127,22 @@ export class Replica implements Position {
     if (this.flushed) return;
     await this.#flushes.run(async () => {
       const updates = [...this.#unjournalled];
-      if (updates.length > 0 && (await this.#append(Y.mergeUpdates(updates), undefined, this.release.otherNode)))
-        this.#unjournalled.splice(0, updates.length);
+      if (updates.length === 0) return;
+      const outcome = await this.#append(Y.mergeUpdates(updates), undefined, this.release.otherNode);
+      if (outcome === "kept") this.#unjournalled.splice(0, updates.length);
     });
   }
 
-  async #append(update: Uint8Array, actor: string | undefined, origin: unknown): Promise<boolean> {
+  async #append(
+    update: Uint8Array,
+    actor: string | undefined,
+    origin: unknown,
+    checkedAt?: number,
+  ): Promise<"kept" | "full" | "behind"> {
     const appended = this.spent
       ? "gone"
-      : await this.worker.journal.append(this, update, actor, this.worker.writeBackMs);
-    if (appended === "full") return false;
+      : await this.worker.journal.append(this, update, actor, this.worker.writeBackMs, checkedAt);
+    if (appended === "full" || appended === "behind") return appended;
     if (appended === "gone" || this.spent) throw this.#spend();
     const { sequence, paused } = appended;
     this.paused = paused ?? undefined;
@@ -137,7 +154,7 @@ export class Replica implements Position {
     }
     if (sequence === this.sequence + 1) this.sequence = sequence;
     this.committed = Math.max(this.committed, sequence);
-    return true;
+    return "kept";
   }
 
   #apply({ updates, sequence }: Tail): void {

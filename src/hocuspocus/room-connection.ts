@@ -53,6 +53,7 @@ export class RoomConnection {
       admission = await admit();
     }
     if (admission === "full") throw new Refusal(CLOSE.journalFull, "The room's journal is full.");
+    if (admission === "overtaken") throw new Refusal(CLOSE.overtaken, "The document has changed from outside.");
     if (admission !== "kept") throw new Refusal(CLOSE.invalidUpdate, "The update does not fit this room.");
     // An agent takes the sync status to mean that it has been sent all that the node has caught up on.
     if (this.wantsReceipts) this.release.flush(this.connection.document);

@@ -48,6 +48,8 @@ export interface RoomLink {
   readonly ended: Error | undefined;
   /** Why the room is not saving its edits to the document, where it says so. */
   readonly paused?: string;
+  /** Whether the server is Coscribe's own, which merges outside changes and reads `withMergeCount`. */
+  readonly countsMerges?: boolean;
   /** Whether `lineage`, taken from an earlier link, is the same Yjs history as this room's. */
   continues(lineage: string): boolean;
   /** Resolves true once connected, or false after `ms` or when the link ends. */

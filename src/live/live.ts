@@ -14,10 +14,12 @@ import { checkHandle } from "../request/open-document.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
 import type { PreparedEdit, RoomDocument } from "../room/layout.js";
+import { withMergeCount } from "../room/outside-merges.js";
+import { OVERTAKEN } from "../room/protocol/frames.js";
 import type { Head } from "../state/state.js";
 import { wasSaved } from "../store/identity.js";
 import { Queue } from "../store/queue.js";
-import { type Store, StoredFile } from "../store/stored-file.js";
+import { documentChanged, type Store, StoredFile } from "../store/stored-file.js";
 import { CursorGuard } from "./cursor-guard.js";
 import { evidenceIn, momentIn } from "./evidence.js";
 import { checkFrameSize } from "./frame-size.js";
@@ -28,6 +30,7 @@ import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
 /** How long a call waits for a dropped connection before it goes on with the last state seen. */
 const RECONNECT_MS = 2000;
 const SYNC_MS = 15_000;
+const MAX_PLANS = 3;
 
 /** One agent in one room. A batch is planned against the room as it is, applied in one transaction, and sent. */
 export class OpenLiveDocument implements OpenDocument {
@@ -77,7 +80,19 @@ export class OpenLiveDocument implements OpenDocument {
     });
   }
 
+  /** A batch that an outside change overtook is planned again. That is safe because the room will never take it. */
   async execute(request: BatchRequest): Promise<Executed> {
+    for (let plans = 0; plans < MAX_PLANS; plans++) {
+      try {
+        return await this.#executeOnce(request);
+      } catch (error) {
+        if (!(error instanceof CoscribeError && error.details?.reason === OVERTAKEN)) throw error;
+      }
+    }
+    throw documentChanged();
+  }
+
+  async #executeOnce(request: BatchRequest): Promise<Executed> {
     const { batch, dryRun, retry, documentId } = request;
     const writes = batch.writes && !dryRun;
     // A keyed batch or an undo must run once across processes, so it takes the lock. Yjs merges other batches.
@@ -328,7 +343,7 @@ export class OpenLiveDocument implements OpenDocument {
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
       const outgoing = {
         id: operation,
-        update,
+        update: link.countsMerges ? withMergeCount(update, link.ydoc) : update,
         documentId,
         actor: this.#who.actor.id,
         lineage: link.lineage,

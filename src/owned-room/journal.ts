@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import * as Y from "yjs";
 import { canIntegrate } from "../room/admit.js";
+import { asNextMerge } from "../room/outside-merges.js";
+import { OVERTAKEN } from "../room/protocol/frames.js";
 import type { Append, JournalUpdate, Lease, Receipt, RoomBase, RoomStore, SavedRoom } from "../state/rooms.js";
 import { RETENTION } from "../state/state.js";
 import { Queue } from "../store/queue.js";
 import { roomUnavailable } from "../store/room-owner.js";
+import { MergedChanges } from "./merged-changes.js";
 
 export interface Sender {
   operationId?: string;
@@ -54,6 +57,7 @@ export class RoomJournal {
   readonly #lease: Lease;
   readonly #ydoc: Y.Doc;
   readonly #events: { edited(): void; failed(error: unknown): void };
+  readonly #merged: MergedChanges;
   readonly #queue = new Queue();
   readonly #unflushed = new Map<string, Receipt>();
   #flushed: Promise<void> = Promise.resolve();
@@ -72,7 +76,9 @@ export class RoomJournal {
     this.sequence = saved.sequence;
     this.tail = { count: saved.updates.length, bytes: sizeOf(saved.updates) };
     this.edits = { made: sizeOf(saved.updates.filter((update) => isUnwritten(saved, update))), written: 0 };
-    ydoc.on("update", (bytes, origin) => {
+    this.#merged = new MergedChanges(ydoc);
+    ydoc.on("update", (bytes, origin, _ydoc, transaction) => {
+      if (origin === OUTSIDE) this.#merged.note(transaction);
       if (origin === OUTSIDE || this.#stopped) return;
       if (this.#collected) this.#collected.push({ bytes, origin });
       else this.#record([{ bytes, origin }], {});
@@ -98,9 +104,10 @@ export class RoomJournal {
    * duplicate it. `correct` runs while no other update can arrive, and returns an edit to journal and relay with the
    * change.
    */
-  commitOutside(bytes: Uint8Array, base: RoomBase, correct: () => Promise<Uint8Array | undefined>): Promise<void> {
+  commitOutside(change: Uint8Array, base: RoomBase, correct: () => Promise<Uint8Array | undefined>): Promise<void> {
     return this.#queue.run(async () => {
       const correction = await correct();
+      const bytes = asNextMerge(change, this.#ydoc);
       const edits = correction ? [{ sequence: this.sequence + 2, bytes: correction, outside: false }] : [];
       await this.#append([{ sequence: this.sequence + 1, bytes, outside: true }, ...edits], { base });
       this.edits.made += sizeOf(edits);
@@ -140,6 +147,7 @@ export class RoomJournal {
       if (this.#stopped) throw roomUnavailable("The room is closed.");
     }
     if (!canIntegrate(this.#ydoc, update)) return { rejected: "invalid-update" };
+    if (this.#merged.overtook(update)) return { rejected: OVERTAKEN };
     if (this.edits.made - this.edits.written > RETENTION.unwrittenBytesPerRoom) return { rejected: "journal-full" };
 
     const made: Made[] = [];

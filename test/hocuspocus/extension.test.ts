@@ -4,11 +4,13 @@ import { coscribeRooms } from "../../hocuspocus.js";
 import { query } from "../../scripts/services.mjs";
 import { joinRoom } from "../../sources/rooms/link.js";
 import { defaultActor } from "../../src/request/access.js";
+import { MESSAGE, readMessage } from "../../src/room/protocol/hocuspocus.js";
 import { signTicket } from "../../src/room/protocol/tickets.js";
 import { Postgres } from "../../src/state/postgres/connection.js";
 import { MIGRATIONS } from "../../src/state/postgres/schema.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { GONE, notSaving, roomEditsCheck, strandedIn, textsIn } from "../support/lifecycle.js";
+import { delayingProxy } from "../support/servers/delaying-proxy.js";
 import { withEachHocuspocus } from "../support/servers/hocuspocus.js";
 import { withPostgres } from "../support/servers/postgres.js";
 import { randomId } from "../support/servers/scripted-room.js";
@@ -156,6 +158,24 @@ withPostgres((server) => {
         expect([[...a.slice(8)].sort().join(""), b]).toEqual(["x".repeat(60) + "y".repeat(60), "Water!!!"]);
         for (const person of people) expect([person.text("a"), person.text("b")]).toEqual([a, b]);
       });
+    });
+
+    test("an edit that an outside change overtakes is planned again, also if its node has yet to hear of it", async () => {
+      const { id, node, put, instance, sql } = await cluster();
+      const isEdit = (message: Buffer) => readMessage(message).kind === MESSAGE.sync && message.includes("che");
+      const slow = await node({ writeBackMs: 60_000 });
+      const way = await delayingProxy(slow.port, isEdit);
+      const one = instance(way);
+      way.meanwhile(async () => {
+        await put(notes("Sow pears"));
+        // Another node merges the change as it opens the room.
+        await visitor(await node(), id);
+      });
+      const edit = [c("text.replace", { id: "a", range: { find: "peas" }, with: "peaches" })];
+      expect((await one.attempt(id, edit)).error?.code).toBe("RANGE_NOT_FOUND");
+      expect(await sql("SELECT outside FROM coscribe.room_updates WHERE document = $1")).toEqual([{ outside: true }]);
+      await one.run(id, [c("text.replace", { id: "a", range: { find: "pears" }, with: "peaches" })]);
+      expect(await textOf(one, id)).toBe("Sow peaches");
     });
 
     test("a change made while the room was closed is there on joining, and history goes on", async () => {

@@ -33,10 +33,14 @@ export const CLOSE = {
   reset: 4409,
   moved: 4410,
   unavailable: 4503,
-  /** This code and `journalFull` are sent by `coscribe/hocuspocus`, because that protocol has no rejection frame. */
+  /** This code and the next two are sent by `coscribe/hocuspocus`, because that protocol has no rejection frame. */
   invalidUpdate: 4422,
+  overtaken: 4412,
   journalFull: 4507,
 } as const;
+
+/** The code that rejects an agent's operation because it was planned without an outside change that the room has. */
+export const OVERTAKEN = "outside-change";
 
 /** The reason that comes with `CLOSE.moved` when the document has gone to the trash. */
 export const DELETED = "the document was deleted";

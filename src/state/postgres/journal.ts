@@ -45,17 +45,21 @@ export class SharedJournal {
     this.#db = db;
   }
 
-  /** Commits an update and returns its sequence number. The room's row lock orders the appends of all nodes. */
+  /**
+   * Commits an update and returns its sequence number. The room's row lock orders the appends of all nodes. With
+   * `checkedAt`, it answers `behind` instead if an outside change has been merged after that sequence.
+   */
   async append(
     { documentId, lineage }: Omit<Position, "sequence">,
     update: Uint8Array,
     actor: string | undefined,
     writeBackMs: number,
-  ): Promise<Appended | "gone" | "full"> {
+    checkedAt = Number.MAX_SAFE_INTEGER,
+  ): Promise<Appended | "gone" | "full" | "behind"> {
     const sql = `WITH gate AS (SELECT pg_advisory_xact_lock_shared(hashtextextended($7, 0))), moved AS (
         UPDATE rooms SET sequence = sequence + 1, backlog = backlog + length($3::bytea), used_at = ${NOW},
           due_at = coalesce(due_at, ${NOW} + $5)
-        FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6
+        FROM gate WHERE document = $1 AND lineage = $2 AND backlog <= $6 AND merged <= $9
           AND NOT EXISTS (SELECT FROM settings WHERE name = $8) RETURNING sequence, paused
       ), kept AS (INSERT INTO room_updates SELECT $1, sequence, false, $4, $3 FROM moved) TABLE moved`;
     const [limit, lock] = [RETENTION.unwrittenBytesPerRoom, `${this.#db.schema} ${appendLockOf(documentId)}`];
@@ -69,15 +73,17 @@ export class SharedJournal {
       limit,
       lock,
       leaseName(lock),
+      checkedAt,
     );
     if (row) return row;
-    const backlogOf = "SELECT backlog FROM rooms WHERE document = $1 AND lineage = $2";
-    const room = await this.#db.get<{ backlog: number }>(backlogOf, documentId, lineage);
+    const causes = "SELECT backlog, merged FROM rooms WHERE document = $1 AND lineage = $2";
+    const room = await this.#db.get<{ backlog: number; merged: number }>(causes, documentId, lineage);
     if (!room) return "gone";
     if (room.backlog > limit) return "full";
+    if (room.merged > checkedAt) return "behind";
     // A node behind a pooler holds the append lock as a lease, which SQL cannot wait for. Wait here, then try again.
     await this.holding(documentId, async () => {});
-    return this.append({ documentId, lineage }, update, actor, writeBackMs);
+    return this.append({ documentId, lineage }, update, actor, writeBackMs, checkedAt);
   }
 
   /** Makes `append` wait while `work` runs. */

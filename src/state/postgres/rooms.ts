@@ -138,8 +138,9 @@ export class PostgresRooms implements RoomStore {
   append({ documentId: id, token }: Lease, { after, updates, receipt, base }: Append): Promise<boolean> {
     const db = this.#db;
     const write = async (): Promise<boolean> => {
-      const move = `UPDATE rooms SET sequence = $4 WHERE ${OWNED} AND sequence = $3`;
-      if ((await db.run(move, id, token, after, after + updates.length)) === 0) return false;
+      const move = `UPDATE rooms SET sequence = $4, merged = coalesce($5, merged) WHERE ${OWNED} AND sequence = $3`;
+      const merged = updates.findLast(({ outside }) => outside)?.sequence;
+      if ((await db.run(move, id, token, after, after + updates.length, merged)) === 0) return false;
       await this.#putUpdates(id, updates);
       if (receipt) {
         const sql = `INSERT INTO room_receipts VALUES ($1, $2, $3, $4, $5)

@@ -94,6 +94,8 @@ export const MIGRATIONS = [
   CREATE INDEX heads_by_origin ON heads (origin) WHERE origin IS NOT NULL;
   CREATE INDEX heads_gone ON heads (touched_at) WHERE gone;
   ALTER TABLE rooms ADD paused text;
+  -- The sequence of the last update that merged an outside change.
+  ALTER TABLE rooms ADD merged bigint NOT NULL DEFAULT 0;
   ${["room_bases", "room_updates", "room_receipts"]
     .map(
       (table) => `ALTER TABLE ${table} DROP CONSTRAINT ${table}_document_fkey,
