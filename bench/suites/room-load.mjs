@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { blockId, paragraphs, writeDocument } from "../lib/documents.mjs";
+import { row } from "../lib/report.mjs";
 import { joinAsPerson, startServe } from "../lib/rooms.mjs";
 
 const [ROOMS, WRITERS, PER_SECOND, SECONDS] = [50, 4, 5, 60];
@@ -50,7 +51,7 @@ export default async function roomLoad(scratch) {
       target: 0,
     },
     { name: "Until a peer sees an edit, p50", unit: "ms", value: percentile(0.5) },
-    { name: "The same, p99", unit: "ms", value: percentile(0.99) },
+    row("The same, p99", percentile(0.99), percentile(0.5), "p50", 15),
     { name: "The server's peak memory", unit: "MiB", value: memory },
   ];
 }

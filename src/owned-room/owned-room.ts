@@ -29,6 +29,8 @@ import { RoomAsFile, rememberRemoved, Touched } from "./room-as-file.js";
 
 const QUIET_MS = 2000;
 const LONGEST_LAG_MS = 10_000;
+/** Each write-back comes early by a random part of this, or rooms that became busy together would stall each other. */
+const SPREAD_MS = 3000;
 const LOOK_MS = 500;
 const ATTEMPTS = 5;
 const COMPACT_AFTER = { count: 1000, bytes: 4 * 1024 * 1024 };
@@ -202,7 +204,7 @@ export class OwnedRoom {
   #schedule(): void {
     clearTimeout(this.#timers.quiet);
     this.#timers.quiet = setTimeout(() => void this.flush(), QUIET_MS).unref();
-    this.#timers.longest ??= setTimeout(() => void this.flush(), LONGEST_LAG_MS).unref();
+    this.#timers.longest ??= setTimeout(() => void this.flush(), LONGEST_LAG_MS - Math.random() * SPREAD_MS).unref();
   }
 
   async #poll(): Promise<void> {

@@ -86,7 +86,8 @@ export class SqliteRooms implements RoomStore {
 
   async renew({ documentId, token }: Lease): Promise<boolean> {
     const sql = `UPDATE rooms SET owner = json_set(owner, '$.seenAt', ?3), used_at = ?3 WHERE ${OWNED}`;
-    return this.#db.run(sql, documentId, token, Date.now()) > 0;
+    // Outside a transaction it would be flushed like the append before it, and every room would wait for that.
+    return this.#db.transaction(() => this.#db.run(sql, documentId, token, Date.now())) > 0;
   }
 
   async release({ documentId, token }: Lease): Promise<void> {
