@@ -29,11 +29,11 @@ export function alignWords(a: Words, b: Words): { hunks: Hunk[]; moved: Anchor[]
 
 function shortest(a: Words, b: Words): Hunk[] {
   const plain = slid(a, b, between(a.keys, b.keys, []));
-  if (plain.length === 0) return plain;
-  const [aIds, bIds] = [a.identities(), b.identities()];
-  const named = (words: Words, ids: string[]): string[] => words.keys.map((key, index) => `${key} ${ids[index]}`);
+  // One token in place of another has no other reading that is as short.
+  const isOneSwap = plain.length === 1 && a.length === b.length && plain.every((hunk) => hunk.aEnd - hunk.aStart === 1);
+  if (plain.length === 0 || isOneSwap) return plain;
   const readings = [
-    ...(aIds && bIds ? [anchored(a, b, uniqueAnchors(named(a, aIds), named(b, bIds)), false)] : []),
+    anchored(a, b, identicalAnchors(a, b), false),
     plain,
     // Also try anchoring on unique words: a shortest diff may pair the common words of unrelated sentences, and gives
     // up on a very long rewrite.
@@ -76,6 +76,23 @@ function uniqueAnchors(a: string[], b: string[]): Anchor[] {
   const pairs = [...places(a)]
     .map(([key, index]): Anchor => [index, isContent(key) ? (inB.get(key) ?? -1) : -1])
     .filter(([left, right]) => left >= 0 && right >= 0);
+  return inOrder(pairs);
+}
+
+/** The index pairs of the content tokens that are equal and start with the same character of a room. */
+function identicalAnchors(a: Words, b: Words): Anchor[] {
+  const inB = b.identities();
+  const pairs: Anchor[] = [];
+  for (const [client, clocks] of (inB && a.identities()) ?? []) {
+    for (const [clock, from] of clocks) {
+      const to = inB?.get(client)?.get(clock);
+      if (to !== undefined && a.keys[from] === b.keys[to] && isContent(a.keys[from])) pairs.push([from, to]);
+    }
+  }
+  return inOrder(pairs.sort(([left], [right]) => left - right));
+}
+
+function inOrder(pairs: Anchor[]): Anchor[] {
   const displaced = outOfOrder(pairs.map(([, right]) => right));
   return pairs.filter((_, rank) => !displaced.has(rank));
 }

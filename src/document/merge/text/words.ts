@@ -19,6 +19,7 @@ const TOKEN = new RegExp(
 );
 const SPACED_WORD = new RegExp(`^${LETTERS}`, "u");
 const UNSPACED_WORD = new RegExp(`^[${UNSPACED}]`, "u");
+const PUNCTUATION = /^\p{P}/u;
 
 /** An `unspaced` word is of a script that writes no spaces. An `edge` is the place before the first token or after the last. */
 export type TokenKind = "word" | "unspaced" | "symbol" | "punctuation" | "edge";
@@ -102,16 +103,20 @@ export class Words {
     return tidy(pieces);
   }
 
-  /** For each token, the Yjs id of its first character. Undefined outside a room. */
-  identities(): string[] | undefined {
+  /** Each token's index, by the Yjs client and then the clock of its first character. Undefined outside a room. */
+  identities(): Map<number, Map<number, number>> | undefined {
     const runs = this.#chars;
     if (!runs) return undefined;
-    let [run, runStart] = [0, 0];
-    return this.#starts.map((start) => {
-      while (run < runs.length && runStart + (runs[run]?.[2] ?? 0) <= start) runStart += runs[run++]?.[2] ?? 0;
-      const [client = 0, clock = 0] = runs[run] ?? [];
-      return `${client}:${clock + start - runStart}`;
-    });
+    const clients = new Map<number, Map<number, number>>();
+    let [index, runStart] = [0, 0];
+    for (const [client, clock, length] of runs) {
+      const clocks = clients.get(client) ?? new Map<number, number>();
+      clients.set(client, clocks);
+      for (; index < this.length && this.start(index) < runStart + length; index++)
+        clocks.set(clock + this.start(index) - runStart, index);
+      runStart += length;
+    }
+    return clients;
   }
 
   #add(token: string, start: number): void {
@@ -125,12 +130,12 @@ function kindOf(token: string | undefined): TokenKind {
   if (token === undefined) return "edge";
   if (SPACED_WORD.test(token)) return "word";
   if (UNSPACED_WORD.test(token)) return "unspaced";
-  return /^\p{P}/u.test(token) ? "punctuation" : "symbol";
+  return PUNCTUATION.test(token) ? "punctuation" : "symbol";
 }
 
 /** Whether a token is anything but punctuation. Only such tokens count as evidence that two texts are related. */
 export function isContent(token: string | undefined): boolean {
-  return token !== undefined && !/^\p{P}/u.test(token);
+  return token !== undefined && !PUNCTUATION.test(token);
 }
 
 export function contentWords(rich: Rich): string[] {
