@@ -5,7 +5,7 @@ import { fsyncSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { blockId, marker, paragraphs, writeDocument } from "../lib/documents.mjs";
+import { blockId, marker, paragraph, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
 import { heapOf } from "../lib/meters.mjs";
 import { row } from "../lib/report.mjs";
 import { joinAsPerson, nextUpdate, startProgram, startServe } from "../lib/rooms.mjs";
@@ -24,11 +24,14 @@ export default async function rooms(scratch) {
   const server = await startServe(scratch, folder);
   const { small, large, bare } = await edits(scratch, server);
   const { ours, stock } = await joins(scratch, server);
+  const { short, long } = await undos(scratch, folder, server);
   return [
     row("One-word batch until a peer sees it, 10,000 blocks", large.seen, small.seen, "100", 2),
-    row("The same, acknowledged", large.acked, bare, "relay + fsync", 4),
+    row("The same, acknowledged", large.acked, bare, "relay + fsync", 2.5),
     row("Join 10,000 blocks", ours.time, stock.time, "stock client", 1.5),
     row("The same, added heap", ours.heap / MIB, stock.heap / MIB, "stock client", 1.5, "MiB"),
+    row("Undo one word in a paragraph of 50,000 words", long.alone, short.alone, "5,000", 12),
+    row("The same, after someone typed at both ends", long.typed, short.typed, "5,000", 12),
   ];
 }
 
@@ -71,6 +74,47 @@ async function edits(scratch, server) {
   const sides = { small: await editing("small"), large: await editing("large"), bare };
   const medians = await interleave(sides, { rounds: 200, warmUp: 100 });
   for (const { leave } of people) leave();
+  await agent.close();
+  return medians;
+}
+
+async function undos(scratch, folder, server) {
+  const agent = await connect(scratch, [BIN, "mcp"], server.env);
+  const undoing = async (words) => {
+    const documentId = `words${words}`;
+    // A word of this prose takes five characters with its space.
+    writeDocument(folder, documentId, [paragraph("p", `${prose(1, 2.5 * words)} middle ${prose(2, 2.5 * words)}`)]);
+    const peer = await joinAsPerson(server.syncUrl, documentId);
+    scratch.defer(peer.leave);
+    const text = peer.text("p");
+    const run = async (name, args) => {
+      const seen = nextUpdate(peer.ydoc);
+      const time = await timed(() => agent.call("doc_execute", { documentId, commands: [{ name, args }] }));
+      await seen;
+      return time;
+    };
+    const undo = async (meanwhile) => {
+      await run("text.replace", { id: "p", range: { find: "middle" }, with: "centre" });
+      await meanwhile?.();
+      const time = await run("history.undo", {});
+      assert(text.toString().includes(" middle "));
+      return time;
+    };
+    const type = async () => {
+      const revision = async () => (await agent.call("doc_read", { documentId, maxTokens: 500 })).revision;
+      const before = await revision();
+      peer.ydoc.transact(() => {
+        text.insert(0, "more ");
+        text.insert(text.length, " more");
+      });
+      while ((await revision()) === before) await sleep(PACE_MS);
+    };
+    return async () => ({ alone: await undo(), typed: await undo(type) });
+  };
+  const medians = await interleave(
+    { short: await undoing(5000), long: await undoing(50_000) },
+    { rounds: 5, warmUp: 2 },
+  );
   await agent.close();
   return medians;
 }

@@ -2,6 +2,7 @@ import { CoscribeError } from "../../src/document/errors.js";
 import {
   DEFAULT_MAX_MESSAGE_BYTES,
   LARGE_FRAMES,
+  NO_ECHO,
   PROTOCOL_V1,
   PROTOCOL_V2,
   ROOM_FORMAT,
@@ -22,7 +23,9 @@ export class BlokProtocol implements Protocol {
   readonly framesPerSecond = FRAMES_PER_SECOND;
   readonly tracksActivity = true;
   /** `coscribe serve` grants large frames to a writer, and says so in its limits frame. */
-  readonly query = [LARGE_FRAMES, STATUS_FRAMES].map(({ parameter, value }) => `${parameter}=${value}`).join("&");
+  readonly query = [LARGE_FRAMES, STATUS_FRAMES, NO_ECHO]
+    .map(({ parameter, value }) => `${parameter}=${value}`)
+    .join("&");
 
   subprotocols(ticket: string | undefined): string[] {
     return [PROTOCOL_V2, PROTOCOL_V1, ...(ticket ? [ticket] : [])];

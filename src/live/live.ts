@@ -349,6 +349,8 @@ export class OpenLiveDocument implements OpenDocument {
         lineage: link.lineage,
         batchId,
       };
+      // Before sending, since afterwards the write would have to wait while the room flushes the same state file.
+      await revisions.save();
       if (!(await this.#store.state.live.claim(outgoing, entry, retry && { ...retry, result }))) {
         throw new CoscribeError("DOCUMENT_CHANGED", "Another process ran the same batch first.", {
           hint: "Send it again.",

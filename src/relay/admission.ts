@@ -1,5 +1,13 @@
 import type { IncomingMessage } from "node:http";
-import { CLOSE, LARGE_FRAMES, PROTOCOL_V1, PROTOCOL_V2, Refusal, STATUS_FRAMES } from "../room/protocol/frames.js";
+import {
+  CLOSE,
+  LARGE_FRAMES,
+  NO_ECHO,
+  PROTOCOL_V1,
+  PROTOCOL_V2,
+  Refusal,
+  STATUS_FRAMES,
+} from "../room/protocol/frames.js";
 import { principalOf, verifyTicket } from "../room/protocol/tickets.js";
 import { LIMITS } from "./limits.js";
 import type { Admitted } from "./peer.js";
@@ -38,6 +46,7 @@ export async function admit(request: IncomingMessage, secrets: string[]): Promis
         write,
         messageBytes,
         wantsStatus: asksFor(request, STATUS_FRAMES),
+        declinesEcho: asksFor(request, NO_ECHO),
       };
     }
   }

@@ -10,6 +10,7 @@ export interface Admitted {
   /** The largest frame that this socket may send. */
   messageBytes: number;
   wantsStatus: boolean;
+  declinesEcho: boolean;
 }
 
 /** One admitted socket: who it is, and the way to write to it. */
@@ -21,18 +22,21 @@ export class Peer {
   readonly wantsStatus: boolean;
   /** Speaks blok-sync.v2. */
   readonly acknowledged: boolean;
+  /** Whether it is sent its own updates, which version 1 never is. */
+  readonly wantsEcho: boolean;
   /**
    * The largest frame that may still be buffered. It is allowed on top of the backlog, so one big frame is not "slow".
    */
   #largest = 0;
 
-  constructor(socket: WebSocket, { user, write, messageBytes, wantsStatus }: Admitted) {
+  constructor(socket: WebSocket, { user, write, messageBytes, wantsStatus, declinesEcho }: Admitted) {
     this.socket = socket;
     this.user = user;
     this.write = write;
     this.messageBytes = messageBytes;
     this.wantsStatus = wantsStatus;
     this.acknowledged = socket.protocol === PROTOCOL_V2;
+    this.wantsEcho = this.acknowledged && !declinesEcho;
   }
 
   send(frame: Frame): void {

@@ -20,8 +20,7 @@ export class Room {
     owned.onStatus(() => this.#tellStatus());
     owned.onUpdate(() => this.#tellStatus());
     owned.onUpdate((update, origin) =>
-      // Version 2 echoes an update to its sender, and version 1 does not.
-      this.#broadcast({ type: "update", update }, (peer) => peer !== origin || peer.acknowledged),
+      this.#broadcast({ type: "update", update }, (peer) => peer !== origin || peer.wantsEcho),
     );
   }
 

@@ -140,6 +140,14 @@ describe("editing", () => {
     await eventually(() => expect([ada.text("a"), ada.text("b")]).toEqual(["Hello!", "Wide World"]));
   });
 
+  test("a client that declines the echo gets only the ack, and the others get the update", async () => {
+    const { server } = await start();
+    const [ada, bo] = [await member(server, "notes", { path: "/sync/notes?echo=0" }), await member(server, "notes")];
+    expect((await ada.submit(ada.append("a", "!"))).type).toBe("ack");
+    await bo.next("update");
+    expect(ada.frames.filter(({ type }) => type === "update")).toEqual([]);
+  });
+
   test("an operation is echoed and acked, and a resend gets the same ack", async () => {
     const { server } = await start();
     const ada = await member(server, "notes");

@@ -52,7 +52,7 @@ describe("blok-sync.v2", () => {
     );
     expect([text(link), link.durability, link.lineage]).toEqual(["a", "acknowledged", room.lineage]);
     expect(room.peers[0]?.request).toMatchObject({
-      url: "/sync/a%20b%2Fc?x=1&frames=large&status=1",
+      url: "/sync/a%20b%2Fc?x=1&frames=large&status=1&echo=0",
       headers: { origin: "https://app.test" },
     });
     expect(await Promise.all([write(link, "b"), write(link, "c")])).toEqual(["1", "2"]);
@@ -162,8 +162,8 @@ describe("blok-sync.v2", () => {
     await join({ url: `${room.url}?key=a%20b~` });
     await join(room, { request: { ...request, write: false } });
     expect(room.peers.map((peer) => peer.request.url)).toEqual([
-      "/sync/notes?key=a%20b~&frames=large&status=1",
-      "/sync/notes?frames=large&status=1",
+      "/sync/notes?key=a%20b~&frames=large&status=1&echo=0",
+      "/sync/notes?frames=large&status=1&echo=0",
     ]);
   });
 

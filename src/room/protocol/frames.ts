@@ -15,6 +15,8 @@ export const LARGE_MESSAGE_BYTES = 256 << 20;
 export const LARGE_FRAMES = { parameter: "frames", value: "large" } as const;
 /** The query parameter with which a client asks for status frames, which a stock client would log as errors. */
 export const STATUS_FRAMES = { parameter: "status", value: "1" } as const;
+/** The query parameter with which a version 2 client asks not to be sent its own updates. */
+export const NO_ECHO = { parameter: "echo", value: "0" } as const;
 /** The most bytes that an operation frame adds to its update. */
 export const OPERATION_OVERHEAD = 102;
 /** An update with no structs and no deletions. */
