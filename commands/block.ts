@@ -2,7 +2,7 @@ import * as z from "zod";
 import { CoscribeError } from "../src/document/errors.js";
 import { type JsonObject, keysOf } from "../src/document/json.js";
 import type { Block, BlockNode } from "../src/document/model.js";
-import { deleteBlock } from "../src/plan/arrange.js";
+import { deleteKeepingNumbers } from "../src/plan/arrange.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import { patchedData, withoutNulls } from "../src/plan/data.js";
 import type { Draft } from "../src/plan/draft.js";
@@ -103,6 +103,7 @@ const update = defineCommand({
 const remove = defineCommand({
   name: "block.delete",
   summary: "Delete a block. Its children take its place, except in tables, columns, tabs and databases.",
+  guidance: "Where an item's children cut a numbered list in two, the rest gets a start, so that it counts on.",
   args: z.object({ id: blockId }),
   result: "{removedIds, liftedIds}",
   example: { id: "intro" },
@@ -112,7 +113,7 @@ const remove = defineCommand({
     checkDeletable(draft, block);
     const holder = block.parent === null ? undefined : draft.get(block.parent);
     if (holder?.type === "database") forget(new Database(draft, holder.id), id);
-    return capped(deleteBlock(draft, block));
+    return capped(deleteKeepingNumbers(draft, block));
   },
 });
 

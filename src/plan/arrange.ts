@@ -1,4 +1,5 @@
 import { ancestors, type Block, parentOf } from "../document/model.js";
+import { continues } from "../prosemirror/lists.js";
 import { cellOf, enclosingCell } from "../read/cells.js";
 import type { Draft } from "./draft.js";
 import { setListDepth } from "./insert.js";
@@ -36,6 +37,41 @@ export function deleteBlock(draft: Draft, block: Block): { removedIds: string[];
   if (block.type !== "column" || block.parent === null) return { removedIds, liftedIds };
   const unwrapped = unwrapLoneColumn(draft, block.parent);
   return { removedIds: [...removedIds, ...unwrapped.removedIds], liftedIds: unwrapped.liftedIds };
+}
+
+/**
+ * `deleteBlock`, after which the rest of a numbered list counts on. It would start again from 1 where lifted children,
+ * such as bullets, cut the list in two.
+ */
+export function deleteKeepingNumbers(draft: Draft, block: Block): ReturnType<typeof deleteBlock> {
+  const next = block.type === "list" && block.data.style === "ordered" ? draft.next(block) : undefined;
+  if (next?.type !== "list" || !continues(next, block)) return deleteBlock(draft, block);
+  // The item may have got its `start` from an earlier deletion of this batch.
+  const hasNewStart = block.data.start !== draft.base.get(block.id)?.data.start;
+  if (!hasNewStart && draft.children(block.id).length === 0) return deleteBlock(draft, block);
+
+  let number = numberOf(draft, block);
+  const deleted = deleteBlock(draft, block);
+  const inPlace = [...deleted.liftedIds, next.id].map((id) => draft.block(id));
+  let previous: Block | undefined;
+  for (const item of inPlace) {
+    const isNumbered = item.type === "list" && item.data.style === "ordered";
+    const restarts = previous ? !continues(item, previous) : hasNewStart;
+    if (isNumbered && restarts && item.data.start === undefined && number !== 1)
+      draft.update(item.id, { data: { ...item.data, start: number } });
+    if (isNumbered) number = Number(item.data.start ?? number) + 1;
+    previous = item;
+  }
+  return deleted;
+}
+
+/** The number that an item of a numbered list shows. */
+function numberOf(draft: Draft, item: Block): number {
+  const ids = draft.children(item.parent);
+  const index = ids.indexOf(item.id);
+  let [first, at] = [item, index];
+  while (at > 0 && continues(first, draft.get(ids[at - 1] ?? ""))) first = draft.block(ids[--at] ?? "");
+  return Number(first.data.start ?? 1) + index - at;
 }
 
 /** Moves a block's children out, to follow `beside`. */
