@@ -2,10 +2,14 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { blockId, marker, paragraph, paragraphs, prose, writeDocument } from "../lib/documents.mjs";
-import { timed } from "../lib/sample.mjs";
+import { row } from "../lib/report.mjs";
+import { interleave, timed } from "../lib/sample.mjs";
 import { startCoscribe } from "../lib/stdio.mjs";
 
-const TARGET = 20;
+/** One sample is enough to tell 10× from 100×. */
+const ROUGH = { target: 20, rounds: 1 };
+/** The shapes that were once slow. Their tighter target takes a median, unless a sample takes many seconds. */
+const STRICT = { target: 12, rounds: 3 };
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const replace = (args, find, all) => ({ name: "text.replace", args: { ...args, range: { find, all }, with: "new" } });
@@ -58,14 +62,16 @@ const CASES = [
     commands: () => [replace({ id: "long" }, marker(0), true)],
   },
   {
-    name: "Edit an Editor.js list of 10,000 items",
-    size: 10_000,
+    name: "Edit an Editor.js list of 50,000 items",
+    size: 50_000,
+    ...STRICT,
     blocks: editorList,
     commands: (size) => [replace({ id: "list", field: `items.${size / 2}.content` }, marker(0))],
   },
   {
-    name: "Replace in every item of an Editor.js list of 20,000",
-    size: 20_000,
+    name: "Replace in every item of an Editor.js list of 50,000",
+    size: 50_000,
+    target: STRICT.target,
     blocks: editorList,
     commands: () => [{ name: "doc.replace", args: { find: marker(0), with: "new" } }],
   },
@@ -93,7 +99,9 @@ async function readUnclosed(scratch, count) {
     await server.call("doc_read", { handle });
   };
   await read("warm");
-  return timed(() => read("timed"));
+  const time = await timed(() => read("timed"));
+  await server.close();
+  return time;
 }
 
 async function listAll(scratch, count) {
@@ -101,7 +109,7 @@ async function listAll(scratch, count) {
   for (let at = 0; at < count; at++) writeDocument(folder, `file-${at}`, paragraphs(1));
   const server = await startCoscribe(scratch, folder);
   await server.call("doc_list_documents", { limit: 1 });
-  return timed(async () => {
+  const time = await timed(async () => {
     let [listed, cursor] = [0, undefined];
     do {
       const page = await server.call("doc_list_documents", { limit: 100, cursor });
@@ -110,6 +118,8 @@ async function listAll(scratch, count) {
     } while (cursor);
     assert.equal(listed, count);
   });
+  await server.close();
+  return time;
 }
 
 const READS = [
@@ -117,11 +127,19 @@ const READS = [
   { name: "List every page of 20,000 files", size: 20_000, sample: listAll },
 ];
 
+/** `sample` takes a size and a round, and returns a time. */
+async function growth({ name, size, target = ROUGH.target, rounds = ROUGH.rounds }, sample) {
+  const sides = { small: (round) => sample(size / 10, round), large: (round) => sample(size, round) };
+  const { small, large } = await interleave(sides, { rounds });
+  return row(name, large, small, "a tenth", target);
+}
+
 export default async function scaling(scratch) {
   const folder = scratch.folder();
   const server = await startCoscribe(scratch, folder);
   const rows = [];
-  for (const [number, { name, size, blocks, commands }] of CASES.entries()) {
+  for (const [number, { blocks, commands, ...measure }] of CASES.entries()) {
+    const { name } = measure;
     const sample = async (count, round) => {
       const [documentId, original] = [`${number}-${count}-${round}`, blocks(count)];
       const path = writeDocument(folder, documentId, original);
@@ -136,14 +154,10 @@ export default async function scaling(scratch) {
       await server.call("doc_close", { handle });
       return edit + undo;
     };
-    // The first run only warms the code up. One sample is enough to tell 10× from 100×.
-    await sample(size / 10, 0);
-    const [small, large] = [await sample(size / 10, 1), await sample(size, 1)];
-    rows.push({ name, unit: "ms", value: large, baseline: small, against: "a tenth", target: TARGET });
+    await sample(measure.size / 10, "warm-up");
+    rows.push(await growth(measure, sample));
   }
-  for (const { name, size, sample } of READS) {
-    const [small, large] = [await sample(scratch, size / 10), await sample(scratch, size)];
-    rows.push({ name, unit: "ms", value: large, baseline: small, against: "a tenth", target: TARGET });
-  }
+  for (const { sample, ...measure } of READS)
+    rows.push(await growth({ ...measure, ...STRICT }, (count) => sample(scratch, count)));
   return rows;
 }

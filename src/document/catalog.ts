@@ -9,6 +9,7 @@ import type { InlineTool } from "./rich/accept.js";
 import { fromHtml } from "./rich/html-read.js";
 import { paragraphsIn } from "./rich/html-source.js";
 import { isRich, type Rich, tidy, toRich } from "./rich/text.js";
+import { changedSince, type Narrowing, withConverted } from "./sharing/narrow.js";
 
 export type { Field };
 
@@ -89,25 +90,38 @@ export class Catalog {
     return typeof rich === "function" ? rich(block.data) : rich.map((name) => name.split("."));
   }
 
+  /** Whether a block has a text for each item of its lists, wherever that stands. A host's type may have any rule. */
+  narrows(block: Shaped): boolean {
+    return typeof this.of(block)?.rich === "function" && this.isBuiltIn(block);
+  }
+
+  /** The `richPaths` that `narrow` keeps, and perhaps others. The lists of fields below take it in the same sense. */
+  richPathsIn(block: Shaped, narrow?: Narrowing): Path[] {
+    const data = narrow && this.narrows(block) ? narrow(block.data) : block.data;
+    return this.richPaths({ type: block.type, data }, this.of(block));
+  }
+
   /** The texts in a block's data: those that its type declares, rich fields first, or else its prose and code. */
-  fields(block: Shaped): Field[] {
+  fields(block: Shaped, narrow?: Narrowing): Field[] {
     const type = this.of(block);
     if (!type) return pluginFields(this, block.type, block.data).filter(({ role }) => role !== "setting");
     const at = (path: Path): Json | undefined => getAt(block.data, path);
-    const rich = this.richPaths(block, type).filter((path) => isRich(at(path)));
+    const rich = this.richPathsIn(block, narrow).filter((path) => isRich(at(path)));
     const plain = (type.plain ?? []).map((name) => name.split(".")).filter((path) => typeof at(path) === "string");
     return [...rich.map((path) => field(path, "rich")), ...plain.map((path) => field(path, "plain"))];
   }
 
   /** `fields`, and then the prose that plugins have added to the block's data and tunes. */
-  allFields(block: Shaped): Field[] {
-    const own = this.fields(block);
+  allFields(block: Shaped, narrow?: Narrowing): Field[] {
+    const own = this.fields(block, narrow);
     return [...own, ...(this.of(block) ? addedFields(this, block, own) : []), ...tuneFields(this, block.tunes)];
   }
 
   /** All that there is to read in a block: `allFields`, with each paragraph of a plugin's HTML as a text of its own. */
-  texts(block: Shaped): Field[] {
-    return this.allFields(block).flatMap((whole) => (whole.kind === "html" ? paragraphsOf(block, whole) : whole));
+  texts(block: Shaped, narrow?: Narrowing): Field[] {
+    return this.allFields(block, narrow).flatMap((whole) =>
+      whole.kind === "html" ? paragraphsOf(block, whole) : whole,
+    );
   }
 
   /** The strings of a block of unknown type that are not text, such as its addresses and its alignment. */
@@ -141,14 +155,36 @@ export function textOf(block: Shaped, field: Field): Rich {
 
 export type Catalogs = Record<Dialect, Catalog>;
 
+/** An earlier version of a block, and what a conversion of its texts made of its data. */
+export interface Conversion {
+  from: Shaped;
+  to: JsonObject;
+}
+
+/** A block's data with the items that `earlier` has converted already, and the rich paths that are left to convert. */
+export function stillToConvert(
+  catalog: Catalog,
+  block: Shaped,
+  earlier?: Conversion,
+): { data: JsonObject; paths: Path[] } {
+  if (!earlier || !catalog.narrows(block) || catalog.of(earlier.from) !== catalog.of(block))
+    return { data: block.data, paths: catalog.richPaths(block) };
+  return {
+    data: withConverted(block.data, earlier.from.data, earlier.to) as JsonObject,
+    paths: catalog.richPathsIn(block, changedSince(earlier.from.data)),
+  };
+}
+
 /** Stored data with its rich fields as segments. An absent rich field reads as empty. */
-export function decodeData(type: string, stored: Json | undefined, catalog: Catalog): JsonObject {
-  const data = isObject(stored) ? stored : {};
-  const reachable = catalog.richPaths({ type, data }).filter((path) => {
-    const holder = getAt(data, path.slice(0, -1));
+export function decodeData(type: string, given: Json | undefined, catalog: Catalog, earlier?: Conversion): JsonObject {
+  const stored = isObject(given) ? given : {};
+  const { data, paths } = stillToConvert(catalog, { type, data: stored }, earlier);
+  const reachable = paths.filter((path) => {
+    const holder = getAt(stored, path.slice(0, -1));
     return typeof holder === "object" && holder !== null;
   });
-  return mapAt(data, reachable, (value) => {
+  return mapAt(data, reachable, (_, path) => {
+    const value = getAt(stored, path);
     if (isRich(value)) return tidy(value);
     return typeof value === "object" && value !== null ? value : fromHtml(String(value ?? ""));
   });

@@ -90,6 +90,15 @@ export function mapAt(root: JsonObject, paths: Path[], change: (value: Json, pat
   return copy;
 }
 
+/** Remembers what `look` says of each list. It is for questions that read a whole long list, and are asked often. */
+export function oncePerList<T>(look: (list: Json[]) => T): (list: Json[]) => T {
+  const known = new WeakMap<Json[], T>();
+  return (list): T => {
+    if (!known.has(list)) known.set(list, look(list));
+    return known.get(list) as T;
+  };
+}
+
 /** Compact JSON with sorted keys: equal values give equal text. */
 export function canonical(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;

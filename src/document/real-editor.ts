@@ -1,6 +1,7 @@
 import type { Catalog } from "./catalog.js";
 import type { JsonObject } from "./json.js";
 import type { Block, PageKey } from "./model.js";
+import type { Narrowing } from "./sharing/narrow.js";
 
 /** Something in a block that the dialect can store, and that only some set-ups of its editor show and keep. */
 export interface Need {
@@ -26,7 +27,8 @@ export interface Adapted {
 
 /** How the editor that a dialect is for treats what we write. */
 export interface RealEditor {
-  needsOf(block: Block, catalog: Catalog): Iterable<Need>;
+  /** With `narrow`, it may pass over the other texts. */
+  needsOf(block: Block, catalog: Catalog, narrow?: Narrowing): Iterable<Need>;
   /** The page fields that it may drop, each with its warning. */
   pageLosses?: Partial<Record<PageKey, string>>;
   /** For a block of a built-in type that the editor could not open, returns one that it can, or throws a refusal. */

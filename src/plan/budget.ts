@@ -142,7 +142,7 @@ function bytesOf(op: Op): number {
 }
 
 /** The characters of a value's strings and keys, plus `each` for every value. It stops once that passes `most`. */
-function sizeOf(value: unknown, each: number, most = Number.POSITIVE_INFINITY): number {
+export function sizeOf(value: unknown, each: number, most = Number.POSITIVE_INFINITY): number {
   if (typeof value === "string") return each + value.length;
   if (typeof value !== "object" || value === null) return each;
   let size = each;

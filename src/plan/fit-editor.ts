@@ -3,6 +3,7 @@ import type { Catalog } from "../document/catalog.js";
 import type { Warning } from "../document/errors.js";
 import { type Block, PAGE_KEYS, type Reader, sameContent, walk } from "../document/model.js";
 import type { HostEditor, Need, RealEditor } from "../document/real-editor.js";
+import { changedSince } from "../document/sharing/narrow.js";
 import type { Draft } from "./draft.js";
 
 const MAX_LOSSES = 30;
@@ -46,8 +47,13 @@ export function fitEditor(draft: Draft, replays: boolean): void {
 /** The first need of each kind that `block` has and `before` did not. */
 function newNeeds(editor: RealEditor, catalog: Catalog, block: Block, before: Block | undefined): Need[] {
   const needs = new Map<string | undefined, Need>();
-  for (const need of editor.needsOf(block, catalog)) if (need.loss && !needs.has(need.loss)) needs.set(need.loss, need);
-  for (const { loss } of before && needs.size > 0 ? editor.needsOf(before, catalog) : []) needs.delete(loss);
+  const changed = before?.type === block.type && catalog.narrows(before) ? changedSince(before.data) : undefined;
+  for (const need of editor.needsOf(block, catalog, changed))
+    if (need.loss && !needs.has(need.loss)) needs.set(need.loss, need);
+  for (const { loss } of before && needs.size > 0 ? editor.needsOf(before, catalog) : []) {
+    needs.delete(loss);
+    if (needs.size === 0) break;
+  }
   return [...needs.values()];
 }
 

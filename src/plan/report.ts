@@ -5,6 +5,7 @@ import { respeltIn } from "../markdown/source/respelt.js";
 import { type DiffPage, diffPage } from "../read/diff-page.js";
 import { type Row, rowOf } from "../read/rows.js";
 import type { Batch } from "./batch.js";
+import { sizeOf } from "./budget.js";
 import type { TextRange } from "./draft.js";
 import type { Plan } from "./plan.js";
 
@@ -79,7 +80,9 @@ function echoedRows({ draft, changes }: Plan): Pick<Report, "blocks" | "moreBloc
   let room = ECHO_BYTES;
   const blocks = present.slice(0, LISTED).map((block): Row => {
     const { data, tunes, ...row } = rowOf(draft, draft.catalog, block, ancestors(draft, block.id).length, true);
-    const size = Buffer.byteLength(JSON.stringify([data, tunes]));
+    // Its strings alone rule out a long list, which would take long to serialise.
+    const least = sizeOf([data, tunes], 0, room);
+    const size = least > room ? least : Buffer.byteLength(JSON.stringify([data, tunes]));
     if (size > room) return { ...row, dataOmitted: true };
     room -= size;
     return { ...row, data, ...(tunes && { tunes }) };

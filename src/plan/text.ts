@@ -10,6 +10,7 @@ import { type FindOptions, finder, nearestText, type Search, type Span } from ".
 import { isEvidentlyHtml } from "../document/rich/html-source.js";
 import { toHtml } from "../document/rich/html-write.js";
 import { applyDelta, type Delta, plainText, type Rich, shorten, splitsPair, toRich } from "../document/rich/text.js";
+import { along } from "../document/sharing/narrow.js";
 import { sourceMatches, withoutPrefixes } from "../markdown/source/find.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { STEPS } from "./budget.js";
@@ -52,13 +53,17 @@ function candidates(draft: Draft, block: Block, name: string | undefined, search
   if (block.type === "database-comment") {
     throw new CoscribeError("ANNOTATION_BLOCK", "A comment is changed with database.editComment.", { path: "/id" });
   }
-  const fields = draft.catalog.texts(block);
   const type = draft.catalog.of(block);
   const wanted = name?.replace(/^data\./, "");
+  // A long list has too many fields to list for each edit.
+  const [named, ...more] =
+    wanted === undefined ? [] : withName(draft.catalog.texts(block, along(wanted.split("."))), wanted);
+  if (named) return [named, ...more];
+  const fields = draft.catalog.texts(block);
   // Offsets mean a block's main text, and among a plugin's several texts none is known to be that.
   const main = fields.filter((field) => !field.inTunes && (!type || !field.ofPlugin));
   const unnamed = searches ? fields : type || main.length === 1 ? main : [];
-  const [first, ...rest] = wanted === undefined ? unnamed : fieldsNamed(draft, block, fields, wanted, searches);
+  const [first, ...rest] = wanted === undefined ? unnamed : otherFieldsNamed(draft, block, fields, wanted, searches);
   if (first && rest.length > 0 && wanted === undefined && !searches && typeof type?.rich === "function")
     checkUnnamedCell(draft, block, first);
   if (first) return [first, ...rest];
@@ -87,12 +92,14 @@ function checkUnnamedCell(draft: Draft, { id, type }: Block, { name }: Field): v
   draft.warn("AMBIGUOUS_MATCH", `${message}; the first was used. ${hint}`, { blockId: id, field: name });
 }
 
+function withName(fields: Field[], name: string): Field[] {
+  return fields.filter((field) => field.name === name);
+}
+
 /** A setting can be edited by its name. So can a plugin's HTML of several paragraphs, whole or through a search. */
-function fieldsNamed(draft: Draft, block: Block, texts: Field[], name: string, searches: boolean): Field[] {
-  const named = (fields: Field[]): Field[] => fields.filter((field) => field.name === name);
-  if (named(texts).length > 0) return named(texts);
-  const [whole] = named(draft.catalog.allFields(block));
-  if (!whole) return named(draft.catalog.settings(block));
+function otherFieldsNamed(draft: Draft, block: Block, texts: Field[], name: string, searches: boolean): Field[] {
+  const [whole] = withName(draft.catalog.allFields(block), name);
+  if (!whole) return withName(draft.catalog.settings(block), name);
   return searches ? texts.filter((field) => equal(editPath(field), editPath(whole))) : [whole];
 }
 

@@ -1,7 +1,8 @@
-import { type Catalog, textOf } from "../document/catalog.js";
+import { type Catalog, type Field, textOf } from "../document/catalog.js";
 import { getAt, type JsonObject, keysOf } from "../document/json.js";
 import type { Block, Reader } from "../document/model.js";
 import { plainText, type Rich, shorten } from "../document/rich/text.js";
+import { leading } from "../document/sharing/narrow.js";
 import { type CellAddress, shownCell } from "./cells.js";
 
 const TEXT_LIMIT = 120;
@@ -35,7 +36,10 @@ export interface Row {
  */
 export function blockRich(block: Block, catalog: Catalog): Rich | undefined {
   const fields = catalog.texts(block);
-  if (fields.length === 0) return undefined;
+  return fields.length === 0 ? undefined : joined(block, fields);
+}
+
+function joined(block: Block, fields: Field[]): Rich {
   const parts = fields.flatMap((field, index): Rich => {
     const rich = textOf(block, field);
     const sameRow = block.type === "table" && !field.ofPlugin && field.path.length === 3 && field.path[2] !== 0;
@@ -50,6 +54,12 @@ export function blockText(block: Block, catalog: Catalog): string | undefined {
   return rich && plainText(rich);
 }
 
+/** A start of `blockText` that is longer than `length`, or all of it. Of a long list it reads only the first items. */
+function openingText(block: Block, catalog: Catalog, length: number): string | undefined {
+  const first = catalog.narrows(block) ? plainText(joined(block, catalog.fields(block, leading(4 * length)))) : "";
+  return first.length > length + 1 ? first : blockText(block, catalog);
+}
+
 export function rowOf(
   doc: Reader,
   catalog: Catalog,
@@ -59,7 +69,7 @@ export function rowOf(
   textLimit = TEXT_LIMIT,
 ): Row {
   const type = catalog.of(block);
-  const text = blockText(block, catalog);
+  const text = openingText(block, catalog, textLimit);
   const attrs = (type?.attrs ?? settingNames(block, catalog)).flatMap((name) => {
     const value = getAt(block.data, name.split("."));
     // An inline data: URL can run to megabytes.

@@ -1,5 +1,5 @@
 // Editor.js has had three list tools and a checklist tool. Each garbles or cannot show some of the others' data.
-import { getAt, isObject, type Json, type JsonObject } from "../../document/json.js";
+import { getAt, isObject, type Json, type JsonObject, oncePerList } from "../../document/json.js";
 import type { Block } from "../../document/model.js";
 import type { Adapted, HostEditor, Need } from "../../document/real-editor.js";
 import {
@@ -143,11 +143,11 @@ function hasItems({ data }: Block): boolean {
 
 function isOfficial({ type, data }: Block): boolean {
   const forms = type === "checklist" ? ["text"] : ["bare", "nested", "newest", "nested,newest"];
-  return forms.includes(itemForms(data.items));
+  return forms.includes(itemForms(data.items as Json[]));
 }
 
 function pluginFeature({ type, data }: Block): string {
-  return `${type} of ${itemForms(data.items)}`;
+  return `${type} of ${itemForms(data.items as Json[])}`;
 }
 
 /** Equal for two lists that the same tools can read: it leaves out their words, ticks and length. */
@@ -156,11 +156,18 @@ function structureOf({ type, data }: Pick<Block, "type" | "data">): string {
     type,
     data: { ...data, items: (data.items as Json[]).slice(0, 1) },
   });
-  return JSON.stringify([type, style, start === 1, !counterType, data.meta === undefined, itemForms(data.items)]);
+  return JSON.stringify([
+    type,
+    style,
+    start === 1,
+    !counterType,
+    data.meta === undefined,
+    itemForms(data.items as Json[]),
+  ]);
 }
 
 /** The different forms that the items have, at any depth. */
-function itemForms(items: Json | undefined): string {
+const itemForms = oncePerList((items): string => {
   const forms = new Set<string>();
   const visit = (item: Json): void => {
     if (!isObject(item)) forms.add("bare");
@@ -171,6 +178,6 @@ function itemForms(items: Json | undefined): string {
       item.items.forEach(visit);
     }
   };
-  (items as Json[]).forEach(visit);
+  items.forEach(visit);
   return [...forms].sort().join();
-}
+});

@@ -7,6 +7,7 @@ import type { Adapted, HostEditor, Need, RealEditor } from "../../document/real-
 import { defaultLink } from "../../document/rich/accept.js";
 import { toHtml } from "../../document/rich/html-write.js";
 import { isRich, plainText, type Rich, shorten, tidy } from "../../document/rich/text.js";
+import type { Narrowing } from "../../document/sharing/narrow.js";
 import { LIST_TYPES } from "../convert/editorjs-lists.js";
 import { richTexts } from "../rich-texts.js";
 import { adaptList, LIST_FEATURES, listNeeds } from "./list-tools.js";
@@ -37,7 +38,7 @@ const MARK_NEEDS: Record<string, Need> = {
   sub: { feature: "sub", loss: dropped("subscript, so that x₂ becomes x2") },
 };
 
-function* needsOf(block: Block, catalog: Catalog): Generator<Need> {
+function* needsOf(block: Block, catalog: Catalog, narrow?: Narrowing): Generator<Need> {
   const official = catalog.isBuiltIn(block);
   if (official) yield* blockNeeds(block, catalog);
   const dropsBreaks = official && !KEEP_LINE_BREAKS.includes(block.type) && !catalog.editorHas.has("br");
@@ -45,7 +46,7 @@ function* needsOf(block: Block, catalog: Catalog): Generator<Need> {
     feature: `br:${block.type}`,
     loss: dropped(`a line break in a block of type ${block.type}, which may join the words beside it`),
   };
-  for (const [path, rich] of richTexts(block, catalog)) {
+  for (const [path, rich] of richTexts(block, catalog, narrow)) {
     for (const { text, embed, marks } of rich) {
       const at = (need: Need): Need => ({ ...need, field: path.join(".") });
       if (dropsBreaks && text?.includes("\n")) yield at(lineBreak);

@@ -1,18 +1,18 @@
 import * as z from "zod";
 import { type BlockType, defineBlockType } from "../../document/block-type.js";
-import { equal, isObject, type Json, type JsonObject, type Path } from "../../document/json.js";
+import { equal, isObject, type Json, type JsonObject, oncePerList, type Path } from "../../document/json.js";
 import { fromHtml } from "../../document/rich/html-read.js";
 import { unsafeHtml } from "../../document/rich/safety.js";
 import { richInput } from "../../document/rich/schema.js";
 import { amount, flag, level, mediaUrl, text, url } from "../values.js";
 
 /** The text of every item: flat lists hold it bare, checklists under `text`, nested lists under `content`. */
-function itemPaths(items: Json | undefined, path: Path = ["items"]): Path[] {
-  return (Array.isArray(items) ? items : []).flatMap((item, index): Path[] => {
-    if (!isObject(item)) return [[...path, index]];
-    const key = item.content === undefined ? "text" : "content";
-    return [[...path, index, key], ...itemPaths(item.items, [...path, index, "items"])];
+function itemPaths(items: Json | undefined, path: Path = ["items"], paths: Path[] = []): Path[] {
+  (Array.isArray(items) ? items : []).forEach((item, index) => {
+    paths.push(isObject(item) ? [...path, index, item.content === undefined ? "text" : "content"] : [...path, index]);
+    if (isObject(item)) itemPaths(item.items, [...path, index, "items"], paths);
   });
+  return paths;
 }
 
 function cellPaths({ content }: JsonObject): Path[] {
@@ -20,6 +20,10 @@ function cellPaths({ content }: JsonObject): Path[] {
     (Array.isArray(cells) ? cells : []).map((_, column) => ["content", row, column]),
   );
 }
+
+const hasObjectCells = oncePerList((rows) =>
+  rows.some((row) => (Array.isArray(row) ? row.some(isObject) : isObject(row))),
+);
 
 const checkItem = z.strictObject({ text: richInput, checked: flag });
 
@@ -157,7 +161,7 @@ const types: BlockType[] = [
     defaults: { withHeadings: false, content: [] },
     rich: cellPaths,
     attrs: ["withHeadings"],
-    fits: ({ content }: JsonObject): boolean => Array.isArray(content) && !content.flat().some(isObject),
+    fits: ({ content }: JsonObject): boolean => Array.isArray(content) && !hasObjectCells(content),
   },
   {
     name: "image",

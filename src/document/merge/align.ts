@@ -1,18 +1,25 @@
 import { canonical, isObject, type Json } from "../json.js";
 import { type Hunk, offsetMap, sequenceHunks } from "../rich/diff.js";
+import { equalEnds } from "../sharing/common.js";
 
 /**
  * A stable key for each item: its `id`, or for a table row the `rowId` that its cells share. Undefined unless every
  * item has a distinct key.
  */
 export function keysOfList(list: Json[]): string[] | undefined {
-  const keys = list.map((item) => {
-    if (!Array.isArray(item)) return isObject(item) ? item.id : undefined;
-    const ids = new Set(item.map((cell) => (isObject(cell) ? cell.rowId : undefined)));
-    return ids.size === 1 ? [...ids][0] : undefined;
-  });
-  const distinct = keys.every((key) => typeof key === "string" && key !== "") && new Set(keys).size === keys.length;
-  return distinct ? (keys as string[]) : undefined;
+  const keys = new Set<string>();
+  for (const item of list) {
+    const key = keyOfItem(item);
+    if (typeof key !== "string" || key === "" || keys.has(key)) return undefined;
+    keys.add(key);
+  }
+  return [...keys];
+}
+
+function keyOfItem(item: Json): Json | undefined {
+  if (!Array.isArray(item)) return isObject(item) ? item.id : undefined;
+  const ids = new Set(item.map((cell) => (isObject(cell) ? cell.rowId : undefined)));
+  return ids.size === 1 ? [...ids][0] : undefined;
 }
 
 // Pairing edited items by `likeness` is quadratic, so past this many comparisons they are paired by position.
@@ -25,6 +32,16 @@ export function alignLists(a: Json[], b: Json[]): Int32Array {
     const indexes = new Map(bKeys.map((key, index) => [key, index]));
     return Int32Array.from(aKeys, (key) => indexes.get(key) ?? -1);
   }
+  const { head, tail } = equalEnds(a, b);
+  const between = alignByContent(a.slice(head, a.length - tail), b.slice(head, b.length - tail));
+  const map = new Int32Array(a.length);
+  for (let index = 0; index < head; index++) map[index] = index;
+  for (const [index, found] of between.entries()) map[head + index] = found < 0 ? found : head + found;
+  for (let back = 1; back <= tail; back++) map[a.length - back] = b.length - back;
+  return map;
+}
+
+function alignByContent(a: Json[], b: Json[]): Int32Array {
   const [aTexts, bTexts] = [a.map(canonical), b.map(canonical)];
   const hunks = sequenceHunks(aTexts, bTexts, () => 1);
   const map = offsetMap(a.length, hunks);

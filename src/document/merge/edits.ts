@@ -16,6 +16,7 @@ import {
   splitsPair,
   toRich,
 } from "../rich/text.js";
+import { along, type Narrowing } from "../sharing/narrow.js";
 import { alignLists, slideHunks } from "./align.js";
 
 /** The smallest delta from one text to another. */
@@ -77,9 +78,20 @@ export function trimmed(delta: Delta): Delta {
   return last && "retain" in last && !last.marks ? delta.slice(0, -1) : delta;
 }
 
-/** A block's text fields by their whole paths, such as `data.items.2`. */
-export function fieldsByPath(catalog: Catalog, block: Block): Map<string, Field> {
-  return new Map(catalog.allFields(block).map((field) => [editPath(field).join("."), field]));
+/** Looking up this many fields of a long list costs far less than listing them all. */
+const LOOK_UPS = 64;
+
+/** Returns a function that finds a block's text field by its whole path, such as `data.items.2`. */
+export function fieldFinder(catalog: Catalog, block: Block): (path: Path) => Field | undefined {
+  const byPath = (narrow?: Narrowing): Map<string, Field> =>
+    new Map(catalog.allFields(block, narrow).map((field) => [editPath(field).join("."), field]));
+  let lookUps = catalog.narrows(block) ? LOOK_UPS : 0;
+  let all: Map<string, Field> | undefined;
+  return (path): Field | undefined => {
+    if (lookUps-- > 0) return byPath(along(path.slice(1))).get(path.join("."));
+    all ??= byPath();
+    return all.get(path.join("."));
+  };
 }
 
 /** Whether a value is merged item by item. An array that holds numbers, such as column widths, is one value. */
@@ -93,13 +105,13 @@ export function asRich(value: Json | undefined): Rich {
 
 /** The smallest edits that turn `from` into `to`. In a room, what they do not touch keeps its Yjs id. */
 export function editsBetween(catalog: Catalog, from: Block, to: Block): Edit[] {
-  const [fromFields, toFields] = [fieldsByPath(catalog, from), fieldsByPath(catalog, to)];
+  const [fromField, toField] = [fieldFinder(catalog, from), fieldFinder(catalog, to)];
   const edits: Edit[] = from.type === to.type ? [] : [{ op: "type", type: to.type }];
 
   /** Diffs one value. `path` locates it in `from` and `toPath` in `to`; they differ when list items have shifted. */
   const value = (old: Json | undefined, next: Json | undefined, path: Path, toPath: Path): void => {
     if (equal(old, next)) return;
-    const [kind, nextKind] = [fromFields.get(path.join("."))?.kind, toFields.get(toPath.join("."))?.kind];
+    const [kind, nextKind] = [fromField(path)?.kind, toField(toPath)?.kind];
     const holdsText = kind !== undefined || nextKind !== undefined;
     if (kind && nextKind && (kind === "rich") === (nextKind === "rich")) {
       const delta = deltaBetween(asRich(old), asRich(next));
@@ -118,8 +130,9 @@ export function editsBetween(catalog: Catalog, from: Block, to: Block): Edit[] {
     const inNext = alignLists(old, next);
     // Edits inside items come first, while their indexes still hold.
     inNext.forEach((target, at) => {
-      if (target >= 0) value(old[at], next[target], [...path, at], [...toPath, target]);
+      if (target >= 0 && old[at] !== next[target]) value(old[at], next[target], [...path, at], [...toPath, target]);
     });
+    if (old.length === next.length && inNext.every((target, at) => target === at)) return;
     for (let at = old.length - 1; at >= 0; at--) if (inNext[at] === -1) splice(path, at, 1, []);
 
     // `order` tracks the list as the edits so far leave it. Each entry is the item's index in `next`.

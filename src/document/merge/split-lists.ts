@@ -1,6 +1,6 @@
 import type { Catalog } from "../catalog.js";
 import type { BlockChange, BlockState, Changes } from "../changes.js";
-import type { Json } from "../json.js";
+import { equal, type Json } from "../json.js";
 import type { Block, Reader } from "../model.js";
 import { lookOfItem } from "./lists.js";
 import { pairUp } from "./pair.js";
@@ -23,7 +23,9 @@ export function acrossSplitLists(
     const { id, before, after } = change;
     const [old, wanted] = [itemsOf(before?.block), itemsOf(after?.block)];
     if (!before || !after || !old || !wanted || !catalog.of(before.block)) return [change];
-    const atHome = pair(old, itemsOf(doc.get(id)) ?? []);
+    const now = itemsOf(doc.get(id)) ?? [];
+    if (equal(old, now)) return [change];
+    const atHome = pair(old, now);
     const lost = old.flatMap((_, index) => (atHome[index] === -1 ? [index] : []));
     for (const [otherId, then] of (lost.length > 0 && earlier()) || []) {
       const other = own.has(otherId) ? undefined : doc.get(otherId);

@@ -4,7 +4,7 @@ import { canonical, equal, getAt, isObject, type Json, type JsonObject, keysOf, 
 import { partsOf } from "../ops.js";
 import { plainText } from "../rich/text.js";
 import { isAlike } from "./alike.js";
-import { asRich, fieldsByPath, isList } from "./edits.js";
+import { asRich, fieldFinder, isList } from "./edits.js";
 import type { Side } from "./order.js";
 import { type Note, noteInto } from "./report.js";
 import type { TextState, Texts } from "./texts.js";
@@ -34,12 +34,12 @@ export class Values {
   readonly states: States;
   readonly #texts: Texts;
   readonly #mergeList: ListMerge;
-  readonly #fields: Record<Side, Map<string, Field>>;
+  readonly #fields: Record<Side, ReturnType<typeof fieldFinder> | undefined>;
 
   constructor(texts: Texts, states: States, mergeList: ListMerge) {
     [this.catalog, this.states, this.#texts, this.#mergeList] = [texts.catalog, states, texts, mergeList];
-    const fields = (state?: BlockState): Map<string, Field> =>
-      state ? fieldsByPath(this.catalog, state.block) : new Map();
+    const fields = (state?: BlockState): ReturnType<typeof fieldFinder> | undefined =>
+      state && fieldFinder(this.catalog, state.block);
     this.#fields = { from: fields(states.from), to: fields(states.to), now: fields(states.now) };
   }
 
@@ -49,7 +49,7 @@ export class Values {
   }
 
   field(side: Side, path: Path | undefined): Field | undefined {
-    return path && this.#fields[side].get(path.join("."));
+    return path && this.#fields[side]?.(path);
   }
 
   /** The Yjs id of the first character of the text at `path`. Undefined outside a room. */

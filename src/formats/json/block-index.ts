@@ -3,6 +3,7 @@ import { MAX_BLOCK_DEPTH } from "../../document/limits.js";
 import type { Block } from "../../document/model.js";
 import { statedId } from "./codec.js";
 import { contentName, DerivedIds } from "./ids.js";
+import type { JsonText } from "./outline.js";
 import type { ParsedFile } from "./parse.js";
 
 /** A block's place in the file and in the tree. Its content is read from the bytes when first needed. */
@@ -18,6 +19,8 @@ export interface Entry {
   /** The parent id that the file gives the block, if that is its own id or no block's. */
   lostParent: string | undefined;
   block: Block | undefined;
+  /** Kept for a long block once it has been saved, so that the next save reads only what it changes. */
+  json: JsonText | undefined;
 }
 
 export interface BlockIndex {
@@ -27,7 +30,17 @@ export interface BlockIndex {
 }
 
 export function newEntry(id: string, start = -1, end = -1): Entry {
-  return { id, parent: null, start, end, name: undefined, repeats: undefined, lostParent: undefined, block: undefined };
+  return {
+    id,
+    parent: null,
+    start,
+    end,
+    name: undefined,
+    repeats: undefined,
+    lostParent: undefined,
+    block: undefined,
+    json: undefined,
+  };
 }
 
 /** Builds the tree: `parent` decides membership, and `content` only the order. */

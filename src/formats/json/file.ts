@@ -5,18 +5,22 @@ import { equal, type JsonObject } from "../../document/json.js";
 import { checkSize } from "../../document/limits.js";
 import type { Block, Dialect, Page, Reader } from "../../document/model.js";
 import { applyPatch, PatchWriter } from "../../document/patch.js";
+import { textDifferenceOf } from "../../document/sharing/difference.js";
 import { type BlockIndex, type Entry, indexBlocks } from "./block-index.js";
-import { decodeBlock, encodeBlock, statedId } from "./codec.js";
+import { type Decoded, decodeBlock, encodeBlock, statedId, storedOf } from "./codec.js";
 import { contentName, DerivedIds } from "./ids.js";
 import { patchJson, writeJson } from "./json-text.js";
 import { type Layout, layoutOf } from "./layout.js";
 import { storedOrder } from "./order.js";
+import { parseText } from "./outline.js";
 import type { ParsedFile } from "./parse.js";
 import { scan } from "./scan.js";
 
 /** A block that a save serialises again. `name` is set if it is stored without an id, which is then derived. */
 interface Rewrite {
   block: Block;
+  /** The block's `source`, which the save changes as little as it can. */
+  origin: Decoded | undefined;
   stored: JsonObject;
   name: string | undefined;
   /** The id that it is stored with, if that is another block's. */
@@ -27,6 +31,9 @@ type Stated = Map<string, string | number | null>;
 
 /** Pins are stored with every save, so a file with thousands of twins keeps some of the ids that were written down. */
 const MAX_STATED = 200;
+
+/** A shorter block is parsed again for each save, which costs less than to keep its JSON. */
+const LONG_BLOCK = 4096;
 
 /** A JSON file with a flat `blocks` array, as Blok and Editor.js save it. Blocks are decoded when they are asked for. */
 export class JsonFile implements DocumentFile {
@@ -60,7 +67,7 @@ export class JsonFile implements DocumentFile {
   get(id: string): Block | undefined {
     const entry = this.#index.byId.get(id);
     if (!entry) return undefined;
-    entry.block ??= decodeBlock(this.bytes.toString("utf8", entry.start, entry.end), id, entry.parent, this.catalog);
+    entry.block ??= decodeBlock(this.bytes.toString("utf8", entry.start, entry.end), entry, this.catalog).block;
     return entry.block;
   }
 
@@ -120,7 +127,8 @@ export class JsonFile implements DocumentFile {
         entry.start = starts[at] ?? 0;
         entry.end = ends[at] ?? 0;
       });
-      for (const [id, { entry, block }] of written) {
+      for (const [id, { entry, block, json }] of written) {
+        entry.json = json.text.length >= LONG_BLOCK ? json : undefined;
         const { name, stored, repeats } = rewrites.get(id) ?? {};
         const lostParent = block.parent === null && typeof stored?.parent === "string" ? stored.parent : undefined;
         index.byId.set(id, Object.assign(entry, { block, parent: block.parent, name, repeats, lostParent }));
@@ -135,31 +143,37 @@ export class JsonFile implements DocumentFile {
 
   #rewrite(block: Block, next: Reader): Rewrite {
     const children = next.children(block.id);
-    const stored = encodeBlock(block, children, this.catalog);
+    const current = this.#decoded(block.id);
+    const origin = block.source === undefined ? undefined : decodeBlock(block.source, block, this.catalog, current);
+    const stored = encodeBlock(block, children, this.catalog, origin);
     // Keep the stored `parent` and `content` while their meaning is unchanged, even if they name missing blocks.
-    const current = this.get(block.id);
-    const { parent, content }: JsonObject = JSON.parse((current ?? block).source ?? "{}");
+    const { parent, content } = storedOf(current ?? origin) ?? {};
     const lost = typeof parent === "string" && !this.get(parent) && !next.get(parent);
     if (lost && block.parent === null) stored.parent = parent;
     if (current && equal(children, this.children(block.id))) stored.content = content;
-    if (statedId(stored) === undefined) return { block, stored, name: contentName(stored) };
+    if (statedId(stored) === undefined) return { block, origin, stored, name: contentName(stored) };
     // A block that was stored with another's id keeps that, for as long as its own can be derived.
-    const { id }: JsonObject = JSON.parse(block.source ?? "{}");
+    const { id } = storedOf(origin) ?? {};
     const repeats = statedId({ id });
-    if (repeats === undefined || repeats === block.id) return { block, stored, name: undefined };
-    return { block, stored: { ...stored, id }, name: contentName(stored), repeats };
+    if (repeats === undefined || repeats === block.id) return { block, origin, stored, name: undefined };
+    return { block, origin, stored: { ...stored, id }, name: contentName(stored), repeats };
+  }
+
+  #decoded(id: string): Decoded | undefined {
+    const block = this.get(id);
+    return block && { block, json: this.#index.byId.get(id)?.json ?? parseText(block.source ?? "") };
   }
 
   /** Takes back the ids that earlier saves wrote down, as a block that returns may make them needless. `#pinIds` decides. */
   #unpinIds(stated: Stated, rewrites: Map<string, Rewrite>, next: Reader): void {
     for (const [id, was] of stated) {
       const block = next.get(id);
-      const stored = block && (rewrites.get(id) ?? this.#rewrite(block, next)).stored;
+      const { stored, origin } = (block && (rewrites.get(id) ?? this.#rewrite(block, next))) ?? {};
       // A block that is gone or edited keeps its note, since an undo may bring it back as it was.
       if (!block || !stored || !id.startsWith(contentName(stored))) continue;
       stated.delete(id);
       const original = { ...stored, id: was ?? undefined };
-      rewrites.set(id, { block, stored: original, name: contentName(stored), repeats: statedId(original) });
+      rewrites.set(id, { block, origin, stored: original, name: contentName(stored), repeats: statedId(original) });
     }
   }
 
@@ -177,11 +191,11 @@ export class JsonFile implements DocumentFile {
         name === undefined || (stillRepeats && ids.next(name) === entry.id) ? undefined : next.get(entry.id);
       ids.taken.add(entry.id);
       if (!block) continue;
-      const { stored } = rewrites.get(entry.id) ?? this.#rewrite(block, next);
+      const { stored, origin } = rewrites.get(entry.id) ?? this.#rewrite(block, next);
       // An edited block needs no note, since its history has its old text.
       if (entry.id.startsWith(contentName(stored)))
         stated.set(entry.id, repeats === undefined ? null : (stored.id as string | number));
-      rewrites.set(entry.id, { block, stored: { ...stored, id: entry.id }, name: undefined });
+      rewrites.set(entry.id, { block, origin, stored: { ...stored, id: entry.id }, name: undefined });
     }
   }
 
@@ -189,10 +203,10 @@ export class JsonFile implements DocumentFile {
     out: PatchWriter,
     order: Entry[],
     rewrites: Map<string, Rewrite>,
-  ): { starts: Uint32Array; ends: Uint32Array; written: Map<string, { entry: Entry; block: Block }> } {
+  ): { starts: Uint32Array; ends: Uint32Array; written: Map<string, Decoded & { entry: Entry }> } {
     const { style, lead, gap, trail, indent } = this.#layout;
     const [starts, ends] = [new Uint32Array(order.length), new Uint32Array(order.length)];
-    const written = new Map<string, { entry: Entry; block: Block }>();
+    const written = new Map<string, Decoded & { entry: Entry }>();
     const old = this.#index.entries;
     const oldIndex = order === old ? undefined : new Map(old.map((entry, at) => [entry, at]));
     // Most saves rewrite one block, and a look-up by offset is far cheaper than one by id for every block.
@@ -206,10 +220,10 @@ export class JsonFile implements DocumentFile {
       starts[at] = out.length;
       const rewrite = rewritten.has(entry.start) ? rewrites.get(entry.id) : undefined;
       if (rewrite) {
-        const { block, stored } = rewrite;
-        const source = block.source ? patchJson(block.source, stored, style, indent) : writeJson(stored, style, indent);
-        written.set(entry.id, { entry, block: decodeBlock(source, entry.id, block.parent, this.catalog) });
-        out.write(source);
+        const { block, origin, stored } = rewrite;
+        const source = origin ? patchJson(origin.json, stored, style, indent) : writeJson(stored, style, indent);
+        written.set(entry.id, { entry, ...decodeBlock(source, block, this.catalog, origin) });
+        writeOver(out, entry, source);
         checkSize(out.length);
       } else out.copy(entry.start, entry.end);
       ends[at] = out.length;
@@ -228,6 +242,22 @@ export class JsonFile implements DocumentFile {
     const patched = Buffer.from(bom + patchJson(json, root, this.#layout.style, ""));
     const { open, close } = scan(patched);
     return { before: patched.toString("utf8", 0, open), after: patched.toString("utf8", close) };
+  }
+}
+
+/** Writes a block's new text. Of a long one, what the old text has too is copied, which keeps the patch short. */
+function writeOver(out: PatchWriter, { block, start }: Entry, source: string): void {
+  const old = block?.source ?? "";
+  const pieces = old.length >= LONG_BLOCK ? textDifferenceOf(old, source, source.length / 4) : undefined;
+  let [read, offset] = [0, start];
+  const byteOffset = (index: number): number => {
+    offset += Buffer.byteLength(old.slice(read, index));
+    read = index;
+    return offset;
+  };
+  for (const piece of pieces ?? [source]) {
+    if (typeof piece === "string") out.write(piece);
+    else out.copy(byteOffset(piece[0]), byteOffset(piece[1]));
   }
 }
 

@@ -69,9 +69,10 @@ function databaseFaults(doc: Reader, { id, data }: Block): string[] {
 }
 
 function listFaults({ data }: Block): string[] {
-  const shapes = (items: Json | undefined): string[] =>
-    Array.isArray(items) ? items.flatMap((item) => [shapeOf(item), ...shapes(getAt(item, ["items"]))]) : [];
-  return new Set(shapes(data.items)).size > 1 ? ["items of different shapes"] : [];
+  const shape = shapeOf(getAt(data, ["items", 0]));
+  const hasOthers = (items: Json | undefined): boolean =>
+    Array.isArray(items) && items.some((item) => shapeOf(item) !== shape || (isObject(item) && hasOthers(item.items)));
+  return hasOthers(data.items) ? ["items of different shapes"] : [];
 }
 
 /** The inconsistencies in a table, list, column list or database, each worded to follow "would be left with". */

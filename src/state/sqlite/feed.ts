@@ -1,7 +1,7 @@
 import type { Clock, FeedStore } from "../feed.js";
 import { type LoggedEntry, RETENTION } from "../state.js";
 import type { Database } from "./database.js";
-import { ENTRY, type EntryRow, logged } from "./entries.js";
+import { entriesWhere } from "./entries.js";
 
 export class SqliteFeed implements FeedStore {
   readonly #db: Database;
@@ -24,8 +24,7 @@ export class SqliteFeed implements FeedStore {
   }
 
   async entriesAfter(documentId: string, entry: number, until: number): Promise<LoggedEntry[]> {
-    const sql = `${ENTRY} WHERE document = ? AND seq > ? AND seq <= ? ORDER BY seq`;
-    return this.#db.all<EntryRow>(sql, documentId, entry, until).map(logged);
+    return entriesWhere(this.#db, "document = ? AND seq > ? AND seq <= ? ORDER BY seq", documentId, entry, until);
   }
 
   async changedSince(time: number): Promise<string[]> {

@@ -7,6 +7,7 @@ import { ROOM_PARTS } from "./rooms.js";
 const TABLES = [
   "snapshots",
   "entries",
+  "entry_bases",
   "retries",
   "outbox",
   "revisions",

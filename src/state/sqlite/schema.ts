@@ -88,6 +88,10 @@ export const MIGRATIONS = [
   DELETE FROM search_texts;
   INSERT INTO search_terms (search_terms) VALUES ('delete-all');
   UPDATE settings SET value = value + 1 WHERE name = 'search';
+  -- Long blocks that entries are stored as differences from, and the keys of those that an entry needs.
+  CREATE TABLE entry_bases (document TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (document, key));
+  ALTER TABLE entries ADD bases TEXT;
+  CREATE INDEX entries_with_bases ON entries (document, bases) WHERE bases IS NOT NULL;
   CREATE TABLE changesets (id TEXT PRIMARY KEY, time INTEGER NOT NULL, body TEXT NOT NULL);
   CREATE TABLE cut_pages (
     principal TEXT NOT NULL, document TEXT NOT NULL, body TEXT NOT NULL, time INTEGER NOT NULL,

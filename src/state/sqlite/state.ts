@@ -1,6 +1,7 @@
 import { CoscribeError } from "../../document/errors.js";
 import { applyPatch, type BytePatch } from "../../document/patch.js";
 import type { CutPage } from "../../read/cut-pages.js";
+import { Bases } from "../bases.js";
 import { type ChangesetRecord, isPart } from "../changesets.js";
 import type { FeedStore } from "../feed.js";
 import { withFileLock } from "../file-lock.js";
@@ -26,7 +27,7 @@ import {
   type Summary,
 } from "../state.js";
 import { Database } from "./database.js";
-import { ENTRY, type EntryRow, logged } from "./entries.js";
+import { DELETE_UNUSED_BASES, entriesWhere, putBases } from "./entries.js";
 import { SqliteFeed } from "./feed.js";
 import { SqliteIdentities } from "./identity.js";
 import { type SharedWrites, SqliteLive } from "./live.js";
@@ -122,9 +123,12 @@ export class SqliteState implements State {
   }
 
   async beginSave(id: string, expected: Head, intent: Intent): Promise<boolean> {
-    const announce = (): boolean =>
-      this.#isIdleAt(id, expected) &&
-      this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify(intent), id) > 0;
+    const { entry, bases } = Bases.of(this.#db).pack(intent.entry);
+    const announce = (): boolean => {
+      if (!this.#isIdleAt(id, expected)) return false;
+      putBases(this.#db, id, bases);
+      return this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify({ ...intent, entry }), id) > 0;
+    };
     return this.#db.transaction(announce, true);
   }
 
@@ -165,13 +169,12 @@ export class SqliteState implements State {
   }
 
   async entriesFrom(id: string, counter: number): Promise<LoggedEntry[]> {
-    return this.#db.all<EntryRow>(`${ENTRY} WHERE document = ? AND counter >= ? ORDER BY seq`, id, counter).map(logged);
+    return entriesWhere(this.#db, "document = ? AND counter >= ? ORDER BY seq", id, counter);
   }
 
   async latestOf(batchId: string): Promise<LoggedEntry | undefined> {
-    const sql = `${ENTRY} WHERE (document, root) = (SELECT document, root FROM entries WHERE batch = ?) ORDER BY seq DESC`;
-    const row = this.#db.get<EntryRow>(`${sql} LIMIT 1`, batchId);
-    return row && logged(row);
+    const where = "(document, root) = (SELECT document, root FROM entries WHERE batch = ?) ORDER BY seq DESC LIMIT 1";
+    return entriesWhere(this.#db, where, batchId)[0];
   }
 
   async nextToRevert(id: string, step: "undo" | "redo", scope: Scope): Promise<LoggedEntry | undefined> {
@@ -181,9 +184,8 @@ export class SqliteState implements State {
         ? "kind IN ('edit', 'redo') AND NOT reverted"
         : "(kind = 'edit' OR (kind = 'undo' AND NOT reverted))";
     const { principal, client, handle = null, session = null } = scope;
-    const sql = `${ENTRY} WHERE ${IN_SCOPE} AND ${kinds} ORDER BY seq DESC LIMIT 1`;
-    const row = this.#db.get<EntryRow>(sql, id, principal, client, handle, session);
-    const entry = row && logged(row);
+    const where = `${IN_SCOPE} AND ${kinds} ORDER BY seq DESC LIMIT 1`;
+    const [entry] = entriesWhere(this.#db, where, id, principal, client, handle, session);
     return step === "redo" && entry?.kind === "edit" ? undefined : entry;
   }
 
@@ -286,8 +288,9 @@ export class SqliteState implements State {
     this.#db.run(sql, id, JSON.stringify(head), Date.now());
   }
 
-  #append(id: string, entry: Entry, at: Pick<LoggedEntry, "counter" | "tag">, patch?: BytePatch): void {
-    const { kind, time, batch } = entry;
+  #append(id: string, given: Entry, at: Pick<LoggedEntry, "counter" | "tag">, patch?: BytePatch): void {
+    const entry = Bases.of(this.#db).packed(given);
+    const { kind, time, batch, bases } = entry;
     const [body, patchText] = [JSON.stringify(entry), patch ? JSON.stringify(patch) : null];
     const owner = [
       batch?.id,
@@ -298,9 +301,9 @@ export class SqliteState implements State {
       batch?.owner.session,
     ];
     const sql = `INSERT INTO entries
-      (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
-    const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "");
+      (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body, bases)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+    const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "") + (bases?.size ?? 0);
     this.#db.run(
       sql,
       id,
@@ -312,6 +315,7 @@ export class SqliteState implements State {
       size,
       patchText,
       body,
+      bases?.keys.join() ?? null,
     );
     if (batch?.reverts) this.#markReverted(batch.reverts);
     if (batch?.proposal && !isPart(batch.id))
@@ -345,6 +349,7 @@ export class SqliteState implements State {
       ) WHERE rank > 1 AND (rank > ? OR total > ? OR time < ?))`;
     const { entriesPerDocument, bytesPerDocument, historyMs } = RETENTION;
     this.#db.run(sql, mostCounted(), id, entriesPerDocument, bytesPerDocument, Date.now() - historyMs);
+    this.#db.run(`${DELETE_UNUSED_BASES} AND document = ?`, id);
   }
 
   /** Forgets what has expired, at most once an hour among all processes. */
@@ -370,6 +375,7 @@ export class SqliteState implements State {
       this.#db.run(`UPDATE documents SET head = json_set(head, '$.snapshotAt', -1000000) WHERE id IN (${idle})`, old);
       this.#db.run(`DELETE FROM snapshots WHERE document IN (${idle})`, old);
       this.#db.run(`DELETE FROM entries WHERE time < ?1 AND (counter IS NULL OR document IN (${idle}))`, old);
+      this.#db.run(DELETE_UNUSED_BASES);
     });
   }
 }
