@@ -1,4 +1,5 @@
 import { compare } from "../../src/document/compare.js";
+import { extended } from "../../src/document/json.js";
 import { type Block, newBlockId, type Reader } from "../../src/document/model.js";
 import { BLOCK_TAG, tagId } from "../../src/markdown/block-tags.js";
 import { contentOf } from "../../src/markdown/source/block-read.js";
@@ -62,7 +63,7 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
   const before = new Map(old.map((block) => [block.id, block]));
   const blocks = now.blocks.map(({ spelling, parent }, at): Written => {
     const [id = "", had] = [ids[at], before.get(ids[at] ?? "")?.spelling];
-    const place = { id, parent: ids[parent] ?? spot.parent };
+    const spelt = (as: Spelling): Written => ({ id, parent: ids[parent] ?? spot.parent, spelling: as });
     // Inside a container the Markdown was shown without its prefix, so what is unchanged keeps its own.
     if (
       !inPlace &&
@@ -70,13 +71,13 @@ export function rewrite(draft: Draft, { old, now, spot, tagged = new Map(), inPl
       (spot.parent !== null || at === 0) &&
       had.marker + had.text === spelling.marker + spelling.text
     )
-      return { ...place, spelling: had };
+      return spelt(had);
     if (spot.parent !== null && had?.kind === spelling.kind && had.marker === spelling.marker)
-      return { ...place, spelling: { ...had, text: spelling.text, breaks: undefined, links: undefined } };
+      return spelt({ ...had, text: spelling.text, breaks: undefined, links: undefined });
     const after = at > 0 ? ids[at - 1] : inPlace ? old[0]?.spelling.after : undefined;
     const first = at === 0 && !inPlace && old[0]?.spelling.indent === spelling.indent && old[0].spelling;
     const kept = first ? { gap: first.gap, after: first.after } : { after };
-    return { ...place, spelling: { ...spelling, ...kept, sent: true } };
+    return spelt(Object.assign(extended(spelling, kept), { sent: true as const }));
   });
 
   const read = (id: string, { parent, spelling: given }: Written, refs: () => References): Block => {
@@ -127,7 +128,7 @@ function idsFor(draft: Draft, old: Written[], { blocks }: Scan, tagged: Map<numb
   const ids = blocks.map((_, at) => (free.delete(tagged.get(at) ?? "") ? tagged.get(at) : undefined));
   const [left, right] = [
     old.filter(({ id }) => free.has(id)),
-    blocks.flatMap((block, at) => (ids[at] ? [] : [{ ...block, at }])),
+    blocks.flatMap(({ spelling }, at) => (ids[at] ? [] : [{ spelling, at }])),
   ];
   const origins = pairSpellings(
     left.map(({ spelling }) => spelling),

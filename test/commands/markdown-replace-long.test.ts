@@ -71,9 +71,10 @@ describe.each([
     expect(exported()).toBe(untagged(edited));
   });
 
-  test("gets a new block for a far copy of a paragraph", async () => {
+  test("gets a new block for an edited copy of a far paragraph", async () => {
     const { run, markdown, exported } = await opened();
-    const edited = markdown.replace("## On maize", `${line("Weed kale").exec(markdown)?.[0]}## On maize`);
+    const copy = line("Weed kale").exec(markdown)?.[0].replace("often", "well");
+    const edited = markdown.replace("## On maize", `${copy}## On maize`);
     expect(await run(replace(edited))).toEqual(["added"]);
     expect(exported()).toBe(untagged(edited));
   });
@@ -97,4 +98,13 @@ test("a container that is opened and closed far apart takes in all the unchanged
   const read = view.map(({ text }) => text).join("");
   const edited = read.replace("## On kale", "::: callout\n\n## On kale").replace("## On onions", ":::\n\n## On onions");
   expect((await run(replace(edited))).filter((kind) => kind === "moved")).toHaveLength(20);
+});
+
+test("sections that are reworded and moved far leave the unchanged blocks where they are", async () => {
+  const { run, view, exported } = await garden("blok2");
+  const read = view.map(({ text }) => text).join("");
+  const moved = read.slice(read.indexOf("## On kale"), read.indexOf("## On beans"));
+  const edited = read.replace(moved, "").replace("## On maize", `${moved.replace(/kale|leeks/g, "red $&")}## On maize`);
+  expect(await run(replace(edited))).toEqual(Array(10).fill("moved"));
+  expect(exported()).toBe(untagged(edited));
 });
