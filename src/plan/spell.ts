@@ -178,10 +178,12 @@ function removeEmpty(draft: Draft, block: Block, replays: boolean): void {
 
 /** Refuses a block whose words would read back as others, and warns of lost white space. */
 function checkReadsBack(draft: Draft, planned: Block, read: Block): void {
-  const segments = textsOf(draft, planned).flat();
   // An embed becomes its source, or a picture's own block.
-  if (segments.some(({ embed }) => embed) || planned.type !== read.type) return;
-  const [wanted = "", found = ""] = [planned, read].map((block) => textsOf(draft, block).map(plainText).join(""));
+  if (planned.type !== read.type) return;
+  const fields = draft.catalog.fields(planned).filter((field) => !textOf(planned, field).some(({ embed }) => embed));
+  const [wanted = "", found = ""] = [planned, read].map((block) =>
+    fields.map((field) => plainText(textOf(block, field))).join(""),
+  );
   if (wanted === found) return;
   if (wanted.replace(/\s/g, "") !== found.replace(/\s/g, ""))
     throw beyondMarkdown(`block "${planned.id}" (${planned.type}) as it would be`, planned.id);

@@ -147,9 +147,9 @@ function joined(nodes: PmNode[], old: readonly PmNode[]): PmNode[] {
   const result: PmNode[] = [];
   for (const node of nodes) {
     const last = result.at(-1);
-    const joins = last?.text !== undefined && node.text !== undefined && equal(last.marks ?? [], node.marks ?? []);
+    const joins = last?.type === "text" && node.type === "text" && equal(last.marks ?? [], node.marks ?? []);
     if (joins && !(kept.has(last) && kept.has(node)))
-      result[result.length - 1] = { ...node, ...last, text: last.text + node.text };
+      result[result.length - 1] = { ...node, ...last, text: `${last.text}${node.text}` };
     else result.push(node);
   }
   return result;

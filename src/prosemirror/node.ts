@@ -58,12 +58,13 @@ export function unlessEmpty(object: JsonObject): JsonObject | undefined {
 /** What keeps a value from being a node, at any depth, such as "a node without a type". Undefined if nothing does. */
 export function malformed(node: unknown): string | undefined {
   if (!isObject(node) || typeof node.type !== "string") return "a node without a type";
-  const { type, text, content, marks } = node;
+  const { type, text } = node;
+  const [content, marks] = [node.content ?? [], node.marks ?? []];
   if (type === "text" && typeof text !== "string") return "a text node without text";
   const isMark = (mark: unknown): boolean => isObject(mark) && typeof mark.type === "string";
-  if (marks && !(Array.isArray(marks) && marks.every(isMark))) return `a ${type} node with malformed marks`;
-  if (content && !Array.isArray(content)) return `a ${type} node whose content is not a list`;
-  for (const child of (content || []) as unknown[]) {
+  if (!(Array.isArray(marks) && marks.every(isMark))) return `a ${type} node with malformed marks`;
+  if (!Array.isArray(content)) return `a ${type} node whose content is not a list`;
+  for (const child of content) {
     const fault = malformed(child);
     if (fault) return fault;
   }

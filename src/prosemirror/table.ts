@@ -103,6 +103,7 @@ export function buildRows(
   const rows = rowsOf(data.content);
   const merges = mergesOf(rows);
   const widths = columnWidths(rows);
+  const noWidth = schema.dialect === "blocknote" ? null : 0;
   const isHeading = (row: number, col: number): boolean =>
     !!(rows[row]?.[col]?.header || (data.withHeadings && row === 0) || (data.withHeadingColumn && col === 0));
   // BlockNote saves only how many of the first rows and columns are headings.
@@ -133,7 +134,7 @@ export function buildRows(
       const old = unused(forms[col]?.cell);
       const attrs = objectOr(cell.attrs);
       const across = Number(cell.colspan ?? 1);
-      const spanned = Array.from({ length: across }, (_, offset) => widths[col + offset] ?? 0);
+      const spanned = Array.from({ length: across }, (_, offset) => widths[col + offset] ?? noWidth);
       const isSameWidth = old && spanOf(old, "colspan") === across;
       const wanted = {
         ...attrs,

@@ -49,7 +49,7 @@ export class Usage {
   /** Notes that `child` stands at `index` in a node of the type `parent`, and what it uses. */
   learnChild(parent: string, child: PmNode, index: number): void {
     this.#note(index === 0 ? "first" : "child", parent, child.type);
-    if (child.text?.includes("\n")) this.#note("code", parent);
+    if (child.type === "text" && child.text?.includes("\n")) this.#note("code", parent);
     for (const mark of child.marks ?? []) {
       this.#note("mark", mark.type);
       this.#note("marked", parent, mark.type);

@@ -39,16 +39,19 @@ export interface Spelling {
   unfinished: string;
 }
 
+/** A tag inside one of the last five is text to a browser, so what they hold cannot be formatted. */
 const EMBED_TAGS = new Set(
-  "img p ul ol li div table hr input video audio iframe svg math canvas object embed picture wbr source track".split(
-    " ",
-  ),
+  `img p ul ol li div table hr input video audio iframe svg math canvas object embed picture wbr source track
+  textarea title xmp noembed noframes`.split(/\s+/),
 );
 
 const VOID_TAGS = new Set("area base br col embed hr img input link meta param source track wbr".split(" "));
 
 /** A browser opens these again when the end tag of an outer element cuts them short, as in `<b><i></b></i>`. */
 const REOPENED_TAGS = new Set("a b big code em font i nobr s small strike strong tt u".split(" "));
+
+/** A tag or a comment that the source ends in the middle of, and that would swallow an end tag. */
+const UNFINISHED = /<(?:!--(?:(?!-->|<!--).)*|[a-z!?/][^<>]*)?$/is;
 
 // Each piece lists its open tags, which takes quadratic memory. Elements nested deeper than this become one embed.
 const MAX_OPEN_TAGS = 64;
@@ -137,8 +140,9 @@ export function parseHtml(html: string): Spelling {
         if (implied && !VOID_TAGS.has(name) && !closesItself) omitted.tags += `</${name}>`;
         if (--embed.depth > 0) return;
         // Add the omitted end tags, or the embed would swallow whatever is later written after it.
-        const source = html.slice(embed.start, end) + omitted.tags;
-        push({ embed: embed.value ?? { html: source } }, source);
+        const written = html.slice(embed.start, end);
+        const source = omitted.tags ? written.replace(UNFINISHED, "") + omitted.tags : written;
+        push({ embed: embed.value ?? { html: withoutStrayEnds(source) } }, source);
         embed = undefined;
       } else if (name !== "br" && !(implied && REOPENED_TAGS.has(name))) {
         const source = html.slice(start, end);
@@ -166,6 +170,15 @@ export function parseHtml(html: string): Spelling {
   const last = pieces.findLast((piece) => piece.segment.text !== "");
   if (last?.segment.text === "\n" && last.source.startsWith("<")) last.segment = { text: "" };
   return { pieces, transitions, ending: pending, unfinished: html.slice(end) };
+}
+
+/** An embed without the end tags of marks that it never opened. One of them would end a mark that is put around it. */
+function withoutStrayEnds(html: string): string {
+  // What looks like a tag may be text inside these.
+  if (/<(!--|script|style|textarea|title|xmp|no|iframe)/i.test(html)) return html;
+  const opened = new Set(html.toLowerCase().match(/(?<=<)[a-z]+/g));
+  const isStray = (name: string): boolean => !opened.has(name) && (REOPENED_TAGS.has(name) || TAG_FLAGS.has(name));
+  return html.replace(/<\/([a-z]+)\s*>/gi, (tag, name: string) => (isStray(name.toLowerCase()) ? "" : tag));
 }
 
 export function escapeText(text: string): string {

@@ -82,6 +82,7 @@ function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, u
     const from = origin[at] ?? -1;
     const kept = old[from] && equal(old[from].segment.embed, segment.embed) ? old[from] : undefined;
     if (kept) emitHiddenUpTo(from);
+    else if (from >= 0) emitHiddenAt(from);
     else if (oldAt < old.length && !survivors[oldAt]) emitHiddenAt(oldAt);
     // New text goes inside the tags of what it replaces, or else of what it follows, as far as its marks allow.
     const replaced = old[oldAt] && equal(old[oldAt]?.segment.marks, segment.marks) ? old[oldAt]?.tags : undefined;
@@ -129,8 +130,10 @@ function splitIntoUnits(pieces: Piece[]): { units: Piece[]; hidden: Map<number, 
     if (text === "") (hidden.get(units.length) ?? hidden.set(units.length, []).get(units.length))?.push(piece);
     else if (text === undefined || text.length === 1) units.push(piece);
     else {
-      for (const unit of text.split("")) {
-        const source = piece.source === text ? unit : escapeText(unit);
+      // One entity may stand for two units, as an emoji's does, and then goes with the first.
+      const isEntity = piece.source !== text && /^&#?\w+;?$/.test(piece.source);
+      for (const [at, unit] of text.split("").entries()) {
+        const source = isEntity ? (at === 0 ? piece.source : "") : piece.source === text ? unit : escapeText(unit);
         units.push({ segment: { text: unit, marks: piece.segment.marks }, source, tags: piece.tags });
       }
     }

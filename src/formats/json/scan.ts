@@ -34,7 +34,7 @@ export function scan(bytes: Buffer, key = "blocks"): Spans {
       if (
         depth === 1 &&
         byte === OPEN_ARRAY &&
-        (key === "" || JSON.parse(bytes.toString("utf8", keyStart, keyEnd)) === key)
+        (key === "" || (keyEnd > 0 && JSON.parse(bytes.toString("utf8", keyStart, keyEnd)) === key))
       ) {
         // As in JSON.parse, the last of a repeated key counts.
         Object.assign(spans, { open: at + 1, starts: [], ends: [] });

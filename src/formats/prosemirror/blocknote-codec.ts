@@ -1,8 +1,10 @@
+import { CoscribeError } from "../../document/errors.js";
 import { canonical, equal, isObject, type Json, type JsonObject } from "../../document/json.js";
 import { attrsOf, childrenOf, type PmMark, type PmNode, setAttrs } from "../../prosemirror/node.js";
 import type { EditorSchema } from "../../prosemirror/schema.js";
 import { gridOf, spanOf } from "../../prosemirror/table.js";
 import { type Codec, malformedDocument, type Value } from "./codec.js";
+import { nodeDialectOf } from "./detect.js";
 
 /**
  * A node with what its JSON has and a room does not: `json` is that JSON with its lists emptied, kept where it has other
@@ -31,6 +33,11 @@ export class BlockNoteCodec implements Codec {
 
   write(root: Value, [group]: readonly PmNode[]): Value {
     const blocks = childrenOf(group).map((node) => this.jsonOf(node) as JsonObject);
+    // The first block nearly always tells, which spares a look at the others.
+    if (blocks.length > 0 && !nodeDialectOf(blocks.slice(0, 1)) && !nodeDialectOf(blocks))
+      throw new CoscribeError("DATA_REJECTED", "No block would be left that shows the file to be BlockNote's.", {
+        hint: "Add a paragraph first, or save the document from BlockNote.",
+      });
     return Array.isArray(root) ? blocks : { ...root, blocks };
   }
 
@@ -42,6 +49,7 @@ export class BlockNoteCodec implements Codec {
     if (!isObject(block)) throw malformedDocument("a block that is not an object");
     const { id, type = "paragraph", props, content, children } = block;
     if (typeof type !== "string") throw malformedDocument('a block whose "type" is not a name');
+    if (type === "text") throw malformedDocument("text in the place of a block");
     const inner = listOf(children).map((child) => this.nodeOf(child));
     const isUsual =
       USUAL_KEYS.test(Object.keys(block).join()) && (!content || Array.isArray(content) || type === "table");
@@ -155,9 +163,10 @@ export class BlockNoteCodec implements Codec {
     const headerRows = leading(grid.map((line) => line.every(isHeader)));
     const columns = grid[0] ?? [];
     const headerCols = leading(columns.map((_, col) => grid.every((line) => isHeader(line[col]))));
-    const columnWidths = columns.map(
-      (slot, col) => listOf(attrsOf(slot?.cell).colwidth)[col - (slot?.start[1] ?? 0)] || null,
-    );
+    const columnWidths: Json[] = [];
+    for (const line of grid)
+      for (const [col, slot] of line.entries())
+        columnWidths[col] ||= listOf(attrsOf(slot?.cell).colwidth)[col - (slot?.start[1] ?? 0)] || null;
     const isBare = childrenOf(table).some((row) => childrenOf(row).some((cell: Kept) => Array.isArray(cell.json)));
     const rows = childrenOf(table).map((row: Kept) => ({
       ...(isObject(row.json) && row.json),

@@ -52,8 +52,9 @@ export class NodeFile implements DocumentFile, NodeReader {
     const given = this.#newRoot ?? root;
     const isNodes = !Array.isArray(given) && given.type === "doc" && !Array.isArray(given.blocks);
     this.#codec = isNodes ? nodeCodec : new BlockNoteCodec(schema);
-    this.#tree = new JsonTree(bytes, root, this.#codec);
+    // The codec refuses malformed nodes, which the tree does not expect.
     const doc = this.#codec.read(given);
+    this.#tree = new JsonTree(bytes, root, this.#codec);
     this.#nodes = childrenOf(doc);
     schema.usage.learn(doc);
 

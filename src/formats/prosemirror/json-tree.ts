@@ -74,12 +74,30 @@ export class JsonTree {
       const hasChildren = (one: Value): boolean => this.#childrenOf(one).length > 0;
       if (source !== undefined && (!old || equal(JSON.parse(source), value)))
         text(value, patched(source, value, style, indent));
+      else if (!(old && hasChildren(old)) && holdsOld(value)) writeHolder(value, old, indent);
       else if (!old || !span) text(value, writeJson(value, style, indent));
       else if (own !== undefined && own !== indent && value !== root)
         text(value, patched(this.textOf(old), value, style, indent));
       else if (old === value) out.copy(...span);
       else if (hasChildren(old) && hasChildren(value)) writeAround(value, old, span, own);
       else text(value, patchJson(this.textOf(old), value, style, own));
+    };
+    const holdsOld = (value: Value): boolean =>
+      (this.#childrenOf(value) as Value[]).some(
+        (child) => this.#parents.has(child) || how.origins.has(child) || holdsOld(child),
+      );
+    /** Writes a value whose children all come from elsewhere, as the second half of a split list, so that they keep their text. */
+    const writeHolder = (value: Value, old: Value | undefined, indent: string | undefined): void => {
+      const shell = this.#withChildren(value, [CHILDREN]);
+      const written = old ? patched(this.textOf(old), shell, style, indent) : writeJson(shell, style, indent);
+      const [head = "", tail = ""] = written.split(WRITTEN);
+      const inner = indentOf(head);
+      const gap = inner === undefined ? (style.spaced ? ", " : ",") : `,${style.eol}${inner}`;
+      for (const [at, child] of (this.#childrenOf(value) as Value[]).entries()) {
+        out.write(at === 0 ? head : gap);
+        write(child, inner);
+      }
+      text(value, tail);
     };
     /** Writes a value's children one by one, inside the text of the value that it replaces. */
     const writeAround = (value: Value, old: Value, [start, end]: Span, own: string | undefined): void => {
@@ -199,7 +217,16 @@ export class JsonTree {
 function patched(source: string, value: Value, style: Style, indent: string | undefined): string {
   const own = indentOf(source.slice(0, -1).replace(/^[\s\S]*[^\s]/, ""));
   if (own === undefined) return patchJson(source, value, style, own);
-  if (indent === undefined) return writeJson(value, style, indent);
-  const moved = source.replace(new RegExp(`(?:\\r\\n?|\\n)(?:${own})?`, "g"), style.eol + indent);
+  const moved =
+    indent === undefined
+      ? onOneLine(source, style)
+      : source.replace(new RegExp(`(?:\\r\\n?|\\n)(?:${own})?`, "g"), style.eol + indent);
   return patchJson(moved, value, style, indent);
+}
+
+/** JSON without its line breaks, and with its strings and numbers as they are written. */
+function onOneLine(source: string, { spaced }: Style): string {
+  return source.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|([,:])|\s+/g, (_, string = "", sign = "") =>
+    sign && spaced ? `${sign} ` : string + sign,
+  );
 }

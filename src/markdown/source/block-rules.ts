@@ -92,6 +92,7 @@ function ownLines(state: StateBlock, start: number, end: number, silent: boolean
   const closer = new RegExp(liquid ? `\\{%-?\\s*end${liquid}\\b` : `\\{\\{[<%]\\s*/\\s*${hugo}\\b`);
   const inside = (line: number): boolean => line < end && (state.isEmpty(line) || indentAt(state, line) >= 0);
   while (inside(next) && !closer.test(lineAt(state, next - 1))) next++;
+  while (state.isEmpty(next - 1)) next--;
   return pushRaw(state, start, next);
 }
 
@@ -159,6 +160,8 @@ function closingTag(state: StateBlock, start: number, _end: number, silent: bool
   return silent || pushRaw(state, start, start + 1);
 }
 
+const CODE_GOES_ON = /^(?:[}\])]|\/>)/;
+
 /** MDX's imports, exports and expressions, and a JSX tag that begins a block. What the element holds is blocks of its own. */
 function mdx(state: StateBlock, start: number, end: number): boolean {
   if (!state.env.mdx || !"ie<{".includes(firstChar(state, start))) return false;
@@ -166,14 +169,21 @@ function mdx(state: StateBlock, start: number, end: number): boolean {
   const isModule = state.level === 0 && /^(import|export)[ {*]/.test(text);
   const isTag = /^<(?:[A-Z]|>|[a-z][\w.-]*(?:\s[^>]*)?>?$)/.test(text);
   if (!isModule && !isTag && !/^\{(?!#)(.*\}|[^}]*)$/.test(text)) return false;
-  // Code may have blank lines while one of its brackets is open.
-  let depth = 0;
-  for (let line = start; line < Math.min(end, start + MAX_LINES); line++) {
+  let [depth, inTemplate, next] = [0, false, start];
+  for (let line = start; line < end; line++) {
+    if (state.isEmpty(line)) continue;
     const code = lineAt(state, line);
-    for (const char of code) depth += Number("{[(".includes(char)) - Number("}])".includes(char));
-    if (depth > 0) continue;
-    if (isModule ? line + 1 >= end || state.isEmpty(line + 1) : !isTag || /(?<!=)>/.test(code))
-      return pushRaw(state, start, line + 1);
+    if (state.level > 0 && indentAt(state, line) < 0) break;
+    // Only the line after a blank one tells whether open code goes on, so that no edit further down changes this block.
+    const goesOn =
+      (inTemplate && depth > 0) || indentAt(state, line) > indentAt(state, start) || CODE_GOES_ON.test(code);
+    if (line > next && !goesOn) break;
+    next = line + 1;
+    for (const char of code) {
+      depth += Number("{[(".includes(char)) - Number("}])".includes(char));
+      if (char === "`") inTemplate = !inTemplate;
+    }
+    if (depth <= 0 && (isModule ? state.isEmpty(next) : !isTag || /(?<!=)>/.test(code))) break;
   }
-  return pushRaw(state, start, runEnd(state, start, end));
+  return pushRaw(state, start, next);
 }

@@ -31,7 +31,7 @@ export interface Composition {
   faithful: boolean;
 }
 
-export type Context = Omit<Surroundings, "exact">;
+export type Context = Omit<Surroundings, "exact"> & { mixesLineEnds(): boolean };
 
 /** Top-level blocks are parsed again this many at a time, which bounds the cost of trying another gap. */
 const CHUNK = 16;
@@ -66,6 +66,7 @@ export function compose(base: Reader, next: Reader, touched: Touched, context: C
     const edges = new Set([first < from && top[first], last > to && top[last]]);
     const isEdge = (row: Row): boolean => edges.has(topOf(row).block.id);
     for (const [index, row] of rows.entries()) if (index > 0 || first === from) place(row, layout);
+    if (from === 0 && rows[0]) keepFromByteOrderMark(rows[0]);
     const trail = trailOf(base, rows);
     for (const row of rows) row.spelling = { ...row.spelling, trail: undefined };
     const end = rows.at(-1);
@@ -87,6 +88,12 @@ export function compose(base: Reader, next: Reader, touched: Touched, context: C
     }
   }
   return composition;
+}
+
+/** U+FEFF in a text would be taken for a byte order mark if it came to begin the file, so a blank line goes above it. */
+function keepFromByteOrderMark({ hint, spelling }: Row): void {
+  const begins = ({ gap, marker, text }: Spelling): boolean => gap + marker === "" && text.startsWith("\uFEFF");
+  if (begins(spelling) && !(hint?.after === null && begins(hint))) spelling.gap = spelling.eol;
 }
 
 function topOf(row: Row): Row {
@@ -179,7 +186,7 @@ function rowsOf(
   const latest = new Map<Row | undefined, Row>();
   const visit = (id: string, parent: Row | undefined): void => {
     const block = next.get(id) as Block;
-    const [hint, exact] = [withLineEnds(spellingOf(block), context.eol), touched.exact.has(id)];
+    const [hint, exact] = [withLineEnds(spellingOf(block), context), touched.exact.has(id)];
     // White space alone is written, as entities, only where an agent asks for it or the file has it so.
     const isKept = !isBlank(block) || (exact && hasText(block)) || (hint && isSameContent(contentOf(hint), block));
     const spelling = isKept ? spell(block, hint, { ...context, exact }) : undefined;
@@ -210,8 +217,9 @@ function rowsOf(
 }
 
 /** A block that an undo brings back may be from before the file's line ends were converted. */
-function withLineEnds(spelling: Spelling | undefined, eol: string): Spelling | undefined {
+function withLineEnds(spelling: Spelling | undefined, { eol, mixesLineEnds }: Context): Spelling | undefined {
   if (!spelling || spelling.eol === eol) return spelling;
+  if (mixesLineEnds()) return { ...spelling, eol };
   const converted = (text: string): string => text.replace(/\r\n?|\n/g, eol);
   const { gap, breaks, trail } = spelling;
   return { ...spelling, eol, gap: converted(gap), breaks: breaks?.map(converted), trail: trail && converted(trail) };

@@ -71,11 +71,13 @@ export function contextOf(
   const redefines = changes.blocks.some(({ before, after }) => definitionsIn(before) ?? definitionsIn(after));
   if (redefines) for (const [{ id, spelling }] of walk(next)) if (spelling?.includes("]")) touched.ids.add(id);
   const [first] = isSpelt(base) ? [base] : spellingsIn(base);
-  let [habits, references]: [Habits?, References?] = [];
+  let [habits, references, mixes]: [Habits?, References?, boolean?] = [];
   return {
     redefines,
     mdx: !!first?.mdx,
     eol: first?.eol ?? "\n",
+    mixesLineEnds: (): boolean =>
+      (mixes ??= isSpelt(base) && new Set(base.bytes.toString().match(/\r\n?|\n/g)).size > 1),
     habits: (): Habits => (habits ??= habitsOf(spellingsIn(base))),
     references: (): References => (references ??= referencesOf(redefines ? next : base)),
   };

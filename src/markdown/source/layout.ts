@@ -71,7 +71,7 @@ export function place(row: Row, layout: Layout): void {
     isConverted(row) ||
     isConverted(previous) ||
     isConverted(sibling) ||
-    (sharesLine && !/\s$/.test(ownLine(previous.spelling)) && previous.spelling.marker !== ">") ||
+    (sharesLine && !isSpaced(previous.spelling, row.spelling)) ||
     (sharesLine && previous.spelling.text !== "");
   const spelling = { ...row.spelling };
   row.spelling = spelling;
@@ -87,8 +87,9 @@ export function place(row: Row, layout: Layout): void {
   spelling.within = within;
 }
 
-function ownLine({ marker, text }: Spelling): string {
-  return marker + text;
+/** Whether a container's marker stays one with this block behind it. One tab can end the marker and also indent code. */
+function isSpaced({ marker, text }: Spelling, first: Spelling): boolean {
+  return /\s$/.test(marker + text) || marker === ">" || first.marker.startsWith("\t");
 }
 
 function hasBlankLine({ gap }: Spelling): boolean {
@@ -129,7 +130,11 @@ function placeItem(row: Row, moved: boolean, layout: Layout): boolean {
   // An item that stays, or that was sent as Markdown, keeps its sign even beside another.
   const adopts = isNewHere(row) && !hint?.sent;
   if (model && (adopts || signOf(model.spelling) === signOf(spelling))) {
-    if (model.spelling.within === innerPrefix(row.parent?.spelling)) spelling.indent = model.spelling.indent;
+    // An item that stays keeps its indentation, unless that would put it inside the item before.
+    const keepsIndent =
+      !isNewHere(row) && !follows && columnsOf(spelling.indent) < columnsOf(linePrefix(model.spelling));
+    if (!keepsIndent && model.spelling.within === innerPrefix(row.parent?.spelling))
+      spelling.indent = model.spelling.indent;
     if (adopts) {
       const marker = model.spelling.marker.replace(/\S$/, "$& ");
       spelling.marker = spelling.text === "" && !/\s$/.test(spelling.marker) ? marker.trimEnd() : marker;
@@ -139,7 +144,9 @@ function placeItem(row: Row, moved: boolean, layout: Layout): boolean {
   const joins = !!before && signOf(before.spelling) === signOf(spelling);
   spelling.opens = !joins || ownList || undefined;
   if (numberOf(spelling) !== undefined && !hint?.sent) setNumber(spelling, numberFor(row, moved, layout));
-  return joins && ownList && (moved || !hint?.gap.includes(SEPARATOR));
+  // Two lists with one sign may also be apart by their indentation, as in MDX.
+  const wasApart = !!hint && (hint.gap.includes(SEPARATOR) || (!!before?.hint && signOf(before.hint) === signOf(hint)));
+  return joins && ownList && (moved || !wasApart);
 }
 
 const MAX_NUMBER = 999_999_999;

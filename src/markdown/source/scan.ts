@@ -148,8 +148,8 @@ function rangesIn(text: string, mdx: boolean): { ranges: Range[]; references: Re
       range.body +=
         (kind === "item" ? /^\d*.(?:[ \t]{1,4}(?=\S)|[ \t](?=\s*\S))?/ : /^> ?|/).exec(line)?.[0].length ?? 0;
     } else if (kind === "indented") range.start = codeIndentStart(text, range, token.content);
-    else if (kind === "fence" || kind === "raw")
-      range.end = withoutBlankLines(text, range, token.content, open.length > 0);
+    else if (kind === "fence" || token.type === "html_block")
+      range.end = withoutBlankLines(text, range, token.content, next - first - Number(kind === "fence"));
 
     // What begins on a container's first line is its text if it is a paragraph, and otherwise its first child.
     if (previous && parent === ranges.length - 1 && previous.end > start) {
@@ -189,16 +189,18 @@ function codeIndentStart(text: string, range: Range, code: string): number {
   return start;
 }
 
-/** A block that is never closed takes the blank lines at the end of its container, which belong to the next gap. */
-function withoutBlankLines(text: string, { start, end }: Range, content: string, nested: boolean): number {
-  const blank = nested && !/\S[ \t]*\n?$/.test(content.slice(-200)) ? /^[ \t>]*$/ : /^[ \t]*$/;
-  let last = end;
-  for (
-    let at = text.lastIndexOf("\n", last - 1);
-    at > start && blank.test(text.slice(at + 1, last));
-    at = text.lastIndexOf("\n", last - 1)
-  )
+/**
+ * A block that is never closed takes the blank lines at the end of its container, which belong to the next gap. Only its
+ * `content`, of so many `lines`, tells whether a last `>` is a quote's or its own.
+ */
+function withoutBlankLines(text: string, { start, end }: Range, content: string, lines: number): number {
+  let [last, left]: [number, number?] = [end];
+  for (let at = text.lastIndexOf("\n", last - 1); at > start; at = text.lastIndexOf("\n", last - 1)) {
+    if (!/^[ \t>]*$/.test(text.slice(at + 1, last))) break;
+    left ??= lines - (content.trim() ? countLines(content.trimEnd()) : 0);
+    if (left-- <= 0) break;
     last = at;
+  }
   return last;
 }
 
