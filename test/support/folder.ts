@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { markdownExtension } from "../../src/formats/choose-format.js";
 
+export { command } from "./command.js";
+
 // biome-ignore lint/suspicious/noExplicitAny: tests reach into results and documents freely.
 export type Loose = any;
 
@@ -37,8 +39,4 @@ export type Folder = ReturnType<typeof folder>;
 /** A Blok 2 paragraph. */
 export function p(id: string, text: string | object[], rest: object = {}) {
   return { id, type: "paragraph", data: { text: typeof text === "string" ? (text ? [{ text }] : []) : text }, ...rest };
-}
-
-export function command(name: string, args: object = {}, ref?: string) {
-  return { name, args, ...(ref && { ref }) };
 }

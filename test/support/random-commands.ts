@@ -2,7 +2,8 @@ import { RULES } from "../../src/dialects/index.js";
 import { Catalog, textOf } from "../../src/document/catalog.js";
 import type { Dialect } from "../../src/document/model.js";
 import { plainText, splitsPair } from "../../src/document/rich/text.js";
-import { command, type Loose } from "./folder.js";
+import { command } from "./command.js";
+import type { Loose } from "./folder.js";
 
 /** Gives numbers in [0, 1). */
 export type Random = () => number;

@@ -1,6 +1,7 @@
 import { textOf } from "../../../src/document/catalog.js";
 import { plainText, splitsPair } from "../../../src/document/rich/text.js";
-import { command, type Loose } from "../../support/folder.js";
+import { command } from "../../support/command.js";
+import type { Loose } from "../../support/folder.js";
 import { pick, type Random } from "../../support/random-commands.js";
 import { catalog } from "./kit.js";
 
