@@ -68,6 +68,13 @@ const UNDO: Case[] = [
   ["a word typed where all was cleared", "sand", replace("sand", ""), "今日", "sand 今日"],
   ["only the added sign left", "red", append("red", ". Moon"), "red.", "red", ["Moon"]],
   [
+    "the new word split off, and the words before it moved into another new block",
+    "bake bread on Monday",
+    monday,
+    { a: "", n: "on Thursday", m: "we will bake bread at home" },
+    { a: "", n: "on Monday", m: "we will bake bread at home" },
+  ],
+  [
     "the new words split off, and the word before them replaced",
     "read the news",
     replace("the news", "some books"),

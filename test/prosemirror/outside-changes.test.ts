@@ -77,6 +77,13 @@ describe.each(["tiptap", "blocknote"] as const)("a %s table whose cells state no
     expect((await one.rewrite("Name|Comes|Eats", "Ann|no|soup", "Bob|no|")).ids).toEqual(ids);
   });
 
+  test("gives a row its ids again when it comes back and the columns have been moved", async () => {
+    const one = guests("Name|Comes", "Ann|no", "Bob|no");
+    const { ids } = await one.read();
+    await one.rewrite("Name|Comes", "Ann|no");
+    expect((await one.rewrite("Comes|Name", "no|Ann", "no|Bob")).ids).toEqual(ids.map((row) => row.toReversed()));
+  });
+
   test("does not give a new row the id of a deleted one's equal cell", async () => {
     const one = guests("Ann|no", "Bob|no");
     const { ids } = await one.read();

@@ -54,20 +54,22 @@ export function idsOf(
   now.pairWith(old, origins);
   const kept = stated.map((id, at) => id ?? earlier.blocks[origins[at] as number]?.id);
 
-  const [taken, gone, fresh] = [new Set(kept), [...(earlier.gone ?? [])], [...natural]];
+  const [taken, fresh] = [new Set(kept), [...natural]];
+  const latestFirst = new Map<string, string[]>();
+  for (const [names, id] of earlier.gone ?? [])
+    for (const name of names.split(" ")) latestFirst.set(name, [id, ...(latestFirst.get(name) ?? [])]);
   for (const [at, block] of blocks.entries()) {
     if (kept[at]) continue;
     const inCell = now.cellNames(at);
     // The id that its own text gives may have been that of a cell in another row or column.
     if (inCell) fresh[at] = nameOf(inCell.all);
-    const names = inCell?.telling ?? [contentName(block)];
-    const index = gone.findLastIndex(([known, id]) => !taken.has(id) && names.some((name) => known.includes(name)));
-    if (index < 0) continue;
-    kept[at] = gone.splice(index, 1)[0]?.[1];
+    const names = latestFirst.size === 0 ? [] : (inCell?.telling() ?? [contentName(block)]);
+    kept[at] = names.flatMap((name) => latestFirst.get(name) ?? []).find((id) => !taken.has(id));
     taken.add(kept[at]);
   }
+  const stillGone = (earlier.gone ?? []).filter(([, id]) => !taken.has(id));
   const left = goneOf(earlier, old, (id) => !taken.has(id));
-  return { ids: withFreeIds(kept, fresh), gone: latest([...gone, ...left]) };
+  return { ids: withFreeIds(kept, fresh), gone: latest([...stillGone, ...left]) };
 }
 
 /** The blocks that have gone once a save has taken `removed` from `file`. */

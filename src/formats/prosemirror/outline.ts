@@ -7,6 +7,7 @@ import { toRich } from "../../document/rich/text.js";
 import type { Mapping, Site } from "../../prosemirror/mapping.js";
 import { attrsOf, childrenOf, type PmNode, setAttrs } from "../../prosemirror/node.js";
 import { nameOf } from "../derived-ids.js";
+import { type CellNames, cellNamesOf, type NamedCell } from "./cell-names.js";
 
 /** What a block's id follows from. */
 export interface Named {
@@ -32,16 +33,6 @@ function contentOf({ text, own }: Site): string {
 export function contentName(named: Named): string {
   named.name ??= nameOf(named.site.type + contentOf(named.site));
   return named.name;
-}
-
-/**
- * Cells are often equal or empty, so a block in one is not named after its own text, but after its row's texts, its
- * column's, and the first cell of each.
- */
-interface CellNames {
-  all: string;
-  /** Those that show it to be a block that has come back. A column that was there all along says nothing of a new row. */
-  telling: string[];
 }
 
 /** The blocks of one version of a file, by which another version knows them again. Each is given by its index. */
@@ -91,31 +82,11 @@ export class Outline {
   }
 
   #namesIn(table: number): Map<number, CellNames> {
-    const grid = this.#grid(table);
-    const lineOf = (cells: number[][]): { name: string; first: string; isNew: boolean } => {
-      const texts = cells.map((cell) => this.#prose(cell));
-      const isNew = cells.flat().every((at) => this.#origins?.[at] === -1);
-      return { name: nameOf(canonical(texts)), first: texts[0] ?? "", isNew };
+    const cellOf = (roots: number[]): NamedCell => {
+      const blocks = this.#scope(roots);
+      return { blocks, text: this.#prose(roots), isNew: blocks.every((at) => this.#origins?.[at] === -1) };
     };
-    const columns: ReturnType<typeof lineOf>[] = [];
-    const names = new Map<number, CellNames>();
-    for (const [y, cells] of grid.entries()) {
-      const row = lineOf(cells);
-      for (const [x, cell] of cells.entries()) {
-        const column = columns[x] ?? lineOf(grid.map((line) => line[x] ?? []));
-        columns[x] = column;
-        for (const [rank, at] of this.#scope(cell).entries()) {
-          const [byRow, byColumn] = [
-            nameOf(`row ${row.name} ${x} ${rank}`),
-            nameOf(`column ${column.name} ${y} ${rank}`),
-          ];
-          const byFirst = row.first && column.first ? [nameOf(canonical([row.first, column.first, rank]))] : [];
-          const telling = [...(row.isNew ? [byRow] : []), ...(column.isNew ? [byColumn] : []), ...byFirst];
-          names.set(at, { all: [byRow, byColumn, ...byFirst].join(" "), telling });
-        }
-      }
-    }
-    return names;
+    return cellNamesOf(this.#grid(table).map((row) => row.map(cellOf)));
   }
 
   /**

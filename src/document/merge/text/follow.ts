@@ -69,10 +69,10 @@ export class Follower {
       const sure = (match: Match): Match["pairs"] => certain(where, stretch, match, changed, fromCell);
       let pairs = best && !others.some(isTwin) ? sure(best) : [];
       const known = !this.#unknown.has(best?.pairs[0]?.[1].text);
-      // The stretch may have been parted. A long piece that went elsewhere is found even if the best match is weak.
+      // The stretch may have been parted. A long or split-off piece is found even if the best match is weak.
       const piece = others.find(
         (match) =>
-          match.words >= LONG_PHRASE &&
+          (match.words >= LONG_PHRASE || isSplitOff(match)) &&
           !this.#unknown.has(match.pairs[0]?.[1].text) &&
           [best, ...others].every((other) => other === match || !overlap(match, other)),
       );
@@ -150,9 +150,7 @@ function certain(
   // replaced the text, and at least two words match.
   if (fromCell && (!where.home || replaced || words < 2)) return [];
   if (words === 1) return missing === 1 && runWords === 1 && !replaced && !pairs[0]?.[1].text.inCell ? pairs : [];
-  const holder = pairs[0]?.[1].text;
-  // A text that consists of exactly the matched words is the result of a split.
-  if (words === holder?.words.keys.filter(isContent).length && !holder.inCell) return pairs;
+  if (isSplitOff({ pairs, words })) return pairs;
   const hasContext = pairs.some(([index, spot]) => !changed[index] && isContent(keyAt(spot)));
   if (2 * words > Math.min(missing, runWords) && (hasContext || !replaced || words >= LONG_PHRASE)) return pairs;
 
@@ -163,6 +161,12 @@ function certain(
     else phrases.push([pair]);
   }
   return phrases.filter((phrase) => countWords(phrase.map(([, spot]) => spot)) >= LONG_PHRASE).flat();
+}
+
+/** A text that consists of exactly the matched words, if they are several, is the result of a split. */
+function isSplitOff({ pairs, words }: Pick<Match, "pairs" | "words">): boolean {
+  const holder = pairs[0]?.[1].text;
+  return words > 1 && words === holder?.words.keys.filter(isContent).length && !holder.inCell;
 }
 
 function overlap(a: Match, b: Match | undefined): boolean {
