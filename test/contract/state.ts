@@ -175,6 +175,29 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect((await one.entriesFrom("doc", 0)).map((entry) => entry.counter)).toEqual([4, 5, 6, 7, 8]);
     });
 
+    it("gives back each edit of a long block whole, while its entry is kept and after a crash", async () => {
+      const { one, two } = await start();
+      const limit = vi.spyOn(RETENTION, "entriesPerDocument", "get").mockReturnValue(2 as never);
+      onTestFinished(() => limit.mockRestore());
+      let data = { items: Array.from({ length: 4000 }, (_, at) => [{ text: `😀 ${at}` }]) };
+      const editAt = (counter: number) => {
+        const block = { id: "list", type: "list", parent: null, data, tunes: {}, meta: {} };
+        const before = { block: { ...block, source: JSON.stringify(data) } };
+        data = { items: data.items.toSpliced(counter * 500, counter % 3, [{ text: "😁" }]) };
+        const intent = intentAt(counter);
+        intent.entry.changes = { blocks: [{ id: "list", before, after: { block: { ...block, data } } }], page: [] };
+        return intent;
+      };
+      const intents = [2, 3, 4, 5].map(editAt);
+      for (const intent of intents.slice(0, -1)) await save(one, intent);
+      await one.beginSave("doc", headAt(4), intents[3]);
+      const { intent } = await two.document("doc");
+      expect(JSON.stringify(intent).length).toBeLessThan(3000);
+      await two.endSave("doc", intent as Intent, "applied");
+      const kept = JSON.stringify((await two.entriesFrom("doc", 0)).map(({ changes }) => changes));
+      expect(kept === JSON.stringify(intents.slice(-2).map(({ entry }) => entry.changes))).toBe(true);
+    });
+
     it("keeps five pending proposals of any size, five decided ones, and displaced edits besides", async () => {
       const { one } = await start();
       const limit = vi.spyOn(RETENTION, "bytesPerDocument", "get").mockReturnValue(1000 as never);

@@ -1,4 +1,5 @@
 import type { BytePatch } from "../../document/patch.js";
+import { type Base, Bases, type PackedEntry, unpack } from "../bases.js";
 import { isPart } from "../changesets.js";
 import { acceptanceBy, type Decision, type DecisionColumns, withDecision } from "../proposals.js";
 import { type Entry, type LoggedEntry, mostCounted, RETENTION, type Retry, type RetryKey } from "../state.js";
@@ -19,33 +20,72 @@ export async function entriesWhere(
     `SELECT document, counter, tag, reverted, body FROM entries WHERE ${where}`,
     ...values,
   );
-  return rows.map(({ document, body, ...rest }) => ({ ...JSON.parse(body), documentId: document, ...rest }));
+  const entries: LoggedEntry[] = [];
+  for (const { document, body, ...rest } of rows) {
+    const entry: PackedEntry = JSON.parse(body);
+    const bases: (Base | undefined)[] = [];
+    for (const key of entry.bases?.keys ?? [])
+      bases.push(Bases.of(db).held(key) ?? (await loadBase(db, document, key)));
+    entries.push({ ...unpack(entry, bases), documentId: document, ...rest });
+  }
+  return entries;
 }
+
+async function loadBase(db: Postgres, id: string, key: string): Promise<Base | undefined> {
+  const base = await db.body<Base>("SELECT body FROM entry_bases WHERE document = $1 AND key = $2", id, key);
+  return base && Bases.of(db).hold(base);
+}
+
+export async function putBases(db: Postgres, id: string, bases: Base[]): Promise<void> {
+  for (const base of bases) {
+    if (!(await db.get("SELECT 1 FROM entry_bases WHERE document = $1 AND key = $2", id, base.key)))
+      await db.run("INSERT INTO entry_bases VALUES ($1, $2, $3)", id, base.key, JSON.stringify(base));
+  }
+}
+
+/** Deletes the bases that no entry needs, nor a save that is under way. */
+export const DELETE_UNUSED_BASES = `DELETE FROM entry_bases AS base
+  WHERE NOT EXISTS (SELECT FROM entries WHERE document = base.document AND strpos(bases, base.key) > 0)
+  AND NOT EXISTS (SELECT FROM heads WHERE id = base.document AND token IS NOT NULL)`;
 
 /** Call it inside a transaction. */
 export async function append(
   db: Postgres,
   id: string,
-  entry: Entry,
+  given: Entry,
   at?: { counter: number; tag: string },
   patch?: BytePatch,
 ): Promise<void> {
-  const { kind, time, batch } = entry;
+  const entry = Bases.of(db).packed(given);
+  const { kind, time, batch, bases } = entry;
   const { principal, client, handle, session } = batch?.owner ?? {};
   const [body, patchText] = [JSON.stringify(entry), patch && JSON.stringify(patch)];
-  const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "");
-  const sql = `INSERT INTO entries (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING pg_notify($15, $1)`;
+  const size = Buffer.byteLength(body) + Buffer.byteLength(patchText ?? "") + (bases?.size ?? 0);
+  const sql = `INSERT INTO entries (document, counter, tag, kind, time, batch, root, principal, client, handle, session, size, patch, body, bases)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING pg_notify($16, $1)`;
   const owner = [batch?.id, batch?.root, principal, client, handle, session];
-  await db.run(sql, id, at?.counter, at?.tag, kind, time, ...owner, size, patchText, body, db.schema);
+  await db.run(
+    sql,
+    id,
+    at?.counter,
+    at?.tag,
+    kind,
+    time,
+    ...owner,
+    size,
+    patchText,
+    body,
+    bases?.keys.join(),
+    db.schema,
+  );
   if (batch?.reverts) await markReverted(db, batch.reverts);
   if (batch?.proposal && !isPart(batch.id))
     await recordDecision(db, id, batch.proposal.id, acceptanceBy(batch.id, batch.proposal));
   if (size > TRIM_AT_ONCE) await trimEntries(db, id);
 }
 
-export function trimEntries(db: Postgres, id: string): Promise<void> {
-  return db.trim(
+export async function trimEntries(db: Postgres, id: string): Promise<void> {
+  await db.trim(
     "entries",
     id,
     RETENTION.entriesPerDocument,
@@ -53,6 +93,7 @@ export function trimEntries(db: Postgres, id: string): Promise<void> {
     Date.now() - RETENTION.historyMs,
     mostCounted(),
   );
+  await db.run(`${DELETE_UNUSED_BASES} AND document = $1`, id);
 }
 
 export async function markReverted(db: Postgres, batchId: string): Promise<boolean> {

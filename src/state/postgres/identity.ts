@@ -8,7 +8,17 @@ import type { Postgres } from "./connection.js";
  * The tables that move with a document. A room's tables follow `rooms` by cascade, except `room_founders`, which stays
  * so that an old replica is still recognized under the old id.
  */
-const TABLES = ["snapshots", "entries", "retries", "outbox", "revisions", "proposals", "sightings", ...THREAD_TABLES];
+const TABLES = [
+  "snapshots",
+  "entries",
+  "entry_bases",
+  "retries",
+  "outbox",
+  "revisions",
+  "proposals",
+  "sightings",
+  ...THREAD_TABLES,
+];
 
 export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone, basis, pins';
 export const IDLE_AT = "id = $1 AND token IS NULL AND counter = $2 AND digest = $3";

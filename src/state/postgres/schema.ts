@@ -136,6 +136,10 @@ export const MIGRATIONS = [
   -- What ties batches or proposals in several documents together.
   CREATE TABLE changesets (id text PRIMARY KEY, time bigint NOT NULL, body text NOT NULL);
 
+  -- Long blocks that entries are stored as differences from, and the keys of those that an entry needs.
+  CREATE TABLE entry_bases (document text, key text, body text NOT NULL, PRIMARY KEY (document, key));
+  ALTER TABLE entries ADD bases text;
+
   -- Deleted documents. "body" says which, as JSON.
   CREATE TABLE trash (token text PRIMARY KEY, body text NOT NULL, bytes bytea NOT NULL);
 

@@ -2,6 +2,7 @@ import { applyPatch } from "../../document/patch.js";
 import type { CutPage } from "../../read/cut-pages.js";
 import { NotConfiguredError } from "../../toolkit/errors.js";
 import type { ApprovalStore } from "../../toolkit/safety/approval.js";
+import { Bases } from "../bases.js";
 import type { ChangesetRecord } from "../changesets.js";
 import { retiredKey } from "../identity.js";
 import {
@@ -20,7 +21,16 @@ import {
   type Summary,
 } from "../state.js";
 import type { Postgres } from "./connection.js";
-import { append, entriesWhere, markReverted, putRetry, retryOf, trimEntries } from "./entries.js";
+import {
+  append,
+  DELETE_UNUSED_BASES,
+  entriesWhere,
+  markReverted,
+  putBases,
+  putRetry,
+  retryOf,
+  trimEntries,
+} from "./entries.js";
 import { PostgresFeed } from "./feed.js";
 import { HEAD, type HeadRow, headOf, IDLE_AT, PostgresIdentities } from "./identity.js";
 import { SharedJournal } from "./journal.js";
@@ -145,18 +155,15 @@ export class PostgresState implements State {
   }
 
   async beginSave(id: string, { counter, digest }: Head, intent: Intent): Promise<boolean> {
+    const db = this.#db;
+    const { entry, bases } = Bases.of(db).pack(intent.entry);
     // Inside a transaction the save closes before anyone can see its intent, so only the token is stored.
-    const body = this.#db.inTransaction ? null : JSON.stringify(intent);
-    return (
-      (await this.#db.run(
-        `UPDATE heads SET token = $4, intent = $5 WHERE ${IDLE_AT}`,
-        id,
-        counter,
-        digest,
-        intent.token,
-        body,
-      )) > 0
-    );
+    const body = db.inTransaction ? null : JSON.stringify({ ...intent, entry });
+    const sql = `UPDATE heads SET token = $4, intent = $5 WHERE ${IDLE_AT}`;
+    if ((await db.run(sql, id, counter, digest, intent.token, body)) === 0) return false;
+    // The token keeps them from being deleted until the entry is there.
+    await putBases(db, id, bases);
+    return true;
   }
 
   endSave(id: string, { token, head, entry, patch, retry, original }: Intent, outcome: SaveOutcome): Promise<void> {
@@ -325,5 +332,6 @@ export class PostgresState implements State {
       ), copies AS (DELETE FROM snapshots WHERE document IN (TABLE idle))
       DELETE FROM entries WHERE time < $1 AND (counter IS NULL OR document IN (TABLE idle))`;
     await db.run(sql, now - historyMs);
+    await db.run(DELETE_UNUSED_BASES);
   }
 }
