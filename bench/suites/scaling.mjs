@@ -104,9 +104,13 @@ async function readUnclosed(scratch, count) {
   return time;
 }
 
+/** By their number of files. Samples share them, since so many files are slow to write and to delete. */
+const fullFolders = new Map();
+
 async function listAll(scratch, count) {
-  const folder = scratch.folder();
-  for (let at = 0; at < count; at++) writeDocument(folder, `file-${at}`, paragraphs(1));
+  const folder = fullFolders.get(count) ?? scratch.folder();
+  if (!fullFolders.has(count)) for (let at = 0; at < count; at++) writeDocument(folder, `file-${at}`, paragraphs(1));
+  fullFolders.set(count, folder);
   const server = await startCoscribe(scratch, folder);
   await server.call("doc_list_documents", { limit: 1 });
   const time = await timed(async () => {

@@ -1,5 +1,7 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { RULES } from "../../src/dialects/index.js";
 import { Catalog } from "../../src/document/catalog.js";
 import type { DocumentFile } from "../../src/document/format.js";
@@ -9,6 +11,8 @@ import { openFile } from "../../src/formats/index.js";
 import { patchJson } from "../../src/formats/json/json-text.js";
 import { parseText, reparseText } from "../../src/formats/json/outline.js";
 import { Draft } from "../../src/plan/draft.js";
+import { Database } from "../../src/state/sqlite/database.js";
+import { RETENTION } from "../../src/state/state.js";
 import { agent, editing } from "../support/agent.js";
 import { command, type Loose } from "../support/folder.js";
 import { pick, seeded } from "../support/random-commands.js";
@@ -150,5 +154,26 @@ describe("an Editor.js list", () => {
       await other.run("moved", [command("history.undo", { batchId })]);
       expect(doc.place.text("moved")).toBe(texts[index]);
     }
+  });
+
+  test("of many items is stored in the history once for a run of edits, and no longer than those are kept", async () => {
+    const limit = vi.spyOn(RETENTION, "entriesPerDocument", "get").mockReturnValue(2 as never);
+    onTestFinished(() => limit.mockRestore());
+    const doc = editing(list(times(400, (at) => item(`item ${at}`))));
+    const edit = (at: number) =>
+      doc.run(command("text.insert", { id: "list", field: `items.${at}.content`, text: "!" }));
+    const bases = () => {
+      const names = readdirSync(doc.place.dataDir, { recursive: true, encoding: "utf8" });
+      const db = new Database(join(doc.place.dataDir, names.find((name) => name.endsWith(".sqlite")) ?? ""));
+      onTestFinished(() => db.close());
+      return db.all("SELECT key FROM entry_bases");
+    };
+    for (const at of [300, 7, 150]) await edit(at);
+    const first = bases();
+    expect(first).toHaveLength(1);
+    doc.place.edit("doc", ({ blocks }) => blocks[0].data.items.pop());
+    await edit(9);
+    expect(bases()).toHaveLength(1);
+    expect(bases()).not.toEqual(first);
   });
 });
