@@ -79,7 +79,7 @@ type Replaced = [before: Block[], addedIds: string[]];
 function replacing(draft: Draft, stretch: Rewrite): Replaced {
   const before = stretch.old.map(({ id }) => draft.block(id));
   const isOpen = ({ spelling }: Pick<Written, "spelling">): boolean =>
-    spelling.kind === "fence" && fenceOf(spelling.text).close === undefined;
+    spelling.kind === "fence" && fenceOf(spelling).close === undefined;
   if (stretch.now.blocks.some(isOpen) && !stretch.old.some(isOpen))
     draft.warn(
       "MARKDOWN_DEGRADED",

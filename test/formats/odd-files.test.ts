@@ -16,6 +16,7 @@ const swap = (find: string, text: string) => command("doc.replace", { find, with
 describe("Markdown", () => {
   test.each([
     ["code that shares a tab with its item's marker", "a.md", "-\t    code\n\n\tpeas\n"],
+    ["links with a space at a line's end", "a.md", "[ a ](b)\npeas [c ](d)\n"],
     ["lists that only their indentation keeps apart", "a.mdx", "\t\t- one\n\t- peas\n"],
   ])("a new word beside %s changes no other byte", async (_, name, text) => {
     const doc = markdownFile(text, name);
@@ -32,6 +33,12 @@ describe("Markdown", () => {
   test("code that a quote leaves open reads the same with or without a last line end", () => {
     const codeIn = (text: string) => said(markdownFile(text).file)[1].data.code;
     expect(["> ```\n> a\n>", "> ```\n> a\n>\n", "> ```\n> a\n> >\n>\n"].map(codeIn)).toEqual(["a", "a", "a\n>"]);
+  });
+
+  test("a fence that is indented too far closes no code", () => {
+    const codeIn = (text: string) => said(markdownFile(text).file).at(-1).data.code;
+    const texts = ["  ```\n  a\n   ```\n", "  ```\n  a\n    ```\n", "- ```\n  a\n\t```\n", "```\na\n\t```\n"];
+    expect(texts.map(codeIn)).toEqual(["a", "a\n  ```", "a", "a\n\t```"]);
   });
 
   test("an MDX tag that is left open does not reach for a bracket further down", async () => {

@@ -51,7 +51,7 @@ const VOID_TAGS = new Set("area base br col embed hr img input link meta param s
 const REOPENED_TAGS = new Set("a b big code em font i nobr s small strike strong tt u".split(" "));
 
 /** A tag or a comment that the source ends in the middle of, and that would swallow an end tag. */
-const UNFINISHED = /<(?:!--(?:(?!-->|<!--).)*|[a-z!?/][^<>]*)?$/is;
+const UNFINISHED = /<(?:!--(?!.*?-->).*|[a-z!?/][^<>]*)?$/is;
 
 // Each piece lists its open tags, which takes quadratic memory. Elements nested deeper than this become one embed.
 const MAX_OPEN_TAGS = 64;

@@ -2,6 +2,7 @@ import { shownBy } from "../../dialects/convert/html-embeds.js";
 import type { JsonObject } from "../../document/json.js";
 import { readInline } from "./inline-read.js";
 import { parser } from "./parser.js";
+import { columnsOf } from "./scan.js";
 import type { Spelling } from "./spelling.js";
 import { cellsOf } from "./table.js";
 
@@ -61,11 +62,25 @@ export function numberOf({ marker }: Pick<Spelling, "marker">): number | undefin
 }
 
 /** A fenced block's lines. `close` is missing from one that runs to the end of its container. */
-export function fenceOf(text: string): { fence: string; info: string; lines: string[]; close?: string } {
-  const [first = "", ...lines] = text.split("\n");
+export function fenceOf(spelling: Spelling): { fence: string; info: string; lines: string[]; close?: string } {
+  const [first = "", ...lines] = spelling.text.split("\n");
   const fence = /^(?:`+|~+)/.exec(first)?.[0] ?? "```";
   const closes = new RegExp(`^(?: {0,3}|\\t)${fence}+[ \\t]*$`).test(lines.at(-1) ?? "");
-  return { fence, info: first.slice(fence.length), lines, close: closes ? lines.pop() : undefined };
+  return {
+    fence,
+    info: first.slice(fence.length),
+    lines,
+    close: closes && !endsTooDeep(spelling) ? lines.pop() : undefined,
+  };
+}
+
+/** Whether a fence's last line is indented too far to close it, which its text does not show without the prefix. */
+function endsTooDeep({ text, indent, within, breaks, mdx }: Spelling): boolean {
+  // MDX has no such limit, and in a quote the columns before a line's `>` would count too.
+  if (mdx || indent.includes(">")) return false;
+  const line = (breaks?.at(-1)?.replace(/^[\r\n]+/, "") ?? indent) + text.slice(text.lastIndexOf("\n") + 1);
+  const columns = columnsOf(/^[ \t]*/.exec(line)?.[0] ?? "");
+  return columns > columnsOf(indent) && columns >= columnsOf(within) + 4;
 }
 
 /** Matches a fence's info up to the end of its language, which may stand in braces: `{r setup}`, `{.python}`. */
@@ -82,7 +97,7 @@ export function contentOf(spelling: Spelling): Content {
     case "indented":
       return { type: "code", data: { code: text, language: NO_LANGUAGE } };
     case "fence": {
-      const { info, lines } = fenceOf(text);
+      const { info, lines } = fenceOf(spelling);
       const language = parser().utils.unescapeAll(LANGUAGE.exec(info)?.[2] ?? "");
       return { type: "code", data: { code: lines.join("\n"), language: language || NO_LANGUAGE } };
     }

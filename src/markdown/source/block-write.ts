@@ -249,7 +249,7 @@ export function writeCode(
   const name = language === NO_LANGUAGE ? "" : language.replace(/[\s`\\&{},]/g, entity);
   if (old?.kind === "indented" && !name && !/^[ \t]*(\n|$)|\n[ \t]*$/.test(code))
     return { kind: "indented", marker: old.marker, text: code };
-  const had = old?.kind === "fence" ? fenceOf(old.text) : undefined;
+  const had = old?.kind === "fence" ? fenceOf(old) : undefined;
   const own = had?.fence ?? habits().fence;
   const runs = code.match(new RegExp(`(?<=^[ \\t]*)${own}+(?=[ \\t]*$)`, "gm")) ?? [];
   const fence = runs.reduce((longest, run) => (run.length < longest.length ? longest : run + own[0]), own);

@@ -313,8 +313,8 @@ function remedies(rows: Row[], at: number, context: Context): [Row, Partial<Spel
     const { code, language } = contentOf(spelling).data;
     return { ...writeCode(undefined, String(code), String(language), context), breaks: undefined };
   };
-  if (spelling.kind === "fence" && fenceOf(spelling.text).close === undefined)
-    all.push([row, { text: `${spelling.text}\n${fenceOf(spelling.text).fence}`, breaks: undefined }]);
+  if (spelling.kind === "fence" && fenceOf(spelling).close === undefined)
+    all.push([row, { text: `${spelling.text}\n${fenceOf(spelling).fence}`, breaks: undefined }]);
   if (spelling.kind === "rule" && !row.previous) all.push([row, { text: "***" }]);
   for (const gap of ["blank", "tight", "separator"] as const) {
     for (const one of [next, at > 0 ? row : undefined]) {

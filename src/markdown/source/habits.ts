@@ -34,7 +34,7 @@ export function habitsOf(spellings: Iterable<Spelling>): Habits {
   for (const spelling of spellings) {
     if (++seen > SAMPLE) break;
     const { kind, marker, indent, text } = spelling;
-    if (kind === "fence") vote("fence", fenceOf(text).fence.slice(0, 3));
+    if (kind === "fence") vote("fence", fenceOf(spelling).fence.slice(0, 3));
     else if (kind === "rule") vote("rule", text.trimEnd());
     else if (kind === "heading") {
       const { head, tail } = partsOf(spelling);

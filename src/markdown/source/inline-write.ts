@@ -56,8 +56,12 @@ function isEmphasis({ mark }: Span): boolean {
 
 /** Gives the white space and the characters with a fixed spelling their source, and drops spaces that would not show. */
 function spelt(units: Unit[], { oneLine, cell, exact, mdx, signs }: Target): Unit[] {
+  // The brackets of a link keep its spaces from the end of a line, unless a line ends inside it.
+  const broken = new Set(units.flatMap((unit) => (unit.char === "\n" || isWrap(unit) ? unit.spans : [])));
+  const isEnclosed = (unit: Unit): boolean =>
+    inCode(unit) || unit.spans.some((span) => span.mark === "link" && !broken.has(span));
   const isSpace = (unit: Unit): boolean =>
-    /^[ \t]$/.test(unit.char) && !inCode(unit) && !(unit.markup && unit.source) && !unit.source?.startsWith("&");
+    /^[ \t]$/.test(unit.char) && !isEnclosed(unit) && !(unit.markup && unit.source) && !unit.source?.startsWith("&");
   const kept: Unit[] = [];
   let spaces: Unit[] = [];
   const flush = (atEdge: boolean): void => {
