@@ -20,6 +20,7 @@ import { ANY_THREAD } from "../state/threads.js";
 import { type DocumentList, listDocuments, listTrash, type TrashList } from "../store/listing.js";
 import { type ListRequest, storedIdIn } from "../store/source.js";
 import { closeStore } from "../store/stored-file.js";
+import { deliverAcceptances } from "./acceptances.js";
 import { BatchRunner, type ExecuteArgs, type RunnerOptions } from "./batch-runner.js";
 import { acceptChangeset, rejectChangeset } from "./changesets/decide.js";
 import type { ChangesetArgs } from "./changesets/request.js";
@@ -87,6 +88,8 @@ export class Handles {
           .catch(() => {});
       },
       run: (caller, documentId, batch, request): Promise<Executed> => this.apply(caller, documentId, batch, request),
+      deliver: (caller, documentId): Promise<string[]> =>
+        deliverAcceptances(options.store.state, this.#resolver, caller, this.authorOf(caller).id, documentId),
       acceptChangeset: (caller, documentId, id, acceptance): Promise<Executed> =>
         acceptChangeset(
           this.#batches.changesetHost(caller),

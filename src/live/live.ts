@@ -123,6 +123,11 @@ export class OpenLiveDocument implements OpenDocument {
     return { ...result, delivery, ...(paused && { warnings: [notSaving(paused), ...(result.warnings ?? [])] }) };
   }
 
+  async deliver(signal: AbortSignal): Promise<void> {
+    const session = await this.#queue.run(() => this.#enter(true, true));
+    await Promise.all([...session.inFlight.values()].map((flight) => session.delivery(flight, signal)));
+  }
+
   /** Makes an empty document on a remote server. */
   create(): Promise<void> {
     return this.#queue.run(async () => createRemotely(await this.#enter(true)));

@@ -119,6 +119,8 @@ export interface OpenDocument {
   /** Runs `look` on the current content. `write` joins a room with write access, so that a refusal comes early. */
   read<T>(look: (snapshot: Snapshot) => T, write?: boolean): Promise<T>;
   execute(request: BatchRequest): Promise<Executed>;
+  /** In a room: sends this agent's pending batches again, whichever process recorded them, and waits for them. */
+  deliver?(signal: AbortSignal): Promise<void>;
   close(): Promise<Closed>;
 }
 

@@ -31,6 +31,8 @@ export interface BatchRunner {
   identify(documentId: string): Promise<void>;
   /** Runs a batch as the caller. Fields of `request` override the defaults. */
   run(caller: Caller, documentId: string, batch: Batch, request: Partial<BatchRequest>): Promise<Executed>;
+  /** Sends the caller's acceptances that a room has not confirmed. Returns the proposals for which that is still so. */
+  deliver(caller: Caller, documentId: string): Promise<string[]>;
   acceptChangeset(
     caller: Caller,
     documentId: string,
@@ -127,6 +129,7 @@ export class Proposals {
     budget: DiffBudget = SHOWN.listed,
   ): Promise<{ proposals: ProposalView[] }> {
     const documentId = await this.#enter(caller, given, false);
+    await this.#runner.deliver(caller, documentId);
     const all = (await this.#listed(documentId)).filter(({ decision }) => !decision).map(this.#divide);
     const proposals: ProposalView[] = [];
     for (const [divided, standing] of await this.#standings(caller, all)) {
@@ -163,8 +166,10 @@ export class Proposals {
   /** One proposal with all its changes and conflicts. `budget` bounds the diff of each change and of each document. */
   async show(caller: Caller, given: string, id: string, budget: DiffBudget = SHOWN.whole): Promise<ProposalView> {
     const documentId = await this.#enter(caller, given, false);
+    const unconfirmed = await this.#runner.deliver(caller, documentId);
     const proposal = await this.#find(documentId, id);
     const view = await this.#view(caller, proposal, budget, true);
+    if (unconfirmed.includes(proposal.id)) view.unconfirmed = true;
     for (const [divided, standing] of await this.#standings(caller, [this.#divide(proposal)])) {
       const conflict =
         standing.conflict ?? (proposal.decision ? undefined : await this.#conflictBeyond(caller, proposal));
@@ -198,6 +203,7 @@ export class Proposals {
     const documentId = await this.#enter(caller, given, true);
     if (await this.#isChangeset(documentId, id, changeIds))
       return this.#runner.acceptChangeset(caller, documentId, publicId(id), (part) => this.#acceptance(caller, part));
+    await this.#runner.deliver(caller, documentId);
     return this.#deciding(documentId, id, async (proposed) => {
       const choice = this.#choose(proposed, "accepted", changeIds);
       const { batch, request } = this.#acceptance(caller, proposed, choice);

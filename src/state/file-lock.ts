@@ -8,6 +8,8 @@ import { CoscribeError } from "../document/errors.js";
 const STALE_MS = 30_000;
 const WAIT_MS = STALE_MS + 5000;
 const HOST = hostname();
+/** Ends the name of the file that tells the next holder to clean up. Whoever removes a stale lock may never get it. */
+const TAKEN_OVER = ".stale";
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
@@ -22,17 +24,18 @@ export async function withFileLock<T>(path: string, work: (takenOver: boolean) =
   const mine = JSON.stringify({ pid: process.pid, host: HOST, token: nanoid(10) });
   const deadline = performance.now() + WAIT_MS;
   const ageOf = lockAges();
-  let takenOver = false;
   for (let tries = 0; (tries > 0 && existsSync(path)) || !tryLock(path, mine); tries++) {
-    if (clearIfStale(path, ageOf)) takenOver = true;
-    else if (performance.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
+    if (clearIfStale(path, ageOf)) continue;
+    if (performance.now() < deadline) await sleep(1 + Math.random() * Math.min(2 ** tries, 20));
     else throw new CoscribeError("SOURCE_UNAVAILABLE", "Another process has kept the document locked for 35 seconds.");
   }
+  const takenOver = existsSync(path + TAKEN_OVER);
   const refresh = setInterval(() => ignoringLoss(() => utimesSync(path, new Date(), new Date())), STALE_MS / 3).unref();
   try {
     return await work(takenOver);
   } finally {
     clearInterval(refresh);
+    if (takenOver) ignoringLoss(() => unlinkSync(path + TAKEN_OVER));
     ignoringLoss(() => isSignedBy(path, mine) && unlinkSync(path));
   }
 }
@@ -93,6 +96,7 @@ function clearIfStale(path: string, ageOf: (mtimeMs: number) => number): boolean
   // Another waiter may have replaced it meanwhile.
   const now = lstatSync(path, { throwIfNoEntry: false });
   if (now?.ino !== seen.ino || now.mtimeMs !== seen.mtimeMs) return false;
+  tryCreate(path + TAKEN_OVER, "");
   rmSync(path, { force: true, recursive: true });
   return true;
 }

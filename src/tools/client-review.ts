@@ -32,8 +32,8 @@ export const proposalApp: Resource<Engine> = {
 };
 
 /** What the model is told. It has no use for the diff of its own proposal. */
-function outcomeOf({ proposalId, status, pendingChanges, conflict, note, batchId }: ProposalView): object {
-  return { proposalId, status, pendingChanges, conflict: conflict?.message, note, batchId };
+function outcomeOf({ proposalId, status, unconfirmed, pendingChanges, conflict, note, batchId }: ProposalView): object {
+  return { proposalId, status, unconfirmed, pendingChanges, conflict: conflict?.message, note, batchId };
 }
 
 async function shown(ctx: Context, { documentId: id, proposalId }: Target): Promise<ProposalView> {

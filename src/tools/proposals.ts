@@ -67,6 +67,8 @@ function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+const UNCONFIRMED = "The room has not confirmed it yet.";
+
 function summaryLine(proposal: ProposalView): string {
   const { proposalId, status, proposedBy, time, reason, others = [], separateChanges = [], pendingChanges } = proposal;
   const total = proposal.totalChanges ?? separateChanges.length;
@@ -91,6 +93,7 @@ export function proposalText(proposal: ProposalView, colour: boolean): string {
       ? separateChanges.map((change) => changeText(change, colour))
       : [diffText(changes, colour)]),
     ...others.map((other) => `In ${printable(other.documentId)}:\n\n${diffText(other.changes ?? [], colour)}`),
+    ...(proposal.unconfirmed ? [UNCONFIRMED] : []),
     ...(conflict ? [printable(`It cannot be accepted whole, for a conflict${where}. ${conflict.message}`)] : []),
   ].join("\n\n");
 }
@@ -111,6 +114,6 @@ function textOf(result: Result, colour: boolean): string {
   const [what, left] = decided(result);
   if (!("delivery" in result)) return `Rejected ${what}.${left}`;
   if (!result.batchId) return `Accepted ${what}. The document was like that already.${left}`;
-  const unconfirmed = result.delivery.pending ? " The room has not confirmed it yet." : "";
+  const unconfirmed = result.delivery.pending ? ` ${UNCONFIRMED}` : "";
   return `Accepted ${what} as batch ${result.batchId}, which undo takes back.${unconfirmed}${left}`;
 }

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { FilesSource } from "../../sources/files/index.js";
 import { FolderTrash } from "../../sources/files/trash.js";
 import { SqliteState } from "../../src/state/sqlite/state.js";
+import { ownedByRoom } from "../../src/store/room-owner.js";
 import { agent } from "../support/agent.js";
 import { command, folder, type Loose, p } from "../support/folder.js";
 import { add, filesIn, UNDO } from "../support/lifecycle.js";
@@ -161,6 +162,22 @@ test("a rename passes silently over what may not be read, and lists what it coul
     "a/new.md": "Hi\n",
     "open.md": "[a](a/new.md)\n[[a/new]]\n",
   });
+});
+
+test("a rename leaves no link behind for a cause that will pass, and works when it is sent again", async () => {
+  const start = { "index.md": "[a](plan.md)\n", "plan.md": "Hi\n" };
+  const docs = folder(start);
+  const { lock } = FilesSource.prototype;
+  const spy = vi.spyOn(FilesSource.prototype, "lock").mockImplementation(function (this: FilesSource, id, work) {
+    return id === "index.md" ? Promise.reject(ownedByRoom()) : lock.call(this, id, work);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const one = agent(docs, MARKDOWN);
+  const { error } = await one.attempt("plan.md", rename("new.md"));
+  expect([error?.code, filesIn(docs.dir)]).toEqual(["STORED_WRITE_FORBIDDEN", start]);
+  spy.mockRestore();
+  await one.run("plan.md", rename("new.md"));
+  expect(filesIn(docs.dir)).toEqual({ "index.md": "[a](new.md)\n", "new.md": "Hi\n" });
 });
 
 describe("links that would break", () => {

@@ -15,8 +15,8 @@ export interface Deployment {
 
 /** More than the kills of a scenario can explain. */
 const MAX_ATTEMPTS = 25;
-/** What an agent may answer while its room server is away. */
-const PASSING = ["SOURCE_UNAVAILABLE", "ROOM_SYNC_TIMEOUT", "OUTCOME_UNKNOWN"];
+/** What an agent may answer while its room server is away. A killed one owns its rooms until its parent has reaped it. */
+const PASSING = ["SOURCE_UNAVAILABLE", "ROOM_SYNC_TIMEOUT", "OUTCOME_UNKNOWN", "STORED_WRITE_FORBIDDEN"];
 
 /** An MCP client behind a balancer. It sends a call again, to any process, until the outcome is certain. */
 export class Client {
@@ -27,6 +27,10 @@ export class Client {
     private readonly deployment: Deployment,
     private readonly dice: Dice,
   ) {}
+
+  async list() {
+    await this.#until((isRetry) => this.#call("doc_list_documents", {}, { writes: false, isRetry }));
+  }
 
   async blockWith(documentId: string, text: string): Promise<string> {
     const args = { documentId, commands: [{ name: "doc.find", args: { text } }] };
@@ -69,6 +73,7 @@ export class Client {
     return this.#until(async (isRetry) => {
       const answer = await this.#call("doc_execute", args, { writes: true, isRetry });
       if (!answer) await onCut?.();
+      if (answer?.delivery?.serverSequence) story.count("batches confirmed by a room");
       if (isRetry) story.count(`retries ${outcomeOf(answer)}`);
       return answer;
     });
@@ -80,7 +85,7 @@ export class Client {
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       answer = await attempt(count > 0);
       if (!answer) continue;
-      if (!answer.error && !answer.delivery?.pending) return answer;
+      if (!answer.error && !answer.delivery?.pending && !answer.unconfirmed) return answer;
       if (!server || (answer.error && !PASSING.includes(answer.error.code)))
         throw new Violation(`refused with ${answer.error?.code}`, answer);
       await server.running();

@@ -8,7 +8,7 @@ const Database = require("libsql");
 let order;
 
 function step(name) {
-  if (!order || --order.steps > 0) return;
+  if (!order || (order.skipsLocks && name.includes(".lock")) || --order.steps > 0) return;
   const { by } = order;
   order = undefined;
   process.send(name);

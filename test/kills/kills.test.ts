@@ -1,10 +1,13 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { agent } from "../support/agent.js";
+import { addText } from "../support/edits.js";
 import { folder, p } from "../support/folder.js";
 import { doc, para, text } from "../support/nodes.js";
 import { withPostgres } from "../support/servers/postgres.js";
 import { checkLeftovers, checkNoneMissing, checkSame, paragraphsOf, storedIn } from "./judge.js";
+import { Agent } from "./processes.js";
 import { runScenario, SETTINGS } from "./run.js";
 import type { Plan } from "./scenario.js";
 
@@ -25,6 +28,22 @@ withPostgres((server) => {
     "kills lose and double nothing: $name",
     async (plan) => survives(plan, await server().database()),
   );
+});
+
+test("a killed writer's temp file is removed, even if whoever clears its lock is killed too", async () => {
+  const place = folder({ doc: { blocks: [p("a", "a1z")] } });
+  const [lock, temp] = [".doc.json.lock", ".doc.json.12345678.tmp"].map((name) => join(place.dir, name));
+  for (const path of [lock, temp]) writeFileSync(path, "");
+  utimesSync(lock, 0, 0);
+  const doomed = new Agent("stdio", place.env);
+  onTestFinished(() => doomed.stop("SIGKILL"));
+  await doomed.call("a", "doc_read", { documentId: "doc" });
+  // By its seventh step it has failed to lock and has removed the stale lock, and it does not have its own yet.
+  const killed = doomed.killAt({ steps: 7, by: "itself" });
+  expect(await doomed.call("a", "doc_execute", { documentId: "doc", commands: addText("a2z") })).toBeUndefined();
+  expect([await killed, existsSync(lock)]).toEqual([expect.stringContaining(".lock.new"), false]);
+  await agent(place).run("doc", addText("a3z"));
+  expect(readdirSync(place.dir)).toEqual(["doc.json"]);
 });
 
 test("the judge notices a lost word, a doubled one, a second name, a stale link, a torn file and a temp file", () => {

@@ -9,8 +9,6 @@ import { Violation } from "./story.js";
 
 const PROTOCOL = "2026-07-28";
 const SHOWS_APPS = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } } };
-/** A process lives too briefly to gain from optimizing or collecting, which would cost a fifth of its time. */
-const NODE = ["--no-opt", "--single-threaded", "--min-semi-space-size=16", "--require", "./test/kills/count-steps.cjs"];
 const HTTP = [
   "--http",
   "127.0.0.1:0",
@@ -20,6 +18,15 @@ const HTTP = [
   "--rate-limit",
   "100000",
 ];
+
+/** When to kill a process. `count-steps.cjs` says what a step is. */
+interface Order {
+  /** It dies just before its step of this number, counted from now. */
+  steps: number;
+  skipsLocks?: boolean;
+  /** The parent's signal arrives a moment later, so it can also fall inside a step. */
+  by: "itself" | "the parent";
+}
 
 /** One process of the built product. Paths are from the project's root. */
 export class Product {
@@ -31,7 +38,7 @@ export class Product {
   #isDoomed = false;
 
   constructor(args: string[], env: Record<string, string>) {
-    this.child = spawn(process.execPath, [...NODE, "bin/coscribe.mjs", ...args, "--editor-schema", "starter-kit"], {
+    this.child = spawn(process.execPath, ["--require", "./test/kills/count-steps.cjs", "bin/coscribe.mjs", ...args], {
       env,
       stdio: ["pipe", "pipe", "pipe", "ipc"],
     });
@@ -48,13 +55,10 @@ export class Product {
     this.ended.catch(() => {});
   }
 
-  /**
-   * Kills the process just before it makes its step number `steps` from now, and names that step. A kill by the parent
-   * arrives a moment later, so it can also fall inside a step.
-   */
-  async killAt(steps: number, by: "itself" | "the parent"): Promise<string> {
+  /** Kills the process at a step, and names that step. */
+  async killAt(order: Order): Promise<string> {
     this.#isDoomed = true;
-    this.child.send({ steps, by });
+    this.child.send(order);
     const [step] = (await Promise.race([once(this.child, "message"), this.ended])) ?? ["not told"];
     this.child.kill("SIGKILL");
     return step;
@@ -130,7 +134,7 @@ export class Supervisor<T extends Product> {
   /** The calls that wait for this process. */
   readonly calls = new Set<Call>();
   #current: T | undefined;
-  #ready: Promise<void> | undefined;
+  #ready: Promise<unknown> | undefined;
   #isClosed = false;
 
   constructor(
@@ -146,8 +150,10 @@ export class Supervisor<T extends Product> {
   async running(): Promise<T> {
     if (this.#isClosed) throw new Error("The scenario is over.");
     if (!this.isRunning) {
-      this.#current = this.start(this.#current);
-      this.#ready = this.announcesOn && this.#current.listening(this.announcesOn);
+      const earlier = this.#current;
+      this.#current = this.start(earlier);
+      // This throws if the earlier one was not killed, but failed.
+      this.#ready = Promise.all([earlier?.ended, this.announcesOn && this.#current.listening(this.announcesOn)]);
     }
     const current = this.#current as T;
     await this.#ready;
@@ -156,6 +162,6 @@ export class Supervisor<T extends Product> {
 
   async close(signal: NodeJS.Signals): Promise<void> {
     this.#isClosed = true;
-    if (this.isRunning) await this.#current?.stop(signal);
+    await this.#current?.stop(signal);
   }
 }

@@ -1,11 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import pg from "pg";
+import { once } from "node:events";
 import { DIALECTS } from "../../src/document/model.js";
 import { Dice } from "../simulation/dice.js";
 import type { Deployment } from "./client.js";
-import { checkLeftovers, checkSame, type Paragraphs, paragraphsOf, type Read, storedIn } from "./judge.js";
+import { bodyOf } from "./documents.js";
+import { checkSame, type Paragraphs } from "./judge.js";
+import { type Place, scratchPlace } from "./place.js";
 import { Agent, Product, Supervisor } from "./processes.js";
 import { type Story, Violation } from "./story.js";
 import { FIRST_TYPED, SECRET, Typist } from "./typist.js";
@@ -31,34 +30,24 @@ const SILENCE_MS = 120_000;
 
 /** Plays one scenario, and throws a `Violation` if the product fails in it. */
 export async function play(plan: Plan, story: Story) {
-  const root = mkdtempSync(join(tmpdir(), "coscribe-kills-"));
-  const [dir, dataDir] = [join(root, "docs"), join(root, "data")];
-  for (const folder of [dir, dataDir]) mkdirSync(folder);
-  const env = { COSCRIBE_SOURCE: plan.database ?? `files:${dir}`, COSCRIBE_DATA_DIR: dataDir, COSCRIBE_SECRET: SECRET };
-  const deployment = deploy(plan.setting, env, story);
+  const place = scratchPlace(plan.database);
+  const deployment = deploy(plan.setting, { ...place.env, COSCRIBE_SECRET: SECRET }, story);
   const stopAll = () =>
     Promise.allSettled([...deployment.agents, deployment.server].map((one) => one?.close("SIGKILL")));
-  const pool = plan.database ? new pg.Pool({ connectionString: plan.database, max: 1 }) : undefined;
-  const read: Read = async (wanted) => {
-    if (!pool) return paragraphsOf(storedIn(dir, wanted));
-    const { rows } = await pool.query("SELECT id, body FROM coscribe.documents");
-    return paragraphsOf(rows.filter(({ id }) => wanted(id)).map(({ id, body }) => [id, body]));
-  };
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<never>((_, reject) => {
     timer = setTimeout(() => reject(new Violation("hang", "No change was finished for two minutes.")), SILENCE_MS);
     story.on("progress", () => timer?.refresh());
   });
   try {
-    const expected = await Promise.race([work(plan, deployment, read), silence]);
-    await stopAll();
-    checkSame(await read(() => true), expected);
-    story.count("locks of killed processes left", checkLeftovers([dir, dataDir]));
+    const expected = await Promise.race([work(plan, deployment, place), silence]);
+    checkSame(await place.read(() => true), expected);
+    story.count("locks of killed processes left", place.checkLeftovers());
   } finally {
     clearTimeout(timer);
     timer = undefined;
-    await Promise.all([stopAll(), pool?.end()]);
-    rmSync(root, { recursive: true, force: true });
+    await stopAll();
+    await place.remove();
   }
 }
 
@@ -74,7 +63,7 @@ function deploy({ transport, hasRooms }: Setting, env: Record<string, string>, s
 }
 
 /** Makes the documents and changes them while processes are killed. Returns what they must hold. */
-async function work(plan: Plan, deployment: Deployment, read: Read) {
+async function work(plan: Plan, deployment: Deployment, { read, put }: Place) {
   const { server, story } = deployment;
   // Each party has dice of its own, so that its choices do not depend on who was quicker.
   const [dice, ...others] = [0, 1, 2, 3].map((party) => new Dice(4 * plan.seed + party));
@@ -92,26 +81,19 @@ async function work(plan: Plan, deployment: Deployment, read: Read) {
     return all;
   };
 
-  const documents = ids.map((documentId, at) => {
-    const markdown = whole(FIRST_TYPED)
-      [documentId].join("\n\n")
-      .replace(/(\S+) -> (\S+)/g, "[$1]($2)");
+  // The first call sets the state up.
+  await writers[0].client.list();
+  for (const [at, id] of ids.entries()) {
+    await put(id, bodyOf(dialects[at], whole(FIRST_TYPED)[id]));
     story.count(`documents in ${dialects[at]}`);
-    return {
-      documentId,
-      create: true,
-      createAs: dialects[at],
-      commands: [{ name: "markdown.insert", args: { markdown } }],
-    };
-  });
-  await writers[0].client.write({ documents });
-  checkSame(await read(() => true), whole(FIRST_TYPED));
+  }
+  story.tell(`The documents are in ${dialects.slice(0, ids.length).join(", ")}`);
 
   await server?.running();
   const typist = server && new Typist(ids[0], server, deployment, others[2]);
   await Promise.all([kill(plan, deployment, dice), typist?.run(), ...writers.map((writer) => writer.run())]);
   for (const writer of writers) await writer.finish();
-  await server?.close("SIGTERM");
+  await Promise.all([server?.close("SIGTERM"), ...deployment.agents.map((agent) => agent.close("SIGKILL"))]);
   return whole(typist?.line ?? FIRST_TYPED);
 }
 
@@ -120,14 +102,17 @@ async function kill({ kills, setting }: Plan, deployment: Deployment, dice: Dice
   for (let count = 0; count < kills; count++) {
     const isServer = server !== undefined && dice.chance(0.5);
     const victim = isServer ? server : dice.pick(agents);
-    // A plain edit has about 12 steps, and more on Postgres, where each query is one. A server has fewer. An early kill
-    // is likely to cut off the recovery from the last.
-    const most = (dice.chance(0.4) ? 16 : 50) * (setting.onPostgres ? 2 : 1) * (isServer ? 0.5 : 1);
-    const steps = dice.between(1, most);
+    // An early kill cuts off the recovery from the last one, or a server's opening of its rooms.
+    const isEarly = dice.chance(0.3);
+    // Half of all steps take or release a lock, which would leave few kills for the saves between them.
+    const skipsLocks = dice.chance(0.7);
+    // A plain edit has six steps beside those, and about 25 on Postgres, where each query is one. A server has fewer.
+    const steps = dice.between(1, (setting.onPostgres ? 100 : skipsLocks ? 20 : 36) / (isServer ? 2 : 1));
     const by = dice.chance(0.25) ? "the parent" : "itself";
     deployment.victim = victim;
     const product = await victim.running();
-    const step = await product.killAt(steps, by);
+    if (!isEarly) await Promise.resolve(server?.running()).then(() => once(story, "progress"));
+    const step = await product.killAt({ steps, skipsLocks, by });
     const calls = [...victim.calls];
     story.tell(`${victim.name} is killed by ${by}, at step ${steps}: ${step}`);
     story.count("kills");

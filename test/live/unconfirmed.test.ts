@@ -43,3 +43,21 @@ test("a proposed changeset stays pending until its last part is confirmed", asyn
   await second.accept(proposalId);
   expect([(await second.show(proposalId)).status, await textInRoom()]).toEqual(["accepted", "new"]);
 });
+
+test("an acceptance that was recorded and never sent is delivered when its reviewer looks again", async () => {
+  const { place, textInRoom } = await served();
+  const { proposalId } = await agent(place).run("doc", setText("a", "new"), { propose: {} });
+  const [first, second] = [await reviewer(place), await reviewer(place)];
+  await unsent(() => first.accept(proposalId));
+  const { status, unconfirmed } = await second.show(proposalId);
+  expect([status, unconfirmed, await textInRoom()]).toEqual(["accepted", undefined, "new"]);
+});
+
+test("while its room is away, such an acceptance is shown as unconfirmed", async () => {
+  const { place, server } = await served();
+  const { proposalId } = await agent(place).run("doc", setText("a", "new"), { propose: {} });
+  const [first, second] = [await reviewer(place), await reviewer(place)];
+  await unsent(() => first.accept(proposalId));
+  await server.stop();
+  expect(await second.show(proposalId)).toMatchObject({ status: "accepted", unconfirmed: true });
+});

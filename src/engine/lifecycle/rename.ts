@@ -93,16 +93,18 @@ async function planMending(
     checkSignal(host.signal);
     if (id !== from && !inRooms.has(id) && !(await mayMention(store, id, from))) continue;
     if (!(await host.mayRead(id))) continue;
+    let found = 0;
     try {
       const doc = await withRoomEdits(store, id, await new StoredFile(store, id).refresh(false));
       const unsure = (name: string): unknown => left.push(`${id} ([[${name}]] fits several documents)`);
-      const found = doc ? rewriteLinks(new Draft(doc, doc.catalog), afterRename(rename, id, unsure)) : 0;
+      found = doc ? rewriteLinks(new Draft(doc, doc.catalog), afterRename(rename, id, unsure)) : 0;
       if (found === 0) continue;
       await tryOut(rename, id);
       documents.push(id);
       count += found;
     } catch (error) {
-      if (!(error instanceof CoscribeError) || ["CANCELLED", "STALE"].includes(error.code)) throw error;
+      if (!(error instanceof CoscribeError) || error.code === "CANCELLED" || (found > 0 && willPass(error)))
+        throw error;
       left.push(`${id} (${error.message})`);
     }
   }
@@ -113,4 +115,10 @@ async function planMending(
       message: "The source cannot list its documents, so links in others were not mended.",
     });
   return { rename, documents, count, warnings };
+}
+
+/** Whether a document may be writable again in a moment, as when its room server restarts. A disk's refusal lasts. */
+function willPass({ code, retryable, cause, details }: CoscribeError): boolean {
+  if (code === "SOURCE_UNAVAILABLE") return !(cause as NodeJS.ErrnoException | undefined)?.syscall;
+  return retryable || code === "OUTCOME_UNKNOWN" || code === "ROOM_RESET" || details?.reason === "room";
 }

@@ -25,6 +25,8 @@ export interface ProposalView extends DiffPage, DecisionView {
   proposalId: string;
   /** `partial`: some changes were accepted, and the others rejected. */
   status: "pending" | "partial" | "accepted" | "rejected";
+  /** The reader has accepted it, and its room has not confirmed that yet. Not in a list. */
+  unconfirmed?: true;
   reason?: string;
   proposedBy: string;
   onBehalfOf: string;
