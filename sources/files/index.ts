@@ -159,13 +159,15 @@ export class FilesSource implements Source {
     try {
       written = await writeTemp(temp, bytes, stats && { path, stats }, async () => {
         if (early) announced = await intend(temp);
-        else digestOf(bytes);
+        else digestOf(bytes, base?.bytes);
       });
       if (!early) announced = await intend(temp);
+      let tries = 0;
       const replace = (): boolean => {
         // Other programs take no lock, so check for their changes once more, just before the rename.
         if (!isUnchanged(path, base)) return false;
-        replaceFile(temp, path, base?.bytes.length ?? 0);
+        // A Windows share may have refused the first try only because we held the file open.
+        replaceFile(temp, path, tries++ === 0);
         return true;
       };
       if (!announced || !(await retryWhileBusy(replace))) {

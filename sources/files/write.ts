@@ -18,9 +18,6 @@ import { errorCode } from "../../src/state/file-lock.js";
 
 const flush = promisify(fsync);
 
-/** Below this size, freeing a file takes less time than a trip through the thread pool. */
-const OVERLAP_BYTES = 512 * 1024;
-
 /**
  * Writes and flushes a new file with the permissions of the one that it will replace. `meanwhile` runs during the
  * flush, so that its own disk wait overlaps with this one.
@@ -46,17 +43,13 @@ export async function writeTemp(
 }
 
 /**
- * Renames over a file of `oldSize` bytes. Freeing a large file takes milliseconds and happens on its last close, so it
- * is held open and closed in the background. Not on Windows, which cannot replace an open file.
+ * Renames over a file. Freeing the old one can wait for the disk and happens on its last close, so with `holds` it is
+ * kept open, and closed in the background once the save is done. Not on Windows, which cannot replace an open file.
  */
-export function replaceFile(temp: string, path: string, oldSize: number): void {
-  const holds = oldSize >= OVERLAP_BYTES && process.platform !== "win32";
-  const old = holds ? openIfAble(path) : undefined;
-  try {
-    renameSync(temp, path);
-  } finally {
-    if (old !== undefined) close(old, () => {});
-  }
+export function replaceFile(temp: string, path: string, holds: boolean): void {
+  const old = holds && process.platform !== "win32" ? openIfAble(path) : undefined;
+  if (old !== undefined) setImmediate(() => close(old, () => {}));
+  renameSync(temp, path);
 }
 
 function openIfAble(path: string): number | undefined {

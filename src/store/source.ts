@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import type { DialectSigns } from "../document/format.js";
 import type { Trashed } from "../document/lifecycle.js";
 import type { Held } from "../formats/choose-format.js";
@@ -156,11 +156,25 @@ export async function storedIdIn(source: Source, id: string): Promise<string> {
   return (await source.storedId?.(id)) ?? id;
 }
 
-const digests = new WeakMap<Buffer, string>();
+const PART_BYTES = 128 * 1024;
 
-/** SHA-256, computed once for each buffer. */
-export function digestOf(bytes: Buffer): string {
-  const digest = digests.get(bytes) ?? createHash("sha256").update(bytes).digest("hex");
-  digests.set(bytes, digest);
+/** For each buffer its digest, and the state of the hash after each whole part. */
+const digests = new WeakMap<Buffer, { digest: string; afterPart: Hash[] }>();
+
+/** SHA-256, computed once for each buffer. The parts at the start that equal those of `earlier` are not hashed again. */
+export function digestOf(bytes: Buffer, earlier: Buffer = bytes): string {
+  const known = digests.get(bytes);
+  if (known) return known.digest;
+  const part = (of: Buffer, at: number): Buffer => of.subarray(at * PART_BYTES, (at + 1) * PART_BYTES);
+  const afterPart: Hash[] = [];
+  for (const [at, state] of digests.get(earlier)?.afterPart.entries() ?? []) {
+    if (!part(bytes, at).equals(part(earlier, at))) break;
+    afterPart.push(state);
+  }
+  const hash = afterPart.at(-1)?.copy() ?? createHash("sha256");
+  while ((afterPart.length + 1) * PART_BYTES <= bytes.length)
+    afterPart.push(hash.update(part(bytes, afterPart.length)).copy());
+  const digest = hash.update(part(bytes, afterPart.length)).digest("hex");
+  digests.set(bytes, { digest, afterPart });
   return digest;
 }

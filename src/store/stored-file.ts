@@ -120,7 +120,7 @@ export class StoredFile {
     const markdown = isMarkdown(entry.dialect);
     let intent: Intent | undefined;
     const intend = async (proof: string): Promise<boolean> => {
-      const digest = digestOf(bytes);
+      const digest = digestOf(bytes, base.doc.bytes);
       const [{ dialect }, basis] = [entry, basisAfter(base, entry)];
       const head = { counter: base.head.counter + 1, tag: digest.slice(0, 6), digest, dialect, basis, pins };
       const announced = {

@@ -39,6 +39,24 @@ describe("a file that another program has open", () => {
     expect([held.left, texts(place.json("doc")), fs.readdirSync(place.dir)]).toEqual([0, ["new", "two"], ["doc.json"]]);
   });
 
+  test.runIf(process.platform === "linux")("is saved on a share that also counts our own descriptors", async () => {
+    const place = folder({ doc: document("one", "two") });
+    const rename = fs.renameSync;
+    const identity = (path: fs.PathLike) => {
+      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      return `${stats?.dev} ${stats?.ino}`;
+    };
+    const isOpen = (path: fs.PathLike) =>
+      fs.readdirSync("/proc/self/fd").some((fd) => identity(`/proc/self/fd/${fd}`) === identity(path));
+    vi.spyOn(fs, "renameSync").mockImplementation((from, to) => {
+      if (isOpen(to)) throw Object.assign(new Error("EACCES"), { code: "EACCES", syscall: "rename" });
+      rename(from, to);
+    });
+    syncBuiltinESMExports();
+    await agent(place).run("doc", setText("a", "new"));
+    expect(texts(place.json("doc"))).toEqual(["new", "two"]);
+  });
+
   test("keeps what that program saves meanwhile", async () => {
     const place = folder({ doc: document("one", "two") });
     holdOpen(place.path("doc"), 1, "EPERM", () => place.write("doc", document("one", "theirs")));

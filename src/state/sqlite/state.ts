@@ -29,6 +29,7 @@ import {
 import { Database } from "./database.js";
 import { DELETE_UNUSED_BASES, entriesWhere, putBases } from "./entries.js";
 import { SqliteFeed } from "./feed.js";
+import { SqliteHeads } from "./heads.js";
 import { SqliteIdentities } from "./identity.js";
 import { type SharedWrites, SqliteLive } from "./live.js";
 import { SqliteProposals } from "./proposals.js";
@@ -56,12 +57,14 @@ export class SqliteState implements State {
   readonly trash: SqliteTrash;
   readonly threads: SqliteThreads;
   readonly #db: Database;
+  readonly #heads: SqliteHeads;
   readonly #prefix: string;
 
   /** The file is named by a hash of `sourceKey`, which it records so that it can be found after its folder has moved. */
   constructor(prefix: string, sourceKey?: string) {
     this.#prefix = prefix;
     this.#db = new Database(`${prefix}.sqlite`);
+    this.#heads = new SqliteHeads(this.#db);
     const shared: SharedWrites = {
       append: (id, entry): void => this.#append(id, entry, NO_REVISION),
       trim: (id): void => this.#trim(id),
@@ -98,12 +101,12 @@ export class SqliteState implements State {
   }
 
   async document(id: string): Promise<{ head?: Head; intent?: Intent }> {
-    return this.#document(id);
+    return this.#heads.get(id);
   }
 
   async lastBytes(id: string): Promise<Buffer | undefined> {
     const snapshot = this.#db.get<{ bytes: Buffer }>("SELECT bytes FROM snapshots WHERE document = ?", id);
-    const since = this.#document(id).head?.snapshotAt ?? 0;
+    const since = this.#heads.get(id).head?.snapshotAt ?? 0;
     const sql = "SELECT patch FROM entries WHERE document = ? AND counter > ? AND patch IS NOT NULL ORDER BY seq";
     const patches = this.#db.all<{ patch: string }>(sql, id, since);
     return snapshot && patches.reduce((bytes, { patch }) => applyPatch(bytes, JSON.parse(patch)), snapshot.bytes);
@@ -111,9 +114,9 @@ export class SqliteState implements State {
 
   async observe(id: string, expected: Head | undefined, head: Head, bytes: Buffer, entry?: Entry): Promise<boolean> {
     const observed = this.#db.transaction(() => {
-      if (!this.#isIdleAt(id, expected)) return false;
+      if (!this.#heads.isIdleAt(id, expected)) return false;
       this.#db.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", id, bytes);
-      this.#putHead(id, head);
+      this.#heads.put(id, head);
       if (entry) this.#append(id, entry, head);
       this.#trim(id);
       return true;
@@ -125,7 +128,7 @@ export class SqliteState implements State {
   async beginSave(id: string, expected: Head, intent: Intent): Promise<boolean> {
     const { entry, bases } = Bases.of(this.#db).pack(intent.entry);
     const announce = (): boolean => {
-      if (!this.#isIdleAt(id, expected)) return false;
+      if (!this.#heads.isIdleAt(id, expected)) return false;
       putBases(this.#db, id, bases);
       return this.#db.run("UPDATE documents SET intent = ? WHERE id = ?", JSON.stringify({ ...intent, entry }), id) > 0;
     };
@@ -134,11 +137,9 @@ export class SqliteState implements State {
 
   async endSave(id: string, intent: Intent, outcome: SaveOutcome): Promise<void> {
     this.#db.transaction(() => {
-      // Match the token in SQL, to avoid loading the stored intent, which holds the whole batch.
-      const sql = "SELECT head AS body FROM documents WHERE id = ? AND intent ->> 'token' = ?";
-      const head = this.#body<Head>(sql, id, intent.token);
+      const head = this.#heads.withIntent(id, intent.token);
       if (!head) return;
-      this.#putHead(id, outcome === "applied" ? { ...head, ...intent.head } : head);
+      this.#heads.put(id, outcome === "applied" ? { ...head, ...intent.head } : head);
       if (outcome === "applied") this.#append(id, intent.entry, intent.head, intent.patch);
       if (outcome === "applied" && intent.original)
         this.#append(intent.original.documentId, intent.original.entry, NO_REVISION);
@@ -153,7 +154,7 @@ export class SqliteState implements State {
   async endMove({ token, move, entry, retry }: Intent & { move: Move }, applied: boolean): Promise<void> {
     const { from, to, loggedIn } = move;
     const moveIfAny = (id: string, key: string): void => {
-      const { head } = this.#document(id);
+      const { head } = this.#heads.get(id);
       if (head) this.identities.moveNow(id, key, head);
     };
     this.#db.transaction(() => {
@@ -267,25 +268,6 @@ export class SqliteState implements State {
 
   #setting(name: string): string | undefined {
     return this.#db.get<{ value: string }>("SELECT value FROM settings WHERE name = ?", name)?.value;
-  }
-
-  #document(id: string): { head?: Head; intent?: Intent } {
-    const row = this.#db.get<{ head: string; intent: string | null }>(
-      "SELECT head, intent FROM documents WHERE id = ?",
-      id,
-    );
-    return row ? { head: JSON.parse(row.head), intent: row.intent ? JSON.parse(row.intent) : undefined } : {};
-  }
-
-  #isIdleAt(id: string, expected: Head | undefined): boolean {
-    const { head, intent } = this.#document(id);
-    return !intent && head?.counter === expected?.counter && head?.digest === expected?.digest;
-  }
-
-  #putHead(id: string, head: Head): void {
-    const sql = `INSERT INTO documents VALUES (?, ?, NULL, ?)
-      ON CONFLICT DO UPDATE SET head = excluded.head, intent = NULL, touched_at = excluded.touched_at`;
-    this.#db.run(sql, id, JSON.stringify(head), Date.now());
   }
 
   #append(id: string, given: Entry, at: Pick<LoggedEntry, "counter" | "tag">, patch?: BytePatch): void {
