@@ -17,7 +17,7 @@ async function replay(name: string): Promise<boolean> {
 
 async function soak(name: string, resume: boolean): Promise<boolean> {
   const [part, progress] = [PARTS[name], new Progress(name, resume)];
-  const seeds = part.seeds(setting("FIRST_SEED", 0), setting("SEEDS", setting("HISTORIES", part.total)));
+  const seeds = part.seeds(setting("FIRST_SEED", 0), setting("SEEDS", part.total));
   const left = seeds.filter((seed) => !progress.run.has(seed));
   const shards = [...inShards([...progress.failing.keys()], part.shard), ...inShards(left, part.shard)];
   const status = () => `${name}: ${progress.failing.size} of ${progress.run.size} seeds fail`;
@@ -43,7 +43,7 @@ async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ options: { resume: { type: "boolean" } }, allowPositionals: true });
   const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
   if (unknown) throw new Error(`The soak has no part "${unknown}". It has ${Object.keys(PARTS).join(", ")}.`);
-  const picksSeeds = ["SEED", "SEEDS", "HISTORIES", "FIRST_SEED"].some((name) => process.env[`COSCRIBE_${name}`]);
+  const picksSeeds = ["SEED", "SEEDS", "FIRST_SEED"].some((name) => process.env[`COSCRIBE_${name}`]);
   const usual = picksSeeds ? ["histories"] : Object.keys(PARTS);
   for (const name of positionals.length > 0 ? positionals : usual) {
     const passed = process.env.COSCRIBE_SEED ? await replay(name) : await soak(name, values.resume ?? false);
