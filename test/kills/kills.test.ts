@@ -11,7 +11,10 @@ import { Agent } from "./processes.js";
 import { runScenario, SETTINGS } from "./run.js";
 import type { Plan } from "./scenario.js";
 
-const settings = [...new Set(SETTINGS)].map((setting, seed) => ({ name: setting.name, setting, seed }));
+// Rooms on Postgres cost the most, and join two things that the other settings try.
+const settings = [...new Set(SETTINGS)]
+  .filter(({ onPostgres, hasRooms }) => process.env.COSCRIBE_LONG || !(onPostgres && hasRooms))
+  .map((setting, seed) => ({ name: setting.name, setting, seed }));
 
 async function survives({ seed, setting }: Omit<Plan, "kills">, database?: string) {
   const kills = setting.hasRooms ? 1 : 2;
