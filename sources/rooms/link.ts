@@ -95,6 +95,8 @@ class Link implements RoomLink {
   private socket: RoomSocket | undefined;
   /** Either the time-out for a socket to sync, or the delay before the next attempt to connect. */
   private timer: NodeJS.Timeout | undefined;
+  /** Makes the next attempt to connect. Set only during the delay before it. */
+  private reconnect: (() => void) | undefined;
   private syncedAt: number | undefined;
   private failures = 0;
   /** How many frames have arrived. */
@@ -157,6 +159,11 @@ class Link implements RoomLink {
   }
 
   async whenConnected(ms: number): Promise<boolean> {
+    // The back-off may have grown longer than a caller waits, and the server may be back.
+    if (!this.connected && this.syncedAt !== undefined) {
+      this.failures = 0;
+      this.reconnect?.();
+    }
     await this.until(() => this.connected || this.ended !== undefined, ms);
     return this.connected;
   }
@@ -393,11 +400,17 @@ class Link implements RoomLink {
   private retry(freshTicket: boolean): void {
     if (this.ended) return;
     const delay = Math.min(this.timing.longestRetryMs, this.timing.firstRetryMs * 2 ** this.failures++);
-    this.timer = setTimeout(() => this.connect(freshTicket), delay * (0.5 + Math.random() / 2));
+    this.reconnect = (): void => {
+      clearTimeout(this.timer);
+      this.reconnect = undefined;
+      void this.connect(freshTicket);
+    };
+    this.timer = setTimeout(this.reconnect, delay * (0.5 + Math.random() / 2));
   }
 
   private disconnect(): void {
     clearTimeout(this.timer);
+    this.reconnect = undefined;
     this.connected = false;
     this.presence.detach();
     this.outbox.detach();

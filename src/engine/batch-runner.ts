@@ -306,6 +306,10 @@ export class BatchRunner {
         const handle = await this.#resolver.resolve(caller, { documentId }, true);
         return this.#documents.use(handle, false, (document) => document.read(({ doc }) => look(doc)));
       },
+      confirm: async (entry): Promise<void> => {
+        const handle = await this.#resolver.resolve(caller, { documentId: entry.documentId }, true);
+        await this.#documents.use(handle, true, (document) => document.confirm(entry, caller.signal));
+      },
       run: async ({ documentId, batch, unnamed, ...part }, overrides, proposes): Promise<Executed> => {
         const handle = await this.#resolver.resolve(caller, { documentId }, batch.writes);
         const request = { ...this.#request(caller, handle, batch), ...part.request, ...overrides };

@@ -27,10 +27,11 @@ import {
   type Snapshot,
   UNDELIVERED,
 } from "../request/open-document.js";
-import type { Entry, Head, Retry } from "../state/state.js";
+import type { Entry, Head, LoggedEntry, Retry } from "../state/state.js";
 import { Queue } from "../store/queue.js";
 import { isAlive, ownedByRoom } from "../store/room-owner.js";
 import { documentChanged, type Loaded, type Store, StoredFile } from "../store/stored-file.js";
+import { BatchIsPending, deliverToClosedRoom, pendingUpTo } from "./pending-batches.js";
 
 /** The most times that a batch is planned, when the document keeps changing between reading and saving. */
 const ATTEMPTS = 5;
@@ -71,9 +72,18 @@ export class OpenStoredDocument implements OpenDocument {
       try {
         return await this.#attempt(loaded, request);
       } catch (error) {
+        if (error instanceof BatchIsPending && saves) return void (await deliverToClosedRoom(this.#store, error.entry));
         if (error instanceof CoscribeError) error.revision = this.#file.revisionOf(loaded.head);
         throw error;
       }
+    });
+  }
+
+  async confirm(entry: LoggedEntry): Promise<void> {
+    await this.#retrying(true, async (loaded) => {
+      if (loaded.head.gone) throw new BatchIsPending(entry);
+      await deliverToClosedRoom(this.#store, entry);
+      return loaded;
     });
   }
 
@@ -199,6 +209,7 @@ export class OpenStoredDocument implements OpenDocument {
         }),
       takeBack: async (step, batchId): Promise<EarlierChanges> => {
         reverts = await entryToRevert(state, request, doc.dialect, step, batchId);
+        if ((await pendingUpTo(state, reverts)).length > 0) throw new BatchIsPending(reverts);
         return { changes: reverts.changes, evidence: await context.evidenceSince(reverts) };
       },
       evidenceSince: (moment): Promise<Evidence> => this.#evidenceSince(moment),

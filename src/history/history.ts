@@ -1,6 +1,6 @@
 import { nanoid } from "nanoid";
 import type { Changes } from "../document/changes.js";
-import { CoscribeError } from "../document/errors.js";
+import { CoscribeError, type ErrorCode } from "../document/errors.js";
 import type { Dialect } from "../document/model.js";
 import type { BatchRequest, Executed } from "../request/open-document.js";
 import { isPart, publicId } from "../state/changesets.js";
@@ -165,4 +165,13 @@ export function roomReset(): CoscribeError {
       details: { outcome: "unknown" },
     },
   );
+}
+
+/** For batches that were answered as pending, and then were rejected or lost in a reset. */
+export function lostBatches(code: ErrorCode, lostBatchIds: string[]): CoscribeError {
+  const what = code === "REJECTED" ? "refused them" : "was reset before it confirmed them";
+  return new CoscribeError(code, `Earlier batches were left pending, and the room ${what}. This call did nothing.`, {
+    hint: "Read the document, and send again what is missing.",
+    details: { lostBatchIds },
+  });
 }

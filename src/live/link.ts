@@ -52,7 +52,7 @@ export interface RoomLink {
   readonly countsMerges?: boolean;
   /** Whether `lineage`, taken from an earlier link, is the same Yjs history as this room's. */
   continues(lineage: string): boolean;
-  /** Resolves true once connected, or false after `ms` or when the link ends. */
+  /** Tries to connect now, if it is down. Resolves true once connected, or false after `ms` or when the link ends. */
   whenConnected(ms: number): Promise<boolean>;
   /**
    * Delivers an update that `ydoc` has already, in the order of the calls. Resolves with the server's sequence number

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import type { Evidence } from "../document/merge/texts.js";
-import { entryToRevert, newEntry, type OwnEntry, replay } from "../history/history.js";
+import { entryToRevert, lostBatches, newEntry, type OwnEntry, replay } from "../history/history.js";
 import { applies, planChecked, unapplied } from "../history/planning.js";
 import type { PrepareContext } from "../plan/command.js";
 import type { EarlierChanges } from "../plan/merge/undo.js";
@@ -16,7 +16,7 @@ import { briefFootprintOf } from "../room/footprint.js";
 import type { PreparedEdit, RoomDocument } from "../room/layout.js";
 import { withMergeCount } from "../room/outside-merges.js";
 import { OVERTAKEN } from "../room/protocol/frames.js";
-import type { Head } from "../state/state.js";
+import type { Head, LoggedEntry } from "../state/state.js";
 import { wasSaved } from "../store/identity.js";
 import { Queue } from "../store/queue.js";
 import { documentChanged, type Store, StoredFile } from "../store/stored-file.js";
@@ -31,6 +31,7 @@ import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
 const RECONNECT_MS = 2000;
 const SYNC_MS = 15_000;
 const MAX_PLANS = 3;
+const OFFLINE = "The connection to the room is down; this is the last state seen.";
 
 /** One agent in one room. A batch is planned against the room as it is, applied in one transaction, and sent. */
 export class OpenLiveDocument implements OpenDocument {
@@ -128,6 +129,15 @@ export class OpenLiveDocument implements OpenDocument {
     await Promise.all([...session.inFlight.values()].map((flight) => session.delivery(flight, signal)));
   }
 
+  async confirm(entry: LoggedEntry, signal: AbortSignal): Promise<void> {
+    const session = await this.#queue.run(() => this.#enter(true, true));
+    const flight = session.inFlight.get(entry.batch?.id ?? "");
+    // Another agent's batch is not ours to send, but the room may have it already.
+    if (!flight) return session.catchUp.withBatch(entry);
+    if ((await session.delivery(flight, signal)).pending)
+      throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The room has not confirmed an earlier batch.");
+  }
+
   /** Makes an empty document on a remote server. */
   create(): Promise<void> {
     return this.#queue.run(async () => createRemotely(await this.#enter(true)));
@@ -158,8 +168,7 @@ export class OpenLiveDocument implements OpenDocument {
       reportLost(session);
       session = undefined;
     }
-    if (session && !session.link.connected && !(await session.link.whenConnected(RECONNECT_MS)) && !session.link.ended)
-      await this.#checkOpens();
+    if (session && !session.link.connected) await this.#awaitReconnect(session.link);
     if (session && (session.link.ended || (write && !session.writes) || !session.isOfSameKind)) {
       await Promise.all([...session.inFlight.values()].map((flight) => flight.outcome));
       await this.#leave();
@@ -180,6 +189,15 @@ export class OpenLiveDocument implements OpenDocument {
     if (this.#shared) await session.catchUp.withAll();
     reportLost(session);
     return session;
+  }
+
+  /** Returns when the call may go on, with the last state seen if the link is still down. */
+  async #awaitReconnect(link: RoomLink): Promise<void> {
+    if ((await link.whenConnected(RECONNECT_MS)) || link.ended) return;
+    await this.#checkOpens();
+    // Once a local server has stopped, the stored document is the present state, and others may have changed it.
+    if (this.#rooms.kind === "local" && !this.#rooms.available())
+      throw new CoscribeError("SOURCE_UNAVAILABLE", "The `coscribe serve` on this source has stopped.");
   }
 
   /** Leaves a room that cannot be read, such as another program's. */
@@ -281,7 +299,7 @@ export class OpenLiveDocument implements OpenDocument {
       takeBack: async (step, batchId): Promise<EarlierChanges> => {
         const entry = await entryToRevert(state, request, room.dialect, step, batchId);
         // Catch up again, since others may have written while we waited for the lock.
-        await session.resend(request.documentId, this.#who.actor.id);
+        if (session.writes) await session.resend(request.documentId, this.#who.actor.id);
         if (this.#shared) await session.catchUp.withAll();
         await session.catchUp.withBatch(entry);
         undone = entry;
@@ -311,10 +329,12 @@ export class OpenLiveDocument implements OpenDocument {
         throw new CoscribeError("DOCUMENT_CHANGED", "The room has just shown its kind.", { hint: "Send it again." });
       if (request.batch.writes) checkKindKnown(session, this.#rooms);
       session.shifted.check(request.batch);
-      const plan = await planChecked({ ...this.#snapshot(session, exists), guessed }, request, prepared, since);
+      const snapshot = { ...this.#snapshot(session, exists), guessed };
+      const plan = await planChecked(snapshot, request, prepared, since).catch((error: unknown) => {
+        throw snapshot.offline ? asOffline(error) : error;
+      });
       if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
-      if (!link.connected)
-        plan.draft.warn("OFFLINE", "The connection to the room is down; this is the last state seen.");
+      if (!link.connected) plan.draft.warn("OFFLINE", OFFLINE);
       if (session.doubt && !request.create) plan.draft.warn(session.doubt.code, session.doubt.message);
       if (!request.batch.writes) session.shifted.shownIn(plan.results);
       if (applies(request, plan)) checkFrameSize(session, catalogs, plan, undone !== undefined);
@@ -380,6 +400,14 @@ interface Attempt {
   flight?: InFlight;
 }
 
+/** A block that is missing from the last state seen may be in the room by now, so the error must not read as final. */
+function asOffline(error: unknown): unknown {
+  if (!(error instanceof CoscribeError)) return error;
+  error.message += ` ${OFFLINE}`;
+  error.details = { ...error.details, offline: true };
+  return error;
+}
+
 function notSaving(cause: string): Warning {
   return { code: "NOT_SAVING", message: `The edit is in the room, but is not being saved to the document. ${cause}` };
 }
@@ -388,10 +416,5 @@ function reportLost({ lost }: LiveSession): void {
   const [first] = lost;
   if (!first) return;
   const lostBatchIds = lost.splice(0).map(({ batchId }) => batchId);
-  const code = first.error instanceof CoscribeError ? first.error.code : "ROOM_RESET";
-  const what = code === "REJECTED" ? "refused them" : "was reset before it confirmed them";
-  throw new CoscribeError(code, `Earlier batches were left pending, and the room ${what}. This call did nothing.`, {
-    hint: "Read the document, and send again what is missing.",
-    details: { lostBatchIds },
-  });
+  throw lostBatches(first.error instanceof CoscribeError ? first.error.code : "ROOM_RESET", lostBatchIds);
 }

@@ -107,11 +107,24 @@ export class OwnedRoom {
     });
   }
 
-  /** Writes back what a dead owner left in the journal. Call it under the document's lock. False if that is paused. */
-  static async recover(store: Store, documentId: string, log: Log = () => {}): Promise<boolean> {
+  /**
+   * Writes back what a dead owner left in the journal, and what `edit` then commits. Call it under the document's lock.
+   * False if write-back is paused.
+   */
+  static async recover(
+    store: Store,
+    documentId: string,
+    log: Log = () => {},
+    edit?: (room: Pick<OwnedRoom, "lineage" | "commit">) => Promise<void>,
+  ): Promise<boolean> {
     // With `seenAt` 0 this owner counts as dead, so other processes wait for the lock instead of looking for a server.
     const owned = await OwnedRoom.#take(store, new StoredFile(store, documentId), log, 0);
-    await owned.#end();
+    try {
+      await edit?.(owned);
+      if (edit) await owned.#pausing(() => owned.#reconcile("write"));
+    } finally {
+      await owned.#end();
+    }
     return owned.#paused === undefined;
   }
 

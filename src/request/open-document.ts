@@ -7,7 +7,7 @@ import type { Plan } from "../plan/plan.js";
 import type { Report } from "../plan/report.js";
 import type { Author } from "../plan/stamps.js";
 import type { Proposal } from "../state/proposals.js";
-import type { Entry, Owner, Retry, State } from "../state/state.js";
+import type { Entry, LoggedEntry, Owner, Retry, State } from "../state/state.js";
 
 /** What became of a batch. `durable` is true only when it would survive a crash of every process involved. */
 export interface Delivery {
@@ -121,6 +121,8 @@ export interface OpenDocument {
   execute(request: BatchRequest): Promise<Executed>;
   /** In a room: sends this agent's pending batches again, whichever process recorded them, and waits for them. */
   deliver?(signal: AbortSignal): Promise<void>;
+  /** Delivers a pending batch, and throws unless the document then has it. */
+  confirm(entry: LoggedEntry, signal: AbortSignal): Promise<void>;
   close(): Promise<Closed>;
 }
 

@@ -33,8 +33,8 @@ export interface LiveState {
    * if the key is used, the batch that it reverts is already reverted, or its proposal is already decided.
    */
   claim(outgoing: Outgoing, entry: Entry, retry?: Retry): Promise<boolean>;
-  /** The actor's unconfirmed batches, oldest first. */
-  outbox(documentId: string, actor: string): Promise<Outgoing[]>;
+  /** The unconfirmed batches of one actor, or of all, oldest first. */
+  outbox(documentId: string, actor?: string): Promise<Outgoing[]>;
   /**
    * Records a batch's outcome. A failed one leaves the history and reopens its proposal; a rejected one frees its key.
    */

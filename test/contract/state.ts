@@ -242,6 +242,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(await two.live.claim(outgoing("op2"), intentAt(3).entry, keyed)).toBe(false);
       expect(await two.live.outbox("doc", "agent")).toEqual([outgoing("op1")]);
       expect(await two.live.outbox("doc", "other")).toEqual([]);
+      expect(await two.live.outbox("doc")).toEqual([outgoing("op1")]);
       await two.live.settle("op1", { delivery: { durable: true } });
       await one.live.settle("op1", "rejected");
       expect(await one.live.outbox("doc", "agent")).toEqual([]);
@@ -257,6 +258,15 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       await one.live.settle("op1", how);
       expect(await two.retry(key)).toEqual(left);
       expect(await two.live.claim(outgoing("op2"), intentAt(3, "", "undo", "b2").entry)).toBe(false);
+    });
+
+    it("settles the key of a live batch whose document has been renamed meanwhile", async () => {
+      const { one, two } = await start();
+      await one.live.claim(outgoing("op1"), intentAt(2).entry, keyed);
+      expect(await one.identities.move("doc", "new", headAt(1))).toBe(true);
+      await two.live.settle("op1", { delivery: { durable: true } });
+      const retry = await one.retry({ ...key, documentId: "new" });
+      expect(retry?.result).toEqual({ ok: true, delivery: { durable: true } });
     });
 
     it("keeps the first record of a live revision", async () => {

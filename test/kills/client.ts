@@ -80,11 +80,15 @@ export class Client {
   }
 
   async #until(attempt: (isRetry: boolean) => Promise<Loose>): Promise<Loose> {
-    const { server } = this.deployment;
+    const { server, story } = this.deployment;
     let answer: Loose;
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
       answer = await attempt(count > 0);
       if (!answer) continue;
+      if (server && isFromLastStateSeen(answer)) {
+        story.count("answers from the last state seen");
+        continue;
+      }
       if (!answer.error && !answer.delivery?.pending && !answer.unconfirmed) return answer;
       if (!server || (answer.error && !PASSING.includes(answer.error.code)))
         throw new Violation(`refused with ${answer.error?.code}`, answer);
@@ -111,6 +115,12 @@ export class Client {
     story.tell(`${this.name} from ${chosen.name}: ${result ? JSON.stringify(result.structuredContent) : "no answer"}`);
     return result && { ...result.structuredContent, token: result._meta?.["coscribe/review"]?.token };
   }
+}
+
+/** A read or a refusal that says that its agent could not reach the room. It claims nothing about the present. */
+function isFromLastStateSeen({ batchId, proposalId, warnings = [], error }: Loose): boolean {
+  if (error) return error.details?.offline === true;
+  return !batchId && !proposalId && warnings.some(({ code }: Loose) => code === "OFFLINE");
 }
 
 function outcomeOf(answer: Loose): string {

@@ -119,6 +119,15 @@ describe("blok-sync.v2", () => {
     ]);
   });
 
+  test("a caller that waits for the room ends the back-off", async () => {
+    const room = await ScriptedRoom.start();
+    const link = await join(room, { timing: { firstRetryMs: 600_000, longestRetryMs: 600_000 } });
+    room.drop();
+    await poll(() => link.connected).toBe(false);
+    room.edit(append("meanwhile"));
+    expect([await link.whenConnected(2000), text(link), room.peers.length]).toEqual([true, "meanwhile", 2]);
+  });
+
   test("a new lineage neither gets the old history nor enters it", async () => {
     const room = await ScriptedRoom.start();
     room.edit(append("old"));

@@ -6,6 +6,7 @@ import { isRetired } from "../../state/identity.js";
 import { replyFrom } from "./reply.js";
 import {
   type ChangesetHost,
+  confirmTakenBack,
   type Job,
   keyThatStays,
   notAllAllowed,
@@ -85,7 +86,10 @@ async function targetsOf(
     }
     if (!asked.anyOwner && entry.batch.owner.principal !== asked.owner.principal)
       throw new CoscribeError("UNDO_NOT_OWN", "That batch is someone else's.");
-    if (entry.reverted || (entry.kind === "undo") !== (step === "redo")) continue;
+    if (entry.reverted || (entry.kind === "undo") !== (step === "redo")) {
+      if (!asked.dryRun) await confirmTakenBack(host, entry);
+      continue;
+    }
     if (isRetired(entry.documentId)) throw forgotten();
     if (!(await host.mayRead(entry.documentId))) throw notAllAllowed();
     (entry.lifecycle ? renames : targets).push({ documentId: entry.documentId, batchId });

@@ -10,10 +10,12 @@ import { defineCommand } from "../../plan/command.js";
 import { takeBack } from "../../plan/merge/undo.js";
 import { type BatchRequest, type Executed, UNDELIVERED } from "../../request/open-document.js";
 import { type ChangesetRecord, partId } from "../../state/changesets.js";
-import type { Retry, RetryKey } from "../../state/state.js";
+import { isRetired } from "../../state/identity.js";
+import type { LoggedEntry, Retry, RetryKey } from "../../state/state.js";
 import type { Store } from "../../store/stored-file.js";
 import type { KeyClaims } from "../key-claims.js";
 import { withWarnings } from "../links/headings.js";
+import { pendingUpTo } from "../pending-batches.js";
 
 /** One document's share of a changeset. */
 export interface Part {
@@ -36,6 +38,8 @@ export interface ChangesetHost {
   run(part: Part, request: Partial<BatchRequest>, propose?: { reason?: string }): Promise<Executed>;
   /** Authorizes a write, and reads the document, which settles a save that was cut off. */
   look<T>(documentId: string, look: (doc: Reader) => T): Promise<T>;
+  /** Authorizes a write, and delivers a pending batch. Throws unless its document then has it. */
+  confirm(entry: LoggedEntry): Promise<void>;
   /** True only if the caller may write the document, and it is known not to exist. */
   isMissing(documentId: string): Promise<boolean>;
   mayRead(documentId: string): Promise<boolean>;
@@ -293,7 +297,10 @@ export async function abandon(host: ChangesetHost, record: ChangesetRecord, caus
       }
       await settle(host, documentId, id);
       const entry = await state.latestOf(id);
-      if (entry?.batch?.id !== id || entry.reverted) continue;
+      if (entry?.batch?.id !== id || entry.reverted) {
+        if (entry) await confirmTakenBack(host, entry);
+        continue;
+      }
       const batch = revertingBatch(entry.kind === "undo" ? "redo" : "undo", id);
       const part = { documentId: entry.documentId, batch, unnamed: true };
       const { delivery } = await runPart(host, part, { part: "", anyOwner: true, signal });
@@ -306,6 +313,16 @@ export async function abandon(host: ChangesetHost, record: ChangesetRecord, caus
       `The changeset stopped, and could not be taken back whole. ${[...new Set(why)].join(" ")}`,
     );
   }
+}
+
+/**
+ * Call it before passing over a part that the history shows as taken back by `entry`. If no room has confirmed that, taking
+ * back the next part could remove the only copy of a moved block.
+ */
+export async function confirmTakenBack(host: ChangesetHost, entry: LoggedEntry): Promise<void> {
+  if (isRetired(entry.documentId) || (await pendingUpTo(host.store.state, entry)).length === 0) return;
+  if (!(await host.mayWrite(entry.documentId))) throw notAllAllowed();
+  await host.confirm(entry);
 }
 
 /** Settles a part's save if it was cut off. Throws if it cannot be told whether the part was written. */

@@ -35,12 +35,13 @@ export class PostgresLive implements LiveState {
     });
   }
 
-  async outbox(documentId: string, actor: string): Promise<Outgoing[]> {
-    const sql = "SELECT bytes, body FROM outbox WHERE document = $1 AND actor = $2 AND time > $3 ORDER BY seq";
+  async outbox(documentId: string, actor?: string): Promise<Outgoing[]> {
+    const sql =
+      "SELECT bytes, body FROM outbox WHERE document = $1 AND actor = coalesce($2, actor) AND time > $3 ORDER BY seq";
     const rows = await this.#db.all<{ bytes: Buffer; body: string }>(
       sql,
       documentId,
-      actor,
+      actor ?? null,
       Date.now() - RETENTION.retryMs,
     );
     return rows.map(({ bytes, body }) => {
@@ -52,9 +53,12 @@ export class PostgresLive implements LiveState {
   settle(operationId: string, settlement: Settlement): Promise<void> {
     const db = this.#db;
     return db.transaction(async () => {
-      const sent = await db.body<OutboxBody>("DELETE FROM outbox WHERE id = $1 RETURNING body", operationId);
-      if (!sent) return;
-      const { documentId, batchId, reverts, retry: key } = sent;
+      const sql = "DELETE FROM outbox WHERE id = $1 RETURNING document, body";
+      const row = await db.get<{ document: string; body: string }>(sql, operationId);
+      if (!row) return;
+      // The column follows a rename, and the body does not.
+      const documentId = row.document;
+      const { batchId, reverts, retry: key }: OutboxBody = JSON.parse(row.body);
       if (typeof settlement === "string") {
         await db.run("DELETE FROM entries WHERE batch = $1", batchId);
         if (reverts) await db.run("UPDATE entries SET reverted = false WHERE batch = $1", reverts);
@@ -65,7 +69,7 @@ export class PostgresLive implements LiveState {
           await db.run(reopen, one.id, withoutBatch(one, batchId));
         await db.announce(documentId);
       }
-      const retry = key && (await retryOf(db, key));
+      const retry = key && (await retryOf(db, { ...key, documentId }));
       if (!retry) return;
       if (settlement === "rejected") {
         await db.run(

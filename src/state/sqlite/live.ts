@@ -47,12 +47,13 @@ export class SqliteLive implements LiveState {
     return this.#db.transaction(record, retry !== undefined);
   }
 
-  async outbox(documentId: string, actor: string): Promise<Outgoing[]> {
-    const sql = "SELECT bytes, body FROM outbox WHERE document = ? AND actor = ? AND time > ? ORDER BY seq";
+  async outbox(documentId: string, actor?: string): Promise<Outgoing[]> {
+    const sql =
+      "SELECT bytes, body FROM outbox WHERE document = ? AND actor = coalesce(?, actor) AND time > ? ORDER BY seq";
     const rows = this.#db.all<{ bytes: ArrayBuffer; body: string }>(
       sql,
       documentId,
-      actor,
+      actor ?? null,
       Date.now() - RETENTION.retryMs,
     );
     return rows.map(({ bytes, body }) => {
