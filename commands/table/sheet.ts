@@ -1,12 +1,12 @@
 import { type Cell, columnsOf, covers, type Merge, mergesOf, rowsOf, withSpans } from "../../src/document/grid.js";
-import type { Json, JsonObject } from "../../src/document/json.js";
+import { equal, type Json, type JsonObject } from "../../src/document/json.js";
 import { newId } from "../../src/document/model.js";
 import { acceptRich } from "../../src/document/rich/accept.js";
 import type { RichInput } from "../../src/document/rich/schema.js";
 import type { Draft } from "../../src/plan/draft.js";
 import { copyBlock } from "../../src/plan/duplicate.js";
 import { insertNode } from "../../src/plan/insert.js";
-import { blockOf, invalid } from "../actions.js";
+import { blockOf, cannot, invalid } from "../actions.js";
 
 /** 0 runs down the rows, 1 along the columns. */
 export type Axis = 0 | 1;
@@ -29,6 +29,8 @@ export class Sheet {
     const table = blockOf(draft, id, "table");
     const { content, colWidths } = table.data;
     [this.draft, this.id, this.holdsText] = [draft, id, draft.catalog.rulesOf(table).cells === "text"];
+    if (this.holdsText && !(content as Json[]).every(Array.isArray))
+      throw cannot("malformed", `Table "${id}" has a row that is not a list of cells.`, "/id");
     const rows = this.holdsText ? (content as Json[][]).map((row) => row.map((rich) => ({ rich }))) : rowsOf(content);
     const columns = columnsOf(rows);
     const width = columns.reduce((most, row) => Math.max(most, ...row.map((col) => col + 1)), 0);
@@ -129,7 +131,9 @@ export class Sheet {
     const listed = this.cells.flat().flatMap((cell) => cell.blocks);
     const kept = new Set(listed);
     for (const block of [...this.#held, ...this.made].reverse()) if (!kept.has(block)) draft.remove(block);
-    listed.forEach((block, at) => void draft.move(block, id, listed[at - 1] ?? null));
+    // The cells decide what is shown, so the children keep whatever order they have until a cell changes.
+    if (!equal(content, draft.block(id).data.content))
+      for (const [at, block] of listed.entries()) draft.move(block, id, listed[at - 1] ?? null);
     draft.update(id, { data: { ...draft.block(id).data, content, ...(this.widths && { colWidths: this.widths }) } });
     return { childIds: this.made.filter((block) => kept.has(block)) };
   }

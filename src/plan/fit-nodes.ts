@@ -202,7 +202,13 @@ function lostKeys(planned: Json | undefined, read: Json | undefined, prefix = ""
 /** Faults that a block had before are not the batch's, and do not stop it. */
 function refuseProblems(draft: Draft, check: NodeCheck, changes: BlockChange[]): void {
   const near = new Set(changes.flatMap(({ id, before }) => [id, before?.place?.prev, before?.place?.next]));
-  for (const id of holdersIn(changes)) {
+  const holders = holdersIn(changes);
+  // A change inside a custom node may give the one around it the shape of a built-in block, as with a table's row.
+  for (const id of holders) {
+    const parent = parentOf(draft, draft.get(id ?? ""));
+    if (parent?.type.startsWith(CUSTOM) && draft.get(id ?? "")?.type.startsWith(CUSTOM)) holders.add(parent.id);
+  }
+  for (const id of holders) {
     const problems = id === null || draft.get(id) ? check.problems(draft, id, near) : [];
     if (problems.length === 0) continue;
     const old = id === null || draft.base.get(id) ? new NodeCheck(check.schema).problems(draft.base, id, near) : [];

@@ -1,4 +1,4 @@
-import { textOf } from "../document/catalog.js";
+import { type Field, textOf } from "../document/catalog.js";
 import { type Changes, isEmpty } from "../document/changes.js";
 import { beyondMarkdown, CoscribeError } from "../document/errors.js";
 import { equal, getAt, keysOf } from "../document/json.js";
@@ -32,7 +32,7 @@ export function spellChanges(draft: Draft, replays = false): boolean {
   const { changes } = draft.finish();
   if (isEmpty(changes)) return false;
   if (isSpelt(base)) base.checkWritable();
-  const touched = touchedBy(changes, draft);
+  const touched = { ...touchedBy(changes, draft), replays };
   const edited = new Set(changes.blocks.map(({ id }) => id));
   const own = new Set([...edited, ...(changes.spellings ?? []).map(({ id }) => id)]);
   // A person in a room may be between two words, and the space that they have just typed must stay.
@@ -178,9 +178,16 @@ function removeEmpty(draft: Draft, block: Block, replays: boolean): void {
 
 /** Refuses a block whose words would read back as others, and warns of lost white space. */
 function checkReadsBack(draft: Draft, planned: Block, read: Block): void {
-  // An embed becomes its source, or a picture's own block.
+  // A paragraph that holds only a picture becomes an image.
   if (planned.type !== read.type) return;
-  const fields = draft.catalog.fields(planned).filter((field) => !textOf(planned, field).some(({ embed }) => embed));
+  // Without a line below it, an alert's title would be read as its text.
+  if (planned.data.alert && String(planned.data.title ?? "").trim() && !read.data.title) {
+    const error = beyondMarkdown("an alert that has a title and no text", planned.id);
+    throw Object.assign(error, { hint: "Give it a text, or remove its title too." });
+  }
+  // An embed may become its source, which reads as text.
+  const embeds = (block: Block, field: Field): number => textOf(block, field).filter(({ embed }) => embed).length;
+  const fields = draft.catalog.fields(planned).filter((field) => embeds(planned, field) <= embeds(read, field));
   const [wanted = "", found = ""] = [planned, read].map((block) =>
     fields.map((field) => plainText(textOf(block, field))).join(""),
   );

@@ -1,6 +1,6 @@
 import { type Block, parentOf, type Reader } from "../document/model.js";
 import { mappingOf } from "./index.js";
-import type { Built, Mapping, Site } from "./mapping.js";
+import { type Built, CUSTOM, type Mapping, type Site } from "./mapping.js";
 import { childrenOf, malformed, type PmNode } from "./node.js";
 import type { EditorSchema } from "./schema.js";
 
@@ -50,8 +50,8 @@ export class NodeCheck {
     const fault = malformed(built.node);
     if (fault) return [`cannot have ${fault}`];
     const problems = this.#within(built.node);
-    if (problems.length > 0 || this.#faithfulSite(doc, built)) return problems;
-    return ["cannot be stored in a way that reads back the same"];
+    if (this.#faithfulSite(doc, built)) return problems;
+    return [...problems, "cannot be stored in a way that reads back the same"];
   }
 
   #within(node: PmNode): string[] {
@@ -70,7 +70,10 @@ export class NodeCheck {
 
   #stub(doc: Reader, id: string, parent: Block | undefined): Built {
     const block = doc.get(id) as Block;
-    const node = this.#mapping.build(block, [], {}, parent);
+    // A row is a custom block in a table that is no grid, and its cells decide whether the table stays so.
+    const isRow =
+      block.type.startsWith(CUSTOM) && this.schema.roleOf({ type: block.type.slice(CUSTOM.length) }) === "tableRow";
+    const node = isRow ? this.#built(doc, block).node : this.#mapping.build(block, [], {}, parent);
     this.#stubs.add(node);
     return { id, block, node };
   }

@@ -36,11 +36,18 @@ export function readMarks(schema: EditorSchema, marks: readonly PmMark[] | undef
     }
     if (mapped && !unlessEmpty(attrs)) continue;
     // In a file, marks of one type that overlap have no keys of their own.
-    let key = FOREIGN + (mark.key ?? mark.type);
+    // The bare key of a link or a colour adds attrs to that mark, so it cannot stand for a second one.
+    const isTwin =
+      !mapped && hasOwnName(schema, mark) && marks.some((other) => other !== mark && other.type === mark.type);
+    let key = FOREIGN + (mark.key ?? (isTwin ? `${mark.type}--2` : mark.type));
     for (let count = 2; Object.hasOwn(read, key); count++) key = `${FOREIGN}${mark.type}--${count}`;
     read[key] = mapped ? attrs : attrsOf(mark);
   }
   return tidyMarks(read);
+}
+
+function hasOwnName({ dialect }: EditorSchema, { type }: PmMark): boolean {
+  return PLAIN.has(type) || Object.values(COLORS[dialect]).some(([name]) => name === type);
 }
 
 /** The editor's marks for Coscribe's. It does not ask whether the schema has them, except for a link's attrs. */

@@ -42,6 +42,10 @@ export function gridOf(table: PmNode): ({ cell: PmNode; start: [number, number] 
   return grid.map((line) => Array.from(line));
 }
 
+export function widest<Cell>(rows: Cell[][]): Cell[] {
+  return rows.reduce((most, row) => (row.length > most.length ? row : most), []);
+}
+
 function alignAttr({ dialect }: EditorSchema): string {
   return dialect === "blocknote" ? "textAlignment" : "align";
 }
@@ -107,11 +111,10 @@ export function buildRows(
   const isHeading = (row: number, col: number): boolean =>
     !!(rows[row]?.[col]?.header || (data.withHeadings && row === 0) || (data.withHeadingColumn && col === 0));
   // BlockNote saves only how many of the first rows and columns are headings.
-  const covered = (row: number, col: number): boolean => isHeading(row, col) || !!rows[row]?.[col]?.mergedInto;
+  const covered = (row: number, col: number): boolean =>
+    isHeading(row, col) || !rows[row]?.[col] || !!rows[row]?.[col]?.mergedInto;
   const headRows = [...rows.map((cells, row) => cells.every((_, col) => covered(row, col))), false].indexOf(false);
-  const headCols = [...(rows[0] ?? []).map((_, col) => rows.every((_, row) => covered(row, col))), false].indexOf(
-    false,
-  );
+  const headCols = [...widest(rows).map((_, col) => rows.every((_, row) => covered(row, col))), false].indexOf(false);
   const ids = new Set<Json | undefined>();
   /** Blocks that were in one cell may now be in two, and only one of those may have its id. */
   const unused = (shell: PmNode | undefined): PmNode | undefined => {
@@ -157,13 +160,13 @@ export function buildRows(
 }
 
 /** Each cell repeats the widths of its columns, so a new cell takes them from the others. */
-function columnWidths(rows: JsonObject[][]): number[] {
-  const widths: number[] = [];
+function columnWidths(rows: JsonObject[][]): Json[] {
+  const widths: Json[] = [];
   for (const cells of rows) {
     cells.forEach(({ attrs }, col) => {
       const { colwidth } = objectOr(attrs);
       for (const [offset, width] of (Array.isArray(colwidth) ? colwidth : []).entries())
-        if (typeof width === "number") widths[col + offset] ||= width;
+        if (width) widths[col + offset] ||= width;
     });
   }
   return widths;

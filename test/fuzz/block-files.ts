@@ -5,10 +5,10 @@ import type { Dialect } from "../../src/document/model.js";
 import { corpusFiles } from "../support/corpus-text.js";
 import type { Loose } from "../support/folder.js";
 import { samples } from "../support/samples.js";
-import { type Edit, editAndUndo } from "./edits.js";
+import { type Edit, editAndUndo, type Snapshot, snapshotOf } from "./edits.js";
 import { checkJson, commandFor, isInLayout, openJson, parsed } from "./json-file.js";
 import { mutate, planted, spellJson } from "./random-json.js";
-import { check, checkSame, type Trial } from "./trial.js";
+import { check, checkSame, same, type Trial } from "./trial.js";
 
 // Blok's and Editor.js's files, which hold a flat list of blocks.
 
@@ -45,7 +45,7 @@ function partsOf(text: string): { blocks: string[]; shell: string } {
   };
 }
 
-function checkOtherBytes(edit: Edit): void {
+function checkOtherBytes(edit: Edit, opened: Snapshot): void {
   const { before, after, touched, holders, commands } = edit;
   const [old, now] = [partsOf(before.text), partsOf(after.text)];
   if (!commands.some(({ name }) => name.startsWith("doc.")))
@@ -60,7 +60,14 @@ function checkOtherBytes(edit: Edit): void {
     // A block that lacks an id of its own may have to be given one.
     const source = after.blocks.get(id)?.source ?? "{}";
     const isPinned = JSON.parse(source).id === id && JSON.parse(block.source ?? "").id !== id;
-    check(isPinned || source === block.source, "bytes of an untouched block changed", { id });
+    // Once that id is needless again, the block may go back to the very bytes that it had without it.
+    const isUnpinned =
+      source === opened.blocks.get(id)?.source && same(JSON.parse(block.source ?? ""), { ...JSON.parse(source), id });
+    check(
+      isPinned || (isUnpinned && JSON.parse(source).id !== id) || source === block.source,
+      "bytes of an untouched block changed",
+      { id },
+    );
   }
 }
 
@@ -73,6 +80,7 @@ export async function fuzzBlockFile(trial: Trial, dialect: Dialect): Promise<voi
   const { text, even } = spellJson(trial, root);
   const file = openJson(trial, text, CATALOGS[dialect]);
   if (!file) return;
+  const opened = snapshotOf(file);
   await editAndUndo(trial, file, {
     // A title that was removed comes back before the blocks, wherever it stood.
     restoresBytes: (commands) => even && isIntact && !commands.some(({ name }) => name === "doc.setTitle"),
@@ -91,7 +99,7 @@ export async function fuzzBlockFile(trial: Trial, dialect: Dialect): Promise<voi
     },
     judge(edit) {
       checkJson(edit, isIntact);
-      checkOtherBytes(edit);
+      checkOtherBytes(edit, opened);
     },
   });
 }

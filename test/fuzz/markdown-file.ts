@@ -64,11 +64,12 @@ function sourceEdit(trial: Trial, text: string): object {
   return command("markdown.edit", { find, with: randomMarkdown(trial).slice(0, trial.upTo(12)).toWellFormed() });
 }
 
-const unix = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+const lineFeeds = (text: string) => text.replace(/\r\n?/g, "\n");
+const unix = (text: string) => lineFeeds(text.replace(/^\uFEFF/, ""));
 
 function checkSourceEdit({ commands: [{ name, args }, more], before, after }: Edit): void {
   if (name !== "markdown.edit" || more || after.blocks.size === 0 || !unix(before.text).includes(args.find)) return;
-  const wanted = unix(before.text).replace(args.find, () => unix(args.with));
+  const wanted = unix(before.text).replace(args.find, () => lineFeeds(args.with));
   checkSame(unix(after.text), unix(wanted), "markdown.edit wrote other text");
 }
 

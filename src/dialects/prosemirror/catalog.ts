@@ -71,7 +71,10 @@ export class NodeCatalog extends Catalog {
     if (!block.type.startsWith(CUSTOM)) return super.of(block);
     const name = block.type.slice(CUSTOM.length);
     const rule = this.editorSchema?.vocabulary.nodes.get(name);
-    return this.types.get(block.type) ?? customType(name, rule, this.dialect === "blocknote");
+    const nests = this.dialect === "blocknote";
+    const type = this.types.get(block.type) ?? customType(name, rule, nests);
+    // Whatever the schema says of it, a Tiptap node that holds text cannot hold blocks too.
+    return this.editorSchema && !nests && isRich(block.data.text) ? { ...type, children: false } : type;
   }
 
   override hides(type: BlockType): boolean {

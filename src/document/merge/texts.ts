@@ -26,7 +26,7 @@ export interface Evidence {
   chars?(id: string): BlockChars | undefined;
   /**
    * The blocks that may have been edited since the change, each in its state back then, or null if it is new. An entry,
-   * or the whole map, is undefined when unknown. It is called only when words or blocks are missing.
+   * or the whole map, is undefined when unknown. It is called only when something is missing or does not fit.
    */
   earlier(): ReadonlyMap<string, Block | null | undefined> | undefined;
 }

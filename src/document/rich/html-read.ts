@@ -35,7 +35,7 @@ export interface Spelling {
   transitions: Map<Tag[], Transition>;
   /** The end tags after the last piece. */
   ending?: Transition;
-  /** A tag that the source ends in the middle of. Browsers show none of it. */
+  /** A tag or a comment that the source ends in the middle of. It must stay last, or it would swallow what follows. */
   unfinished: string;
 }
 
@@ -50,8 +50,11 @@ const VOID_TAGS = new Set("area base br col embed hr img input link meta param s
 /** A browser opens these again when the end tag of an outer element cuts them short, as in `<b><i></b></i>`. */
 const REOPENED_TAGS = new Set("a b big code em font i nobr s small strike strong tt u".split(" "));
 
-/** A tag or a comment that the source ends in the middle of, and that would swallow an end tag. */
-const UNFINISHED = /<(?:!--(?!.*?-->).*|[a-z!?/][^<>]*)?$/is;
+/** Whole tags that the parser passes over without an event. */
+const PASSED_OVER = /^(?:<(?:\/|!doctype)[^>]*>)*/i;
+
+/** How a tag or a comment starts. Any other `<` is text. */
+const MARKUP_START = /^<(?:[a-z!?]|\/.)/is;
 
 // Each piece lists its open tags, which takes quadratic memory. Elements nested deeper than this become one embed.
 const MAX_OPEN_TAGS = 64;
@@ -75,6 +78,10 @@ export function parseHtml(html: string): Spelling {
   let end = 0;
   /** The end tags that the source leaves out at offset `at`. */
   let omitted = { at: -1, tags: "" };
+  /** Where an end tag starts that has no `>`. The parser reports one as soon as it has the name. */
+  let openEnded: number | undefined;
+  /** The text that the parser gives only once it is told that the source has ended. */
+  let heldBack: string | undefined;
 
   const push = (content: Segment, source: string): void => {
     if (pending.from !== tags) {
@@ -130,6 +137,7 @@ export function parseHtml(html: string): Spelling {
       }
     },
     onclosetag(name: string, implied: boolean): void {
+      if (!implied && !html.includes(">", parser.endIndex)) openEnded = html.lastIndexOf("</", parser.endIndex - 1);
       if (!implied) catchUp(parser.startIndex);
       const start = end;
       // The parser's position stops short of a `>` that follows white space.
@@ -141,7 +149,7 @@ export function parseHtml(html: string): Spelling {
         if (--embed.depth > 0) return;
         // Add the omitted end tags, or the embed would swallow whatever is later written after it.
         const written = html.slice(embed.start, end);
-        const source = omitted.tags ? written.replace(UNFINISHED, "") + omitted.tags : written;
+        const source = omitted.tags ? written.replace(/<\/$/, "&lt;/") + omitted.tags : written;
         push({ embed: embed.value ?? { html: withoutStrayEnds(source) } }, source);
         embed = undefined;
       } else if (name !== "br" && !(implied && REOPENED_TAGS.has(name))) {
@@ -150,8 +158,12 @@ export function parseHtml(html: string): Spelling {
       }
     },
     ontext(text: string): void {
-      const source = consume();
+      const written = consume();
+      if (heldBack !== undefined) heldBack += text;
       if (embed) return;
+      // The parser drops `</>`, and counts it to the text that follows.
+      const source = written === text ? written : written.replace(/^(?:<\/>)+/, "");
+      if (source !== written) push({ text: "" }, written.slice(0, written.length - source.length));
       if (source !== text) push({ text }, source.startsWith("&") ? source : escapeText(text));
       else {
         for (const run of text.split(/([ \t\n\r\f]{2,}|[\n\r])/)) {
@@ -164,7 +176,16 @@ export function parseHtml(html: string): Spelling {
       if (!embed) push({ text: "" }, /^<.*>$/s.test(source) ? source : `<!--${text}-->`);
     },
   });
-  parser.end(html);
+  parser.write(html);
+  const settled = openEnded ?? end + (PASSED_OVER.exec(html.slice(end))?.[0].length ?? 0);
+  heldBack = "";
+  parser.end();
+  // The parser half opens an unfinished tag, so read again without it. In a `<textarea>` or the like it is text, though.
+  const start = MARKUP_START.exec(html.slice(settled))?.[0];
+  if (start && !heldBack.includes(start)) {
+    const finished = parseHtml(html.slice(0, settled));
+    return { ...finished, unfinished: finished.unfinished + html.slice(settled) };
+  }
   catchUp(end + (/^(?:<\/[^<>]*>)*/.exec(html.slice(end))?.[0].length ?? 0));
 
   const last = pieces.findLast((piece) => piece.segment.text !== "");

@@ -23,11 +23,15 @@ export function toHtml(rich: Rich, rules: DialectRules, original = ""): string {
 }
 
 /** The same HTML with every `<` and `&` of its text escaped, every element closed in order, and no stray end tag. */
-function wellFormed({ pieces }: Spelling): Spelling {
+function wellFormed({ pieces, unfinished }: Spelling): Spelling {
+  // Entities mean nothing inside these two.
+  const isCode = ({ tags }: Piece): boolean => tags.some(({ name }) => name === "script" || name === "style");
   const escaped = (piece: Piece): Piece =>
-    piece.source === piece.segment.text ? { ...piece, source: piece.source.replace(/[&<]/g, escapeText) } : piece;
+    piece.source === piece.segment.text && !isCode(piece)
+      ? { ...piece, source: piece.source.replace(/[&<]/g, escapeText) }
+      : piece;
   const stray = ({ segment, source }: Piece): boolean => segment.text === "" && source.startsWith("</");
-  return { pieces: pieces.filter((piece) => !stray(piece)).map(escaped), transitions: new Map(), unfinished: "" };
+  return { pieces: pieces.filter((piece) => !stray(piece)).map(escaped), transitions: new Map(), unfinished };
 }
 
 function write(rich: Rich, rules: DialectRules, { pieces, transitions, ending, unfinished }: Spelling): string {

@@ -2,7 +2,7 @@ import { CoscribeError } from "../../document/errors.js";
 import { canonical, equal, isObject, type Json, type JsonObject } from "../../document/json.js";
 import { attrsOf, childrenOf, type PmMark, type PmNode, setAttrs } from "../../prosemirror/node.js";
 import type { EditorSchema } from "../../prosemirror/schema.js";
-import { gridOf, spanOf } from "../../prosemirror/table.js";
+import { gridOf, spanOf, widest } from "../../prosemirror/table.js";
 import { type Codec, malformedDocument, type Value } from "./codec.js";
 import { nodeDialectOf } from "./detect.js";
 
@@ -106,7 +106,7 @@ export class BlockNoteCodec implements Codec {
   }
 
   #inlineOf(content: Json | undefined, code: boolean): PmNode[] {
-    const items = typeof content === "string" ? [content] : listOf(content);
+    const items = typeof content === "string" ? [content] : partsOf(content, "a cell");
     const nodes = items.flatMap((item) => nodesOf(item, [], code));
     for (const node of nodes) this.#items.set(node, items);
     return nodes;
@@ -126,19 +126,26 @@ export class BlockNoteCodec implements Codec {
   }
 
   #tableOf(table: JsonObject): Pick<Kept, "content" | "json"> {
-    const widths = listOf(table.columnWidths);
-    const rows = listOf(table.rows).map((row) => ({
+    const widths = listOf(table.columnWidths).map((width) => width || null);
+    const rows = partsOf(table.rows, "a table").map((row) => ({
       type: "tableRow",
-      content: listOf(isObject(row) ? row.cells : row).map((cell): Kept & { type: string; attrs: JsonObject } => {
-        const isFull = isObject(cell) && cell.type === "tableCell";
-        const content = this.#inlineOf(isFull ? cell.content : cell, false);
-        const attrs = isFull && isObject(cell.props) ? { ...cell.props } : {};
-        const isUsual = isFull && Object.keys(cell).join() === "type,content,props" && Array.isArray(cell.content);
-        const json = isFull
-          ? { ...cell, content: emptied(cell.content), ...(cell.props && { props: {} }) }
-          : emptied(cell);
-        return { type: "tableCell", attrs, content: [{ type: "tableParagraph", content }], ...(!isUsual && { json }) };
-      }),
+      content: partsOf(isObject(row) ? row.cells : row, "a row").map(
+        (cell): Kept & { type: string; attrs: JsonObject } => {
+          const isFull = isObject(cell) && cell.type === "tableCell";
+          const content = this.#inlineOf(isFull ? cell.content : cell, false);
+          const attrs = isFull && isObject(cell.props) ? { ...cell.props } : {};
+          const isUsual = isFull && Object.keys(cell).join() === "type,content,props" && Array.isArray(cell.content);
+          const json = isFull
+            ? { ...cell, content: emptied(cell.content), ...(cell.props && { props: {} }) }
+            : emptied(cell);
+          return {
+            type: "tableCell",
+            attrs,
+            content: [{ type: "tableParagraph", content }],
+            ...(!isUsual && { json }),
+          };
+        },
+      ),
       ...(isObject(row) && Object.keys(row).some((key) => key !== "cells") && { json: { ...row, cells: [] } }),
     }));
     // The JSON keeps with the table what a room keeps in each cell.
@@ -158,11 +165,7 @@ export class BlockNoteCodec implements Codec {
   #tableJson(table: Kept): JsonObject {
     const grid = gridOf(table);
     const model = isObject(table.json) ? table.json : undefined;
-    const isHeader = (slot: (typeof grid)[0][0]): boolean => slot?.cell.type === "tableHeader";
-    const leading = (flags: boolean[]): number => [...flags, false].indexOf(false);
-    const headerRows = leading(grid.map((line) => line.every(isHeader)));
-    const columns = grid[0] ?? [];
-    const headerCols = leading(columns.map((_, col) => grid.every((line) => isHeader(line[col]))));
+    const { headerRows, headerCols } = headersOf(grid, model);
     const columnWidths: Json[] = [];
     for (const line of grid)
       for (const [col, slot] of line.entries())
@@ -191,11 +194,7 @@ export class BlockNoteCodec implements Codec {
       ...model,
       ...(hasWidths && { columnWidths }),
       ...count("headerRows", headerRows),
-      // Where every row is a heading, the columns only seem to be.
-      ...count(
-        "headerCols",
-        headerRows === grid.length ? Math.min(headerCols, Number(model?.headerCols) || 0) : headerCols,
-      ),
+      ...count("headerCols", headerCols),
       rows,
     };
     return Object.fromEntries(Object.entries(json).filter(([, value]) => value !== undefined));
@@ -204,6 +203,32 @@ export class BlockNoteCodec implements Codec {
 
 function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
+}
+
+/** A table's rows, a row's cells or a cell's items. Anything but a list would be lost when the table is next written. */
+function partsOf(value: Json | undefined, holder: string): Json[] {
+  if (value && !Array.isArray(value)) throw malformedDocument(`${holder} whose content is not a list`);
+  return listOf(value);
+}
+
+/** How many of the first rows and columns are headings. Several counts can fit one table, so those of `model` come first. */
+function headersOf(
+  grid: ReturnType<typeof gridOf>,
+  model: JsonObject | undefined,
+): { headerRows: number; headerCols: number } {
+  const columns = widest(grid);
+  const [rows, cols] = [Number(model?.headerRows) || 0, Number(model?.headerCols) || 0];
+  const fits = grid
+    .flat()
+    .every((slot) => !slot || (slot.cell.type === "tableHeader") === (slot.start[0] < rows || slot.start[1] < cols));
+  if (fits) return { headerRows: Math.min(rows, grid.length), headerCols: Math.min(cols, columns.length) };
+  // A cell that a short row lacks does not end the headings.
+  const allows = (slot: (typeof columns)[0]): boolean => !slot || slot.cell.type === "tableHeader";
+  const leading = (flags: boolean[]): number => [...flags, false].indexOf(false);
+  const headerRows = leading(grid.map((line) => line.every(allows)));
+  const headerCols = leading(columns.map((_, col) => grid.every((line) => allows(line[col]))));
+  // Where every row is a heading, the columns only seem to be.
+  return { headerRows, headerCols: headerRows === grid.length ? Math.min(headerCols, cols) : headerCols };
 }
 
 /** What is kept of a content beside its nodes: whether it was a string or a list, or all of it if it is of no known kind. */

@@ -16,6 +16,8 @@ export interface Touched {
   placed: Set<string>;
   /** Blocks that must be written exactly or refused. The others are written as well as Markdown can. */
   exact: Set<string>;
+  /** Set if the edit replays recorded changes, which know nothing of the blocks that were added since. */
+  replays?: boolean;
 }
 
 /** A block as the file will have it. */
@@ -54,7 +56,8 @@ export function touchedBy({ blocks, spellings = [] }: Changes, next: Reader): To
  */
 export function compose(base: Reader, next: Reader, touched: Touched, context: Context): Composition {
   const top = next.children(null);
-  const layout: Layout = { base, habits: context.habits, stays: (id) => !!next.get(id) && !touched.placed.has(id) };
+  const stays = (id: string): boolean => !!next.get(id) && !touched.placed.has(id);
+  const layout: Layout = { base, habits: context.habits, stays, replays: !!touched.replays };
   const composition: Composition = { blocks: new Map(), faithful: true };
   // The last block carries the end of the file, so it is spelt again when another takes that place.
   const ends = [lastIn(base), lastIn(next)];

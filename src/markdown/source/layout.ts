@@ -28,6 +28,8 @@ export interface Layout {
   /** Whether a block of `base` is still where it was. */
   stays(id: string): boolean;
   habits(): Habits;
+  /** Whether the edit is an undo, a restore or an accepted proposal. */
+  replays: boolean;
 }
 
 /** A marker without its number and spaces. Items are in one list while theirs is the same. */
@@ -168,8 +170,8 @@ function numberFor(row: Row, moved: boolean, layout: Layout): number | undefined
   if (moved) return before + (repeatsNumbers(row, layout) ? 0 : 1);
   // An undo or an accepted proposal may renumber the items before one that someone else has added since.
   const [stood, stoodBefore] = [row, sibling].map((one) => spellingOf(layout.base.get(one?.block.id ?? "")));
-  const earlier =
-    stood?.marker === hint?.marker && !sibling?.hint?.sent && stood?.after === hint?.after ? stoodBefore : undefined;
+  const isLeftBehind = layout.replays && stood?.marker === hint?.marker && stood?.after === hint?.after;
+  const earlier = isLeftBehind && !sibling?.hint?.sent ? stoodBefore : undefined;
   const had = sibling?.hint && numberOf(earlier ?? sibling.hint);
   if (own === undefined || had === undefined) return own;
   return own === had || own === had + 1 ? own + before - had : own;

@@ -1,7 +1,9 @@
 import type { Catalog } from "../../document/catalog.js";
+import type { Changes } from "../../document/changes.js";
 import { mergesOf, rowsOf, withSpans } from "../../document/grid.js";
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, objectsIn } from "../../document/json.js";
 import { shapeOf } from "../../document/merge/lists.js";
+import type { Evidence } from "../../document/merge/texts.js";
 import { type Block, newBlockId, type Reader } from "../../document/model.js";
 import { blockText } from "../../read/rows.js";
 import type { Draft } from "../draft.js";
@@ -38,9 +40,8 @@ function tableFaults(doc: Reader, table: Block): string[] {
   ];
 }
 
-function databaseFaults(doc: Reader, { id, data }: Block): string[] {
+function databaseFaults({ data }: Block, rows: Block[]): string[] {
   const schema = new Map(objectsIn(data.schema).map((property) => [property.id, property]));
-  const rows = doc.children(id).flatMap((rowId) => doc.get(rowId) ?? []);
   const values = rows.flatMap((row) =>
     Object.entries(isObject(row.data.properties) ? row.data.properties : {}).flatMap(([key, value]) => {
       const property = schema.get(key);
@@ -81,7 +82,22 @@ export function faultsOf(doc: Reader, catalog: Catalog, id: string): string[] {
   if (!block || !catalog.of(block)) return [];
   if (block.type === "table") return tableFaults(doc, block);
   if (block.type === "column_list") return doc.children(id).length < 2 ? ["fewer than two columns"] : [];
-  return block.type === "database" ? databaseFaults(doc, block) : listFaults(block);
+  if (block.type !== "database") return listFaults(block);
+  const rows = doc.children(id).flatMap((rowId) => doc.get(rowId) ?? []);
+  return databaseFaults(block, rows);
+}
+
+/**
+ * The inconsistencies that changes would leave in a database even if nobody had edited it since, as when an undo brings
+ * back a row with a value of no property. `doc` is the document before the merge.
+ */
+export function ownFaults(doc: Reader, { blocks }: Changes, id: string, earlier: Evidence["earlier"]): string[] {
+  if (doc.get(id)?.type !== "database") return [];
+  const states = blocks.flatMap(({ after }) => after?.block ?? []);
+  const known = earlier();
+  const database = states.find((block) => block.id === id) ?? (known?.has(id) ? known.get(id) : known && doc.get(id));
+  const rows = states.filter(({ parent }) => parent === id);
+  return database ? databaseFaults(database, rows) : [];
 }
 
 /**

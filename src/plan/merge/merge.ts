@@ -11,7 +11,7 @@ import { type Evidence, mergeText, Texts } from "../../document/merge/texts.js";
 import { type Block, sameContent } from "../../document/model.js";
 import { plainText, toRich } from "../../document/rich/text.js";
 import type { Draft } from "../draft.js";
-import { faultsOf, settleTable } from "./integrity.js";
+import { faultsOf, ownFaults, settleTable } from "./integrity.js";
 import { withTheirEdits } from "./moves.js";
 import { Placing } from "./places.js";
 import { spellingMerge } from "./spellings.js";
@@ -42,7 +42,7 @@ export function mergeChanges(
     mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
   );
   const doubled = backInNeighbour(draft, draft.catalog, all);
-  const spell = spellingMerge(draft, { ...renamed, spellings: given.spellings });
+  const spell = spellingMerge(draft, { ...renamed, spellings: given.spellings }, earlier);
   const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
   spell(mode, report.parts);
   for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
@@ -97,7 +97,7 @@ function mergeParts(
   const whole = parts.every(({ outcome }) => outcome === "applied");
   // If every part applied, skip the integrity check for new blocks and for tables that nobody else has changed.
   const isExact = (id: string): boolean => whole && (untouched.get(id)?.type === "table" || !draft.base.get(id));
-  const broken = brokenHolders(draft, changes, isExact, parts);
+  const broken = brokenHolders(draft, changes, isExact, parts, earlier);
   const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
   if (whole) return { parts, broken };
   return { parts, broken: [...broken, ...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)] };
@@ -175,7 +175,13 @@ function mergePage(draft: Draft, { key, before, after }: PageChange, mode: Merge
  * Settles and checks the changed blocks and their parents, and returns those with a new inconsistency. Valid merges of
  * single blocks can still cause one, such as removing an option that someone's new row uses.
  */
-function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => boolean, parts: Part[]): string[] {
+function brokenHolders(
+  draft: Draft,
+  changes: Changes,
+  isExact: (id: string) => boolean,
+  parts: Part[],
+  earlier: Evidence["earlier"],
+): string[] {
   const holders = changes.blocks.flatMap(({ id, before, after }) => [id, before?.block.parent, after?.block.parent]);
   const added = addedBy(changes);
   return [...new Set(holders)].flatMap((id) => {
@@ -185,7 +191,9 @@ function brokenHolders(draft: Draft, changes: Changes, isExact: (id: string) => 
       note("overtaken", text, "has lost the row or column of a new cell");
     const faults = faultsOf(draft, draft.catalog, id);
     const old = new Set(faults.length > 0 ? faultsOf(draft.base, draft.catalog, id) : []);
-    const fault = faults.find((found) => !old.has(found));
+    const fresh = faults.filter((found) => !old.has(found));
+    const own = new Set(fresh.length > 0 ? ownFaults(draft.base, changes, id, earlier) : []);
+    const fault = fresh.find((found) => !own.has(found));
     if (fault) note("conflict", "", `has changed, and would be left with ${fault}`);
     return fault ? [id] : [];
   });

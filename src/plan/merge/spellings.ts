@@ -2,9 +2,10 @@ import type { Changes, SpellingChange } from "../../document/changes.js";
 import { equal } from "../../document/json.js";
 import { noteInto, type Part } from "../../document/merge/report.js";
 import type { MergeMode } from "../../document/merge/text/text.js";
-import { mergeText } from "../../document/merge/texts.js";
+import { type Evidence, mergeText } from "../../document/merge/texts.js";
 import { type Block, sameContent } from "../../document/model.js";
 import { plainText, toRich } from "../../document/rich/text.js";
+import { numberOf } from "../../markdown/source/block-read.js";
 import { scan } from "../../markdown/source/scan.js";
 import { encoded, ownText, type Spelling, spellingOf } from "../../markdown/source/spelling.js";
 import { rowShapes } from "../../markdown/source/table.js";
@@ -18,6 +19,7 @@ import type { Draft } from "../draft.js";
 export function spellingMerge(
   draft: Draft,
   { blocks, spellings = [] }: Changes,
+  earlier: Evidence["earlier"],
 ): (mode: MergeMode, parts: Part[]) => void {
   const edited = blocks.flatMap(({ id, before, after }): SpellingChange[] =>
     before && after?.block.spelling ? [{ id, before: before.block.spelling, after: after.block.spelling }] : [],
@@ -32,6 +34,12 @@ export function spellingMerge(
     // A file that has come to say what its room says keeps its own way of writing that.
     return mode === "undo" || !sameContent(to, now);
   };
+  const changed = new Set([...blocks, ...spellings].map(({ id }) => id));
+  /** Whether the item after this one was there already, and the change left its number alone, as `markdown.edit` does. */
+  const sparesNext = (id: string): boolean => {
+    const next = draft.next(draft.block(id));
+    return next?.data.style === "ordered" && !changed.has(next.id) && earlier()?.has(next.id) === false;
+  };
   return (mode, parts): void => {
     for (const [index, { id, before, after, was }] of all.entries()) {
       const now = was?.spelling;
@@ -44,7 +52,9 @@ export function spellingMerge(
       else {
         const words = isSkipped(was, mode) ? undefined : mergedWords(from, to, current, mode);
         note?.(words ? "applied" : "overtaken", to.text, "was rewritten in the same place");
-        draft.spell(id, encoded({ ...mergedPlace(from, to, current), ...(words ?? wordsOf(current)) }));
+        const merged = { ...mergedPlace(from, to, current), ...(words ?? wordsOf(current)) };
+        if (numberOf(merged) !== numberOf(current) && sparesNext(id)) merged.sent = true;
+        draft.spell(id, encoded(merged));
       }
     }
   };
