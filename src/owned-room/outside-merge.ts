@@ -1,6 +1,6 @@
 import * as Y from "yjs";
 import type { Catalog, Catalogs } from "../document/catalog.js";
-import { type BlockChange, type Changes, isEmpty } from "../document/changes.js";
+import type { BlockChange, Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
 import type { DocumentFile } from "../document/format.js";
@@ -57,17 +57,11 @@ export function correction(fork: RoomDocument, room: RoomDocument, merged: Merge
 }
 
 /**
- * Merges a room's unwritten edits with a changed file; undefined if it has none. In a conflict the file wins, since its
- * writer cannot be told.
+ * Merges a room's unwritten edits with a changed file. In a conflict the file wins, since its writer cannot be told.
+ * Edits that cancel out need this too: they leave new characters, which Yjs would mix with the file's.
  */
-export function mergeEdits(
-  room: RoomAsFile,
-  base: DocumentFile,
-  file: DocumentFile,
-  outside: Changes,
-): MergedEdits | undefined {
+export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentFile, outside: Changes): MergedEdits {
   const edits = room.changes();
-  if (isEmpty(edits)) return undefined;
   const asFile: MergedEdits = {
     result: file,
     opsFor: (replica) => replayed(replica, compare(replica, file)),

@@ -312,9 +312,8 @@ export class OwnedRoom {
     const changes = compare(base, doc, (id) => doc.sameBytes(base, id));
     const removed = rememberRemoved(saved.base.removed, changes);
     const correct = async (): Promise<Uint8Array | undefined> => {
-      const edited = this.#journal.lags && new RoomAsFile(base, this.room, this.#touched, this.#removed);
-      const merged = edited && mergeEdits(edited, base, doc, changes);
-      if (!merged) return undefined;
+      if (!this.#journal.lags) return undefined;
+      const merged = mergeEdits(new RoomAsFile(base, this.room, this.#touched, this.#removed), base, doc, changes);
       const update = correction(fork, this.room, merged);
       // Where the correction takes the file's change back, the room stays as it was and yet differs from the file.
       this.#touched.add({ ids: new Set(changes.blocks.map(({ id }) => id)), structure: true });

@@ -1,5 +1,5 @@
 import type { Catalogs } from "../document/catalog.js";
-import type { Changes } from "../document/changes.js";
+import { type Changes, isEmpty } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import type { DocumentFile } from "../document/format.js";
 import type { Reader } from "../document/model.js";
@@ -33,7 +33,7 @@ export class UnsavedEdits {
 
   /** Undefined when the edits amount to nothing. */
   mergedWith(doc: DocumentFile): MergedEdits | undefined {
-    return mergeEdits(this.#edited, this.base, doc, this.changesTo(doc));
+    return isEmpty(this.changes()) ? undefined : mergeEdits(this.#edited, this.base, doc, this.changesTo(doc));
   }
 
   changesTo(doc: Reader): Changes {

@@ -4,8 +4,9 @@ import type { DocumentFile } from "../document/format.js";
 import { shorten } from "../document/rich/text.js";
 import { chooseDialect, guessDialect } from "../formats/choose-dialect.js";
 import { formatOf, markdownExtension } from "../formats/choose-format.js";
+import type { Known as KnownDocument } from "../state/identity.js";
 import type { IndexChange, IndexEntry } from "../state/search.js";
-import { lastKnown } from "../store/identity.js";
+import { isReplaced, lastKnown, renamedFrom, wasSaved } from "../store/identity.js";
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf, type Stored } from "../store/source.js";
@@ -140,22 +141,34 @@ export class Indexer {
   }
 }
 
-/** Parses a stored document for its words, and records nothing in the state. */
+/** Parses a stored document for its words, with the block ids that a read would give. It records nothing in the state. */
 export async function openStored(store: Store, id: string, stored: Stored): Promise<DocumentFile> {
-  const file = formatOf(id, stored).parse(stored.bytes);
   const digest = digestOf(stored.bytes);
   const { head: last, intent } = await store.state.document(id);
   // The bytes of a save show in the source a moment before its head is recorded.
   const head = last && intent && !intent.move && intent.head.digest === digest ? { ...last, ...intent.head } : last;
-  const signs = file.signs();
-  // The other documents are not asked: the dialects that a hint leaves open read the same words.
-  const { dialect } =
-    chooseDialect(signs, store.dialect, recordOf(head, digest)) ??
-    guessDialect(typeof signs === "object" ? signs : undefined);
-  // Blocks that state no id get the one that a read shows: from the pins, or after an outside edit from the last version.
-  const pins = head?.digest === digest ? head.pins : undefined;
-  const earlier = head?.pins && !pins ? await lastKnown(store, { id, head }) : undefined;
-  return file.open(store.catalogs[dialect], { ...pins, mdx: /\.mdx$/i.test(id) || undefined }, earlier);
+  const openAs = async (known?: KnownDocument): Promise<{ doc: DocumentFile; earlier?: DocumentFile }> => {
+    const file = formatOf(id, stored).parse(stored.bytes);
+    const signs = file.signs();
+    // The other documents are not asked: the dialects that a hint leaves open read the same words.
+    const { dialect } =
+      chooseDialect(signs, store.dialect, recordOf(known?.head, digest)) ??
+      guessDialect(typeof signs === "object" ? signs : undefined);
+    // Blocks that state no id get it from the pins, or after an outside edit from the last version.
+    const pins = known?.head.digest === digest ? known.head.pins : undefined;
+    const earlier = known?.head.pins && !pins ? await lastKnown(store, known) : undefined;
+    return {
+      doc: file.open(store.catalogs[dialect], { ...pins, mdx: /\.mdx$/i.test(id) || undefined }, earlier),
+      earlier,
+    };
+  };
+  if (head && wasSaved(head)) {
+    const { doc, earlier } = await openAs({ id, head });
+    if (!earlier || !isReplaced(head, earlier, stored, doc)) return doc;
+  }
+  const { doc } = await openAs();
+  const renamed = doc.pins && (await renamedFrom(store, id, stored, doc));
+  return renamed ? (await openAs(renamed)).doc : doc;
 }
 
 export function reasonOf(error: unknown): string {

@@ -99,6 +99,22 @@ export async function predecessorOf(
   return undefined;
 }
 
+/** `predecessorOf`, but cheap enough to ask of every file: it looks only if this very file or its bytes have left an id. */
+export async function renamedFrom(
+  stores: Stores,
+  id: string,
+  stored: Stored,
+  doc: DocumentFile,
+): Promise<Known | undefined> {
+  const digest = digestOf(stored.bytes);
+  for (const known of await stores.state.identities.candidates(digest, stored.origin)) {
+    const isAlike =
+      known.head.digest === digest || (stored.origin !== undefined && known.head.origin === stored.origin);
+    if (isAlike && known.id !== id && (await hasLeft(stores, known))) return predecessorOf(stores, id, stored, doc);
+  }
+  return undefined;
+}
+
 /**
  * Whether the file may have existed before the document's last change, which makes it a copy and not a rename. An
  * unknown age, as after the clock stepped back, counts as yes: unsaved edits can be recovered later, but edits merged

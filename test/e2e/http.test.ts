@@ -132,6 +132,17 @@ test("Host and Origin are checked, can be widened, and forwarded headers count f
   ]).toEqual([204, "https://app.test", "authorization"]);
 });
 
+test("a body that is not UTF-8 is refused", async () => {
+  const place = folder({ notes });
+  const commands = [c("text.replace", { id: "a", with: "café" })];
+  const { status } = await fetch((await hosted(place)).url, {
+    method: "POST",
+    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+    body: Buffer.from(JSON.stringify(toolCall("doc_execute", { documentId: "notes", commands })), "latin1"),
+  });
+  expect([status, place.json("notes")]).toEqual([400, notes]);
+});
+
 describe("limits", () => {
   test("a large body is 413, a broken one 400, and too many requests 429 for that principal alone", async () => {
     const { url } = await hosted(folder({ notes }), {

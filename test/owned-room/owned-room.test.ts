@@ -151,6 +151,9 @@ describe("the journal", () => {
 describe("write-back", () => {
   test("comes 2 s after the last edit, and 10 s after the first at the latest", async () => {
     fakeTimers();
+    // A write-back comes early by a random time.
+    const random = vi.spyOn(Math, "random").mockReturnValue(0);
+    onTestFinished(() => random.mockRestore());
     const { owned, type } = await live();
     const flush = vi.spyOn(owned, "flush");
     const pass = async (ms) => {
@@ -267,6 +270,21 @@ describe("outside changes", () => {
     expect(textsOf(person.room)).toEqual(["typed one outside", "two"]);
     await owned.flush();
     expect(textsOf(file())).toEqual(["typed one outside", "two"]);
+  });
+
+  test("stand whole over edits that cancel out", async () => {
+    const { owned, person, place, file } = await live({ blocks: [p("a", "on Monday"), p("b", "two")] });
+    const write = (text) => (draft) => draft.update("a", { data: { text: [{ text }] } });
+    const edits = [
+      write("on Tuesday"),
+      write("on Monday"),
+      (draft) => draft.remove("b"),
+      (draft) => draft.add(paragraph("b", "two"), "a"),
+    ];
+    for (const edit of edits) await owned.commit(person.edit(edit), {});
+    place.write("doc", { blocks: [p("a", "on Friday"), p("b", "three")] });
+    await owned.flush();
+    for (const doc of [file(), owned.room]) expect(textsOf(doc)).toEqual(["on Friday", "three"]);
   });
 
   test("keep the identity of every character that they leave, and do not rewrite the file", async () => {

@@ -500,6 +500,20 @@ const food = list("Milk", "Eggs");
 
 const UNDO_IN_EDITORJS: Case[] = [
   [
+    "an item like a deleted child added under another parent",
+    list(item("Monday", item("Gym"), item("Shop")), item("Tuesday")),
+    command("list.deleteItems", { id: "l", at: 0 }),
+    list(item("Tuesday", item("Gym"))),
+    list(item("Monday", item("Gym"), item("Shop")), item("Tuesday", item("Gym"))),
+  ],
+  [
+    "a row like the deleted one added in another place, where rows repeat",
+    table("run,5", "rest,0", "swim,2", "rest,0", "walk,8"),
+    command("table.deleteRows", { id: "t", at: 1 }),
+    table("run,5", "swim,2", "rest,0", "walk,8", "rest,0"),
+    table("run,5", "rest,0", "swim,2", "rest,0", "walk,8", "rest,0"),
+  ],
+  [
     "a word typed in one of the like items that it made of a paragraph",
     "We need milk. We need eggs.",
     [
@@ -640,6 +654,13 @@ const days = (first: string, second: string, gym: string[]) =>
   list(item(first, item(gym[0] as string), item("Shop")), item(second, item(gym[1] as string), item("Shop")));
 
 const ACCEPT_IN_EDITORJS: Case[] = [
+  [
+    "an item like the new one added under another parent",
+    list(item("Monday", item("Shop")), item("Tuesday")),
+    command("list.insertItems", { id: "l", at: [0, 1], items: ["Gym"] }),
+    list(item("Monday", item("Shop")), item("Tuesday", item("Gym"))),
+    list(item("Monday", item("Shop"), item("Gym")), item("Tuesday", item("Gym"))),
+  ],
   [
     "the list split before the new item",
     list(...shopping),

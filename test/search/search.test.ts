@@ -184,6 +184,21 @@ describe("results", () => {
     }
     expect(await results(one, "nbsp")).toEqual([]);
   });
+
+  test.each([
+    ["renamed", "# Beans\n\nSoak them overnight.\n", "b.md"],
+    ["renamed and edited", "# Beans\n\nSoak them well overnight.\n", "b.md"],
+    ["moved over another", "# Beans\n\nSoak them overnight.\n", "old.md"],
+  ])("have the ids that a read gives of a Markdown file that another program has %s", async (_, text, to) => {
+    const place = folder({ "a.md": "# Peas\n\nSoak them overnight.\n", "old.md": "Invoice\n" });
+    const one = agent(place, { markdown: true });
+    await one.content("old.md");
+    await one.run("a.md", [command("doc.replace", { find: "Peas", with: "Beans" })]);
+    place.write("a.md", text);
+    renameSync(place.path("a.md"), place.path(to));
+    const [{ blockId, read }] = await results(one, "overnight");
+    expect([read.arguments.section, blockId]).toEqual((await one.content(to)).blocks.map(({ id }) => id));
+  });
 });
 
 describe("the index", () => {
@@ -251,7 +266,7 @@ describe("the index", () => {
     const first = await old.run("doc", edit, { idempotencyKey: "k" });
     const { handle } = await old.call("open", { documentId: "doc" });
     await old.close();
-    // Later versions only add tables, indexes and a column, so dropping those gives the file that the release wrote.
+    // Later versions only add tables, indexes and columns, so dropping those gives the file that the release wrote.
     const file = new Sqlite(
       join(place.dataDir, readdirSync(place.dataDir).find((name) => name.endsWith(".sqlite")) ?? ""),
     );
@@ -261,11 +276,12 @@ describe("the index", () => {
       file.exec(`DROP TABLE ${table}`);
     for (const [, index] of MIGRATIONS.slice(1)
       .join()
-      .matchAll(/CREATE INDEX (\w+) ON documents/g))
+      .matchAll(/CREATE INDEX (\w+) ON (?:documents|entries)/g))
       file.exec(`DROP INDEX ${index}`);
     file.exec(
       "DELETE FROM settings WHERE name = 'search'; UPDATE entries SET body = json_remove(body, '$.batch.author')",
     );
+    file.exec("ALTER TABLE entries DROP bases");
     file.exec("ALTER TABLE rooms DROP paused; ALTER TABLE room_bases DROP pins; PRAGMA user_version = 1");
     file.close();
     const version = () => {

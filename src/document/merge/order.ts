@@ -142,17 +142,38 @@ function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Rec
     const added = at.now[now] ? undefined : key("now", now);
     if (added !== undefined) (theirs.get(added) ?? theirs.set(added, []).get(added))?.push(now);
   }
+  const keys = theirs.size > 0 ? parents.to.map((_, to) => key("to", to)) : [];
+  const counts = new Map<string, number>();
+  for (const one of keys) counts.set(one, (counts.get(one) ?? 0) + 1);
+  const after = { to: lastShared(at.to, parents.to.length), now: lastShared(at.now, parents.now.length) };
   for (const to of parents.to.keys()) {
     const member = at.to[to] ?? { to };
     at.to[to] = member;
-    // If someone else has already added or restored an equal member, use theirs rather than add a second.
-    const twins = member.now === undefined && theirs.size > 0 ? (theirs.get(key("to", to)) ?? []) : [];
-    const rank = twins.findIndex((now) => !isEmpty(member) || now === (at.to[to - 1]?.now ?? -1) + 1);
+    // If someone else has already added or restored an equal member, use theirs rather than add a second. One under
+    // another parent is not the same, nor is one in another place where equal members are usual.
+    const [own = "", parent = -1] = [keys[to], parents.to[to]];
+    const isSame = (now: number): boolean => {
+      if (isEmpty(member)) return now === (at.to[to - 1]?.now ?? -1) + 1;
+      const isSibling = parents.now[now] === (parent < 0 ? -1 : at.to[parent]?.now);
+      return isSibling && (counts.get(own) === 1 || after.to[to] === after.now[now]);
+    };
+    const twins = member.now === undefined ? (theirs.get(own) ?? []) : [];
+    const rank = twins.findIndex(isSame);
     const [now] = rank < 0 ? [] : twins.splice(rank, 1);
     if (now !== undefined) at.now[now] = Object.assign(member, { now });
   }
   for (const now of parents.now.keys()) at.now[now] ??= { now };
   return at;
+}
+
+/** For each index of a side, the last member up to there that both `to` and `now` have. `members` may have holes. */
+function lastShared(members: Member[], length: number): (Member | undefined)[] {
+  let last: Member | undefined;
+  return Array.from({ length }, (_, index) => {
+    const member = members[index];
+    if (member?.to !== undefined && member.now !== undefined) last = member;
+    return last;
+  });
 }
 
 /** Inserts each run of `placed` members into `standing`, beside the neighbour that the run has in `wanted`. */

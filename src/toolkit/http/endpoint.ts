@@ -191,6 +191,6 @@ async function readJson(request: Request, limit: number, text?: string): Promise
   try {
     return JSON.parse(read.text);
   } catch {
-    return rpcError(400, "The body is not valid JSON.", {}, -32_700);
+    return rpcError(400, "The body is not valid JSON in UTF-8.", {}, -32_700);
   }
 }

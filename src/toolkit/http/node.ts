@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { ApiError, messageOf } from "../errors.js";
 import { DEFAULT_BODY_BYTES, type Endpoint } from "./endpoint.js";
@@ -11,6 +11,8 @@ export type NodeHandler = (request: IncomingMessage, response: ServerResponse, n
 
 /** How long the last answers may take to reach slow readers. */
 const LINGER_MS = 2000;
+/** Throws on other encodings, whose letters would be saved as U+FFFD. */
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** The endpoint for `node:http`, Express and their kind. With `next`, other paths are passed on. */
 export function nodeHandlerOf(endpoint: Endpoint, { auth, limits }: HttpOptions): NodeHandler {
@@ -25,7 +27,11 @@ export function nodeHandlerOf(endpoint: Endpoint, { auth, limits }: HttpOptions)
     const parsed = request.readableEnded && !(length > limit) ? request.body : undefined;
     // A body costs less read here than through a web stream. Only a host's own sign-in may need it in the request.
     const isDirect = !request.readableEnded && length <= limit && auth.kind !== "custom";
-    const bodyText = isDirect ? await text(request).catch(() => "") : undefined;
+    const bodyText = isDirect
+      ? await buffer(request)
+          .then((bytes) => UTF8.decode(bytes))
+          .catch(() => "")
+      : undefined;
     const fetch: Endpoint["fetch"] = (given, options) => endpoint.fetch(given, { ...options, bodyText });
     await toNodeHandler({ fetch }, { maxRequestBodySize: limit })(request, response, parsed);
   };
