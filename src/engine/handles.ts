@@ -152,11 +152,11 @@ export class Handles {
     return (await this.#search).find({ text: query, allowed, signal: caller.signal, rooms }, limit);
   }
 
-  async searchExact(caller: Caller, text: string): Promise<ExactFound> {
+  async searchExact(caller: Caller, text: string, limit: number): Promise<ExactFound> {
     const { findExact } = await import("../search/exact.js");
     const rooms = await this.#documents.roomsAhead(caller.principal, false);
     const allowed = this.#resolver.readable(caller, "search");
-    return findExact(this.#options.store, { text, allowed, signal: caller.signal, rooms });
+    return findExact(this.#options.store, { text, allowed, signal: caller.signal, rooms }, limit);
   }
 
   async open(caller: Caller, { documentId: given, mode = "auto", write = false, view }: OpenArgs): Promise<object> {

@@ -11,7 +11,7 @@ import { optionLabels } from "../read/database-options.js";
 import { firstAllowed, survey } from "../store/listing.js";
 import type { DocumentStat } from "../store/source.js";
 import type { Store } from "../store/stored-file.js";
-import { cannotList, checkCancelled, openStored, reasonOf, type Skipped } from "./indexer.js";
+import { cannotList, checkCancelled, keepIds, openStored, reasonOf, type Skipped } from "./indexer.js";
 import { contentToSearch } from "./rooms.js";
 import type { SearchRequest } from "./search.js";
 
@@ -34,8 +34,15 @@ export interface ExactFound {
 const SHOWN = 3;
 const CONTEXT = 30;
 
-/** Counts a text in every document that the caller may read. It uses no index, so it cannot be out of date. */
-export async function findExact(store: Store, { text, allowed, signal, rooms }: SearchRequest): Promise<ExactFound> {
+/**
+ * Counts a text in every document that the caller may read. It uses no index, so it cannot be out of date. The caller
+ * shows the first `limit` hits.
+ */
+export async function findExact(
+  store: Store,
+  { text, allowed, signal, rooms }: SearchRequest,
+  limit: number,
+): Promise<ExactFound> {
   const { source } = store;
   const all = await survey(store, () => checkCancelled(signal));
   if (!all) throw cannotList();
@@ -67,6 +74,7 @@ export async function findExact(store: Store, { text, allowed, signal, rooms }: 
       found.skipped.push({ id: one.id, reason: reasonOf(error) });
     }
   }
+  for (const { documentId } of found.hits.slice(0, limit)) if (!rooms.has(documentId)) await keepIds(store, documentId);
   return found;
 }
 

@@ -10,7 +10,7 @@ import { isReplaced, lastKnown, renamedFrom, wasSaved } from "../store/identity.
 import { survey } from "../store/listing.js";
 import { Queue } from "../store/queue.js";
 import { type DocumentStat, digestOf, type Stored } from "../store/source.js";
-import { recordOf, type Store } from "../store/stored-file.js";
+import { recordOf, type Store, StoredFile } from "../store/stored-file.js";
 import { messageOf } from "../toolkit/errors.js";
 import { indexTerms, searchableOf } from "./passages.js";
 
@@ -45,6 +45,7 @@ interface Known {
 export class Indexer {
   readonly #store: Store;
   readonly #queue = new Queue();
+  readonly #withIdsKept = new WeakSet<IndexEntry>();
   #known: Known | undefined;
 
   constructor(store: Store) {
@@ -106,6 +107,14 @@ export class Indexer {
     }
   }
 
+  /** `keepIds`, once for each indexed version of a document. */
+  async keepIdsOnce(id: string): Promise<void> {
+    const entry = this.#known?.entries.get(id);
+    if (!entry || this.#withIdsKept.has(entry)) return;
+    this.#withIdsKept.add(entry);
+    await keepIds(this.#store, id);
+  }
+
   /** Changes the index and its copy alike. */
   async #apply(known: Known, changes: IndexChange[]): Promise<void> {
     if (changes.length === 0) return;
@@ -131,6 +140,7 @@ export class Indexer {
       if (entry.digest === known?.digest)
         return { change: stamp === known.stamp ? undefined : { id, restamp: entry }, size };
       const file = await openStored(this.#store, id, stored);
+      if (!file.pins) this.#withIdsKept.add(entry);
       const text = searchableOf(file, file.catalog, title);
       return { change: { id, put: entry, content: { text, terms: indexTerms(text) } }, size };
     } catch (error) {
@@ -169,6 +179,18 @@ export async function openStored(store: Store, id: string, stored: Stored): Prom
   const { doc } = await openAs();
   const renamed = doc.pins && (await renamedFrom(store, id, stored, doc));
   return renamed ? (await openAs(renamed)).doc : doc;
+}
+
+/**
+ * Records the ids of blocks that store none, as a read does. Otherwise a hit's id could name another block once the file
+ * has changed. A search must still work while the state cannot be written, so this never fails.
+ */
+export async function keepIds(store: Store, id: string): Promise<void> {
+  try {
+    const stored = await store.source.load(id);
+    if (!stored || (await store.state.document(id)).head?.digest === digestOf(stored.bytes)) return;
+    if ((await openStored(store, id, stored)).pins) await new StoredFile(store, id).refresh(false);
+  } catch {}
 }
 
 export function reasonOf(error: unknown): string {

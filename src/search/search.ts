@@ -66,12 +66,11 @@ export class Search {
     const wasTried = (id: string): boolean => inRooms.texts.has(id) || inRooms.skipped.some((room) => room.id === id);
     const broken = [...inRooms.skipped, ...skipped.filter(({ id }) => !wasTried(id))];
     const shown = await firstAllowed(broken, broken.length, check);
-    return {
-      hits: ranked(matches)
-        .slice(0, limit)
-        .map((match) => hitOf(match, query)),
-      skipped: shown.flatMap((at) => broken[at] ?? []),
-    };
+    const hits = ranked(matches)
+      .slice(0, limit)
+      .map((match) => hitOf(match, query));
+    for (const { documentId } of hits) if (!rooms.has(documentId)) await this.#indexer.keepIdsOnce(documentId);
+    return { hits, skipped: shown.flatMap((at) => broken[at] ?? []) };
   }
 
   async #matches(

@@ -92,7 +92,7 @@ export function searchTool(surface: Surface): Tool<Engine> {
       const { caller, ...chosen } = inPublication(surface, ctx, args);
       const [handles, linksOf] = [await ctx.handles(), linker(surface, ctx)];
       if (args.exact) {
-        const found = await handles.searchExact(caller, args.query);
+        const found = await handles.searchExact(caller, args.query, args.limit);
         const linked = found.hits
           .slice(0, args.limit)
           .map(async (hit) => ({ ...hit, ...(await linksOf(hit.documentId)) }));

@@ -199,6 +199,22 @@ describe("results", () => {
     const [{ blockId, read }] = await results(one, "overnight");
     expect([read.arguments.section, blockId]).toEqual((await one.content(to)).blocks.map(({ id }) => id));
   });
+
+  test.each([false, true])(
+    "name their block after another program has moved an equal one (exact: %s)",
+    async (exact) => {
+      const sections = (...names: string[]) => names.map((name) => `# ${name}\n\nSoak them.\n`).join("\n");
+      const place = folder({ "a.md": sections("Peas", "Beans") });
+      const one = agent(place, { markdown: true });
+      const [hit] = (await one.call("search", { query: exact ? "Soak" : "soak peas", exact })).results;
+      const { blockId: id } = exact
+        ? hit.matches[0]
+        : (await results(one, "soak")).find(({ read }) => read.arguments.section === hit.read.arguments.section);
+      place.write("a.md", `# Corn\n\nSoak them.\n\n${sections("Peas")}\n# Beans\n`);
+      await one.run("a.md", [command("text.replace", { id, range: { find: "Soak" }, with: "Sow" })]);
+      expect(place.text("a.md")).toBe("# Corn\n\nSoak them.\n\n# Peas\n\nSow them.\n\n# Beans\n");
+    },
+  );
 });
 
 describe("the index", () => {
