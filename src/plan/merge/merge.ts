@@ -12,6 +12,7 @@ import { type Block, sameContent } from "../../document/model.js";
 import { plainText, toRich } from "../../document/rich/text.js";
 import type { Draft } from "../draft.js";
 import { faultsOf, ownFaults, settleTable } from "./integrity.js";
+import { settleListDepths } from "./list-depths.js";
 import { withTheirEdits } from "./moves.js";
 import { Placing } from "./places.js";
 import { spellingMerge } from "./spellings.js";
@@ -92,6 +93,7 @@ function mergeParts(
     draft.keepRecord(block);
   }
   placing.run();
+  settleListDepths(draft, changes);
   for (const change of changes.page) mergePage(draft, change, mode, parts);
 
   const whole = parts.every(({ outcome }) => outcome === "applied");

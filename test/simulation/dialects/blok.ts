@@ -68,12 +68,14 @@ function readBlocks(all: Loose[], name: Namer, text: (value: Loose) => Word[]): 
     doc.fileIds[cell] = blocks[0] ?? NO_BLOCK;
     doc.texts[cell] = blocks.length > 0 ? text(take(blocks[0], table.id).data.text) : [];
   };
-  const read = (block: Loose): string => {
+  const read = (block: Loose, depth = 0): string => {
     if (block.type === "table") return readGrid(doc, block, name, (cell, stored) => readCell(block, cell, stored));
     if (block.type !== "list") return readProse(doc, block, name, text);
+    if ((block.data.depth ?? 0) !== depth)
+      throw new Failure("malformed document", `item ${block.id} is ${depth} deep, and says ${block.data.depth}`);
     const id = name("b", block.id);
     [doc.texts[id], doc.values[id], doc.fileIds[id]] = [text(block.data.text), block.data.checked === true, block.id];
-    doc.children[id] = (block.content ?? []).map((child: string) => read(take(child, block.id)));
+    doc.children[id] = (block.content ?? []).map((child: string) => read(take(child, block.id), depth + 1));
     return id;
   };
   doc.children[ROOT] = [...unread.values()].filter(({ parent }) => !parent).map(({ id }) => read(take(id, undefined)));
