@@ -20,10 +20,10 @@ export function settleListDepths(draft: Draft, { blocks }: Changes): void {
   for (const { id, before, after } of blocks) {
     const now = after?.block.type === "list" && draft.get(id);
     if (!now) continue;
-    const isElsewhere = after.place
-      ? levelOf(draft, id) !== after.place.depth
-      : before?.block.data.depth !== after.block.data.depth && now.parent !== after.block.parent;
-    if (isElsewhere) settle(id);
+    if (after.place && levelOf(draft, id) !== after.place.depth) settle(id);
+    // The item is not under the parent that its new depth was meant for: others moved it, or its own move clashed.
+    if (before?.block.data.depth !== after.block.data.depth && now.parent !== after.block.parent)
+      setListDepth(draft, id);
     if (after.place && draft.base.get(id) && levelOf(draft.base, id) !== levelOf(draft, id)) settleOthersIn(id);
   }
 }
