@@ -42,6 +42,9 @@ test.each([
   ["a Blok item whose move clashes with an outside change keeps the depth of its place", 24_645],
   ["an undo does not split off words that a checkout has put back in the block before", 3_000_374],
   ["an agent that reads again may edit a block that a join has filled", 3_005_732],
+  ["a repeated word is not deleted from a block that merely shares scattered words with a lost one", 24_482],
+  ["words that are to go do not stay by being joined to a block that the change joins on", 24_568],
+  ["a replaced phrase of which only the sign stands is not named as skipped", 3_012_378],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

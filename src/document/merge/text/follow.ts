@@ -1,6 +1,6 @@
 import { sameTokens } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
-import { keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
+import { adjoin, keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
 import { isContent } from "./words.js";
 
 /** A stretch of missing tokens compared with one run of arrived tokens. `pairs` says where each match was found. */
@@ -78,8 +78,12 @@ export class Follower {
       );
       if (known && pairs.length === 0 && piece) pairs = sure(piece);
       if (known && pairs.length > 0) {
-        for (const [index, spot] of pairs) where.carry(index, spot);
-        work.push(...missingStretches(where, start, end));
+        const chance = byChance(where, pairs);
+        for (const [index, spot] of pairs) {
+          if (chance.has(index)) where.doubtful.add(index);
+          else where.carry(index, spot);
+        }
+        if (chance.size < pairs.length) work.push(...missingStretches(where, start, end));
       } else if (known) this.#doubt(where, start, end, best && best.words > 1 ? best : undefined);
       else for (const [index] of best && best.words > 1 ? best.pairs : pairs) where.doubtful.add(index);
     }
@@ -161,6 +165,16 @@ function certain(
     else phrases.push([pair]);
   }
   return phrases.filter((phrase) => countWords(phrase.map(([, spot]) => spot)) >= LONG_PHRASE).flat();
+}
+
+/** The tokens of a match that may be paired by chance: a word that either text repeats, with neither of its neighbours. */
+function byChance({ base }: Whereabouts, pairs: Match["pairs"]): Set<number> {
+  const follows = (rank: number): boolean =>
+    pairs[rank]?.[0] === (pairs[rank - 1]?.[0] ?? Number.NaN) + 1 && adjoin(pairs[rank - 1]?.[1], pairs[rank]?.[1]);
+  const lone = pairs.filter(([, spot], rank) => isContent(keyAt(spot)) && !follows(rank) && !follows(rank + 1));
+  if (pairs.length === 1 || !lone[0]) return new Set();
+  const counts = Map.groupBy([...base.keys, ...lone[0][1].text.words.keys], (key) => key);
+  return new Set(lone.flatMap(([index, spot]) => ((counts.get(keyAt(spot))?.length ?? 0) > 2 ? [index] : [])));
 }
 
 /** A text that consists of exactly the matched words, if they are several, is the result of a split. */

@@ -121,7 +121,7 @@ export class TextMerge {
     // Others count as having typed the replacement only if it is directly beside the old phrase.
     const written = [left.slice(-wanted.length), right.slice(0, wanted.length)].some((keys) => equal(keys, wanted));
     if (!this.#where.isIntact(aStart, aEnd)) {
-      if (standing || this.#where.mayStand(aStart, aEnd)) return "conflict";
+      if (standing || this.#signsStand(hunk) || this.#where.mayStand(aStart, aEnd)) return "conflict";
       return this.#where.isWrittenApart(aStart, aEnd, wanted) ? "done" : "overtaken";
     }
     return written ? this.#delete(hunk, mode) : this.#replace(hunk);
@@ -160,8 +160,13 @@ export class TextMerge {
     return words.length > 0 ? words : range(aStart, aEnd);
   }
 
-  #hasNewWords(start: number, end: number): boolean {
-    return range(start, end + 1).some((gap) => this.#where.writtenAt(gap).length > 0);
+  /** Whether any of the hunk's tokens remains with nothing written around it, so that even punctuation is its own. */
+  #signsStand({ aStart, aEnd }: Hunk): boolean {
+    const where = this.#where;
+    return (
+      range(aStart, aEnd).some((index) => where.spots[index]) &&
+      range(aStart, aEnd + 1).every((gap) => where.writtenAt(gap).length === 0)
+    );
   }
 
   #replace({ aStart, aEnd, bStart, bEnd }: Hunk): Outcome {
@@ -187,8 +192,8 @@ export class TextMerge {
     const words = this.#wordsOf(hunk);
     const missing = words.filter((index) => !where.spots[index]);
     const replaced = missing.filter((index) => where.writtenAt(index).some((spot) => isContent(keyAt(spot))));
-    const signsStand = range(aStart, aEnd).some((index) => where.spots[index]) && !this.#hasNewWords(aStart, aEnd);
-    if (missing.length === words.length && !signsStand) return replaced.length > 0 ? "overtaken" : "removed";
+    if (missing.length === words.length && !this.#signsStand(hunk))
+      return replaced.length > 0 ? "overtaken" : "removed";
     const writtenInside = range(aStart + 1, aEnd).some((gap) => where.writtenAt(gap).length > 0);
     // An undo conflicts only if others replaced most of the words, since the remaining ones then belong to their
     // sentence.
