@@ -1,10 +1,11 @@
 import * as Y from "yjs";
 import type { Catalog, Catalogs } from "../document/catalog.js";
-import type { BlockChange, Changes } from "../document/changes.js";
+import type { BlockChange, BlockState, Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
 import type { DocumentFile } from "../document/format.js";
-import { keptWords } from "../document/merge/moved-words.js";
+import { equal } from "../document/json.js";
+import { wordsOf } from "../document/merge/moved-words.js";
 import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
@@ -20,6 +21,7 @@ import type { SavedRoom } from "../state/rooms.js";
 import { sharesBlocks } from "../store/identity.js";
 import { replay } from "./journal.js";
 import type { RoomAsFile } from "./room-as-file.js";
+import { miscountedBlocks } from "./word-counts.js";
 
 /** A room's unwritten edits, merged with a document that has changed from outside. */
 export interface MergedEdits {
@@ -86,17 +88,18 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
   const movedTwice = edits.blocks.some(({ id, moved }) => moved && ours.clashes.has(id));
   const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
     !before || !after || (movedTwice && moved === true) || ours.clashes.has(id) || theirs.clashes.has(id);
-  // A block that trades words with a clashing one is kept with it, or accepting would make only half of the move.
-  const kept = new Set(blocks.filter(clashes).map(({ id }) => id));
-  for (const ids of keptWords(file.catalog, { blocks, page }).values())
-    if (ids.some((id) => kept.has(id))) for (const id of ids) kept.add(id);
+  // Words move between blocks, so accepting would lose or double some unless it changed every block whose words differ.
+  const words = (state: BlockState | null): string[] => wordsOf(file.catalog, state?.block).sort();
+  const reworded = new Set(blocks.flatMap(({ id, before, after }) => (equal(words(before), words(after)) ? [] : [id])));
+  const kept = new Set([...blocks.filter(clashes).map(({ id }) => id), ...reworded]);
   // A cell's blocks come and go only with their table, and each of the two merges makes its own for an empty cell.
   const tables = new Set(blocks.flatMap(({ id, after }) => (after?.block.type === "table" ? [id] : [])));
   const inCells = blocks.flatMap(({ id, before, after }) => {
     const table = (before ?? after)?.block.parent ?? "";
     return (!before || !after) && tables.has(table) ? [{ id, table }] : [];
   });
-  for (const { id, table } of inCells) if (ours.clashes.has(id) || theirs.clashes.has(id)) kept.add(table);
+  for (const { id, table } of inCells)
+    if ([ours.clashes, theirs.clashes, reworded].some((ids) => ids.has(id))) kept.add(table);
   for (const { id, table } of inCells) if (!kept.has(table)) kept.delete(id);
   return {
     result,
@@ -106,7 +109,8 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
 }
 
 /**
- * Applies every part of `changes` that does not conflict. A block that a partial merge would break is left unchanged.
+ * Applies every part of `changes` that does not conflict. A block that the merge would break, or in which it would lose
+ * or double a word, is left unchanged.
  */
 function mergeWhatFits(
   doc: Reader,
@@ -120,8 +124,14 @@ function mergeWhatFits(
     const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, leftOut);
     // A move that could not be made, as of a deleted block, loses no content, so it is not a conflict.
     const unmade = parts.filter((part) => isUnmade(part) && part.field !== POSITION);
-    if (broken.every((id) => leftOut.has(id))) return { draft, clashes: new Set(unmade.map(({ blockId }) => blockId)) };
-    for (const id of broken) leftOut.add(id);
+    const clashes = new Set(unmade.map(({ blockId }) => blockId));
+    const isNew = (id: string): boolean => !leftOut.has(id);
+    const wrong = broken.some(isNew) ? broken : miscountedBlocks(draft, changes, since, clashes);
+    if (wrong.length === 0) return { draft, clashes };
+    // The words are still wrong without the blocks that hold them, so nothing is merged.
+    if (!wrong.some(isNew))
+      return { draft: new Draft(doc, catalog), clashes: new Set(changes.blocks.map(({ id }) => id)) };
+    for (const id of wrong) leftOut.add(id);
   }
 }
 

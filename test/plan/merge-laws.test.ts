@@ -299,6 +299,13 @@ const UNDO: Case[] = [
 ];
 
 const ACCEPT: Case[] = [
+  [
+    "a block that it edits joined to one that it joins away",
+    { a: "We dig here.", b: "Come at noon.", c: "Bring a red spade." },
+    [append("here.", " Come at noon."), command("block.delete", { id: "b" }), replace("red", "blue", "c")],
+    { a: "We dig here.", b: "Come at noon. Bring a red spade." },
+    CONFLICT,
+  ],
   ["a word typed inside the phrase", "send the report", replace("the report", "it"), "send the full report", CONFLICT],
   [
     "a word typed inside what it deletes",
@@ -976,6 +983,30 @@ describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) =>
       { a: "Dear team.", b: "We meet on Monday." },
       { a: "Dear team.", b: "We meet on Thursday." },
       undefined,
+    ],
+    [
+      "a join, and a change to the joined words beside a move of the rest",
+      { a: "We dig here.", b: "Bring a red spade.", z: "Notes:" },
+      { a: "We dig here. Bring a red spade.", z: "Notes:" },
+      { b: "Bring a blue spade.", z: "Notes: We dig here." },
+      { b: "Bring a blue spade.", z: "Notes: We dig here." },
+      { a: "We dig here. Bring a blue spade.", z: "Notes:" },
+    ],
+    [
+      "a split among repeated words, in a text that clashes",
+      "Ann will dig. Bob will sow. Ann will sow.",
+      "Cy will dig. Bob will sow. Ann will not sow.",
+      { a: "Di will dig. Bob will sow.", n: "Ann will sow." },
+      { a: "Di will dig. Bob will sow.", n: "Ann will not sow." },
+      { a: "Cy will dig. Bob will sow. Ann will not sow." },
+    ],
+    [
+      "words typed into a joined block that the file deletes",
+      { z: "Notes", a: "We dig here today", b: "ten red spades" },
+      { z: "Notes", a: "We dig here today ten big red spades" },
+      { z: "Notes", a: "We dig", n: "here today" },
+      { z: "Notes", a: "We dig", n: "here today" },
+      { z: "Notes", a: "We dig", n: "here today ten big red spades" },
     ],
     [
       "another document altogether",

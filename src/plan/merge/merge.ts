@@ -82,11 +82,11 @@ function mergeParts(
     }
   }
   const edits = texts.run(mode, (word) => kept().has(word));
-  for (const [id, edit] of edits) {
-    // An `untouched` block is replaced whole below, which would drop the edit of words that were moved into it.
-    if (untouched.has(id)) noteInto(parts, id)("conflict", "", "was given words that are to change");
-    else draft.edit(id, edit);
-  }
+  // These blocks are replaced whole or removed below, which would drop the edit of words that were moved into them.
+  const overwritten = new Set([...untouched.keys(), ...changes.blocks.flatMap(({ id, after }) => (after ? [] : [id]))]);
+  const dropped = edits.flatMap(([id]) => (overwritten.has(id) ? [id] : []));
+  for (const id of dropped) noteInto(parts, id)("conflict", "", "was given words that are to change");
+  for (const [id, edit] of edits) if (!overwritten.has(id)) draft.edit(id, edit);
   for (const [id, build] of builds) draft.update(id, build(draft.block(id)));
   for (const [id, block] of untouched) {
     draft.update(id, { type: block.type, data: block.data, tunes: block.tunes });
@@ -102,7 +102,8 @@ function mergeParts(
   const broken = brokenHolders(draft, changes, isExact, parts, earlier);
   const edited = new Set([...changes.blocks.map(({ id }) => id), ...edits.map(([id]) => id)]);
   if (whole) return { parts, broken };
-  return { parts, broken: [...broken, ...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)] };
+  const halves = [...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)];
+  return { parts, broken: [...broken, ...dropped, ...halves] };
 }
 
 /** Rewrites `changes` and `earlier` to use the current id of each block whose id has changed (see `successors`). */

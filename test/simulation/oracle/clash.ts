@@ -1,5 +1,5 @@
 import { Failure } from "../failure.js";
-import { childrenOf, type Doc, kindOf, nodesOf, ROOT, show, textsIn, wordsIn } from "../model.js";
+import { childrenOf, type Doc, kindOf, nodesOf, ROOT, show, spelt, textsIn, wordsIn } from "../model.js";
 import { isSign } from "../vocabulary.js";
 import { bystanders, checkKept, countOf } from "./bounds.js";
 import { among, perhapsMoved } from "./order.js";
@@ -51,9 +51,11 @@ export function checkClashAccepted(clash: Clash, actual: Doc): void {
   const keepsItsWords = (id: string) =>
     among(wordsIn(base, id), wordsIn(file)).length === among(wordsIn(base, id), wordsIn(file, id)).length;
   const aside = among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT));
-  // An item that the room moved and the file nested goes to the room's place.
+  // A block that the room moved, and that the file nested or joined to another, goes to the room's place.
   const moved = perhapsMoved(childrenOf(base, ROOT), childrenOf(room, ROOT));
-  const holdsMoved = (id: string) => among(nodesOf(file, id).slice(1), moved).length > 0;
+  const joined = moved.filter((id) => !nodesOf(file).includes(id)).flatMap((id) => wordsIn(base, id));
+  const holdsMoved = (id: string) =>
+    among(nodesOf(file, id).slice(1), moved).length + among(wordsIn(file, id), joined).length > 0;
   checkKept(
     aside.filter((id) => keepsItsWords(id) && !holdsMoved(id)),
     file,
@@ -66,11 +68,27 @@ function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: D
   for (const word of new Set([...won, ...found])) {
     const [has, wins, loses] = [found, won, lost].map((words) => countOf(word, words));
     if (has > 0 && wins + loses === 0) throw new Failure("invented word", `neither side has "${word}"`);
-    if (has > (repeats || !old.includes(word) ? wins + loses : 1)) throw new Failure("doubled word", `"${word}"`);
+    const mayBeTwo = repeats || !old.includes(word) || (isSign(word) && movedAlone(word, base, [winner, loser]));
+    if (has > (mayBeTwo ? wins + loses : 1)) throw new Failure("doubled word", `"${word}"`);
     const owed = !repeats && wins > 0 && (loses > 0 || !(old.includes(word) || excused.includes(word)));
     // A sign that moves alone cannot be told from one that is deleted here and typed there.
     const homes = [winner, loser].map((doc) => textsIn(doc).find((id) => wordsIn(doc, id).includes(word)));
     if (isSign(word) && loses > 0 && homes[0] !== homes[1]) continue;
     if (owed && has === 0) throw new Failure("lost word", `"${word}" of ${show(winner)} is missing`);
   }
+}
+
+/** Whether a side has a sign in another place, and beside neither of its old neighbours, so that it may be newly typed. */
+function movedAlone(sign: string, base: Doc, sides: Doc[]): boolean {
+  const placeIn = (doc: Doc) => {
+    const home = textsIn(doc).find((id) => spelt(doc.texts[id]).includes(sign));
+    const words = spelt(doc.texts[home ?? ""]);
+    return { home, left: words.slice(0, words.indexOf(sign)), right: words.slice(words.indexOf(sign) + 1) };
+  };
+  const old = placeIn(base);
+  return sides.map(placeIn).some(({ home, left, right }) => {
+    const moved = home !== old.home || among(left, old.right).length + among(right, old.left).length > 0;
+    const beside = [...among(left.slice(-1), old.left.slice(-1)), ...among(right.slice(0, 1), old.right.slice(0, 1))];
+    return moved && beside.length === 0;
+  });
 }
