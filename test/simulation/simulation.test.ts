@@ -45,6 +45,7 @@ test.each([
   ["a repeated word is not deleted from a block that merely shares scattered words with a lost one", 24_482],
   ["words that are to go do not stay by being joined to a block that the change joins on", 24_568],
   ["a replaced phrase of which only the sign stands is not named as skipped", 3_012_378],
+  ["a block that was put back is not taken for the second half of one that moved before it", 2_010_494],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

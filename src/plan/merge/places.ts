@@ -228,19 +228,19 @@ export class Placing {
    */
   #lastHalf(first: Block, placed: Block, next: string | null): string {
     const draft = this.#draft;
+    if (this.#wanted.has(first.id) || draft.get(first.parent ?? "")?.type === "table") return first.id;
+    const isNew = ({ id }: Block): boolean => id !== next && this.#earlier()?.get(id) === null;
+    let beyond = draft.next(first);
+    while (beyond && isNew(beyond)) beyond = draft.next(beyond);
+    // A block that was deleted and put back looks new too, so unless `next` still follows, its words must show the split.
+    const liesBetween = (beyond?.id ?? null) === next || this.#wanted.has(next ?? "");
     const continues = (one: Block | undefined): one is Block =>
       one?.type === first.type &&
-      one.id !== next &&
+      isNew(one) &&
       !areAlike(draft.catalog, one, placed) &&
-      this.#earlier()?.get(one.id) === null &&
-      // A block that was deleted and put back looks new too, so with `next` gone its words must show the split.
-      (next === null ||
-        !!draft.get(next) ||
-        this.#wanted.has(next) ||
-        this.#isEditOf(this.#earlier()?.get(first.id) ?? first, one));
-    const splits = !this.#wanted.has(first.id) && draft.get(first.parent ?? "")?.type !== "table";
+      (liesBetween || this.#isEditOf(this.#earlier()?.get(first.id) ?? first, one));
     let last = first;
-    for (let one = draft.next(last); splits && continues(one); one = draft.next(one)) last = one;
+    for (let one = draft.next(last); continues(one); one = draft.next(one)) last = one;
     return last.id;
   }
 
