@@ -1,11 +1,9 @@
 import * as Y from "yjs";
 import type { Catalog, Catalogs } from "../document/catalog.js";
-import type { BlockChange, BlockState, Changes } from "../document/changes.js";
+import type { BlockChange, Changes } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
 import type { DocumentFile } from "../document/format.js";
-import { equal } from "../document/json.js";
-import { wordsOf } from "../document/merge/moved-words.js";
 import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
@@ -21,7 +19,7 @@ import type { SavedRoom } from "../state/rooms.js";
 import { sharesBlocks } from "../store/identity.js";
 import { replay } from "./journal.js";
 import type { RoomAsFile } from "./room-as-file.js";
-import { miscountedBlocks } from "./word-counts.js";
+import { changesWordCount, miscountedBlocks } from "./word-counts.js";
 
 /** A room's unwritten edits, merged with a document that has changed from outside. */
 export interface MergedEdits {
@@ -89,8 +87,7 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
   const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
     !before || !after || (movedTwice && moved === true) || ours.clashes.has(id) || theirs.clashes.has(id);
   // Words move between blocks, so accepting would lose or double some unless it changed every block whose words differ.
-  const words = (state: BlockState | null): string[] => wordsOf(file.catalog, state?.block).sort();
-  const reworded = new Set(blocks.flatMap(({ id, before, after }) => (equal(words(before), words(after)) ? [] : [id])));
+  const reworded = new Set(blocks.filter((change) => changesWordCount(file.catalog, change)).map(({ id }) => id));
   const kept = new Set([...blocks.filter(clashes).map(({ id }) => id), ...reworded]);
   // A cell's blocks come and go only with their table, and each of the two merges makes its own for an empty cell.
   const tables = new Set(blocks.flatMap(({ id, after }) => (after?.block.type === "table" ? [id] : [])));

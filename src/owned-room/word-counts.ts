@@ -1,12 +1,13 @@
 import { type Catalog, textOf } from "../document/catalog.js";
-import type { Changes } from "../document/changes.js";
+import type { BlockChange, Changes } from "../document/changes.js";
+import { equal } from "../document/json.js";
 import { type TokenKind, Words } from "../document/merge/text/words.js";
 import type { Block } from "../document/model.js";
 import type { Draft } from "../plan/draft.js";
 
 /**
- * The blocks that hold a word or phrase, once for each time that it occurs: in the `base` of both sides, on the side that is
- * `standing`, on the `incoming` side that is merged into it, and in the `merged` result.
+ * The blocks that hold a word or phrase, once for each time that it occurs: in the `base` of both sides, on the side
+ * that is `standing`, on the `incoming` side that is merged into it, and in the `merged` result.
  */
 type Holders = Record<"base" | "standing" | "incoming" | "merged", string[]>;
 
@@ -22,6 +23,7 @@ export function miscountedBlocks(
   clashes: ReadonlySet<unknown>,
 ): string[] {
   const base = new Map([...since.blocks, ...changes.blocks].map(({ id, before }) => [id, before?.block]));
+  // Two sides that share no block cannot get in each other's way.
   if (base.size === since.blocks.length + changes.blocks.length) return [];
   const incoming = new Map([...base, ...changes.blocks.map(({ id, after }) => [id, after?.block] as const)]);
   const holders = (unitsOf: (text: Words) => string[]): Holders[] =>
@@ -36,6 +38,14 @@ export function miscountedBlocks(
     ...holders((text) => countedWords(text, hasClashes)).filter((word) => isMiscounted(word, hasClashes)),
     ...(hasClashes ? holders(phrasesOf) : []).filter((phrase) => isHalfMoved(phrase, clashes)),
   ].flatMap((one) => Object.values(one).flat());
+}
+
+/** Whether a change adds a word or punctuation to its block, or takes any away. */
+export function changesWordCount(catalog: Catalog, { before, after }: BlockChange): boolean {
+  const [old, next] = [before, after].map((state) =>
+    (state ? textsOf(catalog, state.block) : []).flatMap(({ keys }) => keys).sort(),
+  );
+  return !equal(old, next);
 }
 
 function isMiscounted({ base, standing, incoming, merged }: Holders, hasClashes: boolean): boolean {

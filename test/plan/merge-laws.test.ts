@@ -1009,6 +1009,14 @@ describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) =>
       { z: "Notes", a: "We dig", n: "here today ten big red spades" },
     ],
     [
+      "a comma typed after words that the file moves into a clash",
+      { a: "Dear team we dig here", b: "On Monday we sow" },
+      { a: "Dear team, we dig here", b: "On Friday we sow" },
+      { a: "we dig here", b: "On Sunday we sow Dear team" },
+      { a: "we dig here", b: "On Sunday we sow Dear team," },
+      { a: ", we dig here", b: "On Friday we sow Dear team" },
+    ],
+    [
       "another document altogether",
       { a: "One", z: "Two" },
       { a: "One", z: "Two", n: "Three" },

@@ -41,6 +41,7 @@ test.each([
   ["a Blok item that is accepted under one that has since been outdented has the depth of its place", 20_022],
   ["a Blok item whose move clashes with an outside change keeps the depth of its place", 24_645],
   ["an undo does not split off words that a checkout has put back in the block before", 3_000_374],
+  ["a sign that was moved alone out of a clash may count as newly typed", 3_008_232],
   ["an agent that reads again may edit a block that a join has filled", 3_005_732],
   ["a repeated word is not deleted from a block that merely shares scattered words with a lost one", 24_482],
   ["words that are to go do not stay by being joined to a block that the change joins on", 24_568],

@@ -3,7 +3,7 @@ import { areAlike } from "../../document/merge/alike.js";
 import { wordsOf } from "../../document/merge/moved-words.js";
 import { type Note, noteInto, type Part, POSITION } from "../../document/merge/report.js";
 import type { Evidence } from "../../document/merge/texts.js";
-import { ancestors, type Block, sameContent } from "../../document/model.js";
+import { ancestors, type Block } from "../../document/model.js";
 import { blockText } from "../../read/rows.js";
 import type { Draft } from "../draft.js";
 
@@ -61,14 +61,8 @@ export class Placing {
     }
     for (const { block } of this.#removals.sort((a, b) => readingOrder(b.place, a.place))) {
       const holdsOthers = draft.children(block.id).length > 0;
-      // The merge edits a block that is to go only if others moved words into it, and the change carries those on.
-      const wasEdited = !sameContent(draft.block(block.id), block);
-      if (holdsOthers) this.#note(block)("conflict", "", "was given children");
-      else if (wasEdited) this.#note(block)("conflict", "", "was given words that are to change");
-      else {
-        draft.remove(block.id);
-        this.#note(block)("applied", "");
-      }
+      if (!holdsOthers) draft.remove(block.id);
+      this.#note(block)(holdsOthers ? "conflict" : "applied", "", "was given children");
     }
   }
 

@@ -173,8 +173,9 @@ function byChance({ base }: Whereabouts, pairs: Match["pairs"]): Set<number> {
     pairs[rank]?.[0] === (pairs[rank - 1]?.[0] ?? Number.NaN) + 1 && adjoin(pairs[rank - 1]?.[1], pairs[rank]?.[1]);
   const lone = pairs.filter(([, spot], rank) => isContent(keyAt(spot)) && !follows(rank) && !follows(rank + 1));
   if (pairs.length === 1 || !lone[0]) return new Set();
-  const counts = Map.groupBy([...base.keys, ...lone[0][1].text.words.keys], (key) => key);
-  return new Set(lone.flatMap(([index, spot]) => ((counts.get(keyAt(spot))?.length ?? 0) > 2 ? [index] : [])));
+  const counts = new Map<string, number>();
+  for (const key of [...base.keys, ...lone[0][1].text.words.keys]) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return new Set(lone.flatMap(([index, spot]) => ((counts.get(keyAt(spot)) ?? 0) > 2 ? [index] : [])));
 }
 
 /** A text that consists of exactly the matched words, if they are several, is the result of a split. */
