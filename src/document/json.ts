@@ -30,7 +30,11 @@ export function extended<Base extends object, More extends object>(base: Base | 
 
 /** Deep equality, blind to key order and to keys that hold `undefined`. */
 export function equal(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
+  // Kept this short so that V8 inlines it in loops over long lists, whose items are mostly the same objects.
+  return a === b || equalMembers(a, b);
+}
+
+function equalMembers(a: unknown, b: unknown): boolean {
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   if (!isObject(a) || !isObject(b)) return false;
   const keys = keysOf(a);

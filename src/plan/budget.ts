@@ -49,6 +49,8 @@ export class Budget {
   #largestResult = 0;
   /** For each block, the number (`#turn`) of the command that last read it. */
   readonly #readIn = new Map<string, number>();
+  /** Blocks whose first read is not yet in `#stepsLeft`. Measuring them is slow, so it waits until that runs out. */
+  readonly #uncredited: Block[] = [];
 
   begin(command: string): void {
     this.#command = command;
@@ -57,12 +59,13 @@ export class Budget {
 
   spend(steps: number): void {
     this.#stepsLeft -= steps;
+    if (this.#stepsLeft < 0) this.#creditReads();
     if (this.#stepsLeft < 0) throw this.#overLimit("work", "work");
   }
 
   /** Counts going through a value once. */
   scan(value: unknown, times = 1): void {
-    this.spend(times * sizeOf(value, STEPS.value, this.#stepsLeft));
+    this.spend(times * this.#stepsToScan(value));
   }
 
   /**
@@ -73,15 +76,14 @@ export class Budget {
     const last = this.#readIn.get(id);
     if (!block || last === this.#turn) return;
     this.#readIn.set(id, this.#turn);
-    const steps = STEPS.block + sizeOf(block.data, STEPS.value) + sizeOf(block.tunes, STEPS.value);
-    if (last === undefined) this.#stepsLeft += STEPS_PER_FIRST_READ * steps;
-    this.spend(steps);
+    if (last === undefined) this.#uncredited.push(block);
+    else this.spend(stepsToRead(block));
   }
 
   /** Charges for a block's new content, and refuses growth past the write limit before the costly diff runs. */
   update(block: Block, next: Partial<Block>): void {
     const { data = block.data, tunes = block.tunes } = next;
-    const steps = sizeOf([data, tunes], STEPS.value, this.#stepsLeft);
+    const steps = this.#stepsToScan([data, tunes]);
     this.spend(steps);
     if (this.#written + steps <= MAX_WRITTEN_BYTES) return;
     this.checkRoom(sizeOf([data, tunes], VALUE_BYTES) - sizeOf([block.data, block.tunes], VALUE_BYTES));
@@ -112,6 +114,18 @@ export class Budget {
       throw this.#overLimit("reply", `${mib(MAX_OTHER_RESULTS_BYTES)} of results besides the largest`);
   }
 
+  #creditReads(): void {
+    for (const block of this.#uncredited.splice(0)) this.#stepsLeft += (STEPS_PER_FIRST_READ - 1) * stepsToRead(block);
+  }
+
+  /** It stops counting once that is more than the batch has left. */
+  #stepsToScan(value: unknown): number {
+    const steps = sizeOf(value, STEPS.value, this.#stepsLeft);
+    if (steps <= this.#stepsLeft) return steps;
+    this.#creditReads();
+    return sizeOf(value, STEPS.value, this.#stepsLeft);
+  }
+
   #overLimit(budget: "written" | "work" | "reply", limit: string): CoscribeError {
     const message = `${this.#command} takes the batch past its budget of ${limit}. Nothing was changed.`;
     return new CoscribeError("INVALID_ARGS", message, {
@@ -119,6 +133,10 @@ export class Budget {
       details: { reason: "limit", budget },
     });
   }
+}
+
+function stepsToRead({ data, tunes }: Block): number {
+  return STEPS.block + sizeOf(data, STEPS.value) + sizeOf(tunes, STEPS.value);
 }
 
 /** The bytes that a delta writes. */

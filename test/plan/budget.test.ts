@@ -1,8 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { defineCommand } from "../../index.js";
+import { MAX_STEPS, STEPS_PER_FIRST_READ } from "../../src/document/limits.js";
 import { tokenizer } from "../../src/markdown/tokenizer.js";
-import { Budget } from "../../src/plan/budget.js";
+import { Budget, STEPS } from "../../src/plan/budget.js";
 import { Draft } from "../../src/plan/draft.js";
 import { agent, editing } from "../support/agent.js";
 import { BIN, connect } from "../support/binary.js";
@@ -145,6 +146,16 @@ test("no budget counts an undo, a redo, a restore or an accepted proposal", asyn
   expect((await (await reviewer(place)).accept(proposalId)).ok).toBe(true);
   await run(c("history.restore", { version }));
   await expect(run(c("block.delete", { id: "a" }))).rejects.toThrow("Nothing is left.");
+});
+
+test("a block's first read adds to the work that a batch may do, to the step", () => {
+  const budget = new Budget();
+  budget.read("a", { data: {}, tunes: {} } as Loose);
+  const added = (STEPS_PER_FIRST_READ - 1) * (STEPS.block + 2 * STEPS.value);
+  budget.spend(MAX_STEPS - STEPS.lookUp);
+  budget.scan(["a", "b"]);
+  budget.spend(added - 3 * STEPS.value - 2);
+  expect(() => budget.spend(1)).toThrow("past its budget of work");
 });
 
 test("1,000 ordinary edits of a large document fit", async () => {

@@ -166,18 +166,25 @@ function structureOf({ type, data }: Pick<Block, "type" | "data">): string {
   ]);
 }
 
+function formOf(item: Json): string {
+  if (!isObject(item)) return "bare";
+  if (item.content === undefined) return "text";
+  if (!Array.isArray(item.items)) return "no items";
+  return item.meta === undefined ? "nested" : "newest";
+}
+
 /** The different forms that the items have, at any depth. */
 const itemForms = oncePerList((items): string => {
   const forms = new Set<string>();
-  const visit = (item: Json): void => {
-    if (!isObject(item)) forms.add("bare");
-    else if (item.content === undefined) forms.add("text");
-    else if (!Array.isArray(item.items)) forms.add("no items");
-    else {
-      forms.add(item.meta === undefined ? "nested" : "newest");
-      item.items.forEach(visit);
+  const visit = (list: Json[]): void => {
+    let last: string | undefined;
+    for (const item of list) {
+      const form = formOf(item);
+      if (form !== last) forms.add(form);
+      last = form;
+      if (form === "nested" || form === "newest") visit((item as JsonObject).items as Json[]);
     }
   };
-  items.forEach(visit);
+  visit(items);
   return [...forms].sort().join();
 });

@@ -11,28 +11,36 @@ export interface Ends {
 /** Searching a list this many times costs about as much as indexing it. */
 const SEARCHES = 16;
 
+/** A run of `shared` items that two lists have in common, or one changed item if that is 0. */
+interface Pairing {
+  index: number;
+  oldIndex: number;
+  shared: number;
+}
+
 /**
- * Visits each item of `next` with an index in `old`. An edit copies only what it changes, so most items are the very
- * same objects, and `isShared`. Any other comes with the index of the old item that it has probably replaced.
+ * Finds the items of `next` in `old`. An edit copies only what it changes, so most items are the very same objects, in
+ * long runs. Any other comes with the index of the old item that it has probably replaced.
  */
-export function pairByIdentity(
-  next: Json[],
-  old: Json[],
-  visit: (index: number, oldIndex: number, isShared: boolean) => void,
-): void {
-  let [expected, searches] = [0, 0];
+export function pairByIdentity(next: Json[], old: Json[]): Pairing[] {
+  let searches = 0;
   let indexes: Map<Json, number> | undefined;
   const find = (item: Json): number => {
     if (searches++ < SEARCHES) return old.indexOf(item);
     indexes ??= new Map(old.map((one, index) => [one, index]));
     return indexes.get(item) ?? -1;
   };
-  for (let index = 0; index < next.length; index++, expected++) {
-    const item = next[index] as Json;
-    const found = item === old[expected] ? expected : find(item);
-    if (found >= 0) expected = found;
-    visit(index, expected, found >= 0);
+  const pairings: Pairing[] = [];
+  for (let index = 0, expected = 0; index < next.length; ) {
+    const found = next[index] === old[expected] ? expected : find(next[index] as Json);
+    const oldIndex = found < 0 ? expected : found;
+    let shared = 0;
+    while (index + shared < next.length && next[index + shared] === old[oldIndex + shared]) shared++;
+    pairings.push({ index, oldIndex, shared });
+    index += shared || 1;
+    expected = oldIndex + (shared || 1);
   }
+  return pairings;
 }
 
 export function equalEnds(a: Json[], b: Json[]): Ends {

@@ -23,16 +23,11 @@ export function differenceOf(old: Json | undefined, value: Json): Difference {
       keys: Object.fromEntries(keysOf(value).map((key) => [key, differenceOf(own(old, key), value[key] as Json)])),
     };
   if (!Array.isArray(old) || !Array.isArray(value)) return { is: value };
-  const items: (Range | { at: number; to: Difference })[] = [];
-  let run: Range | undefined;
-  pairByIdentity(value, old, (index, at, isShared) => {
-    if (isShared && run?.[1] === at) run[1]++;
-    else {
-      run = isShared ? [at, at + 1] : undefined;
-      items.push(run ?? { at, to: differenceOf(old[at], value[index] as Json) });
-    }
-  });
-  return { items };
+  return {
+    items: pairByIdentity(value, old).map(({ index, oldIndex: at, shared }) =>
+      shared > 0 ? [at, at + shared] : { at, to: differenceOf(old[at], value[index] as Json) },
+    ),
+  };
 }
 
 export function applyDifference(old: Json | undefined, difference: Difference): Json {

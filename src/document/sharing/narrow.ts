@@ -67,9 +67,8 @@ export function changedSince(old: JsonObject): Narrowing {
     if (isObject(value)) return mapValues(value, (inner, key) => visit(inner, getAt(was, [key])));
     if (!Array.isArray(value) || !Array.isArray(was)) return value;
     const list = new Array(value.length);
-    pairByIdentity(value, was, (index, oldIndex, isShared) => {
-      if (!isShared) list[index] = visit(value[index], was[oldIndex]);
-    });
+    for (const { index, oldIndex, shared } of pairByIdentity(value, was))
+      if (shared === 0) list[index] = visit(value[index], was[oldIndex]);
     return list;
   };
   return (data): JsonObject => visit(data, old) as JsonObject;
@@ -84,11 +83,10 @@ export function withConverted(value: Value, old: Value, converted: Value): Value
     return mapValues(value, (inner, key) => withConverted(inner, getAt(old, [key]), getAt(converted, [key])));
   if (!Array.isArray(value) || !Array.isArray(old) || !Array.isArray(converted)) return value;
   const list = [...value];
-  pairByIdentity(value, old, (index, oldIndex, isShared) => {
-    list[index] = (
-      isShared ? converted[oldIndex] : withConverted(value[index], old[oldIndex], converted[oldIndex])
-    ) as Json;
-  });
+  for (const { index, oldIndex, shared } of pairByIdentity(value, old)) {
+    if (shared === 0) list[index] = withConverted(value[index], old[oldIndex], converted[oldIndex]) as Json;
+    for (let step = 0; step < shared; step++) list[index + step] = converted[oldIndex + step] as Json;
+  }
   return list;
 }
 

@@ -246,12 +246,13 @@ export class JsonFile implements DocumentFile {
 }
 
 /** Writes a block's new text. Of a long one, what the old text has too is copied, which keeps the patch short. */
-function writeOver(out: PatchWriter, { block, start }: Entry, source: string): void {
+function writeOver(out: PatchWriter, { block, start, end }: Entry, source: string): void {
   const old = block?.source ?? "";
   const pieces = old.length >= LONG_BLOCK ? textDifferenceOf(old, source, source.length / 4) : undefined;
+  const isAscii = end - start === old.length;
   let [read, offset] = [0, start];
   const byteOffset = (index: number): number => {
-    offset += Buffer.byteLength(old.slice(read, index));
+    offset += isAscii ? index - read : Buffer.byteLength(old.slice(read, index));
     read = index;
     return offset;
   };

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from "../../document/json.js";
+import { type Json, type JsonObject, own } from "../../document/json.js";
 import { commonEnds } from "../../document/sharing/common.js";
 
 /**
@@ -64,33 +64,32 @@ export function reparseText(old: JsonText, text: string): JsonText {
     let [passed, oldEnd] = [0, start + 1];
     while (passed < was.length && oldEnd + spanOf(was[passed]) < head) oldEnd += spanOf(was[passed++]);
     const [first, changed, from] = [passed, was[passed], oldEnd];
-    const members = was.slice(0, first);
+    const members: Outline[] = [];
     let [end, between]: [number, Map<string, Outline>?] = [from];
     for (let found = openingAt(text, end, node.value); found; found = openingAt(text, end, node.value)) {
       const at = end + found.gap + found.label;
       if (at < head && changed && isContainer(changed.value)) members.push(reread(changed, at));
       else {
         const source = text.slice(at, endOfValue(text, at));
-        between ??= bySource(old.text, was.slice(first), from, old.text.length - tail);
+        between ??= bySource(old.text, was, first, from, old.text.length - tail);
         members.push(outline(found, source.length, between.get(source)?.value ?? JSON.parse(source)));
       }
       end += spanOf(members.at(-1));
       while (passed < was.length && oldEnd + shift < end) oldEnd += spanOf(was[passed++]);
       // A member ends here in both texts, and all that follows is the same.
       if (end >= text.length - tail && oldEnd + shift === end && passed > first)
-        return container(node, node.length + shift, members.concat(was.slice(passed)));
+        return withMembers(node, node.length + shift, first, passed, members);
     }
-    return container(node, skip(text, end, isSeparator) + 1 - start, members);
+    return withMembers(node, skip(text, end, isSeparator) + 1 - start, first, was.length, members);
   };
   return { text, root: reread(old.root, old.root.gap) };
 }
 
-/** The members that start before `until`, by their text. The first one's gap is at `from`. */
-function bySource(text: string, members: Outline[], from: number, until: number): Map<string, Outline> {
+/** The members from index `first` that start before `until`, by their text. The first one's gap is at `from`. */
+function bySource(text: string, members: Outline[], first: number, from: number, until: number): Map<string, Outline> {
   const found = new Map<string, Outline>();
-  let end = from;
-  for (const member of members) {
-    if (end >= until) break;
+  for (let index = first, end = from; index < members.length && end < until; index++) {
+    const member = members[index] as Outline;
     end += spanOf(member);
     found.set(text.slice(end - member.length, end), member);
   }
@@ -101,10 +100,16 @@ function outline({ gap, key, label }: Opening, length: number, value: Json, memb
   return { gap, key, label, length, value, members };
 }
 
-function container(old: Outline, length: number, members: Outline[]): Outline {
-  const value = isObject(old.value)
-    ? Object.fromEntries(members.map((member) => [member.key, member.value]))
-    : members.map((member) => member.value);
+/** A container with `fresh` in place of its members from index `from` up to `to`. */
+function withMembers(old: Outline, length: number, from: number, to: number, fresh: Outline[]): Outline {
+  // One member for another is the usual case, and then a long list is copied only once.
+  const replace = <T>(list: T[], items: T[]): T[] =>
+    items.length === 1 ? list.toSpliced(from, to - from, ...items) : list.slice(0, from).concat(items, list.slice(to));
+  const members = replace(old.members ?? [], fresh);
+  const values = fresh.map((member) => member.value);
+  const value = Array.isArray(old.value)
+    ? replace(old.value, values)
+    : Object.fromEntries(members.map((member) => [member.key, member.value]));
   return outline(old, length, value, members);
 }
 
