@@ -66,6 +66,8 @@ const UNDO: Case[] = [
   ["the words after the added one deleted", "yes sir", append("yes", " dear"), "yes dear", "yes"],
   ["an emoji typed before the added sign", "band eat", append("band", "!"), "band 🌿! eat", "band 🌿 eat"],
   ["a word typed where all was cleared", "sand", replace("sand", ""), "今日", "sand 今日"],
+  ["the new word replaced, and the new sign left", "we go on", replace("go", "eat?"), "we all sing? on", CONFLICT],
+  ["the old word put back, and the new sign left", "we go on", replace("go", "eat?"), "we go? on", CONFLICT],
   ["only the added sign left", "red", append("red", ". Moon"), "red.", "red", ["Moon"]],
   [
     "the new word split off, and the words before it moved into another new block",

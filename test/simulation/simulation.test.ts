@@ -47,6 +47,7 @@ test.each([
   ["words that are to go do not stay by being joined to a block that the change joins on", 24_568],
   ["a replaced phrase of which only the sign stands is not named as skipped", 3_012_378],
   ["a block that was put back is not taken for the second half of one that moved before it", 2_010_494],
+  ["a joined block comes apart again when one of its words goes back out of a clash", 23_953],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

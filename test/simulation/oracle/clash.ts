@@ -1,7 +1,7 @@
 import { Failure } from "../failure.js";
 import { childrenOf, type Doc, kindOf, nodesOf, ROOT, show, spelt, textsIn, wordsIn } from "../model.js";
 import { isSign } from "../vocabulary.js";
-import { bystanders, checkKept, countOf } from "./bounds.js";
+import { bystanders, changedBlocks, checkKept, countOf } from "./bounds.js";
 import { among, perhapsMoved } from "./order.js";
 
 /** A file and its room, which both changed `base`. */
@@ -51,13 +51,18 @@ export function checkClashAccepted(clash: Clash, actual: Doc): void {
   const keepsItsWords = (id: string) =>
     among(wordsIn(base, id), wordsIn(file)).length === among(wordsIn(base, id), wordsIn(file, id)).length;
   const aside = among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT));
+  // If they came from a block that the file joined to another, that other block is involved too.
+  const inClash = among(changedBlocks(base, room), childrenOf(file, ROOT)).flatMap((id) => wordsIn(file, id));
+  const parted = childrenOf(base, ROOT)
+    .filter((id) => !nodesOf(file).includes(id) && among(wordsIn(base, id), inClash).length > 0)
+    .flatMap((id) => wordsIn(base, id));
   // A block that the room moved, and that the file nested or joined to another, goes to the room's place.
   const moved = perhapsMoved(childrenOf(base, ROOT), childrenOf(room, ROOT));
   const joined = moved.filter((id) => !nodesOf(file).includes(id)).flatMap((id) => wordsIn(base, id));
   const holdsMoved = (id: string) =>
     among(nodesOf(file, id).slice(1), moved).length + among(wordsIn(file, id), joined).length > 0;
   checkKept(
-    aside.filter((id) => keepsItsWords(id) && !holdsMoved(id)),
+    aside.filter((id) => keepsItsWords(id) && !holdsMoved(id) && among(wordsIn(file, id), parted).length === 0),
     file,
     actual,
   );

@@ -116,7 +116,12 @@ export class TextMerge {
     if (aStart === aEnd) return this.#insert(hunk);
     const wanted = this.#to.keys.slice(bStart, bEnd);
     const [left = [], right = []] = [aStart, aEnd].map((gap) => this.#writtenNear(hunk, gap).map(keyAt));
-    const standing = this.#wordsOf(hunk).some((index) => this.#where.spots[index]);
+    // Punctuation that the change takes away still stands, even if others have replaced every word around it.
+    const standing =
+      this.#wordsOf(hunk).some((index) => this.#where.spots[index]) ||
+      range(aStart, aEnd).some(
+        (index) => this.#where.spots[index] && !wanted.includes(this.#base.keys[index] as string),
+      );
     if (!standing && [left, right].some((keys) => indexOfRun(keys, wanted) >= 0)) return "done";
     // Others count as having typed the replacement only if it is directly beside the old phrase.
     const written = [left.slice(-wanted.length), right.slice(0, wanted.length)].some((keys) => equal(keys, wanted));
@@ -153,7 +158,7 @@ export class TextMerge {
 
   /**
    * The hunk's content tokens in `base`, or all its tokens if it is only punctuation. Punctuation that remains after
-   * the words are gone does not show that the phrase survives.
+   * the words are gone may belong to what others wrote instead.
    */
   #wordsOf({ aStart, aEnd }: Hunk): number[] {
     const words = range(aStart, aEnd).filter((index) => isContent(this.#base.keys[index]));
