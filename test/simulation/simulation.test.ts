@@ -39,6 +39,7 @@ test.each([
   ["words are followed into a block that a checkout brought back, after the room has closed", 3_000_082],
   ["an empty cell that a checkout brings does not take the id of an empty paragraph that it removes", 3_000_833],
   ["a Blok item that is accepted under one that has since been outdented has the depth of its place", 20_022],
+  ["an undo leaves a table of repeated words alone when a checkout has already put it back", 29_483],
   ["a Blok item whose move clashes with an outside change keeps the depth of its place", 24_645],
   ["an undo does not split off words that a checkout has put back in the block before", 3_000_374],
   ["a sign that was moved alone out of a clash may count as newly typed", 3_008_232],

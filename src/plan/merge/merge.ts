@@ -69,6 +69,7 @@ function mergeParts(
   const placing = new Placing(draft, changes, parts, earlier);
   const builds = new Map<string, (block: Block) => Content>();
   const untouched = new Map<string, Block>();
+  const asWanted = new Set<string>();
   for (const { id, before, after } of changes.blocks) {
     const block = draft.get(id);
     if (!before || (block && !after)) continue;
@@ -78,10 +79,12 @@ function mergeParts(
     } else {
       const now = block && { block, chars: before.chars && evidence.chars?.(id) };
       const build = mergeBlock(texts, { from: before, to: after ?? undefined, now });
+      if (block && after && sameContent(block, after.block)) asWanted.add(id);
       if (block) builds.set(id, build);
     }
   }
-  const edits = texts.run(mode, (word) => kept().has(word));
+  // A block that is already as wanted stays so, however its repeated words were paired.
+  const edits = texts.run(mode, (word) => kept().has(word)).filter(([id]) => !asWanted.has(id));
   // These blocks are replaced whole or removed below, which would drop the edit of words that were moved into them.
   const overwritten = new Set([...untouched.keys(), ...changes.blocks.flatMap(({ id, after }) => (after ? [] : [id]))]);
   const dropped = edits.flatMap(([id]) => (overwritten.has(id) ? [id] : []));
