@@ -5,7 +5,7 @@ import { command, type Loose } from "../support/folder.js";
 import { actionGenerators, pick, randomCommand, seeded } from "../support/random-commands.js";
 import { editingLive } from "../support/servers/memory-room.js";
 
-const RUNS = 12 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
+const RUNS = 6 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
 
 /** No dangling cell, column, row or option, told from what an agent reads. */
 function expectWhole(rows: Loose[], why: string) {

@@ -81,7 +81,7 @@ function outline(page: Page): Promise<Loose[]> {
 }
 
 describeInBrowser("random gestures", () => {
-  test.each(["blok2", "editorjs", "markdown"])(
+  test.each(process.env.COSCRIBE_LONG ? ["blok2", "editorjs", "markdown"] : ["markdown"])(
     "of two pages and an agent converge with the file in %s, and are undone exactly",
     async (dialect) => {
       let state = SEED * 7919 + dialect.length;

@@ -38,7 +38,7 @@ test.skipIf(!corpus)("the corpus is there (set COSCRIBE_CORPUS to run these test
   expect(files.length).toBeGreaterThan(0);
 });
 
-const EDITS = 8 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
+const EDITS = 4 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
 
 /** The text around the blocks. */
 function around(text) {

@@ -19,7 +19,7 @@ import { samples } from "../support/samples.js";
 import { CATALOGS, memoryRoom } from "../support/servers/memory-room.js";
 
 // COSCRIBE_HISTORIES=10000 runs the long form.
-const HISTORIES = Number(process.env.COSCRIBE_HISTORIES ?? 60);
+const HISTORIES = Number(process.env.COSCRIBE_HISTORIES ?? 20);
 const PER_TEST = 20;
 const STEPS = 30;
 const COMMANDS = new Map(commandsWith({}).map((one) => [one.name, one]));

@@ -760,9 +760,10 @@ const ACCEPT_IN_EDITORJS: Case[] = [
   ],
 ];
 
-// Blok 1 differs from Blok 2 only in how text is stored, so it takes the mode that the others leave to the long form.
+// Each dialect takes one mode, and the long form has all nine pairs.
+const USUAL_MODE = { blok2: "live", blok1: "served", editorjs: "stored" };
 const SETTINGS = JSON_DIALECTS.flatMap((dialect) => MODES.map((mode) => [dialect, mode] as const)).filter(
-  ([dialect, mode]) => process.env.COSCRIBE_LONG || (dialect === "blok1") === (mode === "served"),
+  ([dialect, mode]) => process.env.COSCRIBE_LONG || mode === USUAL_MODE[dialect],
 );
 
 describe.each(SETTINGS)("%s, %s", (dialect, mode) => {

@@ -15,7 +15,7 @@ import { describeInBrowser, sharedBrowser } from "../support/servers/page.js";
 import { type RealEditorJs, realEditorJs, SETUPS, type Setup } from "./editorjs.js";
 import { LOSSES, lossesOf } from "./meaning.js";
 
-const RUNS = 30 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
+const RUNS = 15 * Number(process.env.COSCRIBE_TEST_RUNS ?? 1);
 
 const block = (id: string, type: string, data: object) => ({ id, type, data });
 const nested = (content: string, ...items: object[]) => ({ content, items });

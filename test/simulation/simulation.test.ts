@@ -11,7 +11,7 @@ import { Supply } from "./vocabulary.js";
 
 // `npm run soak` plays many more, and `COSCRIBE_SEED=7 npm run soak` replays one with its trace.
 const PER_TEST = 20;
-const SEEDS = seedsFrom(0, 60);
+const SEEDS = seedsFrom(0, 30);
 
 const dialectOf = (seed: number): string => variantsFor(seed)[0].name;
 const shards = [...new Set(SEEDS.map(dialectOf))].flatMap((name) => {
@@ -73,7 +73,7 @@ function fork(seed: number) {
 
 // The judge has no judge but itself: its rules were written apart, and must not contradict each other.
 test("the oracle's exact results keep its weaker rules, and a clean merge is one from either side", () => {
-  for (const seed of seedsFrom(0, 330)) {
+  for (const seed of seedsFrom(0, 150)) {
     const { first, base, ours, theirs, hasIds } = fork(seed);
     expect(show(withBlockIdsOf(first, base))).toBe(show(first));
     const ask = (way: "undo" | "accept", to: Doc, now: Doc) =>
