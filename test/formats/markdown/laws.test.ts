@@ -17,7 +17,7 @@ const FIRST_SEED = Number(process.env.COSCRIBE_FIRST_SEED ?? 0);
 const excerpts = corpusMarkdown.flatMap(({ name, text }) =>
   text
     .split(/(?<=\n\r?\n)(?=#+ )/)
-    .filter((_, at) => at % (process.env.COSCRIBE_LONG ? 3 : 8) === 0)
+    .filter((_, at) => at % 3 === 0)
     .map((part, at) => ({ name: `${at} of ${name}`, text: part.slice(0, 3000).toWellFormed() })),
 );
 const savedAs = (text: string, style: number) =>
