@@ -1,5 +1,19 @@
 import { nanoid } from "nanoid";
 import type { Head } from "./records.js";
+import { THREAD_TABLES } from "./threads.js";
+
+/** The tables that move with a document in every database, apart from its room's. */
+export const DOCUMENT_TABLES = [
+  "snapshots",
+  "entries",
+  "entry_bases",
+  "retries",
+  "outbox",
+  "revisions",
+  "proposals",
+  "sightings",
+  ...THREAD_TABLES,
+];
 
 /** A document that the state knows, under its id or, once retired, under its key. */
 export interface Known {

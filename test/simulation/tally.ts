@@ -38,14 +38,15 @@ export function countMerge(
   if (!required) count(tally.tolerated, verdicts.flatMap(({ required, allowed }) => [...required, ...allowed])[0]);
 }
 
-export function addTo(total: Tally, { merges, ...rest }: Tally): void {
-  const add = (sum: Counts, counts: Counts) => {
-    for (const [key, value] of Object.entries(counts)) count(sum, key, value);
-  };
-  for (const [part, counts] of Object.entries(rest)) add(total[part as keyof typeof rest], counts);
-  for (const [kind, counts] of Object.entries(merges)) {
-    total.merges[kind] ??= {};
-    add(total.merges[kind], counts);
+/** Adds counts, and groups of them at any depth, to `total`. */
+export function addTo(total: object, counts: object): void {
+  const sums = total as Record<string, object>;
+  for (const [key, value] of Object.entries(counts)) {
+    if (typeof value === "number") count(total as Counts, key, value);
+    else {
+      sums[key] ??= {};
+      addTo(sums[key], value);
+    }
   }
 }
 

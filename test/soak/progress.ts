@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { addTo } from "../simulation/tally.js";
 import type { Outcome, Report } from "./parts.js";
 
 interface Entry {
@@ -9,21 +10,9 @@ interface Entry {
   failed: Omit<Report, "text">[];
 }
 
-type Counts = { [name: string]: number | Counts };
-
-function addCounts(sum: Counts, counts: Counts): void {
-  for (const [name, value] of Object.entries(counts)) {
-    if (typeof value === "number") sum[name] = ((sum[name] ?? 0) as number) + value;
-    else {
-      sum[name] ??= {};
-      addCounts(sum[name] as Counts, value);
-    }
-  }
-}
-
 /** What a part of the soak has done so far, kept in `.soak/` with a line for each shard, so that a run can be resumed. */
 export class Progress {
-  readonly tally: Counts = {};
+  readonly tally: object = {};
   /** How many seeds were first run on each commit. */
   readonly commits = new Map<string, number>();
   /** The kind of failure of each seed whose latest run failed. */
@@ -58,7 +47,7 @@ export class Progress {
   #count({ commit, seeds, tally, failed }: Entry): void {
     // The second run of a seed that failed is not counted again.
     if (!this.run.has(seeds[0])) {
-      addCounts(this.tally, tally as Counts);
+      addTo(this.tally, tally);
       this.commits.set(commit, (this.commits.get(commit) ?? 0) + seeds.length);
     }
     for (const seed of seeds) {

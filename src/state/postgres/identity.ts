@@ -1,24 +1,7 @@
 import type { DialectBasis } from "../../document/format.js";
-import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
+import { DOCUMENT_TABLES, type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
 import type { Head } from "../state.js";
-import { THREAD_TABLES } from "../threads.js";
 import type { Postgres } from "./connection.js";
-
-/**
- * The tables that move with a document. A room's tables follow `rooms` by cascade, except `room_founders`, which stays
- * so that an old replica is still recognized under the old id.
- */
-const TABLES = [
-  "snapshots",
-  "entries",
-  "entry_bases",
-  "retries",
-  "outbox",
-  "revisions",
-  "proposals",
-  "sightings",
-  ...THREAD_TABLES,
-];
 
 export const HEAD = 'counter, tag, digest, dialect, snapshot_at AS "snapshotAt", origin, gone, basis, pins';
 export const IDLE_AT = "id = $1 AND token IS NULL AND counter = $2 AND digest = $3";
@@ -81,7 +64,10 @@ export class PostgresIdentities implements Identities {
         from,
         to,
       );
-      for (const table of TABLES) await db.run(`UPDATE ${table} SET document = $2 WHERE document = $1`, from, to);
+      // A room's tables follow `rooms` by cascade, except `room_founders`, which stays so that an old replica is still
+      // recognized under the old id.
+      for (const table of DOCUMENT_TABLES)
+        await db.run(`UPDATE ${table} SET document = $2 WHERE document = $1`, from, to);
       const room = `UPDATE rooms SET document = $2, token = NULL, owner = NULL, due_at = CASE WHEN NOT $3 THEN due_at END
         WHERE document = $1`;
       await db.run(room, from, to, isRetired(to));

@@ -1,22 +1,9 @@
-import { type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
+import { DOCUMENT_TABLES, type Identities, isRetired, type Known, MAX_CANDIDATES } from "../identity.js";
 import type { Head } from "../state.js";
-import { THREAD_TABLES } from "../threads.js";
 import type { Database } from "./database.js";
 import { ROOM_PARTS } from "./rooms.js";
 
-const TABLES = [
-  "snapshots",
-  "entries",
-  "entry_bases",
-  "retries",
-  "outbox",
-  "revisions",
-  "proposals",
-  "sightings",
-  ...THREAD_TABLES,
-  "rooms",
-  ...ROOM_PARTS,
-];
+const TABLES = [...DOCUMENT_TABLES, "rooms", ...ROOM_PARTS];
 const IDLE_AT = "id = ?1 AND intent IS NULL AND head ->> 'counter' = ?2 AND head ->> 'digest' = ?3";
 
 export class SqliteIdentities implements Identities {
