@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { nanoid } from "nanoid";
@@ -45,7 +46,9 @@ export class FolderThreads implements ThreadFiles {
   }
 
   read(key: string, id: string): string {
-    return onDisk("read", () => readDocument(join(this.#folder(key) ?? "", `${id}.json`))?.bytes.toString() ?? "");
+    const bytes = onDisk("read", () => readDocument(join(this.#folder(key) ?? "", `${id}.json`))?.bytes);
+    // The letters of another encoding would be written back as U+FFFD, so such a file counts as unreadable.
+    return bytes && isUtf8(bytes) ? bytes.toString() : "";
   }
 
   async write(key: string, put: { id: string; body: string }[], remove: string[]): Promise<void> {

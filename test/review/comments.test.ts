@@ -306,11 +306,12 @@ describe("in a folder", () => {
     const ai = agent(place);
     const path = threadFile(place, (await add(ai)).threadId);
     const good = readFileSync(path, "utf8");
-    for (const bad of [`<<<<<<< HEAD\n${good}`, good.replace('"version": 1', '"version": 2'), "null"]) {
-      writeFileSync(path, bad);
+    const notUtf8 = good.replace('"text": "', '"text": "Café ');
+    for (const bad of [`<<<<<<< HEAD\n${good}`, good.replace('"version": 1', '"version": 2'), "null", notUtf8]) {
+      writeFileSync(path, bad, "latin1");
       await ai.run("doc", [command("text.insert", { id: "a", at: 0, text: "So " })]);
       const listed = await ai.run("doc", [command("comment.list")]);
-      expect([listed.results, codes(listed), readFileSync(path, "utf8")]).toEqual([
+      expect([listed.results, codes(listed), readFileSync(path, "latin1")]).toEqual([
         [{ threads: [] }],
         ["THREAD_UNREADABLE"],
         bad,

@@ -45,7 +45,7 @@ export function parseThread(id: string, body: string): Thread | string {
   try {
     json = JSON.parse(body.replace(/^\uFEFF/, ""));
   } catch {
-    return "it is not valid JSON";
+    return "it is not valid JSON in UTF-8";
   }
   if (typeof json?.version === "number" && json.version > VERSION) return "a later release of Coscribe wrote it";
   const { data, error } = stored.safeParse(json);
