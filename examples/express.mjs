@@ -23,8 +23,9 @@ const coscribe = createServer({
 });
 
 const app = express();
-app.use(express.json({ limit: "4mb" }));
+// Coscribe comes first, since express.json() would turn bytes that are not UTF-8 into U+FFFD.
 app.use(coscribe.nodeHandler);
+app.use(express.json());
 app.get("/", (_request, response) => response.send("The rest of the app."));
 
 const server = app.listen(Number(PORT), "127.0.0.1", () =>

@@ -1,4 +1,5 @@
 import { UsageError } from "../src/toolkit/errors.js";
+import { bytesWithin, jsonIn } from "../src/toolkit/http/body.js";
 
 export interface Ask {
   method?: string;
@@ -27,24 +28,9 @@ export async function askJson(
     redirect: "manual",
     signal: AbortSignal.timeout(timeoutMs),
   });
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) throw new ReplyTooLarge(`its reply is past the limit of ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes = await bytesWithin(maxBytes, response.body);
+  if (!bytes) throw new ReplyTooLarge(`its reply is past the limit of ${maxBytes} bytes`);
   return { status: response.status, bytes, json: jsonIn(bytes) };
-}
-
-/** Undefined for anything that is not JSON. */
-function jsonIn(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  } catch {
-    return undefined;
-  }
 }
 
 /** The message never repeats the URL, which may hold a credential. */

@@ -132,17 +132,6 @@ test("Host and Origin are checked, can be widened, and forwarded headers count f
   ]).toEqual([204, "https://app.test", "authorization"]);
 });
 
-test("a body that is not UTF-8 is refused", async () => {
-  const place = folder({ notes });
-  const commands = [c("text.replace", { id: "a", with: "café" })];
-  const { status } = await fetch((await hosted(place)).url, {
-    method: "POST",
-    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
-    body: Buffer.from(JSON.stringify(toolCall("doc_execute", { documentId: "notes", commands })), "latin1"),
-  });
-  expect([status, place.json("notes")]).toEqual([400, notes]);
-});
-
 describe("limits", () => {
   test("a large body is 413, a broken one 400, and too many requests 429 for that principal alone", async () => {
     const { url } = await hosted(folder({ notes }), {
@@ -283,7 +272,9 @@ describe("embedding", () => {
       PORT: "0",
     });
     expect((await send(url, { body: read })).status).toBe(401);
-    const { call } = await connectHttp(url, { era: "2026", headers: { authorization: "Bearer open sesame" } });
+    const headers = { authorization: "Bearer open sesame" };
+    expect((await send(url, { headers, body: Buffer.from(JSON.stringify(toolCall("é")), "latin1") })).status).toBe(400);
+    const { call } = await connectHttp(url, { era: "2026", headers });
     expect((await call("doc_execute", edit)).blocks[0].meta.lastEditedBy.id).toBe("editor");
     expect((await send(new URL("/", url).href, { method: "GET" })).raw).toBe("The rest of the app.");
   });

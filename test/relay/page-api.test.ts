@@ -13,7 +13,10 @@ const notes = { blocks: [p("a", "We sow peas.")] };
 const EDIT = JSON.stringify([command("text.replace", { id: "a", range: { find: "peas" }, with: "beans" })]);
 
 async function post(server: Loose, name: string, args: object | string = {}, headers: object = {}) {
-  const body = typeof args === "string" ? args : JSON.stringify({ person: { id: "ada", name: "Ada" }, ...args });
+  const body =
+    typeof args === "string" || Buffer.isBuffer(args)
+      ? args
+      : JSON.stringify({ person: { id: "ada", name: "Ada" }, ...args });
   const options = { method: "POST", agent: false, headers: { authorization: `Bearer ${server.token}`, ...headers } };
   const [response] = await once(request(`${server.url}/api/${name}`, options).end(body), "response");
   const answer = await text(response);
@@ -59,6 +62,18 @@ test("every call needs the token, an allowed Host and the page's own Origin", as
   expect(await page.text()).not.toContain(server.token);
   for (const path of ["/page/..%2Fcli.js", "/cli.js", "/page/missing.js"])
     expect((await fetch(server.url + path)).status, path).toBe(404);
+});
+
+test("a body that is not UTF-8 is refused, and one with a byte order mark is taken", async () => {
+  const place = folder({ notes });
+  const server = await servePage(place);
+  const body = JSON.stringify({ person: { id: "ada", name: "Ada" }, title: "Café" });
+  expect([await post(server, "create", Buffer.from(body, "latin1")), readdirSync(place.dir)]).toEqual([
+    { status: 400, error: { code: "INVALID_ARGS", message: "The body is not valid JSON in UTF-8." } },
+    ["notes.json"],
+  ]);
+  const { documentId } = await post(server, "create", `\uFEFF${body}`);
+  expect(place.text(documentId)).toContain("Café");
 });
 
 test("--no-page serves neither the page nor its calls", async () => {

@@ -48,6 +48,11 @@ test.each([
   ["a redirect", (response: Loose) => response.writeHead(302, { location: "/docs/other" }).end(), "answered 302"],
   ["silence", () => {}, "within 200 ms"],
   ["a page of HTML", (response: Loose) => response.end("<html>"), "not valid JSON"],
+  [
+    "Latin-1",
+    (response: Loose) => response.end(JSON.stringify({ data: { blocks: [p("a", "Café")] }, version: 1 }), "latin1"),
+    "not UTF-8",
+  ],
 ])("%s from the endpoint is an error that names the cause and no credential", async (_name, onGet, cause) => {
   const { host, one } = await start({ timeoutMs: 200, list: undefined });
   host.onGet = onGet;

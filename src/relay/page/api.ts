@@ -1,9 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import * as z from "zod";
 import { CoscribeError } from "../../document/errors.js";
 import { messageOf } from "../../toolkit/errors.js";
+import { jsonIn, NOT_JSON } from "../../toolkit/http/body.js";
 import type { Log } from "../rooms.js";
 import { API_PATH, answer, type Page, pathOf } from "../routes.js";
 import { MAX_PICTURE_BYTES } from "./pictures.js";
@@ -38,7 +39,8 @@ export function pageApi(token: string, calls: Map<string, Call>, log: Log): Page
     const gone = new AbortController();
     response.once("close", () => gone.abort());
     try {
-      const input = await json(request).catch(() => undefined);
+      const input = await buffer(request).then(jsonIn, () => undefined);
+      if (input === undefined) return refuse(400, "INVALID_ARGS", NOT_JSON);
       answer(response, 200, await call(input, gone.signal));
     } catch (error) {
       if (error instanceof z.ZodError) return refuse(400, "INVALID_ARGS", z.prettifyError(error));

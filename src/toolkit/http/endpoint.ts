@@ -1,9 +1,10 @@
-import { createMcpHandler, isLegacyRequest, readRequestBody } from "@modelcontextprotocol/server";
+import { createMcpHandler, isLegacyRequest } from "@modelcontextprotocol/server";
 import type { Caller } from "../caller.js";
 import { serverFactory } from "../mcp/server.js";
 import type { Runtime } from "../runtime.js";
 import type { Identity } from "../tool.js";
 import { type Authenticator, customAuthenticator, type Need, refusal, tokenAuthenticator } from "./auth.js";
+import { bytesWithin, jsonIn, NOT_JSON } from "./body.js";
 import { siteGuard } from "./guard.js";
 import { DEFAULT_CALL_TIMEOUT_MS, RateLimiter, rpcError } from "./limits.js";
 import { type HttpOptions, scopesOf } from "./options.js";
@@ -19,7 +20,7 @@ const CALLS = ["tools/call", "resources/list", "resources/read"];
 interface ReadBody {
   /** The JSON, as a framework parsed it. */
   parsedBody?: unknown;
-  bodyText?: string;
+  bytes?: Buffer;
 }
 
 export interface Endpoint {
@@ -148,7 +149,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     return answerPage(request, read, runtime.log).finally(release);
   };
 
-  const route = async (request: Request, { parsedBody, bodyText }: ReadBody): Promise<Response> => {
+  const route = async (request: Request, { parsedBody, bytes }: ReadBody): Promise<Response> => {
     const { pathname } = new URL(request.url);
     if (closing) return rpcError(503, "The server is shutting down.", { "retry-after": "1", connection: "close" });
     const isPage = !isEndpoint(pathname) && pages?.serves(pathname);
@@ -158,7 +159,7 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
     if (identity instanceof Response) return identity;
     if (authenticator && !grants(identity, "read")) return authenticator.refuseScope(request, "read");
     if (pages && isPage) return page(request, identity, pages);
-    const body = parsedBody ?? (request.method === "POST" ? await readJson(request, bodyBytes, bodyText) : undefined);
+    const body = parsedBody ?? (request.method === "POST" ? await readJson(request, bodyBytes, bytes) : undefined);
     return body instanceof Response ? body : exchange(request, identity, body);
   };
 
@@ -185,12 +186,15 @@ export async function createEndpoint<Context>(runtime: Runtime<Context>, options
   };
 }
 
-async function readJson(request: Request, limit: number, text?: string): Promise<unknown> {
-  const read = text === undefined ? await readRequestBody(request, limit) : { text, tooLarge: false };
-  if (read.tooLarge) return rpcError(413, `The body is past the limit of ${limit} bytes.`);
-  try {
-    return JSON.parse(read.text);
-  } catch {
-    return rpcError(400, "The body is not valid JSON in UTF-8.", {}, -32_700);
-  }
+export function tooLarge(limit: number, headers?: Record<string, string>): Response {
+  return rpcError(413, `The body is past the limit of ${limit} bytes.`, headers);
+}
+
+async function readJson({ headers, body }: Request, limit: number, read?: Buffer): Promise<unknown> {
+  if (Number(headers.get("content-length")) > limit) return tooLarge(limit);
+  // Cancelling the stream of a cloned request would wait for its other copy.
+  const bytes = read ?? (await bytesWithin(limit, body?.values({ preventCancel: true })));
+  if (!bytes) return tooLarge(limit);
+  const json = jsonIn(bytes);
+  return json === undefined ? rpcError(400, NOT_JSON, {}, -32_700) : json;
 }

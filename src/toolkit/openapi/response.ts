@@ -1,4 +1,5 @@
 import { ApiError, httpError, type ToolError } from "../errors.js";
+import { bytesWithin } from "../http/body.js";
 import { audio, content, file, image } from "../results/content.js";
 import type { HandlerContext } from "../tool.js";
 import { isJson, isNode } from "./document.js";
@@ -7,17 +8,10 @@ import { fromJson } from "./integers.js";
 const MAX_MESSAGE = 500;
 
 export async function bytesOf({ body }: Response, limit: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > limit) {
-      const hint = "The call itself ran. Ask for less, or raise the executor's maxResponseBytes.";
-      throw new ApiError(`The API's answer is over ${limit} bytes.`, { code: "TOO_LARGE", hint });
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await bytesWithin(limit, body);
+  if (bytes) return bytes;
+  const hint = "The call itself ran. Ask for less, or raise the executor's maxResponseBytes.";
+  throw new ApiError(`The API's answer is over ${limit} bytes.`, { code: "TOO_LARGE", hint });
 }
 
 /** JSON as data, text as a string, and anything else as content. */

@@ -85,7 +85,8 @@ export async function send(
     agent: false,
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
   });
-  sent.on("error", () => {}).end(typeof body === "string" || body === undefined ? body : JSON.stringify(body));
+  const isRaw = body === undefined || typeof body === "string" || Buffer.isBuffer(body);
+  sent.on("error", () => {}).end(isRaw ? body : JSON.stringify(body));
   const [response] = await once(sent, "response");
   const raw = await text(response);
   return { status: response.statusCode as number, headers: response.headers, raw, json: (): Loose => JSON.parse(raw) };
