@@ -1,9 +1,11 @@
 import { Console } from "node:console";
-import { PassThrough, type Readable, type Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { jsonIn } from "../http/body.js";
 import type { Runtime } from "../runtime.js";
 import { serverFactory } from "./server.js";
+import { utf8Lines } from "./utf8-lines.js";
 
 /** Room for a 100 MiB file sent as base64. A longer message ends the connection. */
 const MAX_MESSAGE_BYTES = 160 * 1024 * 1024;
@@ -21,10 +23,11 @@ export interface Serving {
 export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readable, stdout: Writable): Serving {
   // One stray console.log would corrupt the protocol.
   const restoreConsole = stdout === process.stdout ? divertConsole() : undefined;
+  // The SDK would read other bytes than UTF-8 as U+FFFD, and a tool would store that.
+  const input = utf8Lines(MAX_MESSAGE_BYTES, (line) => refuseEncoding(transport, line));
   // The SDK drops pending answers as soon as its input ends, so give it a stream that stays open.
-  const input = new PassThrough();
   stdin.pipe(input, { end: false });
-  const transport = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const transport: StdioServerTransport = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
   const factory = serverFactory(runtime);
   const connection = serveStdio(() => factory(), {
     transport,
@@ -55,6 +58,15 @@ export function serveOverStdio<Context>(runtime: Runtime<Context>, stdin: Readab
       return closed;
     },
   };
+}
+
+/** Fails the client's request, or the request of ours that the client was answering. */
+function refuseEncoding(transport: StdioServerTransport, line: Buffer): void {
+  const { id, method } = Object(jsonIn(Buffer.from(line.toString())));
+  if (typeof id !== "string" && typeof id !== "number") return;
+  const failure = { jsonrpc: "2.0", id, error: { code: -32_700, message: "The message is not UTF-8." } } as const;
+  if (method === undefined) transport.onmessage?.(failure);
+  else transport.send(failure).catch(() => {});
 }
 
 /** Sends all that `console` prints to standard error, until the returned function is called. */
