@@ -8,7 +8,7 @@ import { type SourceCaller, sourceCaller } from "../src/store/source-caller.js";
 import { messageOf, ToolError } from "../src/toolkit/errors.js";
 import { check } from "../src/toolkit/schema.js";
 import type { HandlerContext } from "../src/toolkit/tool.js";
-import { contentHash, heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
+import { contentHash, heldAs, isUnchanged, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
 type Id = string | number;
 type Version = string | number | null;
@@ -113,9 +113,12 @@ export function customSource(host: CustomSource, name: string, markdown = false,
     const found = await asking("load the document", id, (caller) => host.load(id, caller));
     const { data = null, version = null } = found ?? {};
     if (data === null && version === null) return null;
-    if (known && known.version !== null && known.given === version) return known;
-    if (data !== null) return stored(heldAs(data), version);
-    return stored({ bytes: formatOfNew(id, markdown).empty, json: !(markdown && markdownExtension(id)) }, version);
+    const held =
+      data === null
+        ? { bytes: formatOfNew(id, markdown).empty, json: !(markdown && markdownExtension(id)) }
+        : heldAs(data);
+    const now = stored(held, version);
+    return known?.given === version && isUnchanged(known, now) ? known : now;
   };
   /** Fails as if the method had thrown, since its answer does not say whether it wrote. */
   const unclear = (action: string, id: string, problem: string): Promise<never> =>

@@ -6,7 +6,7 @@ import { memberBytes } from "../src/formats/index.js";
 import type { Intent, SaveOutcome } from "../src/state/state.js";
 import type { Listing, ListRequest, MoveOutcome, Save, Source, Stored } from "../src/store/source.js";
 import { type Ask, askJson, checkServiceUrl, ReplyTooLarge } from "./http.js";
-import { heldAs, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
+import { heldAs, isUnchanged, outcomeOf, POLL_MS, proofOf, UNCERTAIN } from "./versioned.js";
 
 /** An HTTP route of yours that loads and saves documents. */
 export interface EndpointOptions {
@@ -74,9 +74,7 @@ export class EndpointSource implements Source {
         ? heldAs(data)
         : { bytes: enveloped ? (memberBytes(bytes, "data") ?? Buffer.from(JSON.stringify(data))) : bytes, json: true };
     const found = { ...held, version: enveloped ? versionIn(json) : null };
-    return known?.version === found.version && (found.version !== null || known.bytes.equals(found.bytes))
-      ? known
-      : found;
+    return known && isUnchanged(known, found) ? known : found;
   }
 
   async save(id: string, { bytes, base, markdown = false, intend, withdraw }: Save): Promise<Stored | "stale"> {

@@ -30,6 +30,23 @@ export function contentHash(bytes: Buffer | undefined): string {
   }
 }
 
+/** For a document that we saved, the digest of the bytes in which the host gives the same content back. */
+const respelled = new WeakMap<Stored, string>();
+
+/**
+ * Whether `found` is `known` still. A version alone cannot tell: a row that is made again starts at the same number,
+ * and two saves in one second share a time stamp.
+ */
+export function isUnchanged(known: Stored, found: Stored): boolean {
+  if (known.version !== found.version) return false;
+  if (known.bytes.equals(found.bytes)) return true;
+  if (known.version === null) return false;
+  const digest = digestOf(found.bytes);
+  if (respelled.get(known) !== digest && contentHash(known.bytes) !== contentHash(found.bytes)) return false;
+  respelled.set(known, digest);
+  return true;
+}
+
 /** The `proof` for a save to a host's store, from which `outcomeOf` can later tell whether the save happened. */
 export function proofOf(base: Stored | null, bytes: Buffer): string {
   return JSON.stringify({

@@ -43,6 +43,15 @@ test("a 409 plans the batch again on what the host has now", async () => {
   expect(count()).toBe(3);
 });
 
+test("what the host wrote under a version that it had used before is kept", async () => {
+  const { host, one, count } = await start();
+  await one.call("read", { documentId: "notes" });
+  host.rows.delete("notes");
+  host.put("notes", { blocks: [p("a", "Sow"), p("b", "Theirs")] });
+  await one.run("notes", insert);
+  expect(count()).toBe(3);
+});
+
 test.each([
   ["404", (response: Loose) => response.writeHead(404).end(), "answered 404"],
   ["a redirect", (response: Loose) => response.writeHead(302, { location: "/docs/other" }).end(), "answered 302"],
