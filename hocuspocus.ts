@@ -1,4 +1,5 @@
 import type { Extension } from "@hocuspocus/server";
+import { withFailuresLogged } from "./app/authorize.js";
 import { checkRoomOptions } from "./app/check-options.js";
 import { hostLog } from "./app/log.js";
 import type { ServerOptions } from "./app/options.js";
@@ -42,7 +43,8 @@ export function coscribeRooms(options: RoomsOptions): Extension {
   const { secret, authorize, source, writeBackMs = 5000 } = options;
   const log = hostLog(options.log);
   const { catalogs } = vocabularyOf(options);
-  return extensionOf(new RoomAccess(secret, authorize), log, async (instance, release) => {
+  const access = new RoomAccess(secret, authorize && withFailuresLogged(authorize, log));
+  return extensionOf(access, log, async (instance, release) => {
     const { store } = await openStore(options, process.env, catalogs);
     const worker = new WriteBackWorker(store, (store.state as PostgresState).journal, writeBackMs, log);
     return new RoomNode(instance, release, worker, source.kind === "postgres");

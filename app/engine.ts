@@ -8,6 +8,7 @@ import type { Store } from "../src/store/stored-file.js";
 import type { Env, HandlerContext } from "../src/toolkit/tool.js";
 import type { Engine } from "../src/tools/context.js";
 import { loadAuthorize } from "./authorize.js";
+import { hostLog } from "./log.js";
 import type { ServerOptions } from "./options.js";
 import { keptToPublished } from "./published-access.js";
 import { roomsOf } from "./rooms.js";
@@ -16,7 +17,7 @@ import { vocabularyOf } from "./vocabulary.js";
 
 /** Builds the `Engine` that the tools use. The source is opened by the first call to `handles`. */
 export async function createEngine(options: ServerOptions, env: Env, emit?: Emit): Promise<Engine> {
-  const authorize = keptToPublished(options, await loadAuthorize(options.authorize));
+  const authorize = keptToPublished(options, await loadAuthorize(options.authorize, hostLog(options.log)));
   const { commands, catalogs } = vocabularyOf(options);
   const session = nanoid(10);
   let handles: Promise<Handles> | undefined;

@@ -56,7 +56,7 @@ export async function startServing(
   carried?: Carried,
 ): Promise<Served> {
   const { env, log, catalogs } = context;
-  const authorize = await loadAuthorize(options.authorize);
+  const authorize = await loadAuthorize(options.authorize, log);
   const { store, prefix } = await openStore(options, env, catalogs);
   const claim = await inDataFolder(prefix, () => claimSource(prefix));
   for (const [id, room] of carried?.rooms ?? []) await adopt(store, id, room);

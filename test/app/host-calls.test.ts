@@ -1,9 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { type CustomSource, createServer, type ServerOptions } from "../../index.js";
 import { command as c, folder, type Loose, p } from "../support/folder.js";
-import { connectHttp, gate, hosted } from "../support/servers/http.js";
+import { connectHttp, gate, hosted, service } from "../support/servers/http.js";
 import { serve } from "../support/servers/serve.js";
 
+const CHECK_FAILED = "The access check failed, which counts as no.";
 const ada = { principal: "ada" };
 const maria = { principal: "maria" };
 const agentOfAda = { id: "agent:ada:host", name: "host", kind: "agent", onBehalfOf: "ada" };
@@ -86,6 +87,26 @@ describe("call", () => {
     const { server } = host();
     await expect(server.call("doc_read", { documentId: 1 }, options)).rejects.toThrow(message);
     await expect(server.proposals.accept(1, "p1", options)).rejects.toThrow(message);
+  });
+});
+
+describe("an access check that fails", () => {
+  test("says no, and is logged once for a listing", async () => {
+    const { server, logged } = host({ authorize: () => Promise.reject(new Error("The pool is closed")) });
+    expect((await server.call("doc_list_documents", {}, ada)).documents).toEqual([]);
+    expect(logged).toEqual([[CHECK_FAILED, { documentId: "1", error: "The pool is closed" }]]);
+  });
+
+  test.each([
+    [500, "{}", ["The webhook answered 500."]],
+    [200, '{"allow":true}', ['The webhook\'s answer has no boolean "allowed".']],
+    [200, '{"allowed":false}', []],
+    [403, "", []],
+  ])("is told from a webhook's no: %i %s", async (status, body, errors) => {
+    const { url } = await service((_request, response) => response.writeHead(status).end(body));
+    const { execute, logged } = host({ authorize: url });
+    expect(await execute(1, edit("peas", "beans"))).toMatchObject({ error: { code: "FORBIDDEN" } });
+    expect(logged).toEqual(errors.map((error) => [CHECK_FAILED, { documentId: "1", error }]));
   });
 });
 
@@ -206,6 +227,14 @@ describe("a custom source", () => {
     await client.listResources();
     await client.readResource({ uri: "coscribe://documents/1" });
     expect([...new Set(callers)]).toEqual(["ada", "agent:ada:test"]);
+  });
+
+  test("keeps what the app wrote under a version that it had used before", async () => {
+    const { rows, execute, text } = host();
+    await execute(1, edit("peas", "beans"));
+    rows.set(1, { data: { blocks: [p("a", "Sow beans early")] }, version: 2 });
+    await execute(1, edit("Sow", "Pick"));
+    expect(text(1)).toBe("Pick beans early");
   });
 
   test("may refuse for good, which leaves no trace of the batch", async () => {
