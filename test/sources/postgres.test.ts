@@ -261,7 +261,7 @@ withPostgres((server) => {
     expect((await stranger.call("list_documents")).error.message).toMatch(/another Postgres source/);
   });
 
-  test("a database that is down, missing or too new says so, without the password", async () => {
+  test("a database that is down, missing, closed to the user or too new says so, without the password", async () => {
     const { url } = await cluster();
     const failure = async (source: string) => {
       const { code, stderr } = await runBinary(
@@ -273,6 +273,8 @@ withPostgres((server) => {
     };
     expect(await failure(url.replace(/:\d+/, `:${await freePort()}`))).toEqual([5, "SOURCE_UNAVAILABLE"]);
     expect(await failure(`${url}_not`)).toEqual([10, "NOT_CONFIGURED"]);
+    await query(url, "CREATE USER outsider");
+    expect(await failure(url.replace("coscribe@", "outsider@"))).toEqual([10, "NOT_CONFIGURED"]);
     await query(url, "UPDATE coscribe.migrations SET version = 99");
     expect(await failure(url)).toEqual([5, "VERSION_SKEW"]);
   });

@@ -115,9 +115,9 @@ export class Postgres {
     const versionNow = async (): Promise<number> => {
       const sql = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations'";
       if (!(await this.get(sql, this.schema))) return 0;
-      return (
-        (await this.get<{ version: number }>("SELECT version FROM migrations WHERE family = $1", family))?.version ?? 0
-      );
+      // Name the schema: the search path skips one that the user may not use, which would hide the missing right.
+      const versions = `SELECT version FROM ${this.schema}.migrations WHERE family = $1`;
+      return (await this.get<{ version: number }>(versions, family))?.version ?? 0;
     };
     if ((await versionNow()) === migrations.length) return;
     await this.transaction(async () => {
