@@ -48,7 +48,7 @@ export function finalError({ code, status, mayRead }: Loss): CoscribeError | und
         return new CoscribeError("FORBIDDEN", "The room server lets this caller read this document, and not write it.");
       return new CoscribeError("FORBIDDEN", "The room server denies access to this document.");
     case CLOSE.badDocument:
-      return badDocumentId();
+      return badDocumentId("For a Markdown document, the room server needs --markdown, or the option markdown: true.");
     case CLOSE.moved:
       return roomReset("The document was renamed or deleted, and its room has gone with it.");
     case CLOSE.tooLarge:
@@ -66,8 +66,8 @@ export function finalError({ code, status, mayRead }: Loss): CoscribeError | und
   }
 }
 
-export function badDocumentId(): CoscribeError {
-  return new CoscribeError("INVALID_ARGS", "The room server does not accept this document id.");
+export function badDocumentId(hint?: string): CoscribeError {
+  return new CoscribeError("INVALID_ARGS", "The room server does not accept this document id.", { hint });
 }
 
 /** Whether the server is there, and may well accept the next try. */
