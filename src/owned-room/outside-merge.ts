@@ -11,7 +11,7 @@ import { openFile } from "../formats/index.js";
 import { evidenceOf } from "../history/evidence.js";
 import { Draft } from "../plan/draft.js";
 import { fitNodes } from "../plan/fit-nodes.js";
-import { mergeChanges } from "../plan/merge/merge.js";
+import { type MergeOptions, mergeChanges } from "../plan/merge/merge.js";
 import { replayChanges } from "../plan/merge/restore.js";
 import { readSeededRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
@@ -71,7 +71,9 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
   if (base.size > 1 && file.size > 0 && !sharesBlocks("any", base, file, file.catalog)) return asFile;
   const ours = mergeWhatFits(file, file.catalog, edits, outside);
   // On a conflict, also merge the other way round. That follows the room's splits and joins, and may not conflict.
-  const theirs = ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits) : ours;
+  // The room's move of a block that the file removes is no conflict either way, or accepting would undo the file's join.
+  const theirs =
+    ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits, { removesMoved: true }) : ours;
   const result = theirs.clashes.size === 0 ? theirs.draft : ours.draft;
   if (!fitsSchema(result)) return asFile;
   const steps = [edits, outside, ours.draft.finish().changes, theirs.draft.finish().changes];
@@ -114,11 +116,12 @@ function mergeWhatFits(
   catalog: Catalog,
   changes: Changes,
   since: Changes,
+  options: MergeOptions = {},
 ): { draft: Draft; clashes: Set<string | null> } {
   const evidence = evidenceOf(() => [since]);
   for (const leftOut = new Set<string>(); ; ) {
     const draft = new Draft(doc, catalog);
-    const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, leftOut);
+    const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, { ...options, leftOut });
     // A move that could not be made, as of a deleted block, loses no content, so it is not a conflict.
     const unmade = parts.filter((part) => isUnmade(part) && part.field !== POSITION);
     const clashes = new Set(unmade.map(({ blockId }) => blockId));

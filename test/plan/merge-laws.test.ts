@@ -1020,6 +1020,22 @@ describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) =>
       { a: ", we dig here", b: "On Friday we sow Dear team" },
     ],
     [
+      "a move of a block that the file joins and writes in, beside a clash",
+      { z: "Come at noon.", a: "We dig here.", b: "Bring a spade." },
+      { b: "Bring a spade.", z: "Come at one.", a: "We dig here." },
+      { z: "Come at two.", a: "We all dig here. Bring a big spade." },
+      { z: "Come at two.", a: "We all dig here. Bring a big spade." },
+      { z: "Come at one.", a: "We all dig here. Bring a big spade." },
+    ],
+    [
+      "punctuation moved out of words that the file splits off, beside a join that clashes",
+      { a: "Shall we dig here on Monday?", b: "Dear team", c: "Bring a red spade" },
+      { a: "Shall we? dig here on Monday", c: "Bring a blue spade" },
+      { a: "Shall we dig", n: "here on Monday?", b: "Dear team Bring a red spade" },
+      { a: "Shall we? dig", n: "here on Monday", b: "Dear team Bring a blue spade" },
+      { a: "Shall we? dig", n: "here on Monday", c: "Bring a blue spade" },
+    ],
+    [
       "another document altogether",
       { a: "One", z: "Two" },
       { a: "One", z: "Two", n: "Three" },

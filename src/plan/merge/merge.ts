@@ -25,26 +25,34 @@ export interface MergeReport {
   broken: string[];
 }
 
+export interface MergeOptions {
+  /** The `broken` blocks of an earlier attempt. They and their children are left unchanged. */
+  leftOut?: ReadonlySet<unknown>;
+  /** Whether a block is removed even if others have moved it among its siblings. */
+  removesMoved?: boolean;
+}
+
 /**
  * The one three-way merge behind undo, redo, accepting and outside edits. It replays the changes on a document that
  * others may have edited since, applies every part that it can, and reports each outcome for the caller to judge.
- * `leftOut` names the `broken` blocks of an earlier attempt; they and their children are left unchanged.
  */
 export function mergeChanges(
   draft: Draft,
   given: Changes,
   mode: MergeMode,
   evidence: Evidence,
-  leftOut: ReadonlySet<unknown> = new Set(),
+  options: MergeOptions = {},
 ): MergeReport {
   const { changes: renamed, earlier } = underTodaysIds(draft, given, evidence);
   const { changes: divided, torn } = acrossSplitLists(draft, draft.catalog, renamed, earlier);
-  const all = withTheirEdits(draft, divided, earlier, (scratch, theirs, since) =>
-    mergeParts(scratch, theirs, "apply", since, new Set()).parts.every(({ outcome }) => outcome === "applied"),
+  const [made, leftOut] = setApart(divided, options);
+  const rebased = withTheirEdits(draft, made, earlier, (scratch, theirs, since) =>
+    mergeParts(scratch, theirs, "apply", since, {}).parts.every(({ outcome }) => outcome === "applied"),
   );
+  const all = { ...rebased, blocks: [...rebased.blocks, ...leftOut] };
   const doubled = backInNeighbour(draft, draft.catalog, all);
   const spell = spellingMerge(draft, { ...renamed, spellings: given.spellings }, earlier);
-  const report = mergeParts(draft, all, mode, { ...evidence, earlier }, leftOut);
+  const report = mergeParts(draft, all, mode, { ...evidence, earlier }, options);
   spell(mode, report.parts);
   for (const id of torn) noteInto(report.parts, id)("conflict", "", "has lost items to another list");
   for (const id of doubled) noteInto(report.parts, id)("conflict", "", "would repeat words that are back already");
@@ -56,17 +64,15 @@ function mergeParts(
   all: Changes,
   mode: MergeMode,
   evidence: Evidence,
-  leftOut: ReadonlySet<unknown>,
+  options: MergeOptions,
 ): MergeReport {
   const { earlier } = evidence;
-  const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
-    [id, before?.block.parent, after?.block.parent].some((one) => leftOut.has(one));
-  const changes = { ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) };
+  const [changes, leftOut] = setApart(all, options);
   const kept = once(() => keptWords(draft.catalog, all));
   const texts = new Texts(draft.catalog, draft, earlier);
   const { parts } = texts;
-  for (const { id } of all.blocks.filter(isLeftOut)) noteInto(parts, id)("conflict", "");
-  const placing = new Placing(draft, changes, parts, earlier);
+  for (const { id } of leftOut) noteInto(parts, id)("conflict", "");
+  const placing = new Placing(draft, changes, parts, earlier, options.removesMoved);
   const builds = new Map<string, (block: Block) => Content>();
   const untouched = new Map<string, Block>();
   const asWanted = new Set<string>();
@@ -107,6 +113,13 @@ function mergeParts(
   if (whole) return { parts, broken };
   const halves = [...halfMoved(draft, edited, kept(), parts), ...halfJoined(draft, all, parts)];
   return { parts, broken: [...broken, ...dropped, ...halves] };
+}
+
+/** Divides changes into those that are to be merged, and those of the blocks that are left out. */
+function setApart(all: Changes, { leftOut }: MergeOptions): [Changes, BlockChange[]] {
+  const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
+    [id, before?.block.parent, after?.block.parent].some((one) => leftOut?.has(one));
+  return [{ ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) }, all.blocks.filter(isLeftOut)];
 }
 
 /** Rewrites `changes` and `earlier` to use the current id of each block whose id has changed (see `successors`). */

@@ -26,12 +26,12 @@ export class Placing {
   readonly #companions = new Map<string, string[]>();
   readonly #earlier: Evidence["earlier"];
 
-  constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"]) {
+  constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"], removesMoved = false) {
     [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
     // `placeFinder` needs an unchanging document, so `#placeOf` is used only during construction.
     this.#placeOf = placeFinder(draft);
     this.#wanted = new Map(blocks.flatMap(({ id, after }) => (after?.place ? [[id, after as Placed]] : [])));
-    for (const change of blocks) this.#decide(change);
+    for (const change of blocks) this.#decide(change, removesMoved);
     this.#findCompanions();
   }
 
@@ -66,7 +66,7 @@ export class Placing {
     }
   }
 
-  #decide({ id, before, after }: BlockChange): void {
+  #decide({ id, before, after }: BlockChange, removesMoved: boolean): void {
     const [now, { catalog }] = [this.#draft.get(id), this.#draft];
     const note = this.#note((before ?? after)?.block as Block);
     if (!before) {
@@ -76,7 +76,9 @@ export class Placing {
       else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
     } else if (!after) {
       if (!now) return;
-      if (this.#hasLeft(now, before) && !this.#wasPassed(now, before)) note("conflict", "", "was moved again");
+      const ignoresMove = removesMoved && now.parent === before.block.parent;
+      if (!ignoresMove && this.#hasLeft(now, before) && !this.#wasPassed(now, before))
+        note("conflict", "", "was moved again");
       else if (!areAlike(catalog, now, before.block)) note("conflict", "", "was changed");
       else this.#removals.push({ block: now, place: this.#placeOf(now) });
     } else if (after.place) {

@@ -51,20 +51,28 @@ export function checkClashAccepted(clash: Clash, actual: Doc): void {
   const keepsItsWords = (id: string) =>
     among(wordsIn(base, id), wordsIn(file)).length === among(wordsIn(base, id), wordsIn(file, id)).length;
   const aside = among(bystanders({ from: base, to: room, now: file }), childrenOf(base, ROOT));
-  // If they came from a block that the file joined to another, that other block is involved too.
-  const inClash = among(changedBlocks(base, room), childrenOf(file, ROOT)).flatMap((id) => wordsIn(file, id));
-  const parted = childrenOf(base, ROOT)
-    .filter((id) => !nodesOf(file).includes(id) && among(wordsIn(base, id), inClash).length > 0)
-    .flatMap((id) => wordsIn(base, id));
-  // A block that the room moved, and that the file nested or joined to another, goes to the room's place.
+  // An item that the room moved and the file nested goes to the room's place.
   const moved = perhapsMoved(childrenOf(base, ROOT), childrenOf(room, ROOT));
-  const joined = moved.filter((id) => !nodesOf(file).includes(id)).flatMap((id) => wordsIn(base, id));
-  const holdsMoved = (id: string) =>
-    among(nodesOf(file, id).slice(1), moved).length + among(wordsIn(file, id), joined).length > 0;
+  const holdsMoved = (id: string) => among(nodesOf(file, id).slice(1), moved).length > 0;
   checkKept(
-    aside.filter((id) => keepsItsWords(id) && !holdsMoved(id) && among(wordsIn(file, id), parted).length === 0),
+    aside.filter((id) => keepsItsWords(id) && !holdsMoved(id) && !isUnjoined(clash, actual, id)),
     file,
     actual,
+  );
+}
+
+/**
+ * Whether the file joined a block to `id` after carrying some of its words into the clash, and both blocks are now as the
+ * room has them, so that those words could go back.
+ */
+function isUnjoined({ base, room, file }: Clash, actual: Doc, id: string): boolean {
+  const inClash = among(changedBlocks(base, room), childrenOf(file, ROOT)).flatMap((block) => wordsIn(file, block));
+  const gave = (block: string, words: string[]) => among(wordsIn(base, block), words).length > 0;
+  const differing = changedBlocks(room, actual);
+  const isBack = (block: string) => !nodesOf(file).includes(block) && !differing.includes(block);
+  return (
+    !differing.includes(id) &&
+    childrenOf(base, ROOT).some((block) => isBack(block) && gave(block, inClash) && gave(block, wordsIn(file, id)))
   );
 }
 
@@ -73,7 +81,7 @@ function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: D
   for (const word of new Set([...won, ...found])) {
     const [has, wins, loses] = [found, won, lost].map((words) => countOf(word, words));
     if (has > 0 && wins + loses === 0) throw new Failure("invented word", `neither side has "${word}"`);
-    const mayBeTwo = repeats || !old.includes(word) || (isSign(word) && movedAlone(word, base, [winner, loser]));
+    const mayBeTwo = repeats || !old.includes(word) || (isSign(word) && movedAlone(word, base, loser));
     if (has > (mayBeTwo ? wins + loses : 1)) throw new Failure("doubled word", `"${word}"`);
     const owed = !repeats && wins > 0 && (loses > 0 || !(old.includes(word) || excused.includes(word)));
     // A sign that moves alone cannot be told from one that is deleted here and typed there.
@@ -83,17 +91,17 @@ function checkWords({ base, repeats }: Clash, actual: Doc, winner: Doc, loser: D
   }
 }
 
-/** Whether a side has a sign in another place, and beside neither of its old neighbours, so that it may be newly typed. */
-function movedAlone(sign: string, base: Doc, sides: Doc[]): boolean {
-  const placeIn = (doc: Doc) => {
+/**
+ * Whether a side has a sign in another place, and beside neither of its old neighbours. It may then be newly typed, and
+ * stay beside the old one that the winning side keeps.
+ */
+function movedAlone(sign: string, base: Doc, side: Doc): boolean {
+  const [old, { home, left, right }] = [base, side].map((doc) => {
     const home = textsIn(doc).find((id) => spelt(doc.texts[id]).includes(sign));
     const words = spelt(doc.texts[home ?? ""]);
     return { home, left: words.slice(0, words.indexOf(sign)), right: words.slice(words.indexOf(sign) + 1) };
-  };
-  const old = placeIn(base);
-  return sides.map(placeIn).some(({ home, left, right }) => {
-    const moved = home !== old.home || among(left, old.right).length + among(right, old.left).length > 0;
-    const beside = [...among(left.slice(-1), old.left.slice(-1)), ...among(right.slice(0, 1), old.right.slice(0, 1))];
-    return moved && beside.length === 0;
   });
+  const moved = home !== old.home || among(left, old.right).length + among(right, old.left).length > 0;
+  const beside = [...among(left.slice(-1), old.left.slice(-1)), ...among(right.slice(0, 1), old.right.slice(0, 1))];
+  return moved && beside.length === 0;
 }
