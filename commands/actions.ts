@@ -36,6 +36,13 @@ export function checkIndex(value: number, last: number, path: string): void {
   if (value > last) throw invalid(`${value} is past the end; the last possible index is ${last}.`, path);
 }
 
+/** Checks that `count` entries from the index `at` lie among `size`, and blames the argument that is at fault. */
+export function checkRun(at: number, count: number, size: number): void {
+  checkIndex(at, size - 1, "/at");
+  if (at + count > size)
+    throw invalid(`count is ${count}, and from index ${at} it can be at most ${size - at}.`, "/count");
+}
+
 /** Writes keys of a block's data, guarded ones too, validated by its type. `null` removes a key. */
 export function write(draft: Draft, block: Block, patch: JsonObject): object {
   const type = requireKnown(draft.catalog, block);

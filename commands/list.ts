@@ -7,7 +7,7 @@ import { richInput } from "../src/document/rich/schema.js";
 import { type Command, defineCommand } from "../src/plan/command.js";
 import type { Draft } from "../src/plan/draft.js";
 import { blockId } from "../src/read/refs.js";
-import { cannot, checkIndex, index, invalid } from "./actions.js";
+import { cannot, checkIndex, checkRun, index, invalid } from "./actions.js";
 
 const itemAt = z.union(
   [index, z.array(index).min(1)],
@@ -114,7 +114,7 @@ const deleteItems = defineCommand({
   example: { id: "kit", at: 0 },
   run(draft, { id, at, count = 1 }) {
     const { path, items, last } = locate(listOf(draft, id), at, "/at");
-    checkIndex(last + count - 1, items.length - 1, "/at");
+    checkRun(last, count, items.length);
     splice(draft, id, path, last, count, []);
     return {};
   },

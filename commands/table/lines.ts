@@ -3,7 +3,7 @@ import type { Merge } from "../../src/document/grid.js";
 import { type RichInput, richInput } from "../../src/document/rich/schema.js";
 import { type Command, defineCommand } from "../../src/plan/command.js";
 import { blockId } from "../../src/read/refs.js";
-import { cannot, checkIndex, index, invalid } from "../actions.js";
+import { cannot, checkIndex, checkRun, index, invalid } from "../actions.js";
 import { type Axis, Sheet } from "./sheet.js";
 
 export const cellTexts = z.array(z.array(richInput));
@@ -78,7 +78,7 @@ export function lineCommands(axis: Axis): Command[] {
     example: { id: "beds", at: 1 },
     run(draft, { id, at, count = 1 }) {
       const sheet = new Sheet(draft, id);
-      checkIndex(at + count - 1, sheet.size(axis) - 1, "/at");
+      checkRun(at, count, sheet.size(axis));
       if (count === sheet.size(axis))
         throw cannot("last", `A table keeps at least one of its ${many}. Use block.delete on the table.`);
       const lines = sheet.lines(axis);
@@ -104,7 +104,7 @@ export function lineCommands(axis: Axis): Command[] {
     example: { id: "beds", at: 0, count: axis === 0 ? 1 : 2 },
     run(draft, { id, at, count = 1 }) {
       const sheet = new Sheet(draft, id);
-      checkIndex(at + count - 1, sheet.size(axis) - 1, "/at");
+      checkRun(at, count, sheet.size(axis));
       sheet.checkRoom(axis, count);
       refuseSplit(sheet, axis, at, at + count);
       const lines = sheet.lines(axis);

@@ -100,7 +100,9 @@ function hasBlankLine({ gap }: Spelling): boolean {
 
 function indentFor(row: Row, within: string, { habits }: Layout): string {
   const { hint, parent, spelling } = row;
-  if (hint && (hint.sent || !isNewHere(row)) && hint.indent.startsWith(hint.within))
+  // The children of a block that can hold none are written after it, where their depth under it means nothing.
+  const isLifted = row.block.parent !== (parent?.block.id ?? null);
+  if (hint && (hint.sent || !(isNewHere(row) || isLifted)) && hint.indent.startsWith(hint.within))
     return within + hint.indent.slice(hint.within.length);
   if (spelling.kind !== "item" || parent?.spelling.kind !== "item") return within;
   const nested = parent.spelling.indent + (habits().nesting ?? "");
@@ -235,12 +237,25 @@ function movedGap(row: Row, { base }: Layout): string {
     const first = row.next?.hint?.after === previous.block.id ? row.next.hint : undefined;
     return gapFor(row, first && hasBlankLine(first) ? "blank" : "tight");
   }
-  if (wasTight(row, base)) return gapFor(row, "tight");
+  if (wasTight(row, base) && !followedAnotherList(row, base)) return gapFor(row, "tight");
   const keeps = hint && !isNewHere(row) && hasBlankLine(hint) && hint.after !== null && !hint.gap.includes(SEPARATOR);
   // Several blank lines stay, unless they were in another container.
   return keeps && spelling.indent === "" && hint.gap.trim() === ""
     ? hint.gap.replace(/[ \t]*$/, "")
     : gapFor(row, "blank");
+}
+
+/** Whether a blank line stood between this item's list and that of the item which is now above it. */
+function followedAnotherList(row: Row, base: Reader): boolean {
+  const { block, sibling, spelling } = row;
+  if (spelling.kind !== "item" || sibling?.spelling.kind !== "item" || isNewHere(row)) return false;
+  const siblings = base.children(block.parent);
+  const to = siblings.indexOf(block.id);
+  const above = siblings.indexOf(sibling.block.id);
+  return siblings.slice(above >= 0 && above < to ? above + 1 : to, to + 1).some((id) => {
+    const had = spellingOf(base.get(id));
+    return !!had?.opens && hasBlankLine(had);
+  });
 }
 
 /** Whether blocks of these two kinds had no blank line between them here, as a list has none inside a `:::` fence. */

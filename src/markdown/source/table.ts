@@ -95,11 +95,16 @@ export function writeTable(spelling: Spelling | undefined, content: Rich[][], ta
 
   const measure = spelling && measureOf(rule, rows);
   const pad = rows.every(({ cells }) => !cells.some((one) => /^ | $/.test(one))) ? "" : " ";
+  const [oldColumns = [], newColumns = []] = columns.includes(-1)
+    ? [old, content].map((cells) => columnsIn(cells).map(canonical))
+    : [];
   const ruleCells = columns.map((from, to) => {
+    // A copy of a column is aligned like it.
+    const model = from < 0 ? oldColumns.indexOf(newColumns[to] ?? "") : from;
     const longest = measure ? texts.reduce((most, row) => Math.max(most, measure(row[to] ?? "")), 3) : 3;
     const padded = rule.cells.some((one) => /^ | $/.test(one));
     return (
-      rule.cells[from] ?? (padded ? ` ${"-".repeat(longest)} ` : "-".repeat(longest + (measure ? 2 * pad.length : 0)))
+      rule.cells[model] ?? (padded ? ` ${"-".repeat(longest)} ` : "-".repeat(longest + (measure ? 2 * pad.length : 0)))
     );
   });
   const lines = texts.map((row, at) => {

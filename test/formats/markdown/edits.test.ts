@@ -145,6 +145,30 @@ describe("an agent's string is literal text, with the least escaping", () => {
   );
 });
 
+describe("what is beside an edit keeps its layout", () => {
+  const lists = "- x\n- y\n\n1. a\n2. b\n";
+  const move = (id: string, after: string) => command("block.move", { id, position: { after } });
+  check([
+    ["a list, when the last item above it goes", lists, (id) => remove(id('"y"')), "- x\n\n1. a\n2. b\n"],
+    ["a list, when its first item goes", lists, (id) => remove(id('"a"')), "- x\n- y\n\n1. b\n"],
+    ["a list, when its first item moves", lists, (id) => move(id('"a"'), id('"b"')), "- x\n- y\n\n1. b\n2. a\n"],
+    ["a list, when the items above it swap", lists, (id) => move(id('"x"'), id('"y"')), "- y\n- x\n\n1. a\n2. b\n"],
+    ["two lists that touch", "- x\n- y\n1. a\n2. b\n", (id) => remove(id('"a"')), "- x\n- y\n1. b\n"],
+    [
+      "the items after one that becomes a paragraph",
+      "* a\n    * b\n* c\n",
+      (id) => command("block.convert", { id: id('"a"'), type: "paragraph" }),
+      "a\n* b\n* c\n",
+    ],
+    [
+      "the alignment of a column that is copied",
+      "| a |    b |\n|:--|-----:|\n| c |   10 |\n",
+      (id) => command("table.duplicateColumns", { id: id("10"), at: 1 }),
+      "| a |    b |    b |\n|:--|-----:|-----:|\n| c |   10 |   10 |\n",
+    ],
+  ]);
+});
+
 describe("neighbours never fuse", () =>
   check([
     ["two lists", "- a\n\nmid\n\n- b\n", (id) => remove(id("mid")), "- a\n\n<!-- -->\n\n- b\n"],
@@ -535,6 +559,14 @@ describe("a refusal leaves the file alone", () => {
     await expect(doc.run(batch(doc.id))).rejects.toMatchObject({
       code: "DATA_REJECTED",
       details: { reason: "beyond-markdown" },
+    });
+  });
+
+  test("more rows than a table has, which blames count and not at", async () => {
+    const doc = markdownFile("| a |\n|---|\n| b |\n");
+    await expect(doc.run(command("table.deleteRows", { id: doc.id('"b"'), at: 1, count: 5 }))).rejects.toMatchObject({
+      message: "count is 5, and from index 1 it can be at most 1.",
+      path: "/commands/0/args/count",
     });
   });
 
