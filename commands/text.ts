@@ -156,6 +156,20 @@ const remove = defineCommand({
 
 const MARKDOWN_SIGNS = /[*`]|\b_|_\b|~~|\]\(|\]\[|\\\W|&#?\w+;|^(#+|[-+>]|\d+[.)]) /;
 
+/** What a text had that the string which replaced it could not carry. Marks count only where new words inherit them. */
+function lossesBetween(old: Rich, next: Rich, inherit: boolean): string[] {
+  const losses: string[] = [];
+  const marks = inherit ? lostMarks(old, next) : [];
+  if (marks.length > 0)
+    losses.push(`The new words lack a mark that some of the old ones had: ${marks.join(", ")}. text.format sets it.`);
+  const embedsIn = (rich: Rich): number => rich.filter(({ embed }) => embed).length;
+  if (embedsIn(next) < embedsIn(old))
+    losses.push(
+      "The old text had a mention, picture or other embed, which is gone. To keep one, replace only the words beside it.",
+    );
+  return losses;
+}
+
 /** Replaces the spans of a target. `searched` is the text they were found by. */
 export function replaceSpans(
   draft: Draft,
@@ -182,11 +196,9 @@ export function replaceSpans(
   const change = (old: Rich): Delta => {
     if (typeof input !== "string") return deltaBetween(old, keepForeignMarks(old, rich));
     const next = keepForeignMarks(old, reword(old, plainText(rich), { inherit, searched }), rich);
-    const lost = inherit && input !== "" ? lostMarks(old, next) : [];
-    if (lost.length > 0) {
-      const message = `The new words lack a mark that some of the old ones had: ${lost.join(", ")}. text.format sets it.`;
-      draft.warn("FORMATTING_LOST", message, { blockId: target.block.id, field: target.field.name });
-    }
+    const where = { blockId: target.block.id, field: target.field.name };
+    for (const loss of input !== "" ? lossesBetween(old, next, inherit) : [])
+      draft.warn("FORMATTING_LOST", loss, where);
     return deltaBetween(old, next);
   };
   return editSpans(draft, target, oncePerLook(change));

@@ -57,7 +57,7 @@ export function commandsPage(): string {
   const { blok2, editorjs, markdown, tiptap, blocknote } = catalogs();
   return page("Commands, block types and errors", [
     "## Commands",
-    "`?` marks an optional key, and a key with no type is a string. `doc_describe` gives the full JSON Schema.",
+    "`?` marks an optional key, and a key with no type is a string. `doc_describe` gives the full JSON Schema. A `FilterTree` is the form of `Filter` that has a `conjunction`; [Databases](../guides/actions.md#databases) lists the operators.",
     table(
       ["Shape", "Is"],
       [...shapes].map((pair) => pair.map(code)),

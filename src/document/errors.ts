@@ -71,7 +71,8 @@ export const WARNINGS = {
   EMPTY_ROOM: "The room was empty, and its server cannot tell an empty document from a misspelt id.",
   FOOTNOTE_UNMARKED:
     "An edit removed or reordered the markers of footnotes, and left their notes in the block's tunes.",
-  FORMATTING_LOST: "Replaced words had a link or another mark that none of the new words took.",
+  FORMATTING_LOST:
+    "Replaced words had a link or another mark that none of the new words took, or an embed such as a mention.",
   LINKS_LEFT:
     "Links may no longer lead where they did, after a rename, a deletion or a change to a heading. It lists them.",
   LONG_RESULT: "The result is past 40,000 characters, so the client may cut it.",

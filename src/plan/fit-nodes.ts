@@ -194,7 +194,9 @@ function lostKeys(planned: Json | undefined, read: Json | undefined, prefix = ""
     if (/^(text|id|rowId|header|colwidth|rowAttrs)$/.test(key) || getAt(planned, ["mergedInto"])) return [];
     if (typeof wanted === "object")
       return lostKeys(wanted, found, key === "content" ? "a cell's " : `${prefix}${key}.`);
-    const isDefault = !wanted || /^(default|left|top-left)$/.test(String(wanted)) || wanted === 1;
+    // 1 is the default of a span, a first number and a column's width, but not of an app's attr, such as an indent.
+    const isDefault =
+      !wanted || /^(default|left|top-left)$/.test(String(wanted)) || (wanted === 1 && prefix !== "tunes.attrs.");
     return isDefault || equal(wanted, found) || (key === "withHeadingColumn" && !found) ? [] : [prefix + key];
   });
 }

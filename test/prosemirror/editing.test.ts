@@ -213,6 +213,21 @@ describe("the app's own marks and nodes", () => {
     expect([await told(" peas", ""), await told("peas", "beans")]).toEqual([["FORMATTING_LOST"], []]);
   });
 
+  test("warn when a string takes a mention's place, and not when it leaves the mention", async () => {
+    const start = doc(para("Hi ", { type: "mention", attrs: { id: "1", label: "Ada" } }));
+    const told = async (args: object) =>
+      codes((await edit(start, (id) => [command("text.replace", { id: id("paragraph"), ...args })])).result);
+    expect(await told({ with: "Bye @Ada" })).toEqual(["FORMATTING_LOST"]);
+    expect(await told({ range: { find: "Hi" }, with: "Bye" })).toEqual([]);
+  });
+
+  test("warn of an attr that the node lacks, also when its value is 1", async () => {
+    const { json, result } = await edit(doc("Sow"), (id) => [
+      command("block.update", { id: id("Sow"), data: { text: "Dig" }, tunes: { attrs: { indent: 1 } } }),
+    ]);
+    expect([json, codes(result)]).toEqual([doc("Dig"), ["CORRECTED"]]);
+  });
+
   test("are found by the words that they show, which doc.replace says that it left", async () => {
     const one = editing(doc(line("peas")));
     const [{ id }] = (await one.content()).blocks;
