@@ -184,6 +184,14 @@ describe("the release check", () => {
     ]);
   });
 
+  test("docs knows that data sync takes a list's own flags", async () => {
+    const lines = ["get-note 7 --full", "get_note 7 --full", "<list> --full", "get-note 7 --ful"];
+    const path = write("sync.md", lines.map((line) => `\`notes data sync ${line}\``).join("\n"));
+    expect(await docsFaults(subjectOf(notes(withTool({ sync: { id: "id" } }))), [path])).toEqual([
+      [`${path}:4`, 'data sync get-note has no flag --ful. Did you mean "--full"?'],
+    ]);
+  });
+
   test.each([
     [/exited with code 3. No key/, 'console.error("No key"); process.exit(3);', 30_000],
     [/within 300 ms/, "setInterval(() => {}, 1000);", 300],

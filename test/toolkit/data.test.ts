@@ -156,6 +156,16 @@ test("data sql reads this account's records and changes nothing", async () => {
   expect([rows, existsSync(join(dir, "new"))]).toEqual([[{ n: 5, last: "Sweet peas" }], false]);
 });
 
+test("data sql refuses two columns of one name, since a row could hold only one", async () => {
+  const { app, json } = garden();
+  await json("data", "sync");
+  const { code, err } = await app().run("data", "sql", "select a.id, b.id from records a, records b");
+  expect([code, JSON.parse(err).error]).toEqual([
+    2,
+    'The SQL failed: two columns are named "id", so rename one with AS.',
+  ]);
+});
+
 test("local_sync and local_search keep a copy for each principal, and exist only where a list syncs", async () => {
   const { app } = garden();
   const url = await app().serve();

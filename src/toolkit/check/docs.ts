@@ -68,12 +68,14 @@ function problemsOf<Context>(subject: Subject<Context>, commands: Tool<Context>[
     if (!flag && rest[start] !== "help") break;
     start += flag?.value && inline === undefined ? 2 : 1;
   }
-  const [first = "mcp", second = "--help"] = rest.slice(start);
+  const [first = "mcp", second = "--help", third = ""] = rest.slice(start);
   if (PLACEHOLDER.test(first)) return [];
   const named = (words: string): Tool<Context> | undefined =>
     commands.find(({ command, aliases }) => command === words || aliases?.includes(words));
-  const family = commands.some(({ command }) => command.startsWith(`${first} `));
-  const tool = named(`${first} ${second}`) ?? named(first);
+  const isParent = (words: string): boolean => commands.some(({ command }) => command.startsWith(`${words} `));
+  const family = isParent(first);
+  if (isParent(`${first} ${second}`) && PLACEHOLDER.test(third)) return [];
+  const tool = named(`${first} ${second} ${third}`) ?? named(`${first} ${second}`) ?? named(first);
   // A parent that takes no bare word, such as `data`, can only be followed by a sub-command.
   const lost = family && !named(`${first} ${second}`) && !tool?.positional?.length;
   if (lost && PLACEHOLDER.test(second)) return [];

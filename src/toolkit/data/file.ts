@@ -58,8 +58,11 @@ export class DataFile extends SqliteFile {
         CREATE TEMP VIEW records AS SELECT tool, id, data, synced_at FROM copies WHERE owner = '${owner}';
         PRAGMA query_only = ON`);
       const statement = db.prepare(sql).safeIntegers(true);
+      const names = statement.columns().map(({ name }) => name);
       // ATTACH would still make a file.
-      if (statement.columns().length === 0) throw new Error("it is not a query");
+      if (names.length === 0) throw new Error("it is not a query");
+      const repeated = names.find((name, at) => names.indexOf(name) < at);
+      if (repeated !== undefined) throw new Error(`two columns are named "${repeated}", so rename one with AS`);
       const rows: object[] = [];
       for (const row of statement.iterate([])) {
         if (rows.push(asJson(row as object)) > MAX_ROWS) throw new Error("it has over 10,000 rows, so add a LIMIT");
