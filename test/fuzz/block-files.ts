@@ -6,9 +6,9 @@ import { corpusFiles } from "../support/corpus-text.js";
 import type { Loose } from "../support/folder.js";
 import { samples } from "../support/samples.js";
 import { type Edit, editAndUndo, type Snapshot, snapshotOf } from "./edits.js";
-import { checkJson, commandFor, isInLayout, openJson, parsed } from "./json-file.js";
+import { checkJson, commandFor, isInChangedLayout, lastingInLayout, openJson, parsed } from "./json-file.js";
 import { mutate, planted, spellJson } from "./random-json.js";
-import { check, checkSame, same, type Trial } from "./trial.js";
+import { check, checkSame, type Trial } from "./trial.js";
 
 // Blok's and Editor.js's files, which hold a flat list of blocks.
 
@@ -56,19 +56,22 @@ function checkOtherBytes(edit: Edit, opened: Snapshot): void {
     "the blocks were cut elsewhere",
   );
   for (const [id, block] of before.blocks) {
-    if (touched.has(id) || holders.has(id) || isInLayout(block, edit)) continue;
-    // A block that lacks an id of its own may have to be given one.
-    const source = after.blocks.get(id)?.source ?? "{}";
-    const isPinned = JSON.parse(source).id === id && JSON.parse(block.source ?? "").id !== id;
-    // Once that id is needless again, the block may go back to the very bytes that it had without it.
-    const isUnpinned =
-      source === opened.blocks.get(id)?.source && same(JSON.parse(block.source ?? ""), { ...JSON.parse(source), id });
-    check(
-      isPinned || (isUnpinned && JSON.parse(source).id !== id) || source === block.source,
-      "bytes of an untouched block changed",
-      { id },
-    );
+    if (touched.has(id) || holders.has(id) || isInChangedLayout(block, edit)) continue;
+    const [was, source, first] = [block, after.blocks.get(id), opened.blocks.get(id)].map((one) => one?.source ?? "{}");
+    if (source === was) continue;
+    // A block that lacks an id of its own may have to be given one. Once that is needless, it may get its first bytes back.
+    const isPinned = JSON.parse(source).id === id && JSON.parse(was).id !== id;
+    const isUnpinned = source === first && JSON.parse(was).id === id && JSON.parse(source).id !== id;
+    const kind = "bytes of an untouched block changed";
+    check(isPinned || isUnpinned, kind, { id });
+    checkSame(membersBesideId(source), membersBesideId(was), kind);
   }
+}
+
+/** The text of each of an object's members but `id`. */
+function membersBesideId(json: string): string[] {
+  const members = parseTree(json)?.children?.filter((pair) => pair.children?.[0].value !== "id") ?? [];
+  return members.map(({ offset, length }) => json.slice(offset, offset + length));
 }
 
 export async function fuzzBlockFile(trial: Trial, dialect: Dialect): Promise<void> {
@@ -83,11 +86,12 @@ export async function fuzzBlockFile(trial: Trial, dialect: Dialect): Promise<voi
   const opened = snapshotOf(file);
   await editAndUndo(trial, file, {
     // A title that was removed comes back before the blocks, wherever it stood.
-    restoresBytes: (commands) => even && isIntact && !commands.some(({ name }) => name === "doc.setTitle"),
+    restoresBytes: (commands) =>
+      even && isIntact && !commands.some(({ name, args }) => name === "doc.setTitle" && !args.title),
     command: (blocks) => commandFor(trial, blocks, dialect),
     lasting(block, edit) {
       const { id, type, parent, data, tunes } = block;
-      if (isInLayout(block, edit)) return undefined;
+      if (isInChangedLayout(block, edit)) return lastingInLayout(block);
       // The data of these two lists the blocks that they hold.
       return {
         id,

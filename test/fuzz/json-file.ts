@@ -6,9 +6,9 @@ import { FORMATS } from "../../src/formats/index.js";
 import { exportMarkdown } from "../../src/markdown/export.js";
 import type { Loose } from "../support/folder.js";
 import { generators, randomCommand } from "../support/random-commands.js";
-import type { Edit } from "./edits.js";
+import type { Edit, Snapshot } from "./edits.js";
 import { FRAGILE, PLANTED } from "./random-json.js";
-import { check, checkRefusal, type Trial } from "./trial.js";
+import { check, checkRefusal, same, type Trial } from "./trial.js";
 
 // What holds for every dialect that is stored as JSON.
 
@@ -56,11 +56,19 @@ export function commandFor(trial: Trial, blocks: Block[], dialect: Dialect): obj
 }
 
 /** Deleting or moving a column's last block takes the column away, and may take the others out of theirs. */
-export function isInLayout(block: Block, { before, after }: Edit): boolean {
+export function isInChangedLayout(block: Block, { before, after }: Edit): boolean {
+  const partsOf = (layout: string, { blocks }: Snapshot) =>
+    [...blocks.values()].flatMap(({ id, parent }) => (parent === layout ? [id] : []));
+  const hasChanged = ({ id, type }: Block) =>
+    /^(column_list|tabs)$/.test(type) && !same(partsOf(id, before), partsOf(id, after));
   const isIn = (blocks: Map<string, Block>, one = blocks.get(block.id)): boolean =>
-    !!one && (/^(column_list|tabs)$/.test(one.type) || (one.parent !== null && isIn(blocks, blocks.get(one.parent))));
+    !!one && (hasChanged(one) || (one.parent !== null && isIn(blocks, blocks.get(one.parent))));
   return isIn(before.blocks) || isIn(after.blocks);
 }
+
+/** Whatever becomes of a layout and its columns, the blocks in them stay, and keep their text. */
+export const lastingInLayout = ({ id, type, data }: Block) =>
+  /^(column_list|column|tabs|tab)$/.test(type) ? undefined : { id, type, text: data.text };
 
 const PLANTS = new RegExp(
   `"${PLANTED}": ?(?:${FRAGILE.map((text) => text.replace(/[\\.+{}]/g, "\\$&")).join("|")})`,

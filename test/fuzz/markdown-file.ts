@@ -34,8 +34,18 @@ function checkJoins({ text, blocks }: Snapshot): void {
 const redefines = ({ before, after, touched }: Edit) =>
   [...touched].some((id) => [before, after].some(({ blocks }) => /^\[.*\]:/s.test(String(blocks.get(id)?.data.text))));
 
-/** A line of attributes goes with the block above it. */
-const isAttached = ({ type, data }: Block) => type === "raw" && /^(\{:|: )/.test(String(data.text));
+/** A line of attributes goes with the block above it, if that is deleted or moved. */
+const isCarried = ({ type, data }: Block, { commands }: Edit) =>
+  type === "raw" && /^(\{:|: )/.test(String(data.text)) && !commands.every(({ name }) => name.startsWith("text."));
+
+/** Whether the edit touched, took away or brought a block right before or after this one, or one that holds those. */
+function hasNewNeighbour(id: string, { before, after, touched, holders }: Edit): boolean {
+  const [old, now] = [before, after].map(({ blocks }) => {
+    const ids = [...blocks.keys()];
+    return [ids[ids.indexOf(id) - 1], ids[ids.indexOf(id) + 1]];
+  });
+  return !same(old, now) || old.some((one) => touched.has(one) || holders.has(one));
+}
 
 /** A line that was lazy may need more indentation once its item has another number or place. */
 const unindented = (text: string) => text.replace(/^[ \t]+/gm, "").trimEnd();
@@ -51,7 +61,7 @@ function checkOtherBytes(edit: Edit): void {
     const kind = "bytes of an untouched block changed";
     if (onlyText && !touched.has(old.after ?? "") && !holders.has(id)) checkSame(fileText(now), fileText(old), kind);
     // To stay apart from a new neighbour, code may need fences and a first rule other signs.
-    else if (/^(fence|indented|rule)$/.test(old.kind)) continue;
+    else if (/^(fence|indented|rule)$/.test(old.kind) && (block.parent !== null || hasNewNeighbour(id, edit))) continue;
     else if (old.kind !== "item" && old.indent === now.indent && !holders.has(id))
       checkSame(ownText(now), ownText(old), kind);
     else checkSame(unindented(now.text), unindented(old.text), kind);
@@ -101,7 +111,7 @@ export async function fuzzMarkdownFile(trial: Trial): Promise<void> {
     command: (blocks) => (trial.chance(0.85) ? randomEdit(trial.random, blocks) : trial.pick(others)()),
     lasting(block, edit) {
       const { id, type, parent, data } = block;
-      if (isAttached(block)) return undefined;
+      if (isCarried(block, edit)) return undefined;
       return redefines(edit) ? { id, parent } : { id, type, parent, data: { ...data, start: undefined } };
     },
     judge(edit) {

@@ -8,7 +8,7 @@ import { corpusFiles } from "../support/corpus-text.js";
 import type { Loose } from "../support/folder.js";
 import { samples } from "../support/samples.js";
 import { type Edit, editAndUndo, type Snapshot } from "./edits.js";
-import { checkJson, commandFor, isInLayout, openJson, parsed } from "./json-file.js";
+import { checkJson, commandFor, isInChangedLayout, lastingInLayout, openJson, parsed } from "./json-file.js";
 import { mutate, PLANTED, planted, spellJson } from "./random-json.js";
 import { check, checkSame, same, type Trial } from "./trial.js";
 
@@ -61,7 +61,7 @@ function checkOtherBytes(edit: Edit, even: boolean): void {
   const spelt = (text = "") => (mayIndent ? text.replace(/\s/g, "") : text);
   const { before, after, touched, holders } = edit;
   for (const [id, block] of before.blocks) {
-    if (touched.has(id) || holders.has(id) || block.source === undefined || isInLayout(block, edit)) continue;
+    if (touched.has(id) || holders.has(id) || block.source === undefined || isInChangedLayout(block, edit)) continue;
     // An item that has become the first of its list is written again.
     if (!same(block.data.start, after.blocks.get(id)?.data.start)) continue;
     const isKept =
@@ -94,7 +94,8 @@ export async function fuzzNodeFile(trial: Trial, dialect: "tiptap" | "blocknote"
       blocks.length > 0 && trial.chance(0.5) ? randomCommand(blocks, trial.random) : commandFor(trial, blocks, dialect),
     lasting(block, edit) {
       const { id, type, parent, data, tunes } = block;
-      if (isInLayout(block, edit) || mayGainLines(block, edit)) return undefined;
+      if (mayGainLines(block, edit)) return undefined;
+      if (isInChangedLayout(block, edit)) return lastingInLayout(block);
       // Where a list starts depends on the items around it, and a table's data lists the blocks in its cells.
       const own = type === "table" && edit.holders.has(id) ? undefined : { ...data, start: undefined };
       return { id, type, parent, data: own, tunes: { ...tunes, startsList: undefined } };

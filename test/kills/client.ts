@@ -15,8 +15,8 @@ export interface Deployment {
 
 /** More than the kills of a scenario can explain. */
 const MAX_ATTEMPTS = 25;
-/** What an agent may answer while its room server is away. A killed one owns its rooms until its parent has reaped it. */
-const PASSING = ["SOURCE_UNAVAILABLE", "ROOM_SYNC_TIMEOUT", "OUTCOME_UNKNOWN", "STORED_WRITE_FORBIDDEN"];
+/** What an agent may answer while its room server is away. */
+const PASSING = ["SOURCE_UNAVAILABLE", "ROOM_SYNC_TIMEOUT", "OUTCOME_UNKNOWN"];
 
 /** An MCP client behind a balancer. It sends a call again, to any process, until the outcome is certain. */
 export class Client {
@@ -59,12 +59,14 @@ export class Client {
     return this.#until(async (isRetry) => {
       // Over stdio, only the process that gave a token takes it.
       const chosen = this.#choose(true);
+      const giver = await chosen.running();
       const shown = await this.#call("doc_show_proposal", target, { writes: false, isRetry }, chosen);
       if (shown?.status !== "pending") return shown;
       const verdict = { ...target, decision: "accept", token: shown.token };
       const answer = await this.#call("doc_decide_proposal", verdict, { writes: true, isRetry }, chosen);
       // The process was replaced in between, or a killed one had recorded the decision.
-      return answer?.error?.code === "APPROVAL_REQUIRED" || answer?.error?.details?.status ? undefined : answer;
+      const isReplaced = giver.isGone && answer?.error?.code === "APPROVAL_REQUIRED";
+      return isReplaced || answer?.error?.details?.status ? undefined : answer;
     });
   }
 
@@ -83,6 +85,7 @@ export class Client {
     const { server, story } = this.deployment;
     let answer: Loose;
     for (let count = 0; count < MAX_ATTEMPTS; count++) {
+      const serving = server?.serving;
       answer = await attempt(count > 0);
       if (!answer) continue;
       if (server && isFromLastStateSeen(answer)) {
@@ -90,7 +93,9 @@ export class Client {
         continue;
       }
       if (!answer.error && !answer.delivery?.pending && !answer.unconfirmed) return answer;
-      if (!server || (answer.error && !PASSING.includes(answer.error.code)))
+      // A server owns its rooms before agents can find it, and after a kill until its parent has reaped it.
+      const isChangingHands = answer.error?.code === "STORED_WRITE_FORBIDDEN" && !serving?.isServing;
+      if (!server || (answer.error && !PASSING.includes(answer.error.code) && !isChangingHands))
         throw new Violation(`refused with ${answer.error?.code}`, answer);
       await server.running();
     }

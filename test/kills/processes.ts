@@ -55,6 +55,11 @@ export class Product {
     this.ended.catch(() => {});
   }
 
+  /** Whether it has named its address, and nothing is about to end it. */
+  get isServing(): boolean {
+    return this.url !== "" && !this.#isDoomed;
+  }
+
   /** Kills the process at a step, and names that step. */
   async killAt(order: Order): Promise<string> {
     this.#isDoomed = true;
@@ -145,6 +150,11 @@ export class Supervisor<T extends Product> {
 
   get isRunning(): boolean {
     return this.#current?.isGone === false;
+  }
+
+  /** The process, unless it is still starting or is to be killed. */
+  get serving(): T | undefined {
+    return this.#current?.isServing ? this.#current : undefined;
   }
 
   async running(): Promise<T> {

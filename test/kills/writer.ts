@@ -20,6 +20,9 @@ interface Change {
 /** Stands in a line for the id of the writer's own document. */
 const OWN = "@";
 
+/** The kinds of change that write one document, and so are there whole or not at all. */
+const IN_ONE_SAVE = ["edits", "inserts", "removals"];
+
 const command = (name: string, args: object = {}) => ({ name, args });
 const on = (share: Share, ...commands: object[]): Change => ({
   args: { documentId: share.id, commands },
@@ -112,8 +115,9 @@ export class Writer {
     const onCut = async () => {
       const found = await this.#stored();
       checkNoneMissing(found, before, model);
-      if (![before, model].some((whole) => isDeepStrictEqual(found, whole)))
-        story.count("changesets seen half written");
+      if ([before, model].some((whole) => isDeepStrictEqual(found, whole))) return;
+      if (IN_ONE_SAVE.includes(kind)) throw new Violation("half of a batch is stored", { found, before, model });
+      story.count("changesets seen half written");
     };
     let answer = await (this.dice.chance(0.15) ? client.writeTwice(call) : client.write(call, read && onCut));
     if (proposes) {
