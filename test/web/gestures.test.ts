@@ -254,6 +254,21 @@ describe.each(DIALECTS)("in %s", (dialect) => {
     expect(page.blocks()).toEqual(before);
   });
 
+  test("an undo does not take words that someone has typed again for its own, moved there", () => {
+    const page = open(dialect, "they often sow\n\nEnd‸");
+    const before = page.blocks();
+    page.perform((draft, { head }) => {
+      const data = { text: [{ text: "we often dig" }] };
+      return void draft.add({ ...draft.block(head.id), id: "added", data }, head.id);
+    });
+    const ben = new Edits(page.room, () => "ben");
+    ben.run((draft) => void draft.remove(before[0].id), undefined);
+    ben.takeBack("undo", undefined);
+    ben.run((draft) => void draft.remove("added"), undefined);
+    page.edits.takeBack("undo", undefined);
+    expect(page.blocks()).toEqual(before);
+  });
+
   test("selected cells are copied as a spreadsheet's, and emptied", () => {
     const page = open(dialect, table("A,B,C", "d,‹e,f", "g,h,i›"));
     page.selectCells();

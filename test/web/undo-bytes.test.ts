@@ -34,7 +34,6 @@ function open(source: string) {
   room.onChange((change) => touched.add(change));
   const person = (name: string) => {
     const edits = new Edits(room, () => name);
-    room.onChange((change) => edits.follow(change));
     return {
       undo: () => edits.takeBack("undo", undefined),
       redo: () => edits.takeBack("redo", undefined),

@@ -113,12 +113,12 @@ export class Editor {
     const stop = room.onChange((change) => {
       changed = true;
       this.page.touch(change);
-      this.#edits.follow(change);
     });
     room.ydoc.on("beforeAllTransactions", before);
     room.ydoc.on("afterAllTransactions", after);
     signal.addEventListener("abort", () => {
       stop();
+      this.#edits.close();
       room.ydoc.off("beforeAllTransactions", before);
       room.ydoc.off("afterAllTransactions", after);
       this.view.destroy();

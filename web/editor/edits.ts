@@ -1,4 +1,3 @@
-import * as Y from "yjs";
 import type { BlockChange, Changes } from "../../src/document/changes.js";
 import type { BlockChars } from "../../src/document/chars.js";
 import { CoscribeError } from "../../src/document/errors.js";
@@ -12,17 +11,18 @@ import { checkLocks } from "../../src/plan/locks.js";
 import { takeBack } from "../../src/plan/merge/undo.js";
 import { recountToggles } from "../../src/plan/toggles.js";
 import { applyPlan } from "../../src/room/apply.js";
-import type { RoomChange, RoomDocument } from "../../src/room/layout.js";
+import type { RoomDocument } from "../../src/room/layout.js";
+import { EarlierBlocks, type Moment } from "./earlier-blocks.js";
 import { type Point, pointIn, type Span, spanOf, textAt } from "./place.js";
 import { Respellings, type Respelt } from "./respellings.js";
 
 /** Changes a draft, and says where the selection goes if it moves. */
 export type Gesture = (draft: Draft) => Point | Span | undefined;
 
-/** One gesture's changes, and the room's state vector just after. */
+/** One gesture's changes, and the moment just after them. */
 interface Made {
   changes: Changes;
-  stateVector: Uint8Array;
+  moment: Moment;
 }
 
 /** What one press of undo takes back. */
@@ -37,8 +37,11 @@ const MAX_STEPS = 200;
 
 /** A person's edits. They are planned and taken back as an agent's are, so undo never costs anyone else's work. */
 export class Edits {
+  /** Stops following the room. */
+  readonly close: () => void;
   readonly #room: RoomDocument;
   readonly #authorId: () => string;
+  readonly #earlier: EarlierBlocks;
   readonly #respellings: Respellings;
   readonly #stacks = { undo: [] as Step[], redo: [] as Step[] };
   #typing: { key: string; at: number; typing: true | number } | undefined;
@@ -46,7 +49,9 @@ export class Edits {
   constructor(room: RoomDocument, authorId: () => string) {
     this.#room = room;
     this.#authorId = authorId;
+    this.#earlier = new EarlierBlocks(room);
     this.#respellings = new Respellings(room);
+    this.close = room.onChange(({ ids, structure }) => this.#respellings.follow(this.#earlier.follow(ids), structure));
   }
 
   /**
@@ -81,11 +86,11 @@ export class Edits {
     this.#typing = undefined;
     const [room, draft] = [this.#room, this.#draft()];
     try {
-      for (const { changes, stateVector } of step?.edits.toReversed() ?? []) {
+      for (const { changes, moment } of step?.edits.toReversed() ?? []) {
         // The room's characters are of no use for a block that the draft has edited already.
         const chars = (id: string): BlockChars | undefined =>
           draft.get(id) === room.get(id) ? room.chars(id) : undefined;
-        takeBack(draft, { changes, evidence: { chars, earlier: () => room.blocksBefore(stateVector) } });
+        takeBack(draft, { changes, evidence: { chars, earlier: () => this.#earlier.since(moment) } });
         for (const { id } of changes.blocks) draft.unlocked.add(id);
       }
     } catch (error) {
@@ -106,11 +111,6 @@ export class Edits {
     return spanOf(pointIn(step.span.head, step.edits.some(({ changes }) => changes.blocks.length > 1) ? bStart : bEnd));
   }
 
-  /** Must be told of every change to the room. */
-  follow(change: RoomChange): void {
-    this.#respellings.follow(change);
-  }
-
   #draft(): Draft {
     // To the second, so that most keystrokes write no stamp.
     const now = Math.floor(Date.now() / 1000) * 1000;
@@ -125,7 +125,9 @@ export class Edits {
     if (ops.length === 0) return undefined;
     checkLocks(changes, draft.unlocked);
     const applied = applyPlan(this.#room, { ops, changes });
-    return { changes: applied.changes, stateVector: Y.encodeStateVector(this.#room.ydoc) };
+    const { undo, redo } = this.#stacks;
+    const needed = [...undo, ...redo].flatMap(({ edits }) => edits.map(({ moment }) => moment));
+    return { changes: applied.changes, moment: this.#earlier.mark(new Set(needed)) };
   }
 }
 

@@ -1,6 +1,7 @@
-import { type Block, sameContent, walk } from "../../src/document/model.js";
+import { sameContent } from "../../src/document/model.js";
 import type { Draft } from "../../src/plan/draft.js";
-import type { RoomChange, RoomDocument } from "../../src/room/layout.js";
+import type { RoomDocument } from "../../src/room/layout.js";
+import type { Replaced } from "./earlier-blocks.js";
 
 /** How each block was spelt before and after the saves that followed a step. */
 export type Respelt = Map<string, { before: string; after: string | undefined }>;
@@ -11,7 +12,6 @@ export type Respelt = Map<string, { before: string; after: string | undefined }>
  */
 export class Respellings {
   readonly #room: RoomDocument;
-  #known: Map<string, Block> | undefined;
   #notes: Respelt[] = [];
 
   constructor(room: RoomDocument) {
@@ -21,18 +21,13 @@ export class Respellings {
   /** Saves are noted in these from now on, until the document is edited again. */
   noteIn(...notes: (Respelt | undefined)[]): void {
     if (!this.#room.catalog.rules.isMarkdown) return;
-    this.#known ??= new Map(Array.from(walk(this.#room), ([block]) => [block.id, block]));
     this.#notes = notes.filter((note) => note !== undefined);
   }
 
-  follow({ ids, structure }: RoomChange): void {
-    const known = this.#known;
-    if (!known) return;
-    const blocks = [...ids].map((id) => ({ id, old: known.get(id), now: this.#room.get(id) }));
+  follow(blocks: Replaced[], structure: boolean): void {
+    if (this.#notes.length === 0) return;
     if (structure || blocks.some(({ old, now }) => !old || !now || !sameContent(old, now))) this.#notes = [];
     for (const { id, old, now } of blocks) {
-      if (now) known.set(id, now);
-      else known.delete(id);
       if (!old?.spelling || old.spelling === now?.spelling) continue;
       for (const note of this.#notes)
         note.set(id, { before: note.get(id)?.before ?? old.spelling, after: now?.spelling });
