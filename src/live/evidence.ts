@@ -4,6 +4,7 @@ import { compare } from "../document/compare.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { evidenceOf, savedSince } from "../history/evidence.js";
 import type { Moment } from "../plan/command.js";
+import { blocksRestored } from "../room/since.js";
 import type { Store } from "../store/stored-file.js";
 import type { RoomLink, Rooms } from "./link.js";
 import type { LiveSession } from "./session.js";
@@ -33,7 +34,10 @@ export async function evidenceIn(
   const live = moment.live && link.continues(moment.live.lineage) ? moment.live : undefined;
   const chars = live && ((id: string): BlockChars => room.chars(id));
   const { stateVector } = live ?? {};
-  if (stateVector) return { chars, earlier: () => room.blocksBefore(Buffer.from(stateVector, "base64")) };
+  if (stateVector) {
+    const batches = await store.state.live.batchesAfter(documentId, moment.time);
+    return { chars, earlier: () => blocksRestored(room, stateVector, batches) };
+  }
   if (rooms.kind === "remote") return { chars, earlier: () => undefined };
   const latest = await (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);
   const saved = await savedSince(store.state, documentId, moment);

@@ -1,4 +1,7 @@
 import * as Y from "yjs";
+import type { Catalog } from "../document/catalog.js";
+import type { Changes } from "../document/changes.js";
+import type { BlockChars } from "../document/chars.js";
 import { getAt, mapAt } from "../document/json.js";
 import { asRich } from "../document/merge/edits.js";
 import type { Block } from "../document/model.js";
@@ -11,6 +14,12 @@ export interface Owners {
   idOf(item: Y.Item): string | undefined;
   /** Whether a block was made after the moment at which each client had reached the clock `known`. */
   isNew(id: string, known: (client: number) => number): boolean;
+}
+
+/** A batch that was written in a room, as the history has it. */
+export interface LiveBatch {
+  changes: Changes | null;
+  live?: { stateVector?: string };
 }
 
 /** See `RoomDocument.blocksBefore`. */
@@ -26,21 +35,49 @@ export function blocksBefore(room: RoomDocument, owners: Owners, stateVector: Ui
     }
   }
 
-  const earlier = (block: Block): Block | null => {
-    if (owners.isNew(block.id, known)) return null;
-    const chars = room.chars(block.id);
-    const paths = room.catalog.fields(block).flatMap(({ name, path }) => (chars[name] ? [path] : []));
-    const data = mapAt(block.data, paths, (value, path) => {
-      const cursor = new Cursor(asRich(getAt(block.data, path)));
-      const old = (chars[path.join(".")] ?? []).flatMap(([client, clock, length]) => {
-        const count = Math.min(Math.max(known(client) - clock, 0), length);
-        const kept = cursor.take(count);
-        cursor.take(length - count);
-        return kept;
-      });
-      return typeof value === "string" ? plainText(old) : tidy(old);
-    });
-    return { ...block, data };
-  };
+  const earlier = (block: Block): Block | null =>
+    owners.isNew(block.id, known) ? null : withoutLaterText(room.catalog, block, room.chars(block.id), known);
   return new Map([...ids].flatMap((id) => room.get(id) ?? []).map((block) => [block.id, earlier(block)]));
+}
+
+/**
+ * `RoomDocument.blocksBefore`, with what the batches made since then, oldest first, tell of deleted content. A batch
+ * records each block that it touches with the ids of its characters, and those older than `stateVector` were there then.
+ */
+export function blocksRestored(
+  room: RoomDocument,
+  stateVector: string,
+  batches: LiveBatch[],
+): Map<string, Block | null> {
+  const then = Buffer.from(stateVector, "base64");
+  const [earlier, clocks] = [room.blocksBefore(then), Y.decodeStateVector(then)];
+  const known = (client: number): number => clocks.get(client) ?? 0;
+  const restored = new Map<string, Block>();
+  for (const { changes, live } of batches) {
+    // A replica that was behind may have shown text that was deleted before `stateVector`.
+    const seen = live?.stateVector && Y.decodeStateVector(Buffer.from(live.stateVector, "base64"));
+    if (!seen || [...clocks].some(([client, clock]) => (seen.get(client) ?? 0) < clock)) continue;
+    for (const { id, before } of changes?.blocks ?? []) {
+      if (!before?.chars || restored.has(id)) continue;
+      const hasOldText = Object.values(before.chars).some((runs) => runs.some(([client, at]) => at < known(client)));
+      const existed = hasOldText || (room.parentOf(id) !== undefined && earlier.get(id) !== null);
+      if (existed) restored.set(id, withoutLaterText(room.catalog, before.block, before.chars, known));
+    }
+  }
+  return new Map([...earlier, ...restored]);
+}
+
+function withoutLaterText(catalog: Catalog, block: Block, chars: BlockChars, known: (client: number) => number): Block {
+  const paths = catalog.fields(block).flatMap(({ name, path }) => (chars[name] ? [path] : []));
+  const data = mapAt(block.data, paths, (value, path) => {
+    const cursor = new Cursor(asRich(getAt(block.data, path)));
+    const old = (chars[path.join(".")] ?? []).flatMap(([client, clock, length]) => {
+      const count = Math.min(Math.max(known(client) - clock, 0), length);
+      const kept = cursor.take(count);
+      cursor.take(length - count);
+      return kept;
+    });
+    return typeof value === "string" ? plainText(old) : tidy(old);
+  });
+  return { ...block, data };
 }

@@ -269,6 +269,18 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(retry?.result).toEqual({ ok: true, delivery: { durable: true } });
     });
 
+    it("lists the live batches after a time, oldest first", async () => {
+      const { one, two } = await start();
+      const entries = [2, 3, 4].map((n) => ({
+        ...intentAt(n).entry,
+        time: Date.now() + n * 1000,
+        live: { lineage: "l" },
+      }));
+      for (const [index, entry] of entries.entries()) await one.live.claim(outgoing(`op${index}`), entry);
+      expect((await two.live.batchesAfter("doc", entries[0].time)).map(({ batch }) => batch?.id)).toEqual(["b3", "b4"]);
+      expect(await two.live.batchesAfter("other", 0)).toEqual([]);
+    });
+
     it("keeps the first record of a live revision", async () => {
       const { one, two } = await start();
       await one.live.putRevision("doc", "r1", { parent: null, hashes: [["a", 1]] });

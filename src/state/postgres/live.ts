@@ -3,7 +3,7 @@ import { isTrimDue } from "../live.js";
 import { type DecisionColumns, isUndecided, withoutBatch } from "../proposals.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Postgres } from "./connection.js";
-import { append, decisionsOn, putRetry, retryOf, trimEntries } from "./entries.js";
+import { append, decisionsOn, entriesWhere, putRetry, retryOf, trimEntries } from "./entries.js";
 
 type OutboxBody = Omit<Outgoing, "update"> & { retry?: RetryKey; reverts?: string };
 
@@ -81,6 +81,11 @@ export class PostgresLive implements LiveState {
       } else if (settlement === "reset") await putRetry(db, { ...retry, result: null, reset: true });
       else await putRetry(db, { ...retry, result: { ...retry.result, ...settlement } });
     });
+  }
+
+  async batchesAfter(documentId: string, time: number): Promise<Entry[]> {
+    const where = "document = $1 AND time > $2 AND counter IS NULL ORDER BY seq";
+    return (await entriesWhere(this.#db, where, documentId, time)).filter(({ live }) => live);
   }
 
   async sentAfter(documentId: string, position: number, time: number): Promise<Sent[]> {

@@ -2,6 +2,7 @@ import { isTrimDue, type LiveState, type Outgoing, type RevisionRecord, type Set
 import { type DecisionColumns, isUndecided, withoutBatch } from "../proposals.js";
 import { type Entry, RETENTION, type Retry, type RetryKey } from "../state.js";
 import type { Database } from "./database.js";
+import { entriesWhere } from "./entries.js";
 
 /** The operations of `SqliteState` that live batches and proposals use inside their own transactions. */
 export interface SharedWrites {
@@ -96,6 +97,11 @@ export class SqliteLive implements LiveState {
       } else if (settlement === "reset") this.#shared.putRetry({ ...retry, result: null, reset: true });
       else this.#shared.putRetry({ ...retry, result: { ...retry.result, ...settlement } });
     });
+  }
+
+  async batchesAfter(documentId: string, time: number): Promise<Entry[]> {
+    const where = "document = ? AND time > ? AND counter IS NULL ORDER BY seq";
+    return entriesWhere(this.#db, where, documentId, time).filter(({ live }) => live);
   }
 
   async hasRevision(documentId: string, revision: string): Promise<boolean> {

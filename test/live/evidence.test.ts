@@ -1,0 +1,50 @@
+// What an undo knows of words that a room has deleted since its batch, and that were then written again.
+import { describe, expect, test } from "vitest";
+import { beside } from "../support/beside.js";
+import { command } from "../support/folder.js";
+
+const add = command("block.insert", { id: "n", type: "paragraph", data: { text: "we often dig" } });
+const replace = (find: string, text: string) => command("text.replace", { id: "a", range: { find }, with: text });
+
+describe.each([
+  ["open", false],
+  ["closed", true],
+])("when the room is %s", (_, closes) => {
+  test.each([
+    ["replaced", replace("often sow", "rest")],
+    ["deleted with its block", command("block.delete", { id: "a" })],
+  ])("a word that a later batch %s and its undo brought back has not moved there", async (_, later) => {
+    const doc = await beside("editorjs", "live", { a: "they often sow", z: "End" });
+    const { batchId } = await doc.run(add);
+    await doc.run(later);
+    await doc.saved();
+    await doc.undo();
+    await doc.type({ a: "they often sow", z: "End" });
+    if (closes) await doc.stop();
+    const { error, results } = await doc.undo(batchId);
+    expect([error?.code, results]).toEqual([
+      undefined,
+      [{ skipped: [{ blockId: "n", field: "text", text: "we often dig" }] }],
+    ]);
+    expect(await doc.saved()).toEqual(Object.entries({ a: "they often sow", z: "End" }));
+  });
+
+  test("words that were joined to a block are followed, though a later batch found them there", async () => {
+    const doc = await beside("editorjs", "live", { a: "they sow" });
+    const { batchId } = await doc.run(add);
+    await doc.type({ a: "they sow we often dig" });
+    await doc.run(replace("they", "you"));
+    if (closes) await doc.stop();
+    await doc.undo(batchId);
+    expect(await doc.saved()).toEqual([["a", "you sow"]]);
+  });
+});
+
+test("an item that was moved and keeps no word is another one, which an undo names once it is removed", async () => {
+  const list = (...items: string[]) => ({ l: { type: "list", data: { style: "unordered", items } } });
+  const doc = await beside("editorjs", "stored", list("dig", "sow", "weed"));
+  await doc.run(command("block.update", { id: "l", data: { items: ["dig", "water", "sow"] } }));
+  await doc.person(list("dig", "sow", "weed"));
+  const { unchanged, results } = await doc.undo();
+  expect([unchanged, results]).toEqual([true, [{ skipped: [{ blockId: "l", field: "items.1", text: "water" }] }]]);
+});
