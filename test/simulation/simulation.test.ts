@@ -49,6 +49,8 @@ test.each([
   ["a replaced phrase of which only the sign stands is not named as skipped", 3_012_378],
   ["a block that was put back is not taken for the second half of one that moved before it", 2_010_494],
   ["a joined block comes apart again when one of its words goes back out of a clash", 23_953],
+  ["a cell that is as wanted is not named as skipped after a checkout gave its row other ids", 3_009_489],
+  ["an item that was moved and keeps no word may be named as removed", 33_719],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

@@ -16,7 +16,7 @@ import {
 } from "../model.js";
 import { alike, isSign } from "../vocabulary.js";
 import { type Inquiry, type Question, Unclear } from "./inquiry.js";
-import { among, sameOrder } from "./order.js";
+import { among, perhapsMoved, sameOrder } from "./order.js";
 
 const ANOTHER = "′";
 
@@ -64,6 +64,15 @@ export function weighIdentities(inquiry: Inquiry, keepsLines: boolean): void {
 export const hasRewrittenLine = ({ from, now }: Question): boolean =>
   childrenOf(from, ROOT).some(
     (id) => kindOf(id) === "table" && now.children[id] && compare(from, now, id).others.length > 0,
+  );
+
+/** Whether a change moves an item that keeps none of its words. Without ids, that is one item removed and another added. */
+export const movesRewrittenItem = ({ from, to }: Question): boolean =>
+  childrenOf(from, ROOT).some(
+    (id) =>
+      kindOf(id) === "list" &&
+      to.children[id] &&
+      among(compare(from, to, id).others, perhapsMoved(partsOf(from, id), partsOf(to, id))).length > 0,
   );
 
 /** In a file without ids, a block that an outside change left as it was keeps its id, unless another says the same. */

@@ -1,5 +1,5 @@
 import { copy, type Doc, nodesOf, pruned, renamed, show, wordsIn } from "../model.js";
-import { emptyHeirs, hasRewrittenLine, weighIdentities, withTrueIds } from "./identity.js";
+import { emptyHeirs, hasRewrittenLine, movesRewrittenItem, weighIdentities, withTrueIds } from "./identity.js";
 import { Inquiry, type Question, type Skip, Unclear } from "./inquiry.js";
 import { mergeStructure } from "./structure.js";
 import { partsBetween, WordMerge } from "./words.js";
@@ -81,7 +81,9 @@ function verdictByIds(question: Question, keepsLines: boolean): Verdict {
 }
 
 /** Whether the change takes something away and puts nothing in its place, which others may be said to have removed. */
-function removesOutright({ from, to }: Question): boolean {
+function removesOutright(question: Question): boolean {
+  const { from, to, hasIds } = question;
+  if (!hasIds && movesRewrittenItem(question)) return true;
   const [nodes, words] = [new Set(nodesOf(to)), new Set(wordsIn(to))];
   const deletes = ([id, old]: [string, Doc["texts"][string]]) =>
     old.some(({ text }) => words.has(text) && !to.texts[id].some((word) => word.text === text)) ||
