@@ -14,7 +14,7 @@ import { checkHandle } from "../request/open-document.js";
 import { applyPlan } from "../room/apply.js";
 import { briefFootprintOf } from "../room/footprint.js";
 import type { PreparedEdit, RoomDocument } from "../room/layout.js";
-import { withMergeCount } from "../room/outside-merges.js";
+import { withMergeCount, withOwnClock } from "../room/outside-merges.js";
 import { OVERTAKEN } from "../room/protocol/frames.js";
 import type { Head, LoggedEntry } from "../state/state.js";
 import { wasSaved } from "../store/identity.js";
@@ -368,7 +368,7 @@ export class OpenLiveDocument implements OpenDocument {
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };
       const outgoing = {
         id: operation,
-        update: link.countsMerges ? withMergeCount(update, link.ydoc) : update,
+        update: link.countsMerges ? withMergeCount(withOwnClock(update, link.ydoc), link.ydoc) : update,
         documentId,
         actor: this.#who.actor.id,
         lineage: link.lineage,

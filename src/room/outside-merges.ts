@@ -1,5 +1,6 @@
 import * as encoding from "lib0/encoding";
 import * as Y from "yjs";
+import { updateOf } from "./transact.js";
 
 /**
  * A room counts the outside changes that it has merged in the clock of this Yjs client, which has no content. The count
@@ -22,6 +23,17 @@ export function asNextMerge(update: Uint8Array, room: Y.Doc): Uint8Array {
     for (const number of numbers) encoding.writeVarUint(encoder, number);
   });
   return Y.mergeUpdates([update, count]);
+}
+
+/**
+ * An update that only deletes advances no clock. A room whose merge has deleted the same letters would take it for one
+ * that it has already, and confirm it. So this adds a struct with no content, to such an update and to its replica.
+ */
+export function withOwnClock(update: Uint8Array, replica: Y.Doc): Uint8Array {
+  // An update starts with the number of clients that have structs in it.
+  if (update[0] !== 0) return update;
+  const id = Y.createID(replica.clientID, Y.getState(replica.store, replica.clientID));
+  return Y.mergeUpdates([update, updateOf(replica, (transaction) => new Y.GC(id, 1).integrate(transaction, 0))]);
 }
 
 /** An agent's update, followed by the count of the replica that it was planned on. It stays with the bytes when resent. */
