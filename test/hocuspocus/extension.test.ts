@@ -164,7 +164,7 @@ withPostgres((server) => {
       const { id, node, put, instance, sql } = await cluster();
       const isEdit = (message: Buffer) => readMessage(message).kind === MESSAGE.sync && message.includes("che");
       const slow = await node({ writeBackMs: 60_000 });
-      const way = await delayingProxy(slow.port, isEdit);
+      const way = await delayingProxy(() => slow.port, isEdit);
       const one = instance(way);
       way.meanwhile(async () => {
         await put(notes("Sow pears"));

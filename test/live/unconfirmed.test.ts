@@ -1,19 +1,34 @@
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import type { ServerOptions } from "../../app/options.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { OpenStoredDocument } from "../../src/engine/stored.js";
 import { LiveSession, PENDING } from "../../src/live/session.js";
 import { agent } from "../support/agent.js";
-import { setText } from "../support/edits.js";
-import { command, type Folder, folder, type Loose, p } from "../support/folder.js";
+import { setText, unstamped } from "../support/edits.js";
+import { command, folder, p } from "../support/folder.js";
 import { reviewer } from "../support/reviewer.js";
+import { withPostgres } from "../support/servers/postgres.js";
 import { person, serveInProcess } from "../support/servers/serve.js";
 
 afterEach(() => vi.restoreAllMocks());
 
-async function served() {
+async function served(options: ServerOptions = {}) {
   const place = folder({ first: { blocks: [p("a", "old")] }, doc: { blocks: [p("a", "old")] } });
-  const server = await serveInProcess(place);
-  return { place, server, textInRoom: async () => (await person(server, "doc")).text("a") };
+  const server = await serveInProcess(place, options);
+  const one = () => agent(place, options);
+  const stored = () => ["first", "doc"].map((id) => unstamped(place.text(id)));
+  /** Both documents, once a new server has been sent all that the agent left pending. */
+  const storedAtLast = async () => {
+    const next = await serveInProcess(place, options);
+    const last = one();
+    for (const documentId of ["first", "doc"]) await last.call("open", { documentId, write: true });
+    await last.close();
+    await next.stop();
+    const pending = await one().call("close", { documentId: "doc" });
+    expect(pending.unsavedBatches).toBe(0);
+    return stored();
+  };
+  return { place, server, one, stored, storedAtLast, textInRoom: async () => (await person(server, "doc")).text("a") };
 }
 
 /** Runs `call`, whose batch for `doc` is recorded and never reaches the room, as when either side is killed. */
@@ -65,85 +80,86 @@ test("while its room is away, such an acceptance is shown as unconfirmed", async
 });
 
 const undo = (batchId: string) => [command("history.undo", { batchId })];
-const insert = [command("block.insert", { type: "paragraph", data: { text: "added" } })];
+const insert = [command("block.insert", { id: "b", type: "paragraph", data: { text: "added" } })];
 const move = (documentId: string) => [command("block.moveTo", { ids: ["a"], documentId })];
-const textsIn = (place: Folder, id: string) => place.json(id).blocks.map(({ data }: Loose) => data.text[0].text);
+const OLD = { blocks: [p("a", "old")] };
+/** A document after `insert`. */
+const extended = (text: string) => ({ blocks: [p("a", text), p("b", "added")] });
 
-/** The paragraphs of both documents, once a new server has been sent all that the agent left pending. */
-async function textsAtLast(place: Folder) {
-  const server = await serveInProcess(place);
-  const last = agent(place);
-  for (const documentId of ["first", "doc"]) await last.call("open", { documentId, write: true });
-  await last.close();
-  await server.stop();
-  const pending = await agent(place).call("close", { documentId: "doc" });
-  expect(pending.unsavedBatches).toBe(0);
-  return ["first", "doc"].map((id) => textsIn(place, id));
+/** Taking back a pending batch, which must first be delivered, also into a room that has closed. */
+function takingBack(servers: string[], options: () => Promise<ServerOptions>) {
+  test("a pending batch that is undone while its server is away does not land later", async () => {
+    const { server, one, storedAtLast } = await served(await options());
+    const { batchId } = await unsent(() => one().run("doc", insert));
+    await server.stop();
+    expect((await one().attempt("doc", undo(batchId), { dryRun: true })).error?.code).toBe("ROOM_SYNC_TIMEOUT");
+    await one().run("doc", undo(batchId));
+    expect(await storedAtLast()).toEqual([OLD, OLD]);
+  });
+
+  test("such an undo takes back nothing else if the room refuses the pending batch", async () => {
+    const { place, server, one, storedAtLast } = await served(await options());
+    await one().run("doc", insert);
+    const { batchId } = await unsent(() => one().run("doc", setText("a", "new")));
+    await server.stop();
+    place.write("doc", place.text("doc").replace("old", "outside"));
+    const { error } = await one().attempt("doc", [command("history.undo")]);
+    expect(error).toMatchObject({ code: "REJECTED", details: { lostBatchIds: [batchId] } });
+    expect(await storedAtLast()).toEqual([OLD, extended("outside")]);
+  });
+
+  test.each(servers)("a move's copy is not removed before the original is back: the server %s", async (is) => {
+    const { server, one, stored } = await served(await options());
+    const { batchId } = await one().run("doc", move("first"));
+    expect((await unsent(() => one().attempt("doc", undo(batchId)))).error.code).toBe("OUTCOME_UNKNOWN");
+    if (is === "is away") await server.stop();
+    await one().run("doc", undo(batchId));
+    await server.stop();
+    expect(stored()).toEqual([OLD, OLD]);
+  });
 }
 
-test("a pending batch that is undone while its server is away does not land later", async () => {
-  const { place, server } = await served();
-  const { batchId } = await unsent(() => agent(place).run("doc", insert));
-  await server.stop();
-  expect((await agent(place).attempt("doc", undo(batchId), { dryRun: true })).error?.code).toBe("ROOM_SYNC_TIMEOUT");
-  await agent(place).run("doc", undo(batchId));
-  expect(await textsAtLast(place)).toEqual([["old"], ["old"]]);
-});
+describe("with state in SQLite", () => takingBack(["runs", "is away"], async () => ({})));
 
-test("such an undo takes back nothing else if the room refuses the pending batch", async () => {
-  const { place, server } = await served();
-  await agent(place).run("doc", insert);
-  const { batchId } = await unsent(() => agent(place).run("doc", setText("a", "new")));
-  await server.stop();
-  place.write("doc", place.text("doc").replace("old", "outside"));
-  const { error } = await agent(place).attempt("doc", [command("history.undo")]);
-  expect(error).toMatchObject({ code: "REJECTED", details: { lostBatchIds: [batchId] } });
-  expect(await textsAtLast(place)).toEqual([["old"], ["outside", "added"]]);
+describe("with state in Postgres", () => {
+  withPostgres((postgres) => {
+    // Each folder has a schema of its own, so one database serves all the tests.
+    let database: Promise<string> | undefined;
+    takingBack(["is away"], async () => {
+      database ??= postgres().database() as Promise<string>;
+      return { state: { kind: "postgres", url: await database } };
+    });
+  });
 });
 
 test("a changeset that is abandoned while its server is away, and sent again, is written once", async () => {
-  const { place, server } = await served();
+  const { server, one, storedAtLast } = await served();
   const args = { documents: ["doc", "first"].map((documentId) => ({ documentId, commands: insert })) };
-  const execute = () => agent(place).call("execute", { ...args, idempotencyKey: "k" });
+  const execute = () => one().call("execute", { ...args, idempotencyKey: "k" });
   expect((await unsent(execute)).error.code).toBe("OUTCOME_UNKNOWN");
   await server.stop();
   const down = new CoscribeError("SOURCE_UNAVAILABLE", "The server has stopped.");
   vi.spyOn(OpenStoredDocument.prototype, "read").mockRejectedValueOnce(down);
   expect((await execute()).error.code).toBe("SOURCE_UNAVAILABLE");
   expect((await execute()).ok).toBe(true);
-  expect(await textsAtLast(place)).toEqual([
-    ["old", "added"],
-    ["old", "added"],
-  ]);
+  expect(await storedAtLast()).toEqual([extended("old"), extended("old")]);
 });
 
 test("undoing a move whose removal is pending keeps the original", async () => {
-  const { place, server } = await served();
-  const { batchId } = await unsent(() => agent(place).run("doc", move("first")));
+  const { server, one, storedAtLast } = await served();
+  const { batchId } = await unsent(() => one().run("doc", move("first")));
   await server.stop();
-  await agent(place).run("doc", undo(batchId));
-  expect(await textsAtLast(place)).toEqual([["old"], ["old"]]);
+  await one().run("doc", undo(batchId));
+  expect(await storedAtLast()).toEqual([OLD, OLD]);
 });
 
-test.each(["runs", "is away"])(
-  "a move's copy is not removed before the original is back: the server %s",
-  async (is) => {
-    const { place, server, textInRoom } = await served();
-    const { batchId } = await agent(place).run("doc", move("first"));
-    expect((await unsent(() => agent(place).attempt("doc", undo(batchId)))).error.code).toBe("OUTCOME_UNKNOWN");
-    if (is === "is away") await server.stop();
-    await agent(place).run("doc", undo(batchId));
-    expect(is === "runs" ? await textInRoom() : textsIn(place, "doc")[0]).toBe("old");
-  },
-);
-
 test("a dry run of an undo leaves a pending batch to be sent", async () => {
-  const { place, server } = await served();
+  const { place, server, storedAtLast } = await served();
   const one = agent(place);
   const { batchId } = await one.run("doc", insert);
   await unsent(() => one.run("doc", setText("a", "new")));
   const other = agent(place);
   await other.run("doc", undo(batchId), { dryRun: true });
   await Promise.all([other.close(), server.stop()]);
-  expect(await textsAtLast(place)).toEqual([["old"], ["new", "added"]]);
+  expect(await storedAtLast()).toEqual([OLD, extended("new")]);
 });

@@ -10,3 +10,8 @@ export const undo = (batchId?: string) => [command("history.undo", { batchId })]
 export function texts(document: Loose): string[] {
   return document.blocks.map((block: Loose) => block.data.text.map((segment: Loose) => segment.text).join(""));
 }
+
+/** A stored JSON document in full, except for when it was written and by whom. */
+export function unstamped(file: string): Loose {
+  return JSON.parse(file, (key, value) => (/^(time|lastEdited\w+|created\w+)$/.test(key) ? undefined : value));
+}

@@ -39,9 +39,12 @@ export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
 }
 
 /** A room server in this process, on a free port. It does not announce itself. */
-export async function relay(docs: Folder, options: Partial<RelayOptions> = {}) {
+export async function relay(
+  docs: Folder,
+  { markdown, ...options }: Partial<RelayOptions> & { markdown?: boolean } = {},
+) {
   const { store } = await openStore(
-    { source: { kind: "files", dir: docs.dir }, dataDir: docs.dataDir },
+    { source: { kind: "files", dir: docs.dir }, dataDir: docs.dataDir, markdown },
     {},
     catalogs(),
   );
