@@ -59,7 +59,7 @@ function carriedText(draft: Draft, block: Block): Rich {
   const type = draft.catalog.of(block);
   if (type?.name === "callout") return [];
   if (!type?.convert && !(type && Array.isArray(block.data.items))) {
-    throw unsupported(`A ${block.type} block cannot be converted.`, "/id");
+    throw unsupported(`A block of type ${block.type} cannot be converted.`, "/id");
   }
   // An Editor.js list's items, or a quote and its caption, become lines.
   const lines = draft.catalog.fields(block).map((field) => textOf(block, field));

@@ -154,6 +154,8 @@ function refuseKept(draft: Draft, keptIds: string[]): void {
   for (const id of keptIds) {
     const [piece] = pieces(draft, draft.catalog, [id]);
     if (/^\s*\{#[^{}]*\}\s*$/.test(piece?.text ?? "")) continue;
-    throw beyondMarkdown(id, `whether there is a ${draft.block(id).type} block`, "block.delete or block.convert");
+    const block = draft.block(id);
+    const use = draft.catalog.of(block) ? "block.delete or block.convert" : "block.delete";
+    throw beyondMarkdown(id, `whether there is a block of type ${block.type}`, use);
   }
 }

@@ -65,16 +65,41 @@ export function editNotes(
   return without(edited);
 }
 
-/** Refuses Markdown that reorders the texts of a plugin's block, or puts something between them. */
+/** Refuses Markdown that reorders the texts of a plugin's block, puts something between them, or adds to a list in it. */
 export function checkPluginOrder(draft: Draft, { parts, pairs }: Pairing, edited: Parsed[]): void {
   const positions = new Map(flatten(edited).map((node, index) => [pairs.get(node), index]));
+  const extended = extendedItems(edited, pairs);
   for (const [id, nodes] of parts) {
-    const block = nodes.length > 1 ? draft.get(id) : undefined;
+    const isExtended = nodes.some((node) => extended.has(node));
+    const block = nodes.length > 1 || isExtended ? draft.get(id) : undefined;
     if (!block || !isShownByTexts(block, draft.catalog) || pluginItems(block, draft.catalog)) continue;
     const order = nodes.flatMap((node) => positions.get(node) ?? []);
-    if (order.some((position, index) => position !== (order[0] ?? 0) + index))
+    if (isExtended || order.some((position, index) => position !== (order[0] ?? 0) + index))
       throw beyondMarkdown(id, `the order or the number of the texts in a ${block.type} block`, USE);
   }
+}
+
+/**
+ * The base items that have got a new item under them, or beside them in their list. New items between two blocks'
+ * items do not count, since they can join either block.
+ */
+function extendedItems(edited: Parsed[], pairs: Pairing["pairs"]): Set<Parsed | undefined> {
+  const extended = new Set<Parsed | undefined>();
+  const isNew = (node: Parsed | undefined): boolean => node?.type === "list" && !pairs.has(node);
+  const lists: Parsed[][] = [];
+  for (const [index, node] of edited.entries()) {
+    if (node.type !== "list") continue;
+    const previous = edited[index - 1];
+    if (previous?.type !== "list" || previous.data?.style !== node.data?.style || node.opensList) lists.push([]);
+    lists.at(-1)?.push(node);
+    for (const item of flatten([node])) if (item.children?.some(isNew)) extended.add(pairs.get(item));
+  }
+  for (const list of lists) {
+    const old = list.flatMap((node) => pairs.get(node) ?? []);
+    if (isNew(list[0])) extended.add(old[0]);
+    if (isNew(list.at(-1))) extended.add(old.at(-1));
+  }
+  return extended;
 }
 
 /** Applies the edits of a block that `isShownByTexts`. An edited node is undefined if it was left out. */

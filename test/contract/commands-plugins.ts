@@ -26,6 +26,9 @@ const columns = (word = "March") =>
       ),
     ],
   });
+const listInColumn = b("u", "columns", {
+  cols: [column(b("l", "list", { style: "unordered", items: ["Dig", "Sow"] }))],
+});
 const item = (content: string, checked: boolean | null, ...items: object[]) => ({ content, checked, items });
 const checklist = (...items: object[]) => b("u", "nestedChecklist", { style: "unordered", items });
 const jobs = checklist(item("Dig", true, item("Buy a <b>spade</b>", null)), item("Sow", false));
@@ -280,6 +283,9 @@ export function pluginMarkdown({ open, edit, refuse, ask }: Kit) {
     [b("u", "linkTool", { link: "/a", meta: { title: "A", description: "Our plans" } }), "plans", "**plans**"],
     [columns(), "### Peas", "## Peas"],
     [columns(), "1. Dig\n", "1. Dig\n1. Rake\n"],
+    [listInColumn, "- Sow\n", "- Sow\n- Rake\n"],
+    [listInColumn, "- Sow\n", "- Sow\n  - Rake\n"],
+    [listInColumn, "- Dig", "- Rake\n- Dig"],
     [columns(), "a.png", "b.png"],
     [details("March"), "Sow in March.\n\nDig", "Dig\n\nSow in March."],
   ])("an edit that a $type cannot carry is refused (%#)", async (block, from, to) => {
