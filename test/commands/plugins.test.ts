@@ -72,6 +72,16 @@ test("a footnote's marker is not copied to a new superscript, and losing it is a
   expect(stored("u").data.text).toBe(text.replace("m2", "m<sup>2</sup>"));
 });
 
+test.each([
+  ["1", '<sup data-tune="footnotes">1</sup>'],
+  ["2", "<sup>2</sup>"],
+])("a superscript %s that comes with a first note is saved as %s", async (label, html) => {
+  const { run, stored } = editing(page(b("u", "paragraph", { text: "Peas" })));
+  const text = [{ text: "Peas" }, { text: label, marks: { sup: true } }];
+  await run(c("block.update", { id: "u", data: { text }, tunes: { footnotes: ["Early"] } }));
+  expect(stored("u")).toEqual({ ...b("u", "paragraph", { text: `Peas${html}` }), tunes: { footnotes: ["Early"] } });
+});
+
 test("raw HTML in a nested editor takes new words, and no unsafe address", async () => {
   const nested = (html: string) => b("u", "columns", { cols: [{ blocks: [b("r", "raw", { html })] }] });
   const { run, attempt, stored } = editing(page(nested('<a href="/peas">peas</a>')));

@@ -119,8 +119,7 @@ export class Edits {
 
   #apply(draft: Draft, isUndo: boolean): Made | undefined {
     fitNodes(draft, isUndo);
-    // The draft may be an undo.
-    recountToggles(draft, true);
+    recountToggles(draft, isUndo);
     const { ops, changes } = draft.finish();
     if (ops.length === 0) return undefined;
     checkLocks(changes, draft.unlocked);

@@ -15,6 +15,7 @@ import {
 import type { Draft } from "../../src/plan/draft.js";
 import { writeText } from "../../src/plan/text.js";
 import type { RoomDocument } from "../../src/room/layout.js";
+import { deleteNotes } from "./footnotes.js";
 
 /**
  * A block's text by its dotted path, or with the field `WHOLE` the block itself. A field that starts with `+` is where a
@@ -101,6 +102,9 @@ export function editText(draft: Draft, place: Place, delta: Delta): void {
 export function replaceText(draft: Draft, point: Point, rich: Rich, end = point.offset): Point {
   const { offset } = point;
   const delta: Delta = [...(end > offset ? [{ delete: end - offset }] : []), ...rich.map((insert) => ({ insert }))];
+  // A superscript that is typed over a marker becomes that marker.
+  if (end > offset && !rich.some(({ marks }) => marks?.sup))
+    deleteNotes(draft, point.id, textAt(draft, point), offset, end);
   if (delta.length > 0) editText(draft, point, offset > 0 ? [{ retain: offset }, ...delta] : delta);
   return pointIn(point, offset + lengthOf(rich));
 }

@@ -16,6 +16,13 @@ export function markerTexts(pieces: Piece[]): string[] {
   return [...texts.values()];
 }
 
+/** Makes markers of a text's superscripts if they count from 1 to its number of `notes`. */
+export function withMarkers(html: string, notes: number): string {
+  const labels = Array.from(html.matchAll(/<sup\b[^>]*>([^<]*)/gi), ([, label]) => label);
+  const areMarkers = labels.length === notes && labels.every((label, index) => label === String(index + 1));
+  return areMarkers ? html.replaceAll("<sup>", '<sup data-tune="footnotes">') : html;
+}
+
 /**
  * Finds the markers that a diff has lost track of: each is the only new superscript with an old marker's text. `old`
  * and `now` have one item for each UTF-16 unit of the old text and of `text`, and `origin` is the diff's map from new

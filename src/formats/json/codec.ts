@@ -14,6 +14,7 @@ import {
 } from "../../document/json.js";
 import type { Block } from "../../document/model.js";
 import { toHtml } from "../../document/rich/html-write.js";
+import { withMarkers } from "../../document/rich/markers.js";
 import { isRich, type Rich } from "../../document/rich/text.js";
 import { holding } from "../../document/sharing/narrow.js";
 import { type JsonText, parseText, reparseText } from "./outline.js";
@@ -73,15 +74,24 @@ export function encodeBlock(block: Block, children: readonly string[], catalog: 
   return extended(block.meta, {
     id: (statedId(old) ?? block.id) === block.id ? old.id : block.id,
     type: block.type,
-    data: encodeData(block, origin?.block ?? { type: "", data: {} }, old.data, catalog),
+    data: encodeData(block, origin?.block ?? { type: "", data: {}, tunes: {} }, old.data, catalog),
     tunes: keysOf(block.tunes).length > 0 ? block.tunes : noTunes,
     parent: block.parent ?? blank(old.parent),
     content: children.length > 0 ? [...children] : (block.meta.content ?? blank(old.content)),
   });
 }
 
+function notesIn({ tunes: { footnotes } }: Pick<Block, "tunes">): number {
+  return Array.isArray(footnotes) ? footnotes.length : 0;
+}
+
 /** `old` is the stored form of the data of `before`. */
-function encodeData(block: Block, before: Shaped, old: Json | undefined, catalog: Catalog): Json | undefined {
+function encodeData(
+  block: Block,
+  before: Shaped & Pick<Block, "tunes">,
+  old: Json | undefined,
+  catalog: Catalog,
+): Json | undefined {
   if (before.type === block.type && equal(before.data, block.data)) return old;
 
   const rules = catalog.rulesOf(block);
@@ -118,6 +128,8 @@ function encodeData(block: Block, before: Shaped, old: Json | undefined, catalog
       texts ??= new Set(alikeIn(block, before).map((other) => canonical(getAt(block.data, other))));
       if (!texts.has(canonical(had))) html = edited;
     }
+    // A room knows a marker only as a superscript, so one that is copied or brought back there has no stored tag.
+    if (notesIn(block) > notesIn(before)) html = withMarkers(html, notesIn(block));
     return catalog.of(block)?.respell?.(html) ?? html;
   });
 }

@@ -1,5 +1,6 @@
 // What keys and menus do to blocks. Each function changes a draft by the same commands as an agent's.
 import { Sheet } from "../../../commands/table/sheet.js";
+import { CoscribeError } from "../../../src/document/errors.js";
 import { equal, type JsonObject } from "../../../src/document/json.js";
 import { ancestors, type Block, parentOf } from "../../../src/document/model.js";
 import { fromHtml } from "../../../src/document/rich/html-read.js";
@@ -7,6 +8,7 @@ import { isRich, type Rich, slice, toRich } from "../../../src/document/rich/tex
 import { liftChildren } from "../../../src/plan/arrange.js";
 import type { Draft } from "../../../src/plan/draft.js";
 import { cellOf, enclosingCell } from "../../../src/read/cells.js";
+import { FOOTNOTE_STAYS, hasMarker } from "../footnotes.js";
 import {
   endOf,
   isProse,
@@ -137,6 +139,10 @@ export function join(draft: Draft, to: Place, from: Place): Point | undefined {
   const [seam, text] = [endOf(draft, to), textAt(draft, from)];
   // An empty line gives way, so that the text after it keeps its kind and its identity.
   const givesWay = seam.offset === 0 && text.length > 0 && !hasCaption(draft, to);
+  if (!givesWay && hasMarker(draft, from.id, text)) {
+    draft.warn("CORRECTED", `${FOOTNOTE_STAYS} The two were not joined.`);
+    return undefined;
+  }
   if (!givesWay) replaceText(draft, seam, text);
   dissolve(draft, givesWay ? to.id : from.id);
   return givesWay ? pointIn(from) : seam;
@@ -186,6 +192,8 @@ export function convert(draft: Draft, id: string, type: string, data: JsonObject
 export function split(draft: Draft, point: Point, inside = false): Point {
   const { id, type, data } = draft.block(point.id);
   const tail = slice(textAt(draft, point), point.offset);
+  if (hasMarker(draft, id, tail))
+    throw new CoscribeError("DATA_REJECTED", `${FOOTNOTE_STAYS} Split this one after its last marker.`);
   replaceText(draft, point, [], endOf(draft, point).offset);
   const where = inside ? { parentId: id, position: "start" } : { position: { after: id } };
   return type === "list" ? addText(draft, where, tail, type, { style: data.style }) : addText(draft, where, tail);
