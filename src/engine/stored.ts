@@ -247,9 +247,9 @@ export class OpenStoredDocument implements OpenDocument {
     const { lineage, stateVector } = moment.live ?? {};
     const room = stateVector && (await state.rooms.load(this.#file.id));
     if (!room || room.lineage !== lineage) return history;
-    const batches = await state.live.batchesAfter(this.#file.id, moment.time);
+    const later = await state.live.entriesAfter(this.#file.id, moment.time);
     const { withClosedRoom } = await import("../owned-room/closed-room-evidence.js");
-    return withClosedRoom(history, room, stateVector, batches, catalogs);
+    return withClosedRoom(history, room, stateVector, later, catalogs);
   }
 
   #blankIn(dialect: Dialect, loaded: Loaded): Loaded {

@@ -35,8 +35,8 @@ export async function evidenceIn(
   const chars = live && ((id: string): BlockChars => room.chars(id));
   const { stateVector } = live ?? {};
   if (stateVector) {
-    const batches = await store.state.live.batchesAfter(documentId, moment.time);
-    return { chars, earlier: () => blocksRestored(room, stateVector, batches) };
+    const later = await store.state.live.entriesAfter(documentId, moment.time);
+    return { chars, earlier: () => blocksRestored(room, stateVector, later) };
   }
   if (rooms.kind === "remote") return { chars, earlier: () => undefined };
   const latest = await (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);

@@ -3,7 +3,7 @@ import type { Catalogs } from "../document/catalog.js";
 import type { Evidence } from "../document/merge/texts.js";
 import type { Block } from "../document/model.js";
 import { readSeededRoom } from "../room/index.js";
-import { blocksRestored, type LiveBatch } from "../room/since.js";
+import { blocksRestored, type LaterEntry } from "../room/since.js";
 import type { SavedRoom } from "../state/rooms.js";
 import { replay } from "./journal.js";
 
@@ -15,7 +15,7 @@ export function withClosedRoom(
   history: Evidence,
   saved: SavedRoom,
   stateVector: string,
-  batches: LiveBatch[],
+  later: LaterEntry[],
   catalogs: Catalogs,
 ): Evidence {
   return {
@@ -24,7 +24,7 @@ export function withClosedRoom(
       if (!changed) return undefined;
       const ydoc = replay(replay(new Y.Doc(), saved, "base"), saved, "unwritten");
       const room = readSeededRoom(ydoc, saved.dialect, catalogs);
-      const written = blocksRestored(room, stateVector, batches);
+      const written = blocksRestored(room, stateVector, later);
       // A block that the room does not hold was made, or brought back, after it closed.
       return new Map([...changed.keys()].map((id) => [id, (written.has(id) ? written : room).get(id) ?? null]));
     },

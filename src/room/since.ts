@@ -16,10 +16,12 @@ export interface Owners {
   isNew(id: string, known: (client: number) => number): boolean;
 }
 
-/** A batch that was written in a room, as the history has it. */
-export interface LiveBatch {
+/** An entry of the history: a batch that was written in a room if it has `live`, and otherwise a save. */
+export interface LaterEntry {
   changes: Changes | null;
   live?: { stateVector?: string };
+  /** Set for a room's write-back. */
+  writers?: unknown[];
 }
 
 /** See `RoomDocument.blocksBefore`. */
@@ -41,19 +43,19 @@ export function blocksBefore(room: RoomDocument, owners: Owners, stateVector: Ui
 }
 
 /**
- * `RoomDocument.blocksBefore`, with what the batches made since then, oldest first, tell of deleted content. A batch
+ * `RoomDocument.blocksBefore`, with what the entries made since then, oldest first, tell of deleted content. A batch
  * records each block that it touches with the ids of its characters, and those older than `stateVector` were there then.
  */
 export function blocksRestored(
   room: RoomDocument,
   stateVector: string,
-  batches: LiveBatch[],
+  later: LaterEntry[],
 ): Map<string, Block | null> {
   const then = Buffer.from(stateVector, "base64");
   const [earlier, clocks] = [room.blocksBefore(then), Y.decodeStateVector(then)];
   const known = (client: number): number => clocks.get(client) ?? 0;
   const restored = new Map<string, Block>();
-  for (const { changes, live } of batches) {
+  for (const { changes, live } of later) {
     // A replica that was behind may have shown text that was deleted before `stateVector`.
     const seen = live?.stateVector && Y.decodeStateVector(Buffer.from(live.stateVector, "base64"));
     if (!seen || [...clocks].some(([client, clock]) => (seen.get(client) ?? 0) < clock)) continue;
@@ -64,7 +66,27 @@ export function blocksRestored(
       if (existed) restored.set(id, withoutLaterText(room.catalog, before.block, before.chars, known));
     }
   }
-  return new Map([...earlier, ...restored]);
+  return new Map([...earlier, ...removedBySaves(later), ...restored]);
+}
+
+/**
+ * The blocks that later saves removed, each as it was before those saves. One that comes back, as by a checkout, is new
+ * to Yjs. The first write-back also holds edits from before the moment, so a block that it changes is left out.
+ */
+function removedBySaves(later: LaterEntry[]): Map<string, Block> {
+  const first = new Map<string, Block | undefined>();
+  const removed = new Map<string, Block>();
+  let isPastMoment = false;
+  for (const { changes, writers } of later.filter(({ live }) => !live)) {
+    if (!changes) break;
+    for (const { id, before, after } of changes.blocks) {
+      if (!first.has(id)) first.set(id, isPastMoment ? before?.block : undefined);
+      const block = first.get(id);
+      if (block && !after) removed.set(id, block);
+    }
+    isPastMoment ||= !!writers;
+  }
+  return removed;
 }
 
 function withoutLaterText(catalog: Catalog, block: Block, chars: BlockChars, known: (client: number) => number): Block {

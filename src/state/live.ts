@@ -39,8 +39,8 @@ export interface LiveState {
    * Records a batch's outcome. A failed one leaves the history and reopens its proposal; a rejected one frees its key.
    */
   settle(operationId: string, settlement: Settlement): Promise<void>;
-  /** The history entries of the live batches made after `time`, oldest first. */
-  batchesAfter(documentId: string, time: number): Promise<Entry[]>;
+  /** The history entries of the live batches and the saves made after `time`, oldest first. */
+  entriesAfter(documentId: string, time: number): Promise<Entry[]>;
   /** The live batches after `position` and `time`, oldest first. Only a state that several machines share has this. */
   sentAfter?(documentId: string, position: number, time: number): Promise<Sent[]>;
   hasRevision(documentId: string, revision: string): Promise<boolean>;

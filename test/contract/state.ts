@@ -269,7 +269,7 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
       expect(retry?.result).toEqual({ ok: true, delivery: { durable: true } });
     });
 
-    it("lists the live batches after a time, oldest first", async () => {
+    it("lists the live batches and the saves after a time, oldest first", async () => {
       const { one, two } = await start();
       const entries = [2, 3, 4].map((n) => ({
         ...intentAt(n).entry,
@@ -277,8 +277,11 @@ export function stateContract(name: string, fresh: () => Promise<() => Promise<S
         live: { lineage: "l" },
       }));
       for (const [index, entry] of entries.entries()) await one.live.claim(outgoing(`op${index}`), entry);
-      expect((await two.live.batchesAfter("doc", entries[0].time)).map(({ batch }) => batch?.id)).toEqual(["b3", "b4"]);
-      expect(await two.live.batchesAfter("other", 0)).toEqual([]);
+      const saved = intentAt(2);
+      await save(one, { ...saved, entry: { ...saved.entry, batch: undefined, time: entries[2].time } });
+      const later = await two.live.entriesAfter("doc", entries[0].time);
+      expect(later.map(({ batch, live }) => (live ? batch?.id : "save"))).toEqual(["b3", "b4", "save"]);
+      expect(await two.live.entriesAfter("other", 0)).toEqual([]);
     });
 
     it("keeps the first record of a live revision", async () => {

@@ -29,6 +29,23 @@ describe.each([
     expect(await doc.saved()).toEqual(Object.entries({ a: "they often sow", z: "End" }));
   });
 
+  test.each(["rewrite", "type"] as const)("a block that a %s removes and puts back keeps its words", async (how) => {
+    const start = { a: "they sow", b: "water the beans daily" };
+    const doc = await beside("editorjs", "live", start);
+    await doc.run(replace("sow", "sow the beans"));
+    for (const blocks of [{ a: "they sow the beans" }, start]) {
+      await doc.saved();
+      await doc[how](blocks);
+    }
+    await doc.saved();
+    if (closes) await doc.stop();
+    const { results } = await doc.undo();
+    expect([results, await doc.saved()]).toEqual([
+      [{ skipped: [{ blockId: "a", field: "text", text: "the beans" }] }],
+      Object.entries(start),
+    ]);
+  });
+
   test("words that were joined to a block are followed, though a later batch found them there", async () => {
     const doc = await beside("editorjs", "live", { a: "they sow" });
     const { batchId } = await doc.run(add);

@@ -83,9 +83,11 @@ export class PostgresLive implements LiveState {
     });
   }
 
-  async batchesAfter(documentId: string, time: number): Promise<Entry[]> {
-    const where = "document = $1 AND time > $2 AND counter IS NULL ORDER BY seq";
-    return (await entriesWhere(this.#db, where, documentId, time)).filter(({ live }) => live);
+  async entriesAfter(documentId: string, time: number): Promise<Entry[]> {
+    const where = "document = $1 AND time > $2 ORDER BY seq";
+    return (await entriesWhere(this.#db, where, documentId, time)).filter(
+      ({ live, counter }) => live || counter !== null,
+    );
   }
 
   async sentAfter(documentId: string, position: number, time: number): Promise<Sent[]> {

@@ -99,9 +99,9 @@ export class SqliteLive implements LiveState {
     });
   }
 
-  async batchesAfter(documentId: string, time: number): Promise<Entry[]> {
-    const where = "document = ? AND time > ? AND counter IS NULL ORDER BY seq";
-    return entriesWhere(this.#db, where, documentId, time).filter(({ live }) => live);
+  async entriesAfter(documentId: string, time: number): Promise<Entry[]> {
+    const where = "document = ? AND time > ? ORDER BY seq";
+    return entriesWhere(this.#db, where, documentId, time).filter(({ live, counter }) => live || counter !== null);
   }
 
   async hasRevision(documentId: string, revision: string): Promise<boolean> {
