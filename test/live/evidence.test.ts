@@ -57,6 +57,24 @@ describe.each([
   });
 });
 
+test.each([
+  [
+    "replaced, a word like it in that block is no respelling",
+    "red",
+    "dull",
+    [{ blockId: "a", field: "text", text: "full" }],
+  ],
+  ["respelt, that block does not hide it", "now so very much fuller", "long", "CONFLICT"],
+])("when a block is joined after a last word that was %s", async (_, typed, last, expected) => {
+  const b = `we find the day ${last}`;
+  const doc = await beside("editorjs", "stored", { a: "the cup is empty", b });
+  await doc.run(replace("empty", "full"));
+  const a = `the cup is ${typed} ${b}`;
+  await doc.person({ a });
+  const { error, results } = await doc.undo();
+  expect([error?.code ?? results[0].skipped, await doc.saved()]).toEqual([expected, [["a", a]]]);
+});
+
 test("an item that was moved and keeps no word is another one, which an undo names once it is removed", async () => {
   const list = (...items: string[]) => ({ l: { type: "list", data: { style: "unordered", items } } });
   const doc = await beside("editorjs", "stored", list("dig", "sow", "weed"));

@@ -31,6 +31,9 @@ export interface Evidence {
   earlier(): ReadonlyMap<string, Block | null | undefined> | undefined;
 }
 
+/** A removed block's text is recognised in another by this many tokens at its start. */
+const OPENING = 3;
+
 /** All the texts that one change edits. They are merged together, since words move from one to another. */
 export class Texts {
   readonly catalog: Catalog;
@@ -98,8 +101,10 @@ export class Texts {
     const ids = earlier?.keys() ?? (doc ? Array.from(walk(doc), ([{ id }]) => id) : []);
     const edges: string[] = [];
     const unknown = new Set<CurrentText>();
+    const removed: Rich[] = [];
     for (const id of ids) {
       const [then, block] = [earlier?.get(id), doc?.get(id)];
+      if (then && !block) removed.push(...this.catalog.fields(then).map((field) => richAt(then, field)));
       if (!block || block.type === "database-comment") continue;
       const fields = (of: Block, has: (name: string) => unknown): Field[] =>
         this.catalog.fields(of).filter(({ kind, name }) => kind !== "html" && !has(name));
@@ -121,12 +126,19 @@ export class Texts {
       }
     }
     const all = [...this.#current.values()].flatMap((fields) => [...fields.values()]);
-    return new Follower(
-      all.filter(({ field }) => field.kind !== "html").map(({ text }) => text),
-      unknown,
-      edges,
-    );
+    const texts = all.filter(({ field }) => field.kind !== "html").map(({ text }) => text);
+    if (removed.length > 0) markJoins(texts, removed);
+    return new Follower(texts, unknown, edges);
   }
+}
+
+/** Fills the `joins` of each text, given the texts of the blocks that others have removed. */
+function markJoins(texts: CurrentText[], removed: Rich[]): void {
+  const phraseAt = ({ keys }: Words, start: number): string => keys.slice(start, start + OPENING).join(" ");
+  const long = removed.map((rich) => new Words(rich)).filter(({ length }) => length >= OPENING);
+  const openings = new Set(long.map((words) => phraseAt(words, 0)));
+  for (const { words, arrived, joins } of texts)
+    for (const index of words.keys.keys()) if (arrived[index] && openings.has(phraseAt(words, index))) joins.add(index);
 }
 
 function richAt(block: Block, field: Field): Rich {

@@ -58,6 +58,8 @@ export class CurrentText {
    * words.
    */
   readonly claimed = new Set<number>();
+  /** The tokens that begin the text of a block which others have removed, and so have probably joined to this one. */
+  readonly joins = new Set<number>();
   readonly #replacements = new Map<number, { end: number; phrase: Phrase; rich: Rich }>();
   readonly #insertions = new Map<number, Insertion[]>();
   readonly #deletions = new Map<number, Deletion>();

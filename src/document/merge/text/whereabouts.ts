@@ -108,7 +108,11 @@ export class Whereabouts {
   /** Whether a missing word has had its letters changed, rather than being removed or replaced whole. */
   isRespelt(index: number): boolean {
     const [left, right] = this.around(index);
-    const written = this.writtenAt(index);
+    if (index - left > NEARBY && right - index > NEARBY) return false;
+    const all = this.writtenAt(index);
+    // The words of a block that was joined to the end of this text were not written in place of any of its own.
+    const join = right === this.base.length ? all.findIndex((spot) => spot.text.joins.has(spot.index)) : -1;
+    const written = join < 0 ? all : all.slice(0, join);
     const near = [
       ...(index - left <= NEARBY ? written.slice(0, NEARBY) : []),
       ...(right - index <= NEARBY ? written.slice(-NEARBY) : []),
