@@ -20,8 +20,8 @@ export interface Owners {
 export interface LaterEntry {
   changes: Changes | null;
   live?: { stateVector?: string };
-  /** Set for a room's write-back. */
-  writers?: unknown[];
+  /** For a room's write-back: the blocks that each writer touched, if those are known. */
+  writers?: { blocks?: string[] }[];
 }
 
 /** See `RoomDocument.blocksBefore`. */
@@ -66,27 +66,27 @@ export function blocksRestored(
       if (existed) restored.set(id, withoutLaterText(room.catalog, before.block, before.chars, known));
     }
   }
-  return new Map([...earlier, ...removedBySaves(later), ...restored]);
+  return new Map([...earlier, ...beforeSaves(later), ...restored]);
 }
 
 /**
- * The blocks that later saves removed, each as it was before those saves. One that comes back, as by a checkout, is new
- * to Yjs. The first write-back also holds edits from before the moment, so a block that it changes is left out.
+ * The blocks that later saves changed or removed, each as it was before those saves. The first write-back also holds
+ * edits from before the moment, so a block that its writers touched is left out, even if their edits cancelled out.
  */
-function removedBySaves(later: LaterEntry[]): Map<string, Block> {
-  const first = new Map<string, Block | undefined>();
-  const removed = new Map<string, Block>();
-  let isPastMoment = false;
-  for (const { changes, writers } of later.filter(({ live }) => !live)) {
+function beforeSaves(later: LaterEntry[]): Map<string, Block> {
+  const saves = later.filter(({ live }) => !live);
+  const { changes: written, writers } = saves.find((save) => save.writers) ?? {};
+  if (!written || !writers?.every(({ blocks }) => blocks)) return new Map();
+  const seen = new Set([...written.blocks.map(({ id }) => id), ...writers.flatMap(({ blocks = [] }) => blocks)]);
+  const found = new Map<string, Block>();
+  for (const { changes } of saves) {
     if (!changes) break;
-    for (const { id, before, after } of changes.blocks) {
-      if (!first.has(id)) first.set(id, isPastMoment ? before?.block : undefined);
-      const block = first.get(id);
-      if (block && !after) removed.set(id, block);
+    for (const { id, before } of changes.blocks) {
+      if (before && !seen.has(id)) found.set(id, before.block);
+      seen.add(id);
     }
-    isPastMoment ||= !!writers;
   }
-  return removed;
+  return found;
 }
 
 function withoutLaterText(catalog: Catalog, block: Block, chars: BlockChars, known: (client: number) => number): Block {

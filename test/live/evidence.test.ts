@@ -29,11 +29,15 @@ describe.each([
     expect(await doc.saved()).toEqual(Object.entries({ a: "they often sow", z: "End" }));
   });
 
-  test.each(["rewrite", "type"] as const)("a block that a %s removes and puts back keeps its words", async (how) => {
+  test.each([
+    ["the file removes", "rewrite", {}],
+    ["a person removes", "type", {}],
+    ["a person rewrites", "type", { b: "rest" }],
+  ] as const)("a block that %s and then puts back keeps its words", async (_, how, meanwhile) => {
     const start = { a: "they sow", b: "water the beans daily" };
     const doc = await beside("editorjs", "live", start);
     await doc.run(replace("sow", "sow the beans"));
-    for (const blocks of [{ a: "they sow the beans" }, start]) {
+    for (const blocks of [{ a: "they sow the beans", ...meanwhile }, start]) {
       await doc.saved();
       await doc[how](blocks);
     }
@@ -44,6 +48,19 @@ describe.each([
       [{ skipped: [{ blockId: "a", field: "text", text: "the beans" }] }],
       Object.entries(start),
     ]);
+  });
+
+  test("words that left a block before the batch and returned after it are followed", async () => {
+    const doc = await beside("editorjs", "live", { a: "they sow", b: "water the beans daily" });
+    await doc.type({ a: "they sow", b: "water" });
+    await doc.run(replace("sow", "sow the beans daily"));
+    await doc.type({ a: "they all sow", b: "water the beans daily" });
+    await doc.saved();
+    await doc.type({ a: "they all sow", b: "we water the beans daily" });
+    await doc.saved();
+    if (closes) await doc.stop();
+    await doc.undo();
+    expect(await doc.saved()).toEqual(Object.entries({ a: "they all sow", b: "we water" }));
   });
 
   test("words that were joined to a block are followed, though a later batch found them there", async () => {
