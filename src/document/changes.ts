@@ -49,6 +49,11 @@ export function isEmpty(changes: Changes): boolean {
   return changes.blocks.length === 0 && changes.page.length === 0 && !changes.spellings?.length;
 }
 
+/** The blocks that any of `steps` changes, if only in its spelling. */
+export function changedIds(steps: Changes[]): Set<string> {
+  return new Set(steps.flatMap(({ blocks, spellings = [] }) => [...blocks, ...spellings].map(({ id }) => id)));
+}
+
 /** The changes that undo the given ones: each `before` is swapped with its `after`. */
 export function inverted({ blocks, page, spellings }: Changes): Changes {
   const opposite = <T extends BlockChange | PageChange | SpellingChange>(change: T): T => ({

@@ -1,25 +1,23 @@
 import * as Y from "yjs";
-import type { Catalog, Catalogs } from "../document/catalog.js";
-import type { BlockChange, Changes } from "../document/changes.js";
+import type { Catalogs } from "../document/catalog.js";
+import { type BlockChange, type Changes, changedIds } from "../document/changes.js";
 import { compare } from "../document/compare.js";
 import { CoscribeError } from "../document/errors.js";
 import type { DocumentFile } from "../document/format.js";
-import { isUnmade, POSITION } from "../document/merge/report.js";
 import type { Reader } from "../document/model.js";
 import type { Op } from "../document/ops.js";
 import { openFile } from "../formats/index.js";
-import { evidenceOf } from "../history/evidence.js";
 import { Draft } from "../plan/draft.js";
 import { fitNodes } from "../plan/fit-nodes.js";
-import { type MergeOptions, mergeChanges } from "../plan/merge/merge.js";
 import { replayChanges } from "../plan/merge/restore.js";
 import { readSeededRoom } from "../room/index.js";
 import type { RoomDocument } from "../room/layout.js";
 import type { SavedRoom } from "../state/rooms.js";
 import { sharesBlocks } from "../store/identity.js";
 import { replay } from "./journal.js";
+import { mergeLeftOut, mergeWhatFits } from "./partial-merge.js";
 import type { RoomAsFile } from "./room-as-file.js";
-import { changesWordCount, miscountedBlocks } from "./word-counts.js";
+import { changesWordCount } from "./word-counts.js";
 
 /** A room's unwritten edits, merged with a document that has changed from outside. */
 export interface MergedEdits {
@@ -76,14 +74,15 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
     ours.clashes.size > 0 ? mergeWhatFits(room, file.catalog, outside, edits, { removesMoved: true }) : ours;
   const result = theirs.clashes.size === 0 ? theirs.draft : ours.draft;
   if (!fitsSchema(result)) return asFile;
-  const steps = [edits, outside, ours.draft.finish().changes, theirs.draft.finish().changes];
-  const touched = new Set(steps.flatMap(({ blocks, spellings = [] }) => [...blocks, ...spellings].map(({ id }) => id)));
+  const completions = mergeLeftOut(theirs, base, file, outside, edits);
+  const drafts = [ours.draft, theirs.draft, ...completions];
+  const touched = changedIds([edits, outside, ...drafts.map((draft) => draft.finish().changes)]);
   const differences = (from: Reader, to: Reader): Changes => {
     // Compare only touched blocks, since others may differ merely by data that a room cannot hold.
     const { blocks, page, spellings } = compare(from, to, (id) => !touched.has(id));
     return { blocks, spellings, page: page.filter(({ key }) => edits.page.some((change) => change.key === key)) };
   };
-  const { blocks, page } = differences(result, theirs.draft);
+  const { blocks, page } = differences(result, completions.at(-1) ?? theirs.draft);
   // When two neighbours swap places, `compare` may report either one as moved.
   const movedTwice = edits.blocks.some(({ id, moved }) => moved && ours.clashes.has(id));
   const clashes = ({ id, before, after, moved }: BlockChange): boolean =>
@@ -105,34 +104,6 @@ export function mergeEdits(room: RoomAsFile, base: DocumentFile, file: DocumentF
     opsFor: (replica) => replayed(replica, differences(replica, result)),
     displaced: { blocks: blocks.filter(({ id }) => kept.has(id)), page },
   };
-}
-
-/**
- * Applies every part of `changes` that does not conflict. A block that the merge would break, or in which it would lose
- * or double a word, is left unchanged.
- */
-function mergeWhatFits(
-  doc: Reader,
-  catalog: Catalog,
-  changes: Changes,
-  since: Changes,
-  options: MergeOptions = {},
-): { draft: Draft; clashes: Set<string | null> } {
-  const evidence = evidenceOf(() => [since]);
-  for (const leftOut = new Set<string>(); ; ) {
-    const draft = new Draft(doc, catalog);
-    const { parts, broken } = mergeChanges(draft, changes, "apply", evidence, { ...options, leftOut });
-    // A move that could not be made, as of a deleted block, loses no content, so it is not a conflict.
-    const unmade = parts.filter((part) => isUnmade(part) && part.field !== POSITION);
-    const clashes = new Set(unmade.map(({ blockId }) => blockId));
-    const isNew = (id: string): boolean => !leftOut.has(id);
-    const wrong = broken.some(isNew) ? broken : miscountedBlocks(draft, changes, since, clashes);
-    if (wrong.length === 0) return { draft, clashes };
-    // The words are still wrong without the blocks that hold them, so nothing is merged.
-    if (!wrong.some(isNew))
-      return { draft: new Draft(doc, catalog), clashes: new Set(changes.blocks.map(({ id }) => id)) };
-    for (const id of wrong) leftOut.add(id);
-  }
 }
 
 /** Two edits that Tiptap or BlockNote would take can merge into something that it would delete. */

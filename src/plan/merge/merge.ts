@@ -116,7 +116,7 @@ function mergeParts(
 }
 
 /** Divides changes into those that are to be merged, and those of the blocks that are left out. */
-function setApart(all: Changes, { leftOut }: MergeOptions): [Changes, BlockChange[]] {
+export function setApart(all: Changes, { leftOut }: MergeOptions): [Changes, BlockChange[]] {
   const isLeftOut = ({ id, before, after }: BlockChange): boolean =>
     [id, before?.block.parent, after?.block.parent].some((one) => leftOut?.has(one));
   return [{ ...all, blocks: all.blocks.filter((change) => !isLeftOut(change)) }, all.blocks.filter(isLeftOut)];

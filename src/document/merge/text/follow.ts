@@ -16,7 +16,7 @@ const MAX_RUNS_PER_WORD = 50;
 const RUNS_TRIED = 4;
 const MAX_EDGE_WORDS = 1000;
 /** This many matching words in a row are taken as moved text rather than coincidence. */
-const LONG_PHRASE = 3;
+export const LONG_PHRASE = 3;
 
 /**
  * Finds words that others have moved by a split, a join or a cut and paste. Those edits delete the words and type them

@@ -46,12 +46,19 @@ export class Whereabouts {
   }
 
   carry(index: number, spot: Spot): void {
-    const old = this.spots[index];
-    if (old) old.text.arrived[old.index] = 1;
+    this.forget(index);
     spot.text.arrived[spot.index] = 0;
     this.spots[index] = spot;
     this.carried.add(index);
     this.doubtful.delete(index);
+  }
+
+  /** Makes a token count as missing, and the one that it was matched with as written. */
+  forget(index: number): void {
+    const old = this.spots[index];
+    if (old) old.text.arrived[old.index] = 1;
+    this.spots[index] = undefined;
+    this.carried.delete(index);
     [this.#holes, this.#nearest] = [new Map(), undefined];
   }
 
