@@ -25,7 +25,7 @@ import { evidenceIn, momentIn } from "./evidence.js";
 import { checkFrameSize } from "./frame-size.js";
 import type { JoinRequest, RoomLink, Rooms } from "./link.js";
 import { checkKindKnown, createRemotely, existsRemotely } from "./remote-room.js";
-import { copyOf, type InFlight, LiveSession, PENDING } from "./session.js";
+import { copyOf, type InFlight, LiveSession, PENDING, unconfirmed } from "./session.js";
 
 /** How long a call waits for a dropped connection before it goes on with the last state seen. */
 const RECONNECT_MS = 2000;
@@ -59,7 +59,7 @@ export class OpenLiveDocument implements OpenDocument {
 
   /** The room, while it is connected. Unlike `read`, this never waits, joins again or reports lost batches. */
   get replica(): RoomDocument | undefined {
-    return this.connected && this.#session?.isOfSameKind ? this.#session.room : undefined;
+    return this.connected && this.#session?.isOfSameKind && !this.#session.mayBeMixed ? this.#session.room : undefined;
   }
 
   get weight(): number {
@@ -72,12 +72,19 @@ export class OpenLiveDocument implements OpenDocument {
 
   read<T>(look: (snapshot: Snapshot) => T, write = false): Promise<T> {
     return this.#queue.run(async () => {
-      const session = await this.#enter(write);
-      const exists = await this.#exists(session);
-      const seen = look(this.#snapshot(session, exists));
-      session.shifted.shownIn(seen);
-      await session.revisions.save();
-      return seen;
+      for (let tries = 0; tries < MAX_PLANS; tries++) {
+        const session = await this.#enter(write);
+        const exists = await this.#exists(session);
+        if (session.mayBeMixed) {
+          await session.whenDecided();
+          continue;
+        }
+        const seen = look(this.#snapshot(session, exists));
+        session.shifted.shownIn(seen);
+        await session.revisions.save();
+        return seen;
+      }
+      throw unconfirmed();
     });
   }
 
@@ -134,8 +141,7 @@ export class OpenLiveDocument implements OpenDocument {
     const flight = session.inFlight.get(entry.batch?.id ?? "");
     // Another agent's batch is not ours to send, but the room may have it already.
     if (!flight) return session.catchUp.withBatch(entry);
-    if ((await session.delivery(flight, signal)).pending)
-      throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The room has not confirmed an earlier batch.");
+    if ((await session.delivery(flight, signal)).pending) throw unconfirmed();
   }
 
   /** Makes an empty document on a remote server. */
@@ -320,6 +326,7 @@ export class OpenLiveDocument implements OpenDocument {
       throw new CoscribeError("ROOM_SYNC_TIMEOUT", "The connection to the room is down, so nothing was changed.");
     }
     const since = request.baseRevision === undefined ? undefined : await revisions.since(request.baseRevision);
+    while (session.mayBeMixed && !link.ended) await session.whenDecided();
     if (link.ended) throw copyOf(link.ended, { outcome: "not-applied" });
 
     // Planning may yield, and no remote update may be applied between the first command and the transaction.

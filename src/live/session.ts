@@ -5,6 +5,7 @@ import { type Delivery, UNDELIVERED, type Writer } from "../request/open-documen
 import { readRoom } from "../room/index.js";
 import { checkedRoot, describedDialect } from "../room/kind.js";
 import type { RoomDocument, RoomSettings } from "../room/layout.js";
+import { mergeCountIn, mergeCountOf } from "../room/outside-merges.js";
 import { timeToTake } from "../room/protocol/pace.js";
 import type { Outgoing } from "../state/live.js";
 import type { Store } from "../store/stored-file.js";
@@ -42,6 +43,8 @@ export class LiveSession {
   readonly #store: Store;
   /** The Yjs client that last changed each block. */
   readonly #writers = new Map<string, number>();
+  /** For each batch in the replica that the room has not taken, how many outside changes it was planned after. */
+  readonly #untaken = new Map<string, number>();
   #closing = false;
 
   constructor(store: Store, documentId: string, link: RoomLink, writes: boolean, rooms: Rooms) {
@@ -78,6 +81,25 @@ export class LiveSession {
     }
   }
 
+  /** The untaken batches that were planned before an outside change which the replica now has too. */
+  get #overtaken(): string[] {
+    return [...this.#untaken].flatMap(([batchId, merges]) => (merges < mergeCountOf(this.link.ydoc) ? batchId : []));
+  }
+
+  /** Whether the replica may show a word that nobody wrote: Yjs mixes the letters of a batch and an outside change. */
+  get mayBeMixed(): boolean {
+    return this.#overtaken.length > 0;
+  }
+
+  /** Waits until the room has taken the batches behind `mayBeMixed`, or the link has ended. */
+  async whenDecided(): Promise<void> {
+    for (const batchId of this.#overtaken) {
+      const flight = this.inFlight.get(batchId);
+      if (flight) await outcomeOf(flight);
+      if (this.#untaken.has(batchId) && !this.link.ended) throw unconfirmed();
+    }
+  }
+
   showCursor(cursor: AgentCursor): void {
     const { cursors } = this.room;
     const position = cursors?.at(cursor.blockId, cursor.end ?? Number.POSITIVE_INFINITY, -1);
@@ -94,7 +116,10 @@ export class LiveSession {
   send(outgoing: Outgoing, told = false): void {
     const { id, batchId } = outgoing;
     const { live } = this.#store.state;
+    const merges = mergeCountIn(outgoing.update);
+    if (merges !== undefined) this.#untaken.set(batchId, merges);
     const landed = async (serverSequence: string | null): Promise<Delivery> => {
+      this.#untaken.delete(batchId);
       const delivery = { ...UNDELIVERED, durable: serverSequence !== null, serverSequence };
       await live.settle(id, { delivery }).catch(() => {});
       return delivery;
@@ -134,18 +159,9 @@ export class LiveSession {
    * Waits for the room to confirm a batch. Gives `PENDING` on a time-out or abort, and throws if the room refused it.
    */
   async delivery(flight: InFlight, signal: AbortSignal): Promise<Delivery> {
-    let stop = (): void => {};
-    const gaveUp = new Promise<Delivery>((resolve) => {
-      stop = (): void => resolve(PENDING);
-    });
-    const timer = setTimeout(stop, flight.waitMs);
-    signal.addEventListener("abort", stop);
-    if (signal.aborted) stop();
     flight.told = false;
-    const outcome = await Promise.race([flight.outcome, gaveUp]);
+    const outcome = (await outcomeOf(flight, signal)) ?? PENDING;
     flight.told = true;
-    clearTimeout(timer);
-    signal.removeEventListener("abort", stop);
     if (outcome instanceof Error) throw copyOf(outcome);
     return outcome;
   }
@@ -156,6 +172,25 @@ export class LiveSession {
     await this.link.close();
     await Promise.all(flights.map((flight) => flight.outcome));
   }
+}
+
+/** Undefined on a time-out or abort. */
+async function outcomeOf(flight: InFlight, signal?: AbortSignal): Promise<Delivery | Error | undefined> {
+  let stop = (): void => {};
+  const gaveUp = new Promise<undefined>((resolve) => {
+    stop = (): void => resolve(undefined);
+  });
+  const timer = setTimeout(stop, flight.waitMs);
+  signal?.addEventListener("abort", stop);
+  if (signal?.aborted) stop();
+  const outcome = await Promise.race([flight.outcome, gaveUp]);
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", stop);
+  return outcome;
+}
+
+export function unconfirmed(): CoscribeError {
+  return new CoscribeError("ROOM_SYNC_TIMEOUT", "The room has not confirmed an earlier batch.");
 }
 
 /** Copies a link's error, which all its batches share, since each call adds its own fields to what it throws. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { agent } from "../support/agent.js";
 import { undo, unstamped } from "../support/edits.js";
-import { command as c, folder, p } from "../support/folder.js";
+import { command as c, folder, type Loose, p } from "../support/folder.js";
 import { block, doc, node } from "../support/nodes.js";
 import { reviewer } from "../support/reviewer.js";
 import { delayingProxy } from "../support/servers/delaying-proxy.js";
@@ -156,6 +156,31 @@ describe("a batch that is on its way while the room merges an outside change", (
     await writer.run(id, [...replace("light", "pale"), c("doc.setTitle", { title: "Beans" })]);
     const both = titled("Beans", notes("The pale bean!", "Water it"));
     await eventually(async () => expect([await stored(), sent()]).toEqual([both, 1]));
+  });
+
+  test.each([
+    ["a read", "read", {}],
+    ["a search of the document", "execute", { commands: [c("doc.find", { text: "bean" })] }],
+  ])("to that word is not shown mixed with it by %s", async (_, tool, args) => {
+    const { id, writer, meanwhile, save, replace, visitor } = await room();
+    const giveUp = new AbortController();
+    const looked = new Promise<Loose>((resolve) =>
+      meanwhile(async () => {
+        giveUp.abort();
+        await save("The lime bean")();
+        // Each visit is a round trip: one for the merge to reach the agent, and one for the call to get under way.
+        await visitor();
+        resolve(writer.call(tool, { documentId: id, ...args }));
+        await visitor();
+      }),
+    );
+    const { batchId } = await writer.call(
+      "execute",
+      { documentId: id, commands: replace("light", "slight") },
+      giveUp.signal,
+    );
+    expect(await looked).toMatchObject({ error: { code: "REJECTED", details: { lostBatchIds: [batchId] } } });
+    expect((await writer.content(id)).blocks[0].text).toBe("The lime bean");
   });
 
   test("is given up when that happens to every plan", async () => {
