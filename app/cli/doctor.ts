@@ -1,11 +1,12 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Database as SqliteDatabase } from "libsql";
 import { openSource } from "../../sources/index.js";
 import { missingSource, noSource } from "../../sources/none.js";
 import { DIALECT_ADVICE } from "../../src/document/dialect-guess.js";
 import { describeStranded } from "../../src/engine/stranded.js";
 import { formatOf, markdownExtension } from "../../src/formats/choose-format.js";
+import { nameOf } from "../../src/publish/publications.js";
 import { runningServer } from "../../src/relay/announcement.js";
 import { MIN_SECRET_LENGTH } from "../../src/room/protocol/tickets.js";
 import { isRetired } from "../../src/state/identity.js";
@@ -17,10 +18,11 @@ import { SqliteState } from "../../src/state/sqlite/state.js";
 import { DOCUMENT_GONE, isAlive, isStranded } from "../../src/store/room-owner.js";
 import type { Source } from "../../src/store/source.js";
 import type { Check, Finding } from "../../src/toolkit/checks.js";
-import { ApiError, messageOf } from "../../src/toolkit/errors.js";
+import { ApiError, messageOf, UsageError } from "../../src/toolkit/errors.js";
 import { libsql } from "../../src/toolkit/libsql.js";
 import type { Settings } from "../../src/toolkit/settings.js";
 import { whyDialectIsNeeded } from "../dialect-advice.js";
+import { publicationsOf, publishingOf } from "../publishing.js";
 import { roomOptionsOf } from "../rooms.js";
 import { hasMarkdown, sourceOf, stateOf } from "../settings.js";
 import { stateSchema } from "../store.js";
@@ -40,6 +42,7 @@ export function checks(given: Settings): Check[] {
     postgres && { name: "source database", network: true, run: () => checkSourceDatabase(given) },
     endpoint && { name: "endpoint", network: true, run: () => withSource(given, askEndpoint) },
     given.text("source") && { name: "dialect", run: () => checkDialect(given) },
+    given.list("publication").length > 0 && { name: "publications", run: () => checkPublications(given) },
     { name: "state", run: () => checkState(given) },
     given.text("state") && { name: "state database", network: true, run: () => checkStateDatabase(given) },
     { name: "room edits", network: postgres || !!given.text("state"), run: () => checkRoomEdits(given) },
@@ -126,6 +129,24 @@ async function checkDialect(given: Settings): Promise<Finding> {
   return sourceDatabase(given)
     ? "New documents follow the table's majority. While it is empty, pass --dialect."
     : "New block documents follow the folder's majority.";
+}
+
+async function checkPublications(given: Settings): Promise<Finding> {
+  const names = publicationsOf(publishingOf(given))?.all.map(nameOf) ?? [];
+  const look = async (): Promise<{ folder: string; ids: string[] } | undefined> =>
+    sourceOf(given)?.kind === "files"
+      ? withSource(given, async (source) => ({
+          folder: source.key.slice("files:".length),
+          ids: (await source.ids?.()) ?? [],
+        }))
+      : undefined;
+  const found = await look().catch(() => undefined);
+  if (!found) return "Not looked at, since the source is not a folder that can be read.";
+  const empty = names.filter((name) => !found.ids.some((id) => id.startsWith(`${name}/`)));
+  const missing = empty.filter((name) => !existsSync(join(found.folder, name)));
+  const fix = "Correct --publication, or put its documents in that folder.";
+  if (missing.length > 0) throw new UsageError(`${found.folder} has no folder ${missing.join(" or ")}.`, { hint: fix });
+  return empty.length > 0 ? { warning: `No document is in ${empty.join(" or ")}.`, fix } : "Each has documents.";
 }
 
 async function askEndpoint(source: Source, prefix: string): Promise<Finding> {

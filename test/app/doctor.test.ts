@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { app } from "../../cli.js";
@@ -40,6 +40,18 @@ test("a sound setup passes and is left alone, and a damaged state file is found"
     code: 5,
     state: failing(/cannot be read/),
   });
+});
+
+test("a publication needs a folder, with documents", async () => {
+  const place = folder({ "stable/2/en/notes": { blocks: [p("a", "Peas")] } });
+  mkdirSync(join(place.dir, "stable/2/de"));
+  const check = (language: string) => doctor(place.env, `--publication stable/2/en --publication stable/2/${language}`);
+  expect(await doctor(place.env, "--publication stable/2/en")).toMatchObject({
+    code: 0,
+    publications: { status: "ok" },
+  });
+  expect((await check("de")).publications).toMatchObject({ status: "warn", detail: "No document is in stable/2/de." });
+  expect(await check("fr")).toMatchObject({ code: 2, publications: failing(/has no folder stable\/2\/fr/) });
 });
 
 test("every wrong setting is reported in one run", async () => {
