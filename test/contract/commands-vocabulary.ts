@@ -153,7 +153,7 @@ export function vocabulary({ open, edit, refuse, ask }: Kit) {
       c("image.setSource", { id: "photo", url: "/new.png" }),
       c("image.rotate", { id: "photo", turns: 1 }),
     );
-    expect(data("player").embed).toBe("https://www.youtube.com/embed/abcdefghijk");
+    expect(data("player").embed).toBe("https://www.youtube.com/embed/abcdefghijk?start=1");
     expect(data("photo")).toEqual({
       url: "/new.png",
       rotation: 90,
