@@ -1,4 +1,5 @@
 import { listShape, listStyle, readItems, writeList } from "../src/dialects/convert/editorjs-lists.js";
+import { withArticle } from "../src/document/article.js";
 import { textOf } from "../src/document/catalog.js";
 import { CoscribeError } from "../src/document/errors.js";
 import type { JsonObject } from "../src/document/json.js";
@@ -18,7 +19,8 @@ export function convertBlock(draft: Draft, block: Block, name: string, given: Js
   const wanted = requireType(draft, name, "/type");
   const isList = draft.rules.lists === "items" && /list$/i.test(name);
   if (draft.catalog.hides(wanted)) throw unsupported(`This server makes no ${name} blocks.`, "/type");
-  if (!wanted.convert && name !== "callout" && !isList) throw unsupported(`Nothing converts to a ${name}.`, "/type");
+  if (!wanted.convert && name !== "callout" && !isList)
+    throw unsupported(`Nothing converts to ${withArticle(name)}.`, "/type");
   if (name !== block.type)
     checkFits(draft, name, { parent: block.parent, after: null, cell: cellOf(draft, block) }, "/type");
 
@@ -61,9 +63,11 @@ function carriedText(draft: Draft, block: Block): Rich {
   if (!type?.convert && !(type && Array.isArray(block.data.items))) {
     throw unsupported(`A block of type ${block.type} cannot be converted.`, "/id");
   }
-  // An Editor.js list's items, or a quote and its caption, become lines.
-  const lines = draft.catalog.fields(block).map((field) => textOf(block, field));
-  return lines
+  // An Editor.js list's items, or a quote and its caption, become lines. An alert's title is shown above its text.
+  return draft.catalog
+    .fields(block)
+    .toSorted((a, b) => Number(b.name === "title") - Number(a.name === "title"))
+    .map((field) => textOf(block, field))
     .filter((line) => line.length > 0)
     .flatMap((line, index) => (index > 0 ? [...toRich("\n"), ...line] : line));
 }

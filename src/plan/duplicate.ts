@@ -23,11 +23,19 @@ export function copyBlock(draft: Draft, root: Block, spot: Spot): string {
       draft.add({ ...copy, type: "page-link", data: { pageId: block.data.pageId } }, after);
     } else if (block.type === "table" || block.type === "database") {
       draft.add({ ...copy, data: renamed(block.data, ids) as JsonObject, spelling: block.spelling }, after);
-    } else draft.add({ ...copy, source: block.source, spelling: block.spelling }, after);
+    } else draft.add(withoutAnchor(draft, { ...copy, source: block.source, spelling: block.spelling }), after);
   }
   joinCell(draft, idOf(root.id), spot);
   if (spot.parent !== root.parent) setListDepth(draft, idOf(root.id));
   return idOf(root.id);
+}
+
+/** The copy of a heading in the same document. Links to an anchor must still lead to the original. */
+export function withoutAnchor(draft: Draft, copy: Block): Block {
+  const { anchor, ...data } = copy.data;
+  if (copy.type !== "header" || !anchor) return copy;
+  draft.warn("CORRECTED", "An anchor names one heading, so the copy has none.", { blockId: copy.id });
+  return { ...copy, data };
 }
 
 /** The blocks under the ids that `idFor` gives them, also where one names another. */

@@ -6,6 +6,8 @@ import { walk } from "../../src/document/model.js";
 import { readerOf } from "../../src/plan/foreign-blocks.js";
 import { readRoom, seedRoom } from "../../src/room/index.js";
 import { Edits, type Gesture } from "../../web/editor/edits.js";
+import { act } from "../../web/editor/gestures/items.js";
+import { paste } from "../../web/editor/gestures/paste.js";
 import { join, split } from "../../web/editor/gestures/structure.js";
 import { replaceText } from "../../web/editor/place.js";
 import type { Loose } from "../support/folder.js";
@@ -31,6 +33,13 @@ function open(...blocks: Loose[]) {
         return gesture(draft);
       }, undefined);
       return warnings.map(({ message }) => message);
+    },
+    /** Pastes a block that was cut or copied in this tab at the start of the first. */
+    paste(block: Loose): string[] {
+      const copied = { dialect: "editorjs" as const, blocks: [{ parent: null, meta: {}, ...block }], areWhole: true };
+      const caret = { anchor: at("a"), head: at("a"), parts: [{ ...at("a"), start: 0, end: 0 }] };
+      const clip = { text: "", copied, isOwn: true };
+      return this.perform((draft) => act(draft, caret, (items, where) => paste(items, where, clip), []));
     },
     undo: () => edits.takeBack("undo", undefined),
     blocks: () => Array.from(walk(room), ([{ type, data, tunes }]) => ({ type, data, tunes })),
@@ -71,6 +80,14 @@ describe("footnotes", () => {
     expect(page.blocks()).toEqual([plain("Beds"), noted]);
   });
 
+  test("a pasted block's markers bring no notice that superscripts are dropped, as other superscripts do", () => {
+    const page = open(plain("Beds"));
+    expect([page.paste({ ...noted, id: "cut" }), page.blocks()]).toEqual([[], [noted, plain("Beds")]]);
+    expect(open(plain("Beds")).paste({ ...paragraph(text), id: "cut" })).toEqual([
+      expect.stringContaining("superscript"),
+    ]);
+  });
+
   test("the text after the last marker can be split off and joined again", () => {
     const page = open(noted, plain(" tall"));
     page.perform((draft) => join(draft, at("a"), at("b")));
@@ -86,4 +103,16 @@ test("both halves of a toggle's last block stay in the toggle", () => {
   expect(page.blocks()).toEqual([toggle(2), plain("Sow "), plain("peas"), plain("Outside")]);
   page.undo();
   expect(page.blocks()).toEqual([toggle(1), plain("Sow peas"), plain("Outside")]);
+});
+
+test("a pasted heading keeps its anchor if it was cut, and not if it was copied", () => {
+  const heading = (anchor?: string) => ({
+    type: "header",
+    data: { text: [{ text: "Peas" }], level: 2, anchor },
+    tunes: {},
+  });
+  const page = open(plain("Beds"), heading("peas"));
+  page.paste({ ...heading("peas"), id: "b" });
+  page.paste({ ...heading("kale"), id: "cut" });
+  expect(page.blocks()).toEqual([heading(), heading("kale"), plain("Beds"), heading("peas")]);
 });

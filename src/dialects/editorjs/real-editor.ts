@@ -46,12 +46,16 @@ function* needsOf(block: Block, catalog: Catalog, narrow?: Narrowing): Generator
     feature: `br:${block.type}`,
     loss: dropped(`a line break in a block of type ${block.type}, which may join the words beside it`),
   };
+  const { footnotes } = block.tunes;
+  // The footnotes tune makes its markers of superscripts, so an editor that has it keeps them.
+  const markNeeds =
+    Array.isArray(footnotes) && footnotes.length > 0 ? { ...MARK_NEEDS, sup: { feature: "sup" } } : MARK_NEEDS;
   for (const [path, rich] of richTexts(block, catalog, narrow)) {
     for (const { text, embed, marks } of rich) {
       const at = (need: Need): Need => ({ ...need, field: path.join(".") });
       if (dropsBreaks && text?.includes("\n")) yield at(lineBreak);
       if (embed?.html) yield at({ feature: "inline-html", loss: dropped("a picture or other HTML inside text") });
-      for (const [mark, need] of marks ? Object.entries(MARK_NEEDS) : []) {
+      for (const [mark, need] of marks ? Object.entries(markNeeds) : []) {
         if (marks?.[mark] && !(mark === "strikethrough" && strikesWithOtherTag(block))) yield at(need);
       }
     }

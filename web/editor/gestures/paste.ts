@@ -4,7 +4,7 @@ import { type Block, type BlockNode, newBlockId } from "../../../src/document/mo
 import { isRich, plainText, type Rich, toRich } from "../../../src/document/rich/text.js";
 import { joinedText } from "../../../src/markdown/input/html.js";
 import type { Draft } from "../../../src/plan/draft.js";
-import { withIds } from "../../../src/plan/duplicate.js";
+import { withIds, withoutAnchor } from "../../../src/plan/duplicate.js";
 import { asBlok, fitted } from "../../../src/plan/foreign-blocks.js";
 import { insertNodes, setListDepth } from "../../../src/plan/insert.js";
 import { checkFits, findSpot, joinCell, type Spot } from "../../../src/plan/place.js";
@@ -115,16 +115,18 @@ function insert(draft: Draft, nodes: Pasted[], spot: Spot): string[] {
   });
 }
 
-/** Blocks that were cut keep their ids. A sub-page has one home, so its copy is a link to it. */
+/** A sub-page has one home, so its copy is a link to it. */
+function asCopy(draft: Draft, block: Block): Block {
+  if (block.type !== "page") return withoutAnchor(draft, block);
+  return { ...block, type: "page-link", data: { pageId: block.data.pageId } };
+}
+
+/** Blocks that were cut keep their ids. */
 function treeOf(draft: Draft, blocks: Block[]): Pasted[] {
   const levels = new Map<string | null, Pasted[]>([[null, []]]);
   const fresh = withIds(blocks, ({ id }) => (draft.get(id) || ownerOf(id) !== id ? newBlockId(draft) : id));
   for (const [index, given] of fresh.entries()) {
-    const isCopy = given.type === "page" && given.id !== blocks[index]?.id;
-    const [block, children] = [
-      isCopy ? { ...given, type: "page-link", data: { pageId: given.data.pageId } } : given,
-      [],
-    ];
+    const [block, children] = [given.id === blocks[index]?.id ? given : asCopy(draft, given), []];
     levels
       .set(block.id, children)
       .get(block.parent)
