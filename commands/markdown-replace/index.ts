@@ -1,3 +1,4 @@
+import { withArticle } from "../../src/document/article.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { ancestors, type Block, walk, withAllHeld } from "../../src/document/model.js";
 import { restoreKinds } from "../../src/markdown/input/kinds.js";
@@ -9,6 +10,7 @@ import { refuseOmissions } from "../../src/markdown/write-back/omissions.js";
 import { refuseOpenFence } from "../../src/markdown/write-back/open-fences.js";
 import { deleteBlock } from "../../src/plan/arrange.js";
 import type { Draft } from "../../src/plan/draft.js";
+import { noteListsFromOne } from "../../src/plan/fit-lists.js";
 import { findSpot, type Spot } from "../../src/plan/place.js";
 import { capped } from "../../src/plan/report.js";
 import { type CutPage, pageSpans } from "../../src/read/cut-pages.js";
@@ -93,6 +95,7 @@ export function writeBack(draft: Draft, match: Match, parentId: string | null, l
   warnOfUnknownTags(draft, match);
   arrangement.place(restoreKinds(edited, targetOf(draft), (node) => !match.pairs.has(node)));
   const keptIds = removeAbsent(draft, blocks, match, arrangement.present);
+  noteListsFromOne(draft, [...arrangement.present, ...arrangement.added]);
   restoreMovedMarks(draft, blocks, arrangement.added);
   const known = new Set(blocks.map(({ id }) => id));
   const holders = [...arrangement.added, ...blocks.filter(({ type }) => type === "table").map(({ id }) => id)];
@@ -156,7 +159,7 @@ function removeAbsent(draft: Draft, blocks: Block[], { parts }: Match, present: 
   }
   for (const id of absent.toReversed()) if (draft.get(id)) deleteBlock(draft, draft.block(id));
   for (const id of kept) {
-    const message = `Markdown cannot express a ${draft.block(id).type} block, so it stays. block.delete removes it.`;
+    const message = `Markdown cannot express ${withArticle(draft.block(id).type)} block, so it stays. block.delete removes it.`;
     draft.warn("MARKDOWN_DEGRADED", message, { blockId: id });
   }
   return kept;

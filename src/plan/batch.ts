@@ -75,6 +75,25 @@ export function parseBatch(input: unknown[], commands: Map<string, Command>, ech
   throw first;
 }
 
+/**
+ * Cuts an error's path back to an argument of its command. Shared code points into a block, as with `/type` or
+ * `/data/text`, also where a command such as `table.create` has made that block out of other arguments.
+ */
+export function withinArguments(thrown: unknown, { command, args }: Step): unknown {
+  if (!(thrown instanceof CoscribeError) || !thrown.path) return thrown;
+  const [name = "", ...keys] = thrown.path.slice(1).split("/");
+  if (!Object.hasOwn(command.args.shape, name) && !Object.hasOwn(args, name))
+    return Object.assign(thrown, { path: undefined });
+  let value = args[name];
+  const kept = [name];
+  for (const key of keys) {
+    if (typeof value === "string" || (Array.isArray(value) && !/^\d+$/.test(key))) break;
+    kept.push(key);
+    value = Object(value)[key];
+  }
+  return Object.assign(thrown, { path: `/${kept.join("/")}` });
+}
+
 /** Sets an error's `commandIndex`, and prefixes its path with the command's place in the call's arguments. */
 export function located(thrown: unknown, commandIndex: number, within = "/args"): CoscribeError {
   const error =

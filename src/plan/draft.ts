@@ -43,6 +43,8 @@ export class Draft implements Reader {
   readonly warnings: Warning[] = [];
   /** The databases that a person has agreed to unlock. */
   readonly unlocked = new Set<string>();
+  /** The items that the batch's Markdown has numbered 1, which their data cannot tell from having no number. */
+  readonly countsFromOne = new Set<string>();
   maxWarnings = 20;
   size: number;
   commandIndex: number | undefined;
@@ -103,6 +105,11 @@ export class Draft implements Reader {
   touched(): Block[] {
     this.#unshared = undefined;
     return [...this.#blocks.values()].filter((block) => block !== undefined);
+  }
+
+  /** The ids of the blocks that were added, moved, edited or removed. */
+  touchedIds(): string[] {
+    return [...this.#blocks.keys()];
   }
 
   /** The sibling just before a block. */

@@ -6,12 +6,19 @@ import { isPlaced } from "../prosemirror/rebuild.js";
 import { cellOf } from "../read/cells.js";
 import { Draft } from "./draft.js";
 
-// A Tiptap list is a node, but no block. Its first item stands for it, with `data.start` and `tunes.startsList`.
+// A list is no block. Its first item stands for it with `data.start`, and in Tiptap, where a list is a node, also with
+// `tunes.startsList`.
 
-/** The item of the same style directly before an item. */
+/** False for an Editor.js list in a Blok document, which is one block with all its items. */
+function isItem(block: Block | undefined): block is Block {
+  return block?.type === "list" && !Array.isArray(block.data.items);
+}
+
+/** The item of the same style and depth directly before an item. */
 function itemBefore(doc: Draft, item: Block): Block | undefined {
   const block = doc.get(doc.previous(item) ?? "");
-  const isAlike = block?.type === "list" && block.data.style === item.data.style;
+  const isAlike =
+    isItem(block) && block.data.style === item.data.style && (block.data.depth ?? 0) === (item.data.depth ?? 0);
   return isAlike && equal(cellOf(doc, block), cellOf(doc, item)) ? block : undefined;
 }
 
@@ -22,7 +29,7 @@ function itemsNear(draft: Draft, changes: BlockChange[]): Block[] {
     before?.place?.next,
     after && draft.next(after.block)?.id,
   ]);
-  return [...new Set(ids)].flatMap((id) => draft.get(id ?? "") ?? []).filter(({ type }) => type === "list");
+  return [...new Set(ids)].flatMap((id) => draft.get(id ?? "") ?? []).filter(isItem);
 }
 
 function open(draft: Draft, id: string, start: Json | undefined, apart: boolean): void {
@@ -41,8 +48,28 @@ export function continueNumbers(draft: Draft, changes: BlockChange[]): void {
   }
 }
 
-/** Keeps each list's first number when its first item changes, and keeps two lists that come to touch from joining. */
-export function keepListsApart(draft: Draft, changes: BlockChange[]): void {
+/** Notes which of these blocks open a list at 1, so that `keepListStarts` does not give them that list's old number. */
+export function noteListsFromOne(draft: Draft, ids: string[]): void {
+  for (const id of ids) {
+    const item = draft.get(id);
+    const isPlain = isItem(item) && item.data.style === "ordered" && item.data.start === undefined;
+    if (isPlain && !continues(item, itemBefore(draft, item))) draft.countsFromOne.add(id);
+  }
+}
+
+/** `keepListStarts` for a Blok document. `fitNodes` does it for Tiptap and BlockNote, and `spellChanges` for Markdown. */
+export function keepFirstNumbers(draft: Draft): void {
+  const { lists, isMarkdown, inline } = draft.rules;
+  if (lists !== "blocks" || isMarkdown || inline.nodes) return;
+  const isNumbered = (id: string): boolean => (draft.base.get(id) ?? draft.get(id))?.data.style === "ordered";
+  if (draft.touchedIds().some(isNumbered)) keepListStarts(draft, draft.finish().changes.blocks, false);
+}
+
+/**
+ * Keeps each list's first number when its first item changes. With `keepsApart`, it also keeps two lists that come to
+ * touch from joining.
+ */
+export function keepListStarts(draft: Draft, changes: BlockChange[], keepsApart: boolean): void {
   const placed = new Set(changes.filter(isPlaced).map(({ id }) => id));
   if (placed.size === 0) return;
   const base = new Draft(draft.base, draft.catalog);
@@ -64,16 +91,16 @@ export function keepListsApart(draft: Draft, changes: BlockChange[]): void {
   const isAsItWas = ({ id, data, tunes }: Block): boolean =>
     data.start === base.get(id)?.data.start && tunes.startsList === base.get(id)?.tunes.startsList;
 
-  const items = itemsNear(draft, changes.filter(isPlaced));
+  const near = itemsNear(draft, changes.filter(isPlaced));
+  const items = keepsApart ? near : near.filter(({ data }) => data.style === "ordered");
   const staying = items.filter((item) => !placed.has(item.id) && isAsItWas(item));
   const isFirstLeft = ({ id }: Block): boolean => {
-    const head = headOf(id);
-    let item = base.block(id);
-    while (item.id !== head.id) {
-      item = itemBefore(base, item) as Block;
-      if (!placed.has(item.id)) return false;
+    for (let item = base.block(id); ; ) {
+      const previous = itemBefore(base, item);
+      if (!previous || !continues(item, previous)) return true;
+      if (!placed.has(previous.id)) return false;
+      item = previous;
     }
-    return true;
   };
   const heirs = new Set(staying.filter(isFirstLeft));
   const inherited = new Set([...heirs].map(({ id }) => headOf(id).id));
@@ -91,8 +118,9 @@ export function keepListsApart(draft: Draft, changes: BlockChange[]): void {
     for (; previous && placed.has(previous.id) && !opens(first); previous = itemBefore(draft, previous))
       first = previous;
     const { start } = headOf(item.id).data;
+    if (start === undefined ? !keepsApart : draft.countsFromOne.has(first.id)) continue;
     // New items between two lists join the one before.
-    if (previous && !opens(first)) open(draft, item.id, start, true);
+    if (previous && !opens(first)) open(draft, item.id, start, keepsApart);
     else {
       open(draft, item.id, undefined, false);
       if (!opens(first)) open(draft, first.id, start, false);

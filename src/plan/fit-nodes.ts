@@ -15,7 +15,7 @@ import { isPlaced, Rebuild } from "../prosemirror/rebuild.js";
 import type { EditorSchema } from "../prosemirror/schema.js";
 import { liftChildren } from "./arrange.js";
 import { Draft } from "./draft.js";
-import { continueNumbers, keepListsApart, tidyLists } from "./fit-lists.js";
+import { continueNumbers, keepListStarts, tidyLists } from "./fit-lists.js";
 import { readerOf } from "./foreign-blocks.js";
 import { checkTunes } from "./plugin-data.js";
 
@@ -33,7 +33,7 @@ export function fitNodes(draft: Draft, replays: boolean): void {
     for (const change of planned) adapt(draft, schema, change);
     keepTitleFirst(draft, schema);
     continueNumbers(draft, planned);
-    if (schema.dialect === "tiptap") keepListsApart(draft, changed());
+    keepListStarts(draft, changed(), schema.dialect === "tiptap");
   }
   for (const id of holdersIn(changed())) fillHolder(draft, schema, id);
   if (schema.dialect === "tiptap") tidyLists(draft, changed());

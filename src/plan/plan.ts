@@ -4,11 +4,12 @@ import type { Op } from "../document/ops.js";
 import { mapBlockIds } from "../read/refs.js";
 import { didYouMean } from "../toolkit/nearest.js";
 import { pointer } from "../toolkit/schema.js";
-import { type Batch, located } from "./batch.js";
+import { type Batch, located, withinArguments } from "./batch.js";
 import { Budget } from "./budget.js";
 import type { PrepareContext } from "./command.js";
 import type { Draft } from "./draft.js";
 import { fitEditor } from "./fit-editor.js";
+import { keepFirstNumbers } from "./fit-lists.js";
 import { fitNodes } from "./fit-nodes.js";
 import { checkLocks } from "./locks.js";
 import { warnOfLostMarkers } from "./plugin-data.js";
@@ -63,7 +64,8 @@ export function* planSteps(
   const results: object[] = [];
   const refs = new Map<string, string>();
   draft.warnings.push(...batch.warnings);
-  for (const [index, { command, args, ref }] of batch.steps.entries()) {
+  for (const [index, step] of batch.steps.entries()) {
+    const { command, args, ref } = step;
     if (index > 0) yield;
     draft.commandIndex = index;
     draft.budget = command.unbudgeted ? undefined : budget;
@@ -87,13 +89,14 @@ export function* planSteps(
       draft.budget?.end(result);
       results.push(result);
     } catch (error) {
-      throw located(error, index);
+      throw located(withinArguments(error, step), index);
     }
   }
   draft.commandIndex = undefined;
   draft.budget = undefined;
   const replays = batch.steps.some(({ command }) => command.unbudgeted);
   if (draft.rules.isMarkdown) spellChanges(draft, replays);
+  if (!replays) keepFirstNumbers(draft);
   fitNodes(draft, replays);
   fitEditor(draft, replays);
   recountToggles(draft, replays);

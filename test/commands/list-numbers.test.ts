@@ -35,3 +35,37 @@ describe.each([
     expect(await starts()).toEqual(["one", "bullet", "four 2"]);
   });
 });
+
+describe.each([
+  ["Tiptap", editingNodes("tiptap"), "doc"],
+  ["BlockNote", editingNodes("blocknote"), "doc"],
+  ["Blok", editing, "doc"],
+  ["Markdown", editingMarkdown, "doc.md"],
+])("a list that starts at 5 in %s", (name, open, file) => {
+  const [a, b, c] = ["a", "b", "c"].map((id) => entry(id, "ordered"));
+  const fromFive = [{ ...a, data: { ...a.data, start: 5 } }, b, c, { id: "end", type: "divider", data: {} }];
+  const move = (id: string, position: unknown) => command("block.move", { id, position });
+  const rewrite = (find: string, text: string) => command("markdown.edit", { find, with: text });
+  const cases: [object[], string][] = [
+    [[remove("a")], "b 5, c, end"],
+    [[remove("a"), remove("b")], "c 5, end"],
+    [[move("a", { after: "c" })], "b 5, c, a, end"],
+    [[move("c", "start")], "c 5, a, b, end"],
+    [[command("block.insert", { ...entry("new", "ordered"), position: "start" })], "new 5, a, b, c, end"],
+    [["a", "b", "c"].map((id) => move(id, "end")), "end, a 5, b, c"],
+  ];
+  if (name !== "Markdown") cases.push([[rewrite("5. a\n6. b\n7. c", "1. b\n2. c")], "b, c, end"]);
+
+  test("keeps that number whichever item is first, unless Markdown gives another, and an undo restores the bytes", async () => {
+    const doc = await open({ blocks: fromFive });
+    const before = doc.place.text(file);
+    const seen: [string, boolean][] = [];
+    for (const [commands] of cases) {
+      await doc.run(...commands);
+      const starts = (await doc.content()).blocks.map(({ id, data }) => [id, data?.start].join(" ").trim());
+      await doc.undo();
+      seen.push([starts.join(", "), doc.place.text(file) === before]);
+    }
+    expect(seen).toEqual(cases.map(([, starts]) => [starts, true]));
+  });
+});

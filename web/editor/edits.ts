@@ -6,6 +6,7 @@ import { sameContent } from "../../src/document/model.js";
 import { narrow } from "../../src/document/rich/diff.js";
 import { plainText } from "../../src/document/rich/text.js";
 import { Draft } from "../../src/plan/draft.js";
+import { keepFirstNumbers } from "../../src/plan/fit-lists.js";
 import { fitNodes } from "../../src/plan/fit-nodes.js";
 import { checkLocks } from "../../src/plan/locks.js";
 import { takeBack } from "../../src/plan/merge/undo.js";
@@ -118,6 +119,7 @@ export class Edits {
   }
 
   #apply(draft: Draft, isUndo: boolean): Made | undefined {
+    if (!isUndo) keepFirstNumbers(draft);
     fitNodes(draft, isUndo);
     recountToggles(draft, isUndo);
     const { ops, changes } = draft.finish();
