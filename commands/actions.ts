@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withArticle } from "../src/document/article.js";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import type { JsonObject } from "../src/document/json.js";
 import type { Block, BlockNode } from "../src/document/model.js";
@@ -21,7 +22,8 @@ export function cannot(reason: string, message: string, path?: string): Coscribe
 /** The block that an action of one type names. */
 export function blockOf(draft: Draft, id: string, type: string, path = "/id"): Block {
   const block = draft.block(id, path);
-  if (block.type !== type) throw invalid(`Block "${id}" is a ${block.type}, and this needs a ${type}.`, path);
+  if (block.type !== type)
+    throw invalid(`Block "${id}" is ${withArticle(block.type)}, and this needs ${withArticle(type)}.`, path);
   requireKnown(draft.catalog, block);
   return block;
 }

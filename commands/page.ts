@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { RULES } from "../src/dialects/index.js";
 import { icon } from "../src/dialects/values.js";
+import { withArticle } from "../src/document/article.js";
 import { builtInType } from "../src/document/dialect.js";
 import { beyondDialect, CoscribeError } from "../src/document/errors.js";
 import { type BlockNode, newId } from "../src/document/model.js";
@@ -58,7 +59,7 @@ async function editPage(
   if (!block) throw new CoscribeError("BLOCK_NOT_FOUND", `There is no block "${id}".`, { path: "/id" });
   const { pageId } = block.data;
   if (block.type !== "page" || typeof pageId !== "string")
-    throw invalid(`Block "${id}" is a ${block.type}, and this needs a page.`, "/id");
+    throw invalid(`Block "${id}" is ${withArticle(block.type)}, and this needs a page.`, "/id");
   return { pageId, delivery: await context.editOther(pageId, [command]) };
 }
 

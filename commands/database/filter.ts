@@ -1,3 +1,4 @@
+import { withArticle } from "../../src/document/article.js";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import { cannot, invalid } from "../actions.js";
@@ -114,7 +115,7 @@ export function ruleProperty(database: Database, { propertyId, property: name }:
   if (!NOT_COMPUTED.includes(property.type)) return property;
   throw cannot(
     "not-computed",
-    `${property.name} is a ${property.type}, which Coscribe does not compute, so it cannot filter or sort.`,
+    `${property.name} is ${withArticle(property.type)}, which Coscribe does not compute, so it cannot filter or sort.`,
     path,
   );
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { preset } from "../../src/dialects/values.js";
+import { withArticle } from "../../src/document/article.js";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { newId } from "../../src/document/model.js";
 import { type Command, defineCommand } from "../../src/plan/command.js";
@@ -112,7 +113,7 @@ function changeType(database: Database, old: Property, to: string): void {
   if (lost > 0)
     database.draft.warn(
       "CORRECTED",
-      `In ${lost} rows the value does not fit a ${to}, and was dropped or cut. Undo brings it back.`,
+      `In ${lost} rows the value does not fit ${withArticle(to)}, and was dropped or cut. Undo brings it back.`,
     );
   dropFromViews(database, (rule) => rule.propertyId === old.id && "operator" in rule);
 }
@@ -152,7 +153,8 @@ export const propertyCommands: Command[] = [
     result: "{propertyId}",
     example: { id: "tasks", name: "Bed", type: "select", options: [{ label: "North", color: "blue" }] },
     run(draft, { id, options: given, before, after, ...fields }) {
-      if (given && !hasOptions(fields.type)) throw invalid(`A ${fields.type} has no options.`, "/options");
+      if (given && !hasOptions(fields.type))
+        throw invalid(`${withArticle(fields.type, "A")} has no options.`, "/options");
       const options = (given ?? []).reduce((all: Option[], { label, color }) => withOption(all, label, color), []);
       return {
         propertyId: addProperty(
@@ -240,7 +242,7 @@ export const propertyCommands: Command[] = [
       const database = Database.unlocked(draft, id);
       const property = database.property(propertyId);
       if (!hasOptions(property.type))
-        throw invalid(`${property.name} is a ${property.type}, which has no options.`, "/propertyId");
+        throw invalid(`${property.name} is ${withArticle(property.type)}, which has no options.`, "/propertyId");
       const options = withOption(optionsOf(property), label, color);
       const [group] = isObject(property.status) && Array.isArray(property.status.groups) ? property.status.groups : [];
       Object.assign(options.at(-1) ?? {}, isObject(group) && { groupId: group.id });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { url } from "../../src/dialects/values.js";
+import { withArticle } from "../../src/document/article.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { type Block, newId } from "../../src/document/model.js";
@@ -63,7 +64,7 @@ export function storedValue(database: Database, property: Property, value: unkno
   const { name, type } = property;
   const schema = isStored(type) ? VALUES[type] : undefined;
   if (!schema)
-    throw new CoscribeError("FIELD_NOT_WRITABLE", `${name} is a ${type}, which is computed.`, {
+    throw new CoscribeError("FIELD_NOT_WRITABLE", `${name} is ${withArticle(type)}, which is computed.`, {
       path,
       details: { reason: "guarded" },
     });

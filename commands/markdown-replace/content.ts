@@ -1,3 +1,4 @@
+import { withArticle } from "../../src/document/article.js";
 import { equal, type JsonObject, keysOf } from "../../src/document/json.js";
 import type { Block } from "../../src/document/model.js";
 import { plainText } from "../../src/document/rich/text.js";
@@ -47,9 +48,12 @@ export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | u
     if (!now) {
       if (own && !from.some((segment) => own.field.kind === "plain" && segment.marks)) editField(draft, own, from, []);
       else if (old.type === "table" || from.length > 0)
-        draft.warn("MARKDOWN_DEGRADED", `Part of a ${block.type} block was left out, and stays.`, { blockId: id });
+        draft.warn("MARKDOWN_DEGRADED", `Part of ${withArticle(block.type)} block was left out, and stays.`, {
+          blockId: id,
+        });
     } else if (old.type === "table") {
-      if (block.type !== "table") throw beyondMarkdown(id, `the table of a ${block.type}`, commandsFor(block));
+      if (block.type !== "table")
+        throw beyondMarkdown(id, `the table of ${withArticle(block.type)}`, commandsFor(block));
       editTable(draft, id, old, now);
     } else {
       const options = old.type === "image" && now.type === "image" ? editPictureTexts(draft, id, old, now) : now;
@@ -59,7 +63,7 @@ export function editContent(draft: Draft, id: string, parts: [Parsed, Parsed | u
       const places = own ? [own] : (old.tags ?? []).flatMap((shown) => placesOf(draft, shown));
       if (main) editField(draft, main, from, textIn(now));
       else if (!editShared(draft, places, from, textIn(now)))
-        throw beyondMarkdown(id, `that part of a ${block.type} block`, commandsFor(block));
+        throw beyondMarkdown(id, `that part of ${withArticle(block.type)} block`, commandsFor(block));
     }
   }
 }
@@ -91,7 +95,8 @@ function editOptions(draft: Draft, block: Block, old: Parsed, now: Parsed): void
   }
   if (keys.length === 0) return;
   const type = draft.catalog.of(block);
-  if (!type || block.type !== old.type) throw beyondMarkdown(block.id, `the form of a ${block.type}`, "block.update");
+  if (!type || block.type !== old.type)
+    throw beyondMarkdown(block.id, `the form of ${withArticle(block.type)}`, "block.update");
   const patch = Object.fromEntries(keys.map((key) => [key, to[key] ?? null]));
   draft.update(block.id, { data: patchedData(draft, block, type, patch, { path: "" }) });
 }

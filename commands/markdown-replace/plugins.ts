@@ -1,3 +1,4 @@
+import { withArticle } from "../../src/document/article.js";
 import { storedAt } from "../../src/document/field.js";
 import { equal, isObject, type Json, type JsonObject } from "../../src/document/json.js";
 import { plainText, type Rich, slice, toRich } from "../../src/document/rich/text.js";
@@ -75,7 +76,7 @@ export function checkPluginOrder(draft: Draft, { parts, pairs }: Pairing, edited
     if (!block || !isShownByTexts(block, draft.catalog) || pluginItems(block, draft.catalog)) continue;
     const order = nodes.flatMap((node) => positions.get(node) ?? []);
     if (isExtended || order.some((position, index) => position !== (order[0] ?? 0) + index))
-      throw beyondMarkdown(id, `the order or the number of the texts in a ${block.type} block`, USE);
+      throw beyondMarkdown(id, `the order or the number of the texts in ${withArticle(block.type)} block`, USE);
   }
 }
 
@@ -105,7 +106,7 @@ function extendedItems(edited: Parsed[], pairs: Pairing["pairs"]): Set<Parsed | 
 /** Applies the edits of a block that `isShownByTexts`. An edited node is undefined if it was left out. */
 export function editPluginTexts(draft: Draft, id: string, parts: [Parsed, Parsed | undefined][]): void {
   const { type } = draft.block(id);
-  const refusal = (): Error => beyondMarkdown(id, `the form of a ${type} block`, USE);
+  const refusal = (): Error => beyondMarkdown(id, `the form of ${withArticle(type)} block`, USE);
   // Markdown does not keep all white space, and an export leaves out some embeds.
   const letters = (rich: Rich): string => plainText(rich).replace(/[\s\uFFFC]/g, "");
   const places = placesOf(draft, id);
@@ -160,7 +161,7 @@ export function editPluginItems(draft: Draft, { parts, pairs }: Pairing, id: str
   const inOrder = (list: PluginItem[]): PluginItem[] => list.flatMap((item) => [item, ...inOrder(item.items)]);
   const [shown = [], stored] = [parts.get(id), inOrder(pluginItems(block, draft.catalog) ?? [])];
   const [model] = stored;
-  const refusal = (): Error => beyondMarkdown(id, `the form of a ${block.type} block`, USE);
+  const refusal = (): Error => beyondMarkdown(id, `the form of ${withArticle(block.type)} block`, USE);
   if (!model || shown.length !== stored.length) throw refusal();
   const held = new Map(stored.map((item, index) => [shown[index], item]));
   const nests = stored.some((item) => isObject(item.stored) && Array.isArray(item.stored.items));

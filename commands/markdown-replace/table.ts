@@ -1,3 +1,4 @@
+import { withArticle } from "../../src/document/article.js";
 import { type Cell, rowsOf } from "../../src/document/grid.js";
 import { canonical, equal, getAt, type Json, type JsonObject, setAt } from "../../src/document/json.js";
 import { withAllHeld } from "../../src/document/model.js";
@@ -124,6 +125,7 @@ function reshape(draft: Draft, id: string, rows: number[], columns: number[], te
   const left = new Set(sheet.cells.flat());
   const lost = before.flatMap((cell) => (left.has(cell) ? [] : blocksIn(draft, cell.blocks)));
   const special = lost.map((block) => draft.block(block)).find((block) => !isExpressible(block, draft.catalog));
-  if (special) throw beyondMarkdown(special.id, `a row or column that holds a ${special.type}`, "block.delete");
+  if (special)
+    throw beyondMarkdown(special.id, `a row or column that holds ${withArticle(special.type)}`, "block.delete");
   sheet.save();
 }

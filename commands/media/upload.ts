@@ -4,6 +4,7 @@ import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import mime from "mime";
 import * as z from "zod";
 import { RULES } from "../../src/dialects/index.js";
+import { withArticle } from "../../src/document/article.js";
 import { builtInType } from "../../src/document/dialect.js";
 import { beyondDialect, CoscribeError } from "../../src/document/errors.js";
 import { type Command, defineCommand } from "../../src/plan/command.js";
@@ -99,7 +100,7 @@ function uploadCommand(kind: MediaKind, uploads: Uploads | undefined): Command {
       const bytes = data === undefined ? await readUnder(settings.root, path ?? "", limit) : decoded(data, limit);
       const rules = await context.look((doc) => RULES[doc.dialect]);
       if ((kind === "video" || kind === "audio") && !builtInType(rules, kind))
-        throw beyondDialect(rules, `a ${kind} block`);
+        throw beyondDialect(rules, `${withArticle(kind)} block`);
       if (context.dryRun) return { url: encodeURIComponent(fileName), fileName };
       try {
         const uploaded = await settings.uploader.uploadByFile(new File([bytes], fileName, { type }), {

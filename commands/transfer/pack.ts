@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { withArticle } from "../../src/document/article.js";
 import { CoscribeError } from "../../src/document/errors.js";
 import { canonical } from "../../src/document/json.js";
 import { ancestors, type Block, walk } from "../../src/document/model.js";
@@ -77,6 +78,6 @@ function chosenIds(draft: Draft, { ids, section }: Choice): string[] {
 
 function checkStandsAlone(draft: Draft, block: Block): void {
   if (!draft.catalog.of(block)?.parents && block.type !== "database-comment") return;
-  const message = `A ${block.type} block goes to another document only with the block that holds it, "${block.parent}".`;
+  const message = `${withArticle(block.type, "A")} block goes to another document only with the block that holds it, "${block.parent}".`;
   throw refusal("SELF_PLACED_PARENT", message, "/ids");
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withArticle } from "../document/article.js";
 import type { BlockType } from "../document/block-type.js";
 import { textOf } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
@@ -112,7 +113,7 @@ function checkWritable(type: BlockType, key: string, { path, trusted }: DataOpti
   const command = trusted ? undefined : type.guarded && own(type.guarded, key);
   if (!command && key !== "isOpen") return;
   const message = command
-    ? `${key} of a ${type.name} cannot be written directly; use ${command}.`
+    ? `${key} of ${withArticle(type.name)} cannot be written directly; use ${command}.`
     : "isOpen is each reader's own view, and is not stored.";
   const details = command ? { reason: "guarded", use: command } : { reason: "view-state" };
   throw new CoscribeError("FIELD_NOT_WRITABLE", message, { path: at, details });

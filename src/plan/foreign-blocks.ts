@@ -5,6 +5,7 @@ import { toBlok } from "../dialects/convert/to-blok.js";
 import { RULES } from "../dialects/index.js";
 import { editorSchemaOf, schemaAdvice } from "../dialects/prosemirror/catalog.js";
 import { withinSchema } from "../dialects/prosemirror/within-schema.js";
+import { withArticle } from "../document/article.js";
 import type { Catalog } from "../document/catalog.js";
 import { builtInType } from "../document/dialect.js";
 import { equal, getAt, isObject, type Json, keysOf } from "../document/json.js";
@@ -75,10 +76,10 @@ function isBlank(value: Json | undefined): boolean {
 function forMarkdown(nodes: BlockNode[], lose: Lose, inTable = false): BlockNode[] {
   return nodes.flatMap(({ id, type, data = {}, tunes = {}, children = [] }): BlockNode[] => {
     const cannot = (what: string): void => lose(`A Markdown file cannot hold ${what}.`);
-    if (keysOf(tunes).length > 0) cannot(`the tunes of a ${type} block`);
+    if (keysOf(tunes).length > 0) cannot(`the tunes of ${withArticle(type)} block`);
     const address = data.source ?? data.url;
     if (type !== "image" && typeof address === "string") {
-      cannot(`a ${type} block, so it became a link`);
+      cannot(`${withArticle(type)} block, so it became a link`);
       const text = [data.title, data.caption, data.fileName, address].find((one) => typeof one === "string");
       return [{ type: "paragraph", data: { text: [{ text: String(text), marks: { link: { href: address } } }] } }];
     }
@@ -137,7 +138,7 @@ export function known(draft: Draft, nodes: BlockNode[], lose: Lose, subject: str
     }
     const entries = Object.entries(data).filter(([key, value]) => {
       const fits = Object.hasOwn(type.data.shape, key);
-      if (!fits && !isBlank(value)) lose(`${subject} has no ${key} for a ${node.type} block.`);
+      if (!fits && !isBlank(value)) lose(`${subject} has no ${key} for ${withArticle(node.type)} block.`);
       return fits;
     });
     return [{ ...node, data: Object.fromEntries(entries), children }];

@@ -1,4 +1,5 @@
 import { RULES } from "../dialects/index.js";
+import { withArticle } from "../document/article.js";
 import type { BlockType } from "../document/block-type.js";
 import { builtInType } from "../document/dialect.js";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
@@ -26,7 +27,7 @@ export function requireType(draft: Draft, name: string, path: string): BlockType
   if (refusal) throw Object.assign(refusal, { path });
   const type = types.get(name);
   if (type) return type;
-  if (builtInType(RULES.blok2, name)) throw beyondDialect(draft.rules, `a ${name} block`, path);
+  if (builtInType(RULES.blok2, name)) throw beyondDialect(draft.rules, `${withArticle(name)} block`, path);
   const names = [...types.keys()].filter((other) => !draft.catalog.refusal(other));
   throw new CoscribeError("UNKNOWN_TOOL", `There is no block type ${JSON.stringify(name)}.${didYouMean(name, names)}`, {
     path,
@@ -56,10 +57,14 @@ export function insertNode(draft: Draft, given: BlockNode, spot: Spot, options: 
   const node = demote ? demoted(draft, given, spot) : given;
   const type = requireType(draft, node.type, `${path}/type`);
   if (draft.catalog.hides(type))
-    throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block cannot be inserted on this server.`, {
-      path: `${path}/type`,
-      details: { reason: "not-insertable" },
-    });
+    throw new CoscribeError(
+      "COMMAND_UNAVAILABLE",
+      `${withArticle(type.name, "A")} block cannot be inserted on this server.`,
+      {
+        path: `${path}/type`,
+        details: { reason: "not-insertable" },
+      },
+    );
   if (!trusted) checkInsertable(type, `${path}/type`);
   checkFits(draft, type.name, spot, path ? `${path}/type` : "/position");
   const id = node.id ?? newBlockId(draft);
@@ -96,10 +101,14 @@ function checkInsertable(type: BlockType, path: string): void {
     });
   }
   if (!type.insertWith) return;
-  throw new CoscribeError("COMMAND_UNAVAILABLE", `A ${type.name} block is made with ${type.insertWith}.`, {
-    path,
-    details: { reason: "not-insertable", use: type.insertWith },
-  });
+  throw new CoscribeError(
+    "COMMAND_UNAVAILABLE",
+    `${withArticle(type.name, "A")} block is made with ${type.insertWith}.`,
+    {
+      path,
+      details: { reason: "not-insertable", use: type.insertWith },
+    },
+  );
 }
 
 function demoted(draft: Draft, node: BlockNode, spot: Spot): BlockNode {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withArticle } from "../document/article.js";
 import { beyondDialect, CoscribeError } from "../document/errors.js";
 import type { JsonObject } from "../document/json.js";
 import { getAt, setAt } from "../document/json.js";
@@ -79,19 +80,27 @@ export function checkFits(draft: Draft, name: string, spot: Spot, path = "/posit
   const type = draft.catalog.types.get(name);
   const rules = parent && draft.catalog.of(parent);
   if (parent && (!rules || rules.children === false)) {
-    throw refusal("TAKES_NO_CHILDREN", `A ${parent.type} block takes no children.`, path);
+    throw refusal("TAKES_NO_CHILDREN", `${withArticle(parent.type, "A")} block takes no children.`, path);
   }
   const { allow, deny } = rules?.children || {};
   if ((allow && !allow.includes(name)) || deny?.includes(name)) {
     const only = allow ? `; it holds only ${allow.join(", ")}` : "";
-    throw refusal("CHILD_NOT_ALLOWED", `A ${parent?.type} block cannot hold a ${name}${only}.`, path);
+    throw refusal(
+      "CHILD_NOT_ALLOWED",
+      `${withArticle(String(parent?.type), "A")} block cannot hold ${withArticle(name)}${only}.`,
+      path,
+    );
   }
   if (type?.parents && !type.parents.includes(parent?.type ?? "")) {
-    throw refusal("CHILD_NOT_ALLOWED", `A ${name} block belongs in a ${type.parents.join(" or ")}.`, path);
+    throw refusal(
+      "CHILD_NOT_ALLOWED",
+      `${withArticle(name, "A")} block belongs in ${withArticle(type.parents.join(" or "))}.`,
+      path,
+    );
   }
   if (type?.restrictedInCell && cellOfSpot(draft, spot)) {
     const way = name === "header" ? " Inserted with demote: true, it becomes a paragraph." : "";
-    throw refusal("RESTRICTED_IN_CELL", `A table cell cannot hold a ${name}.${way}`, path);
+    throw refusal("RESTRICTED_IN_CELL", `A table cell cannot hold ${withArticle(name)}.${way}`, path);
   }
 }
 

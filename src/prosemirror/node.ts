@@ -1,3 +1,4 @@
+import { withArticle } from "../document/article.js";
 import { isObject, type JsonObject } from "../document/json.js";
 
 /** The two ways in which editors arrange ProseMirror nodes. Each is also the name of a dialect. */
@@ -62,8 +63,8 @@ export function malformed(node: unknown): string | undefined {
   const [content, marks] = [node.content ?? [], node.marks ?? []];
   if (type === "text" && typeof text !== "string") return "a text node without text";
   const isMark = (mark: unknown): boolean => isObject(mark) && typeof mark.type === "string";
-  if (!(Array.isArray(marks) && marks.every(isMark))) return `a ${type} node with malformed marks`;
-  if (!Array.isArray(content)) return `a ${type} node whose content is not a list`;
+  if (!(Array.isArray(marks) && marks.every(isMark))) return `${withArticle(type)} node with malformed marks`;
+  if (!Array.isArray(content)) return `${withArticle(type)} node whose content is not a list`;
   for (const child of content) {
     const fault = malformed(child);
     if (fault) return fault;

@@ -1,3 +1,4 @@
+import { withArticle } from "../document/article.js";
 import { inferVocabulary } from "./inferred.js";
 import { MARK_NAMES, type Preset, REQUIRED, roleOf } from "./known.js";
 import { attrsOf, childrenOf, type NodeDialect, type PmMark, type PmNode } from "./node.js";
@@ -113,7 +114,7 @@ export class EditorSchema {
     return marks.flatMap((mark) => {
       const own = this.vocabulary.marks.get(mark.type);
       if (!own) return [`has no ${mark.type} mark`];
-      if (!rule.allowsMark(mark.type)) return [`allows no ${mark.type} mark in a ${parent}`];
+      if (!rule.allowsMark(mark.type)) return [`allows no ${mark.type} mark in ${withArticle(parent)}`];
       const clash = marks.find((other) => other !== mark && own.excludes(other.type));
       return clash ? [`allows no ${mark.type} together with ${clash.type}`] : missingAttrs(mark, own.required);
     });
@@ -130,7 +131,9 @@ export class EditorSchema {
 }
 
 function missingAttrs(holder: PmNode | PmMark, required: string[]): string[] {
-  return required.flatMap((key) => (attrsOf(holder)[key] === undefined ? [`needs ${key} on a ${holder.type}`] : []));
+  return required.flatMap((key) =>
+    attrsOf(holder)[key] === undefined ? [`needs ${key} on ${withArticle(holder.type)}`] : [],
+  );
 }
 
 /** Names the child without which the rest would be valid, if there is one. */
@@ -138,6 +141,6 @@ function misfit(parent: string, rule: NodeRule, types: string[]): string {
   if (types.length === 0) return `allows no empty ${parent}`;
   const kinds = [...new Set(types)];
   const odd = kinds.length > 1 && kinds.find((kind) => rule.accepts(types.filter((type) => type !== kind)));
-  if (odd) return `allows no ${odd} at that place in a ${parent}`;
+  if (odd) return `allows no ${odd} at that place in ${withArticle(parent)}`;
   return `allows no ${parent} that holds ${kinds.slice(0, 8).join(", ")} in that order and number`;
 }

@@ -1,3 +1,4 @@
+import { withArticle } from "../document/article.js";
 import type { BlockType } from "../document/block-type.js";
 import type { Catalog } from "../document/catalog.js";
 import { CoscribeError } from "../document/errors.js";
@@ -27,17 +28,21 @@ export function requireBlock(doc: Reader, id: string, path: string): Block {
 export function requireKnown(catalog: Catalog, block: Block): BlockType {
   const type = catalog.of(block);
   if (type) return type;
-  throw new CoscribeError("UNKNOWN_TOOL", `Block "${block.id}" is a "${block.type}", whose data is unknown here.`, {
-    path: "/id",
-    hint: "It can be moved and deleted, and text.* edits its strings when given the field that doc.find returns.",
-  });
+  throw new CoscribeError(
+    "UNKNOWN_TOOL",
+    `Block "${block.id}" is ${withArticle(`"${block.type}"`)}, whose data is unknown here.`,
+    {
+      path: "/id",
+      hint: "It can be moved and deleted, and text.* edits its strings when given the field that doc.find returns.",
+    },
+  );
 }
 
 /** The heading that names a section. */
 export function requireHeading(doc: Reader, id: string, path: string): Block {
   const block = requireBlock(doc, id, path);
   if (headingLevel(block)) return block;
-  throw new CoscribeError("INVALID_ARGS", `Block "${id}" is a ${block.type}, not a heading.`, {
+  throw new CoscribeError("INVALID_ARGS", `Block "${id}" is ${withArticle(block.type)}, not a heading.`, {
     path,
     hint: 'Read with format "headings" for the ids of sections.',
   });

@@ -1,3 +1,4 @@
+import { withArticle } from "../document/article.js";
 import { CoscribeError } from "../document/errors.js";
 import { ancestors, type Block, type Reader } from "../document/model.js";
 import { headingLevel, sectionIds } from "../document/sections.js";
@@ -20,7 +21,7 @@ export function scopeIds(doc: Reader, { rootId, section, ids }: Scope): readonly
     }
     const heading = requireBlock(doc, section, "/section");
     if (headingLevel(heading)) return sectionIds(doc, heading);
-    throw new CoscribeError("INVALID_ARGS", `Block "${section}" is a ${heading.type}, not a heading.`, {
+    throw new CoscribeError("INVALID_ARGS", `Block "${section}" is ${withArticle(heading.type)}, not a heading.`, {
       path: "/section",
       hint: 'Give it as rootId, or read with format "headings" for the ids of sections.',
     });

@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import type { Catalog } from "../../document/catalog.js";
 import { type Block, PAGE_KEYS } from "../../document/model.js";
 import type { Need, RealEditor } from "../../document/real-editor.js";
@@ -11,7 +12,10 @@ const dropped = (what: string): string => `Blok 1.10 drops ${what} when it saves
 
 function* needsOf(block: Block, catalog: Catalog): Generator<Need> {
   if (LATER_TYPES.includes(block.type) && catalog.isBuiltIn(block))
-    yield { feature: block.type, loss: `Blok 1.10 cannot show a ${block.type} block, and puts a stub in its place.` };
+    yield {
+      feature: block.type,
+      loss: `Blok 1.10 cannot show ${withArticle(block.type)} block, and puts a stub in its place.`,
+    };
   for (const [path, rich] of richTexts(block, catalog)) {
     if (rich.some(({ marks }) => marks?.annotation))
       yield { feature: "annotation", loss: dropped("an annotation"), field: path.join(".") };

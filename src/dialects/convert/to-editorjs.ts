@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import type { Warn } from "../../document/errors.js";
 import { isObject, type Json, type JsonObject } from "../../document/json.js";
 import type { BlockNode, Reader } from "../../document/model.js";
@@ -62,15 +63,15 @@ class Converter {
     const { children = [], ...block } = shaped;
     const label = CONTAINERS.get(node.type);
     if (label !== undefined) {
-      this.#lose(`a ${node.type} block`, "its content was kept as ordinary blocks");
+      this.#lose(`${withArticle(node.type)} block`, "its content was kept as ordinary blocks");
       const text = node.data?.[label];
       const heading = text ? [{ ...block, type: "paragraph", data: { text: this.#rich(text) } }] : [];
       return [...heading, ...this.nodes(children)];
     }
-    if (children.length > 0) this.#lose(`blocks inside a ${node.type}`, "they follow it instead");
+    if (children.length > 0) this.#lose(`blocks inside ${withArticle(node.type)}`, "they follow it instead");
     const data = { ...block.data };
     for (const key of BLOK_ONLY_KEYS) {
-      if (data[key]) this.#lose(`the ${key} of a ${node.type} block`, "it was dropped");
+      if (data[key]) this.#lose(`the ${key} of ${withArticle(node.type)} block`, "it was dropped");
       delete data[key];
     }
     if (data.text !== undefined) data.text = this.#rich(data.text);

@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import type { Warn } from "../../document/errors.js";
 import type { BlockNode, Reader } from "../../document/model.js";
 import { toEditorJs } from "../convert/to-editorjs.js";
@@ -17,7 +18,7 @@ export function fromBlok(nodes: BlockNode[], doc: Reader, degrade?: Warn): Block
     const entries = Object.entries(node.data ?? {});
     const kept = entries.filter(([key]) => type && Object.hasOwn(type.data.shape, key));
     if (type?.name !== node.type || kept.length < entries.length)
-      degrade("MARKDOWN_DEGRADED", `A Markdown file cannot hold all of a ${node.type} block.`);
+      degrade("MARKDOWN_DEGRADED", `A Markdown file cannot hold all of ${withArticle(node.type)} block.`);
     const own = type ? [{ type: type.name, data: Object.fromEntries(kept) }] : [];
     return type && type.children !== false ? own.map((one) => ({ ...one, children })) : [...own, ...children];
   });

@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import type { Warn } from "../../document/errors.js";
 import { canonical } from "../../document/json.js";
 import { defaultLink } from "../../document/rich/accept.js";
@@ -52,7 +53,7 @@ function fitMarks(schema: EditorSchema, holder: string, given: Marks, warn: Warn
     const rival = Object.keys(kept).find((other) => excludes(name, nameOf(other)) || excludes(nameOf(other), name));
     if (name === undefined) kept[key] = given[key];
     else if (!hasMark(schema, key) || nodes.get(holder)?.allowsMark(name) === false) {
-      const where = hasMark(schema, key) ? `in a ${holder}` : "in this document";
+      const where = hasMark(schema, key) ? `in ${withArticle(holder)}` : "in this document";
       warn(
         "UNKNOWN_MARK_DROPPED",
         `The mark ${JSON.stringify(key)} is not allowed ${where}, and was dropped. ${schemaAdvice(schema)}`,

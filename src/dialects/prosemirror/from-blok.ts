@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import type { BlockType } from "../../document/block-type.js";
 import type { Warn } from "../../document/errors.js";
 import type { Json, JsonObject } from "../../document/json.js";
@@ -45,7 +46,7 @@ export function fromBlok(nodes: BlockNode[], to: Target, degrade?: Warn): BlockN
 
     const entries = Object.entries(node.data ?? {}).filter(([key, value]) => {
       const fits = Object.hasOwn(type.data.shape, key);
-      if (!fits && value && value !== IDLE[key] && key !== "depth") lose(`${key} for a ${type.name} block`);
+      if (!fits && value && value !== IDLE[key] && key !== "depth") lose(`${key} for ${withArticle(type.name)} block`);
       return fits;
     });
     const data = Object.fromEntries(entries);

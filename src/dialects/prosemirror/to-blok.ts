@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import { type Catalog, textOf } from "../../document/catalog.js";
 import type { Warn } from "../../document/errors.js";
 import { rowsOf } from "../../document/grid.js";
@@ -59,12 +60,12 @@ function contentOf(block: Block, catalog: Catalog, lose: Lose): [string, JsonObj
 function commonText(text: Rich, lose: Lose): Rich {
   return tidy(
     text.map((given) => {
-      if (given.embed?.node) lose(`a ${given.embed.node.type} node`);
+      if (given.embed?.node) lose(`${withArticle(String(given.embed.node.type))} node`);
       for (const key of keysOf(given.marks ?? {})) {
         const attrs = keysOf(objectOr(given.marks?.[key]));
         const isLeftOver = /^pm:(highlight|textStyle)$/.test(key);
         if (key.startsWith(FOREIGN) && key !== LITERAL && (!isLeftOver || attrs.length > 0))
-          lose(isLeftOver ? `the ${attrs.join(", ")} of a ${key.slice(FOREIGN.length)}` : `the mark ${key}`);
+          lose(isLeftOver ? `the ${attrs.join(", ")} of ${withArticle(key.slice(FOREIGN.length))}` : `the mark ${key}`);
         for (const attr of key === "link" ? attrs : []) if (!/^(href|target|rel)$/.test(attr)) lose(`a link's ${attr}`);
       }
       return withoutNode({ ...given, marks: commonMarks(given.marks) });

@@ -1,3 +1,4 @@
+import { withArticle } from "../../document/article.js";
 import { rowsOf } from "../../document/grid.js";
 import type { BlockNode } from "../../document/model.js";
 import { isRich, type Rich, toRich } from "../../document/rich/text.js";
@@ -36,7 +37,7 @@ export function withinSchema(nodes: BlockNode[], schema: EditorSchema, lose: (wh
       return other === "list" ? [{ ...made, children: node.children }] : [made, ...(node.children ?? [])];
     }
     if (schema.dialect === "blocknote" || holdsAll(schema, style, node.children ?? [])) return [node];
-    lose(`such blocks inside an item of a ${style} list`);
+    lose(`such blocks inside an item of ${withArticle(style)} list`);
     return [{ ...node, children: [] }, ...(node.children ?? [])];
   };
   return nodes.flatMap(within);

@@ -1,4 +1,5 @@
 import { embedOf } from "../../dialects/embeds.js";
+import { withArticle } from "../../document/article.js";
 import type { Catalog } from "../../document/catalog.js";
 import type { Warn } from "../../document/errors.js";
 import { getAt } from "../../document/json.js";
@@ -160,7 +161,7 @@ function linkedBlock(node: Parsed, takeLines: (most: number) => Rich[], to: Targ
   const keys = LINES.get(block.type) ?? [];
   const lines = takeLines(keys.length);
   if (lines.flat().some(({ marks, embed }) => marks || embed))
-    to.warn("MARKDOWN_DEGRADED", `The text under a ${block.type} block was kept without its formatting.`);
+    to.warn("MARKDOWN_DEGRADED", `The text under ${withArticle(block.type)} block was kept without its formatting.`);
   const texts = lines.map((line, index) => [keys.at(index - lines.length), plainText(line)]);
   const given = Object.entries(block.data ?? {}).filter(([, value]) => value !== undefined);
   return { type: block.type, data: Object.fromEntries([...given, ...texts]) };

@@ -1,4 +1,5 @@
 import * as Y from "yjs";
+import { withArticle } from "../../document/article.js";
 import type { Changes } from "../../document/changes.js";
 import { CoscribeError } from "../../document/errors.js";
 import { equal, isObject, type Json, own } from "../../document/json.js";
@@ -311,7 +312,7 @@ function checkAttrs(node: PmNode): void {
     if (isObject(value) && Object.hasOwn(value, "constructor"))
       throw new CoscribeError(
         "DATA_REJECTED",
-        `A room cannot hold the key "constructor" in the attr ${key} of a ${node.type}.`,
+        `A room cannot hold the key "constructor" in the attr ${key} of ${withArticle(node.type)}.`,
       );
   }
 }
