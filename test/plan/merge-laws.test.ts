@@ -91,6 +91,20 @@ const UNDO: Case[] = [
     { a: "one", d: "four", b: "two", e: "five" },
   ],
   [
+    "both neighbours of the added block moved, each to another place",
+    { a: "one", b: "two", c: "three", d: "four" },
+    add("n", "new", "a"),
+    { t: "top", n: "new", c: "three", a: "one", d: "four", b: "two" },
+    { t: "top", c: "three", a: "one", d: "four", b: "two" },
+  ],
+  [
+    "the added block moved up, and another moved into its place",
+    { a: "one", b: "two", c: "three", d: "four", e: "five" },
+    add("n", "new", "b"),
+    { t: "top", n: "new", a: "one", b: "two", e: "five", c: "three", d: "four" },
+    CONFLICT,
+  ],
+  [
     "a line added that ends in the old word",
     code("debug: true"),
     replace("true", "false"),

@@ -25,6 +25,8 @@ export class Placing {
   /** For a block to move, the blocks that others have added just before it and that move with it. */
   readonly #companions = new Map<string, string[]>();
   readonly #earlier: Evidence["earlier"];
+  /** By parent, the index of each child among those that others have not added. */
+  readonly #ranks = new Map<string | null, Map<string, number>>();
 
   constructor(draft: Draft, { blocks }: Changes, parts: Part[], earlier: Evidence["earlier"], removesMoved = false) {
     [this.#draft, this.#parts, this.#earlier] = [draft, parts, earlier];
@@ -184,17 +186,37 @@ export class Placing {
   }
 
   /**
-   * Whether it was the block's one remaining neighbour that moved, rather than the block. It assumes that the one
-   * further from its old index did.
+   * Whether it was the block's neighbours that moved, rather than the block. If only one remains, it assumes that the
+   * one further from its old index did.
    */
   #wasPassed(block: Block, { block: { parent }, place }: BlockState): boolean {
     const [prev, next] = [place?.prev, place?.next]
       .map((id) => this.#draft.get(id ?? ""))
       .map((one) => (one?.parent === parent ? one : undefined));
     const neighbour = prev ?? next;
-    if (!place?.prev || !place.next || (prev && next) || !neighbour || block.parent !== parent) return false;
+    if (!place?.prev || !place.next || !neighbour || block.parent !== parent) return false;
+    if (prev && next) return this.#wasLeftByBoth(block, prev, next, place.index);
     const shift = (one: Block, index: number): number => Math.abs(this.#placeOf(one).index - index);
     return shift(neighbour, place.index + (prev ? -1 : 1)) > shift(block, place.index);
+  }
+
+  /**
+   * Whether a block's neighbours are apart from it and from each other, and the one that has crossed it accounts for its
+   * new index. Had the block moved instead, it would have crossed the blocks between them too.
+   */
+  #wasLeftByBoth(block: Block, prev: Block, next: Block, index: number): boolean {
+    const earlier = this.#earlier();
+    if (!earlier) return false;
+    let ranks = this.#ranks.get(block.parent);
+    if (!ranks) {
+      const old = this.#draft.children(block.parent).filter((id) => earlier.get(id) !== null);
+      ranks = new Map(old.map((id, rank) => [id, rank]));
+      this.#ranks.set(block.parent, ranks);
+    }
+    const [own = Number.NaN, left = Number.NaN, right = Number.NaN] = [block, prev, next].map(({ id }) =>
+      ranks.get(id),
+    );
+    return right > left + 1 && ((own === index - 1 && left > own + 1) || (own === index + 1 && right < own - 1));
   }
 
   /** The sibling that a block should follow to be where the change puts it. Undefined if nothing shows the place. */
