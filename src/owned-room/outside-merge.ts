@@ -50,6 +50,7 @@ export function correction(fork: RoomDocument, room: RoomDocument, merged: Merge
   // Collect the formatting clean-up that Yjs makes after the remote update too, since the ops depend on it.
   fork.ydoc.on("update", (update: Uint8Array, origin: unknown) => origin !== room && made.push(update));
   Y.applyUpdate(fork.ydoc, Y.encodeStateAsUpdate(room.ydoc, Y.encodeStateVector(fork.ydoc)), room);
+  fork.repair?.();
   fork.apply(merged.opsFor(fork));
   return made.length > 0 ? Y.mergeUpdates(made) : undefined;
 }

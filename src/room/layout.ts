@@ -96,6 +96,11 @@ export interface RoomDocument extends Reader {
    * planned against the room as it is now, because Yjs cannot roll back.
    */
   apply(ops: Op[], origin?: unknown): Uint8Array;
+  /**
+   * Stores what reading makes of a tree that concurrent edits have broken, since an editor may not show a block whose
+   * parent is gone. Only a layout in which a block names its parent has this.
+   */
+  repair?(): void;
   /** Works out `apply`, sparing people's cursors where it can. Only a layout in which a move loses typing has this. */
   prepare?(ops: Op[], people: Person[]): PreparedEdit;
   /** Calls `listener` after each transaction that changes the document. Returns a function that unsubscribes. */

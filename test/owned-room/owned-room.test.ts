@@ -9,6 +9,7 @@ import { agent } from "../support/agent.js";
 import { corpusFiles } from "../support/corpus-text.js";
 import { command, type Loose, p } from "../support/folder.js";
 import { contentOf, owning, peer, textsOf } from "../support/owned-room.js";
+import { exportRoom } from "../support/room-export.js";
 import { samples } from "../support/samples.js";
 
 const two = { blocks: [p("a", "one"), p("b", "two")] };
@@ -285,6 +286,18 @@ describe("outside changes", () => {
     place.write("doc", { blocks: [p("a", "on Friday"), p("b", "three")] });
     await owned.flush();
     for (const doc of [file(), owned.room]) expect(textsOf(doc)).toEqual(["on Friday", "three"]);
+  });
+
+  test("that remove a block leave no link to it in one that the room had put inside it", async () => {
+    const { owned, person, place } = await live({ blocks: [p("a", "one"), p("b", "two"), p("c", "three")] });
+    await owned.commit(
+      person.edit((draft) => draft.move("c", "b", null)),
+      {},
+    );
+    const blocks = [p("a", "one"), p("c", "three")];
+    place.write("doc", { blocks });
+    await owned.flush();
+    expect([exportRoom(person.room.ydoc), place.json("doc").blocks]).toEqual([blocks, blocks]);
   });
 
   test("keep the identity of every character that they leave, and do not rewrite the file", async () => {

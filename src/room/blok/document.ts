@@ -14,7 +14,7 @@ import { type BlockMap, type Roots, readPage, rootsOf, STAMPS, stampsOf } from "
 import { charRuns } from "./rich.js";
 import { RoomTree } from "./tree.js";
 import { fromShared, sharedChild } from "./values.js";
-import { applyOps } from "./write.js";
+import { applyOps, repairTree } from "./write.js";
 
 const MAX_CACHED = 20_000;
 
@@ -144,6 +144,10 @@ export class BlokRoom implements RoomDocument {
 
   apply(ops: Op[], origin?: unknown): Uint8Array {
     return applyOps(this, ops, origin);
+  }
+
+  repair(): void {
+    repairTree(this);
   }
 
   /** The Y.Map of a block, which must exist. */

@@ -42,6 +42,10 @@ export function applyOps(room: Writable, ops: Op[], origin?: unknown): Uint8Arra
   return updateOf(room.ydoc, () => writer.run(), origin);
 }
 
+export function repairTree(room: Writable): void {
+  room.ydoc.transact(() => new Writer(room, []).repair());
+}
+
 class Writer {
   readonly #room: Writable;
   readonly #ops: Op[];
@@ -71,6 +75,12 @@ class Writer {
       }
     });
     for (const order of this.#orders.values()) order.write();
+  }
+
+  repair(): void {
+    this.#children.set(null, this.#room.children(null));
+    this.#settle();
+    this.#orders.get(null)?.write();
   }
 
   /**
