@@ -17,6 +17,8 @@ export function variantsFor(seed: number): Dialect[] {
 
 /** `count` seeds that take the six dialects in turn, from each one's `first` on. From Markdown's seeds up, one dialect's. */
 export function seedsFrom(first: number, count: number): number[] {
+  if (first < FIRST_MARKDOWN_SEED && 3 * (first + Math.ceil(count / 6)) > FIRST_MARKDOWN_SEED)
+    throw new Error(`From ${first} on, the seeds of the flat JSON dialects would run into Markdown's.`);
   return Array.from({ length: count }, (_, at) => {
     if (first >= FIRST_MARKDOWN_SEED) return first + at;
     const [round, turn] = [first + Math.floor(at / 6), at % 6];
