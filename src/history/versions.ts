@@ -9,7 +9,7 @@ import { documentChanged, type Store } from "../store/stored-file.js";
 import { attribute } from "./attribution.js";
 
 /** The saved document that versions are rebuilt from. */
-interface Latest {
+export interface Latest {
   head: Head;
   doc(): Reader;
 }

@@ -1,10 +1,12 @@
 import * as Y from "yjs";
+import type { Changes } from "../document/changes.js";
 import type { BlockChars } from "../document/chars.js";
 import { compare } from "../document/compare.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { evidenceOf, savedSince } from "../history/evidence.js";
+import type { Latest } from "../history/versions.js";
 import type { Moment } from "../plan/command.js";
-import { blocksRestored } from "../room/since.js";
+import { blocksRestored, isIntact, wasSavedIntact } from "../room/since.js";
 import type { Store } from "../store/stored-file.js";
 import type { RoomLink, Rooms } from "./link.js";
 import type { LiveSession } from "./session.js";
@@ -22,7 +24,7 @@ export function momentIn({ ydoc, lineage }: RoomLink): NonNullable<Moment["live"
 
 /**
  * What has changed in a room since `moment`. The Y.Doc can tell if the moment has a state vector of the same lineage.
- * Otherwise the saved history is used, which only a local room has.
+ * Otherwise the saved history is used, which only a local room has. `batch` is what was written at that moment, if anything.
  */
 export async function evidenceIn(
   store: Store,
@@ -30,16 +32,24 @@ export async function evidenceIn(
   documentId: string,
   { room, link }: LiveSession,
   moment: Moment,
+  batch?: Changes,
 ): Promise<Evidence> {
   const live = moment.live && link.continues(moment.live.lineage) ? moment.live : undefined;
   const chars = live && ((id: string): BlockChars => room.chars(id));
   const { stateVector } = live ?? {};
+  const loadLatest = async (): Promise<Latest | undefined> =>
+    (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);
   if (stateVector) {
-    const later = await store.state.live.entriesAfter(documentId, moment.time);
-    return { chars, earlier: () => blocksRestored(room, stateVector, later) };
+    let later = await store.state.live.entriesAfter(documentId, moment.time);
+    // The file costs its whole size to read, so that is done only when words of the batch may be missing.
+    const needsFile = batch && wasSavedIntact(batch, later) && !isIntact(batch, (id) => room.get(id));
+    const latest = needsFile ? await loadLatest() : undefined;
+    // The entries must include the save that `latest` is, which may have come in between.
+    if (latest) later = await store.state.live.entriesAfter(documentId, moment.time);
+    return { chars, earlier: () => blocksRestored(room, stateVector, later, latest?.doc) };
   }
   if (rooms.kind === "remote") return { chars, earlier: () => undefined };
-  const latest = await (await import("../history/versions.js")).lastSaved(store, documentId).catch(() => undefined);
+  const latest = await loadLatest();
   const saved = await savedSince(store.state, documentId, moment);
   return { chars, ...evidenceOf(() => [...saved, latest ? compare(latest.doc(), room) : null]) };
 }

@@ -309,7 +309,11 @@ export class OpenLiveDocument implements OpenDocument {
         if (this.#shared) await session.catchUp.withAll();
         await session.catchUp.withBatch(entry);
         undone = entry;
-        return { changes: entry.changes, evidence: await context.evidenceSince(entry) };
+        const { changes } = entry;
+        return {
+          changes,
+          evidence: await evidenceIn(this.#store, this.#rooms, request.documentId, session, entry, changes),
+        };
       },
       evidenceSince: (moment): Promise<Evidence> =>
         evidenceIn(this.#store, this.#rooms, request.documentId, session, moment),

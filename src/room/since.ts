@@ -4,7 +4,7 @@ import type { Changes } from "../document/changes.js";
 import type { BlockChars } from "../document/chars.js";
 import { getAt, mapAt } from "../document/json.js";
 import { asRich } from "../document/merge/edits.js";
-import type { Block } from "../document/model.js";
+import { type Block, type Reader, sameContent } from "../document/model.js";
 import { Cursor, plainText, tidy } from "../document/rich/text.js";
 import type { RoomDocument } from "./layout.js";
 
@@ -45,11 +45,13 @@ export function blocksBefore(room: RoomDocument, owners: Owners, stateVector: Ui
 /**
  * `RoomDocument.blocksBefore`, with what the entries made since then, oldest first, tell of deleted content. A batch
  * records each block that it touches with the ids of its characters, and those older than `stateVector` were there then.
+ * `latest` gives the document as last saved. Pass it only if the moment is that of a batch which `wasSavedIntact`.
  */
 export function blocksRestored(
   room: RoomDocument,
   stateVector: string,
   later: LaterEntry[],
+  latest?: () => Reader,
 ): Map<string, Block | null> {
   const then = Buffer.from(stateVector, "base64");
   const [earlier, clocks] = [room.blocksBefore(then), Y.decodeStateVector(then)];
@@ -66,25 +68,52 @@ export function blocksRestored(
       if (existed) restored.set(id, withoutLaterText(room.catalog, before.block, before.chars, known));
     }
   }
-  return new Map([...earlier, ...beforeSaves(later), ...restored]);
+  return new Map([...earlier, ...beforeSaves(later, earlier.keys(), latest), ...restored]);
+}
+
+/** Whether every block of a batch is as the batch left it. `blockOf` gives undefined for one that is gone. */
+export function isIntact({ blocks }: Changes, blockOf: (id: string) => Block | undefined): boolean {
+  return blocks.every(({ id, after }) => {
+    const block = blockOf(id);
+    return block && after ? sameContent(block, after.block) : !block && !after;
+  });
+}
+
+/** Whether the first write-back after a batch holds all of it, so that none of its words had moved by then. */
+export function wasSavedIntact(batch: Changes, later: LaterEntry[]): boolean {
+  const written = new Map(firstWriteBack(later)?.changes?.blocks.map(({ id, after }) => [id, after?.block]));
+  return batch.blocks.every(({ id }) => written.has(id)) && isIntact(batch, (id) => written.get(id));
+}
+
+function firstWriteBack(later: LaterEntry[]): LaterEntry | undefined {
+  return later.find(({ live, writers }) => !live && writers);
 }
 
 /**
  * The blocks that later saves changed or removed, each as it was before those saves. The first write-back also holds
  * edits from before the moment, so a block that its writers touched is left out, even if their edits cancelled out.
+ * With `latest` such edits took no words from the batch, and those of `ids` that no save changed are as it has them.
  */
-function beforeSaves(later: LaterEntry[]): Map<string, Block> {
-  const saves = later.filter(({ live }) => !live);
-  const { changes: written, writers } = saves.find((save) => save.writers) ?? {};
+function beforeSaves(later: LaterEntry[], ids: Iterable<string>, latest?: () => Reader): Map<string, Block> {
+  const { changes: written, writers } = firstWriteBack(later) ?? {};
   if (!written || !writers?.every(({ blocks }) => blocks)) return new Map();
-  const seen = new Set([...written.blocks.map(({ id }) => id), ...writers.flatMap(({ blocks = [] }) => blocks)]);
+  // A write-back also lists a block that only got a new stamp.
+  const changed = written.blocks.filter(
+    ({ before, after }) => !latest || !before || !after || !sameContent(before.block, after.block),
+  );
+  const touched = latest ? [] : writers.flatMap(({ blocks = [] }) => blocks);
+  const seen = new Set([...changed.map(({ id }) => id), ...touched]);
   const found = new Map<string, Block>();
-  for (const { changes } of saves) {
-    if (!changes) break;
+  for (const { changes } of later.filter(({ live }) => !live)) {
+    if (!changes) return found;
     for (const { id, before } of changes.blocks) {
       if (before && !seen.has(id)) found.set(id, before.block);
       seen.add(id);
     }
+  }
+  for (const id of ids) {
+    const block = seen.has(id) ? undefined : latest?.().get(id);
+    if (block) found.set(id, block);
   }
   return found;
 }

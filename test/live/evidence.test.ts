@@ -74,6 +74,35 @@ describe.each([
   });
 });
 
+describe("a block whose words are deleted and typed again within one write-back", () => {
+  const start = { a: "they sow", b: "water the beans daily" };
+  const sown = "they sow the beans daily";
+
+  test("keeps them, if the batch that has the same words was saved intact", async () => {
+    const doc = await beside("editorjs", "live", start);
+    await doc.run(replace("they sow", sown));
+    await doc.type({ a: sown, b: "water" });
+    await doc.type({ ...start, a: sown });
+    await doc.saved();
+    await doc.type(start);
+    const { results } = await doc.undo();
+    expect([results, await doc.saved()]).toEqual([
+      [{ skipped: [{ blockId: "a", field: "text", text: "the beans daily" }] }],
+      Object.entries(start),
+    ]);
+  });
+
+  test("may have them from the batch, if that lost them before it was saved", async () => {
+    const doc = await beside("editorjs", "live", start);
+    await doc.type({ ...start, b: "water" });
+    await doc.run(replace("they sow", sown));
+    await doc.type({ ...start, a: "they all sow" });
+    await doc.saved();
+    await doc.undo();
+    expect(await doc.saved()).toEqual(Object.entries({ a: "they all sow", b: "water" }));
+  });
+});
+
 test.each([
   [
     "replaced, a word like it in that block is no respelling",
