@@ -32,13 +32,24 @@ export function withoutMoves(catalog: Catalog, all: Changes, chosen: BlockChange
     changes.flatMap((change) => texts.get(change) ?? []).map(({ where }) => where);
   const unmoved = textsWithoutMoves(tracked(all.blocks), tracked(chosen), keptWords(catalog, all));
   const tables = new Set(all.blocks.flatMap(({ id, after }) => (after?.block.type === "table" ? [id] : [])));
+  const ownTexts = (change: BlockChange): UnmovedText[] =>
+    (texts.get(change) ?? []).map((text) => ({ ...text, rich: unmoved.get(text.where) ?? [] }));
+  // A removed cell that gets its words back needs its row and column, so its table keeps the cells that it had.
+  const keptTables = new Set(
+    chosen.flatMap((change) => {
+      const parent = change.before?.block.parent ?? "";
+      return !change.after && tables.has(parent) && ownTexts(change).some(wasJoined) ? [parent] : [];
+    }),
+  );
   return chosen.flatMap((change) => {
-    const own = (texts.get(change) ?? []).map((text) => ({ ...text, rich: unmoved.get(text.where) ?? [] }));
-    const hasCells = tables.has(change.id) || tables.has(change.after?.block.parent ?? "");
+    const { id, before, after } = change;
+    const own = ownTexts(change);
+    const placesCell = [before, after].some((state) => state?.place && keptTables.has(state.block.parent ?? ""));
+    if (placesCell) return rewritten({ ...change, after: null }, own, "before");
+    const hasCells = tables.has(id) || tables.has(after?.block.parent ?? "");
     // A new cell is left empty, as is a text of a new block that has other words.
-    const splits = !hasCells && own.some(isSplitOff) && (!!change.before || !own.some(({ rich }) => hasWords(rich)));
-    const joins = own.some(({ after, rich }) => !after && hasWords(rich));
-    return rewritten(change, own, splits || joins ? "before" : "after");
+    const splits = !hasCells && own.some(isSplitOff) && (!!before || !own.some(({ rich }) => hasWords(rich)));
+    return rewritten(change, own, splits || keptTables.has(id) || own.some(wasJoined) ? "before" : "after");
   });
 }
 
@@ -68,6 +79,11 @@ function hasWords(rich: Rich): boolean {
 /** Whether a text is new, and all its words came from another. */
 function isSplitOff({ before, where, rich }: UnmovedText): boolean {
   return !before && !hasWords(rich) && hasWords(where.home?.words.rich ?? []);
+}
+
+/** Whether a text is removed, and some of its words went to another. */
+function wasJoined({ after, rich }: UnmovedText): boolean {
+  return !after && hasWords(rich);
 }
 
 /** The change to `texts` in the block as one `side` has it: `before` undoes a split or a join. */
