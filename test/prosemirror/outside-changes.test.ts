@@ -111,6 +111,22 @@ describe.each(["tiptap", "blocknote"] as const)("a %s table whose cells state no
   });
 
   test.each([
+    ["edited", ["Ann|yes", "Bob|no way"]],
+    ["deleted", ["Ann|yes"]],
+    ["given a column", ["Ann|yes|soup", "Bob|no|fish"]],
+  ])("leaves a row that a batch only made anew as it is, once it has been %s", async (_, rows) => {
+    const one = guests("Ann|yes", "Bob|no");
+    const { id } = await one.read();
+    await one.run(
+      command("table.insertRows", { id, at: 2, cells: [["Bob", "no"]] }),
+      command("table.deleteRows", { id, at: 1 }),
+    );
+    await one.rewrite(...rows);
+    const { error } = await one.attempt(command("history.undo"));
+    expect([error, (await one.read()).rows]).toEqual([undefined, rows]);
+  });
+
+  test.each([
     ["takes an edit back in the row that was deleted and has come back", "Bob|no|fish", "Bob||fish"],
     ["leaves a similar row alone that stands in a deleted one's place", "Cy|no|fish", "Cy|no|fish"],
   ])("%s", async (_, back, undone) => {

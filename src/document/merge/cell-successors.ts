@@ -51,6 +51,7 @@ class CellSuccessors {
       const table = doc.get(id) ?? this.#tableInPlaceOf(states[0]);
       if (!table) continue;
       if (table.id !== id) this.found.set(id, table.id);
+      if (this.#isAdded(id) && this.#pairByPlace(blocksInCells(states[0]), blocksInCells(table))) continue;
       const known = new Set(states.flatMap((state) => blocksInCells(state).flat(2)));
       for (const state of states) this.#pairCells(blocksInCells(state), blocksInCells(table), known);
     }
@@ -101,6 +102,19 @@ class CellSuccessors {
     const found = [...this.#newTables].find(isIt);
     if (found) this.#newTables.delete(found);
     return found;
+  }
+
+  /**
+   * Pairs the cells of two tables that say the same in every cell, and returns whether they do. Ids count for nothing
+   * then, since a file that states none may have given them to other cells.
+   */
+  #pairByPlace(then: string[][][], now: string[][][]): boolean {
+    const was = then.map((row) => row.map((cell) => cell.map((id) => this.#wordsThen(id))));
+    const is = now.map((row) => row.map((cell) => cell.map((id) => this.#wordsNow([id]))));
+    if (!equal(was, is) || !then.flat(2).every((id) => this.#isAdded(id))) return false;
+    const heirs = now.flat(2);
+    for (const [at, id] of then.flat(2).entries()) if (heirs[at] !== id) this.found.set(id, heirs[at] as string);
+    return true;
   }
 
   /** `known` are the ids that the change has for the table's blocks. It gains those that are found. */

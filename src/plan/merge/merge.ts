@@ -3,6 +3,7 @@ import { canonical, equal, type JsonObject, keysOf, own } from "../../document/j
 import { type Content, mergeBlock } from "../../document/merge/block.js";
 import { cellSuccessors } from "../../document/merge/cell-successors.js";
 import { backInNeighbour, joinsOf, keptWords, wordsOf } from "../../document/merge/moved-words.js";
+import { withoutRemadeCells } from "../../document/merge/remade-cells.js";
 import { noteInto, type Part } from "../../document/merge/report.js";
 import { acrossSplitLists } from "../../document/merge/split-lists.js";
 import { successors, withIds } from "../../document/merge/successors.js";
@@ -43,7 +44,11 @@ export function mergeChanges(
   evidence: Evidence,
   options: MergeOptions = {},
 ): MergeReport {
-  const { changes: renamed, earlier } = underTodaysIds(draft, given, evidence);
+  const { changes: renamed, earlier } = underTodaysIds(
+    draft,
+    withoutRemadeCells(draft, draft.catalog, given),
+    evidence,
+  );
   const { changes: divided, torn } = acrossSplitLists(draft, draft.catalog, renamed, earlier);
   const [made, leftOut] = setApart(divided, options);
   const rebased = withTheirEdits(draft, made, earlier, (scratch, theirs, since) =>
