@@ -728,6 +728,21 @@ const ACCEPT_IN_EDITORJS: Case[] = [
     list("Milk powder", "Nails"),
     CONFLICT,
   ],
+  ["the item deleted that it rewrites", list("Dig", "Rake"), replace("Rake", "Hoe", "l"), list("Dig"), CONFLICT],
+  [
+    "the row moved, with its name and another value",
+    table("Name,Comes", "Cy,late", "Ann,soon", "Bob,no"),
+    cell("3.0", "Bob Lee"),
+    table("Name,Comes", "Bob,yes", "Cy,late", "Ann,soon"),
+    table("Name,Comes", "Bob Lee,yes", "Cy,late", "Ann,soon"),
+  ],
+  [
+    "the row deleted, and one with its name added elsewhere, where names repeat",
+    table("Name,Comes", "Cy,late", "Ann,soon", "Ann,no"),
+    cell("3.0", "Ann Lee"),
+    table("Name,Comes", "Ann,yes", "Cy,late", "Ann,soon"),
+    CONFLICT,
+  ],
   [
     "the row and a column deleted, and another row added",
     table("Name,Price", "peas,cheap"),
@@ -1096,6 +1111,14 @@ describe.each(JSON_DIALECTS)("%s, through git and changes of mode", (dialect) =>
       { y: "Top", a: "One", n: "New words", b: "Two", z: "at six" },
       { y: "Top", n: "New words", z: "at six" },
       { y: "Top", n: "New words", z: "at one" },
+    ],
+    [
+      "a block that both add, with other words",
+      "One",
+      { a: "One", n: "dig today" },
+      { a: "One", n: "we dig today" },
+      { a: "One", n: "we dig today" },
+      { a: "One", n: "dig today" },
     ],
     [
       "another document altogether",

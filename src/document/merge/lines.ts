@@ -52,6 +52,7 @@ export function pairLines(
           id: grid.ids[axis]?.[index],
           keys: [canonical(cells.map((cell) => cell?.value)), canonical(cells.map((cell) => cell?.says))],
           words: cells.flatMap((cell, at) => cell?.words.map((word) => (tagged ? `${at} ${word}` : word)) ?? []),
+          name: known[0]?.[0] === 0 ? cells[0]?.says : undefined,
         };
       });
     const [from, to] = [looks(a, 0), looks(b, 1)];

@@ -9,6 +9,8 @@ export interface Look {
   /** Keys to pair by equality, tried in order: the most reliable first, and last one that only compares the text. */
   keys: (string | undefined)[];
   words: string[];
+  /** A row's first cell, or a column's. Two entries that alone have a name are one, wherever it has moved. */
+  name?: string;
 }
 
 export interface Pairing {
@@ -49,6 +51,7 @@ class Pairs implements Pairing {
   readonly #b: Look[];
   #holders: Map<string, number> | undefined;
   #earlier: Map<string, number> | undefined;
+  #names: Map<string | undefined, number> | undefined;
 
   constructor(a: Look[], b: Look[]) {
     [this.#a, this.#b, this.map] = [a, b, new Int32Array(a.length).fill(-1)];
@@ -100,7 +103,7 @@ class Pairs implements Pairing {
       const [dice, overlap] = [(2 * shared) / (old.length + now.length), shared / Math.min(old.length, now.length)];
       const [place, toPlace] = [places.get(from), toPlaces.get(to)];
       const stays = place?.gap === toPlace?.gap;
-      if (!stays && dice <= 0.5 && overlap < 1 && this.#ownWords(from, to) < 2) continue;
+      if (!stays && dice <= 0.5 && overlap < 1 && this.#ownWords(from, to) < 2 && !this.#keepsName(from, to)) continue;
       // Favour the same first word: after a split or a join, the entry that has it counts as the original.
       const bonus =
         (old[0] === now[0] ? 0.3 : 0) + (stays ? 0.02 : 0) + (stays && place?.rank === toPlace?.rank ? 0.02 : 0);
@@ -148,6 +151,17 @@ class Pairs implements Pairing {
     const later = new Set(this.#b[to]?.words);
     return [...new Set(this.#a[from]?.words)].filter((word) => later.has(word) && this.#holders?.get(word) === 2)
       .length;
+  }
+
+  /** Whether both entries have the same name, and no other has it. */
+  #keepsName(from: number, to: number): boolean {
+    const name = this.#a[from]?.name;
+    if (!name || name !== this.#b[to]?.name) return false;
+    if (!this.#names) {
+      this.#names = new Map();
+      for (const look of [...this.#a, ...this.#b]) this.#names.set(look.name, (this.#names.get(look.name) ?? 0) + 1);
+    }
+    return this.#names.get(name) === 2;
   }
 
   findDoubts(): void {
