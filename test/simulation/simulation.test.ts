@@ -51,6 +51,12 @@ test.each([
   ["a joined block comes apart again when one of its words goes back out of a clash", 23_953],
   ["a cell that is as wanted is not named as skipped after a checkout gave its row other ids", 3_009_489],
   ["an item that was moved and keeps no word may be named as removed", 33_719],
+  ["a block that a room and its file both bring back with other words is a clash as a whole", 2_000_548],
+  ["an item that is removed for a new one in its place may count as rewritten", 49_571],
+  ["a row comes back with the room's edit of a cell whose words the file moved out of the table", 3_016_519],
+  ["a table that a checkout has put back is left alone, though its cells have traded ids", 3_002_141],
+  ["a restore that only gave a row other ids is undone after a column was added", 3_003_368],
+  ["a word in a cell that was typed again, and so only stamped anew, has not come from a batch", 48_175],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

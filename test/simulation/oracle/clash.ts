@@ -85,6 +85,10 @@ function writtenAside(clash: Clash): string[] {
   if (repeats || among(textsIn(file), textsIn(base)).some((id) => mayBeRetyped(clash, id).length > 0)) return [];
   const edited = textsIn(base).filter((id) => !room.texts[id] || !sameWords(base.texts[id], room.texts[id]));
   const concerned = edited.flatMap((id) => spelt(base.texts[id]));
+  // Of a text that both sides brought back with other words, nothing shows which words the room has deleted.
+  const contested = among(textsIn(file), textsIn(room)).filter(
+    (id) => !base.texts[id] && !sameOrder(spelt(file.texts[id]), spelt(room.texts[id])),
+  );
   const gaveItsStart = (id: string) => {
     const start = spelt(base.texts[id]).slice(0, 1);
     return among(start, wordsIn(file)).length > among(start, spelt(file.texts[id])).length;
@@ -98,7 +102,7 @@ function writtenAside(clash: Clash): string[] {
   };
   // A last word that ends like one of those may have been joined on without a space.
   return textsIn(file)
-    .filter(isAside)
+    .filter((id) => isAside(id) && !contested.includes(id))
     .map((id) => spelt(file.texts[id]))
     .filter((words) => among(words, concerned).length === 0 && !concerned.some((word) => words.at(-1)?.endsWith(word)))
     .flatMap((words) => words.filter((word) => !old.includes(word) && !isSign(word)));

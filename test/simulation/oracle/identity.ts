@@ -55,9 +55,23 @@ export function weighIdentities(inquiry: Inquiry, keepsLines: boolean): void {
     const touches = (id: string) =>
       !partsOf(to, block).includes(id) || textsOf(from, block, id).some((text) => !sameText(from, to, text));
     if (theirs.others.some(touches)) inquiry.allow("an item, row or column was rewritten");
+    if (inquiry.way === "accept" && replacedItems(from, to, block).some((id) => !now.texts[id]))
+      inquiry.allow("an item is gone that the change may have rewritten");
   }
   const name = (id: string) => (others.has(id) ? id + ANOTHER : id);
   inquiry.now = renamed(now, (id) => linesOf(id).map(name).join(":"));
+}
+
+/** The items that a change removes while it adds as many in their place. Without ids, that reads just as a rewrite does. */
+function replacedItems(from: Doc, to: Doc, block: string): string[] {
+  const [before, after] = [from, to].map((doc) => partsOf(doc, block).filter((id) => kindOf(id) === "item"));
+  const kept = among(before, after);
+  const placeOf = (items: string[], id: string) => among(items.slice(0, items.indexOf(id)), kept).at(-1);
+  const countAt = (items: string[], place?: string) =>
+    items.filter((id) => !kept.includes(id) && placeOf(items, id) === place).length;
+  return before.filter(
+    (id) => !kept.includes(id) && countAt(before, placeOf(before, id)) === countAt(after, placeOf(before, id)),
+  );
 }
 
 /** Whether a row or column that keeps none of its words may count as another. */
