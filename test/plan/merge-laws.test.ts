@@ -719,6 +719,13 @@ const ACCEPT_IN_EDITORJS: Case[] = [
     table("Price,Name", "1,peas"),
     table("Price,Name", "1,peas", "3,leeks"),
   ],
+  [
+    "a row added whose first cell has the words of the second column",
+    table("Ann,red", "Bob,wine"),
+    cell("1.1", "beer"),
+    table("red wine,rice soup", "Ann,red", "Bob,wine"),
+    table("red wine,rice soup", "Ann,red", "Bob,beer"),
+  ],
   ["a column deleted", table("Name,Price", "peas,1"), leeks, table("Name", "peas"), CONFLICT],
   ["a row added", table("a", "b", "c"), column, table("a", "z", "b", "c"), table("a,1", "z,", "b,2", "c,3")],
   [
@@ -907,13 +914,23 @@ describe.each(SETTINGS)("%s, %s", (dialect, mode) => {
   });
 });
 
+/** A Blok table with a letter for each row and column. `blocksIn` gives a cell's blocks, which say their own ids. */
+function grid(rows: string, columns: string, blocksIn = (name: string) => [name]) {
+  const content = [...rows].map((rowId) => [...columns].map((id) => ({ blocks: blocksIn(rowId + id), id, rowId })));
+  const ids = content.flat().flatMap((one) => one.blocks);
+  const cells = ids.map((id) => [id, { type: "paragraph", data: { text: [{ text: id }] }, parent: "t" }]);
+  return { t: { type: "table", data: { content }, content: ids }, ...Object.fromEntries(cells) };
+}
+
+test("an undo does not bring a row back to a Blok table that has one of its blocks in another cell", async () => {
+  const doc = await beside("blok2", "stored", grid("ab", "xy"));
+  await doc.run(command("table.deleteRows", { id: "t", at: 1 }));
+  await doc.person(grid("a", "xy", (name) => (name === "ay" ? [name, "by"] : [name])));
+  const typed = await doc.saved();
+  expect([(await doc.undo()).error?.code, await doc.saved()]).toEqual([CONFLICT, typed]);
+});
+
 test("a row of a Blok table moves after the other column was deleted", async () => {
-  const grid = (rows: string, columns: string) => {
-    const content = [...rows].map((rowId) => [...columns].map((id) => ({ blocks: [rowId + id], id, rowId })));
-    const ids = content.flat().flatMap((one) => one.blocks);
-    const cells = ids.map((id) => [id, { type: "paragraph", data: { text: [{ text: id }] }, parent: "t" }]);
-    return { t: { type: "table", data: { content }, content: ids }, ...Object.fromEntries(cells) };
-  };
   const doc = await beside("blok2", "stored", grid("abcd", "xy"));
   const id = await doc.propose(command("table.moveRow", { id: "t", from: 3, to: 1 }));
   await doc.person(grid("abcd", "x"));

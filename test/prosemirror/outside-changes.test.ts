@@ -100,6 +100,16 @@ describe.each(["tiptap", "blocknote"] as const)("a %s table whose cells state no
     expect((await one.read()).rows).toEqual(["Ann|soup|yes", "Bob||no", "Cy|fish|late"]);
   });
 
+  test("is not given a row again by an undo when it is back, though its first cell repeats another column", async () => {
+    const rows = ["red wine|rice soup", "Ann|red", "Bob|wine"];
+    const one = guests(...rows);
+    const { id, ids } = await one.read();
+    await one.run(command("table.deleteRows", { id, at: 0 }));
+    await one.rewrite(...rows);
+    await one.undo();
+    expect(await one.read()).toEqual({ id, ids, rows });
+  });
+
   test("is not added again by an undo when another program has put it back", async () => {
     const one = guests("Ann|yes", "Bob|");
     const { id, ids } = await one.read();

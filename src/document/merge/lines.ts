@@ -60,8 +60,22 @@ export function pairLines(
     const succeeds = (was: number, is: number): boolean => isEdit(filled(a, was), filled(b, is));
     return pairUp(from, to, succeeds, wary && axis === 0 && known.length > 0);
   };
-  const columns = pair(1, pair(0, pair(1)));
-  return [pair(0, columns), columns];
+  const refined = (rows: Pairing): [Pairing, Pairing] => {
+    const columns = pair(1, rows);
+    return [pair(0, columns), columns];
+  };
+  const byColumns = refined(pair(0, pair(1)));
+  if (a.size[1] === b.size[1] && byColumns[1].map.every((to, from) => to === from)) return byColumns;
+  // A new row can make one column look like another, and refining does not recover from a wrong start.
+  const byRows = refined(pair(0));
+  return keptCells(a, b, byRows) > keptCells(a, b, byColumns) ? byRows : byColumns;
+}
+
+/** How many filled cells say the same as the cells that they are paired with. */
+function keptCells(a: Grid, b: Grid, [rows, columns]: [Pairing, Pairing]): number {
+  return a.cells.flatMap((row, y) =>
+    row.filter((cell, x) => cell?.says && cell.says === cellAt(b, 0, rows.map[y] ?? -1, columns.map[x] ?? -1)?.says),
+  ).length;
 }
 
 /** For each row and for each column of a table, its index in a later version, or -1. A cell is given as its words. */

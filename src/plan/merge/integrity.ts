@@ -2,6 +2,7 @@ import type { Catalog } from "../../document/catalog.js";
 import type { Changes } from "../../document/changes.js";
 import { mergesOf, rowsOf, withSpans } from "../../document/grid.js";
 import { canonical, equal, getAt, isObject, type Json, type JsonObject, objectsIn } from "../../document/json.js";
+import { blocksInCells } from "../../document/merge/cell-successors.js";
 import { shapeOf } from "../../document/merge/lists.js";
 import type { Evidence } from "../../document/merge/texts.js";
 import { type Block, newBlockId, type Reader } from "../../document/model.js";
@@ -10,7 +11,8 @@ import type { Draft } from "../draft.js";
 
 function tableFaults(doc: Reader, table: Block): string[] {
   const rows = rowsOf(table.data.content);
-  const inCells = new Set(rows.flat().flatMap(({ blocks }) => (Array.isArray(blocks) ? blocks : [])));
+  const listed = blocksInCells(table).flat(2);
+  const inCells = new Map(listed.map((id, at) => [id, at]));
   const merges = mergesOf(rows);
   const misfit = (cell: JsonObject, row: number, col: number): boolean => {
     const { mergedInto } = withSpans(cell, merges, row, col);
@@ -22,9 +24,8 @@ function tableFaults(doc: Reader, table: Block): string[] {
       .children(table.id)
       .filter((id) => !inCells.has(id))
       .map((id) => `a block "${id}" in no cell`),
-    ...[...inCells]
-      .filter((id) => doc.get(String(id))?.parent !== table.id)
-      .map((id) => `a cell that lists the missing "${id}"`),
+    ...listed.filter((id, at) => inCells.get(id) !== at).map((id) => `a block "${id}" in two cells`),
+    ...listed.filter((id) => doc.get(id)?.parent !== table.id).map((id) => `a cell that lists the missing "${id}"`),
     ...(rows.some(
       (row) =>
         !equal(
