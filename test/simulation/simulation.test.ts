@@ -57,6 +57,7 @@ test.each([
   ["a table that a checkout has put back is left alone, though its cells have traded ids", 3_002_141],
   ["a restore that only gave a row other ids is undone after a column was added", 3_003_368],
   ["a word in a cell that was typed again, and so only stamped anew, has not come from a batch", 48_175],
+  ["a column that the room moved and mostly rewrote clashes with the file's edit of any of its cells", 15_293],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

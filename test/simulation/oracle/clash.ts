@@ -14,6 +14,7 @@ import {
 } from "../model.js";
 import { isSign } from "../vocabulary.js";
 import { bystanders, changedBlocks, checkKept, countOf } from "./bounds.js";
+import { cellsOfUnknownLines } from "./identity.js";
 import { among, perhapsMoved, sameOrder } from "./order.js";
 
 /** A file and its room, which both changed `base`. */
@@ -89,6 +90,7 @@ function writtenAside(clash: Clash): string[] {
   const contested = among(textsIn(file), textsIn(room)).filter(
     (id) => !base.texts[id] && !sameOrder(spelt(file.texts[id]), spelt(room.texts[id])),
   );
+  const inClash = [...contested, ...cellsOfUnknownLines(base, room)];
   const gaveItsStart = (id: string) => {
     const start = spelt(base.texts[id]).slice(0, 1);
     return among(start, wordsIn(file)).length > among(start, spelt(file.texts[id])).length;
@@ -102,7 +104,7 @@ function writtenAside(clash: Clash): string[] {
   };
   // A last word that ends like one of those may have been joined on without a space.
   return textsIn(file)
-    .filter((id) => isAside(id) && !contested.includes(id))
+    .filter((id) => isAside(id) && !inClash.includes(id))
     .map((id) => spelt(file.texts[id]))
     .filter((words) => among(words, concerned).length === 0 && !concerned.some((word) => words.at(-1)?.endsWith(word)))
     .flatMap((words) => words.filter((word) => !old.includes(word) && !isSign(word)));

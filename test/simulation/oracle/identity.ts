@@ -1,12 +1,14 @@
 import { Failure } from "../failure.js";
 import {
   childrenOf,
+  columnsOf,
   type Doc,
   kindOf,
   linesOf,
   nodesOf,
   ROOT,
   renamed,
+  rowsOf,
   sameWords,
   show,
   showUnnamed,
@@ -88,6 +90,24 @@ export const movesRewrittenItem = ({ from, to }: Question): boolean =>
       to.children[id] &&
       among(compare(from, to, id).others, perhapsMoved(partsOf(from, id), partsOf(to, id))).length > 0,
   );
+
+/**
+ * The cells of each row or column that a change moves and rewrites, keeping one word at most and not its first cell.
+ * Without ids, that reads just as one line removed and another added.
+ */
+export function cellsOfUnknownLines(from: Doc, to: Doc): string[] {
+  return childrenOf(from, ROOT).flatMap((table) =>
+    [rowsOf, columnsOf]
+      .flatMap((lines) => perhapsMoved(lines(from, table), lines(to, table)))
+      .map((line) => textsOf(from, table, line))
+      .filter((cells) => {
+        const [was, is] = [realWords(from, cells), realWords(to, cells)];
+        const keepsName = realWords(from, [cells[0]]).length > 0 && sameText(from, to, cells[0]);
+        return !keepsName && among(was, is).length < Math.min(2, was.length, is.length);
+      })
+      .flat(),
+  );
+}
 
 /** In a file without ids, a block that an outside change left as it was keeps its id, unless another says the same. */
 export function checkIdsKept(before: Doc, after: Doc): void {
