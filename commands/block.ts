@@ -7,6 +7,7 @@ import { type Command, defineCommand } from "../src/plan/command.js";
 import { patchedData, withoutNulls } from "../src/plan/data.js";
 import type { Draft } from "../src/plan/draft.js";
 import { copyBlock } from "../src/plan/duplicate.js";
+import { countOn } from "../src/plan/fit-lists.js";
 import { insertNodes } from "../src/plan/insert.js";
 import { checkDeletable } from "../src/plan/locks.js";
 import { findSpot, placement, position, refusal } from "../src/plan/place.js";
@@ -159,6 +160,7 @@ const duplicate = defineCommand({
       throw refusal("SELF_PLACED_PARENT", "A row is copied with database.duplicateRow.", "/id");
     }
     const copy = copyBlock(draft, block, findSpot(draft, { position }));
+    countOn(draft, copy);
     return { id: copy, childIds: [...draft.children(copy)] };
   },
 });

@@ -48,6 +48,12 @@ export function continueNumbers(draft: Draft, changes: BlockChange[]): void {
   }
 }
 
+/** Makes a copy of a list's first item count on from the item before it, instead of starting a list of its own. */
+export function countOn(draft: Draft, id: string): void {
+  const item = draft.block(id);
+  if (isItem(item) && item.data.start !== undefined && itemBefore(draft, item)) open(draft, id, undefined, false);
+}
+
 /** Notes which of these blocks open a list at 1, so that `keepListStarts` does not give them that list's old number. */
 export function noteListsFromOne(draft: Draft, ids: string[]): void {
   for (const id of ids) {

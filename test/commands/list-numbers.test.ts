@@ -53,6 +53,10 @@ describe.each([
     [[move("c", "start")], "c 5, a, b, end"],
     [[command("block.insert", { ...entry("new", "ordered"), position: "start" })], "new 5, a, b, c, end"],
     [["a", "b", "c"].map((id) => move(id, "end")), "end, a 5, b, c"],
+    [[command("block.duplicate", { id: "a" })], "a 5, copy, b, c, end"],
+    [[command("block.duplicate", { id: "a", position: { after: "c" } })], "a 5, b, c, copy, end"],
+    [[command("block.duplicate", { id: "a", position: "start" })], "copy 5, a, b, c, end"],
+    [[command("block.duplicate", { id: "a", position: "end" })], "a 5, b, c, end, copy 5"],
   ];
   if (name !== "Markdown") cases.push([[rewrite("5. a\n6. b\n7. c", "1. b\n2. c")], "b, c, end"]);
 
@@ -62,7 +66,9 @@ describe.each([
     const seen: [string, boolean][] = [];
     for (const [commands] of cases) {
       await doc.run(...commands);
-      const starts = (await doc.content()).blocks.map(({ id, data }) => [id, data?.start].join(" ").trim());
+      const starts = (await doc.content()).blocks.map(({ id, data }) =>
+        [id.length > 3 ? "copy" : id, data?.start].join(" ").trim(),
+      );
       await doc.undo();
       seen.push([starts.join(", "), doc.place.text(file) === before]);
     }
