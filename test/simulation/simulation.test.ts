@@ -58,6 +58,7 @@ test.each([
   ["a restore that only gave a row other ids is undone after a column was added", 3_003_368],
   ["a word in a cell that was typed again, and so only stamped anew, has not come from a batch", 48_175],
   ["a column that the room moved and mostly rewrote clashes with the file's edit of any of its cells", 15_293],
+  ["an item that the room ticked clashes with the file's replacement of all its words", 36_953],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

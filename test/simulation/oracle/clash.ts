@@ -90,7 +90,14 @@ function writtenAside(clash: Clash): string[] {
   const contested = among(textsIn(file), textsIn(room)).filter(
     (id) => !base.texts[id] && !sameOrder(spelt(file.texts[id]), spelt(room.texts[id])),
   );
-  const inClash = [...contested, ...cellsOfUnknownLines(base, room)];
+  // An item that keeps none of its words is another one, so it stands in the way of the old one's tick.
+  const replaced = among(textsIn(file), textsIn(base)).filter(
+    (id) =>
+      id.startsWith("i") &&
+      base.values[id] !== room.values[id] &&
+      among(spelt(base.texts[id]), spelt(file.texts[id])).every(isSign),
+  );
+  const inClash = [...contested, ...replaced, ...cellsOfUnknownLines(base, room)];
   const gaveItsStart = (id: string) => {
     const start = spelt(base.texts[id]).slice(0, 1);
     return among(start, wordsIn(file)).length > among(start, spelt(file.texts[id])).length;
