@@ -92,7 +92,14 @@ export class Client {
         story.count("answers from the last state seen");
         continue;
       }
+      if (answer.delivery?.durable) story.acknowledged.add(answer.batchId);
       if (!answer.error && !answer.delivery?.pending && !answer.unconfirmed) return answer;
+      // A write to the stored document, while the server was down, overtakes a batch that was on its way.
+      const lost: string[] = answer.error?.code === "REJECTED" ? (answer.error.details?.lostBatchIds ?? []) : [];
+      if (server && lost.length > 0 && !lost.some((id) => story.acknowledged.has(id))) {
+        story.count("answers that report a pending batch as lost");
+        continue;
+      }
       // A server owns its rooms before agents can find it, and after a kill until its parent has reaped it.
       const isChangingHands = answer.error?.code === "STORED_WRITE_FORBIDDEN" && !serving?.isServing;
       if (!server || (answer.error && !PASSING.includes(answer.error.code) && !isChangingHands))

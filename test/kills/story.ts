@@ -14,6 +14,8 @@ export class Violation extends Error {
 export class Story extends EventEmitter {
   readonly lines: string[] = [];
   readonly counts: Record<string, number> = {};
+  /** The batches that an answer has called durable. */
+  readonly acknowledged = new Set<string>();
   readonly #start = performance.now();
 
   tell(line: string) {

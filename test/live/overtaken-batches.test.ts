@@ -103,11 +103,13 @@ describe("a batch that is on its way while the room merges an outside change", (
         giveUp.abort();
         await save("The lime bean")();
       });
-      const args = { documentId: id, commands: replace("light", "slight") };
+      const args = { documentId: id, commands: replace("light", "slight"), idempotencyKey: "k" };
       const { batchId, delivery } = await writer.call("execute", args, giveUp.signal);
       expect(delivery.pending).toBe(true);
       const lost = { code: "REJECTED", details: { lostBatchIds: [batchId] } };
       await eventually(async () => expect((await writer.call("read", { documentId: id })).error).toMatchObject(lost));
+      // Its key is free again, so a retry is planned on the merged document.
+      expect((await writer.call("execute", args)).error?.code).toBe("RANGE_NOT_FOUND");
       expect(await stored()).toEqual(notes("The lime bean"));
     });
 
