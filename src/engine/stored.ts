@@ -27,6 +27,7 @@ import {
   type Snapshot,
   UNDELIVERED,
 } from "../request/open-document.js";
+import { hashesAt } from "../state/live.js";
 import type { Entry, Head, LoggedEntry, Retry } from "../state/state.js";
 import { Queue } from "../store/queue.js";
 import { isAlive, ownedByRoom } from "../store/room-owner.js";
@@ -244,12 +245,13 @@ export class OpenStoredDocument implements OpenDocument {
     const { state, catalogs } = this.#store;
     const saved = await savedSince(state, this.#file.id, moment);
     const history = evidenceOf(() => saved);
-    const { lineage, stateVector } = moment.live ?? {};
+    const { lineage, stateVector, revision } = moment.live ?? {};
     const room = stateVector && (await state.rooms.load(this.#file.id));
     if (!room || room.lineage !== lineage) return history;
     const later = await state.live.entriesAfter(this.#file.id, moment.time);
+    const hashes = revision === undefined ? undefined : await hashesAt(state.live, this.#file.id, revision);
     const { withClosedRoom } = await import("../owned-room/closed-room-evidence.js");
-    return withClosedRoom(history, room, stateVector, later, catalogs);
+    return withClosedRoom(history, room, stateVector, later, hashes, catalogs);
   }
 
   #blankIn(dialect: Dialect, loaded: Loaded): Loaded {

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { inverted } from "../document/changes.js";
 import { CoscribeError, type Warning } from "../document/errors.js";
 import type { Evidence } from "../document/merge/texts.js";
 import { entryToRevert, lostBatches, newEntry, type OwnEntry, replay } from "../history/history.js";
@@ -312,11 +313,11 @@ export class OpenLiveDocument implements OpenDocument {
         const { changes } = entry;
         return {
           changes,
-          evidence: await evidenceIn(this.#store, this.#rooms, request.documentId, session, entry, changes),
+          evidence: await evidenceIn(this.#store, this.#rooms, request.documentId, session, entry, inverted(changes)),
         };
       },
-      evidenceSince: (moment): Promise<Evidence> =>
-        evidenceIn(this.#store, this.#rooms, request.documentId, session, moment),
+      evidenceSince: (moment, toMerge): Promise<Evidence> =>
+        evidenceIn(this.#store, this.#rooms, request.documentId, session, moment, toMerge),
     };
     const prepared = await prepareBatch(request.batch, context);
     // These batches depend on what others wrote, so they must not run on an offline copy.
@@ -352,7 +353,7 @@ export class OpenLiveDocument implements OpenDocument {
       const edit = applies(request, plan) ? guard.prepare(plan) : undefined;
       if (edit === "wait") return edit;
       if (!applies(request, plan) || request.rehearsal)
-        return { result: await unapplied(state, request, plan, () => ({ live: momentIn(link) }), undone) };
+        return { result: await unapplied(state, request, plan, () => ({ live: momentIn(session) }), undone) };
       return await this.#commit(session, request, plan, edit, undone);
     } finally {
       release();
@@ -373,7 +374,7 @@ export class OpenLiveDocument implements OpenDocument {
       const { update, changes } = applyPlan(room, plan, edit);
       const operation = randomBytes(16).toString("hex");
       const footprint = briefFootprintOf(update);
-      const live = { ...momentIn(link), operation, footprint };
+      const live = { ...momentIn(session), operation, footprint };
       const entry = { ...newEntry(request, room.dialect, changes, undone), live };
       const batchId = entry.batch.id;
       const result: Executed = { ok: true, revision: revisions.current(), batchId, ...told, delivery: PENDING };

@@ -1,7 +1,7 @@
 import type { Since } from "../history/planning.js";
 import { pageKey, RoomDigest } from "../room/digest.js";
 import type { RoomDocument } from "../room/layout.js";
-import type { LiveState, RevisionRecord } from "../state/live.js";
+import { hashesAt, type LiveState, type RevisionRecord } from "../state/live.js";
 import { shortHash } from "../state/location.js";
 
 /** How many revisions are stored as differences before all the hashes are stored again. */
@@ -70,17 +70,7 @@ export class LiveRevisions {
   }
 
   async #load(revision: string): Promise<((key: string) => number | undefined) | undefined> {
-    const hashes = new Map<string, number | null>();
-    const seen = new Set<string>();
-    for (let at: string | null = revision; at !== null; ) {
-      const record: RevisionRecord | undefined = seen.has(at)
-        ? undefined
-        : await this.#state.revision(this.#documentId, at);
-      if (!record) return undefined;
-      seen.add(at);
-      for (const [key, hash] of record.hashes) if (!hashes.has(key)) hashes.set(key, hash);
-      at = record.parent;
-    }
-    return (key): number | undefined => hashes.get(key) ?? undefined;
+    const hashes = await hashesAt(this.#state, this.#documentId, revision);
+    return hashes && ((key): number | undefined => hashes.get(key));
   }
 }

@@ -16,17 +16,18 @@ export function withClosedRoom(
   saved: SavedRoom,
   stateVector: string,
   later: LaterEntry[],
+  hashes: ReadonlyMap<string, number> | undefined,
   catalogs: Catalogs,
 ): Evidence {
   return {
-    earlier(): Map<string, Block | null> | undefined {
+    earlier(): Map<string, Block | null | undefined> | undefined {
       const changed = history.earlier();
       if (!changed) return undefined;
       const ydoc = replay(replay(new Y.Doc(), saved, "base"), saved, "unwritten");
       const room = readSeededRoom(ydoc, saved.dialect, catalogs);
-      const written = blocksRestored(room, stateVector, later);
+      const written = blocksRestored(room, stateVector, later, hashes && { hashes });
       // A block that the room does not hold was made, or brought back, after it closed.
-      return new Map([...changed.keys()].map((id) => [id, (written.has(id) ? written : room).get(id) ?? null]));
+      return new Map([...changed.keys()].map((id) => [id, written.has(id) ? written.get(id) : (room.get(id) ?? null)]));
     },
   };
 }

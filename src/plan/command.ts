@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Changes } from "../document/changes.js";
 import type { DocumentChange } from "../document/lifecycle.js";
 import type { Evidence } from "../document/merge/texts.js";
 import type { Reader } from "../document/model.js";
@@ -12,7 +13,7 @@ import type { VersionHistory } from "./version-history.js";
 export interface Moment {
   time: number;
   counter?: number | null;
-  live?: { lineage: string; stateVector?: string };
+  live?: { lineage: string; stateVector?: string; revision?: string };
 }
 
 /** What a command's `prepare` may use to read history, before the batch is planned. */
@@ -20,8 +21,8 @@ export interface PrepareContext {
   documentId: string;
   /** Claims the caller's last batch, or the named one, for `history.undo`; or the last undo for `history.redo`. */
   takeBack(step: "undo" | "redo", batchId?: string): Promise<EarlierChanges>;
-  /** What is known of the changes since a moment. */
-  evidenceSince(moment: Moment): Promise<Evidence>;
+  /** What is known of the changes since a moment. Less is loaded if `toMerge` is given and its blocks are untouched. */
+  evidenceSince(moment: Moment, toMerge?: Changes): Promise<Evidence>;
   /** The pages of cut Markdown reads that the caller has had of this document. */
   cutPages(): Promise<CutPage[]>;
   /** The document's saved versions. */

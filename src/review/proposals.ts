@@ -261,7 +261,7 @@ export class Proposals {
         const latest = reverts && (await this.#store.state.latestOf(reverts.batchId));
         if (latest && (latest.reverted || (latest.kind === "undo") !== (reverts.step === "redo"))) return undefined;
         if (latest) await context.takeBack(reverts.step, reverts.batchId);
-        return { changes, evidence: await context.evidenceSince(proposed) };
+        return { changes, evidence: await context.evidenceSince(proposed, changes) };
       },
       run(draft, _args, earlier): object {
         if (draft.dialect !== dialect)

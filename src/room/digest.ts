@@ -8,6 +8,10 @@ export function pageKey(key: string): string {
   return `\0${key}`;
 }
 
+export function isPageKey(key: string): boolean {
+  return key.startsWith("\0");
+}
+
 /**
  * Keeps a hash of each block's content and parent, and a digest of the whole room, rehashing only what changes. The
  * digest serves as a revision. A state vector could not, because deletions leave it unchanged.

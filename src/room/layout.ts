@@ -81,6 +81,8 @@ export interface RoomDocument extends Reader {
   sharedText(id: string, path: Path): Y.Text | undefined;
   /** A hash of a block's content and parent. Undefined when there is no such block. */
   hash(id: string): number | undefined;
+  /** The `hash` that a block would have in this room. */
+  hashOf(block: Block): number;
   /**
    * The blocks that have had something inserted since `stateVector`, each without the text typed since, or null if the
    * block is new. Deleted text is not restored.

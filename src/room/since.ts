@@ -4,8 +4,9 @@ import type { Changes } from "../document/changes.js";
 import type { BlockChars } from "../document/chars.js";
 import { getAt, mapAt } from "../document/json.js";
 import { asRich } from "../document/merge/edits.js";
-import { type Block, type Reader, sameContent } from "../document/model.js";
+import type { Block, Reader } from "../document/model.js";
 import { Cursor, plainText, tidy } from "../document/rich/text.js";
+import { isPageKey } from "./digest.js";
 import type { RoomDocument } from "./layout.js";
 
 /** What a layout knows of the items of its Y.Doc. */
@@ -23,6 +24,15 @@ export interface LaterEntry {
   /** For a room's write-back: the blocks that each writer touched, if those are known. */
   writers?: { blocks?: string[] }[];
 }
+
+/** The hash that each block had at a moment, and the document as last saved if it has a file. */
+export interface HashedMoment {
+  hashes: ReadonlyMap<string, number>;
+  saved?: () => Reader;
+}
+
+/** A hash covers the id, so each pair of a removed block and a new one costs a hash of its own. */
+const MAX_RENAMES_TRIED = 2000;
 
 /** See `RoomDocument.blocksBefore`. */
 export function blocksBefore(room: RoomDocument, owners: Owners, stateVector: Uint8Array): Map<string, Block | null> {
@@ -45,14 +55,14 @@ export function blocksBefore(room: RoomDocument, owners: Owners, stateVector: Ui
 /**
  * `RoomDocument.blocksBefore`, with what the entries made since then, oldest first, tell of deleted content. A batch
  * records each block that it touches with the ids of its characters, and those older than `stateVector` were there then.
- * `latest` gives the document as last saved. Pass it only if the moment is that of a batch which `wasSavedIntact`.
+ * A block is undefined if it was there, and what it said is not known.
  */
 export function blocksRestored(
   room: RoomDocument,
   stateVector: string,
   later: LaterEntry[],
-  latest?: () => Reader,
-): Map<string, Block | null> {
+  hashed?: HashedMoment,
+): Map<string, Block | null | undefined> {
   const then = Buffer.from(stateVector, "base64");
   const [earlier, clocks] = [room.blocksBefore(then), Y.decodeStateVector(then)];
   const known = (client: number): number => clocks.get(client) ?? 0;
@@ -68,41 +78,18 @@ export function blocksRestored(
       if (existed) restored.set(id, withoutLaterText(room.catalog, before.block, before.chars, known));
     }
   }
-  return new Map([...earlier, ...beforeSaves(later, earlier.keys(), latest), ...restored]);
-}
-
-/** Whether every block of a batch is as the batch left it. `blockOf` gives undefined for one that is gone. */
-export function isIntact({ blocks }: Changes, blockOf: (id: string) => Block | undefined): boolean {
-  return blocks.every(({ id, after }) => {
-    const block = blockOf(id);
-    return block && after ? sameContent(block, after.block) : !block && !after;
-  });
-}
-
-/** Whether the first write-back after a batch holds all of it, so that none of its words had moved by then. */
-export function wasSavedIntact(batch: Changes, later: LaterEntry[]): boolean {
-  const written = new Map(firstWriteBack(later)?.changes?.blocks.map(({ id, after }) => [id, after?.block]));
-  return batch.blocks.every(({ id }) => written.has(id)) && isIntact(batch, (id) => written.get(id));
-}
-
-function firstWriteBack(later: LaterEntry[]): LaterEntry | undefined {
-  return later.find(({ live, writers }) => !live && writers);
+  const likely = new Map([...earlier, ...beforeSaves(later), ...restored]);
+  return hashed ? new Map([...likely, ...knownByHash(room, likely, later, hashed)]) : likely;
 }
 
 /**
  * The blocks that later saves changed or removed, each as it was before those saves. The first write-back also holds
  * edits from before the moment, so a block that its writers touched is left out, even if their edits cancelled out.
- * With `latest` such edits took no words from the batch, and those of `ids` that no save changed are as it has them.
  */
-function beforeSaves(later: LaterEntry[], ids: Iterable<string>, latest?: () => Reader): Map<string, Block> {
-  const { changes: written, writers } = firstWriteBack(later) ?? {};
+function beforeSaves(later: LaterEntry[]): Map<string, Block> {
+  const { changes: written, writers } = later.find(({ live, writers }) => !live && writers) ?? {};
   if (!written || !writers?.every(({ blocks }) => blocks)) return new Map();
-  // A write-back also lists a block that only got a new stamp.
-  const changed = written.blocks.filter(
-    ({ before, after }) => !latest || !before || !after || !sameContent(before.block, after.block),
-  );
-  const touched = latest ? [] : writers.flatMap(({ blocks = [] }) => blocks);
-  const seen = new Set([...changed.map(({ id }) => id), ...touched]);
+  const seen = new Set([...written.blocks.map(({ id }) => id), ...writers.flatMap(({ blocks = [] }) => blocks)]);
   const found = new Map<string, Block>();
   for (const { changes } of later.filter(({ live }) => !live)) {
     if (!changes) return found;
@@ -111,9 +98,37 @@ function beforeSaves(later: LaterEntry[], ids: Iterable<string>, latest?: () => 
       seen.add(id);
     }
   }
-  for (const id of ids) {
-    const block = seen.has(id) ? undefined : latest?.().get(id);
-    if (block) found.set(id, block);
+  return found;
+}
+
+/**
+ * Corrects `likely` with each block's hash at the moment. A state with that hash is the one that the block had, and it
+ * may be found in the room, in a save, in the file, or in a new block that is the same one under another id.
+ */
+function knownByHash(
+  room: RoomDocument,
+  likely: ReadonlyMap<string, Block | null>,
+  later: LaterEntry[],
+  { hashes, saved }: HashedMoment,
+): Map<string, Block | undefined> {
+  const found = new Map<string, Block | undefined>();
+  const saves = later.flatMap(({ live, changes }) => (live ? [] : (changes?.blocks ?? [])));
+  const firstSaves = new Map(saves.toReversed().map((change) => [change.id, change]));
+  const fresh = [...likely].flatMap(([id, then]) => (then === null && !hashes.has(id) && room.get(id)) || []);
+  let tries = MAX_RENAMES_TRIED;
+  for (const [id, hash] of hashes) {
+    if (isPageKey(id)) continue;
+    const now = room.hash(id);
+    if (now === hash) {
+      if (likely.has(id)) found.set(id, room.get(id));
+      continue;
+    }
+    const save = firstSaves.get(id);
+    const states = save ? [save.before?.block, save.after?.block] : [saved?.().get(id)];
+    const renamed = now === undefined ? fresh.slice(0, tries).map((block) => ({ ...block, id })) : [];
+    tries -= renamed.length;
+    const block = [...states, ...renamed].find((state) => state && room.hashOf(state) === hash);
+    if (block || likely.get(id) === null) found.set(id, block);
   }
   return found;
 }

@@ -56,3 +56,21 @@ export interface LiveState {
 export function isTrimDue(bytes: number): boolean {
   return Math.random() < 1 / 64 + bytes / (1024 * 1024);
 }
+
+/** The hashes of a live revision, by block id or page key. Undefined if the revision is unknown or has expired. */
+export async function hashesAt(
+  state: LiveState,
+  documentId: string,
+  revision: string,
+): Promise<Map<string, number> | undefined> {
+  const hashes = new Map<string, number | null>();
+  const seen = new Set<string>();
+  for (let at: string | null = revision; at !== null; ) {
+    const record: RevisionRecord | undefined = seen.has(at) ? undefined : await state.revision(documentId, at);
+    if (!record) return undefined;
+    seen.add(at);
+    for (const [key, hash] of record.hashes) if (!hashes.has(key)) hashes.set(key, hash);
+    at = record.parent;
+  }
+  return new Map([...hashes].filter((entry): entry is [string, number] => entry[1] !== null));
+}

@@ -21,7 +21,7 @@ export interface Proposal {
   creates?: boolean;
   /** The stored revision, or the room, that it was planned against. Older proposals have neither. */
   counter?: number;
-  live?: { lineage: string; stateVector?: string };
+  live?: { lineage: string; stateVector?: string; revision?: string };
   /** For a proposed undo or redo: the batch that it takes back. */
   reverts?: { step: "undo" | "redo"; batchId: string };
   /**

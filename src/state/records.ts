@@ -55,8 +55,8 @@ export interface Entry {
   dialect: Dialect;
   /** Null where the change is not known in detail, as before a document was first seen. */
   changes: Changes | null;
-  /** For a batch written in a room: the room's lineage, and its state vector just after the batch. */
-  live?: { lineage: string; stateVector?: string; operation?: string; footprint?: Footprint };
+  /** For a batch written in a room: the room's lineage, and its state vector and revision just after the batch. */
+  live?: { lineage: string; stateVector?: string; revision?: string; operation?: string; footprint?: Footprint };
   /** For a room's write-back: whose updates it holds. */
   writers?: RoomWriter[];
   /**

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as Y from "yjs";
-import { DIALECTS, walk } from "../../src/document/model.js";
+import { type Block, DIALECTS, walk } from "../../src/document/model.js";
 import { LAYOUTS, readRoom } from "../../src/room/index.js";
 import { CATALOGS, edited, said, sampleFile } from "./sample-edit.js";
 
@@ -46,6 +46,13 @@ describe.each(DIALECTS)("the room layout of %s", (dialect) => {
     const { ops, removed, typed } = edited(room);
     room.apply(ops);
     expect([...peer.ids()].filter((id) => room.hash(id) !== peer.hash(id)).sort()).toEqual([removed, typed].sort());
+  });
+
+  test("hashes a block that it is given as it hashes that block in the room", () => {
+    const { room } = seeded();
+    room.apply(edited(room).ops);
+    const ids = [...room.ids()];
+    expect(ids.map((id) => room.hashOf(room.get(id) as Block))).toEqual(ids.map((id) => room.hash(id)));
   });
 
   test("keeps the characters that an edit leaves alone, and knows the text from before it", () => {

@@ -28,6 +28,8 @@ export function successors(
   };
   const [old, now] = come.length === 0 ? [[], []] : [gone.map(look), come.map(look)];
   const { map } = pairUp(old, now, () => false);
+  // If an equal block is gone too and has no successor, the new one may be either.
+  const unpaired = new Set(old.flatMap(({ keys }, from) => ((map[from] ?? -1) < 0 ? keys : [])));
   const found = new Map<string, string>();
   for (const [from, to] of map.entries()) {
     const [before, after] = [new Set(old[from]?.words), new Set(now[to]?.words)];
@@ -38,7 +40,8 @@ export function successors(
     const alike = startsAlike
       ? 2 * shared > before.size && (shared > 1 || 2 * shared >= after.size)
       : 4 * shared >= 3 * before.size && 2 * shared > after.size;
-    if (to >= 0 && (same || alike)) found.set(gone[from]?.id ?? "", come[to]?.id ?? "");
+    if (to >= 0 && (same || alike) && !unpaired.has(old[from]?.keys[0] ?? ""))
+      found.set(gone[from]?.id ?? "", come[to]?.id ?? "");
   }
   return found;
 }

@@ -9,7 +9,8 @@ import { asRich } from "./edits.js";
 import { type Look, pairUp } from "./pair.js";
 import type { Note, Part } from "./report.js";
 import { CurrentText } from "./text/current-text.js";
-import { Follower } from "./text/follow.js";
+import { Follower, missingStretches } from "./text/follow.js";
+import { LostWords } from "./text/lost-words.js";
 import { type MergeMode, TextMerge } from "./text/text.js";
 import { Whereabouts } from "./text/whereabouts.js";
 import { contentWords, Words } from "./text/words.js";
@@ -40,6 +41,7 @@ export class Texts {
   readonly parts: Part[] = [];
   readonly #doc: Reader | undefined;
   readonly #earlier: Evidence["earlier"];
+  readonly #added: ReadonlySet<string>;
   readonly #merges: { merge: TextMerge; fromCell: boolean; follows: boolean }[] = [];
   /** The current texts, by block id and then field name. */
   readonly #current = new Map<string, Map<string, { text: CurrentText; field: Field }>>();
@@ -47,9 +49,14 @@ export class Texts {
   readonly #merged = new Map<string, Set<string>>();
   #follower: Follower | undefined;
 
-  /** Without `doc`, moved words are not searched for in other blocks. */
-  constructor(catalog: Catalog, doc?: Reader, earlier: Evidence["earlier"] = () => new Map()) {
-    [this.catalog, this.#doc, this.#earlier] = [catalog, doc, earlier];
+  /** Without `doc`, moved words are not searched for in other blocks. `added` has the blocks that the change adds. */
+  constructor(
+    catalog: Catalog,
+    doc?: Reader,
+    earlier: Evidence["earlier"] = () => new Map(),
+    added = new Set<string>(),
+  ) {
+    [this.catalog, this.#doc, this.#earlier, this.#added] = [catalog, doc, earlier, added];
   }
 
   get size(): number {
@@ -102,15 +109,23 @@ export class Texts {
     const edges: string[] = [];
     const unknown = new Set<CurrentText>();
     const removed: Rich[] = [];
+    const lost: string[][] = [];
+    // A block whose id has changed is listed under both, and has not been removed.
+    const renamed = new Set([...(earlier ?? [])].flatMap(([id, then]) => (then && then.id !== id ? then.id : [])));
     for (const id of ids) {
       const [then, block] = [earlier?.get(id), doc?.get(id)];
       if (then && !block) removed.push(...this.catalog.fields(then).map((field) => richAt(then, field)));
-      if (!block || block.type === "database-comment") continue;
+      if ((block ?? then)?.type === "database-comment") continue;
       const fields = (of: Block, has: (name: string) => unknown): Field[] =>
         this.catalog.fields(of).filter(({ kind, name }) => kind !== "html" && !has(name));
       const old = then
         ? fields(then, (name) => this.#merged.get(id)?.has(name)).map((field) => richAt(then, field))
         : [];
+      const canLose = !this.#added.has(id) && !renamed.has(id);
+      if (!block) {
+        if (canLose) for (const rich of old) lost.push(new Words(rich).keys);
+        continue;
+      }
       for (const words of old.map(contentWords)) edges.push(...words.slice(0, 1), ...words.slice(-1));
       const now = fields(block, (name) => this.#current.get(id)?.has(name));
       const look = (rich: Rich): Look => ({ keys: [plainText(rich)], words: contentWords(rich) });
@@ -121,14 +136,18 @@ export class Texts {
       );
       for (const [index, field] of now.entries()) {
         const text = this.#text({ block }, field);
-        new Whereabouts(new Words(old[map[index] ?? -1] ?? []), text);
+        const where = new Whereabouts(new Words(old[map[index] ?? -1] ?? []), text);
         if (then === undefined) unknown.add(text);
+        const { keys } = where.base;
+        if (canLose) for (const stretch of missingStretches(where, 0, keys.length)) lost.push(keys.slice(...stretch));
       }
+      const paired = new Set(map);
+      for (const [index, rich] of old.entries()) if (canLose && !paired.has(index)) lost.push(new Words(rich).keys);
     }
     const all = [...this.#current.values()].flatMap((fields) => [...fields.values()]);
     const texts = all.filter(({ field }) => field.kind !== "html").map(({ text }) => text);
     if (removed.length > 0) markJoins(texts, removed);
-    return new Follower(texts, unknown, edges);
+    return new Follower(texts, unknown, edges, new LostWords(lost));
   }
 }
 

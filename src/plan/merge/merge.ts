@@ -74,7 +74,7 @@ function mergeParts(
   const { earlier } = evidence;
   const [changes, leftOut] = setApart(all, options);
   const kept = once(() => keptWords(draft.catalog, all));
-  const texts = new Texts(draft.catalog, draft, earlier);
+  const texts = new Texts(draft.catalog, draft, earlier, addedBy(all));
   const { parts } = texts;
   for (const { id } of leftOut) noteInto(parts, id)("conflict", "");
   const placing = new Placing(draft, changes, parts, earlier, options.removesMoved);

@@ -27,6 +27,7 @@ export class BlokRoom implements RoomDocument {
   readonly #blocks = new Map<string, Block>();
   /** A throwaway room in which `asSeeded` writes a block and reads it back. */
   #scratch: BlokRoom | undefined;
+  #hashed: Y.Map<BlockMap> | undefined;
   readonly #listeners = new Set<(change: RoomChange) => void>();
 
   constructor(ydoc: Y.Doc, catalogs: Catalogs) {
@@ -110,6 +111,12 @@ export class BlokRoom implements RoomDocument {
 
   hash(id: string): number | undefined {
     return this.tree.parent(id) === undefined ? undefined : hashBlock(id, this.blockMap(id));
+  }
+
+  hashOf(block: Block): number {
+    // Yjs reads only a map that is in a document.
+    this.#hashed ??= new Y.Doc().getMap();
+    return hashBlock(block.id, this.#hashed.set("only", newBlockMap(block, this.catalog)));
   }
 
   blocksBefore(stateVector: Uint8Array): Map<string, Block | null> {

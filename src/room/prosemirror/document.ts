@@ -118,7 +118,11 @@ export class ProseMirrorRoom implements RoomDocument, NodeReader {
 
   hash(id: string): number | undefined {
     const block = this.get(id);
-    return block && new Hash().text(canonical([id, block.type, block.parent, block.data, block.tunes])).value;
+    return block && this.hashOf(block);
+  }
+
+  hashOf({ id, type, parent, data, tunes }: Block): number {
+    return new Hash().text(canonical([id, type, parent, data, tunes])).value;
   }
 
   blocksBefore(stateVector: Uint8Array): Map<string, Block | null> {

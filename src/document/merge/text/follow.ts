@@ -1,5 +1,6 @@
 import { sameTokens } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
+import { LostWords } from "./lost-words.js";
 import { adjoin, keyAt, type Spot, type Whereabouts } from "./whereabouts.js";
 import { isContent } from "./words.js";
 
@@ -9,6 +10,8 @@ interface Match {
   /** The number of content tokens (see `isContent`) in `pairs`. `runWords` is the number in the whole run. */
   words: number;
   runWords: number;
+  /** Another text has lost the very same words. */
+  isDisputed: boolean;
 }
 
 /** A word that occurs in more runs than this is too common to find candidate runs by. */
@@ -30,13 +33,21 @@ export class Follower {
   readonly #unknown: ReadonlySet<CurrentText | undefined>;
   /** The first and last words of the earlier texts. A join with no space fuses two of them into one new word. */
   readonly #edges: string[];
+  readonly #lost: LostWords;
+  /** The arrivals that are known to have come from a text which the change does not edit. */
+  readonly #ofOthers = new Set<Spot>();
 
   /**
    * `unknown` holds the texts with no known earlier state. All their words count as arrived, so a match in one only
    * marks tokens as doubtful.
    */
-  constructor(texts: Iterable<CurrentText>, unknown: ReadonlySet<CurrentText> = new Set(), edges: string[] = []) {
-    [this.#unknown, this.#edges] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS)];
+  constructor(
+    texts: Iterable<CurrentText>,
+    unknown: ReadonlySet<CurrentText> = new Set(),
+    edges: string[] = [],
+    lost = new LostWords(),
+  ) {
+    [this.#unknown, this.#edges, this.#lost] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS), lost];
     for (const text of texts) {
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
@@ -66,7 +77,8 @@ export class Follower {
       const matched = new Set(best?.pairs.map(([index]) => index));
       const isTwin = ({ words, pairs }: Match): boolean =>
         words === best?.words && 2 * pairs.filter(([index]) => matched.has(index)).length > pairs.length;
-      const sure = (match: Match): Match["pairs"] => certain(where, stretch, match, changed, fromCell);
+      const sure = (match: Match): Match["pairs"] =>
+        match.isDisputed ? [] : certain(where, stretch, match, changed, fromCell);
       let pairs = best && !others.some(isTwin) ? sure(best) : [];
       const known = !this.#unknown.has(best?.pairs[0]?.[1].text);
       // The stretch may have been parted. A long or split-off piece is found even if the best match is weak.
@@ -97,19 +109,32 @@ export class Follower {
       for (const run of runs.length > MAX_RUNS_PER_WORD ? [] : runs) shared.set(run, (shared.get(run) ?? 0) + 1);
     }
     const likeliest = [...shared].sort((a, b) => b[1] - a[1]).slice(0, RUNS_TRIED);
-    const matches = likeliest.map(([run]): Match => {
-      const free = run.filter(({ text, index }) => text.arrived[index]);
-      const pairs = sameTokens(keys, free.map(keyAt)).map(([at, to]): [number, Spot] => [start + at, free[to] as Spot]);
-      return { pairs, words: countWords(pairs.map(([, spot]) => spot)), runWords: countWords(free) };
-    });
+    const matches = likeliest.map(([run]) => this.#match(keys, start, run));
     return matches.filter(({ words }) => words > 0).sort((a, b) => b.words - a.words);
+  }
+
+  #match(keys: string[], start: number, run: Spot[]): Match {
+    for (;;) {
+      const free = run.filter((spot) => this.#isFree(spot));
+      const same = sameTokens(keys, free.map(keyAt));
+      const words = same.flatMap(([at, to]) => (isContent(keys[at]) ? to : []));
+      const claim = words.length > 0 ? this.#lost.claimTo(free, words[0] as number, words.at(-1) as number) : undefined;
+      if (!Array.isArray(claim)) {
+        const pairs = same.map(([at, to]): [number, Spot] => [start + at, free[to] as Spot]);
+        return { pairs, words: words.length, runWords: countWords(free), isDisputed: claim === "either" };
+      }
+      for (const spot of claim) this.#ofOthers.add(spot);
+    }
+  }
+
+  #isFree(spot: Spot): boolean {
+    return !!spot.text.arrived[spot.index] && !this.#ofOthers.has(spot);
   }
 
   #doubt(where: Whereabouts, start: number, end: number, phrase: Match | undefined): void {
     const { keys, length } = where.base;
     const paired = new Set(phrase?.pairs.map(([index]) => index));
-    const isFree = (run: Spot[], key: string): boolean =>
-      run.some((spot) => spot.text.arrived[spot.index] && keyAt(spot) === key);
+    const isFree = (run: Spot[], key: string): boolean => run.some((spot) => this.#isFree(spot) && keyAt(spot) === key);
     for (let index = start; index < end; index++) {
       const key = keys[index] as string;
       if (where.spots[index] || !isContent(key)) continue;
@@ -197,7 +222,7 @@ function countWords(spots: Spot[]): number {
  * The ranges of tokens that have no spot. A range continues over punctuation that was matched in place, since any two
  * sentences share some.
  */
-function missingStretches({ base, spots, carried }: Whereabouts, from: number, to: number): [number, number][] {
+export function missingStretches({ base, spots, carried }: Whereabouts, from: number, to: number): [number, number][] {
   const stretches: [number, number][] = [];
   let open: [number, number] | undefined;
   for (let index = from; index < to; index++) {
