@@ -1,6 +1,6 @@
 import * as Y from "yjs";
 import type { Catalog } from "../document/catalog.js";
-import type { Changes } from "../document/changes.js";
+import type { BlockChange, Changes } from "../document/changes.js";
 import type { BlockChars } from "../document/chars.js";
 import { getAt, mapAt } from "../document/json.js";
 import { asRich } from "../document/merge/edits.js";
@@ -103,7 +103,7 @@ function beforeSaves(later: LaterEntry[]): Map<string, Block> {
 
 /**
  * Corrects `likely` with each block's hash at the moment. A state with that hash is the one that the block had, and it
- * may be found in the room, in a save, in the file, or in a new block that is the same one under another id.
+ * may be found in the room, a later batch, a save or the file, or in a new block that is the same one under another id.
  */
 function knownByHash(
   room: RoomDocument,
@@ -112,8 +112,12 @@ function knownByHash(
   { hashes, saved }: HashedMoment,
 ): Map<string, Block | undefined> {
   const found = new Map<string, Block | undefined>();
-  const saves = later.flatMap(({ live, changes }) => (live ? [] : (changes?.blocks ?? [])));
-  const firstSaves = new Map(saves.toReversed().map((change) => [change.id, change]));
+  const firstChanges = (entries: LaterEntry[]): Map<string, BlockChange> =>
+    new Map(entries.toReversed().flatMap(({ changes }) => changes?.blocks.map((one) => [one.id, one] as const) ?? []));
+  const [batches, saves] = [
+    firstChanges(later.filter(({ live }) => live)),
+    firstChanges(later.filter(({ live }) => !live)),
+  ];
   const fresh = [...likely].flatMap(([id, then]) => (then === null && !hashes.has(id) && room.get(id)) || []);
   let tries = MAX_RENAMES_TRIED;
   for (const [id, hash] of hashes) {
@@ -123,11 +127,13 @@ function knownByHash(
       if (likely.has(id)) found.set(id, room.get(id));
       continue;
     }
-    const save = firstSaves.get(id);
+    const save = saves.get(id);
     const states = save ? [save.before?.block, save.after?.block] : [saved?.().get(id)];
     const renamed = now === undefined ? fresh.slice(0, tries).map((block) => ({ ...block, id })) : [];
     tries -= renamed.length;
-    const block = [...states, ...renamed].find((state) => state && room.hashOf(state) === hash);
+    const block = [batches.get(id)?.before?.block, ...states, ...renamed].find(
+      (state) => state && room.hashOf(state) === hash,
+    );
     if (block || likely.get(id) === null) found.set(id, block);
   }
   return found;

@@ -74,7 +74,9 @@ export class Placing {
     if (!before) {
       const { block, place = { prev: null, next: null, index: 0, depth: 0 } } = after as BlockState;
       if (!now) this.#placements.push({ block, place, adds: true });
-      else if (areAlike(catalog, now, block)) note("done", "");
+      else if (areAlike(catalog, now, block))
+        // Where ids come from the text, an equal block in another place has the same id and may be another one.
+        note(this.#hasLeft(now, after as BlockState) ? "conflict" : "done", "", "exists again in another place");
       else note(this.#isEditOf(block, now) ? "overtaken" : "conflict", "", "exists again");
     } else if (!after) {
       if (!now) return;

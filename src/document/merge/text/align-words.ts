@@ -80,7 +80,7 @@ function uniqueAnchors(a: string[], b: string[]): Anchor[] {
 }
 
 /** The index pairs of the content tokens that are equal and start with the same character of a room. */
-function identicalAnchors(a: Words, b: Words): Anchor[] {
+export function identicalAnchors(a: Words, b: Words): Anchor[] {
   const inB = b.identities();
   const pairs: Anchor[] = [];
   for (const [client, clocks] of (inB && a.identities()) ?? []) {

@@ -27,13 +27,13 @@ export const LONG_PHRASE = 3;
  * changed is never a candidate.
  */
 export class Follower {
+  readonly lost: LostWords;
   readonly #runsOf = new Map<string, Spot[][]>();
   /** Words that also occur in unchanged text. Finding one of these among the arrivals is no sign of a move. */
   readonly #usual = new Set<string>();
   readonly #unknown: ReadonlySet<CurrentText | undefined>;
   /** The first and last words of the earlier texts. A join with no space fuses two of them into one new word. */
   readonly #edges: string[];
-  readonly #lost: LostWords;
   /** The arrivals that are known to have come from a text which the change does not edit. */
   readonly #ofOthers = new Set<Spot>();
 
@@ -47,7 +47,7 @@ export class Follower {
     edges: string[] = [],
     lost = new LostWords(),
   ) {
-    [this.#unknown, this.#edges, this.#lost] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS), lost];
+    [this.#unknown, this.#edges, this.lost] = [unknown, [...new Set(edges)].slice(0, MAX_EDGE_WORDS), lost];
     for (const text of texts) {
       let run: Spot[] = [];
       for (const [index, key] of text.words.keys.entries()) {
@@ -118,7 +118,7 @@ export class Follower {
       const free = run.filter((spot) => this.#isFree(spot));
       const same = sameTokens(keys, free.map(keyAt));
       const words = same.flatMap(([at, to]) => (isContent(keys[at]) ? to : []));
-      const claim = words.length > 0 ? this.#lost.claimTo(free, words[0] as number, words.at(-1) as number) : undefined;
+      const claim = words.length > 0 ? this.lost.claimTo(free, words[0] as number, words.at(-1) as number) : undefined;
       if (!Array.isArray(claim)) {
         const pairs = same.map(([at, to]): [number, Spot] => [start + at, free[to] as Spot]);
         return { pairs, words: words.length, runWords: countWords(free), isDisputed: claim === "either" };

@@ -3,6 +3,7 @@ import { type Hunk, offsetMap, sequenceHunks } from "../../rich/diff.js";
 import type { Note, Outcome } from "../report.js";
 import { changedTokens, sameTokens } from "./align-words.js";
 import type { CurrentText, Phrase } from "./current-text.js";
+import { disputedElsewhere, disputedInPlace } from "./disputed.js";
 import type { Follower } from "./follow.js";
 import { MarkMerge } from "./marks.js";
 import { BREAK, breakAt } from "./sentences.js";
@@ -64,15 +65,19 @@ export class TextMerge {
   }
 
   /**
-   * Searches for missing tokens that the change edits or is adjacent to. `follower` is called only if there are any.
+   * Searches for missing tokens that the change edits or is adjacent to. `follower` is called only if there are any, or if
+   * others wrote a phrase beside tokens that the change needs.
    */
   follow(follower: () => Follower, fromCell: boolean): void {
     const changed = Uint8Array.from(this.#inTo, (target) => Number(target < 0));
     const needed = changed.map((flag, index) => flag || Number(this.#marks.isChanged(index)));
     for (const { aStart, aEnd } of this.#hunks) needed.fill(1, Math.max(0, aStart - 1), aEnd + 1);
     for (const [gap] of this.#changedGaps()) needed.fill(1, Math.max(0, gap - 1), gap + 1);
-    if (needed.some((flag, index) => flag && !this.#where.spots[index]))
-      follower().follow(this.#where, needed, changed, fromCell);
+    const where = this.#where;
+    for (const index of disputedInPlace(where, needed, () => follower().lost)) where.dispute(index);
+    if (!needed.some((flag, index) => flag && !where.spots[index])) return;
+    follower().follow(where, needed, changed, fromCell);
+    for (const index of disputedElsewhere(where)) where.dispute(index);
   }
 
   /**

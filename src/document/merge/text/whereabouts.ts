@@ -62,6 +62,14 @@ export class Whereabouts {
     [this.#holes, this.#nearest] = [new Map(), undefined];
   }
 
+  /** Makes a token count as doubtful. The one that it was matched with is not searched, since it may be anyone's. */
+  dispute(index: number): void {
+    this.spots[index] = undefined;
+    this.carried.delete(index);
+    this.doubtful.add(index);
+    [this.#holes, this.#nearest] = [new Map(), undefined];
+  }
+
   /** The nearest `base` tokens before and after `gap` that have a spot: -1 and `base.length` where there is none. */
   around(gap: number): [number, number] {
     if (!this.#nearest) {
