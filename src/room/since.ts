@@ -134,7 +134,8 @@ function knownByHash(
     const block = [batches.get(id)?.before?.block, ...states, ...renamed].find(
       (state) => state && room.hashOf(state) === hash,
     );
-    if (block || likely.get(id) === null) found.set(id, block);
+    // With nothing saved to go by, a block that was made again must not count as new: its words may all be old.
+    if (block || (likely.get(id) === null && !states.some(Boolean))) found.set(id, block);
   }
   return found;
 }

@@ -43,25 +43,39 @@ describe.skipIf(!hasEditors).each(BINDINGS)("beside someone who types with %s", 
     expect(lines(ada)).toEqual([expected.replace("|", " ").replace("[A]", "[A][B]")]);
   });
 
-  test("an undo leaves a paragraph with the same words that they removed and put back", async () => {
-    const { ada, sync, run, idOf } = await beside(binding, "<p>They sow</p><p>Water the beans daily</p><p>End</p>");
-    await run(c("text.replace", { id: await idOf("They"), range: { find: "sow" }, with: "sow the beans daily" }));
-    const { view } = ada;
-    const paragraphs = () => {
-      const found: Loose[] = [];
-      view.state.doc.descendants((node: Loose, at: number) => void (node.isTextblock && found.push({ node, at })));
-      return found;
-    };
-    const [first] = paragraphs();
-    view.dispatch(view.state.tr.delete(first.at + 1 + "They sow".length, first.at + first.node.nodeSize - 1));
-    const inside = view.state.doc.resolve(paragraphs()[1].at + 1);
-    const [block, at] = [inside.node(binding === "blocknote" ? 2 : 1), inside.before(binding === "blocknote" ? 2 : 1)];
-    view.dispatch(view.state.tr.delete(at, at + block.nodeSize));
-    view.dispatch(view.state.tr.insert(at, block));
-    sync();
-    expect((await run(c("history.undo"))).unchanged).toBe(true);
-    expect(lines(ada)).toEqual(["They sow", "Water the beans daily", "End"]);
-  });
+  // Only BlockNote's paragraphs have ids, by which one is known although it has changed.
+  const typed = binding === "blocknote" ? ["", "Now "] : [""];
+  test.each(typed)(
+    "an undo leaves a paragraph with its words that they removed, put back and began with %j",
+    async (start) => {
+      const { ada, sync, run, attempt, idOf } = await beside(
+        binding,
+        "<p>They sow</p><p>Water the beans daily</p><p>End</p>",
+      );
+      await run(c("text.replace", { id: await idOf("They"), range: { find: "sow" }, with: "sow the beans daily" }));
+      const { view } = ada;
+      const paragraphs = () => {
+        const found: Loose[] = [];
+        view.state.doc.descendants((node: Loose, at: number) => void (node.isTextblock && found.push({ node, at })));
+        return found;
+      };
+      const [first] = paragraphs();
+      view.dispatch(view.state.tr.delete(first.at + 1 + "They sow".length, first.at + first.node.nodeSize - 1));
+      const inside = view.state.doc.resolve(paragraphs()[1].at + 1);
+      const [block, at] = [
+        inside.node(binding === "blocknote" ? 2 : 1),
+        inside.before(binding === "blocknote" ? 2 : 1),
+      ];
+      view.dispatch(view.state.tr.delete(at, at + block.nodeSize));
+      view.dispatch(view.state.tr.insert(at, block));
+      view.dispatch(view.state.tr.insertText(start, paragraphs()[1].at + 1));
+      sync();
+      const { unchanged, error } = await attempt(c("history.undo"));
+      sync();
+      expect(error?.code ?? unchanged).toBe(start ? "CONFLICT" : true);
+      expect(lines(ada)).toEqual(["They sow", `${start}Water the beans daily`, "End"]);
+    },
+  );
 
   test("their block is neither converted, moved far nor deleted until they leave it", async () => {
     const many = Array.from({ length: 12 }, (_, index) => `<p>Bed ${index}</p>`).join("");

@@ -59,6 +59,8 @@ test.each([
   ["a word in a cell that was typed again, and so only stamped anew, has not come from a batch", 48_175],
   ["a column that the room moved and mostly rewrote clashes with the file's edit of any of its cells", 15_293],
   ["an item that the room ticked clashes with the file's replacement of all its words", 36_953],
+  ["words are followed into a block that a room removed and the file brought back", 2_005_831],
+  ["a cell that was empty in a room, and that a checkout filled again, has new words", 3_001_142],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });
