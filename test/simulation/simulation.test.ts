@@ -61,6 +61,7 @@ test.each([
   ["an item that the room ticked clashes with the file's replacement of all its words", 36_953],
   ["words are followed into a block that a room removed and the file brought back", 2_005_831],
   ["a cell that was empty in a room, and that a checkout filled again, has new words", 3_001_142],
+  ["a word that now ends a mostly new sentence may be another copy", 2_009_959],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

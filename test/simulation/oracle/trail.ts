@@ -76,6 +76,20 @@ export class Trail {
     return splitOff && run >= 2 && kindOf(place.id) !== "cell" && kindOf(this.id) !== "cell";
   }
 
+  /** Whether others ended a sentence amid the text's words, and word `at` now stands beside that in a mostly new one. */
+  isInNewSentence(at: number): boolean {
+    if (!this.atHome(at)) return false;
+    const [now, own] = [spelt(this.#inquiry.now.texts[this.id]), spelt(this.words)];
+    const { index } = this.places[at] as Place;
+    const ends = now.flatMap((word, place) => (/[.!?。！？]/.test(word) && isSign(word) ? [place] : []));
+    const [start, end] = [ends.findLast((one) => one < index) ?? -1, ends.find((one) => one >= index) ?? now.length];
+    const isOwn = (word: string) => !isSign(word) && own.includes(word);
+    const divides = (place: number) =>
+      !own.includes(now[place]) && place >= 0 && now.slice(0, place).some(isOwn) && now.slice(place).some(isOwn);
+    const sentence = now.slice(start + 1, end).filter((word) => !isSign(word));
+    return [start, end].some(divides) && 2 * sentence.filter(isOwn).length < sentence.length;
+  }
+
   /** The gaps where a span would be by its nearest standing neighbours, and the words that others have put there. */
   around({ start, end }: Span): { gaps: Place[]; strangers: Place[] } {
     const { from, now } = this.#inquiry;

@@ -160,6 +160,7 @@ export class WordMerge {
     const back = part.added.filter(({ text }) => this.#places.has(text));
     const removed = spelt(trail.words.slice(part.start, part.end));
     const real = standing.filter((at) => !isSign(trail.words[at].text));
+    if (real.some((at) => trail.isInNewSentence(at))) this.#inquiry.allow("words stand in a mostly new sentence");
     const anchored = (at: number) => trail.follows(at) || trail.follows(at + 1);
     if (real.length === 0 && !standing.every(anchored)) throw new Unclear("only punctuation is left of a phrase");
     if (standing.some((at) => !real.includes(at) && !anchored(at) && !trail.atHome(at)))
