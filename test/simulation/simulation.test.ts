@@ -62,6 +62,7 @@ test.each([
   ["words are followed into a block that a room removed and the file brought back", 2_005_831],
   ["a cell that was empty in a room, and that a checkout filled again, has new words", 3_001_142],
   ["a word that now ends a mostly new sentence may be another copy", 2_009_959],
+  ["a neighbour in a mostly new sentence does not show where words go back", 3_011_649],
 ])("%s", async (_, seed) => {
   expect((await simulate([seed])).reports.map(({ text }) => text)).toEqual([]);
 });

@@ -220,6 +220,7 @@ export class WordMerge {
     if (strayed.some((at) => isSign(trail.words[at].text) && !trail.follows(at) && !trail.follows(at + 1)))
       throw new Unclear("a sign that moved alone may as well be a new one");
     if (strayed.length > 0) inquiry.allow("little shows where words were carried");
+    if (nearest.some((at) => trail.isInNewSentence(at))) inquiry.allow("words stand in a mostly new sentence");
     this.#allowIfAlike(trail, spelt(part.added), strangers);
     this.#put(trail, part, inquiry.either(gaps), [part.start - 1, part.end]);
   }
