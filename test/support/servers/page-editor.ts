@@ -21,6 +21,8 @@ export async function typeIn(page: Page, id: string, script: string, name?: stri
 
 export function paste(page: Page, data: Record<string, string>) {
   return page.evaluate(`{
+    // The browser reports a caret that a key has moved only later, and this paste may come first.
+    document.dispatchEvent(new Event("selectionchange"));
     const clipboardData = new DataTransfer();
     for (const [type, value] of Object.entries(${JSON.stringify(data)})) clipboardData.setData(type, value);
     document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
