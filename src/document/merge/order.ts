@@ -1,4 +1,5 @@
 import { outOfOrder } from "../out-of-order.js";
+import { countsOf } from "./counts.js";
 import type { Note } from "./report.js";
 
 export type Side = "from" | "to" | "now";
@@ -143,8 +144,7 @@ function membersBySide({ parents, inTo, inNow, key, isEmpty }: Arrangement): Rec
     if (added !== undefined) (theirs.get(added) ?? theirs.set(added, []).get(added))?.push(now);
   }
   const keys = theirs.size > 0 ? parents.to.map((_, to) => key("to", to)) : [];
-  const counts = new Map<string, number>();
-  for (const one of keys) counts.set(one, (counts.get(one) ?? 0) + 1);
+  const counts = countsOf(keys);
   const after = { to: lastShared(at.to, parents.to.length), now: lastShared(at.now, parents.now.length) };
   for (const to of parents.to.keys()) {
     const member = at.to[to] ?? { to };

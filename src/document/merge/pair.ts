@@ -1,5 +1,6 @@
 import { outOfOrder } from "../out-of-order.js";
 import { offsetMap, sequenceHunks } from "../rich/diff.js";
+import { countsOf } from "./counts.js";
 import { isRespelling } from "./text/words.js";
 
 /** The features by which `pairUp` recognises an item, row, column or block in another version. */
@@ -114,8 +115,7 @@ class Pairs implements Pairing {
       const open = all.filter(
         ([from, to]) => this.map[from] === -1 && !this.#taken.has(to) && !this.doubtful.has(from),
       );
-      const rivals = new Map<number, number>();
-      for (const key of open.flatMap(([from, to]) => [from, -1 - to])) rivals.set(key, (rivals.get(key) ?? 0) + 1);
+      const rivals = countsOf(open.flatMap(([from, to]) => [from, -1 - to]));
       for (const [from, to] of open) {
         const alone = rivals.get(from) === 1 && rivals.get(-1 - to) === 1;
         if (alone && !(wary && this.#lostItsName(from, to))) this.add(from, to);
@@ -129,11 +129,7 @@ class Pairs implements Pairing {
    * | no | no` and `Cy | no | no` are similar, but probably not the same row.
    */
   #lostItsName(from: number, to: number): boolean {
-    if (!this.#earlier) {
-      this.#earlier = new Map();
-      for (const word of this.#a.flatMap(({ words }) => [...new Set(words)]))
-        this.#earlier.set(word, (this.#earlier.get(word) ?? 0) + 1);
-    }
+    this.#earlier ??= countsOf(this.#a.flatMap(({ words }) => [...new Set(words)]));
     const [old, later] = [this.#a[from]?.words ?? [], this.#b[to]?.words ?? []];
     const own = old.filter((word) => this.#earlier?.get(word) === 1);
     const bare = (word: string): string => word.slice(word.indexOf(" ") + 1);
@@ -143,11 +139,7 @@ class Pairs implements Pairing {
 
   /** How many words occur in both entries and in no other. */
   #ownWords(from: number, to: number): number {
-    if (!this.#holders) {
-      this.#holders = new Map();
-      for (const word of [...this.#a, ...this.#b].flatMap(({ words }) => [...new Set(words)]))
-        this.#holders.set(word, (this.#holders.get(word) ?? 0) + 1);
-    }
+    this.#holders ??= countsOf([...this.#a, ...this.#b].flatMap(({ words }) => [...new Set(words)]));
     const later = new Set(this.#b[to]?.words);
     return [...new Set(this.#a[from]?.words)].filter((word) => later.has(word) && this.#holders?.get(word) === 2)
       .length;
@@ -157,10 +149,7 @@ class Pairs implements Pairing {
   #keepsName(from: number, to: number): boolean {
     const name = this.#a[from]?.name;
     if (!name || name !== this.#b[to]?.name) return false;
-    if (!this.#names) {
-      this.#names = new Map();
-      for (const look of [...this.#a, ...this.#b]) this.#names.set(look.name, (this.#names.get(look.name) ?? 0) + 1);
-    }
+    this.#names ??= countsOf([...this.#a, ...this.#b].map((look) => look.name));
     return this.#names.get(name) === 2;
   }
 

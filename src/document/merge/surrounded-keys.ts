@@ -1,3 +1,5 @@
+import { countsOf } from "./counts.js";
+
 /** What comes before an entry that has equals. Each name includes the entry's own key. */
 interface Surroundings {
   key: string;
@@ -35,10 +37,4 @@ export function surroundedKeys(a: string[], b: string[]): [string[][], string[][
     key,
   ];
   return [left.map(keysOf), right.map(keysOf)];
-}
-
-function countsOf(keys: string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return counts;
 }

@@ -1,3 +1,4 @@
+import { countsOf } from "../counts.js";
 import { sameTokens } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
 import { LostWords } from "./lost-words.js";
@@ -198,8 +199,7 @@ function byChance({ base }: Whereabouts, pairs: Match["pairs"]): Set<number> {
     pairs[rank]?.[0] === (pairs[rank - 1]?.[0] ?? Number.NaN) + 1 && adjoin(pairs[rank - 1]?.[1], pairs[rank]?.[1]);
   const lone = pairs.filter(([, spot], rank) => isContent(keyAt(spot)) && !follows(rank) && !follows(rank + 1));
   if (pairs.length === 1 || !lone[0]) return new Set();
-  const counts = new Map<string, number>();
-  for (const key of [...base.keys, ...lone[0][1].text.words.keys]) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const counts = countsOf([...base.keys, ...lone[0][1].text.words.keys]);
   return new Set(lone.flatMap(([index, spot]) => ((counts.get(keyAt(spot)) ?? 0) > 2 ? [index] : [])));
 }
 

@@ -1,4 +1,5 @@
 import { type Hunk, offsetMap } from "../../rich/diff.js";
+import { countsOf } from "../counts.js";
 import { alignWords } from "./align-words.js";
 import type { CurrentText } from "./current-text.js";
 import { isContent, isRespelling, range, type Words } from "./words.js";
@@ -155,8 +156,7 @@ function coincidences(base: Words, now: Words, hunks: Hunk[]): number[] {
     const next = hunks[rank + 1];
     return next?.aStart === hunk.aEnd + 1 && rewrites(hunk) && rewrites(next) ? [hunk.aEnd] : [];
   });
-  const counts = new Map<string | undefined, number>();
-  for (const key of lone.length > 0 ? [...base.keys, ...now.keys] : []) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const counts = countsOf<string | undefined>(lone.length > 0 ? [...base.keys, ...now.keys] : []);
   return lone.filter((index) => isContent(base.keys[index]) && (counts.get(base.keys[index]) ?? 0) > 2);
 }
 
